@@ -1,0 +1,3 @@
+//! The `faultweave` command.
+
+fn main() {}

@@ -1,0 +1,35 @@
+//! The commands, one to a file.
+//!
+//! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` means wrong usage or an
+//! I/O problem: it is printed with its causes, and the exit status is 2.
+
+use clap::{Parser, Subcommand};
+
+use crate::Status;
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  all is well
+  1  the spec or the implementation has a finding
+  2  wrong usage, or an I/O problem
+  3  a limit was hit before the answer was known";
+
+/// Checks behaviour models, fault trees and failure tables, and tests real code against them.
+#[derive(Debug, Parser)]
+#[command(name = "faultweave", version, after_help = EXIT_STATUS, max_term_width = 100)]
+pub struct Cli {
+    /// What to do.
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+/// A command with its arguments. The comment on each variant is its help text.
+#[derive(Debug, Subcommand)]
+pub enum Command {}
+
+impl Command {
+    /// Does what the command says.
+    pub fn run(self) -> anyhow::Result<Status> {
+        match self {}
+    }
+}

@@ -1,0 +1,11 @@
+//! The command line of Faultweave: arguments, files, the terminal and child processes.
+//!
+//! No algorithm lives here. This library exists for the `faultweave` binary and its tests, and is
+//! not a stable interface.
+
+pub mod commands;
+pub mod interrupt;
+pub mod output;
+mod status;
+
+pub use status::Status;

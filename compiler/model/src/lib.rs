@@ -1,1 +1,11 @@
-//! The integrated model.
+//! The integrated model, and the plain interpreter that defines what a step of it does.
+//!
+//! [`ir`] is what the compiler lowers a spec to. [`interp`] gives it its meaning: every run that leaves
+//! the tool is replayed there. [`suite`] is the stored form of such runs.
+
+pub mod interp;
+pub mod ir;
+pub mod suite;
+pub mod wiring;
+
+pub use ir::Model;

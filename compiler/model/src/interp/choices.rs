@@ -1,0 +1,106 @@
+//! The environment's part in `choose`.
+
+use std::ops::ControlFlow;
+
+use super::{Config, Interpreter, Move, Outcome};
+use crate::ir::{Type, Value};
+
+/// What one `choose` offers. It is never empty.
+#[derive(Clone, Copy, Debug)]
+pub enum Menu<'a> {
+    /// Any integer from the first to the second.
+    Range(i64, i64),
+    /// Any of these, each listed once.
+    Among(&'a [Value]),
+}
+
+impl Menu<'_> {
+    /// The option at `position`, if there are that many.
+    pub fn get(&self, position: u64) -> Option<Value> {
+        match *self {
+            Menu::Range(lo, hi) => lo.checked_add_unsigned(position).filter(|&n| n <= hi).map(Value::Scalar),
+            Menu::Among(options) => options.get(usize::try_from(position).ok()?).cloned(),
+        }
+    }
+
+    /// Whether `value` is one of the options.
+    pub fn offers(&self, value: &Value) -> bool {
+        match *self {
+            Menu::Range(lo, hi) => matches!(value, Value::Scalar(n) if (lo..=hi).contains(n)),
+            Menu::Among(options) => options.contains(value),
+        }
+    }
+}
+
+/// Answers each `choose` of a step.
+pub trait Chooser {
+    /// The value picked, or `None` to abandon the step.
+    fn pick(&mut self, ty: &Type, menu: Menu<'_>) -> Option<Value>;
+}
+
+impl<F: FnMut(&Type, Menu<'_>) -> Option<Value>> Chooser for F {
+    fn pick(&mut self, ty: &Type, menu: Menu<'_>) -> Option<Value> {
+        self(ty, menu)
+    }
+}
+
+/// Gives recorded values, in order.
+#[derive(Debug)]
+pub struct Recorded<'a>(pub &'a [Value]);
+
+impl Chooser for Recorded<'_> {
+    fn pick(&mut self, _: &Type, _: Menu<'_>) -> Option<Value> {
+        self.0.split_off_first().cloned()
+    }
+}
+
+/// Counts through all the ways to answer a step's questions, the last question fastest.
+#[derive(Default)]
+struct Odometer {
+    /// For each question, the position picked and whether there is one after it.
+    digits: Vec<(u64, bool)>,
+    asked: usize,
+}
+
+impl Chooser for Odometer {
+    fn pick(&mut self, _: &Type, menu: Menu<'_>) -> Option<Value> {
+        if self.asked == self.digits.len() {
+            self.digits.push((0, false));
+        }
+        let (position, more) = &mut self.digits[self.asked];
+        *more = menu.get(*position + 1).is_some();
+        self.asked += 1;
+        menu.get(*position)
+    }
+}
+
+impl Odometer {
+    fn advance(&mut self) -> bool {
+        self.asked = 0;
+        while let Some((position, more)) = self.digits.pop() {
+            if more {
+                self.digits.push((position + 1, false));
+                return true;
+            }
+        }
+        false
+    }
+}
+
+impl Interpreter<'_> {
+    /// Visits the outcome of `action` under every sequence of choices, until `visit` breaks.
+    pub fn each_outcome<B>(
+        &self,
+        config: &Config,
+        action: &Move,
+        mut visit: impl FnMut(Outcome) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let mut odometer = Odometer::default();
+        loop {
+            visit(self.step(config, action, &mut odometer))?;
+            if !odometer.advance() {
+                return ControlFlow::Continue(());
+            }
+        }
+    }
+}

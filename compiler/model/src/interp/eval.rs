@@ -1,0 +1,241 @@
+//! Expressions.
+
+use std::ops::RangeInclusive;
+
+use super::step::Step;
+use super::*;
+use crate::wiring::Override;
+
+/// The locals of one transition, block, call or condition.
+#[derive(Default)]
+pub(super) struct Frame {
+    locals: Vec<Value>,
+    nominal: Option<Value>,
+}
+
+impl Frame {
+    pub fn with(locals: Vec<Value>) -> Frame {
+        Frame { locals, nominal: None }
+    }
+
+    pub fn set(&mut self, local: Local, value: Value) {
+        if self.locals.len() <= local.index() {
+            self.locals.resize(local.index() + 1, Value::Scalar(0));
+        }
+        self.locals[local.index()] = value;
+    }
+}
+
+impl Step<'_, '_> {
+    pub fn test(&mut self, condition: &Expr, frame: &mut Frame) -> Result<bool, Stop> {
+        Ok(self.eval(condition, frame)?.scalar() != 0)
+    }
+
+    /// Whether an optional condition holds; a missing one does.
+    pub fn holds(&mut self, condition: &Option<Expr>, frame: &mut Frame) -> Result<bool, Stop> {
+        condition.as_ref().map_or(Ok(true), |condition| self.test(condition, frame))
+    }
+
+    pub fn eval_all(&mut self, exprs: &[Expr], frame: &mut Frame) -> Result<Vec<Value>, Stop> {
+        exprs.iter().map(|expr| self.eval(expr, frame)).collect()
+    }
+
+    pub fn range(&mut self, counter: &Counter, frame: &mut Frame) -> Result<RangeInclusive<i64>, Stop> {
+        Ok(self.eval(&counter.lo, frame)?.scalar()..=self.eval(&counter.hi, frame)?.scalar())
+    }
+
+    pub fn eval(&mut self, expr: &Expr, frame: &mut Frame) -> Result<Value, Stop> {
+        Ok(match &expr.kind {
+            ExprKind::Literal(value) => value.clone(),
+            ExprKind::Local(local) => frame.locals[local.index()].clone(),
+            ExprKind::Nominal => frame.nominal.clone().expect("`nominal` is only in overrides"),
+            ExprKind::Var(pick) => {
+                let var = self.pick(pick, frame)?;
+                self.config.vars[var].clone()
+            }
+            ExprKind::Signal(pick) => {
+                let signal = self.pick(pick, frame)?;
+                self.signal_up_to(signal, self.interp.wiring.overrides[signal].len())?
+            }
+            ExprKind::InState(pick) => {
+                let state = self.pick(pick, frame)?;
+                self.interp.is_in(&self.config, state).into()
+            }
+            ExprKind::Active(pick) => {
+                let fault = self.pick(pick, frame)?;
+                self.is_active(fault).into()
+            }
+            ExprKind::Len(channel) => Value::Scalar(self.config.channels[*channel].len() as i64),
+            ExprKind::Sent(event, filter) => self.was_sent(*event, filter, frame)?.into(),
+            ExprKind::Node(node) => self.config.nodes[*node].value.into(),
+            ExprKind::Previously(node) => self.earlier.get(*node).is_some_and(|memory| memory.value).into(),
+            ExprKind::Took(transition) => self.record.taken.contains(transition).into(),
+            ExprKind::Ticked => self.ticked.into(),
+            ExprKind::Unary(op, a) => {
+                let result = op.apply(self.eval(a, frame)?.scalar());
+                Value::Scalar(result.ok_or_else(|| RunErrorKind::Overflow.at(expr.span))?)
+            }
+            ExprKind::Binary(op, a, b) => match (op, self.eval(a, frame)?, self.eval(b, frame)?) {
+                (BinaryOp::Eq, a, b) => (a == b).into(),
+                (BinaryOp::Ne, a, b) => (a != b).into(),
+                (_, a, b) => Value::Scalar(arithmetic(*op, a.scalar(), b.scalar(), expr.span)?),
+            },
+            ExprKind::Logic(LogicOp::And, a, b) => (self.test(a, frame)? && self.test(b, frame)?).into(),
+            ExprKind::Logic(LogicOp::Or, a, b) => (self.test(a, frame)? || self.test(b, frame)?).into(),
+            ExprKind::Logic(LogicOp::Implies, a, b) => (!self.test(a, frame)? || self.test(b, frame)?).into(),
+            ExprKind::If(condition, a, b) => {
+                let branch = if self.test(condition, frame)? { a } else { b };
+                self.eval(branch, frame)?
+            }
+            ExprKind::Array(items) => Value::Array(self.eval_all(items, frame)?),
+            ExprKind::Repeat(item, len) => Value::Array(vec![self.eval(item, frame)?; *len as usize]),
+            ExprKind::Index(array, index) => {
+                let array = self.eval(array, frame)?;
+                let at = position(self.eval(index, frame)?.scalar(), 0, array.items().len(), index.span)?;
+                array.items()[at].clone()
+            }
+            ExprKind::Call(function, args) => {
+                self.spend()?;
+                let function = &self.model.functions[*function];
+                let args = self.eval_all(args, frame)?;
+                let args = self.check_arguments(&function.name, &function.params, args, expr.span)?;
+                let result = self.eval(&function.body, &mut Frame::with(args))?;
+                check(result, &function.ty, function.body.span, || {
+                    format!("the result of `{}`", function.name)
+                })?
+            }
+            ExprKind::Quantified(quantifier, counter, body) => {
+                self.quantify(*quantifier, counter, body, frame)?
+            }
+            ExprKind::ChooseRange(lo, hi) => {
+                let (lo, hi) = (self.eval(lo, frame)?.scalar(), self.eval(hi, frame)?.scalar());
+                if lo > hi {
+                    return Err(RunErrorKind::NothingToChoose { lo, hi }.at(expr.span));
+                }
+                self.choose(&expr.ty, Menu::Range(lo, hi))?
+            }
+            ExprKind::ChooseAmong(options) => {
+                let mut options = self.eval_all(options, frame)?;
+                let mut seen = rustc_hash::FxHashSet::default();
+                options.retain(|option| seen.insert(option.clone()));
+                self.choose(&expr.ty, Menu::Among(&options))?
+            }
+        })
+    }
+
+    fn pick<Id: Copy>(&mut self, pick: &Pick<Id>, frame: &mut Frame) -> Result<Id, Stop> {
+        match pick {
+            Pick::One(id) => Ok(*id),
+            Pick::Indexed { index, first, options } => {
+                Ok(options[position(self.eval(index, frame)?.scalar(), *first, options.len(), index.span)?])
+            }
+        }
+    }
+
+    /// The value of a signal with only the first `overrides` of its overrides.
+    pub fn signal_up_to(&mut self, id: SignalId, overrides: usize) -> Result<Value, Stop> {
+        self.spend()?;
+        let model = self.model;
+        let signal = &model.signals[id];
+        let name = || format!("`{}`", model.signal_name(id));
+        let mut value =
+            check(self.eval(&signal.value, &mut Frame::default())?, &signal.ty, signal.value.span, name)?;
+        for &(fault, change) in &self.interp.wiring.overrides[id][..overrides] {
+            if self.acts(fault) {
+                value = match change {
+                    Override::Value(expr) => {
+                        let mut frame = Frame { locals: Vec::new(), nominal: Some(value) };
+                        check(self.eval(expr, &mut frame)?, &signal.ty, expr.span, name)?
+                    }
+                    Override::Hold(slot) => self.config.held[slot].clone().unwrap_or(value),
+                };
+            }
+        }
+        Ok(value)
+    }
+
+    fn was_sent(
+        &mut self,
+        event: EventId,
+        filter: &Option<(Local, Box<Expr>)>,
+        frame: &mut Frame,
+    ) -> Result<bool, Stop> {
+        for at in 0..self.record.sent.len() {
+            if self.record.sent[at].0 == event {
+                let Some((first, filter)) = filter else { return Ok(true) };
+                for (offset, arg) in self.record.sent[at].1.iter().enumerate() {
+                    frame.set(*first + offset, arg.clone());
+                }
+                if self.test(filter, frame)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn quantify(
+        &mut self,
+        kind: Quantifier,
+        counter: &Counter,
+        body: &Expr,
+        frame: &mut Frame,
+    ) -> Result<Value, Stop> {
+        let mut count = 0;
+        for n in self.range(counter, frame)? {
+            self.spend()?;
+            frame.set(counter.local, Value::Scalar(n));
+            match (kind, self.test(body, frame)?) {
+                (Quantifier::Any, true) => return Ok(true.into()),
+                (Quantifier::All, false) => return Ok(false.into()),
+                (_, holds) => count += i64::from(holds),
+            }
+        }
+        Ok(if kind == Quantifier::Count { Value::Scalar(count) } else { (kind == Quantifier::All).into() })
+    }
+
+    fn choose(&mut self, ty: &Type, menu: Menu<'_>) -> Result<Value, Stop> {
+        let value = self.chooser.pick(ty, menu).filter(|value| menu.offers(value)).ok_or(Stop::BadChoice)?;
+        self.record.choices.push((ty.clone(), value.clone()));
+        Ok(value)
+    }
+
+    pub fn check_arguments(
+        &self,
+        of: &str,
+        params: &[Param],
+        args: Vec<Value>,
+        span: Span,
+    ) -> Result<Vec<Value>, Stop> {
+        let checked =
+            |(param, arg): (&Param, _)| check(arg, &param.ty, span, || format!("`{}` of `{of}`", param.name));
+        params.iter().zip(args).map(checked).collect()
+    }
+}
+
+pub(super) fn arithmetic(op: BinaryOp, a: i64, b: i64, span: Span) -> Result<i64, Stop> {
+    let by_zero = b == 0 && matches!(op, BinaryOp::Div | BinaryOp::Rem);
+    op.apply(a, b)
+        .ok_or_else(|| if by_zero { RunErrorKind::DivisionByZero } else { RunErrorKind::Overflow }.at(span))
+}
+
+/// Passes `value` on if `ty` admits it. `receiver` names what it was meant for.
+pub(super) fn check(
+    value: Value,
+    ty: &Type,
+    span: Span,
+    receiver: impl FnOnce() -> String,
+) -> Result<Value, Stop> {
+    if ty.admits(&value) {
+        return Ok(value);
+    }
+    let (lo, hi) = ty.bounds();
+    let value = value.cells().into_iter().find(|n| !(lo..=hi).contains(n)).unwrap_or_default();
+    Err(RunErrorKind::OutOfRange { value, receiver: receiver(), lo, hi }.at(span))
+}
+
+/// Where `index` lies among `len` things numbered from `first`.
+pub(super) fn position(index: i64, first: i64, len: usize, span: Span) -> Result<usize, Stop> {
+    let at = index.checked_sub(first).and_then(|at| usize::try_from(at).ok()).filter(|&at| at < len);
+    at.ok_or_else(|| RunErrorKind::OutOfBounds { index, lo: first, hi: first + (len as i64 - 1) }.at(span))
+}

@@ -1,0 +1,72 @@
+//! The way of an input, output or message, past the faults that tamper with it.
+
+use super::eval::Frame;
+use super::step::Step;
+use super::*;
+
+impl Step<'_, '_> {
+    /// Sends an output or a message, or lets an input arrive.
+    pub fn send(&mut self, event: EventId, args: Vec<Value>, span: Span) -> Result<(), Stop> {
+        let declared = &self.model.events[event];
+        let mut args = self.check_arguments(&declared.name, &declared.params, args, span)?;
+        // Expressions have no effects, so each fault treats all copies alike.
+        let (mut copies, mut delay) = (1u64, 0);
+        for &(fault, tamper) in &self.interp.wiring.tampers[event] {
+            if !self.acts(fault) {
+                continue;
+            }
+            match tamper {
+                Tamper::Drop(condition) if self.holds(condition, &mut Frame::with(args.clone()))? => {
+                    return Ok(());
+                }
+                Tamper::Drop(_) => {}
+                Tamper::Corrupt(wrong) => {
+                    let values = self.eval_all(wrong, &mut Frame::with(args))?;
+                    let span = wrong.first().map_or(span, |first| first.span);
+                    args = self.check_arguments(&declared.name, &declared.params, values, span)?;
+                }
+                Tamper::Duplicate => copies = copies.saturating_mul(2),
+                Tamper::Delay(by) => delay += by.ticks,
+            }
+        }
+        for _ in 0..copies {
+            self.spend()?;
+            match delay {
+                0 => self.route(event, args.clone(), span)?,
+                ticks => self.hold_back(Letter { event, args: args.clone(), ticks }, span)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn hold_back(&mut self, letter: Letter, span: Span) -> Result<(), Stop> {
+        let delayed = &self.config.delayed;
+        let waiting: Vec<usize> =
+            (0..delayed.len()).filter(|&at| delayed[at].event == letter.event).collect();
+        if waiting.len() == MAX_DELAYED {
+            let oldest = self.config.delayed.remove(waiting[0]);
+            self.route(oldest.event, oldest.args, span)?;
+        }
+        self.config.delayed.push(letter);
+        Ok(())
+    }
+
+    /// Puts an event where it goes: among the outputs, on its channel, or on the step's queue.
+    pub fn route(&mut self, event: EventId, args: Vec<Value>, span: Span) -> Result<(), Stop> {
+        match self.model.events[event].kind {
+            EventKind::Output { .. } => {
+                self.record.sent.push((event, args.clone()));
+                self.record.outputs.push(Output { event, args, span });
+            }
+            EventKind::Message { via: Some(id) } => {
+                let channel = &self.model.channels[id];
+                if self.config.channels[id].len() == channel.capacity as usize {
+                    return Err(RunErrorKind::ChannelFull { channel: channel.name.clone() }.at(span));
+                }
+                self.config.channels[id].push(Letter { event, args, ticks: 0 });
+            }
+            EventKind::Input { .. } | EventKind::Message { via: None } => self.queue.push_back((event, args)),
+        }
+        Ok(())
+    }
+}

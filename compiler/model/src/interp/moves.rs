@@ -1,0 +1,92 @@
+//! The environment's moves, and sequences of them.
+
+use crate::ir::*;
+
+/// One move of the environment.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Move {
+    /// The start of a run, which settles like any step.
+    Start,
+    /// An input with its arguments.
+    Input(EventId, Vec<Value>),
+    /// The first message of a channel is handed over.
+    Deliver(ChannelId),
+    /// One tick passes.
+    Tick,
+    /// A fault is injected.
+    Inject(FaultId),
+    /// A transient fault is cleared.
+    Clear(FaultId),
+}
+
+/// All that the environment does in a run; the rest follows from the model.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Trace {
+    /// Each move with its choices, beginning with [`Move::Start`]. A wait is here once for each tick.
+    pub steps: Vec<(Move, Vec<Value>)>,
+}
+
+impl Trace {
+    /// The different faults that it injects, in declaration order.
+    pub fn faults(&self) -> Vec<FaultId> {
+        let injected = self.steps.iter().filter_map(|(action, _)| match action {
+            Move::Inject(fault) => Some(*fault),
+            _ => None,
+        });
+        injected.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+impl Event {
+    /// Every list of arguments that its parameters admit, the last scalar counting fastest.
+    pub fn argument_lists(&self) -> impl Iterator<Item = Vec<Value>> {
+        let bounds: Vec<_> =
+            self.params.iter().flat_map(|p| std::iter::repeat_n(p.ty.bounds(), p.ty.cells())).collect();
+        let first: Vec<i64> = bounds.iter().map(|&(lo, _)| lo).collect();
+        let lists = std::iter::successors(Some(first), move |cells| {
+            let digit = (0..cells.len()).rev().find(|&i| cells[i] < bounds[i].1)?;
+            let rest = bounds[digit + 1..].iter().map(|&(lo, _)| lo);
+            Some(cells[..digit].iter().copied().chain([cells[digit] + 1]).chain(rest).collect())
+        });
+        lists.map(|cells| self.assemble(&cells))
+    }
+
+    /// The arguments whose scalars are `cells`.
+    pub fn assemble(&self, cells: &[i64]) -> Vec<Value> {
+        let mut cells = cells.iter().copied();
+        self.params.iter().map(|param| param.ty.assemble(&mut || cells.next().unwrap_or_default())).collect()
+    }
+}
+
+impl Model {
+    /// Every move after the start, whether or not it is possible in a given configuration.
+    pub fn moves(&self) -> impl Iterator<Item = Move> {
+        let inputs =
+            self.events.iter_enumerated().filter(|(_, event)| matches!(event.kind, EventKind::Input { .. }));
+        inputs
+            .flat_map(|(id, event)| event.argument_lists().map(move |args| Move::Input(id, args)))
+            .chain(self.channels.indices().map(Move::Deliver))
+            .chain([Move::Tick])
+            .chain(self.faults.indices().flat_map(|fault| [Move::Inject(fault), Move::Clear(fault)]))
+    }
+
+    /// An event with its arguments, as a spec writes it: `heat(true)`, `reset`.
+    pub fn show_event(&self, event: EventId, args: &[Value]) -> String {
+        let Event { name, params, .. } = &self.events[event];
+        let args: Vec<_> =
+            params.iter().zip(args).map(|(param, arg)| self.show_value(&param.ty, arg)).collect();
+        if args.is_empty() { name.clone() } else { format!("{name}({})", args.join(", ")) }
+    }
+
+    /// A move in words: `heat(true)`, `wait 1s`, `inject stuck`.
+    pub fn show_move(&self, action: &Move) -> String {
+        match action {
+            Move::Start => "start".into(),
+            Move::Input(event, args) => self.show_event(*event, args),
+            Move::Deliver(channel) => format!("deliver {}", self.channels[*channel].name),
+            Move::Tick => format!("wait {}", self.show_ticks(1)),
+            Move::Inject(fault) => format!("inject {}", self.faults[*fault].name),
+            Move::Clear(fault) => format!("clear {}", self.faults[*fault].name),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! One step: a move, then settling, then the observers.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::eval::Frame;
+use super::machines::Offer;
+use super::*;
+
+/// The inputs and messages that wait to be offered in this step.
+type Queue = VecDeque<(EventId, Vec<Value>)>;
+
+/// A step under way.
+pub(super) struct Step<'a, 'm> {
+    pub interp: &'a Interpreter<'m>,
+    pub model: &'m Model,
+    pub chooser: &'a mut dyn Chooser,
+    pub config: Config,
+    pub record: Record,
+    pub queue: Queue,
+    /// Whether the move is a tick.
+    pub ticked: bool,
+    /// The timers that have run out in this tick and were not started or stopped since.
+    pub due_timers: Vec<TimerId>,
+    /// The observers as they were before this step; filled when they are updated.
+    pub earlier: IndexVec<NodeId, Memory>,
+    work: u64,
+}
+
+impl<'a, 'm> Step<'a, 'm> {
+    pub fn new(interp: &'a Interpreter<'m>, config: Config, chooser: &'a mut dyn Chooser) -> Self {
+        Step {
+            interp,
+            model: interp.model,
+            chooser,
+            config,
+            record: Record::default(),
+            queue: Queue::new(),
+            ticked: false,
+            due_timers: Vec::new(),
+            earlier: IndexVec::new(),
+            work: 0,
+        }
+    }
+
+    pub fn run(mut self, action: &Move) -> Outcome {
+        let result = self.begin(action).and_then(|()| self.settle()).and_then(|()| self.observe());
+        Outcome { record: self.record, end: result.map(|()| self.config) }
+    }
+
+    fn begin(&mut self, action: &Move) -> Result<(), Stop> {
+        let model = self.model;
+        match action {
+            Move::Start => model.behaviour().try_for_each(|(_, machine)| self.enter(None, machine.initial)),
+            Move::Input(event, args) => {
+                let Event { kind: EventKind::Input { possible, .. }, params, span, .. } =
+                    &model.events[*event]
+                else {
+                    return Err(Stop::Impossible);
+                };
+                require(
+                    params.len() == args.len() && params.iter().zip(args).all(|(p, arg)| p.ty.admits(arg)),
+                )?;
+                require(self.holds(possible, &mut Frame::with(args.clone()))?)?;
+                self.send(*event, args.clone(), *span)
+            }
+            Move::Deliver(channel) => {
+                require(!self.config.channels[*channel].is_empty())?;
+                let letter = self.config.channels[*channel].remove(0);
+                self.queue.push_back((letter.event, letter.args));
+                Ok(())
+            }
+            Move::Tick => self.tick(),
+            Move::Inject(fault) => self.inject(*fault),
+            Move::Clear(fault) => self.clear(*fault),
+        }
+    }
+
+    fn inject(&mut self, fault: FaultId) -> Result<(), Stop> {
+        let (model, wiring) = (self.model, &self.interp.wiring);
+        require(!self.is_active(fault))?;
+        require(self.holds(&model.faults[fault].possible, &mut Frame::default())?)?;
+        let begun: Vec<FaultId> =
+            wiring.activates[fault].iter().copied().filter(|&f| !self.is_active(f)).collect();
+        for (slot, hold) in wiring.holds.iter().enumerate().filter(|(_, hold)| begun.contains(&hold.fault)) {
+            self.config.held[slot] = Some(self.signal_up_to(hold.signal, hold.after)?);
+        }
+        self.config.injected[fault] = true;
+        for effect in begun.iter().flat_map(|&fault| &model.faults[fault].effects) {
+            if let EffectKind::Send(event, args) = &effect.kind {
+                let args = self.eval_all(args, &mut Frame::default())?;
+                self.send(*event, args, effect.span)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self, fault: FaultId) -> Result<(), Stop> {
+        require(self.config.injected[fault] && self.model.faults[fault].transient)?;
+        self.config.injected[fault] = false;
+        for (slot, hold) in self.interp.wiring.holds.iter().enumerate() {
+            if !self.is_active(hold.fault) {
+                self.config.held[slot] = None;
+            }
+        }
+        Ok(())
+    }
+
+    fn settle(&mut self) -> Result<(), Stop> {
+        // Without a choice, a loop runs into the limit on transitions. With one it might be left again,
+        // so from the first choice on, the step remembers where it has been.
+        let mut visited = FxHashSet::default();
+        loop {
+            if !self.record.choices.is_empty() && !visited.insert((self.config.clone(), self.queue.clone())) {
+                let last = self.record.taken.last().map(|&t| self.model.transitions[t].span);
+                return Err(RunErrorKind::Loop.at(last.unwrap_or(Span::NONE)));
+            }
+            if let Some((event, args)) = self.queue.pop_front() {
+                for (machine, _) in self.model.behaviour() {
+                    self.offer(machine, Offer::On(Stimulus::Event(event), &args))?;
+                }
+                self.record.sent.push((event, args));
+            } else if !self.take_first_when()? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn take_first_when(&mut self) -> Result<bool, Stop> {
+        for (machine, _) in self.model.behaviour() {
+            if self.offer(machine, Offer::When)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn is_active(&self, fault: FaultId) -> bool {
+        self.interp.is_active(&self.config, fault)
+    }
+
+    /// Whether the effects of `fault` apply.
+    pub fn acts(&self, fault: FaultId) -> bool {
+        self.is_active(fault)
+    }
+
+    /// Counts one loop round, call or send against the limit.
+    pub fn spend(&mut self) -> Result<(), Stop> {
+        self.work += 1;
+        if self.work > MAX_WORK { Err(Stop::TooMuchWork) } else { Ok(()) }
+    }
+}
+
+/// Stops a move whose precondition fails.
+pub(super) fn require(possible: bool) -> Result<(), Stop> {
+    if possible { Ok(()) } else { Err(Stop::Impossible) }
+}

@@ -1,0 +1,81 @@
+//! From the interpreter's steps to a stored run.
+
+use serde_json::Value as Json;
+
+use super::{Action, Output, Response, Run, Step};
+use crate::interp::{Interpreter, Move, Record, Trace};
+use crate::ir::*;
+
+impl Model {
+    /// A value as JSON.
+    pub fn to_json(&self, ty: &Type, value: &Value) -> Json {
+        match ty {
+            Type::Bool => (value.scalar() != 0).into(),
+            Type::Int { .. } => value.scalar().into(),
+            Type::Enum { .. } => self.show_value(ty, value).into(),
+            Type::Array { element, .. } => {
+                value.items().iter().map(|item| self.to_json(element, item)).collect()
+            }
+        }
+    }
+
+    fn arguments_to_json(&self, event: EventId, args: &[Value]) -> Vec<Json> {
+        self.events[event].params.iter().zip(args).map(|(param, arg)| self.to_json(&param.ty, arg)).collect()
+    }
+}
+
+impl Response {
+    /// What a tester sees of `record`.
+    pub fn of(model: &Model, record: &Record) -> Response {
+        let output = |sent: &crate::interp::Output| Output {
+            name: model.events[sent.event].name.clone(),
+            args: model.arguments_to_json(sent.event, &sent.args),
+        };
+        Response {
+            choices: record.choices.iter().map(|(ty, value)| model.to_json(ty, value)).collect(),
+            outputs: record.outputs.iter().map(output).collect(),
+        }
+    }
+
+    /// Whether there are neither outputs nor choices.
+    pub fn is_silent(&self) -> bool {
+        self.choices.is_empty() && self.outputs.is_empty()
+    }
+}
+
+impl Run {
+    /// The run that `trace` gives, with the outputs that the interpreter computes.
+    ///
+    /// The last tick stays a step of its own, since it is the one that shows something.
+    pub fn record(interp: &Interpreter<'_>, trace: &Trace) -> Run {
+        let mut run = Run::default();
+        for (at, ((action, _), outcome)) in trace.steps.iter().zip(interp.replay(trace)).enumerate() {
+            run.push(interp.model, action, &outcome.record, at + 1 < trace.steps.len());
+        }
+        run
+    }
+
+    /// Appends a step. With `join`, a silent tick lengthens a silent wait that comes just before it.
+    pub fn push(&mut self, model: &Model, action: &Move, record: &Record, join: bool) {
+        let response = Response::of(model, record);
+        let action = match action {
+            Move::Start => return self.start = response,
+            Move::Input(event, args) => Action::Input {
+                input: model.events[*event].name.clone(),
+                args: model.arguments_to_json(*event, args),
+            },
+            Move::Deliver(channel) => Action::Deliver { deliver: model.channels[*channel].name.clone() },
+            Move::Inject(fault) => Action::Inject { inject: model.faults[*fault].name.clone() },
+            Move::Clear(fault) => Action::Clear { clear: model.faults[*fault].name.clone() },
+            Move::Tick => match self.steps.last_mut() {
+                Some(Step { action: Action::Wait { wait_ms }, response: earlier })
+                    if join && earlier.is_silent() && response.is_silent() =>
+                {
+                    return *wait_ms += model.tick_ms;
+                }
+                _ => Action::Wait { wait_ms: model.tick_ms },
+            },
+        };
+        self.steps.push(Step { action, response });
+    }
+}

@@ -1,0 +1,167 @@
+//! From a stored run back to the interpreter, which must agree with it.
+
+use serde_json::Value as Json;
+
+use super::{Action, Output, Response, Run};
+use crate::interp::{Config, Interpreter, Menu, Move, Record, Stop, Trace};
+use crate::ir::*;
+
+/// A stored run that the model agrees with.
+#[derive(Clone, Debug, Default)]
+pub struct Replayed {
+    /// Its moves.
+    pub trace: Trace,
+    /// What happened at the start and then in each stored step. The spans of the outputs say where
+    /// each expectation comes from. A long wait lists each transition that it took once.
+    pub records: Vec<Record>,
+}
+
+/// The first point at which the model departs from a stored run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {problem}", if *step == 0 { "at the start".into() } else { format!("at step {step}") })]
+pub struct Disagreement {
+    /// The step, from 1; 0 is the start.
+    pub step: usize,
+    /// What is wrong with it.
+    pub problem: String,
+    /// The interpreter's reason, if it could not finish the step.
+    pub stop: Option<Stop>,
+}
+
+/// The most ticks that a stored run may wait in all, so that a slip in a file cannot hang the replay.
+const MAX_WAIT: u64 = 20_000_000;
+
+impl Model {
+    /// Reads a value of the shape of `ty`. The bounds of integers are not checked.
+    pub fn from_json(&self, ty: &Type, json: &Json) -> Option<Value> {
+        match ty {
+            Type::Bool => json.as_bool().map(Value::from),
+            Type::Int { .. } => json.as_i64().map(Value::Scalar),
+            Type::Enum { id, .. } => {
+                let position =
+                    self.enums[*id].values.iter().position(|name| Some(name.as_str()) == json.as_str());
+                position.map(|position| Value::Scalar(position as i64))
+            }
+            Type::Array { element, len, .. } => {
+                let items = json.as_array().filter(|items| items.len() == *len as usize)?;
+                items
+                    .iter()
+                    .map(|item| self.from_json(element, item))
+                    .collect::<Option<_>>()
+                    .map(Value::Array)
+            }
+        }
+    }
+}
+
+impl Action {
+    /// The move that this is in `model`, and how many times it is made.
+    pub fn resolve(&self, model: &Model) -> Result<(Move, u64), String> {
+        let fault = |name: &str| {
+            model.faults.position(|f| f.name == name).ok_or(format!("the spec has no fault `{name}`"))
+        };
+        let once = match self {
+            Action::Input { input, args } => {
+                let found =
+                    model.events.position(|e| e.name == *input && matches!(e.kind, EventKind::Input { .. }));
+                let event = found.ok_or(format!("the spec has no input `{input}`"))?;
+                Move::Input(event, arguments(model, &model.events[event], args)?)
+            }
+            Action::Wait { wait_ms } if *wait_ms > 0 && wait_ms.is_multiple_of(model.tick_ms) => {
+                return Ok((Move::Tick, wait_ms / model.tick_ms));
+            }
+            Action::Wait { wait_ms } => {
+                return Err(format!(
+                    "{wait_ms} ms is not a positive multiple of the tick, {}",
+                    model.show_ticks(1)
+                ));
+            }
+            Action::Inject { inject } => Move::Inject(fault(inject)?),
+            Action::Clear { clear } => Move::Clear(fault(clear)?),
+            Action::Deliver { deliver } => {
+                let found = model.channels.position(|channel| channel.name == *deliver);
+                Move::Deliver(found.ok_or(format!("the spec has no channel `{deliver}`"))?)
+            }
+        };
+        Ok((once, 1))
+    }
+}
+
+fn arguments(model: &Model, event: &Event, args: &[Json]) -> Result<Vec<Value>, String> {
+    if args.len() != event.params.len() {
+        return Err(format!("`{}` takes {} arguments, not {}", event.name, event.params.len(), args.len()));
+    }
+    let read = |(param, json): (&Param, &Json)| {
+        let value = model.from_json(&param.ty, json).filter(|value| param.ty.admits(value));
+        value.ok_or_else(|| {
+            format!("{json} is not a value of `{}: {}`", param.name, model.show_type(&param.ty))
+        })
+    };
+    event.params.iter().zip(args).map(read).collect()
+}
+
+impl Run {
+    /// Replays this run, and checks that each move is possible and gives the stored outputs.
+    pub fn replay(&self, interp: &Interpreter<'_>) -> Result<Replayed, Disagreement> {
+        let mut replay = Replay { interp, config: interp.blank(), done: Replayed::default(), waited: 0 };
+        replay.step(Move::Start, 1, &self.start)?;
+        for step in &self.steps {
+            let (action, times) =
+                step.action.resolve(interp.model).map_err(|problem| replay.fail(problem))?;
+            replay.step(action, times, &step.response)?;
+        }
+        Ok(replay.done)
+    }
+}
+
+struct Replay<'a, 'm> {
+    interp: &'a Interpreter<'m>,
+    config: Config,
+    done: Replayed,
+    waited: u64,
+}
+
+impl Replay<'_, '_> {
+    fn fail(&self, problem: String) -> Disagreement {
+        Disagreement { step: self.done.records.len(), problem, stop: None }
+    }
+
+    fn step(&mut self, action: Move, times: u64, stored: &Response) -> Result<(), Disagreement> {
+        if times > 1 && !stored.is_silent() {
+            return Err(self.fail("a wait longer than a tick can have no outputs and no choices".into()));
+        }
+        self.waited = self.waited.saturating_add(if action == Move::Tick { times } else { 0 });
+        if self.waited > MAX_WAIT {
+            return Err(self.fail(format!("the run waits for more than {MAX_WAIT} ticks")));
+        }
+        let mut whole = self.once(&action, stored)?;
+        for _ in 1..times {
+            whole.taken.extend(self.once(&action, stored)?.taken);
+            whole.taken.sort_unstable();
+            whole.taken.dedup();
+        }
+        self.done.records.push(whole);
+        Ok(())
+    }
+
+    fn once(&mut self, action: &Move, stored: &Response) -> Result<Record, Disagreement> {
+        let model = self.interp.model;
+        let mut choices = stored.choices.iter();
+        let mut chooser = |ty: &Type, _: Menu<'_>| model.from_json(ty, choices.next()?);
+        let outcome = self.interp.step(&self.config, action, &mut chooser);
+        self.done.trace.steps.push((action.clone(), outcome.choices()));
+        let end = outcome.end.and_then(|end| if choices.len() == 0 { Ok(end) } else { Err(Stop::BadChoice) });
+        self.config =
+            end.map_err(|stop| Disagreement { stop: Some(stop.clone()), ..self.fail(stop.to_string()) })?;
+        let given = Response::of(model, &outcome.record).outputs;
+        if given != stored.outputs {
+            return Err(self.fail(format!("the spec gives {}, not {}", list(&given), list(&stored.outputs))));
+        }
+        Ok(outcome.record)
+    }
+}
+
+fn list(outputs: &[Output]) -> String {
+    let shown: Vec<_> = outputs.iter().map(|output| format!("`{output}`")).collect();
+    if shown.is_empty() { "no output".into() } else { shown.join(", ") }
+}

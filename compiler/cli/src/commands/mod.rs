@@ -3,6 +3,8 @@
 //! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` means wrong usage or an
 //! I/O problem: it is printed with its causes, and the exit status is 2.
 
+pub mod run;
+
 use clap::{Parser, Subcommand};
 
 use crate::Status;

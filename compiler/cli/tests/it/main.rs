@@ -1,0 +1,3 @@
+//! Tests of the `faultweave` command, a module to a command.
+
+mod run;

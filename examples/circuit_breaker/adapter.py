@@ -9,7 +9,11 @@ from typing import Any
 import pybreaker
 import time_machine
 
-MODES = {pybreaker.STATE_CLOSED: "Closed", pybreaker.STATE_OPEN: "Open", pybreaker.STATE_HALF_OPEN: "HalfOpen"}
+MODES = {
+    pybreaker.STATE_CLOSED: "Closed",
+    pybreaker.STATE_OPEN: "Open",
+    pybreaker.STATE_HALF_OPEN: "HalfOpen",
+}
 
 
 class Rig(pybreaker.CircuitBreakerListener):

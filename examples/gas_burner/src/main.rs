@@ -69,7 +69,11 @@ impl Rig {
             Actuator::GasValve => "gas_valve",
             Actuator::Igniter => "igniter",
         };
-        self.bench.movements.drain(..).map(|(actuator, on)| json!({"name": name(actuator), "args": [on]})).collect()
+        self.bench
+            .movements
+            .drain(..)
+            .map(|(actuator, on)| json!({"name": name(actuator), "args": [on]}))
+            .collect()
     }
 }
 

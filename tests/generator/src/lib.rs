@@ -16,6 +16,7 @@
 //! assert_eq!(text, spec(7, &options));
 //! ```
 
+mod corpus;
 mod dice;
 mod expr;
 mod fault;
@@ -27,6 +28,7 @@ mod statement;
 mod types;
 mod writer;
 
+pub use corpus::project_specs;
 pub use feature::{Feature, Options};
 
 /// The text of a spec that has no errors, though it may have warnings.

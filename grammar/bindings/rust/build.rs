@@ -1,0 +1,11 @@
+//! Compiles the generated parser, with the C compiler that Rust links with.
+
+fn main() {
+    println!("cargo::rerun-if-changed=src/parser.c");
+    cc::Build::new()
+        .std("c11")
+        .include("src")
+        .file("src/parser.c")
+        .warnings(false)
+        .compile("tree-sitter-faultweave");
+}

@@ -13,6 +13,7 @@
 
 pub mod ast;
 mod braces;
+pub mod format;
 mod grammar;
 mod kind;
 mod lexer;

@@ -3,6 +3,7 @@
 //! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` means wrong usage or an
 //! I/O problem: it is printed with its causes, and the exit status is 2.
 
+pub mod fmt;
 pub mod run;
 
 use clap::{Parser, Subcommand};
@@ -27,11 +28,16 @@ pub struct Cli {
 
 /// A command with its arguments. The comment on each variant is its help text.
 #[derive(Debug, Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Put specs in the standard style
+    Fmt(fmt::Args),
+}
 
 impl Command {
     /// Does what the command says.
     pub fn run(self) -> anyhow::Result<Status> {
-        match self {}
+        match self {
+            Command::Fmt(args) => fmt::run(args),
+        }
     }
 }

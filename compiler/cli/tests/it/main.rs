@@ -1,3 +1,4 @@
 //! Tests of the `faultweave` command, a module to a command.
 
+mod fmt;
 mod run;

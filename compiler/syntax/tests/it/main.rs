@@ -1,5 +1,7 @@
 //! The laws of the parser. What it says about mistakes is tested with the analysis, in `tests/specs/mistakes`.
 
+mod format;
+
 use faultweave_diagnostics::Code;
 use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::{DECLARATION_KEYWORDS, RESERVED_WORDS, SyntaxKind, SyntaxNode, parse};

@@ -7,6 +7,7 @@ pub mod adapter;
 pub mod commands;
 pub mod interrupt;
 pub mod output;
+pub mod spec;
 mod status;
 
 pub use status::Status;

@@ -3,6 +3,8 @@
 //! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` means wrong usage or an
 //! I/O problem: it is printed with its causes, and the exit status is 2.
 
+pub mod check;
+pub mod explain;
 pub mod fmt;
 pub mod run;
 
@@ -29,6 +31,10 @@ pub struct Cli {
 /// A command with its arguments. The comment on each variant is its help text.
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Check syntax, names, types and that the parts of a spec fit
+    Check(check::Args),
+    /// Explain a diagnostic
+    Explain(explain::Args),
     /// Put specs in the standard style
     Fmt(fmt::Args),
 }
@@ -37,6 +43,8 @@ impl Command {
     /// Does what the command says.
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
+            Command::Check(args) => check::run(args),
+            Command::Explain(args) => explain::run(args),
             Command::Fmt(args) => fmt::run(args),
         }
     }

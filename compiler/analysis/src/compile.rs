@@ -1,0 +1,140 @@
+//! From a path or a text to diagnostics and a model, in one call.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use faultweave_diagnostics::wording::{listed, near_miss};
+use faultweave_diagnostics::{Code, Diagnostic, Source, render};
+use faultweave_model::Model;
+
+use crate::{
+    Database, Db, FileSystem, Kind, System, Unreadable, diagnostics, files, items_of_kind, link, source,
+};
+
+/// The model of a system, unless it has an error.
+pub fn model(db: &dyn Db, system: System) -> Option<Model> {
+    (!diagnostics(db, system).iter().any(Diagnostic::is_error)).then(|| link::link(db, system))
+}
+
+/// A system that has been read and checked.
+pub struct Analysis {
+    db: Database,
+    system: System,
+}
+
+/// Why a system could not even be checked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum UsageError {
+    /// The entry file cannot be read.
+    #[error("cannot read {path}: {why}")]
+    Unreadable {
+        /// Its path.
+        path: String,
+        /// The reason.
+        why: String,
+    },
+    /// A setting names no constant, or does not fit it.
+    #[error("{0}")]
+    Setting(String),
+}
+
+/// Reads and checks the system whose entry file is at `path`. `settings` override constants by name.
+pub fn analyse(
+    path: &Path,
+    files: &dyn FileSystem,
+    settings: &[(String, String)],
+) -> Result<Analysis, UsageError> {
+    let mut db = Database::default();
+    let entry = db.open(path, files);
+    if let Some(Unreadable::Io(why)) = entry.unreadable(&db) {
+        return Err(UsageError::Unreadable { path: path.display().to_string(), why: why.clone() });
+    }
+    let analysis = Analysis { system: System::new(&db, entry, settings.to_vec()), db };
+    analysis.check_settings().map_err(UsageError::Setting)?;
+    Ok(analysis)
+}
+
+impl Analysis {
+    /// Its errors and warnings, in order of place.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        diagnostics(&self.db, self.system)
+    }
+
+    /// The files that the diagnostics point into.
+    pub fn sources(&self) -> Vec<Source> {
+        files(&self.db, self.system).iter().map(|&file| source(&self.db, file).clone()).collect()
+    }
+
+    /// Its model, or else its errors.
+    pub fn model(&self) -> Result<Model, Rejected> {
+        model(&self.db, self.system)
+            .ok_or_else(|| Rejected(render::short(self.diagnostics(), &self.sources())))
+    }
+
+    fn check_settings(&self) -> Result<(), String> {
+        let db = &self.db;
+        if let Some(error) = self.diagnostics().iter().find(|it| it.code == Code::BadSetting) {
+            return Err(error.message.clone());
+        }
+        // In a file that is broken or missing, the constant may well be declared.
+        if files(db, self.system)
+            .iter()
+            .any(|it| it.unreadable(db).is_some() || !it.parse(db).errors().is_empty())
+        {
+            return Ok(());
+        }
+        let constants = || items_of_kind(db, self.system, Kind::Const).iter().map(|it| &**it.name(db));
+        let Some((name, _)) =
+            self.system.settings(db).iter().find(|(name, _)| constants().all(|it| it != name))
+        else {
+            return Ok(());
+        };
+        let hint = match (near_miss(name, constants()), listed(constants(), "and")) {
+            (Some(meant), _) => format!("; did you mean `{meant}`?"),
+            (None, all) if all.is_empty() => String::new(),
+            (None, all) => format!("; it has {all}"),
+        };
+        Err(format!("cannot set `{name}`: the spec has no such constant{hint}"))
+    }
+}
+
+/// Why a spec has no model, as a build log would show it. It prints the same when unwrapped.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Rejected(pub String);
+
+impl fmt::Debug for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{}", self.0)
+    }
+}
+
+/// The model of the system whose entry file is at `path`. Warnings are ignored.
+///
+/// To read from the disk, give `&|path: &Path| std::fs::read_to_string(path)` as `files`.
+pub fn compile(
+    path: &Path,
+    files: &dyn FileSystem,
+    settings: &[(String, String)],
+) -> Result<Model, Rejected> {
+    analyse(path, files, settings).map_err(|error| Rejected(error.to_string()))?.model()
+}
+
+/// Checks a spec that imports nothing, under the name `spec.weave`.
+pub fn analyse_text(text: &str) -> Analysis {
+    let entry = Path::new("spec.weave");
+    let files =
+        |path: &Path| if path == entry { Ok(text.to_owned()) } else { Err(io::ErrorKind::NotFound.into()) };
+    analyse(entry, &files, &[]).expect("the entry file is there, and nothing is set")
+}
+
+/// The model of a spec that imports nothing. Warnings are ignored.
+///
+/// ```
+/// let model = faultweave_analysis::compile_text("input go  machine M { initial state S { on go -> S } }")?;
+/// assert_eq!(model.transitions[0].id, "M.S#1");
+/// # Ok::<(), faultweave_analysis::Rejected>(())
+/// ```
+pub fn compile_text(text: &str) -> Result<Model, Rejected> {
+    analyse_text(text).model()
+}

@@ -1,0 +1,40 @@
+//! The sizes past which a spec gets a diagnostic. They bound the time, memory and stack of every later pass.
+//!
+//! The page of the `limit` diagnostic states them for users.
+
+pub use faultweave_syntax::MAX_NESTING;
+
+/// The bytes of one file.
+pub const MAX_FILE_BYTES: usize = 32 << 20;
+
+/// The length of a chain of constants, types and functions, each defined by the next.
+pub const MAX_CHAIN: u64 = 256;
+
+/// The depth of a signal or function, counting through those that it reads and through overrides.
+pub const MAX_DEPTH: u64 = 1000;
+
+/// The operations in a signal or function, counting those of what it reads as often as it names them.
+pub const MAX_EXPANSION: u64 = 1 << 26;
+
+/// The instances of one machine or fault.
+pub const MAX_INSTANCES: usize = 4096;
+
+/// The scalars in one value, and the messages on one channel.
+pub const MAX_CELLS: usize = 1 << 16;
+
+/// The dimensions of an array.
+pub const MAX_DIMENSIONS: usize = 16;
+
+/// The steps spent on the constant expressions of one declaration.
+pub const MAX_CONSTANT_WORK: usize = 5_000_000;
+
+/// The expressions, statements, members and cells of a model, once arrays are expanded.
+pub const MAX_PARTS: usize = 4_000_000;
+
+/// The diagnostics that are reported for one system.
+pub const MAX_DIAGNOSTICS: usize = 500;
+
+/// Runs one level of a recursion, on a new piece of stack if this one runs low.
+pub(crate) fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(512 << 10, 8 << 20, level)
+}

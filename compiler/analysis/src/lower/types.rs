@@ -1,0 +1,201 @@
+//! Types, and the ranges that index arrays and loops.
+
+use faultweave_diagnostics::Code;
+use faultweave_diagnostics::wording::near_miss;
+use faultweave_syntax::SyntaxNode;
+use faultweave_syntax::ast::{self, AstNode, Expr};
+
+use super::names::wanted;
+use super::{Lowerer, interface, quote};
+use crate::facts::Domain;
+use crate::limits::{MAX_CELLS, MAX_DIMENSIONS, MAX_INSTANCES, with_stack};
+use crate::{Kind, Symbol, Ty, Usage};
+
+const TYPES: &[Kind] = &[Kind::Type, Kind::Enum];
+
+/// What a type is for, which decides whether it may be `int` or `duration`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Constant,
+    /// A signal, a function or a `let`.
+    Computed,
+    /// A variable or an event's parameter.
+    Stored,
+}
+
+/// The range of a type that C or Rust would call `name`.
+fn foreign_type(name: &str) -> Option<String> {
+    let sized = name.trim_end_matches("_t").trim_end_matches(char::is_numeric);
+    let bits =
+        name.trim_end_matches("_t")[sized.len()..].parse::<u32>().ok().filter(|bits| (1..=32).contains(bits));
+    match (sized, bits) {
+        ("u" | "uint", Some(bits)) => Some(format!("0..{}", (1_i64 << bits) - 1)),
+        ("i" | "int", Some(bits)) => {
+            Some(format!("{}..{}", -(1_i64 << (bits - 1)), (1_i64 << (bits - 1)) - 1))
+        }
+        ("byte", None) => Some("0..255".into()),
+        ("boolean" | "Boolean", None) => Some("bool".into()),
+        _ => near_miss(name, ["bool", "int", "duration"]).map(str::to_owned),
+    }
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn ty(&mut self, expr: Option<Expr>, purpose: Purpose) -> Ty {
+        let ty = expr.as_ref().and_then(|expr| {
+            let ty = self.any_type(expr)?;
+            self.suits(&ty, purpose, expr).then_some(ty)
+        });
+        let ty = ty.unwrap_or_default();
+        self.mistakes += usize::from(ty.is_error());
+        ty
+    }
+
+    pub(super) fn suits(&mut self, ty: &Ty, purpose: Purpose, node: &impl AstNode) -> bool {
+        let (message, help) = match ty.scalar() {
+            Ty::Duration if purpose != Purpose::Constant => {
+                ("only a constant can be a duration", "measure time with `after`, `every` or a `timer`")
+            }
+            scalar if *scalar == Ty::INT && purpose == Purpose::Stored => {
+                ("this needs bounds, and `int` has none", "give a range, such as `0..255`")
+            }
+            _ => return true,
+        };
+        self.report(Code::BadType, node, message).help(help);
+        false
+    }
+
+    fn any_type(&mut self, expr: &Expr) -> Option<Ty> {
+        let (first, second) = expr.operands();
+        match expr {
+            Expr::NameExpr(_) => self.named_type(&expr.child()?),
+            Expr::Paren(_) => with_stack(|| self.any_type(&first?)),
+            Expr::Range(_) => {
+                let (lo, hi) = (self.integer(first), self.integer(second));
+                let (lo, hi) = (lo?, hi?);
+                if lo > hi {
+                    self.report(Code::BadType, expr, format!("the range {lo}..{hi} is empty"))
+                        .help("the lower bound comes first");
+                }
+                (lo <= hi).then_some(Ty::Int(lo, hi))
+            }
+            Expr::Repeat(_) => {
+                let element = first.and_then(|it| with_stack(|| self.any_type(&it)));
+                self.repeated(element.unwrap_or_default(), second, expr)
+            }
+            Expr::Error(_) => None,
+            _ => {
+                let error = self.report(Code::BadType, expr, format!("`{}` is not a type", quote(expr)));
+                match (expr, first, second) {
+                    (Expr::Index(_), Some(element), Some(len)) => error
+                        .suggest(expr.range().into(), &format!("[{}; {}]", element.syntax(), len.syntax())),
+                    _ => error.help(
+                        "a type is `bool`, a range such as `0..9`, an enum, or an array such as `[bool; 4]`",
+                    ),
+                };
+                None
+            }
+        }
+    }
+
+    fn named_type(&mut self, name: &ast::NameRef) -> Option<Ty> {
+        if self.find(name.text(), |kind| TYPES.contains(&kind)).is_none() {
+            match name.text() {
+                "bool" => return Some(Ty::Bool),
+                "int" => return Some(Ty::INT),
+                "duration" => return Some(Ty::Duration),
+                _ => {}
+            }
+        }
+        let item = self.resolve_item(Some(name.clone()), wanted("type", TYPES), Usage::Read);
+        if item.is_none() {
+            if let Some(meant) = foreign_type(name.text()) {
+                self.last().suggest(name.range().into(), &meant);
+            } else if matches!(name.text(), "float" | "double" | "real" | "f32" | "f64") {
+                self.last().help("there are no reals; count in a small unit, such as tenths of a degree");
+            }
+        }
+        Some(interface(self.db, item?).ty.clone()).filter(|ty| !ty.is_error())
+    }
+
+    /// The type that `expr` names, if it is the name of one. Nothing is reported otherwise.
+    pub(super) fn type_named_by(&mut self, expr: &Expr) -> Option<Ty> {
+        let name = expr.as_name()?;
+        let is_value = |kind| matches!(kind, Kind::Local | Kind::Param | Kind::Index | Kind::Const);
+        let found = self.find(name.text(), |kind| TYPES.contains(&kind) || is_value(kind))?;
+        TYPES.contains(&self.symbol(found).kind).then(|| self.named_type(&name).unwrap_or_default())
+    }
+
+    /// The type of `[_; length]`.
+    pub(super) fn repeated(&mut self, element: Ty, length: Option<Expr>, node: &Expr) -> Option<Ty> {
+        let ty = match self.type_named_by(length.as_ref()?) {
+            Some(Ty::Enum(by)) => Ty::Array(element.into(), by.values.len() as u32, Some(by)),
+            Some(Ty::Error) => return None,
+            Some(other) => {
+                self.report(
+                    Code::BadType,
+                    &length?,
+                    format!("the length of an array is a number or an enum, not `{other}`"),
+                );
+                return None;
+            }
+            None => {
+                Ty::Array(element.into(), self.count(length, "the length of an array", 1..=MAX_CELLS)?, None)
+            }
+        };
+        self.bounded(ty, node)
+    }
+
+    /// An array type, unless it is past the limits.
+    pub(super) fn bounded(&mut self, ty: Ty, node: &Expr) -> Option<Ty> {
+        if ty.cells() > MAX_CELLS {
+            self.report(
+                Code::Limit,
+                node,
+                format!("an array can have at most {MAX_CELLS} cells, not {}", ty.cells()),
+            );
+        } else if ty.dimensions() > MAX_DIMENSIONS {
+            self.report(Code::Limit, node, format!("an array can have at most {MAX_DIMENSIONS} dimensions"));
+        } else if !ty.is_error() {
+            return Some(ty);
+        }
+        None
+    }
+
+    /// The index of a machine or fault.
+    pub(super) fn domain(&mut self, node: &SyntaxNode) -> Domain {
+        let mut params = node.params();
+        let Some(param) = params.next() else { return Domain(None) };
+        if let Some(second) = params.next() {
+            self.report(Code::BadType, &second, "an array of machines or faults has only one index");
+        }
+        let ty = self.ty(param.child(), Purpose::Stored);
+        match &ty {
+            Ty::Int(lo, hi) if hi.abs_diff(*lo) < MAX_INSTANCES as u64 => return Domain(Some(ty)),
+            Ty::Enum(it) if it.values.len() <= MAX_INSTANCES => return Domain(Some(ty)),
+            Ty::Int(..) | Ty::Enum(_) => {
+                _ = self.report(
+                    Code::Limit,
+                    &param,
+                    format!("an array can have at most {MAX_INSTANCES} instances"),
+                )
+            }
+            Ty::Error => {}
+            _ => {
+                _ = self.report(Code::BadType, &param, format!("an index is a range or an enum, not `{ty}`"))
+            }
+        }
+        Domain(Some(Ty::Error))
+    }
+
+    /// The parameters of the item.
+    pub(super) fn params(&mut self, node: &SyntaxNode, purpose: Purpose) -> Vec<(Symbol, Ty)> {
+        let owner = Some(self.item.name(self.db).clone());
+        let symbol = |name: String| Symbol {
+            kind: Kind::Param,
+            name: name.into(),
+            owner: owner.clone(),
+            offset: None,
+        };
+        node.params().map(|param| (symbol(self.named(&param).0), self.ty(param.child(), purpose))).collect()
+    }
+}

@@ -1,0 +1,86 @@
+//! `faultweave check`: syntax, names, types and compatibility, with no search.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use faultweave_analysis::FileSystem;
+use faultweave_diagnostics::wording::counted;
+use faultweave_diagnostics::{Diagnostic, render};
+
+use crate::Status;
+use crate::output::{self, Output};
+use crate::spec::{Disk, Settings};
+
+/// The arguments of `check`.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Entry files, each checked with what it imports
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    /// How to show the diagnostics
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit with status 1 on a warning too
+    #[arg(long)]
+    deny_warnings: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// With the source quoted, on stderr
+    #[default]
+    Text,
+    /// One line each, on stderr, for build logs
+    Short,
+    /// One JSON object, on stdout
+    Json,
+}
+
+/// Checks each file.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let (mut text, mut json, mut codes) = (String::new(), Vec::new(), Vec::new());
+    let (mut errors, mut status) = (0, Status::Ok);
+    // A file that several systems import has its mistakes reported once.
+    let mut seen = HashSet::new();
+    for file in &args.files {
+        let analysis = match args.settings.analyse(file) {
+            Ok(analysis) => analysis,
+            Err(error) => {
+                output::error(error);
+                status = Status::Usage;
+                continue;
+            }
+        };
+        let sources = analysis.sources();
+        let paths: Vec<_> = sources.iter().map(|it| Disk.identify(Path::new(it.name()))).collect();
+        let is_new = |it: &&Diagnostic| {
+            seen.insert((paths[it.place.file].clone(), it.place.start, it.message.clone()))
+        };
+        let diagnostics: Vec<_> = analysis.diagnostics().iter().filter(is_new).cloned().collect();
+        errors += diagnostics.iter().filter(|it| it.is_error()).count();
+        codes.extend(diagnostics.iter().map(|it| it.code));
+        match args.format {
+            Format::Text => text += &render::rich(&diagnostics, &sources, output::stderr_has_colour()),
+            Format::Short => text += &render::short(&diagnostics, &sources),
+            Format::Json => json.extend(render::json(&diagnostics, &sources)),
+        }
+    }
+    if args.format == Format::Text && (status == Status::Ok || !codes.is_empty()) {
+        let counts = format!("{}, {}", counted(errors, "error"), counted(codes.len() - errors, "warning"));
+        text += &codes.iter().min().map_or("No errors or warnings.\n".into(), |code| {
+            format!("{counts}. For more about one, try `faultweave explain {code}`.\n")
+        });
+    }
+    match args.format {
+        Format::Json if status == Status::Usage && json.is_empty() => {}
+        Format::Json => args.output.json(&serde_json::json!({ "diagnostics": json }))?,
+        _ if args.output.path.is_some() => args.output.text(&text)?,
+        _ => output::stderr(text),
+    }
+    let fails = errors > 0 || args.deny_warnings && !codes.is_empty();
+    Ok(status.worst(if fails { Status::Finding } else { Status::Ok }))
+}

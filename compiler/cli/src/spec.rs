@@ -1,0 +1,83 @@
+//! Reads the spec that a command is about.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use faultweave_analysis::limits::MAX_FILE_BYTES;
+use faultweave_analysis::{Analysis, FileSystem};
+use faultweave_diagnostics::{Diagnostic, render};
+use faultweave_model::Model;
+
+use crate::output;
+
+/// `FILE [--set NAME=VALUE]..`. Flatten it into the command's arguments.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Spec {
+    /// The spec's entry file
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// The constants to override.
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+/// `[--set NAME=VALUE]..`, for a command that names its files in another way.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Settings {
+    /// Give a constant another value; VALUE is a constant expression
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
+    pub values: Vec<(String, String)>,
+}
+
+fn setting(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((faultweave_syntax::literal::name(name.trim()).to_owned(), value.trim().to_owned()))
+}
+
+impl Spec {
+    /// See [`Settings::load`].
+    pub fn load(&self) -> anyhow::Result<Option<Model>> {
+        self.settings.load(&self.file)
+    }
+}
+
+impl Settings {
+    /// Reads and checks the system whose entry file is `file`.
+    pub fn analyse(&self, file: &Path) -> anyhow::Result<Analysis> {
+        Ok(faultweave_analysis::analyse(file, &Disk, &self.values)?)
+    }
+
+    /// Prints a spec's diagnostics to stderr, and gives its model, which holds its files.
+    ///
+    /// `None` means that it has errors, and the command ends with [`crate::Status::Finding`].
+    pub fn load(&self, file: &Path) -> anyhow::Result<Option<Model>> {
+        let analysis = self.analyse(file)?;
+        let (diagnostics, sources) = (analysis.diagnostics(), analysis.sources());
+        // Warnings must not push the command's own result off the screen.
+        output::stderr(if diagnostics.iter().any(Diagnostic::is_error) {
+            render::rich(diagnostics, &sources, output::stderr_has_colour())
+        } else {
+            render::short(diagnostics, &sources)
+        });
+        Ok(analysis.model().ok())
+    }
+}
+
+/// The files on the disk.
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() > MAX_FILE_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        io::read_to_string(&bytes[..])
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    }
+}

@@ -25,6 +25,7 @@ mod machine;
 mod plan;
 mod property;
 mod statement;
+mod term;
 mod types;
 mod writer;
 

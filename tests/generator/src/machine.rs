@@ -4,8 +4,8 @@
 //! with later messages. [`Feature::Livelocks`] lifts both rules.
 
 use crate::Feature;
-use crate::expr::Level;
 use crate::plan::{EventKind, Reader};
+use crate::term::Level;
 use crate::types::{Type, arguments};
 use crate::writer::{Scope, Writer, block};
 

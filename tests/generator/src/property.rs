@@ -1,8 +1,8 @@
 //! Invariants, hazards, fault trees and the temporal properties.
 
 use crate::Feature;
-use crate::expr::Level;
 use crate::plan::Reader;
+use crate::term::Level;
 use crate::types::list;
 use crate::writer::{Scope, Writer, block};
 

@@ -37,6 +37,8 @@ pub enum Command {
     Explain(explain::Args),
     /// Put specs in the standard style
     Fmt(fmt::Args),
+    /// Run a suite against an implementation
+    Run(run::Args),
 }
 
 impl Command {
@@ -46,6 +48,7 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Fmt(args) => fmt::run(args),
+            Command::Run(args) => run::run(args),
         }
     }
 }

@@ -1,20 +1,36 @@
 //! `faultweave run`: a suite against an implementation.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 
 use crate::adapter::{self, CheckedSuite, Report, Settings};
 use crate::output::{self, Format, Output};
+use crate::spec::Spec;
 use crate::{Status, interrupt};
 
 /// How often a long run says how far it is.
 const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
 
+/// The arguments of `run`.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    spec: Spec,
+
+    /// The suite to run, as `faultweave tests --format json` writes it
+    #[arg(long, value_name = "SUITE.json")]
+    suite: PathBuf,
+
+    #[command(flatten)]
+    how: RunArgs,
+}
+
 /// How to run a suite, wherever it comes from.
 #[derive(Debug, clap::Args)]
-pub struct RunArgs {
+struct RunArgs {
     /// How long the adapter may take to reply to a step
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     timeout: Duration,
@@ -44,8 +60,18 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration.filter(|it| !it.is_zero()).ok_or("expected a positive number of seconds, such as 5 or 0.2")
 }
 
+/// Runs a suite of the spec against the adapter.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let suite = adapter::read_suite(&args.suite)?;
+    let checked = CheckedSuite::new(&model, &suite).with_context(|| {
+        format!("{} is not a suite of {}", args.suite.display(), args.spec.file.display())
+    })?;
+    execute(&checked, args.how)
+}
+
 /// Runs the suite and writes the verdicts.
-pub fn execute(suite: &CheckedSuite<'_>, args: RunArgs) -> anyhow::Result<Status> {
+fn execute(suite: &CheckedSuite<'_>, args: RunArgs) -> anyhow::Result<Status> {
     let tests = suite.tests();
     ensure!(!tests.is_empty(), "the suite has no tests, so nothing was learnt about the implementation");
     let settings = Settings {

@@ -1,4 +1,13 @@
 //! Tests of the `faultweave` command, a module to a command.
 
+mod examples;
 mod fmt;
 mod run;
+
+/// Says that a test is skipped for want of a tool, or fails it where all tools must be there.
+fn skip(tool: &str) {
+    use std::io::Write;
+    assert!(std::env::var_os("FAULTWEAVE_REQUIRE_TOOLS").is_none(), "this test needs {tool}");
+    // `eprintln!` would be captured and never shown.
+    let _ = writeln!(std::io::stderr(), "skipped a test that needs {tool}");
+}

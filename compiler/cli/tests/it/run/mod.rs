@@ -1,5 +1,6 @@
 //! `faultweave run`, against an adapter that misbehaves in every way we know.
 
+mod command;
 #[allow(dead_code, reason = "a program of its own, named here so that it is formatted and linted")]
 mod mock;
 mod runner;

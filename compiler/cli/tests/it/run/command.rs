@@ -1,0 +1,149 @@
+//! The command as a whole: its reports, its exit status, and signals.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+
+use super::{FOLDER, MOCK};
+
+fn run(flags: &[&str], mode: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_faultweave"));
+    command.current_dir(FOLDER).args(["run", "lamp.weave"]).args(flags).arg("--").arg(&*MOCK).arg(mode);
+    command
+}
+
+/// The exit status, stdout and stderr.
+fn told(output: Output) -> (i32, String, String) {
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn run_suite(flags: &[&str], mode: &str) -> (i32, String, String) {
+    told(run(&[&["--suite", "lamp.json"], flags].concat(), mode).output().unwrap())
+}
+
+#[test]
+fn a_right_implementation_passes() {
+    let report = "pass   t1  3 steps\npass   t2  2 steps\npass   t3  1 step\n\n3 passed, 0 failed\n";
+    assert_eq!(run_suite(&[], "right"), (0, report.into(), String::new()));
+}
+
+#[test]
+fn a_failure_shows_the_steps_the_difference_and_the_line_of_the_spec() {
+    let (status, report, _) = run_suite(&[], "never-dims");
+    assert_eq!(status, 1);
+    assert_eq!(
+        report,
+        "\
+fail   t1  at step 3 of 3
+pass   t2  2 steps
+pass   t3  1 step
+
+t1 failed at step 3 of 3
+     0  start
+     1  set(1)   -> shine(1)
+     2  wait 2s
+     3  wait 1s
+
+    expected   actual     expected because of
+  x shine(0)   nothing    lamp.weave:11:29  send shine(0)
+
+  Before this step the spec is in Lamp.Lit.
+  In this step it takes:
+    Lamp.dim   lamp.weave:11:5
+      traces R1: The lamp goes out after 3 s.
+
+2 passed, 1 failed
+"
+    );
+
+    let report: Value = serde_json::from_str(&run_suite(&["--format", "json"], "never-dims").1).unwrap();
+    let failure = json!({
+        "id": "t1", "verdict": "fail", "step": 3, "expected": [{"name": "shine", "args": [0]}], "actual": [],
+        "sources": [{"file": "lamp.weave", "line": 11, "column": 29}], "stderr": "",
+    });
+    let results = json!([failure, {"id": "t2", "verdict": "pass"}, {"id": "t3", "verdict": "pass"}]);
+    assert_eq!(
+        report,
+        json!({"format": 1, "passed": 2, "failed": 1, "errors": 0, "not_run": 0, "results": results})
+    );
+}
+
+#[test]
+fn an_error_shows_the_adapters_stderr_as_plain_text() {
+    let (status, report, _) = run_suite(&[], "dies");
+    assert_eq!(status, 1);
+    assert!(
+        report.ends_with("stderr ends with:\n  | the bulb has blown\n\n2 passed, 0 failed, 1 error\n"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_bad_exit_after_the_last_test_is_a_warning() {
+    let (status, _, messages) = run_suite(&[], "leaks");
+    assert!(
+        status == 0 && messages.starts_with("warning") && messages.contains("12 bytes leaked"),
+        "{messages}"
+    );
+}
+
+#[test]
+fn a_suite_that_is_not_the_specs_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("suite.json");
+    let right = fs::read_to_string(format!("{FOLDER}/lamp.json")).unwrap();
+    let try_suite = |text: &str| {
+        fs::write(&path, text).unwrap();
+        told(run(&["--suite", path.to_str().unwrap()], "right").output().unwrap())
+    };
+    for (text, message) in [
+        (
+            right.replace("\"wait_ms\": 2000", "\"wait_ms\": 1000"),
+            "test `t1`: at step 3: the spec gives no output",
+        ),
+        (right.replace("[3]", "[4]"), "test `t3`: at step 1: 4 is not a value"),
+        (right.replace("\"set\"", "\"get\""), "no input `get`"),
+        (right.replace("\"tick_ms\": 1000", "\"tick_ms\": 500"), "its tick is 500 ms"),
+        (right.replace("\"format\": 1", "\"format\": 2"), "format 2"),
+        (right.replace("t3", "t2"), "two of its tests have the id `t2`"),
+        (right.replace("\"id\": \"t2\"", "\"id\": \"t2\", \"failure\": \"F9\""), "no failure `F9`"),
+        (right[..200].to_owned(), "is not a suite"),
+        (r#"{"format": 1, "tick_ms": 1000, "tests": []}"#.to_owned(), "no tests"),
+    ] {
+        let (status, report, messages) = try_suite(&text);
+        assert!(status == 2 && report.is_empty() && messages.contains(message), "{message}: {messages}");
+    }
+    assert_eq!(try_suite(&format!("\u{feff}{}", right.replace('\n', "\r\n"))).0, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_every_process_and_gives_the_verdicts_so_far() {
+    use super::{assert_all_ended, eventually};
+
+    for signal in ["INT", "TERM"] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = run(&["--suite", "lamp.json", "--timeout", "60"], "parent-hangs");
+        let child = command.arg(folder.path()).stdout(std::process::Stdio::piped()).spawn().unwrap();
+        eventually("the adapter hung", || folder.path().join("hanging").exists());
+        assert!(
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -{signal} {}", child.id()))
+                .status()
+                .unwrap()
+                .success()
+        );
+        let (status, report, _) = told(child.wait_with_output().unwrap());
+        assert!(
+            status == 3 && report.ends_with("1 passed, 0 failed; interrupted with 2 tests not run\n"),
+            "{report}"
+        );
+        assert_all_ended(folder.path());
+    }
+}

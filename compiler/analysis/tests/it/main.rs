@@ -1,5 +1,9 @@
 //! Tests of the analysis, through its public interface.
 
+mod editing;
+mod limits;
+mod mistakes;
+mod pages;
 mod valid;
 
 use std::fs;
@@ -12,10 +16,10 @@ fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
-/// The `.weave` files directly in a folder of the repository, in order.
+/// The specs and case files directly in a folder of the repository, in order.
 fn specs_in(folder: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(repository(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "weave")).collect();
+    let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "weave" || it == "cases")).collect();
     assert!(!paths.is_empty(), "{folder} has no specs");
     paths.sort();
     paths

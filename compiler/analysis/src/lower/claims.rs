@@ -33,7 +33,7 @@ impl Lowerer<'_, '_> {
                     let how = if truth == 0 { "never" } else { "always" };
                     self.report(Code::ConstantCondition, &expr, format!("`{}` is {how} true", quote(&expr)));
                 }
-                None => self.lint_two_states(&expr),
+                None => self.lint_contradiction(&expr, None),
             }
         }
         condition.expr

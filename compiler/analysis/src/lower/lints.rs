@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::Found;
 use super::{Lowerer, interface, name_range, quote};
 use crate::facts::Place;
-use crate::{Kind, Symbol, Ty, Usage, members};
+use crate::{Kind, Symbol, Ty, Usage};
 
 /// The white space before a node that starts its line.
 pub(super) fn indentation(node: &SyntaxNode) -> Option<String> {
@@ -19,7 +19,7 @@ pub(super) fn indentation(node: &SyntaxNode) -> Option<String> {
 }
 
 /// The tokens of a node, to compare with another's.
-fn words(node: &impl AstNode) -> String {
+pub(super) fn words(node: &impl AstNode) -> String {
     let tokens = node
         .syntax()
         .descendants_with_tokens()
@@ -28,17 +28,22 @@ fn words(node: &impl AstNode) -> String {
     tokens.fold(String::new(), |all, token| all + token.text() + " ")
 }
 
-/// The operands of a chain of `&&`.
-fn conjuncts(expr: &Expr) -> Vec<Expr> {
-    let (mut pending, mut all) = (vec![expr.unbracketed()], Vec::new());
-    while let Some(next) = pending.pop() {
-        if next.keyword() == "&&" {
-            pending.extend(next.children::<Expr>().map(|it| it.unbracketed()))
-        } else {
-            all.push(next)
-        }
-    }
-    all
+/// Whether a transition does anything. Nothing is lost with one that does not.
+fn acts(transition: &SyntaxNode) -> bool {
+    transition.clause("->").is_some() || transition.items::<SyntaxNode>().next().is_some()
+}
+
+/// Transitions without a guard, one of which takes `event` whichever state inside `block` the machine is in.
+fn takers_inside(block: &SyntaxNode, event: &str) -> Option<Vec<ast::Transition>> {
+    let takes = |it: &ast::Transition| {
+        let name = it.child::<ast::Trigger>().and_then(|it| it.child::<ast::NameRef>());
+        name.is_some_and(|it| it.text() == event) && it.clause("if").is_none()
+    };
+    let of_state = |state: ast::State| {
+        state.items().find(takes).map(|it| vec![it]).or_else(|| takers_inside(state.syntax(), event))
+    };
+    let takers = block.items().map(of_state).collect::<Option<Vec<_>>>()?.concat();
+    (!takers.is_empty()).then_some(takers)
 }
 
 impl Lowerer<'_, '_> {
@@ -95,7 +100,16 @@ impl Lowerer<'_, '_> {
             if let Some((earlier, why)) =
                 earlier.or(too_late.map(|(_, it)| (it, "always leaves the state sooner")))
             {
-                self.shadowed(&head, earlier, why);
+                self.shadowed(&head, std::slice::from_ref(earlier), why);
+            } else if let Some(event) =
+                head.child::<ast::NameRef>().filter(|_| !node.has("priority") && acts(node.syntax()))
+                && let Some(inner) = takers_inside(block, event.text())
+            {
+                self.shadowed(
+                    &head,
+                    &inner,
+                    "with the same trigger and no guard stands in each state, and goes first",
+                );
             }
             // One that has a label may be blocked by a fault, and then the next takes its place.
             let taker = takers.entry((trigger, guard)).or_insert(node);
@@ -133,25 +147,30 @@ impl Lowerer<'_, '_> {
             let taker = head
                 .child::<ast::NameRef>()
                 .and_then(|name| takers.get(&(format!("on {}", name.text()), None)));
-            // Nothing is lost with a transition that does nothing.
-            let acts =
-                |it: SyntaxNode| it.clause("->").is_some() || it.items::<SyntaxNode>().next().is_some();
+
             if let Some(taker) =
-                taker.filter(|it| it.has("priority") && head.syntax().parent().is_some_and(acts))
+                taker.filter(|it| it.has("priority") && head.syntax().parent().is_some_and(|it| acts(&it)))
             {
-                self.shadowed(&head, taker, "has `priority`, the same trigger and no guard");
+                self.shadowed(
+                    &head,
+                    std::slice::from_ref(taker),
+                    "has `priority`, the same trigger and no guard",
+                );
             }
         }
     }
 
-    fn shadowed(&mut self, head: &ast::Trigger, by: &ast::Transition, why: &str) {
-        let unless = by.name().map(|_| (self.member_symbol(Kind::Label, by), Usage::Affect));
+    fn shadowed(&mut self, head: &ast::Trigger, takers: &[ast::Transition], why: &str) {
+        let labelled = takers.iter().filter(|it| it.name().is_some());
+        let unless: Vec<_> =
+            labelled.map(|it| (self.member_symbol(Kind::Label, it), Usage::Affect)).collect();
+        let by = &takers[0];
         let finding = self.finding(
             Code::ShadowedTransition,
             head.range(),
             format!("this transition is never taken, because another {why}"),
         );
-        finding.unless.extend(unless);
+        finding.unless = unless;
         finding.diagnostic.label(
             by.child::<ast::Trigger>().map_or(by.range(), |it| it.range()).into(),
             "this one is taken instead",
@@ -231,35 +250,6 @@ impl Lowerer<'_, '_> {
                 input,
                 format!("`{}` is already an input of this gate", quote(input)),
             );
-        }
-    }
-
-    /// `M is A && M is B`.
-    pub(super) fn lint_two_states(&mut self, condition: &Expr) {
-        let mut first = FxHashMap::default();
-        for test in conjuncts(condition).into_iter().filter(|it| matches!(it, Expr::Is(_))) {
-            let (Some(subject), Some(state)) = (test.child::<Expr>(), test.child::<ast::NameRef>()) else {
-                continue;
-            };
-            let name = subject.syntax().descendants().find_map(ast::NameRef::cast);
-            let Some(Found::Item(machine)) =
-                name.and_then(|it| self.find(it.text(), |kind| kind == Kind::Machine))
-            else {
-                continue;
-            };
-            let members = members(self.db, machine);
-            let Some(state) = members.get(state.text(), &[Kind::State]) else { continue };
-            let other = *first.entry(words(&subject)).or_insert(state);
-            let contains = |outer: usize, inner: usize| members.ancestry(inner).any(|it| it == outer);
-            if !contains(state.position, other.position) && !contains(other.position, state.position) {
-                let (a, b) = (&state.symbol.name, &other.symbol.name);
-                self.report(
-                    Code::ConstantCondition,
-                    condition,
-                    format!("this is never true: `{}` cannot be both `{a}` and `{b}`", quote(&subject)),
-                );
-                return;
-            }
         }
     }
 

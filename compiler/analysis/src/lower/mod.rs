@@ -11,6 +11,7 @@
 
 mod calls;
 mod claims;
+mod conditions;
 mod constants;
 mod declarations;
 mod expr;
@@ -75,7 +76,7 @@ pub fn check<'db>(db: &'db dyn Db, item: Item<'db>) -> Facts {
 pub(crate) fn emit<'db>(db: &'db dyn Db, item: Item<'db>, layout: &Layout, model: &mut Model) {
     let mut lowerer = Lowerer::new(db, item, Some(layout), model);
     with_stack(|| lowerer.item());
-    assert!(!lowerer.has_errors(0), "`{}` passed its check, so it can be lowered", item.name(db));
+    assert!(lowerer.mistakes == 0, "`{}` passed its check, so it can be lowered", item.name(db));
 }
 
 /// A function as constant expressions call it.

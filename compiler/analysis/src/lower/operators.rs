@@ -5,8 +5,9 @@ use faultweave_model::ir::{BinaryOp, ExprKind, LogicOp, UnaryOp};
 use faultweave_syntax::ast::{AstNode, Expr};
 
 use super::expr::Typed;
+use super::names::Found;
 use super::{Context, Lowerer, quote};
-use crate::Ty;
+use crate::{Kind, Ty, members};
 
 pub(super) fn logic_op(expr: &Expr) -> Option<LogicOp> {
     match expr.keyword() {
@@ -17,7 +18,7 @@ pub(super) fn logic_op(expr: &Expr) -> Option<LogicOp> {
     }
 }
 
-fn binary_op(expr: &Expr) -> Option<BinaryOp> {
+pub(super) fn binary_op(expr: &Expr) -> Option<BinaryOp> {
     Some(match expr.keyword() {
         "+" => BinaryOp::Add,
         "-" => BinaryOp::Sub,
@@ -50,6 +51,13 @@ fn settled(op: BinaryOp, (a, b): (i64, i64), (c, d): (i64, i64)) -> Option<i64> 
         BinaryOp::Eq | BinaryOp::Ne => (b < c || d < a).then_some((op == BinaryOp::Ne).into()),
         _ => op.apply(a, d).filter(|&one_end| Some(one_end) == op.apply(b, c)),
     }
+}
+
+/// The range of the result, for an operator that has its extremes where its operands have theirs.
+fn spanned(op: BinaryOp, (a, b): (i64, i64), (c, d): (i64, i64)) -> Option<Ty> {
+    let corners = [op.apply(a, c)?, op.apply(a, d)?, op.apply(b, c)?, op.apply(b, d)?];
+    let applies = !matches!(op, BinaryOp::Div | BinaryOp::Rem);
+    applies.then_some(Ty::Int(*corners.iter().min()?, *corners.iter().max()?))
 }
 
 impl Lowerer<'_, '_> {
@@ -99,6 +107,21 @@ impl Lowerer<'_, '_> {
         true
     }
 
+    /// Reports `Machine == State`, and says whether it did.
+    fn compares_state(&mut self, op: BinaryOp, expr: &Expr) -> bool {
+        let (Some(left), Some(right)) = expr.operands() else { return false };
+        let Some((machine, state)) = left.as_name().zip(right.as_name()) else { return false };
+        let Some(Found::Item(item)) = self.find(machine.text(), |_| true) else { return false };
+        if members(self.db, item).get(state.text(), &[Kind::State]).is_none() {
+            return false;
+        }
+        let test = format!("{} is {}", machine.syntax(), state.syntax());
+        let meant = if op == BinaryOp::Ne { format!("!({test})") } else { test };
+        self.report(Code::WrongKind, expr, "a machine's state is tested with `is`")
+            .suggest(expr.range().into(), &meant);
+        true
+    }
+
     pub(super) fn binary(&mut self, expr: &Expr) -> Option<Typed> {
         let (left, right) = expr.operands();
         if let Some(op) = logic_op(expr) {
@@ -108,7 +131,7 @@ impl Lowerer<'_, '_> {
             self.skim(expr.children());
             return None;
         };
-        if op.is_comparison() && self.chained(expr) {
+        if op.is_comparison() && (self.chained(expr) || self.compares_state(op, expr)) {
             return None;
         }
         self.operation(op, left, right, expr)
@@ -178,7 +201,11 @@ impl Lowerer<'_, '_> {
         } else if timed {
             Ty::Duration
         } else {
-            Ty::INT
+            bounds(&a)
+                .zip(bounds(&b))
+                .filter(|_| known.is_none())
+                .and_then(|(a, b)| spanned(op, a, b))
+                .unwrap_or(Ty::INT)
         };
         Some(Typed::new(ExprKind::Binary(op, a.boxed(), b.boxed()), ty).knowing(known))
     }

@@ -32,6 +32,11 @@ impl<'db> Lowerer<'db, '_> {
         let (trigger, guard, body) = self.frame(|this| {
             let trigger = this.trigger(&head, node, machine, source.is_some());
             let guard = node.clause("if").map(|it| this.expect(it.child(), &Ty::Bool));
+            for condition in
+                node.after("if").into_iter().chain(head.child().filter(|_| head.keyword() == "when"))
+            {
+                this.lint_contradiction(&condition, source);
+            }
             let is_dead = guard.as_ref().is_some_and(|it| it.known == Some(0));
             (trigger, guard.map(|it| it.expr), this.dead_if(is_dead, |this| this.block(node.child())))
         });

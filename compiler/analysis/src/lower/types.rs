@@ -164,7 +164,9 @@ impl Lowerer<'_, '_> {
     /// The index of a machine or fault.
     pub(super) fn domain(&mut self, node: &SyntaxNode) -> Domain {
         let mut params = node.params();
-        let Some(param) = params.next() else { return Domain(None) };
+        let Some(param) = params.next() else {
+            return Domain(node.child::<ast::ParamList>().map(|_| Ty::Error));
+        };
         if let Some(second) = params.next() {
             self.report(Code::BadType, &second, "an array of machines or faults has only one index");
         }

@@ -61,8 +61,13 @@ fn after_any_edits_the_result_is_that_of_a_fresh_check() {
     let mut db = Database::default();
     let (file, system) = open(&mut db, "spec.weave", "");
     for original in written.chain((0..30).map(|seed| spec(seed, &Options::with_additions()))) {
-        let code: String = original.lines().filter(|it| !it.starts_with("//")).flat_map(|it| [it, "\n"]).collect();
-        let pieces: Vec<_> = code.split_inclusive(|it: char| !it.is_alphanumeric() && it != '_').flat_map(|it| <[&str; 2]>::from(it.split_at(it.floor_char_boundary(it.len() - 1)))).filter(|it| !it.is_empty()).collect();
+        let code: String =
+            original.lines().filter(|it| !it.starts_with("//")).flat_map(|it| [it, "\n"]).collect();
+        let pieces: Vec<_> = code
+            .split_inclusive(|it: char| !it.is_alphanumeric() && it != '_')
+            .flat_map(|it| <[&str; 2]>::from(it.split_at(it.floor_char_boundary(it.len() - 1))))
+            .filter(|it| !it.is_empty())
+            .collect();
         for _ in 0..rounds {
             let mut edited = pieces.clone();
             for _ in 0..=below(2) {
@@ -79,7 +84,10 @@ fn after_any_edits_the_result_is_that_of_a_fresh_check() {
             db.update(file, Ok(&text), &no_files);
             assert_eq!(diagnostics(&db, system), fresh.diagnostics(), "{text}");
             assert_eq!(model(&db, system), fresh.model().ok(), "{text}");
-            assert_eq!(render::rich(fresh.diagnostics(), &fresh.sources(), false).is_empty(), fresh.diagnostics().is_empty());
+            assert_eq!(
+                render::rich(fresh.diagnostics(), &fresh.sources(), false).is_empty(),
+                fresh.diagnostics().is_empty()
+            );
         }
     }
 }
@@ -90,7 +98,8 @@ fn names_types_and_scopes_are_known_despite_errors() {
         on set(x) if x = n -> Nowhere { let y = x; n = y + }\n  }\n}\nhazard H = M.n > 1\n";
     let mut db = Database::default();
     let (file, system) = open(&mut db, "spec.weave", text);
-    let at = |needle: &str| item_at(&db, system, file, TextSize::new(text.find(needle).unwrap() as u32)).unwrap();
+    let at =
+        |needle: &str| item_at(&db, system, file, TextSize::new(text.find(needle).unwrap() as u32)).unwrap();
     assert!(!diagnostics(&db, system).is_empty());
 
     let (hazard, offset) = at("n > 1");
@@ -99,9 +108,12 @@ fn names_types_and_scopes_are_known_despite_errors() {
     assert_eq!((machine, range.start()), at("n: 0..9"));
     assert_eq!(references(&db, system, variable).len(), 4);
 
-    let locals: Vec<_> = check(&db, machine).bindings.iter().map(|it| format!("{}: {}", it.symbol, it.ty)).collect();
+    let locals: Vec<_> =
+        check(&db, machine).bindings.iter().map(|it| format!("{}: {}", it.symbol, it.ty)).collect();
     assert_eq!(locals, ["x: 0..9", "y: 0..9"]);
-    let locals_at = |needle| visible_symbols(&db, machine, at(needle).1).iter().filter(|it| it.kind == Kind::Local).count();
+    let locals_at = |needle| {
+        visible_symbols(&db, machine, at(needle).1).iter().filter(|it| it.kind == Kind::Local).count()
+    };
     assert_eq!([locals_at("on set"), locals_at("let y"), locals_at("y +")], [0, 1, 2]);
 }
 
@@ -109,7 +121,8 @@ fn names_types_and_scopes_are_known_despite_errors() {
 fn systems_share_files() {
     let mut db = Database::default();
     let (part, alone) = open(&mut db, "parts/hazard.weave", "hazard H = M is S");
-    let (_, whole) = open(&mut db, "main.weave", "import \"parts/../parts/hazard.weave\"\nmachine M { initial state S }");
+    let (_, whole) =
+        open(&mut db, "main.weave", "import \"parts/../parts/hazard.weave\"\nmachine M { initial state S }");
     assert_eq!((diagnostics(&db, alone).len(), diagnostics(&db, whole).len()), (1, 0));
     db.update(part, Err(io::ErrorKind::NotFound.into()), &no_files);
     assert_eq!(diagnostics(&db, whole)[0].code.name(), "bad-import");

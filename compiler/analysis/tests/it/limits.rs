@@ -17,15 +17,27 @@ fn assert_limit(text: &str) {
 
 #[test]
 fn chains_are_bounded() {
-    let constants = |count| chain(&format!("const Last = C{count}\nconst C0 = 0"), count, |n, m| format!("const C{n} = C{m} + 1"));
-    let functions = |count| chain(&format!("const Last = f{count}()\nfn f0(): int = 0"), count, |n, m| format!("fn f{n}(): int = f{m}() + 1"));
+    let constants = |count| {
+        chain(&format!("const Last = C{count}\nconst C0 = 0"), count, |n, m| format!("const C{n} = C{m} + 1"))
+    };
+    let functions = |count| {
+        chain(&format!("const Last = f{count}()\nfn f0(): int = 0"), count, |n, m| {
+            format!("fn f{n}(): int = f{m}() + 1")
+        })
+    };
     let signals = |count| chain("signal s0: bool = true", count, |n, m| format!("signal s{n}: bool = !s{m}"));
-    let triggers = |count| chain("fault f0 permanent\nhazard H = active(f0)", count, |n, m| format!("fault f{n} permanent {{ triggers f{m} }}"));
+    let triggers = |count| {
+        chain("fault f0 permanent\nhazard H = active(f0)", count, |n, m| {
+            format!("fault f{n} permanent {{ triggers f{m} }}")
+        })
+    };
     for text in [&constants as &dyn Fn(usize) -> String, &functions, &signals, &triggers] {
         compile_text(&text(250)).unwrap();
         assert_limit(&text(3000));
     }
-    assert_limit(&chain("signal s: int = 0", 1000, |n, _| format!("fault f{n} permanent {{ override s = nominal + 1 }}")));
+    assert_limit(&chain("signal s: int = 0", 1000, |n, _| {
+        format!("fault f{n} permanent {{ override s = nominal + 1 }}")
+    }));
 }
 
 #[test]
@@ -51,7 +63,9 @@ fn sizes_are_bounded() {
 #[test]
 fn a_chain_of_gates_may_be_long() {
     let count = 100_000;
-    let gates = chain(&format!("tree T {{ top = g0  event g{count} external"), count, |n, m| format!("gate g{m} = not(g{n})"));
+    let gates = chain(&format!("tree T {{ top = g0  event g{count} external"), count, |n, m| {
+        format!("gate g{m} = not(g{n})")
+    });
     let model = compile_text(&(gates + "}")).unwrap();
     assert_eq!(model.trees[0].top.index(), count + 1);
 }

@@ -19,7 +19,8 @@ fn repository(path: &str) -> PathBuf {
 /// The specs and case files directly in a folder of the repository, in order.
 fn specs_in(folder: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(repository(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "weave" || it == "cases")).collect();
+    let mut paths: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|it| it == "weave" || it == "cases")).collect();
     assert!(!paths.is_empty(), "{folder} has no specs");
     paths.sort();
     paths

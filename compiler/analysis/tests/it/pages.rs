@@ -21,7 +21,15 @@ fn each_example_gives_its_code_and_no_other_error() {
 fn the_page_on_limits_states_them() {
     use limits::*;
     let page = Code::Limit.page().replace(',', "");
-    let sizes = [MAX_FILE_BYTES >> 20, MAX_NESTING, MAX_INSTANCES, MAX_CELLS, MAX_DIMENSIONS, MAX_CONSTANT_WORK, MAX_PARTS];
+    let sizes = [
+        MAX_FILE_BYTES >> 20,
+        MAX_NESTING,
+        MAX_INSTANCES,
+        MAX_CELLS,
+        MAX_DIMENSIONS,
+        MAX_CONSTANT_WORK,
+        MAX_PARTS,
+    ];
     for limit in sizes.map(|it| it as u64).into_iter().chain([MAX_CHAIN, MAX_DEPTH, MAX_EXPANSION]) {
         assert!(page.contains(&format!("| {limit} ")), "{limit}");
     }
@@ -34,5 +42,8 @@ fn the_reference_is_current() {
         fs::write(&path, reference()).unwrap();
     }
     let is_current = fs::read_to_string(path).unwrap().lines().eq(reference().lines());
-    assert!(is_current, "docs/diagnostics.md is stale: run `UPDATE_DOCS=1 cargo test -p faultweave-analysis`");
+    assert!(
+        is_current,
+        "docs/diagnostics.md is stale: run `UPDATE_DOCS=1 cargo test -p faultweave-analysis`"
+    );
 }

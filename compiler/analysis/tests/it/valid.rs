@@ -29,7 +29,11 @@ fn generated_specs_lower_to_models_whose_ids_agree() {
         }
         for transition in &model.transitions {
             let target = transition.target.map(|it| &model.states[it]);
-            assert_eq!(target.map(|it| &*it.name), transition.target_span.map(|it| model.text(it).trim_matches('`')), "{text}");
+            assert_eq!(
+                target.map(|it| &*it.name),
+                transition.target_span.map(|it| model.text(it).trim_matches('`')),
+                "{text}"
+            );
             assert!(target.is_none_or(|it| it.machine == transition.machine), "{text}");
         }
         for (id, node) in model.nodes.iter_enumerated() {
@@ -52,14 +56,21 @@ fn references_reach_later_declarations_and_every_instance() {
     )
     .unwrap();
     let effects = model.faults[1].effects.iter().map(|effect| match effect.kind {
-        EffectKind::Block(it) | EffectKind::Extra(it) => format!("{} of {}", model.transitions[it].id, model.machines[model.transitions[it].machine].name),
+        EffectKind::Block(it) | EffectKind::Extra(it) => {
+            format!("{} of {}", model.transitions[it].id, model.machines[model.transitions[it].machine].name)
+        }
         EffectKind::Triggers(it) => model.faults[it].name.clone(),
         _ => unreachable!(),
     });
-    assert_eq!(effects.collect::<Vec<_>>(), ["Car[1].halt of Car[1]", "Car[2].halt of Car[2]", "jam#1 of Car[1]", "jam#1 of Car[2]", "late"]);
+    assert_eq!(
+        effects.collect::<Vec<_>>(),
+        ["Car[1].halt of Car[1]", "Car[2].halt of Car[2]", "jam#1 of Car[1]", "jam#1 of Car[2]", "late"]
+    );
     assert_eq!(model.faults[0].name, "T.spark");
     assert_eq!(model.trees[0].explains, Some(model.hazards[0].node));
-    assert!(matches!(&model.nodes[model.trees[0].top].gate, Gate::Or(inputs) if inputs[0] == model.trees[1].top));
+    assert!(
+        matches!(&model.nodes[model.trees[0].top].gate, Gate::Or(inputs) if inputs[0] == model.trees[1].top)
+    );
 }
 
 #[test]
@@ -68,12 +79,22 @@ fn settings_override_constants_and_what_follows_from_them() {
         fn size(n: int): int = MODE == Mode.Fast ? 10 * n : n
         machine M { var x: 0..99 = size(N)  initial state S }";
     let initial = |settings: &[(&str, &str)]| {
-        let settings: Vec<_> = settings.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
-        compile(Path::new("a.weave"), &|_: &Path| Ok(text.to_owned()), &settings).map(|it| it.vars[0].initial.clone()).map_err(|it| it.0)
+        let settings: Vec<_> =
+            settings.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        compile(Path::new("a.weave"), &|_: &Path| Ok(text.to_owned()), &settings)
+            .map(|it| it.vars[0].initial.clone())
+            .map_err(|it| it.0)
     };
     assert_eq!(initial(&[]), Ok(Value::Scalar(2)));
     assert_eq!(initial(&[("N", "1"), ("MODE", "Mode.Fast"), ("N", "1 + 2")]), Ok(Value::Scalar(30)));
-    for (name, value, why) in [("N", "6", "outside"), ("N", "true", "expected an integer"), ("N", "", "expected"), ("n", "1", "did you mean `N`"), ("MODE", "Fast", "Mode.Slow"), ("N", "N + 1", "depends on itself")] {
+    for (name, value, why) in [
+        ("N", "6", "outside"),
+        ("N", "true", "expected an integer"),
+        ("N", "", "expected"),
+        ("n", "1", "did you mean `N`"),
+        ("MODE", "Fast", "Mode.Slow"),
+        ("N", "N + 1", "depends on itself"),
+    ] {
         assert!(initial(&[(name, value)]).unwrap_err().contains(why), "{name}={value}");
     }
 }

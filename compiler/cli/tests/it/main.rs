@@ -1,5 +1,6 @@
 //! Tests of the `faultweave` command, a module to a command.
 
+mod check;
 mod examples;
 mod fmt;
 mod run;

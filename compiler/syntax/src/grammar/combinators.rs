@@ -94,8 +94,13 @@ pub(super) fn opt(rule: Rule<'_>) -> Rule<'_> {
     rule.or_not().ignored().boxed()
 }
 
-pub(super) fn many(rule: Rule<'_>) -> Rule<'_> {
-    rule.repeated().boxed()
+/// `part` as often as it takes something. Recovery lets a rule apply without doing so.
+pub(super) fn many(part: Rule<'_>) -> Rule<'_> {
+    let advancing = rule(move |reader| {
+        let start = position(reader);
+        reader.parse(&part).is_ok() && position(reader) > start
+    });
+    advancing.repeated().boxed()
 }
 
 /// Makes a node of what `inner` takes.

@@ -42,21 +42,30 @@ struct State<'a> {
     too_deep: Option<usize>,
 }
 
+/// What is put back when a rule is backed out of.
+#[derive(Clone, Copy)]
+struct Saved {
+    nodes: usize,
+    errors: usize,
+    quiet_until: Option<usize>,
+}
+
 type Input = Stream<std::ops::Range<usize>>;
 type Extra<'a> = extra::Full<EmptyErr, State<'a>, ()>;
 type Rule<'a> = Boxed<'a, 'a, Input, (), Extra<'a>>;
 
 impl<'a> Inspector<'a, Input> for State<'a> {
-    type Checkpoint = (usize, usize);
+    type Checkpoint = Saved;
 
     fn on_token(&mut self, _: &usize) {}
 
-    fn on_save(&self, _: &Cursor<'a, '_, Input>) -> (usize, usize) {
-        (self.nodes.len(), self.errors.len())
+    fn on_save(&self, _: &Cursor<'a, '_, Input>) -> Saved {
+        Saved { nodes: self.nodes.len(), errors: self.errors.len(), quiet_until: self.quiet_until }
     }
 
-    fn on_rewind(&mut self, checkpoint: &Checkpoint<'a, '_, Input, (usize, usize)>) {
-        let &(nodes, errors) = checkpoint.inspector();
+    fn on_rewind(&mut self, checkpoint: &Checkpoint<'a, '_, Input, Saved>) {
+        let &Saved { nodes, errors, quiet_until } = checkpoint.inspector();
+        self.quiet_until = quiet_until;
         self.nodes.truncate(nodes);
         self.errors.truncate(errors);
     }
@@ -74,7 +83,8 @@ impl<'a> Grammar<'a> {
     pub fn parse(&self, tokens: &[Token<'a>], errors: &mut Vec<SyntaxError>) -> Result<Vec<Node>, usize> {
         let mut state = self.run(tokens, false);
         if !state.errors.is_empty() {
-            state = self.run(tokens, true);
+            // Guessing must never make a mistake pass.
+            state = Some(self.run(tokens, true)).filter(|it| !it.errors.is_empty()).unwrap_or(state);
         }
         errors.append(&mut state.errors);
         state.too_deep.map_or(Ok(state.nodes), Err)

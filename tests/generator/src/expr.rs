@@ -103,7 +103,7 @@ impl Writer<'_> {
     }
 
     /// An index or an argument. At depth 0 it has no index or argument of its own.
-    fn operand(&self, ty: &Type, scope: &Scope, depth: usize) -> String {
+    pub fn operand(&self, ty: &Type, scope: &Scope, depth: usize) -> String {
         let own = scope.machine.into_iter().flat_map(|machine| &self.plan.machines[machine].vars);
         let names =
             own.map(|var| (&var.name, &var.ty)).chain(scope.locals.iter().map(|it| (&it.name, &it.ty)));

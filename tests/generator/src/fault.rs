@@ -2,12 +2,8 @@
 
 use crate::Feature;
 use crate::machine::Site;
-use crate::plan::{Event, EventKind};
+use crate::plan::Event;
 use crate::writer::{Scope, Writer, block};
-
-fn is_message(event: &Event) -> bool {
-    matches!(event.kind, EventKind::Message(_) | EventKind::Queued(_))
-}
 
 impl Writer<'_> {
     pub fn faults(&self) -> Vec<String> {
@@ -66,7 +62,7 @@ impl Writer<'_> {
             }
             8 => Some(format!("freeze {}", self.victim(machine, scope))),
             9..=11 => Some(self.extra_transitions(machine, scope)),
-            12 | 13 => self.event(is_message).map(|event| self.send(event, scope)),
+            12 | 13 => self.event(Event::is_message).map(|event| self.send(event, scope)),
             14 | 15 if self.has(Feature::Corrupt) => {
                 let event = self.event(|it| !it.params.is_empty())?;
                 let values = self.values(&event.params, &scope.with_params("p", &event.params), 2);
@@ -77,7 +73,7 @@ impl Writer<'_> {
             }
             18 | 19 if self.has(Feature::Delay) => {
                 // Up to four wait at once, each with its arguments and its age.
-                let event = self.event(|it| is_message(it) && it.params.iter().all(|ty| ty.size() <= 2))?;
+                let event = self.event(|it| it.is_message() && it.params.iter().all(|ty| ty.size() <= 2))?;
                 Some(format!("delay {} {}", event.name, self.duration(2)))
             }
             20 | 21 if self.has(Feature::Triggers) => {

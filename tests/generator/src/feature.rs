@@ -37,6 +37,8 @@ pub enum Feature {
     Probes,
     /// Fault trees.
     Trees,
+    /// An input `drive` that steps each variable and sends each message, which keeps a spec lively.
+    Driver,
     /// Values that may not fit, divisions by zero, overflows and full channels.
     Errors,
     /// Steps that may never settle.
@@ -94,8 +96,9 @@ const CORE: &[(Feature, usize)] = &[
     (Feature::Faults, 70),
     (Feature::Probes, 35),
     (Feature::Trees, 55),
+    (Feature::Driver, 70),
     (Feature::Errors, 20),
-    (Feature::Livelocks, 5),
+    (Feature::Livelocks, 8),
 ];
 
 const ADDITIONS: &[(Feature, usize)] = &[

@@ -18,6 +18,7 @@
 
 mod corpus;
 mod dice;
+mod driver;
 mod expr;
 mod fault;
 mod feature;

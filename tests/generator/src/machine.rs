@@ -42,6 +42,7 @@ impl Writer<'_> {
             members
                 .push(self.labelled(n, self.complete(format!("on t{timer}"), &scope, self.target(site), 20)));
         }
+        members.extend(self.driver_transitions(n, &scope));
         members.extend(self.settling_loop(n).map(|transition| self.labelled(n, transition)));
         members.extend(self.ignore());
         let role = self.dice.of(&["", "", "", "plant ", "sensor ", "controller ", "actuator "]);
@@ -78,7 +79,7 @@ impl Writer<'_> {
         let mut transitions: Vec<String> =
             (0..self.dice.of(&[0, 1, 1, 2])).map(|_| self.transition(site, scope, None)).collect();
         // A ring through the states keeps most of them reachable.
-        if self.dice.percent(90) {
+        if self.dice.percent(95) {
             let onward = self.transition(site, scope, Some((state + 1) % machine.parents.len()));
             transitions.insert(self.dice.of(&[0, 0, transitions.len()]), onward);
         }
@@ -109,7 +110,7 @@ impl Writer<'_> {
 
     /// A transition with no label. One that is given its target seldom has a guard.
     pub fn transition(&self, site: Site, scope: &Scope, to: Option<usize>) -> String {
-        let guarded = if to.is_some() { 30 } else { 65 };
+        let guarded = if to.is_some() { 20 } else { 65 };
         let target = to.or_else(|| self.target(site));
         loop {
             let found = match self.dice.below(14) {

@@ -8,7 +8,7 @@ use crate::types::Type;
 
 /// Variables are added while all control states times all values stay below this. Clocks, channels,
 /// faults and gates multiply it, and most combinations cannot be reached.
-const CONFIGURATIONS: u64 = 600;
+const CONFIGURATIONS: u64 = 250;
 
 pub struct Plan {
     pub tick_ms: i64,
@@ -85,6 +85,12 @@ pub enum Reader {
     When,
     While,
     Hazard,
+}
+
+impl Event {
+    pub fn is_message(&self) -> bool {
+        matches!(self.kind, EventKind::Message(_) | EventKind::Queued(_))
+    }
 }
 
 impl Machine {
@@ -191,7 +197,7 @@ impl Planner<'_> {
         let mut events = Vec::new();
         let mut add =
             |name: String, kind, limit| events.push(Event { name, kind, params: self.params(limit) });
-        for n in 0..self.dice.count(1, 3) {
+        for n in 0..self.dice.count(2, 4) {
             add(format!("in{n}"), EventKind::Input, 6);
         }
         for n in 0..self.dice.count(1, 3) {

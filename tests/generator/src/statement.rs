@@ -71,13 +71,18 @@ impl Writer<'_> {
             EventKind::Queued(_) => true,
             EventKind::Input | EventKind::Output => false,
         })?;
+        Some(self.careful_send(event, scope))
+    }
+
+    /// A `send` that, errors aside, first looks whether its channel has room.
+    pub fn careful_send(&self, event: &Event, scope: &Scope) -> String {
         let send = self.send(event, scope);
-        Some(match event.kind {
+        match event.kind {
             EventKind::Queued(n) if !self.roll(Feature::Errors, 40) => {
                 format!("if len(ch{n}) < {} {{ {send} }}", self.plan.channels[n])
             }
             _ => send,
-        })
+        }
     }
 
     fn branch(&self, scope: &Scope, depth: usize) -> String {

@@ -190,7 +190,7 @@ impl<'a> Writer<'a> {
             let deadline = self.maybe(Feature::Deadlines, 80, || format!(" within {}", self.duration(2)));
             format!("channel ch{n}({capacity}){deadline}")
         });
-        events.chain(channels).collect()
+        events.chain(self.driver_input()).chain(channels).collect()
     }
 
     fn input_clauses(&self, input: &Event) -> String {

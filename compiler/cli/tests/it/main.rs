@@ -3,6 +3,7 @@
 mod check;
 mod examples;
 mod fmt;
+mod manual;
 mod run;
 
 /// Says that a test is skipped for want of a tool, or fails it where all tools must be there.

@@ -5,6 +5,9 @@
 
 pub mod interp;
 pub mod ir;
+pub mod observers;
+pub mod size;
+pub mod story;
 pub mod suite;
 pub mod wiring;
 

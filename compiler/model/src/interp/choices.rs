@@ -10,7 +10,7 @@ use crate::ir::{Type, Value};
 pub enum Menu<'a> {
     /// Any integer from the first to the second.
     Range(i64, i64),
-    /// Any of these, each listed once.
+    /// Any of these.
     Among(&'a [Value]),
 }
 
@@ -88,16 +88,18 @@ impl Odometer {
 }
 
 impl Interpreter<'_> {
-    /// Visits the outcome of `action` under every sequence of choices, until `visit` breaks.
+    /// Visits the outcome of `action` under every sequence of choices, until `visit` breaks. With each
+    /// come the positions of the options picked.
     pub fn each_outcome<B>(
         &self,
         config: &Config,
         action: &Move,
-        mut visit: impl FnMut(Outcome) -> ControlFlow<B>,
+        mut visit: impl FnMut(Outcome, &[u64]) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         let mut odometer = Odometer::default();
         loop {
-            visit(self.step(config, action, &mut odometer))?;
+            let outcome = self.step(config, action, &mut odometer);
+            visit(outcome, &Vec::from_iter(odometer.digits.iter().map(|&(position, _)| position)))?;
             if !odometer.advance() {
                 return ControlFlow::Continue(());
             }

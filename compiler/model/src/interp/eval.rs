@@ -115,9 +115,7 @@ impl Step<'_, '_> {
                 self.choose(&expr.ty, Menu::Range(lo, hi))?
             }
             ExprKind::ChooseAmong(options) => {
-                let mut options = self.eval_all(options, frame)?;
-                let mut seen = rustc_hash::FxHashSet::default();
-                options.retain(|option| seen.insert(option.clone()));
+                let options = self.eval_all(options, frame)?;
                 self.choose(&expr.ty, Menu::Among(&options))?
             }
         })

@@ -38,10 +38,14 @@ impl Trace {
 }
 
 impl Event {
+    /// The bounds of each scalar of its arguments.
+    pub fn cell_bounds(&self) -> impl Iterator<Item = (i64, i64)> {
+        self.params.iter().flat_map(|param| std::iter::repeat_n(param.ty.bounds(), param.ty.cells()))
+    }
+
     /// Every list of arguments that its parameters admit, the last scalar counting fastest.
     pub fn argument_lists(&self) -> impl Iterator<Item = Vec<Value>> {
-        let bounds: Vec<_> =
-            self.params.iter().flat_map(|p| std::iter::repeat_n(p.ty.bounds(), p.ty.cells())).collect();
+        let bounds: Vec<_> = self.cell_bounds().collect();
         let first: Vec<i64> = bounds.iter().map(|&(lo, _)| lo).collect();
         let lists = std::iter::successors(Some(first), move |cells| {
             let digit = (0..cells.len()).rev().find(|&i| cells[i] < bounds[i].1)?;

@@ -275,6 +275,16 @@ impl Expr {
         Expr::condition(ExprKind::Node(node))
     }
 
+    /// The value of an observer after the step before.
+    pub fn previously(node: NodeId) -> Expr {
+        Expr::condition(ExprKind::Previously(node))
+    }
+
+    /// `active(f)`.
+    pub fn active(fault: FaultId) -> Expr {
+        Expr::condition(ExprKind::Active(Pick::One(fault)))
+    }
+
     /// `M is S`.
     pub fn in_state(state: StateId) -> Expr {
         Expr::condition(ExprKind::InState(Pick::One(state)))

@@ -90,6 +90,21 @@ impl Model {
         self.transitions.iter_enumerated().filter(|(_, t)| self.machines[t.machine].mitigation.is_none())
     }
 
+    /// [`Model::behaviour_transitions`] under their ids, which a fault's transitions in several instances share.
+    pub fn transitions_by_id(&self) -> indexmap::IndexMap<&str, Vec<TransitionId>> {
+        let mut by_id = indexmap::IndexMap::<_, Vec<_>>::new();
+        self.behaviour_transitions().for_each(|(id, t)| by_id.entry(t.id.as_str()).or_default().push(id));
+        by_id
+    }
+
+    /// The transitions that lead into `state` or a state inside it; `None` if its machine starts there.
+    pub fn entering(&self, state: StateId) -> Option<Vec<TransitionId>> {
+        let inside = |target| self.is_within(self.initial_leaf(target), state);
+        let entering = self.transitions.iter_enumerated().filter(|(_, t)| t.target.is_some_and(inside));
+        (!inside(self.machines[self.states[state].machine].initial))
+            .then(|| entering.map(|(id, _)| id).collect())
+    }
+
     /// Hazards, then trees, each with the node that is true when it is reached.
     pub fn all_hazards(&self) -> impl Iterator<Item = (&Claim, NodeId)> {
         let hazards = self.hazards.iter().map(|hazard| (&hazard.claim, hazard.node));
@@ -143,6 +158,13 @@ impl Model {
         format!("{}.{}", self.machines[self.states[state].machine].name, self.states[state].name)
     }
 
+    /// The names of `faults`, sorted.
+    pub fn fault_names(&self, faults: &[FaultId]) -> Vec<&str> {
+        let mut names: Vec<_> = faults.iter().map(|&fault| self.faults[fault].name.as_str()).collect();
+        names.sort_unstable();
+        names
+    }
+
     /// `Machine.variable`.
     pub fn var_name(&self, var: VarId) -> String {
         format!("{}.{}", self.machines[self.vars[var].machine].name, self.vars[var].name)
@@ -152,10 +174,5 @@ impl Model {
     pub fn signal_name(&self, signal: SignalId) -> String {
         let Signal { name, machine, .. } = &self.signals[signal];
         machine.map_or_else(|| name.clone(), |machine| format!("{}.{name}", self.machines[machine].name))
-    }
-
-    /// Adds an unnamed observer, which is how a goal gets a memory of the past.
-    pub fn observe(&mut self, gate: Gate) -> NodeId {
-        self.nodes.push(Node { name: None, title: None, tree: None, gate, figure: None, span: Span::NONE })
     }
 }

@@ -48,7 +48,68 @@ pub enum Gate {
     Latched(NodeId),
 }
 
+impl Model {
+    /// A name for each observer: `Tree.node`, the hazard's or invariant's, or else `#` and its number.
+    pub fn node_names(&self) -> IndexVec<NodeId, String> {
+        let name = |(id, node): (NodeId, &Node)| {
+            let own = node.name.clone().unwrap_or_else(|| format!("#{}", id.index()));
+            node.tree.map_or_else(|| own.clone(), |tree| format!("{}.{own}", self.trees[tree].claim.name))
+        };
+        let mut names: IndexVec<NodeId, String> = self.nodes.iter_enumerated().map(name).collect();
+        let hazards = self.hazards.iter().map(|hazard| (hazard.node, &hazard.claim));
+        for (node, claim) in
+            hazards.chain(self.invariants.iter().map(|invariant| (invariant.node, &invariant.claim)))
+        {
+            names[node].clone_from(&claim.name);
+        }
+        names
+    }
+
+    /// Each event of a tree, with the gates that it is an input of.
+    pub fn feeds(&self) -> Vec<(NodeId, Vec<NodeId>)> {
+        let mut gates = index_vec::index_vec![Vec::new(); self.nodes.len()];
+        for (id, node) in self.nodes.iter_enumerated() {
+            node.gate.inputs().into_iter().for_each(|input| gates[input].push(id));
+        }
+        let is_event =
+            |node: &Node| node.tree.is_some() && matches!(node.gate, Gate::Condition(_) | Gate::Basic(_));
+        gates.into_iter_enumerated().filter(|(id, _)| is_event(&self.nodes[*id])).collect()
+    }
+}
+
 impl Gate {
+    /// The word that a spec has for it.
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Gate::Condition(_) | Gate::Basic(_) => "event",
+            Gate::Same(_) => "gate",
+            Gate::And(_) => "and",
+            Gate::Or(_) => "or",
+            Gate::Not(_) => "not",
+            Gate::Xor(..) => "xor",
+            Gate::AtLeast(..) => "atleast",
+            Gate::Inhibit(..) => "inhibit",
+            Gate::Pand(_) => "pand",
+            Gate::Held(..) => "held",
+            Gate::Within(..) => "within",
+            Gate::Total(..) => "total",
+            Gate::Latched(_) => "latched",
+        }
+    }
+
+    /// The nodes that feed it, and those that a condition names.
+    pub fn reads(&self) -> Vec<NodeId> {
+        let mut nodes = self.inputs();
+        if let Gate::Condition(condition) = self {
+            condition.walk(&mut |expr| {
+                if let ExprKind::Node(node) | ExprKind::Previously(node) = expr.kind {
+                    nodes.push(node);
+                }
+            });
+        }
+        nodes
+    }
+
     /// The nodes that feed it; those that a condition names are not among them.
     pub fn inputs(&self) -> Vec<NodeId> {
         match self {

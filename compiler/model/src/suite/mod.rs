@@ -51,6 +51,9 @@ pub struct Run {
     pub start: Response,
     /// The steps after it.
     pub steps: Vec<Step>,
+    /// In an endless run, the first of the steps that repeat.
+    #[serde(default, rename = "loop", skip_serializing_if = "Option::is_none")]
+    pub loop_start: Option<usize>,
 }
 
 /// How the system settles after the start or a move.

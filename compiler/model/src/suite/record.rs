@@ -48,9 +48,22 @@ impl Run {
     ///
     /// The last tick stays a step of its own, since it is the one that shows something.
     pub fn record(interp: &Interpreter<'_>, trace: &Trace) -> Run {
+        Run::record_endless(interp, trace, None)
+    }
+
+    /// As [`Run::record`], for a trace whose steps from number `loop_start` on repeat for ever.
+    pub fn record_endless(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> Run {
         let mut run = Run::default();
         for (at, ((action, _), outcome)) in trace.steps.iter().zip(interp.replay(trace)).enumerate() {
-            run.push(interp.model, action, &outcome.record, at + 1 < trace.steps.len());
+            if loop_start == Some(at) {
+                run.loop_start = Some(run.steps.len());
+            }
+            run.push(
+                interp.model,
+                action,
+                &outcome.record,
+                at + 1 < trace.steps.len() && loop_start != Some(at),
+            );
         }
         run
     }

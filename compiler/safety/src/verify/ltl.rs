@@ -1,0 +1,218 @@
+//! Temporal properties: looks for a fair, endless run of the model that the negated formula accepts.
+//!
+//! Such a run goes round a strongly connected part of the product of the graph and the formula's
+//! [`Tableau`], in which time passes, each channel is served, and each `until` is at some point not put off.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use faultweave_model::interp::{Interpreter, Move, Trace};
+use faultweave_model::ir::{ChannelId, Model, Property};
+use faultweave_search::{Doubt, Edge, Graph, Limits, Scope, Searcher, Target};
+use indexmap::IndexSet;
+use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
+use petgraph::visit::EdgeRef;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::checks::with_faults;
+use super::tableau::Tableau;
+use super::{Check, Verdict, Verification, Violation};
+
+/// How many steps a loop is unrolled to at most, so that observers which the property does not read repeat too.
+const MAX_UNROLLED: usize = 200_000;
+
+/// Something that an accepted run does again and again.
+#[derive(Clone, Copy)]
+enum Duty {
+    Tick,
+    /// The channel is empty, or delivers.
+    Serve(ChannelId),
+    /// This `until` is not put off.
+    Keep(usize),
+}
+
+/// A step of the product: the model's edge, and the `until` formulas put off, as one of [`Product::sets`].
+type Arc = (Edge, usize);
+
+struct Product<'a> {
+    graph: &'a Graph<'a>,
+    /// The model's state and what is owed, for each node.
+    nodes: IndexSet<(u32, usize), FxBuildHasher>,
+    sets: IndexSet<BTreeSet<usize>>,
+    arcs: DiGraph<(), Arc>,
+}
+
+impl Verification<'_> {
+    pub(super) fn check_properties(&mut self) {
+        for property in &self.model.properties {
+            let claim = &property.claim;
+            let words = claim
+                .title
+                .clone()
+                .unwrap_or_else(|| format!("true of every endless run {}", with_faults(claim.tolerates)));
+            let verdict = self
+                .preempted()
+                .unwrap_or_else(|| self.check_property(property).unwrap_or_else(|verdict| verdict));
+            self.report.checks.push(Check { verdict, ..Check::stated("property", claim, words) });
+        }
+    }
+
+    fn check_property(&self, property: &Property) -> Result<Verdict, Verdict> {
+        let model = self.model;
+        let mut tableau = Tableau::default();
+        let negation = tableau.add(&property.formula, false);
+        let (bound, holds) = self.fault_bound(property.claim.tolerates.unwrap_or(0) as usize);
+        let faults = model.faults.indices().filter(|_| bound > 0);
+        let scope = Scope { max_faults: Some(bound), free_faults: false, ..Scope::with_faults(faults) };
+        let searcher = Searcher::new(
+            model,
+            tableau.atoms.iter().map(|&atom| Target::Node(atom)).collect(),
+            scope,
+            self.limits,
+        );
+        let graph = self.explore(&searcher)?;
+        let unknown = |doubt: Doubt| Verdict::Unknown(doubt.into());
+        let product = Product::new(&graph, &tableau, negation, self.limits).map_err(unknown)?;
+
+        let duties = [Duty::Tick].into_iter().chain(model.channels.indices().map(Duty::Serve));
+        let Some((stem, cycle)) =
+            product.lasso(&Vec::from_iter(duties.chain(tableau.promises().into_iter().map(Duty::Keep))))
+        else {
+            return Ok(holds);
+        };
+        let trace = graph.trace(stem.iter().chain(&cycle).copied()).ok_or(unknown(Doubt::Disagreement))?;
+        let (trace, loop_start) = close_loop(model, trace, stem.len());
+        let summary = "the property is false of a run that repeats its last steps for ever".into();
+        Ok(Verdict::Violated(Violation { summary, trace: Some(trace), loop_start: Some(loop_start) }))
+    }
+}
+
+impl<'a> Product<'a> {
+    fn new(graph: &'a Graph<'a>, tableau: &Tableau, formula: usize, limits: &Limits) -> Result<Self, Doubt> {
+        let (mut nodes, mut sets, mut arcs) =
+            (IndexSet::default(), IndexSet::from([[formula].into()]), DiGraph::new());
+        let mut known = FxHashMap::<(usize, Vec<bool>), Vec<(usize, usize)>>::default();
+        nodes.insert((0, 0));
+        arcs.add_node(());
+        let mut next = 0;
+        while let Some(&(state, owed)) = nodes.get_index(next) {
+            for &edge in graph.edges(state) {
+                let atoms = (0..tableau.atoms.len()).map(|atom| graph.meets(edge, atom)).collect();
+                let ways = known.entry((owed, atoms)).or_insert_with_key(|(_, atoms)| {
+                    let ways = tableau.ways(&sets[owed], atoms);
+                    ways.into_iter()
+                        .map(|way| (sets.insert_full(way.owed).0, sets.insert_full(way.put_off).0))
+                        .collect()
+                });
+                for &(owed, put_off) in &*ways {
+                    let (to, new) = nodes.insert_full((edge.to, owed));
+                    if new {
+                        arcs.add_node(());
+                    }
+                    arcs.add_edge(NodeIndex::new(next), NodeIndex::new(to), (edge, put_off));
+                }
+            }
+            next += 1;
+            if next.is_multiple_of(256) {
+                limits.check()?;
+                limits.allow(graph.bytes() + nodes.len() * 128 + arcs.edge_count() * 96)?;
+            }
+        }
+        Ok(Product { graph, nodes, sets, arcs })
+    }
+
+    fn does(&self, arc: EdgeIndex, duty: Duty) -> bool {
+        let (edge, put_off) = self.arcs[arc];
+        match duty {
+            Duty::Tick => *self.graph.action(edge) == Move::Tick,
+            Duty::Serve(channel) => {
+                *self.graph.action(edge) == Move::Deliver(channel) || self.graph.queued(edge.to, channel) == 0
+            }
+            Duty::Keep(promise) => !self.sets[put_off].contains(&promise),
+        }
+    }
+
+    /// A path to a cycle that does all `duties`, and that cycle.
+    fn lasso(&self, duties: &[Duty]) -> Option<(Vec<Edge>, Vec<Edge>)> {
+        let mut part = vec![0; self.nodes.len()];
+        let parts = petgraph::algo::kosaraju_scc(&self.arcs);
+        parts
+            .iter()
+            .enumerate()
+            .for_each(|(at, nodes)| nodes.iter().for_each(|node| part[node.index()] = at));
+        let is_fair = |nodes: &&Vec<NodeIndex>| {
+            let inner = || {
+                nodes
+                    .iter()
+                    .flat_map(|&node| self.arcs.edges(node))
+                    .filter(|arc| part[arc.target().index()] == part[nodes[0].index()])
+            };
+            duties.iter().all(|&duty| inner().any(|arc| self.does(arc.id(), duty)))
+        };
+        // Nodes are numbered breadth first, so the least is a nearest.
+        let entry = *parts.iter().filter(is_fair).flatten().min()?;
+        let inside = |node: NodeIndex| part[node.index()] == part[entry.index()];
+        let stem = self.path(NodeIndex::new(0), |_| true, |arc| self.end(arc) == entry)?;
+        let (mut cycle, mut here) = (Vec::new(), entry);
+        for &duty in duties {
+            if !cycle.iter().any(|&arc| self.does(arc, duty)) {
+                cycle.extend(self.path(here, inside, |arc| self.does(arc, duty))?);
+                here = self.end(*cycle.last()?);
+            }
+        }
+        if here != entry {
+            cycle.extend(self.path(here, inside, |arc| self.end(arc) == entry)?);
+        }
+        let edges = |arcs: Vec<EdgeIndex>| arcs.into_iter().map(|arc| self.arcs[arc].0).collect();
+        Some((edges(stem), edges(cycle)))
+    }
+
+    fn end(&self, arc: EdgeIndex) -> NodeIndex {
+        self.arcs.raw_edges()[arc.index()].target()
+    }
+
+    /// A shortest path through `inside` nodes whose last arc is `wanted`.
+    fn path(
+        &self,
+        from: NodeIndex,
+        inside: impl Fn(NodeIndex) -> bool,
+        wanted: impl Fn(EdgeIndex) -> bool,
+    ) -> Option<Vec<EdgeIndex>> {
+        let (mut came_by, mut queue) = (FxHashMap::<NodeIndex, EdgeIndex>::default(), VecDeque::from([from]));
+        while let Some(node) = queue.pop_front() {
+            let mut arcs: Vec<_> =
+                self.arcs.edges(node).filter(|arc| inside(arc.target())).map(|arc| arc.id()).collect();
+            arcs.sort_unstable();
+            for arc in arcs {
+                if wanted(arc) {
+                    let earlier =
+                        |arc: &EdgeIndex| came_by.get(&self.arcs.raw_edges()[arc.index()].source()).copied();
+                    let mut path: Vec<_> = std::iter::successors(Some(arc), earlier).collect();
+                    path.reverse();
+                    return Some(path);
+                }
+                if self.end(arc) != from && *came_by.entry(self.end(arc)).or_insert(arc) == arc {
+                    queue.push_back(self.end(arc));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// Repeats the cycle of `trace` until the whole configuration comes round. Gives the run, and where its loop starts.
+fn close_loop(model: &Model, mut trace: Trace, stem: usize) -> (Trace, usize) {
+    let (interp, cycle) = (Interpreter::new(model), trace.steps.split_off(stem));
+    let mut config = interp.replay(&trace).last().and_then(|outcome| outcome.end.ok());
+    let mut seen = FxHashMap::default();
+    while let Some(before) = config.filter(|_| trace.steps.len() < stem + MAX_UNROLLED) {
+        if let Some(start) = seen.insert(before.clone(), trace.steps.len()) {
+            return (trace, start);
+        }
+        trace.steps.extend(cycle.iter().cloned());
+        config = cycle.iter().try_fold(before, |config, (action, choices)| {
+            interp.step_with(&config, action, choices).end.ok()
+        });
+    }
+    trace.steps.truncate(stem + cycle.len());
+    (trace, stem)
+}

@@ -1,0 +1,157 @@
+//! Verdicts on a model.
+
+mod checks;
+mod liveness;
+mod ltl;
+mod obligation;
+mod paths;
+mod tableau;
+mod unreached;
+mod unspecified;
+
+use faultweave_model::interp::Trace;
+use faultweave_model::ir::{Claim, Model, RequirementId, Span};
+use faultweave_search::{Limits, Unknown};
+pub use unspecified::Unspecified;
+
+/// What to check.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Whether to add the checks that need the whole graph.
+    pub liveness: bool,
+    /// Whether to look for events that a machine gets in a state in which the spec says nothing of them.
+    pub unspecified: bool,
+    /// Whether to stop at the first violation, and leave the open checks unknown.
+    pub fail_fast: bool,
+    /// How many different faults a run may inject.
+    pub max_faults: Option<u32>,
+    /// The work to spend on each search at most.
+    pub budget: Option<u64>,
+}
+
+/// Something that should be true of a model.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// Its id: `invariant:Safe`, `deadlock`.
+    pub id: String,
+    /// What it claims, in the user's words or else in ours.
+    pub claim: String,
+    /// Where it is stated, if it is.
+    pub span: Option<Span>,
+    /// The requirements that it traces to.
+    pub traces: Vec<RequirementId>,
+    /// Whether it is true.
+    pub verdict: Verdict,
+}
+
+/// Whether a check is true.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is proved.
+    Holds,
+    /// It is proved only for runs with at most so many faults, as [`Options::max_faults`] asked.
+    HoldsUpTo(u32),
+    /// It is false.
+    Violated(Violation),
+    /// Neither is known.
+    Unknown(Unknown),
+}
+
+/// How a check is false.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// What goes wrong, in a sentence.
+    pub summary: String,
+    /// A shortest run that ends with the step that shows it; none if the fault is that no run exists.
+    pub trace: Option<Trace>,
+    /// For an endless run, the first of the steps that repeat.
+    pub loop_start: Option<usize>,
+}
+
+/// Something suspect that breaks no check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    /// Its id: `unreached:Valve.Open`, `vacuous:Quick`.
+    pub id: String,
+    /// What is suspect.
+    pub message: String,
+    /// Where.
+    pub span: Span,
+}
+
+/// All that verification has found.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// The checks: those that the spec states, then the built-in ones.
+    pub checks: Vec<Check>,
+    /// The warnings.
+    pub warnings: Vec<Warning>,
+    /// With [`Options::unspecified`], what the spec leaves unsaid.
+    pub unspecified: Vec<Unspecified>,
+}
+
+impl Check {
+    fn built_in(id: impl Into<String>, claim: impl Into<String>) -> Check {
+        Check { id: id.into(), claim: claim.into(), span: None, traces: Vec::new(), verdict: Verdict::Holds }
+    }
+
+    /// A check of something that the spec states. `kind` begins its id.
+    fn stated(kind: &str, claim: &Claim, words: String) -> Check {
+        Check {
+            span: Some(claim.span),
+            traces: claim.traces.clone(),
+            ..Check::built_in(format!("{kind}:{}", claim.name), words)
+        }
+    }
+
+    /// Whether it is known to be false.
+    pub fn is_violated(&self) -> bool {
+        matches!(self.verdict, Verdict::Violated(_))
+    }
+}
+
+impl Verdict {
+    fn violated(summary: impl Into<String>, trace: Option<Trace>) -> Verdict {
+        Verdict::Violated(Violation { summary: summary.into(), trace, loop_start: None })
+    }
+}
+
+/// Checks `model`. At a limit, the checks that are still open are unknown.
+pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
+    let mut run = Verification { model, options, limits, report: Report::default() };
+    run.check_runs();
+    run.check_safe_states();
+    run.check_properties();
+    if options.liveness {
+        run.check_liveness();
+    }
+    if options.unspecified {
+        run.check_unspecified();
+    }
+    run.report
+}
+
+/// A verification under way. Each kind of check adds its own methods.
+struct Verification<'a> {
+    model: &'a Model,
+    options: &'a Options,
+    limits: &'a Limits,
+    report: Report,
+}
+
+impl Verification<'_> {
+    /// The verdict of a check that is not tried, if `--fail-fast` has had its violation.
+    fn preempted(&self) -> Option<Verdict> {
+        let stop = self.options.fail_fast && self.report.checks.iter().any(Check::is_violated);
+        stop.then(|| Verdict::Unknown(faultweave_search::Doubt::Preempted.into()))
+    }
+
+    /// How many faults a check that is about `wanted` of them is tried with, and what it means if it passes.
+    fn fault_bound(&self, wanted: usize) -> (u32, Verdict) {
+        let wanted = wanted.min(self.model.faults.len()) as u32;
+        match self.options.max_faults {
+            Some(most) if most < wanted => (most, Verdict::HoldsUpTo(most)),
+            _ => (wanted, Verdict::Holds),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Decides what a search may leave out, and assembles the program.
+//!
+//! Both economies are exact. An observer is left out if no target reads it and it cannot fail. A
+//! transient fault is left out of the stored state if injecting or clearing it is always possible and,
+//! as a step, does nothing that the system or an observer could notice.
+
+use faultweave_model::interp::Interpreter;
+use faultweave_model::ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::builder::Builder;
+use super::expr::Frame;
+use super::layout::Economy;
+use super::values::Val;
+use super::{Block, CellId, Handler, Layout, Op, Operand, Presence, ProcId, Program, Status};
+use crate::{Scope, Target};
+
+/// How many bits a register has for groups of machines, and a word for free faults.
+const MASK_BITS: usize = 62;
+
+/// Compiles the step of a model. There is no program if the model is too large to compile.
+pub fn compile(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> (Layout, Option<Program>) {
+    let economy = economise(interp, targets, scope);
+    let mut builder = Builder::new(interp, Layout::new(interp, &economy));
+    let program = builder.program(targets, economy.max_faults);
+    if builder.is_too_large() {
+        // The interpreter would have to try every setting of the free faults in every step.
+        return (Layout::new(interp, &Economy { free: Vec::new(), ..economy }), None);
+    }
+    (builder.layout, Some(program))
+}
+
+/// The stored cells that some code reads, and whether it can end the step.
+#[derive(Default)]
+struct Footprint {
+    reads: FxHashSet<CellId>,
+    may_fail: bool,
+}
+
+fn economise(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Economy {
+    let model = interp.model;
+    let max_faults = scope.max_faults.filter(|&most| (most as usize) < scope.faults.len());
+    let everything = index_vec::index_vec![true; model.nodes.len()];
+    let mut economy =
+        Economy { faults: scope.faults.clone(), free: Vec::new(), max_faults, nodes: everything };
+
+    // A draft in which everything is stored shows what each condition reads.
+    let mut draft = Builder::new(interp, Layout::new(interp, &economy));
+    draft.prologue();
+    let unknown = draft.define(0, 1, |reg| Op::Let(reg, Operand::Const(0)));
+    draft.now = model.nodes.indices().map(|node| (node, unknown)).collect();
+    draft.before = draft.now.clone();
+    let footprints: IndexVec<NodeId, Footprint> = (model.nodes.iter())
+        .map(|node| match &node.gate {
+            Gate::Condition(condition) => draft.footprint(|b| b.scalar(condition, &mut Frame::default())),
+            Gate::Basic(fault) => draft.footprint(|b| b.is_active(*fault)),
+            _ => Footprint::default(),
+        })
+        .collect();
+    let mut watched = draft.footprint(Builder::watch_debounces).reads;
+    for whens in draft.whens() {
+        watched.extend(draft.guards(&whens).reads);
+    }
+    let unconditional = |draft: &mut Builder<'_>, fault: &Fault| {
+        let (code, possible) = draft.capture(|b| b.holds(&fault.possible, &mut Frame::default()));
+        code.is_empty() && possible == Val::TRUE
+    };
+    let always_possible: IndexVec<FaultId, bool> =
+        model.faults.iter().map(|fault| unconditional(&mut draft, fault)).collect();
+    if draft.is_too_large() {
+        return economy;
+    }
+
+    let goals =
+        targets.iter().filter_map(|target| if let Target::Node(node) = target { Some(*node) } else { None });
+    let fallible = model.nodes.indices().filter(|&node| footprints[node].may_fail);
+    let needed = model.cone(goals.chain(fallible));
+    economy.nodes = model.nodes.indices().map(|node| needed.contains(&node)).collect();
+    watched.extend(needed.iter().flat_map(|&node| &footprints[node].reads));
+
+    let mut counts_steps = false;
+    draft.layout.observed = economy.nodes.clone();
+    draft.each_observed(|expr| {
+        counts_steps |= matches!(
+            expr.kind,
+            ExprKind::Sent(..) | ExprKind::Previously(_) | ExprKind::Took(_) | ExprKind::Ticked
+        );
+    });
+    if scope.free_faults && !counts_steps && max_faults.is_none() {
+        let is_free = |&id: &FaultId| {
+            let fault = &model.faults[id];
+            let acts_at_injection = |e: &Effect| {
+                matches!(e.kind, EffectKind::Send(..) | EffectKind::Hold(_) | EffectKind::Triggers(_))
+            };
+            fault.transient
+                && always_possible[id]
+                && interp.wiring.activators[id].len() == 1
+                && !fault.effects.iter().any(acts_at_injection)
+                && matches!(draft.layout.injected[id], Presence::Stored(cell) if !watched.contains(&cell))
+        };
+        economy.free = scope.faults.iter().copied().filter(is_free).take(MASK_BITS).collect();
+    }
+    economy
+}
+
+impl<'a> Builder<'a> {
+    fn program(&mut self, targets: &[Target], max_faults: Option<u32>) -> Program {
+        for (at, target) in targets.iter().enumerate() {
+            if let Target::Took(transitions) = target {
+                transitions
+                    .iter()
+                    .for_each(|&transition| self.marks.entry(transition).or_default().push(at + 1));
+            }
+        }
+        let (prologue, groups) = self.capture(|b| {
+            b.prologue();
+            b.group_whens()
+        });
+        let moves = self
+            .layout
+            .kinds
+            .clone()
+            .into_iter()
+            .map(|kind| self.capture(|b| b.begin(kind, max_faults)).0)
+            .collect();
+        let (finish, ()) = self.capture(|b| {
+            b.settle(&groups);
+            b.watch_debounces();
+            b.observe();
+            for (at, target) in targets.iter().enumerate() {
+                if let Target::Node(node) = target {
+                    b.when(b.now[node], |b| b.emit(Op::Mark(at + 1)));
+                }
+            }
+        });
+        // Compiling one handler may call for further ones.
+        let mut handlers = Vec::new();
+        while let Some((&event, _)) = self.handlers.iter().find(|&(_, &at)| at == handlers.len()) {
+            let params: Vec<_> =
+                self.model.events[event].cell_bounds().map(|bounds| self.ranges.push(bounds)).collect();
+            let args: Vec<_> =
+                params.iter().map(|&reg| self.get(reg).known_within(self.ranges[reg])).collect();
+            handlers.push(Handler { params, body: self.capture(|b| b.broadcast(event, &args)).0 });
+        }
+        let (procs, ranges) = (std::mem::take(&mut self.calls.procs), std::mem::take(&mut self.ranges));
+        Program { prologue, moves, finish, handlers, procs, ranges }
+    }
+
+    /// Visits each expression in the conditions of the observers that are kept.
+    fn each_observed(&self, mut visit: impl FnMut(&'a Expr)) {
+        for (id, node) in self.model.nodes.iter_enumerated() {
+            if let (Gate::Condition(condition), true) = (&node.gate, self.layout.observed[id]) {
+                condition.walk(&mut visit);
+            }
+        }
+    }
+
+    /// Declares the flags through which observers see what a step did.
+    fn prologue(&mut self) {
+        let (mut sent, mut took) = (std::collections::BTreeMap::<EventId, bool>::new(), Vec::new());
+        self.each_observed(|expr| match &expr.kind {
+            ExprKind::Sent(event, filter) => *sent.entry(*event).or_default() |= filter.is_some(),
+            ExprKind::Took(transition) => took.push(*transition),
+            _ => {}
+        });
+        sent.into_iter().for_each(|(event, arguments)| self.log(event, arguments));
+        self.took = took.into_iter().map(|transition| (transition, self.flag())).collect();
+        self.ticked = Some(self.flag());
+    }
+
+    /// The `when` transitions of each machine that has any.
+    fn whens(&self) -> Vec<Vec<TransitionId>> {
+        let of = |(machine, _)| self.candidates(machine, |t| matches!(t.trigger, Trigger::When(_)));
+        self.model.behaviour().map(of).filter(|whens| !whens.is_empty()).collect()
+    }
+
+    /// Gives the machines with `when` transitions their bits in `dirty`, and finds the cells that set them.
+    fn group_whens(&mut self) -> Vec<Vec<Vec<TransitionId>>> {
+        let whens = self.whens();
+        let groups: Vec<_> =
+            whens.chunks(whens.len().div_ceil(MASK_BITS).max(1)).map(<[_]>::to_vec).collect();
+        let mut wakes = FxHashMap::<CellId, i64>::default();
+        for (at, group) in groups.iter().enumerate() {
+            for cell in self.guards(&group.concat()).reads {
+                *wakes.entry(cell).or_default() |= 1 << at;
+            }
+        }
+        self.wakes = wakes;
+        self.dirty = (!groups.is_empty()).then(|| self.variable(0, (1 << groups.len()) - 1, 0.into()));
+        groups
+    }
+
+    fn guards(&mut self, transitions: &[TransitionId]) -> Footprint {
+        self.footprint(|b| {
+            for &id in transitions {
+                b.machine = Some(b.model.transitions[id].machine);
+                b.is_enabled(id, false, &mut Frame::default());
+            }
+            b.machine = None;
+        })
+    }
+
+    fn footprint<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> Footprint {
+        let (block, _) = self.capture(write);
+        let mut footprint = Footprint::default();
+        let (mut pending, mut seen): (Vec<&Block>, FxHashSet<ProcId>) = (vec![&block], FxHashSet::default());
+        while let Some(block) = pending.pop() {
+            Op::walk(block, &mut |op| match op {
+                Op::Load(_, place) => footprint
+                    .reads
+                    .extend(place.cells().iter().filter(|&&c| self.layout.cells[c].is_stored())),
+                Op::Exit(Status::Error | Status::Bail) | Op::Checked(..) => footprint.may_fail = true,
+                Op::Call(id) if seen.insert(*id) => pending.push(&self.calls.procs[*id]),
+                _ => {}
+            });
+        }
+        footprint
+    }
+}

@@ -1,0 +1,76 @@
+//! Telling a deadlock from a state that only has to wait.
+
+use faultweave_model::ir::MachineId;
+use rustc_hash::FxHashSet;
+
+use super::stepper::{Fan, Menu, Stepper};
+use crate::Doubt;
+use crate::space::Space;
+
+/// How many silent steps the quick test follows.
+const LOOK_AHEAD: usize = 12;
+
+/// Whether every machine is in a state in which it may rest.
+pub fn is_at_rest(space: &Space<'_>, key: &[u64]) -> bool {
+    let (model, layout) = (space.interp.model, &space.layout);
+    let leaf = |machine: MachineId| {
+        layout.leaves[machine][space.executable.packing.read(key, layout.state[machine]) as usize]
+    };
+    model.behaviour().all(|(machine, _)| model.is_final(leaf(machine)))
+}
+
+/// A quick test: whether following the last move on the menu, which is the tick, soon takes a transition.
+pub fn wakes_soon(stepper: &mut Stepper<'_>, menu: &Menu, key: &[u64]) -> bool {
+    let (mut key, mut fan) = (key.to_vec(), Fan::default());
+    for _ in 0..LOOK_AHEAD {
+        fan.keys.clear();
+        stepper.expand::<0>(menu, &key, &mut fan);
+        let Some(last) = fan.keys.rchunks(key.len()).next().filter(|_| !fan.took_any) else { break };
+        key.copy_from_slice(last);
+    }
+    fan.took_any
+}
+
+/// The states from which some transition is known to be reachable, though none is one step away.
+#[derive(Default)]
+pub struct Waiting {
+    known: FxHashSet<Box<[u64]>>,
+}
+
+impl Waiting {
+    pub fn bytes(&self, width: usize) -> usize {
+        self.known.capacity() * (24 + 8 * width.max(3))
+    }
+
+    /// Whether no transition can ever be taken from `key`, by depth-first search over silent steps.
+    pub fn is_stuck(&mut self, stepper: &mut Stepper<'_>, menu: &Menu, key: &[u64]) -> Result<bool, Doubt> {
+        let mut seen = FxHashSet::<Box<[u64]>>::default();
+        // The path so far, with the successors of each state that are still to be tried.
+        let mut path: Vec<(Box<[u64]>, Vec<u64>)> = vec![(Box::default(), key.to_vec())];
+        while let Some((_, untried)) = path.last_mut() {
+            let Some(start) = untried.len().checked_sub(key.len()) else {
+                path.pop();
+                continue;
+            };
+            let next: Box<[u64]> = untried.split_off(start).into();
+            if !seen.insert(next.clone()) {
+                continue;
+            }
+            if seen.len().is_multiple_of(1024) {
+                stepper.limits.check()?;
+                stepper.limits.allow(seen.len() * (200 + 32 * key.len()))?;
+            }
+            let mut fan = Fan::default();
+            if !self.known.contains(&next) {
+                stepper.expand::<0>(menu, &next, &mut fan);
+            }
+            if fan.took_any || self.known.contains(&next) {
+                self.known.extend(path.into_iter().skip(1).map(|(state, _)| state));
+                return Ok(false);
+            }
+            fan.doubt.map_or(Ok(()), Err)?;
+            path.push((next, fan.keys));
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,321 @@
+//! All the steps out of one state.
+
+use faultweave_model::ir::FaultId;
+
+use super::flat::Flat;
+use super::samples;
+use crate::code::{CellId, Kind, Status, TOOK_ANY};
+use crate::limits::Limits;
+use crate::space::Space;
+use crate::witness::Leg;
+use crate::{Doubt, Target};
+
+/// A state with more steps out of it than this is not expanded.
+const MAX_FAN: u64 = 1 << 22;
+
+/// About how many argument lists of one input are tried when they are sampled.
+const SAMPLED_LISTS: f64 = 600.0;
+
+/// One kind of move, with the arguments to try.
+pub(super) struct Course {
+    /// Its position among the layout's kinds.
+    pub position: usize,
+    pub kind: Kind,
+    /// Each scalar of its arguments: its address in memory, and the values to try.
+    pub arguments: Vec<(usize, Vec<i64>)>,
+    /// A quick test that rules the move out: a word of the key, a mask, and whether those bits are zero then.
+    impossible_if: (usize, u64, bool),
+}
+
+/// The moves that one search may make.
+pub struct Menu {
+    pub(super) courses: Vec<Course>,
+    /// The free faults that may not be active.
+    pub(super) banned: u64,
+    /// Whether every argument list is tried, without which nothing is proved.
+    pub exhaustive: bool,
+}
+
+impl Menu {
+    /// The moves that inject only `faults`. An input with more than `max_lists` argument lists has them sampled.
+    pub fn new(space: &Space<'_>, faults: &[FaultId], max_lists: u64) -> Menu {
+        let layout = &space.layout;
+        let bits = |cell: CellId, zero: bool| {
+            let field = space.executable.packing.fields[cell];
+            (field.word, field.mask << field.shift, zero)
+        };
+        let mut exhaustive = true;
+        let mut courses = Vec::new();
+        for (position, &kind) in layout.kinds.iter().enumerate() {
+            let mut course = Course { position, kind, arguments: Vec::new(), impossible_if: (0, 0, false) };
+            match kind {
+                Kind::Inject(fault) | Kind::Clear(fault) => match layout.injected[fault].cell() {
+                    // A fault that is active at the beginning can be cleared, whatever may be injected.
+                    Some(cell) if kind == Kind::Clear(fault) => course.impossible_if = bits(cell, true),
+                    Some(cell) if faults.contains(&fault) => course.impossible_if = bits(cell, false),
+                    _ => continue,
+                },
+                Kind::Deliver(channel) => course.impossible_if = bits(layout.channels[channel].len, true),
+                Kind::Tick => {}
+                Kind::Input(event) => {
+                    let cells = &layout.arguments[event];
+                    let sampled = layout.argument_lists(event) > max_lists;
+                    exhaustive &= !sampled;
+                    let values =
+                        if sampled { sampled_values(space, cells) } else { all_values(space, cells) };
+                    let address =
+                        |cell| space.executable.flat.as_ref().map_or(0, |flat| flat.ports.cells[cell]);
+                    course.arguments = cells.iter().map(address).zip(values).collect();
+                }
+            }
+            courses.push(course);
+        }
+        let banned = (0..)
+            .zip(&layout.free)
+            .filter(|(_, fault)| !faults.contains(fault))
+            .map(|(at, _)| 1u64 << at)
+            .sum();
+        Menu { courses, banned, exhaustive }
+    }
+
+    /// How many moves are tried in each state, at most.
+    pub fn breadth(&self) -> u64 {
+        let lists = |course: &Course| {
+            course.arguments.iter().fold(1u64, |n, (_, values)| n.saturating_mul(values.len() as u64))
+        };
+        self.courses.iter().map(lists).fold(0, u64::saturating_add)
+    }
+}
+
+fn all_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
+    cells.iter().map(|&cell| (space.layout.cells[cell].lo..=space.layout.cells[cell].hi).collect()).collect()
+}
+
+fn sampled_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
+    let initial = space.interp.model.vars.iter().flat_map(|var| var.initial.cells());
+    let landmarks =
+        space.program.as_ref().map(|program| samples::landmarks(program, initial)).unwrap_or_default();
+    let mut lists = SAMPLED_LISTS;
+    let values = cells.iter().enumerate().map(|(at, &cell)| {
+        let cell = &space.layout.cells[cell];
+        let share = lists.powf(1.0 / (cells.len() - at) as f64).max(2.0);
+        let values: Vec<_> = match cell.hi.abs_diff(cell.lo) as f64 {
+            _ if lists < 1.0 => vec![cell.lo],
+            span if span < share => (cell.lo..=cell.hi).collect(),
+            _ => samples::samples(cell, &landmarks, share as usize - 1),
+        };
+        lists /= values.len() as f64;
+        values
+    });
+    values.collect()
+}
+
+/// What expanding states has given.
+#[derive(Default)]
+pub struct Fan {
+    /// The keys that steps lead to, back to back. Steps that change nothing are left out.
+    pub keys: Vec<u64>,
+    /// If set, every step that settles is kept, and described here with its marks.
+    pub legs: Option<Vec<(Leg, Vec<u64>)>>,
+    /// The marks still looked for.
+    pub wanted: Vec<u64>,
+    /// The first step to reach each wanted target.
+    pub hits: Vec<(usize, Leg)>,
+    /// Whether a step, even one that ended in an error, took a transition.
+    pub took_any: bool,
+    /// Whether a step ended in an error.
+    pub erred: bool,
+    /// How many steps were possible.
+    pub steps: u64,
+    /// Why some steps are missing, if they are.
+    pub doubt: Option<Doubt>,
+}
+
+impl Fan {
+    pub(super) fn checkpoint(&self) -> (usize, usize, usize) {
+        (self.keys.len(), self.legs.as_ref().map_or(0, Vec::len), self.hits.len())
+    }
+
+    fn roll_back(&mut self, (keys, legs, hits): (usize, usize, usize)) {
+        self.keys.truncate(keys);
+        self.legs.iter_mut().for_each(|kept| kept.truncate(legs));
+        for (target, _) in self.hits.drain(hits..) {
+            self.wanted[(target + 1) / 64] |= 1 << ((target + 1) % 64);
+        }
+    }
+
+    /// Records a step that ends in an error, for which `marks` stand.
+    pub(super) fn fail(&mut self, marks: &[u64], leg: impl Fn() -> Leg) {
+        self.erred = true;
+        self.note(marks, leg);
+    }
+
+    /// Records the wanted targets among `marks`.
+    pub(super) fn note(&mut self, marks: &[u64], leg: impl Fn() -> Leg) {
+        for (word, (wanted, marks)) in self.wanted.iter_mut().zip(marks).enumerate() {
+            let found = *wanted & marks;
+            *wanted &= !found;
+            self.hits
+                .extend((0..64).filter(|bit| found >> bit & 1 == 1).map(|bit| (word * 64 + bit - 1, leg())));
+        }
+    }
+}
+
+/// One thread's means of expanding states.
+pub struct Stepper<'a> {
+    pub(super) space: &'a Space<'a>,
+    pub(super) limits: &'a Limits,
+    memory: Vec<i64>,
+    registers: Vec<i64>,
+    /// The position of each argument among the values to try.
+    positions: Vec<usize>,
+    possible: Vec<usize>,
+    /// The marks that a run-time error stands for.
+    pub(super) error_marks: Vec<u64>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(space: &'a Space<'a>, limits: &'a Limits) -> Self {
+        let flat = space.executable.flat.as_ref();
+        let errors = (0..space.targets.len()).filter(|&target| space.targets[target] == Target::Error);
+        Stepper {
+            space,
+            limits,
+            memory: flat.map_or(Vec::new(), |flat| flat.memory.clone()),
+            registers: flat
+                .iter()
+                .flat_map(|flat| &flat.constants)
+                .map(|constant| constant.unwrap_or(0))
+                .collect(),
+            positions: Vec::new(),
+            possible: vec![0; space.layout.kinds.len() + 1],
+            error_marks: space.marks(errors),
+        }
+    }
+
+    /// Adds to `fan` what the moves of `menu` lead to from `key`. `W` is the key's width, or 0 for any.
+    #[inline(always)]
+    pub fn expand<const W: usize>(&mut self, menu: &Menu, key: &[u64], fan: &mut Fan) {
+        let key = if W == 0 { key } else { &key[..W] };
+        let flat = self.space.executable.flat.as_ref();
+        if let Some(flat) = flat {
+            self.memory[flat.ports.source..][..key.len()].copy_from_slice(bytemuck::cast_slice(key));
+            self.memory[flat.ports.banned] = menu.banned as i64;
+        }
+        // Filtering without branches first spares the processor a guess at each move.
+        let mut count = 0;
+        for (at, course) in menu.courses.iter().enumerate() {
+            let (word, mask, zero) = course.impossible_if;
+            self.possible[count] = at;
+            count += usize::from((key[word] & mask == 0) != zero);
+        }
+        let too_many = fan.steps + MAX_FAN;
+        for at in 0..count {
+            let course = &menu.courses[self.possible[at]];
+            if let Some(flat) = flat {
+                self.memory[flat.ports.kind] = course.position as i64;
+                course.arguments.iter().for_each(|(address, values)| self.memory[*address] = values[0]);
+            }
+            self.positions.clear();
+            self.positions.resize(course.arguments.len(), 0);
+            loop {
+                let checkpoint = fan.checkpoint();
+                if !flat.is_some_and(|flat| self.each_path(flat, course, key, too_many, fan)) {
+                    fan.roll_back(checkpoint);
+                    self.interpret(menu, &self.action(course), key, too_many, fan);
+                }
+                if fan.steps > too_many || !self.next_arguments(course) {
+                    break;
+                }
+            }
+        }
+        if fan.steps > too_many {
+            fan.doubt.get_or_insert(Doubt::TooWide);
+        }
+    }
+
+    #[inline(always)]
+    fn next_arguments(&mut self, course: &Course) -> bool {
+        for (position, (address, values)) in self.positions.iter_mut().zip(&course.arguments).rev() {
+            *position = if *position + 1 == values.len() { 0 } else { *position + 1 };
+            if let Some(word) = self.memory.get_mut(*address) {
+                *word = values[*position];
+            }
+            if *position > 0 {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Runs one move under all its choices. Says whether the compiled step could handle them all.
+    #[inline(always)]
+    fn each_path(&mut self, flat: &Flat, course: &Course, key: &[u64], too_many: u64, fan: &mut Fan) -> bool {
+        let ports = &flat.ports;
+        loop {
+            let status = self.space.executable.run(flat, &mut self.memory, &mut self.registers);
+            if status != Status::Impossible {
+                let memory: &[u64] = bytemuck::cast_slice(&self.memory);
+                let (next, marks) =
+                    (&memory[ports.result..][..key.len()], &memory[ports.marks..][..self.error_marks.len()]);
+                fan.steps += 1;
+                fan.took_any |= status != Status::Bail && marks[0] >> TOOK_ANY & 1 == 1;
+                match status {
+                    Status::Settled => {
+                        if fan.wanted.iter().zip(marks).any(|(wanted, marks)| wanted & marks != 0) {
+                            fan.note(marks, || self.leg(flat, course));
+                        }
+                        let before = fan.keys.len();
+                        fan.keys.extend_from_slice(next);
+                        match &mut fan.legs {
+                            Some(legs) => legs.push((self.leg(flat, course), marks.to_vec())),
+                            None => fan.keys.truncate(before + key.len() * usize::from(!next.iter().eq(key))),
+                        }
+                    }
+                    Status::Error => fan.fail(&self.error_marks, || self.leg(flat, course)),
+                    _ => {}
+                }
+            }
+            let abandon = status == Status::Bail || fan.steps > too_many;
+            if !self.next_answers(flat, abandon) {
+                return status != Status::Bail;
+            }
+        }
+    }
+
+    /// Moves on to the next way of answering the step's questions. After the last, all answers are 0 again.
+    #[inline(always)]
+    fn next_answers(&mut self, flat: &Flat, abandon: bool) -> bool {
+        for at in (0..self.memory[flat.ports.asked] as usize).rev() {
+            let greatest = self.memory[flat.ports.greatest + at].abs();
+            let answer = &mut self.memory[flat.ports.answers + at];
+            if *answer < greatest && !abandon {
+                *answer += 1;
+                return true;
+            }
+            *answer = 0;
+        }
+        false
+    }
+
+    fn action(&self, course: &Course) -> faultweave_model::interp::Move {
+        let values: Vec<_> =
+            course.arguments.iter().zip(&self.positions).map(|((_, values), &at)| values[at]).collect();
+        course.kind.with(self.space.interp.model, &values)
+    }
+
+    /// The step that was just run.
+    #[cold]
+    fn leg(&self, flat: &Flat, course: &Course) -> Leg {
+        let (ports, memory) = (&flat.ports, &self.memory);
+        let choices = (0..memory[ports.asked] as usize).filter(|at| memory[ports.greatest + at] >= 0);
+        let decided =
+            self.space.layout.free.iter().enumerate().filter(|(at, _)| memory[ports.decided] >> at & 1 == 1);
+        Leg {
+            action: self.action(course),
+            positions: choices.map(|at| memory[ports.answers + at] as u64).collect(),
+            faults: decided.map(|(at, &fault)| (fault, memory[ports.active] >> at & 1 == 1)).collect(),
+            times: 1,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The whole reachable graph, for the questions that are about more than one run.
+
+use faultweave_model::interp::{Config, Move, Trace};
+use faultweave_model::ir::ChannelId;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::explicit::{Fan, Menu, Stepper};
+use crate::space::Space;
+use crate::witness::{Leg, Walk};
+use crate::{Doubt, Progress, Searcher, Unknown};
+
+/// An input with more argument lists than this has no graph.
+const MAX_LISTS: u64 = 1 << 17;
+
+/// A step that settles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Edge {
+    /// The state that it leads to.
+    pub to: u32,
+    /// Its move with its choices. Edges with equal labels are the same step of the environment.
+    pub label: u32,
+    marks: u32,
+}
+
+/// Every reachable state and every step between them that settles, in breadth-first order.
+///
+/// State 0 is the one before the start, and its edges are the starts. States are told apart only by what
+/// the system and the searcher's targets depend on.
+pub struct Graph<'a> {
+    space: &'a Space<'a>,
+    keys: IndexSet<Box<[u64]>, FxBuildHasher>,
+    /// Where the edges of each state begin, and where the last ones end.
+    first: Vec<usize>,
+    edges: Vec<Edge>,
+    legs: IndexSet<Leg, FxBuildHasher>,
+    marks: IndexSet<Vec<u64>, FxBuildHasher>,
+}
+
+impl Searcher<'_> {
+    /// Explores the graph, unless it has more than `max_edges` edges. With [`Scope::free_faults`](crate::Scope)
+    /// off, each edge is one move; otherwise injecting and clearing some faults is folded into other steps.
+    pub fn graph(&self, max_edges: usize) -> Result<Graph<'_>, Unknown> {
+        let space = &self.space;
+        let (keys, edges, legs, marks) = Default::default();
+        let mut graph = Graph { space, keys, first: vec![0], edges, legs, marks };
+        let (menu, mut stepper) =
+            (Menu::new(space, &space.scope.faults, MAX_LISTS), Stepper::new(space, self.limits));
+        let mut explore = || {
+            if !menu.exhaustive {
+                return Err(Doubt::TooWide);
+            }
+            graph.keys.insert(Box::default());
+            graph.add(space.start(self.limits))?;
+            while let Some(key) = graph.keys.get_index(graph.first.len() - 1) {
+                let mut fan = Fan { legs: Some(Vec::new()), ..Fan::default() };
+                stepper.expand::<0>(&menu, key, &mut fan);
+                space.executable.account(fan.steps);
+                graph.add(fan)?;
+                if graph.edges.len() > max_edges.min(u32::MAX as usize / 2) {
+                    return Err(Doubt::Budget);
+                }
+                if graph.first.len().is_multiple_of(64) {
+                    self.limits.check()?;
+                    self.limits.allow(graph.bytes())?;
+                    self.limits.report(Progress::States {
+                        found: graph.keys.len() as u64,
+                        expanded: graph.first.len() as u64,
+                    });
+                }
+            }
+            Ok(())
+        };
+        explore().map_err(|doubt| space.unknown(doubt))?;
+        Ok(graph)
+    }
+}
+
+impl Graph<'_> {
+    fn add(&mut self, fan: Fan) -> Result<(), Doubt> {
+        for (key, (leg, marks)) in
+            fan.keys.chunks(self.space.executable.packing.words).zip(fan.legs.into_iter().flatten())
+        {
+            let to = self.keys.get_index_of(key).unwrap_or_else(|| self.keys.insert_full(key.into()).0);
+            let (label, marks) = (self.legs.insert_full(leg).0, self.marks.insert_full(marks).0);
+            self.edges.push(Edge { to: to as u32, label: label as u32, marks: marks as u32 });
+        }
+        self.first.push(self.edges.len());
+        fan.doubt.map_or(Ok(()), Err)
+    }
+
+    /// About how much memory it holds, with room for each vector to double.
+    pub fn bytes(&self) -> usize {
+        self.keys.len() * (128 + 8 * self.space.executable.packing.words)
+            + self.edges.len() * 2 * size_of::<Edge>()
+            + self.legs.len() * 256
+    }
+
+    /// How many states it has, counting the one before the start.
+    pub fn states(&self) -> u32 {
+        self.keys.len() as u32
+    }
+
+    /// The steps out of `state`, in the order of their moves.
+    pub fn edges(&self, state: u32) -> &[Edge] {
+        &self.edges[self.first[state as usize]..self.first[state as usize + 1]]
+    }
+
+    /// The move of an edge.
+    pub fn action(&self, edge: Edge) -> &Move {
+        &self.legs[edge.label as usize].action
+    }
+
+    /// Whether an edge meets the searcher's target at that position.
+    pub fn meets(&self, edge: Edge, target: usize) -> bool {
+        self.marks[edge.marks as usize][(target + 1) / 64] >> ((target + 1) % 64) & 1 == 1
+    }
+
+    /// How many messages wait on `channel` in `state`, which is not the one before the start.
+    pub fn queued(&self, state: u32, channel: ChannelId) -> usize {
+        self.space
+            .executable
+            .packing
+            .read(&self.keys[state as usize], self.space.layout.channels[channel].len) as usize
+    }
+
+    /// A configuration of `state`. Observers that no target depends on are blank in it.
+    pub fn config(&self, state: u32) -> Config {
+        let Space { interp, layout, executable, .. } = self.space;
+        if state == 0 {
+            interp.blank()
+        } else {
+            layout.decode(interp, &executable.packing.unpack(&self.keys[state as usize]))
+        }
+    }
+
+    /// The run along a path from state 0, or `None` if the interpreter does not confirm it.
+    pub fn trace(&self, path: impl IntoIterator<Item = Edge>) -> Option<Trace> {
+        let mut walk = Walk::new(&self.space.interp, None);
+        let confirmed = path.into_iter().all(|edge| walk.take(&self.legs[edge.label as usize]).end.is_ok());
+        confirmed.then_some(walk.trace)
+    }
+}

@@ -1,0 +1,205 @@
+//! What can be asked, and what can be answered.
+
+use std::fmt;
+
+use faultweave_model::interp::{Config, MAX_WORK, Outcome, Stop, Trace};
+use faultweave_model::ir::{FaultId, Model, NodeId, TransitionId};
+
+/// A condition on a step. The start counts as a step.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// The step settles, and the observer is true. [`Model::observe`] adds observers of any kind.
+    Node(NodeId),
+    /// The step settles, having taken one of these transitions.
+    Took(Vec<TransitionId>),
+    /// The step ends in a run-time error.
+    Error,
+    /// The step leads into a deadlock. Ask this only of runs without faults.
+    Deadlock,
+}
+
+impl Target {
+    /// Whether a step meets this target. One step cannot show a deadlock, so for that the answer is no.
+    pub fn is_met(&self, outcome: &Outcome) -> bool {
+        match (self, &outcome.end) {
+            (Target::Node(node), Ok(config)) => config.nodes[*node].value,
+            (Target::Took(any), Ok(_)) => {
+                any.iter().any(|transition| outcome.record.taken.contains(transition))
+            }
+            (Target::Error, Err(stop)) => matches!(stop, Stop::Error(_)),
+            _ => false,
+        }
+    }
+}
+
+/// The runs that a [`Searcher`](crate::Searcher) is compiled for.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// The faults that may be injected, in declaration order.
+    pub faults: Vec<FaultId>,
+    /// How many different ones a run may inject.
+    pub max_faults: Option<u32>,
+    /// Whether to keep transient faults out of the stored state where that is sound. Searching is then
+    /// much cheaper, but a shortest run is one with the fewest steps besides injecting and clearing those.
+    pub free_faults: bool,
+    /// The engines to use; only tests and benchmarks change this.
+    pub engines: Engines,
+    /// How the explicit engine runs a step; only tests and benchmarks change this.
+    pub backend: Backend,
+}
+
+impl Scope {
+    /// Runs that inject only these faults.
+    pub fn with_faults(faults: impl IntoIterator<Item = FaultId>) -> Scope {
+        let faults = faults.into_iter().collect();
+        Scope { faults, max_faults: None, free_faults: true, engines: Engines::Both, backend: Backend::Auto }
+    }
+
+    /// Runs without faults.
+    pub fn fault_free() -> Scope {
+        Scope::with_faults([])
+    }
+
+    /// All runs of `model`.
+    pub fn all(model: &Model) -> Scope {
+        Scope::with_faults(model.faults.indices())
+    }
+}
+
+/// Which engines search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Engines {
+    Both,
+    Explicit,
+    Symbolic,
+}
+
+/// How the explicit engine runs a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    /// As bytecode at first, and as machine code once that pays.
+    Auto,
+    /// On the plain interpreter.
+    Interpreter,
+    /// As bytecode.
+    Bytecode,
+    /// As machine code, where this build and this machine can.
+    Native,
+}
+
+/// A question about some of a searcher's targets.
+#[derive(Clone, Debug, Default)]
+pub struct Query<'a> {
+    /// The targets, as positions among the searcher's.
+    pub targets: Vec<usize>,
+    /// Further targets, which get only a bounded amount of work once the others are settled.
+    pub optional: Vec<usize>,
+    /// Where to search from, instead of from before the start. Its active faults must be in scope, and
+    /// count as the only ones injected so far.
+    pub from: Option<&'a Config>,
+    /// The faults that may be injected, if not all in scope.
+    pub faults: Option<&'a [FaultId]>,
+    /// Whether to stop at the first of `targets` that is reached.
+    pub first: bool,
+    /// How much work to spend at most. A unit is about one step of the model.
+    pub budget: Option<u64>,
+}
+
+impl Query<'_> {
+    /// A question about `targets`, from the start and with no budget.
+    pub fn about(targets: impl IntoIterator<Item = usize>) -> Self {
+        Query { targets: targets.into_iter().collect(), ..Query::default() }
+    }
+}
+
+/// What became of a target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// This run reaches it, in its last step. From [`Query::from`], the run has no start.
+    Reached(Trace),
+    /// It is proved that no run does.
+    Unreachable,
+    /// Neither is known.
+    Unknown(Unknown),
+}
+
+impl Answer {
+    /// The run, if the target was reached.
+    pub fn into_trace(self) -> Option<Trace> {
+        if let Answer::Reached(trace) = self { Some(trace) } else { None }
+    }
+}
+
+/// Why a search ended without an answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// The time limit.
+    Time,
+    /// The memory limit.
+    Memory,
+    /// The caller asked it to stop.
+    Interrupted,
+    /// The query's budget.
+    Budget,
+    /// Another target was reached first.
+    Preempted,
+    /// A state has too many steps out of it to try them all.
+    TooWide,
+    /// One step is too much work for the interpreter.
+    TooMuchWork,
+    /// A run exists, but is too long to write out.
+    TooLong,
+    /// An engine's run did not replay on the interpreter. That is a fault of the tool.
+    Disagreement,
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Doubt::Time => write!(f, "the time limit was reached"),
+            Doubt::Memory => write!(f, "the memory limit was reached"),
+            Doubt::Interrupted => write!(f, "the search was interrupted"),
+            Doubt::Budget => write!(f, "the work set aside for it was used up"),
+            Doubt::Preempted => write!(f, "the search stopped at the first finding"),
+            Doubt::TooWide => write!(f, "a step has too many arguments or choices to try them all"),
+            Doubt::TooMuchWork => {
+                write!(f, "one step needs more than {MAX_WORK} loop rounds, calls and sends")
+            }
+            Doubt::TooLong => write!(
+                f,
+                "a run seems to exist, but waits too many ticks to be confirmed; a longer `tick` would help"
+            ),
+            Doubt::Disagreement => write!(
+                f,
+                "a run that was found did not replay, which is a fault in Faultweave; please report it"
+            ),
+        }
+    }
+}
+
+/// The lack of an answer, in words for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unknown {
+    /// What stopped the search.
+    pub doubt: Doubt,
+    /// The variables, timers and inputs with the most values, most first.
+    pub widest: Vec<String>,
+}
+
+impl From<Doubt> for Unknown {
+    fn from(doubt: Doubt) -> Unknown {
+        Unknown { doubt, widest: Vec::new() }
+    }
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let size_matters = matches!(self.doubt, Doubt::Time | Doubt::Memory | Doubt::Budget | Doubt::TooWide);
+        write!(f, "{}", self.doubt)?;
+        if size_matters && !self.widest.is_empty() {
+            write!(f, "; most of the search is due to {}", self.widest.join(", "))?;
+        }
+        Ok(())
+    }
+}

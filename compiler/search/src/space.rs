@@ -1,0 +1,126 @@
+//! A model compiled for searching, and the states that a search sets out from.
+
+use faultweave_model::interp::{Config, Interpreter, Move};
+use faultweave_model::ir::Model;
+
+use crate::code::{self, Layout, Op, Program, Purpose};
+use crate::explicit::{Executable, Fan, Stepper};
+use crate::witness::Leg;
+use crate::{Doubt, Limits, Scope, Target, Unknown};
+
+/// How many ways to start are followed.
+const MAX_STARTS: u64 = 1 << 20;
+
+/// All that the engines need to know of a model.
+pub struct Space<'m> {
+    pub interp: Interpreter<'m>,
+    pub targets: Vec<Target>,
+    pub scope: Scope,
+    pub layout: Layout,
+    pub program: Option<Program>,
+    pub executable: Executable,
+}
+
+/// Where a search sets out from.
+pub struct Origin {
+    /// The keys of its first states, each with the start that leads there unless the search has none.
+    pub roots: Vec<(Vec<u64>, Option<Leg>)>,
+    /// The targets that the start reaches.
+    pub hits: Vec<(usize, Leg)>,
+    /// Whether some start ends in a run-time error.
+    pub start_fails: bool,
+    /// Why some roots are missing, if they are.
+    pub doubt: Option<Doubt>,
+}
+
+impl<'m> Space<'m> {
+    pub fn new(model: &'m Model, targets: Vec<Target>, scope: Scope) -> Self {
+        let interp = Interpreter::new(model);
+        let (layout, program) = code::compile(&interp, &targets, &scope);
+        let executable = Executable::new(&layout, program.as_ref(), targets.len() + 1, scope.backend);
+        Space { interp, targets, scope, layout, program, executable }
+    }
+
+    /// The set of marks that stands for `targets`.
+    pub fn marks(&self, targets: impl IntoIterator<Item = usize>) -> Vec<u64> {
+        let mut marks = vec![0; (self.targets.len() + 1).div_ceil(64)];
+        targets.into_iter().for_each(|target| marks[(target + 1) / 64] |= 1 << ((target + 1) % 64));
+        marks
+    }
+
+    pub fn key(&self, config: &Config) -> Vec<u64> {
+        self.executable.packing.pack(&self.layout.encode(self.interp.model, config))
+    }
+
+    /// The outcomes of the start, as the interpreter gives them. Each is kept with its leg and marks.
+    pub fn start(&self, limits: &Limits) -> Fan {
+        let mut fan =
+            Fan { legs: Some(Vec::new()), wanted: self.marks(0..self.targets.len()), ..Fan::default() };
+        let leg = Leg { action: Move::Start, positions: Vec::new(), faults: Vec::new(), times: 1 };
+        let _ = Stepper::new(self, limits).each_outcome(
+            &self.interp.blank(),
+            &leg,
+            &[],
+            MAX_STARTS,
+            &mut fan,
+            |c| self.key(c),
+        );
+        fan
+    }
+
+    pub fn origin(&self, from: Option<&Config>, limits: &Limits) -> Origin {
+        if let Some(config) = from {
+            return Origin {
+                roots: vec![(self.key(config), None)],
+                hits: Vec::new(),
+                start_fails: false,
+                doubt: None,
+            };
+        }
+        let Fan { keys, legs, hits, erred, doubt, .. } = self.start(limits);
+        let roots = keys.chunks(self.executable.packing.words).zip(legs.into_iter().flatten());
+        Origin {
+            roots: roots.map(|(key, (leg, _))| (key.to_vec(), Some(leg))).collect(),
+            hits,
+            start_fails: erred,
+            doubt,
+        }
+    }
+
+    /// For each target, whether the code has any way to reach it after the start.
+    pub fn conceivable(&self) -> Vec<bool> {
+        let Some(program) = &self.program else { return vec![true; self.targets.len()] };
+        let (may_fail, mut marked) = (program.may_fail(), vec![false; self.targets.len() + 1]);
+        let mut bails = false;
+        program.walk(&mut |op| match op {
+            Op::Mark(mark) => marked[*mark] = true,
+            Op::Exit(code::Status::Bail) => bails = true,
+            _ => {}
+        });
+        let possible = |(target, marked): (&Target, &bool)| match target {
+            Target::Error => may_fail,
+            Target::Deadlock => true,
+            Target::Node(_) | Target::Took(_) => *marked || bails,
+        };
+        self.targets.iter().zip(&marked[1..]).map(possible).collect()
+    }
+
+    /// Whether some value has so many bits that enumerating states is unlikely to end.
+    pub fn is_wide(&self) -> bool {
+        self.layout.cells.iter().any(|cell| cell.purpose != Purpose::Scratch && cell.bits() > 10)
+    }
+
+    /// `doubt`, with the parts of the model that are most likely to blame.
+    pub fn unknown(&self, doubt: Doubt) -> Unknown {
+        let mut bits = indexmap::IndexMap::<&str, u32>::new();
+        for cell in self.layout.cells.iter().filter(|cell| cell.purpose != Purpose::Scratch) {
+            *bits.entry(&cell.name).or_default() += cell.bits();
+        }
+        let faults = self.layout.injected.iter().filter(|presence| presence.cell().is_some()).count();
+        let many_faults = format!("{faults} faults");
+        bits.insert(&many_faults, faults as u32);
+        bits.sort_by(|_, a, _, b| b.cmp(a));
+        let widest = bits.into_iter().filter(|&(_, bits)| bits > 1).take(4);
+        Unknown { doubt, widest: widest.map(|(name, bits)| format!("{name} ({bits} bits)")).collect() }
+    }
+}

@@ -1,0 +1,311 @@
+//! The fixed point: all states reachable from an origin, a piece at a time.
+
+use std::collections::BTreeMap;
+
+use faultweave_bdd::{Bdd, Exhausted, Result};
+use faultweave_model::ir::FaultId;
+
+use super::bits::Bits;
+use super::{Halt, Symbolic};
+use crate::Target;
+use crate::code::{Kind, Program};
+use crate::space::{Origin, Space};
+use crate::witness::Leg;
+
+/// The longest wait that is made in one go has `2^MAX_POWER` ticks.
+const MAX_POWER: usize = 48;
+
+/// What an exploration is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode<'a> {
+    /// Verdicts, soon: each move starts from all that the moves before it have found, and waits are sped up.
+    Fast,
+    /// Shortest runs: strictly breadth first.
+    Shortest,
+    /// The critical sets among the faults, with `given` ones not counted and at most `most` others.
+    Causes { given: &'a [FaultId], most: Option<u32> },
+}
+
+/// What an exploration has settled about a target.
+#[derive(Debug)]
+pub enum Finding {
+    Reached(Vec<Leg>),
+    Unreachable,
+    /// All its minimal critical sets.
+    Causes(Vec<Vec<FaultId>>),
+}
+
+/// The states known after one more image.
+#[derive(Clone, Copy)]
+pub(super) struct Layer {
+    pub known: Bdd,
+    /// The move whose image added states, and for a wait the power of two of its length.
+    pub via: Option<(usize, usize)>,
+}
+
+pub struct Exploration<'a> {
+    pub engine: &'a mut Symbolic,
+    pub(super) space: &'a Space<'a>,
+    pub(super) program: &'a Program,
+    pub(super) origin: &'a Origin,
+    faults: &'a [FaultId],
+    mode: Mode<'a>,
+    pub(super) layers: Vec<Layer>,
+    /// For each move, the states that it has been applied to.
+    done: Vec<Bdd>,
+    /// The move whose turn it is, and what was known when this round of moves began.
+    turn: usize,
+    round: Bdd,
+    /// For each target, the sets of allowed faults that are known to be critical.
+    critical: BTreeMap<usize, Bdd>,
+    /// Findings that the caller has not yet taken.
+    pub findings: Vec<(usize, Finding)>,
+}
+
+impl<'a> Exploration<'a> {
+    pub fn new(
+        engine: &'a mut Symbolic,
+        (space, program): (&'a Space<'a>, &'a Program),
+        origin: &'a Origin,
+        faults: &'a [FaultId],
+        mode: Mode<'a>,
+    ) -> Self {
+        let done = vec![Bdd::FALSE; space.layout.kinds.len()];
+        let (layers, critical, findings) = Default::default();
+        Exploration {
+            engine,
+            space,
+            program,
+            origin,
+            faults,
+            mode,
+            layers,
+            done,
+            turn: 0,
+            round: Bdd::FALSE,
+            critical,
+            findings,
+        }
+    }
+
+    /// How many images have found new states.
+    pub fn depth(&self) -> usize {
+        self.layers.len()
+    }
+
+    /// Works on `wanted` until there are findings. After a halt for lack of work it can be called again.
+    pub fn advance(&mut self, wanted: &[usize]) -> std::result::Result<(), Halt> {
+        let mut collected = false;
+        while self.findings.is_empty() {
+            let roots = self
+                .layers
+                .iter()
+                .map(|layer| layer.known)
+                .chain(self.done.iter().chain(self.critical.values()).copied());
+            self.engine.tidy(collected, roots.chain([self.round]));
+            match self.proceed(wanted) {
+                Err(Halt::Exhausted(Exhausted::Memory)) if !collected => collected = true,
+                result => collected = result.map(|()| false)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Does one piece of work. If that is broken off, nothing has changed that would keep it from being redone.
+    fn proceed(&mut self, wanted: &[usize]) -> std::result::Result<(), Halt> {
+        if self.engine.relations.len() < self.done.len() {
+            return Ok(self.engine.relate(self.space, self.program)?);
+        }
+        let Some(&Layer { known, .. }) = self.layers.last() else { return Ok(self.begin(wanted)?) };
+        if self.turn == self.done.len() {
+            if self.done.iter().all(|&done| done == known) {
+                return Ok(self.conclude(wanted, known)?);
+            }
+            (self.turn, self.round) = (0, known);
+        }
+        let upto = if self.mode == Mode::Shortest { self.round } else { known };
+        let mut source = self.engine.bdd.and(upto, !self.done[self.turn])?;
+        if let (Mode::Causes { .. }, [only]) = (self.mode, wanted) {
+            source = self.engine.bdd.and(source, !self.critical.get(only).copied().unwrap_or(Bdd::FALSE))?;
+        }
+        if source != Bdd::FALSE {
+            if self.engine.bdd.and(source, self.engine.relations[self.turn].bails)? != Bdd::FALSE {
+                return Err(Halt::Stuck);
+            }
+            self.look_for(wanted, source)?;
+            if !self.findings.is_empty() {
+                return Ok(());
+            }
+            self.apply(source, known)?;
+        }
+        self.done[self.turn] = upto;
+        self.turn += 1;
+        Ok(())
+    }
+
+    /// Settles the targets that no step from any state reaches, and sets up the first layer.
+    fn begin(&mut self, wanted: &[usize]) -> Result<()> {
+        let (space, engine) = (self.space, &mut *self.engine);
+        let valid = engine.valid(&space.layout)?;
+        let mut hopeless = Vec::new();
+        for &target in wanted.iter().filter(|&&target| space.targets[target] != Target::Deadlock) {
+            let mut ways =
+                engine.relations.iter().flat_map(|relation| [relation.reaches[target], relation.bails]);
+            if !ways.try_fold(false, |any, way| Ok(any || engine.bdd.and(way, valid)? != Bdd::FALSE))? {
+                hopeless.push(target);
+            }
+        }
+        let mut known = Bdd::FALSE;
+        for (key, _) in &self.origin.roots {
+            let root = engine.state(&space.layout, &space.executable.packing.unpack(key))?;
+            known = engine.bdd.or(known, root)?;
+        }
+        let permitted = self.permitted()?;
+        known = self.engine.bdd.and(known, permitted)?;
+        self.layers.push(Layer { known, via: None });
+        self.round = known;
+        self.findings.extend(hopeless.into_iter().map(|target| (target, Finding::Unreachable)));
+        Ok(())
+    }
+
+    /// The sets of allowed faults that are in question.
+    fn permitted(&mut self) -> Result {
+        let Symbolic { bdd, order, .. } = &mut *self.engine;
+        let open = |fault: &FaultId| matches!(self.mode, Mode::Causes { given, .. } if self.faults.contains(fault) && !given.contains(fault));
+        let fixed = order.allowed.iter().filter(|(fault, _)| !open(fault));
+        let fixed = bdd.assignment(fixed.map(|(fault, &level)| (level, self.faults.contains(fault))))?;
+        let Mode::Causes { most: Some(most), .. } = self.mode else { return Ok(fixed) };
+        let mut count = Bits::from(0);
+        for (_, &level) in order.allowed.iter().filter(|(fault, _)| open(fault)) {
+            count = count.plus(&Bits::unsigned([bdd.var(level)?]), bdd)?;
+        }
+        let too_many = Bits::from(i64::from(most)).is_less(&count, bdd)?;
+        bdd.and(fixed, !too_many)
+    }
+
+    /// Notes the targets that the current move reaches from `source`.
+    fn look_for(&mut self, wanted: &[usize], source: Bdd) -> Result<()> {
+        for &target in wanted {
+            let hits = self.engine.bdd.and(source, self.engine.relations[self.turn].reaches[target])?;
+            if hits == Bdd::FALSE {
+                continue;
+            }
+            if let Mode::Causes { .. } = self.mode {
+                let Symbolic { bdd, order, .. } = &mut *self.engine;
+                let cells = bdd.cube(order.cells.iter().flatten().copied())?;
+                let sets = bdd.exists(hits, cells)?;
+                let critical = self.critical.entry(target).or_insert(Bdd::FALSE);
+                *critical = bdd.or(*critical, sets)?;
+            } else {
+                let legs = self.way_to(hits, Some((self.turn, target)))?;
+                self.findings.push((target, Finding::Reached(legs)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the image of `source` under the current move.
+    fn apply(&mut self, mut source: Bdd, mut known: Bdd) -> Result<()> {
+        let hurry = self.mode != Mode::Shortest && self.space.layout.kinds[self.turn] == Kind::Tick;
+        let mut layers = Vec::new();
+        for power in 0..=if hurry { MAX_POWER } else { 0 } {
+            let step = if power == 0 {
+                Some(self.engine.relations[self.turn].step)
+            } else {
+                self.engine.wait(self.turn, power)?
+            };
+            let Some(step) = step else { break };
+            let Symbolic { bdd, relations, .. } = &mut *self.engine;
+            let image = relations[self.turn].image(bdd, step, source)?;
+            let more = bdd.or(known, image)?;
+            if more == known {
+                break;
+            }
+            // `source` holds what fewer than 2^power ticks lead to, so each image doubles the time covered.
+            source = if hurry { bdd.or(source, image)? } else { source };
+            known = more;
+            layers.push(Layer { known, via: Some((self.turn, power)) });
+        }
+        self.layers.append(&mut layers);
+        Ok(())
+    }
+
+    /// Settles every target, now that `known` holds all reachable states.
+    fn conclude(&mut self, wanted: &[usize], known: Bdd) -> Result<()> {
+        for &target in wanted {
+            let finding = if let Some(&critical) = self.critical.get(&target) {
+                Finding::Causes(self.minimal_sets(critical)?)
+            } else if self.space.targets[target] == Target::Deadlock {
+                match self.deadlocks(known)? {
+                    Bdd::FALSE => Finding::Unreachable,
+                    stuck => Finding::Reached(self.way_to(stuck, None)?),
+                }
+            } else {
+                Finding::Unreachable
+            };
+            self.findings.push((target, finding));
+        }
+        Ok(())
+    }
+
+    fn minimal_sets(&mut self, mut critical: Bdd) -> Result<Vec<Vec<FaultId>>> {
+        let Symbolic { bdd, order, .. } = &mut *self.engine;
+        let mut sets = Vec::new();
+        while let Some(least) = bdd.least(critical) {
+            sets.push(
+                order
+                    .allowed
+                    .iter()
+                    .filter(|(_, level)| least.contains(level))
+                    .map(|(&fault, _)| fault)
+                    .collect(),
+            );
+            let supersets = bdd.cube(least)?;
+            critical = bdd.and(critical, !supersets)?;
+        }
+        Ok(sets)
+    }
+
+    /// The states of `known` from which no transition can be taken again, though some machine may not rest.
+    fn deadlocks(&mut self, known: Bdd) -> Result {
+        let (model, layout, engine) = (self.space.interp.model, &self.space.layout, &mut *self.engine);
+        let mut at_rest = Bdd::TRUE;
+        for (machine, _) in model.behaviour() {
+            let state = engine.variable(layout, layout.state[machine])?;
+            for (position, _) in
+                (0..).zip(&layout.leaves[machine]).filter(|(_, leaf)| !model.is_final(**leaf))
+            {
+                let busy = state.equals(&Bits::from(position), &mut engine.bdd)?;
+                at_rest = engine.bdd.and(at_rest, !busy)?;
+            }
+        }
+        let mut stuck = engine
+            .relations
+            .iter()
+            .try_fold(known, |quiet, relation| engine.bdd.and(quiet, !relation.takes))?;
+        stuck = engine.bdd.and(stuck, !at_rest)?;
+        // A silent step changes no machine's state, so one that leaves `stuck` leads to a state that is not.
+        loop {
+            let before = stuck;
+            for (position, &kind) in layout.kinds.iter().enumerate() {
+                for power in 0..=if kind == Kind::Tick { MAX_POWER } else { 0 } {
+                    let step = if power == 0 {
+                        Some(engine.relations[position].step)
+                    } else {
+                        engine.wait(position, power)?
+                    };
+                    let (Some(step), true) = (step, stuck != Bdd::FALSE) else { break };
+                    let live = engine.bdd.and(known, !stuck)?;
+                    let escapes = engine.relations[position].preimage(&mut engine.bdd, step, live)?;
+                    let fewer = engine.bdd.and(stuck, !escapes)?;
+                    if std::mem::replace(&mut stuck, fewer) == fewer {
+                        break;
+                    }
+                }
+            }
+            if stuck == before {
+                return Ok(stuck);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The symbolic engine: sets of states and whole steps as binary decision diagrams.
+//!
+//! Running the step's code on bit vectors of diagrams gives one relation for each kind of move. Three
+//! things follow from it. A target that no step from *any* state meets is unreachable, with no search.
+//! Squaring the relation of a quiet tick gives waits of 2, 4, 8, .. ticks, so a long timer costs its
+//! logarithm. And since which faults are allowed is a set of variables too, one fixed point answers
+//! for all sets of faults at once.
+
+mod bits;
+mod execute;
+mod explore;
+mod order;
+mod relation;
+mod trace;
+
+pub use explore::{Exploration, Finding, Mode};
+use faultweave_bdd::{Bdd, Exhausted, Manager};
+
+use self::order::Order;
+use self::relation::Relation;
+use crate::code::Program;
+use crate::space::Space;
+
+/// Garbage is not collected while there are fewer nodes than this.
+const MIN_COLLECTED: usize = 1 << 20;
+
+/// Why the engine has stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// It can go on if given more.
+    Exhausted(Exhausted),
+    /// A reachable step is beyond what the compiled code handles, so it cannot answer this question.
+    Stuck,
+}
+
+impl From<Exhausted> for Halt {
+    fn from(exhausted: Exhausted) -> Halt {
+        Halt::Exhausted(exhausted)
+    }
+}
+
+/// What the engine knows about a model, whatever the question. It is filled in as budgets allow.
+pub struct Symbolic {
+    pub bdd: Manager,
+    order: Order,
+    /// The relation of each kind of move.
+    relations: Vec<Relation>,
+    /// The relations of 1, 2, 4, .. quiet ticks.
+    waits: Vec<Bdd>,
+    /// How many nodes there may be before the next collection.
+    collect_at: usize,
+}
+
+impl Symbolic {
+    pub fn new(space: &Space<'_>, program: &Program) -> Symbolic {
+        let order = Order::new(space, program);
+        Symbolic {
+            bdd: Manager::default(),
+            order,
+            relations: Vec::new(),
+            waits: Vec::new(),
+            collect_at: MIN_COLLECTED,
+        }
+    }
+
+    /// Gives back all its memory.
+    pub fn forget(&mut self) {
+        (self.bdd, self.relations, self.waits, self.collect_at) =
+            (Manager::default(), Vec::new(), Vec::new(), MIN_COLLECTED);
+    }
+
+    /// Collects garbage if there is much, or if `now`. Only the engine's own diagrams and `kept` survive.
+    fn tidy(&mut self, now: bool, kept: impl Iterator<Item = Bdd>) {
+        if now || self.bdd.nodes() > self.collect_at {
+            let own = self.relations.iter().flat_map(Relation::diagrams).chain(self.waits.iter().copied());
+            self.bdd.collect(own.chain(kept));
+            self.collect_at = MIN_COLLECTED.max(self.bdd.nodes() * 3);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! From an engine's way through its states to a run that the interpreter has confirmed.
+
+use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Trace};
+use faultweave_model::ir::{FaultId, Type};
+
+use crate::{Doubt, Limits, Target};
+
+/// A run that waits longer than this many ticks in all is too long to write out.
+const MAX_TICKS: u64 = 20_000_000;
+
+/// A step as an engine knows it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Leg {
+    pub action: Move,
+    /// The position of the option that each `choose` picks.
+    pub positions: Vec<u64>,
+    /// The free faults that must be active, or not, during the step.
+    pub faults: Vec<(FaultId, bool)>,
+    /// How many times in a row it is made.
+    pub times: u64,
+}
+
+/// A run that is being made on the interpreter.
+pub struct Walk<'a, 'm> {
+    interp: &'a Interpreter<'m>,
+    config: Config,
+    pub trace: Trace,
+}
+
+impl<'a, 'm> Walk<'a, 'm> {
+    pub fn new(interp: &'a Interpreter<'m>, from: Option<&Config>) -> Self {
+        Walk { interp, config: from.cloned().unwrap_or_else(|| interp.blank()), trace: Trace::default() }
+    }
+
+    /// Injects and clears what `leg` needs, then makes its move once.
+    pub fn take(&mut self, leg: &Leg) -> Outcome {
+        for &(fault, active) in &leg.faults {
+            if self.config.injected[fault] != active {
+                self.step(&if active { Move::Inject(fault) } else { Move::Clear(fault) }, &[]);
+            }
+        }
+        self.step(&leg.action, &leg.positions)
+    }
+
+    fn step(&mut self, action: &Move, positions: &[u64]) -> Outcome {
+        let mut positions = positions.iter();
+        let outcome = self
+            .interp
+            .step(&self.config, action, &mut |_: &Type, menu: Menu<'_>| menu.get(*positions.next()?));
+        self.trace.steps.push((action.clone(), outcome.choices()));
+        if let Ok(config) = &outcome.end {
+            self.config.clone_from(config);
+        }
+        outcome
+    }
+
+    /// Follows `legs` up to the first step that meets `target`.
+    pub fn confirm(mut self, legs: &[Leg], target: &Target, limits: &Limits) -> Result<Trace, Doubt> {
+        if legs.iter().map(|leg| leg.times).sum::<u64>() > MAX_TICKS {
+            return Err(Doubt::TooLong);
+        }
+        for leg in legs.iter().flat_map(|leg| std::iter::repeat_n(leg, leg.times as usize)) {
+            // A run that was found in time is still given, unless it is so long that this takes a while.
+            if self.trace.steps.len() % (1 << 18) == (1 << 18) - 1 {
+                limits.check()?;
+            }
+            let outcome = self.take(leg);
+            match outcome.end {
+                _ if target.is_met(&outcome) => return Ok(self.trace),
+                Ok(_) => {}
+                Err(faultweave_model::interp::Stop::TooMuchWork) => return Err(Doubt::TooMuchWork),
+                Err(_) => return Err(Doubt::Disagreement),
+            }
+        }
+        if *target == Target::Deadlock { Ok(self.trace) } else { Err(Doubt::Disagreement) }
+    }
+}

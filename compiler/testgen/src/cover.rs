@@ -1,0 +1,150 @@
+//! From goals to a suite: which faults each goal needs, and what became of it.
+
+use faultweave_model::interp::{Interpreter, Trace};
+use faultweave_model::ir::{FaultId, Model};
+use faultweave_model::suite::{self, FORMAT, Run, Status, Suite, Test};
+use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
+use indexmap::IndexMap;
+
+use crate::goal::{Excuse, Goal};
+use crate::reasons::Inquiry;
+use crate::tour::Tour;
+
+pub struct Cover<'a> {
+    model: &'a Model,
+    goals: Vec<Goal>,
+    /// The faults that no test injects.
+    withheld: Vec<FaultId>,
+    max_faults: Option<u32>,
+    limits: &'a Limits,
+    /// What became of each goal, once that is known.
+    fates: Vec<Option<(Status, Option<String>)>>,
+    /// The tests, each with the goals that it is there for.
+    tests: Vec<(Trace, Vec<usize>)>,
+}
+
+impl<'a> Cover<'a> {
+    pub fn new(
+        model: &'a Model,
+        goals: Vec<Goal>,
+        withheld: Vec<FaultId>,
+        max_faults: Option<u32>,
+        limits: &'a Limits,
+    ) -> Self {
+        let fates =
+            goals.iter().map(|goal| goal.unknown.clone().map(|why| (Status::Unknown, Some(why)))).collect();
+        Cover { model, goals, withheld, max_faults, limits, fates, tests: Vec::new() }
+    }
+
+    pub fn suite(mut self) -> Suite {
+        let mut by_faults = IndexMap::<Option<Vec<FaultId>>, Vec<usize>>::new();
+        for (at, goal) in self.goals.iter().enumerate().filter(|(_, goal)| goal.unknown.is_none()) {
+            by_faults.entry(goal.faults.clone()).or_default().push(at);
+        }
+        let mut inquiry = Inquiry::new(self.model, self.limits);
+        for (faults, goals) in by_faults {
+            let faults = faults.unwrap_or_else(|| self.model.faults.indices().collect());
+            for goal in self.cover(&faults, goals) {
+                let reason = match &self.goals[goal].excuse {
+                    Excuse::Because(reason) => reason.clone(),
+                    Excuse::Transition(transition) => inquiry.why_never_taken(*transition),
+                };
+                self.fates[goal] = Some((Status::Infeasible, Some(reason)));
+            }
+        }
+
+        let interp = Interpreter::new(self.model);
+        let test = |(number, (trace, goals)): (usize, &(Trace, Vec<usize>))| Test {
+            id: format!("t{number}"),
+            failure: None,
+            covers: goals.iter().map(|&goal| self.goals[goal].id.clone()).collect(),
+            run: Run::record(&interp, trace),
+        };
+        let goal = |(goal, fate): (&Goal, &Option<(Status, Option<String>)>)| {
+            let (status, reason) = fate.clone().unwrap_or((Status::Covered, None));
+            suite::Goal { id: goal.id.clone(), status, reason }
+        };
+        let (tests, goals) = (
+            (1..).zip(&self.tests).map(test).collect(),
+            self.goals.iter().zip(&self.fates).map(goal).collect(),
+        );
+        Suite { format: FORMAT, tick_ms: self.model.tick_ms, tests, goals }
+    }
+
+    /// Covers `goals` with as few of `faults` as each needs. Gives those that no run with them can cover.
+    fn cover(&mut self, faults: &[FaultId], mut goals: Vec<usize>) -> Vec<usize> {
+        let usable: Vec<_> = faults.iter().copied().filter(|fault| !self.withheld.contains(fault)).collect();
+        let most = self.max_faults.map_or(usable.len(), |most| usable.len().min(most as usize));
+        let mut bounds = vec![0, 1.min(most), most];
+        bounds.dedup();
+        for bound in bounds {
+            let faults = if bound == 0 { &[] } else { &usable[..] };
+            let scope =
+                Scope { max_faults: Some(bound as u32), ..Scope::with_faults(faults.iter().copied()) };
+            let mut tour = Tour::new(self.model, &self.goals, &goals, &scope, self.limits);
+            let missed = tour.plan();
+            self.tests.extend(tour.tests());
+            // A goal that may be possible without a fault is not covered with one.
+            goals = self.settle_unknown(missed);
+        }
+        if most == faults.len() {
+            return goals;
+        }
+        if most < usable.len() {
+            let reason = format!(
+                "no run with at most {most} {} covers it (--max-faults)",
+                if most == 1 { "fault" } else { "faults" }
+            );
+            goals
+                .drain(..)
+                .for_each(|goal| self.fates[goal] = Some((Status::Excluded, Some(reason.clone()))));
+        }
+        self.settle_withheld(faults, goals)
+    }
+
+    /// Records the goals whose answer is unknown, and gives the others.
+    fn settle_unknown(&mut self, answers: Vec<(usize, Answer)>) -> Vec<usize> {
+        let open = answers.into_iter().filter_map(|(goal, answer)| {
+            let Answer::Unknown(unknown) = answer else { return Some(goal) };
+            self.fates[goal] = Some((Status::Unknown, Some(unknown.to_string())));
+            None
+        });
+        open.collect()
+    }
+
+    /// Records the goals that only a withheld fault can cover, and gives those that nothing can.
+    fn settle_withheld(&mut self, faults: &[FaultId], goals: Vec<usize>) -> Vec<usize> {
+        let mut missed = Vec::new();
+        for group in groups(self.model, &self.goals, &goals) {
+            let targets = group.iter().map(|&goal| self.goals[goal].target.clone()).collect();
+            let mut searcher =
+                Searcher::new(self.model, targets, Scope::with_faults(faults.iter().copied()), self.limits);
+            for (&goal, answer) in group.iter().zip(searcher.reach(&Query::about(0..group.len()))) {
+                let Answer::Reached(trace) = answer else {
+                    missed.push((goal, answer));
+                    continue;
+                };
+                let needed = trace.faults().into_iter().find(|fault| self.withheld.contains(fault));
+                let name = needed.map_or("", |fault| &self.model.faults[fault].name);
+                let reason = format!(
+                    "it needs a fault such as `{name}`, whose effects a right implementation mitigates; name its criterion with --cover to test it"
+                );
+                self.fates[goal] = Some((Status::Excluded, Some(reason)));
+            }
+        }
+        self.settle_unknown(missed)
+    }
+}
+
+/// Splits `which` of the goals into those that are searched for together.
+///
+/// Observers that remember the past multiply the states, so goals share a search only if they share those.
+pub fn groups(model: &Model, goals: &[Goal], which: &[usize]) -> Vec<Vec<usize>> {
+    let mut groups = IndexMap::<_, Vec<usize>>::new();
+    for &goal in which {
+        let memory =
+            if let Target::Node(node) = goals[goal].target { model.memory_of(node) } else { Vec::new() };
+        groups.entry(memory).or_default().push(goal);
+    }
+    groups.into_values().collect()
+}

@@ -1,0 +1,31 @@
+//! Each hazard is reached by each of its causes.
+
+use faultweave_model::Model;
+use faultweave_search::{CausesQuery, Limits, Scope, Searcher, Target};
+
+use crate::goal::{Excuse, Goal};
+
+pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goal> {
+    let mut goals = Vec::new();
+    for (claim, node) in model.all_hazards() {
+        let goal = |set: &str| {
+            let excuse = Excuse::Because("no run reaches the hazard with these faults".into());
+            Goal::new(format!("cause:{}:{set}", claim.name), Target::Node(node), excuse)
+        };
+        let mut searcher = Searcher::new(model, vec![Target::Node(node)], Scope::all(model), limits);
+        let mut causes =
+            searcher.causes(&CausesQuery { max_size: max_faults, ..CausesQuery::default() }, &mut |_| {});
+        causes.sort(model);
+        for cause in causes.found {
+            goals.push(Goal {
+                faults: Some(cause.faults.clone()),
+                ..goal(&model.fault_names(&cause.faults).join("+"))
+            });
+        }
+        goals.extend(causes.unknown.map(|unknown| Goal {
+            unknown: Some(format!("there may be further causes: {unknown}")),
+            ..goal("?")
+        }));
+    }
+    goals
+}

@@ -1,0 +1,17 @@
+//! Each hazard and the top of each tree is reached.
+
+use faultweave_model::ir::{Claim, Model, NodeId};
+use faultweave_search::Target;
+
+use crate::goal::{Excuse, Goal};
+
+pub fn goals(model: &Model) -> Vec<Goal> {
+    let goal = |(claim, node): (&Claim, NodeId)| {
+        let excuse = format!(
+            "no run reaches it, whichever faults are injected; if it should be possible, a fault is missing or the condition at {} is too narrow",
+            model.place(claim.span)
+        );
+        Goal::new(format!("hazard:{}", claim.name), Target::Node(node), Excuse::Because(excuse))
+    };
+    model.all_hazards().map(goal).collect()
+}

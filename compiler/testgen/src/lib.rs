@@ -1,0 +1,46 @@
+//! Test generation.
+//!
+//! A [`Criterion`] turns a model into goals. The goals are handed to the search engines, the runs that
+//! come back are joined into few tests, and the interpreter gives each its expected outputs.
+
+mod cover;
+mod criteria;
+mod goal;
+mod reasons;
+mod tour;
+
+pub use criteria::Criterion;
+use faultweave_model::ir::{FaultId, Model};
+use faultweave_model::suite::Suite;
+use faultweave_model::wiring::Wiring;
+use faultweave_search::Limits;
+
+/// What kind of suite to make.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// What to cover; nothing means the default suite.
+    pub criteria: Vec<Criterion>,
+    /// How many different faults one test may inject.
+    pub max_faults: Option<u32>,
+}
+
+/// Generates a suite. At a limit it holds the tests found so far, and the other goals are unknown.
+pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
+    let is_default = options.criteria.is_empty();
+    let withheld = if is_default { mitigated_faults(model) } else { Vec::new() };
+    let mut observed = model.clone();
+    let mut goals = Vec::new();
+    for criterion in
+        indexmap::IndexSet::<_>::from_iter(if is_default { Criterion::DEFAULT } else { &options.criteria })
+    {
+        goals.extend(criterion.goals(&mut observed, options, limits));
+    }
+    cover::Cover::new(&observed, goals, withheld, options.max_faults, limits).suite()
+}
+
+/// The faults whose effects a right implementation does not show, since it mitigates them.
+fn mitigated_faults(model: &Model) -> Vec<FaultId> {
+    let wiring = Wiring::new(model);
+    let mitigated = model.failures.iter().filter(|failure| failure.mitigation.is_some());
+    mitigated.flat_map(|failure| wiring.activators[failure.fault].iter().copied()).collect()
+}

@@ -1,0 +1,206 @@
+//! Few tests for many goals.
+//!
+//! One search from the start shows which goals can be covered, and how. A test then goes from where it is
+//! to the nearest goal that is still open, for as long as a bounded search finds one. Goals that a machine
+//! is about to leave behind for good come first. Last, tests that others make needless are dropped.
+
+use faultweave_model::interp::{Config, Interpreter, Trace};
+use faultweave_model::ir::{FaultId, Model, StateId};
+use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::cover::groups;
+use crate::goal::Goal;
+
+/// The work spent on looking for a test's next goal.
+const EXTENSION_BUDGET: u64 = 400_000;
+
+/// A test under construction.
+struct Draft {
+    trace: Trace,
+    config: Config,
+    /// Each goal that it reaches, with how many steps it has by then.
+    reached: IndexMap<usize, usize>,
+}
+
+pub struct Tour<'a> {
+    interp: Interpreter<'a>,
+    goals: &'a [Goal],
+    which: &'a [usize],
+    scope: &'a Scope,
+    limits: &'a Limits,
+    /// The goals that are known to be possible and are not yet covered, each with a run from the start.
+    open: IndexMap<usize, Trace>,
+    drafts: Vec<Draft>,
+    /// For each innermost state met so far, the states that its machine's transitions can lead on to.
+    ahead: FxHashMap<StateId, FxHashSet<StateId>>,
+}
+
+impl<'a> Tour<'a> {
+    /// A tour of `which` of the goals.
+    pub fn new(
+        model: &'a Model,
+        goals: &'a [Goal],
+        which: &'a [usize],
+        scope: &'a Scope,
+        limits: &'a Limits,
+    ) -> Self {
+        let (open, drafts, ahead) = Default::default();
+        Tour { interp: Interpreter::new(model), goals, which, scope, limits, open, drafts, ahead }
+    }
+
+    /// Makes the tests, and gives the goals that they miss, each with the search's answer.
+    pub fn plan(&mut self) -> Vec<(usize, Answer)> {
+        let mut missed = Vec::new();
+        for mut group in groups(self.interp.model, self.goals, self.which) {
+            group.retain(|goal| self.drafts.iter().all(|draft| !draft.reached.contains_key(goal)));
+            if group.is_empty() {
+                continue;
+            }
+            let targets = group.iter().map(|&goal| self.goals[goal].target.clone()).collect();
+            let mut searcher = Searcher::new(self.interp.model, targets, self.scope.clone(), self.limits);
+            for (&goal, answer) in group.iter().zip(searcher.reach(&Query::about(0..group.len()))) {
+                match answer {
+                    Answer::Reached(trace) => drop(self.open.insert(goal, trace)),
+                    _ => missed.push((goal, answer)),
+                }
+            }
+            if let Some(mut last) = self.drafts.pop() {
+                self.extend(&mut last, &mut searcher, &group);
+                self.drafts.push(last);
+            }
+            while let Some(way) = self.open.values().min_by_key(|way| way.steps.len()).cloned() {
+                let mut draft =
+                    Draft { trace: Trace::default(), config: self.interp.blank(), reached: IndexMap::new() };
+                let open = self.open.len();
+                // Beginning with the bare start lets the first goal be chosen like any other.
+                self.follow(&mut draft, &Trace { steps: way.steps[..1].to_vec() });
+                self.extend(&mut draft, &mut searcher, &group);
+                if self.open.len() == open {
+                    self.follow(&mut draft, &Trace { steps: way.steps[1..].to_vec() });
+                    assert!(self.open.len() < open, "a run that the interpreter confirmed covers its goal");
+                    self.extend(&mut draft, &mut searcher, &group);
+                }
+                self.drafts.push(draft);
+            }
+        }
+        missed.retain(|(goal, _)| self.drafts.iter().all(|draft| !draft.reached.contains_key(goal)));
+        missed
+    }
+
+    fn follow(&mut self, draft: &mut Draft, way: &Trace) {
+        let mut unreached: Vec<_> =
+            self.which.iter().copied().filter(|goal| !draft.reached.contains_key(goal)).collect();
+        for (action, choices) in &way.steps {
+            let outcome = self.interp.step_with(&draft.config, action, choices);
+            draft.trace.steps.push((action.clone(), choices.clone()));
+            for goal in unreached.extract_if(.., |goal| self.goals[*goal].target.is_met(&outcome)) {
+                draft.reached.insert(goal, draft.trace.steps.len());
+                self.open.shift_remove(&goal);
+            }
+            draft.config = outcome.end.expect("each step of a run that reaches a goal settles");
+        }
+    }
+
+    /// Leads a test on from goal to goal of `group`, which are the targets of `searcher`.
+    fn extend(&mut self, draft: &mut Draft, searcher: &mut Searcher<'_>, group: &[usize]) {
+        loop {
+            let used = draft.trace.faults();
+            let open: Vec<_> = (0..group.len()).filter(|&at| self.open.contains_key(&group[at])).collect();
+            let (urgent, others): (Vec<_>, Vec<_>) =
+                open.into_iter().partition(|&at| self.is_urgent(group[at], &draft.config));
+            let faults = self.faults_after(&used);
+            let next =
+                [urgent, others].into_iter().filter(|targets| !targets.is_empty()).find_map(|targets| {
+                    let query = Query {
+                        from: Some(&draft.config),
+                        faults,
+                        first: true,
+                        budget: Some(EXTENSION_BUDGET),
+                        ..Query::about(targets)
+                    };
+                    let ways = searcher.reach(&query).into_iter().filter_map(Answer::into_trace);
+                    ways.filter(|way| self.is_within_bound(&used, way)).min_by_key(|way| way.steps.len())
+                });
+            match next {
+                Some(way) => self.follow(draft, &way),
+                None => return,
+            }
+        }
+    }
+
+    /// The faults that a test may go on with, once it has injected `used`; `None` for all in scope.
+    fn faults_after<'f>(&self, used: &'f [FaultId]) -> Option<&'f [FaultId]> {
+        self.scope.max_faults.is_some_and(|most| used.len() >= most as usize).then_some(used)
+    }
+
+    fn is_within_bound(&self, used: &[FaultId], way: &Trace) -> bool {
+        let all: IndexSet<_> = used.iter().copied().chain(way.faults()).collect();
+        self.scope.max_faults.is_none_or(|most| all.len() <= most as usize)
+    }
+
+    /// Whether the goal's machine can get to it from `config` and, as far as its transitions show, back again.
+    fn is_urgent(&mut self, goal: usize, config: &Config) -> bool {
+        let (model, goal) = (self.interp.model, &self.goals[goal]);
+        let Some(home) = goal.home else { return false };
+        let here = config.states[model.states[home].machine];
+        let lands = match &goal.target {
+            Target::Took(transitions) => model.transitions[transitions[0]].target.unwrap_or(home),
+            _ => home,
+        };
+        self.leads(here, home) && self.leads(model.initial_leaf(lands), here)
+    }
+
+    fn leads(&mut self, from: StateId, to: StateId) -> bool {
+        let (model, wiring) = (self.interp.model, &self.interp.wiring);
+        let ahead = self.ahead.entry(from).or_insert_with(|| {
+            let (mut ahead, mut pending) = (FxHashSet::default(), vec![from]);
+            let mut onward = FxHashMap::<Option<StateId>, Vec<StateId>>::default();
+            for transition in
+                wiring.tried[model.states[from].machine].iter().map(|&id| &model.transitions[id])
+            {
+                onward
+                    .entry(transition.source)
+                    .or_default()
+                    .extend(transition.target.map(|target| model.initial_leaf(target)));
+            }
+            while let Some(leaf) = pending.pop() {
+                ahead.extend(model.ancestry(leaf));
+                pending.extend(
+                    model
+                        .ancestry(leaf)
+                        .map(Some)
+                        .chain([None])
+                        .filter_map(|source| onward.remove(&source))
+                        .flatten(),
+                );
+            }
+            ahead
+        });
+        ahead.contains(&to)
+    }
+
+    /// The tests that are needed, each with its goals and cut short after the last of them.
+    pub fn tests(mut self) -> Vec<(Trace, Vec<usize>)> {
+        let mut times = FxHashMap::<usize, usize>::default();
+        self.drafts
+            .iter()
+            .flat_map(|draft| draft.reached.keys())
+            .for_each(|&goal| *times.entry(goal).or_default() += 1);
+        self.drafts.retain(|draft| {
+            let needed = draft.reached.keys().any(|goal| times[goal] == 1);
+            if !needed {
+                draft.reached.keys().for_each(|goal| *times.entry(*goal).or_default() -= 1);
+            }
+            needed
+        });
+        let mut assigned = FxHashSet::default();
+        let tests = self.drafts.into_iter().map(|Draft { mut trace, mut reached, .. }| {
+            reached.retain(|&goal, _| assigned.insert(goal));
+            trace.steps.truncate(reached.values().copied().max().unwrap_or(1));
+            (trace, reached.into_keys().collect())
+        });
+        tests.collect()
+    }
+}

@@ -7,6 +7,9 @@ pub mod adapter;
 pub mod commands;
 pub mod interrupt;
 pub mod output;
+mod progress;
+pub mod render;
+pub mod search;
 pub mod spec;
 mod status;
 

@@ -50,6 +50,13 @@ pub struct Output {
 }
 
 impl Output {
+    /// The format that was asked for, or else the one that the file's name suggests.
+    pub fn format(&self, asked: Option<Format>) -> Format {
+        let is_json =
+            self.file().and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+        asked.unwrap_or(if is_json { Format::Json } else { Format::Text })
+    }
+
     /// Writes the whole result as text, which may be styled.
     pub fn text(&self, text: &str) -> anyhow::Result<()> {
         match self.file() {

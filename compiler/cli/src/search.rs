@@ -1,15 +1,16 @@
-//! What every command that searches has in common: its limits, its threads and its progress.
+//! What every command that searches has in common: its limits and its threads.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use faultweave_search::{Limits, Progress};
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use faultweave_search::Limits;
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use crate::{interrupt, output};
+use crate::interrupt;
+use crate::progress::Meter;
 
 /// The share of the free memory that a search may take unless told otherwise.
 const MEMORY_SHARE: f64 = 0.6;
@@ -19,10 +20,6 @@ const OVERHEAD_MB: u64 = 24;
 
 /// The interpreter recurses as deep as a spec nests, and decision diagrams as deep as it has bits.
 const STACK_BYTES: usize = 64 << 20;
-
-/// How long a search runs before it shows progress on a terminal, and between two lines in a log.
-const QUIET: Duration = Duration::from_millis(500);
-const LOG_PERIOD: Duration = Duration::from_secs(10);
 
 /// The limits of a search.
 #[derive(Clone, Debug, clap::Args)]
@@ -55,13 +52,13 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 pub struct Search {
     /// What it may spend.
     pub limits: Limits,
-    bar: ProgressBar,
+    meter: Arc<Meter>,
 }
 
 impl Search {
-    /// Tells of something found on the way, on stderr.
-    pub fn note(&self, line: &str) {
-        self.bar.suspend(|| output::stderr(format_args!("{line}\n")));
+    /// Tells of something found on the way, on stderr, unless the search ends so soon that its result can.
+    pub fn note(&self, line: String) {
+        self.meter.show(Some(line), None);
     }
 }
 
@@ -69,9 +66,13 @@ impl SearchArgs {
     /// Does `work` within these limits. Ctrl-C then ends its searches, not the process.
     pub fn run<T: Send>(&self, work: impl FnOnce(&Search) -> T + Send) -> anyhow::Result<T> {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(cores, |jobs| jobs.get().min(4 * cores)));
-        let threads = threads.stack_size(STACK_BYTES).build().context("cannot start the threads; try a smaller --jobs")?;
-        let bar = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")?);
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.map_or(cores, |jobs| jobs.get().min(4 * cores)));
+        let threads = threads
+            .stack_size(STACK_BYTES)
+            .build()
+            .context("cannot start the threads; try a smaller --jobs")?;
+        let meter = Arc::new(Meter::start());
         let (stop, started) = (interrupt::flag(), Instant::now());
         let megabytes = self.max_memory.unwrap_or_else(|| (free_bytes() as f64 * MEMORY_SHARE) as u64 >> 20);
         let usable = megabytes.saturating_sub(OVERHEAD_MB).max(megabytes / 4).saturating_mul(1 << 20);
@@ -79,46 +80,31 @@ impl SearchArgs {
             deadline: self.max_time.and_then(|time| started.checked_add(time)),
             bytes: usize::try_from(usable).unwrap_or(usize::MAX),
             interrupted: Arc::new(move || stop.load(Ordering::Relaxed)),
-            progress: Arc::new(reporter(bar.clone(), started)),
+            progress: Arc::new({
+                let meter = Arc::clone(&meter);
+                move |progress| meter.show(None, Some(progress))
+            }),
         };
-        let search = Search { limits, bar };
+        let search = Search { limits, meter };
         let result = threads.install(|| work(&search));
-        search.bar.finish_and_clear();
+        search.meter.finish();
         Ok(result)
-    }
-}
-
-/// Shows progress: as a spinner on a terminal, and now and then as a line anywhere else.
-fn reporter(bar: ProgressBar, started: Instant) -> impl Fn(Progress) + Send + Sync {
-    let next = Mutex::new(if bar.is_hidden() { LOG_PERIOD } else { QUIET });
-    move |progress| {
-        let (mut next, elapsed) = (next.lock().unwrap_or_else(PoisonError::into_inner), started.elapsed());
-        if elapsed < *next {
-            return;
-        }
-        let message = match progress {
-            Progress::States { found, expanded } => format!("{} states, {} to go", HumanCount(found), HumanCount(found.saturating_sub(expanded))),
-            Progress::Diagrams { images, nodes } => format!("{} symbolic steps, {} nodes", HumanCount(images), HumanCount(nodes)),
-        };
-        *next = elapsed + if bar.is_hidden() { LOG_PERIOD } else { QUIET / 5 };
-        if bar.is_hidden() {
-            output::stderr(format_args!("searching for {} s: {message}\n", elapsed.as_secs()));
-        } else {
-            bar.set_message(message);
-        }
     }
 }
 
 /// The memory that this process can still get: the least of what the machine, its container and `ulimit` leave.
 fn free_bytes() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram())).ok();
+    let container = system.as_ref().and_then(System::cgroup_limits).map(|limits| limits.total_memory.saturating_sub(limits.rss));
     // Stacks and the allocator's arenas take address space that they never fill.
     #[cfg(unix)]
-    let addresses = rlimit::Resource::AS.get_soft().ok().map(|limit| limit.saturating_sub(900 << 20).max(limit / 8));
+    let addresses =
+        rlimit::Resource::AS.get_soft().ok().map(|limit| limit.saturating_sub(900 << 20).max(limit / 8));
     #[cfg(not(unix))]
     let addresses = None;
-    let known = [Some(system.available_memory()), container, addresses].into_iter().flatten().filter(|&bytes| bytes > 0);
+    let known = [system.map(|system| system.available_memory()), container, addresses]
+        .into_iter()
+        .flatten()
+        .filter(|&bytes| bytes > 0);
     known.min().unwrap_or(4 << 30)
 }

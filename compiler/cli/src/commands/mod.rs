@@ -3,10 +3,14 @@
 //! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` means wrong usage or an
 //! I/O problem: it is printed with its causes, and the exit status is 2.
 
+pub mod causes;
 pub mod check;
 pub mod explain;
 pub mod fmt;
+pub mod ir;
 pub mod run;
+pub mod tests;
+pub mod verify;
 
 use clap::{Parser, Subcommand};
 
@@ -35,6 +39,14 @@ pub enum Command {
     Check(check::Args),
     /// Explain a diagnostic
     Explain(explain::Args),
+    /// Generate tests with their expected outputs
+    Tests(tests::Args),
+    /// Check the model's invariants, properties and trees, and look for deadlock and run-time errors
+    Verify(verify::Args),
+    /// Find the minimal sets of faults that bring each hazard about
+    Causes(causes::Args),
+    /// Print the integrated model
+    Ir(ir::Args),
     /// Put specs in the standard style
     Fmt(fmt::Args),
     /// Run a suite against an implementation
@@ -47,6 +59,10 @@ impl Command {
         match self {
             Command::Check(args) => check::run(args),
             Command::Explain(args) => explain::run(args),
+            Command::Tests(args) => tests::run(args),
+            Command::Verify(args) => verify::run(args),
+            Command::Causes(args) => causes::run(args),
+            Command::Ir(args) => ir::run(args),
             Command::Fmt(args) => fmt::run(args),
             Command::Run(args) => run::run(args),
         }

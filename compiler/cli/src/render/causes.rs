@@ -35,7 +35,12 @@ impl CauseList<'_> {
 
     fn write_hazard(&self, f: &mut Formatter<'_>, hazard: &Hazard) -> fmt::Result {
         let (claim, found, caveat) = (&hazard.claim, &hazard.causes.found, self.report.caveat(hazard));
-        write!(f, "{STRONG}{}{STRONG:#}{}: ", claim.name, claim.title.as_ref().map_or(String::new(), |title| format!(" ({title})")))?;
+        write!(
+            f,
+            "{STRONG}{}{STRONG:#}{}: ",
+            claim.name,
+            claim.title.as_ref().map_or(String::new(), |title| format!(" ({title})"))
+        )?;
         match (found.len(), &caveat) {
             (0, None) => writeln!(f, "{GOOD}cannot be reached{GOOD:#}, whichever faults are injected")?,
             (0, Some(_)) => writeln!(f, "{DOUBT}no cause found{DOUBT:#}")?,
@@ -54,10 +59,17 @@ impl CauseList<'_> {
         caveat.iter().try_for_each(|caveat| writeln!(f, "  {DOUBT}incomplete{DOUBT:#}: {caveat}"))?;
         if let Some(missed) = &hazard.missed {
             if !missed.found.is_empty() {
-                writeln!(f, "{STRONG}{}{STRONG:#} {BAD}misses{BAD:#} {} of the hazard that it explains", claim.name, count(missed.found.len(), "cause"))?;
+                writeln!(
+                    f,
+                    "{STRONG}{}{STRONG:#} {BAD}misses{BAD:#} {} of the hazard that it explains",
+                    claim.name,
+                    count(missed.found.len(), "cause")
+                )?;
             }
             missed.found.iter().try_for_each(|cause| self.write_cause(f, cause, ""))?;
-            missed.unknown.iter().try_for_each(|unknown| writeln!(f, "  {DOUBT}the tree may miss further causes{DOUBT:#}: {unknown}"))?;
+            missed.unknown.iter().try_for_each(|unknown| {
+                writeln!(f, "  {DOUBT}the tree may miss further causes{DOUBT:#}: {unknown}")
+            })?;
         }
         Ok(())
     }
@@ -77,12 +89,24 @@ impl Display for CauseList<'_> {
             self.write_hazard(f, hazard)?;
         }
         if !errors.found.is_empty() {
-            writeln!(f, "\n{BAD}Run-time errors{BAD:#} end some runs, and may hide causes. Mend them first; they come with:")?;
+            writeln!(
+                f,
+                "\n{BAD}Run-time errors{BAD:#} end some runs, and may hide causes. Mend them first; they come with:"
+            )?;
         }
         for cause in &errors.found {
-            let Some(Err(Stop::Error(error))) = self.interp.replay(&cause.trace).last().map(|outcome| outcome.end) else { continue };
+            let Some(Err(Stop::Error(error))) =
+                self.interp.replay(&cause.trace).last().map(|outcome| outcome.end)
+            else {
+                continue;
+            };
             self.write_cause(f, cause, &format!("  {error} ({})", model.place(error.span)))?;
         }
-        errors.unknown.iter().try_for_each(|unknown| writeln!(f, "\n{DOUBT}Run-time errors may hide causes{DOUBT:#}, and not all were looked for: {unknown}"))
+        errors.unknown.iter().try_for_each(|unknown| {
+            writeln!(
+                f,
+                "\n{DOUBT}Run-time errors may hide causes{DOUBT:#}, and not all were looked for: {unknown}"
+            )
+        })
     }
 }

@@ -13,5 +13,10 @@ pub fn count(n: usize, noun: &str) -> String {
 
 /// The width of the widest of `texts`, up to `most`, for lining up the column after them.
 pub fn column<T: AsRef<str>>(texts: impl IntoIterator<Item = T>, most: usize) -> usize {
-    texts.into_iter().map(|text| text.as_ref().chars().count()).filter(|&width| width <= most).max().unwrap_or(0)
+    texts
+        .into_iter()
+        .map(|text| text.as_ref().chars().count())
+        .filter(|&width| width <= most)
+        .max()
+        .unwrap_or(0)
 }

@@ -36,9 +36,14 @@ impl Display for Story<'_> {
                 HappeningKind::Gate => format!("{FAINT}{}{FAINT:#}", event.text),
                 _ => event.text.clone(),
             });
-            let mut lines = events.chain(scene.error.iter().map(|error| format!("{BAD}error{BAD:#}: {error}")));
+            let mut lines =
+                events.chain(scene.error.iter().map(|error| format!("{BAD}error{BAD:#}: {error}")));
             let beside = if scene.action.chars().count() <= width { lines.next() } else { None };
-            writeln!(f, "{}", format!("{number:>5}  {:width$}  {}", scene.action, beside.unwrap_or_default()).trim_end())?;
+            writeln!(
+                f,
+                "{}",
+                format!("{number:>5}  {:width$}  {}", scene.action, beside.unwrap_or_default()).trim_end()
+            )?;
             lines.try_for_each(|line| writeln!(f, "{:5}  {:width$}  {line}", "", ""))?;
         }
         Ok(())

@@ -25,7 +25,10 @@ impl Display for Listing<'_> {
 fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
     let failure = test.failure.as_ref().map_or(String::new(), |failure| format!(", with failure {failure}"));
     writeln!(f, "{STRONG}{}{STRONG:#} ({}{failure})", test.id, count(test.run.steps.len(), "step"))?;
-    let actions: Vec<_> = ["start".into()].into_iter().chain(test.run.steps.iter().map(|step| step.action.to_string())).collect();
+    let actions: Vec<_> = ["start".into()]
+        .into_iter()
+        .chain(test.run.steps.iter().map(|step| step.action.to_string()))
+        .collect();
     let responses = [&test.run.start].into_iter().chain(test.run.steps.iter().map(|step| &step.response));
     let width = column(&actions, 40);
     for (number, (action, Response { choices, outputs })) in actions.iter().zip(responses).enumerate() {
@@ -38,18 +41,30 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
         }
         writeln!(f, "{}", line.trim_end())?;
     }
-    let covers = textwrap::Options::new(100).initial_indent("  covers ").subsequent_indent("         ").break_words(false);
-    let covers = covers.word_splitter(textwrap::WordSplitter::NoHyphenation).word_separator(textwrap::WordSeparator::AsciiSpace);
+    let covers = textwrap::Options::new(100)
+        .initial_indent("  covers ")
+        .subsequent_indent("         ")
+        .break_words(false);
+    let covers = covers
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .word_separator(textwrap::WordSeparator::AsciiSpace);
     writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&test.covers.join(", "), covers))
 }
 
 impl Display for Coverage<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Suite { tests, goals, .. } = self.0;
-        let others = [(Status::Infeasible, "infeasible", STRONG), (Status::Excluded, "excluded", DOUBT), (Status::Unknown, "unknown", BAD)];
+        let others = [
+            (Status::Infeasible, "infeasible", STRONG),
+            (Status::Excluded, "excluded", DOUBT),
+            (Status::Unknown, "unknown", BAD),
+        ];
         for (status, word, style) in others {
             let mut by_reason = IndexMap::<_, Vec<&str>>::new();
-            goals.iter().filter(|goal| goal.status == status).for_each(|goal| by_reason.entry(&goal.reason).or_default().push(&goal.id));
+            goals
+                .iter()
+                .filter(|goal| goal.status == status)
+                .for_each(|goal| by_reason.entry(&goal.reason).or_default().push(&goal.id));
             for (reason, ids) in by_reason {
                 ids.iter().try_for_each(|id| writeln!(f, "{style}{word}{style:#} {id}"))?;
                 writeln!(f, "  {}\n", reason.as_deref().unwrap_or_default())?;
@@ -57,17 +72,31 @@ impl Display for Coverage<'_> {
         }
 
         let steps = tests.iter().flat_map(|test| &test.run.steps);
-        let waited = steps.clone().map(|step| if let Action::Wait { wait_ms } = step.action { wait_ms } else { 0 }).sum();
-        let waiting = if waited > 0 { format!(", {} of waiting", show_millis(waited)) } else { String::new() };
+        let waited = steps
+            .clone()
+            .map(|step| if let Action::Wait { wait_ms } = step.action { wait_ms } else { 0 })
+            .sum();
+        let waiting =
+            if waited > 0 { format!(", {} of waiting", show_millis(waited)) } else { String::new() };
         writeln!(f, "{}, {}{waiting}", count(tests.len(), "test"), count(steps.count(), "step"))?;
         let mut kinds = IndexMap::<&str, Vec<Status>>::new();
-        goals.iter().for_each(|goal| kinds.entry(goal.id.split(':').next().unwrap_or_default()).or_default().push(goal.status));
+        goals.iter().for_each(|goal| {
+            kinds.entry(goal.id.split(':').next().unwrap_or_default()).or_default().push(goal.status)
+        });
         let width = column(kinds.keys(), 20);
         for (kind, statuses) in kinds {
             let with = |status| statuses.iter().filter(|&&other| other == status).count();
             let style = if with(Status::Unknown) + with(Status::Excluded) == 0 { GOOD } else { DOUBT };
-            write!(f, "  {kind:width$}  {style}{} of {} covered{style:#}", with(Status::Covered), statuses.len())?;
-            others.iter().filter(|(status, ..)| with(*status) > 0).try_for_each(|(status, word, _)| write!(f, ", {} {word}", with(*status)))?;
+            write!(
+                f,
+                "  {kind:width$}  {style}{} of {} covered{style:#}",
+                with(Status::Covered),
+                statuses.len()
+            )?;
+            others
+                .iter()
+                .filter(|(status, ..)| with(*status) > 0)
+                .try_for_each(|(status, word, _)| write!(f, ", {} {word}", with(*status)))?;
             writeln!(f)?;
         }
         if goals.is_empty() {

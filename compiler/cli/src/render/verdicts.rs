@@ -17,20 +17,37 @@ impl Display for Verdicts<'_> {
         let Verdicts(interp, Report { checks, warnings, unspecified }) = self;
         let model = interp.model;
         for check in checks.iter().filter(|check| check.id != "unspecified") {
-            let Verdict::Violated(Violation { summary, trace, loop_start }) = &check.verdict else { continue };
+            let Verdict::Violated(Violation { summary, trace, loop_start }) = &check.verdict else {
+                continue;
+            };
             let place = check.span.map_or(String::new(), |span| format!(" ({})", model.place(span)));
             writeln!(f, "{BAD}violated{BAD:#} {STRONG}{}{STRONG:#}{place}\n  {summary}", check.id)?;
             if let Some(trace) = trace {
-                write!(f, "{}", Story { loop_start: *loop_start, ..Story::of(&interp.story(trace, *loop_start)) })?;
+                write!(
+                    f,
+                    "{}",
+                    Story { loop_start: *loop_start, ..Story::of(&interp.story(trace, *loop_start)) }
+                )?;
             }
             writeln!(f)?;
         }
         for pair in unspecified {
-            let (word, place) = (if pair.guarded { "gap in guards" } else { "unspecified" }, model.place(model.states[pair.state].span));
-            writeln!(f, "{BAD}{word}{BAD:#} {} ({place})\n{}", pair.describe(model), Story::of(&interp.story(&pair.trace, None)))?;
+            let (word, place) = (
+                if pair.guarded { "gap in guards" } else { "unspecified" },
+                model.place(model.states[pair.state].span),
+            );
+            writeln!(
+                f,
+                "{BAD}{word}{BAD:#} {} ({place})\n{}",
+                pair.describe(model),
+                Story::of(&interp.story(&pair.trace, None))
+            )?;
         }
         if !unspecified.is_empty() {
-            writeln!(f, "Settle each with a transition, or with `ignore NAME` in the state if nothing should happen.\n")?;
+            writeln!(
+                f,
+                "Settle each with a transition, or with `ignore NAME` in the state if nothing should happen.\n"
+            )?;
         }
         for warning in warnings {
             writeln!(f, "{DOUBT}warning{DOUBT:#}: {} ({})", warning.message, model.place(warning.span))?;
@@ -44,13 +61,25 @@ impl Display for Verdicts<'_> {
         for check in checks {
             let (column, word, style, words) = match &check.verdict {
                 Verdict::Holds => (0, "holds", GOOD, check.claim.clone()),
-                Verdict::HoldsUpTo(most) => (0, "holds", DOUBT, format!("only checked for runs with at most {}", count(*most as usize, "fault"))),
+                Verdict::HoldsUpTo(most) => (
+                    0,
+                    "holds",
+                    DOUBT,
+                    format!("only checked for runs with at most {}", count(*most as usize, "fault")),
+                ),
                 Verdict::Violated(_) => (1, "violated", BAD, check.claim.clone()),
                 Verdict::Unknown(unknown) => (2, "unknown", DOUBT, unknown.to_string()),
             };
             tally[column] += 1;
             writeln!(f, "{style}{word:8}{style:#}  {:width$}  {FAINT}{words}{FAINT:#}", check.id)?;
         }
-        writeln!(f, "\n{}: {} hold, {} violated, {} unknown", count(checks.len(), "check"), tally[0], tally[1], tally[2])
+        writeln!(
+            f,
+            "\n{}: {} hold, {} violated, {} unknown",
+            count(checks.len(), "check"),
+            tally[0],
+            tally[1],
+            tally[2]
+        )
     }
 }

@@ -180,7 +180,8 @@ impl<'a> Translator<'a> {
                 let blocks: Vec<_> = targets.iter().map(|&target| self.block(target)).collect();
                 let calls: Vec<_> =
                     blocks.into_iter().map(|block| self.b.func.dfg.block_call(block, &[])).collect();
-                let table = self.b.create_jump_table(JumpTableData::new(calls[calls.len() - 1], &calls));
+                let last = calls.len() - 1;
+                let table = self.b.create_jump_table(JumpTableData::new(calls[last], &calls[..last]));
                 let position = self.read(a);
                 let position = self.b.ins().ireduce(I32, position);
                 self.b.ins().br_table(position, table);

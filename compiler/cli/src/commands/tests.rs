@@ -1,0 +1,94 @@
+//! `faultweave tests`: a suite from a spec.
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use faultweave_model::Model;
+use faultweave_model::suite::{self, Suite};
+use faultweave_testgen::{Criterion, Options};
+use serde::Serialize;
+
+use crate::Status;
+use crate::output::{Format, Output};
+use crate::render::suite::Listing;
+use crate::search::SearchArgs;
+use crate::spec::Spec;
+
+/// The arguments of `tests`.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    spec: Spec,
+
+    /// The form of the suite [default: json for a PATH that ends in .json, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    generation: Generation,
+}
+
+/// What kind of suite to generate. Flatten it into any command that needs one.
+#[derive(Debug, clap::Args)]
+pub struct Generation {
+    /// What to cover, with commas between [default: the strongest suite that stays small and quick]
+    #[arg(long, value_name = "CRITERIA", value_delimiter = ',', value_parser = criterion())]
+    cover: Vec<Criterion>,
+
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+fn criterion() -> impl TypedValueParser<Value = Criterion> {
+    let values = Criterion::ALL
+        .iter()
+        .map(|criterion| criterion.describe())
+        .map(|(name, help)| PossibleValue::new(name).help(help));
+    PossibleValuesParser::new(values).try_map(|name| {
+        Criterion::ALL.iter().copied().find(|it| it.describe().0 == name).ok_or("no such criterion")
+    })
+}
+
+impl Generation {
+    /// Generates the suite.
+    pub fn suite(&self, model: &Model) -> anyhow::Result<Suite> {
+        let options = Options { criteria: self.cover.clone(), max_faults: self.search.max_faults };
+        self.search.run(|search| faultweave_testgen::generate(model, &options, &search.limits))
+    }
+}
+
+/// The exit status that a suite's goals call for.
+pub fn status(suite: &Suite) -> Status {
+    if suite.goals.iter().any(|goal| goal.status == suite::Status::Unknown) {
+        Status::Limit
+    } else {
+        Status::Ok
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    suite: &'a Suite,
+    /// Whether every goal was decided, with no limit on faults.
+    complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_faults: Option<u32>,
+}
+
+/// Generates a suite and writes it.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let suite = args.generation.suite(&model)?;
+    let max_faults = args.generation.search.max_faults.filter(|&most| (most as usize) < model.faults.len());
+    match args.output.format(args.format) {
+        Format::Text => args.output.text(&Listing(&suite).to_string())?,
+        Format::Json => args.output.json(&Json {
+            suite: &suite,
+            complete: status(&suite) == Status::Ok && max_faults.is_none(),
+            max_faults,
+        })?,
+    }
+    Ok(status(&suite))
+}

@@ -1,0 +1,86 @@
+//! A limit gives "unknown" and what was found, and the number of threads changes nothing.
+
+use std::sync::Arc;
+
+use faultweave_conformance::{Case, compile};
+use faultweave_model::suite::Status;
+use faultweave_safety::causes::causes;
+use faultweave_safety::verify::{Options, Verdict, verify};
+use faultweave_search::{Doubt, Limits};
+use faultweave_testgen::generate;
+
+/// Too many states to list, and multiplication keeps their diagrams large.
+const HARD: &str = "input step(k: 1..3)
+    machine M {
+      var x: 1..1_000_000_006 = 2
+      var y: 1..1_000_000_006 = 3
+      initial state S {
+        hard: on step if x == 77 && y == 78 { }
+        easy: on step(k) { let old = x; x = (x * y + k) % 1_000_000_006 + 1; y = old }
+      }
+    }
+    fault f permanent
+    fault g permanent
+    invariant Rare = M.x != 77 || M.y != 78
+    invariant Soon = M.x == 2
+    hazard H = active(f) || active(g) && M.x == 77 && M.y == 78";
+
+#[test]
+fn at_the_memory_limit_what_is_open_is_unknown() {
+    let (model, limits) = (compile(HARD), Limits { bytes: 8 << 20, ..Limits::default() });
+    let report = verify(&model, &Options::default(), &limits);
+    let Verdict::Unknown(unknown) = &report.checks[0].verdict else { panic!("{:?}", report.checks[0]) };
+    assert_eq!(unknown.doubt, Doubt::Memory);
+    assert!(unknown.to_string().contains("M.x (30 bits), M.y (30 bits)"), "{unknown}");
+    assert!(report.checks[1].is_violated() && report.warnings.is_empty());
+
+    let suite = generate(&model, &Default::default(), &limits);
+    assert_eq!(
+        Vec::from_iter(suite.goals.iter().take(2).map(|goal| goal.status)),
+        [Status::Unknown, Status::Covered]
+    );
+    let report = causes(&model, &Default::default(), &limits, &mut |_, _| {});
+    assert!(report.caveat(&report.hazards[0]).is_some());
+}
+
+#[test]
+fn an_interrupted_search_proves_nothing() {
+    let (model, limits) =
+        (Case::named("gas_burner").model, Limits { interrupted: Arc::new(|| true), ..Limits::default() });
+    let report = verify(&model, &Options::default(), &limits);
+    assert!(
+        report.checks.iter().all(|check| matches!(check.verdict, Verdict::Unknown(_)))
+            && report.warnings.is_empty()
+    );
+    assert!(
+        generate(&model, &Default::default(), &limits)
+            .goals
+            .iter()
+            .all(|goal| goal.status == Status::Unknown)
+    );
+}
+
+#[test]
+fn fail_fast_stops_at_the_first_violation() {
+    let report =
+        verify(&compile(HARD), &Options { fail_fast: true, ..Options::default() }, &Limits::default());
+    assert!(matches!(&report.checks[0].verdict, Verdict::Unknown(it) if it.doubt == Doubt::Preempted));
+    assert!(report.checks[1].is_violated());
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_results() {
+    let model = Case::named("seat_belt").model;
+    let results = [1, 2, 7].map(|threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let limits = Limits::default();
+            let causes = causes(&model, &Default::default(), &limits, &mut |_, _| {});
+            format!(
+                "{:?} {:?} {causes:?}",
+                generate(&model, &Default::default(), &limits),
+                verify(&model, &Options::default(), &limits)
+            )
+        })
+    });
+    assert!(results[0] == results[1] && results[0] == results[2]);
+}

@@ -1,0 +1,203 @@
+//! Temporal properties against a naive evaluation over looping runs, liveness, and missing requirements.
+
+use faultweave_conformance::{Oracle, compile};
+use faultweave_generator::{Feature, Options as Features, spec};
+use faultweave_model::interp::{Config, Interpreter, Move};
+use faultweave_model::ir::{LogicOp, Ltl, Model};
+use faultweave_safety::verify::{Options, Report, Verdict, verify};
+use faultweave_search::Limits;
+
+/// A run that repeats its steps from number `start` on, as each move and the configuration after it.
+struct Lasso<'a> {
+    steps: Vec<(&'a Move, &'a Config)>,
+    start: usize,
+}
+
+impl Lasso<'_> {
+    fn is_fair(&self, model: &Model) -> bool {
+        let cycle = &self.steps[self.start..];
+        cycle.iter().any(|(action, _)| **action == Move::Tick)
+            && model.channels.indices().all(|c| {
+                cycle
+                    .iter()
+                    .any(|(action, after)| **action == Move::Deliver(c) || after.channels[c].is_empty())
+            })
+    }
+
+    /// The truth of `formula` at each step, straight from its definition.
+    fn truth(&self, formula: &Ltl) -> Vec<bool> {
+        let next = |at: usize| if at + 1 == self.steps.len() { self.start } else { at + 1 };
+        let future = |at| std::iter::successors(Some(at), move |&at| Some(next(at))).take(self.steps.len());
+        let each = |holds: &dyn Fn(usize) -> bool| (0..self.steps.len()).map(holds).collect();
+        match formula {
+            Ltl::Atom(node) => each(&|at| self.steps[at].1.nodes[*node].value),
+            Ltl::Not(a) | Ltl::Next(a) | Ltl::Always(a) | Ltl::Eventually(a) => {
+                let a = self.truth(a);
+                each(&|at| match formula {
+                    Ltl::Not(_) => !a[at],
+                    Ltl::Next(_) => a[next(at)],
+                    Ltl::Always(_) => future(at).all(|later| a[later]),
+                    _ => future(at).any(|later| a[later]),
+                })
+            }
+            Ltl::Logic(_, a, b) | Ltl::Until(a, b) => {
+                let (a, b) = (self.truth(a), self.truth(b));
+                each(&|at| match formula {
+                    Ltl::Logic(LogicOp::And, ..) => a[at] && b[at],
+                    Ltl::Logic(LogicOp::Or, ..) => a[at] || b[at],
+                    Ltl::Logic(LogicOp::Implies, ..) => !a[at] || b[at],
+                    _ => future(at).find(|&later| b[later] || !a[later]).is_some_and(|end| b[end]),
+                })
+            }
+        }
+    }
+}
+
+/// Visits the fair looping runs with at most `faults` faults, shortest first, up to a fixed number of paths.
+fn each_lasso<'a>(model: &Model, oracle: &'a Oracle, faults: usize, mut visit: impl FnMut(&Lasso<'a>)) {
+    let mut paths = vec![Vec::<(&Move, usize)>::new()];
+    for at in 0..6000 {
+        let Some(path) = paths.get(at).cloned() else { return };
+        let end = path.last().map_or(0, |&(_, config)| config);
+        for start in (1..path.len()).filter(|&start| path[start - 1].1 == end) {
+            let lasso = Lasso {
+                steps: path
+                    .iter()
+                    .map(|&(action, to)| (action, oracle.configs[to].as_ref().unwrap()))
+                    .collect(),
+                start,
+            };
+            if lasso.is_fair(model) {
+                visit(&lasso);
+            }
+        }
+        for step in &oracle.steps[end] {
+            let longer = Vec::from_iter(path.iter().copied().chain(step.to.map(|to| (&step.action, to))));
+            let injected = std::collections::BTreeSet::from_iter(
+                longer.iter().map(|step| step.0).filter(|it| matches!(it, Move::Inject(_))),
+            );
+            paths.extend(
+                (step.to.is_some() && injected.len() <= faults && paths.len() < 6000).then_some(longer),
+            );
+        }
+    }
+}
+
+#[test]
+fn verdicts_agree_with_a_naive_evaluation_of_looping_runs() {
+    let (mut violated, mut lassos) = (0, 0);
+    for text in (0..120).map(|seed| spec(seed, &Features::with_additions().with(Feature::Ltl))) {
+        let model = compile(&text);
+        let Some(oracle) = Oracle::new(&model, &[], 20_000) else { continue };
+        let (report, interp) =
+            (verify(&model, &Options::default(), &Limits::default()), Interpreter::new(&model));
+        for property in &model.properties {
+            let faults = property.claim.tolerates.unwrap_or(0) as usize;
+            match verdict(&report, &format!("property:{}", property.claim.name)) {
+                Verdict::Violated(violation) => {
+                    let (trace, start) = (violation.trace.as_ref().unwrap(), violation.loop_start.unwrap());
+                    let configs: Vec<_> = interp.replay(trace).map(|outcome| outcome.end.unwrap()).collect();
+                    assert_eq!(
+                        configs[start - 1],
+                        configs[configs.len() - 1],
+                        "the run does not loop\n{text}"
+                    );
+                    let lasso = Lasso {
+                        steps: trace.steps.iter().map(|(action, _)| action).zip(&configs).collect(),
+                        start,
+                    };
+                    assert!(
+                        lasso.is_fair(&model)
+                            && !lasso.truth(&property.formula)[0]
+                            && trace.faults().len() <= faults,
+                        "{text}"
+                    );
+                    violated += 1;
+                }
+                Verdict::Holds => each_lasso(&model, &oracle, faults, |lasso| {
+                    assert!(
+                        lasso.truth(&property.formula)[0],
+                        "{} does not hold\n{text}",
+                        property.claim.name
+                    );
+                    lassos += 1;
+                }),
+                other => panic!("{other:?}\n{text}"),
+            }
+        }
+    }
+    assert!(violated >= 20 && lassos >= 1000, "{violated} violations, {lassos} runs");
+}
+
+fn verdict<'a>(report: &'a Report, id: &str) -> &'a Verdict {
+    &report.checks.iter().find(|check| check.id == id).unwrap().verdict
+}
+
+fn moves(model: &Model, verdict: &Verdict) -> Vec<String> {
+    let Verdict::Violated(violation) = verdict else { panic!("{verdict:?}") };
+    violation.trace.as_ref().unwrap().steps[1..].iter().map(|(action, _)| model.show_move(action)).collect()
+}
+
+#[test]
+fn liveness_finds_a_machine_that_is_stuck_while_another_goes_on() {
+    let model = compile(
+        "input flip  input jam  input retire
+         machine Lamp { initial state Off { on flip -> On } state On { on flip -> Off } }
+         machine Door { initial state Free { on jam if Lamp is On -> Jammed } state Jammed }
+         machine Clerk { initial state Busy { on retire -> Gone } final state Gone }",
+    );
+    let report = verify(&model, &Options { liveness: true, ..Options::default() }, &Limits::default());
+    ["deadlock", "stuck:Lamp", "stuck:Clerk"]
+        .iter()
+        .for_each(|id| assert_eq!(*verdict(&report, id), Verdict::Holds));
+    assert_eq!(moves(&model, verdict(&report, "stuck:Door")), ["flip", "jam"]);
+    assert_eq!(moves(&model, verdict(&report, "reversible")), ["retire"]);
+
+    let model = compile(
+        "input flip  machine Lamp { initial state Off { on flip -> On } state On { on flip -> Off } }",
+    );
+    assert_eq!(
+        *verdict(
+            &verify(&model, &Options { liveness: true, ..Options::default() }, &Limits::default()),
+            "reversible"
+        ),
+        Verdict::Holds
+    );
+}
+
+#[test]
+fn unspecified_pairs_are_those_that_can_occur_and_that_nothing_settles() {
+    let model = compile(
+        "input open  input close while Door is Open  input lock(code: 0..1)  input knock
+         machine Door {
+           initial state Closed { on open -> Open  on lock(code) if code == 1 -> Locked }
+           state Open { on close -> Closed  ignore lock }
+           state Locked { on lock -> Closed }
+         }",
+    );
+    let report = verify(&model, &Options { unspecified: true, ..Options::default() }, &Limits::default());
+    let found = report.unspecified.iter().map(|pair| {
+        (model.state_name(pair.state), pair.event(&model), pair.guarded, pair.trace.steps.len() - 1)
+    });
+    let expected = [
+        ("Door.Open".into(), "open", false, 2),
+        ("Door.Locked".into(), "open", false, 2),
+        ("Door.Closed".into(), "lock", true, 1),
+    ];
+    assert_eq!(Vec::from_iter(found), expected);
+}
+
+#[test]
+fn dead_parts_and_empty_responses_are_warnings() {
+    let model = compile(
+        "tick 1s  input go
+         machine M { initial state A { on go if active(f) -> B  on go if false -> C } final state B  final state C }
+         fault f permanent
+         response R = when M is B then M is A within 1s",
+    );
+    let report = verify(&model, &Options::default(), &Limits::default());
+    assert_eq!(
+        Vec::from_iter(report.warnings.iter().map(|it| &it.id)),
+        ["vacuous:R", "unreached:state:M.C", "unreached:transition:M.A#2"]
+    );
+}

@@ -94,8 +94,14 @@ impl SearchArgs {
 
 /// The memory that this process can still get: the least of what the machine, its container and `ulimit` leave.
 fn free_bytes() -> u64 {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram())).ok();
-    let container = system.as_ref().and_then(System::cgroup_limits).map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    )
+    .ok();
+    let container = system
+        .as_ref()
+        .and_then(System::cgroup_limits)
+        .map(|limits| limits.total_memory.saturating_sub(limits.rss));
     // Stacks and the allocator's arenas take address space that they never fill.
     #[cfg(unix)]
     let addresses =

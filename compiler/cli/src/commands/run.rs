@@ -6,8 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 
+use super::tests::{self, Generation};
 use crate::adapter::{self, CheckedSuite, Report, Settings};
 use crate::output::{self, Format, Output};
+use crate::render::suite::Coverage;
+use crate::search::seconds;
 use crate::spec::Spec;
 use crate::{Status, interrupt};
 
@@ -20,12 +23,15 @@ pub struct Args {
     #[command(flatten)]
     spec: Spec,
 
-    /// The suite to run, as `faultweave tests --format json` writes it
-    #[arg(long, value_name = "SUITE.json")]
-    suite: PathBuf,
+    /// Run this suite, as `faultweave tests --format json` writes it, instead of generating one
+    #[arg(long, value_name = "SUITE.json", conflicts_with_all = ["cover", "max_faults"])]
+    suite: Option<PathBuf>,
 
     #[command(flatten)]
     how: RunArgs,
+
+    #[command(flatten)]
+    generation: Generation,
 }
 
 /// How to run a suite, wherever it comes from.
@@ -43,9 +49,9 @@ struct RunArgs {
     #[arg(short, long)]
     verbose: bool,
 
-    /// The form of the verdicts
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    /// The form of the verdicts [default: json for a PATH that ends in .json, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
     #[command(flatten)]
     output: Output,
@@ -55,19 +61,21 @@ struct RunArgs {
     command: Vec<OsString>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|it| !it.is_zero()).ok_or("expected a positive number of seconds, such as 5 or 0.2")
-}
-
 /// Runs a suite of the spec against the adapter.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let suite = adapter::read_suite(&args.suite)?;
-    let checked = CheckedSuite::new(&model, &suite).with_context(|| {
-        format!("{} is not a suite of {}", args.suite.display(), args.spec.file.display())
-    })?;
-    execute(&checked, args.how)
+    if let Some(path) = &args.suite {
+        let suite = adapter::read_suite(path)?;
+        let stale = || format!("{} is not a suite of {}", path.display(), args.spec.file.display());
+        return execute(&CheckedSuite::new(&model, &suite).with_context(stale)?, args.how);
+    }
+    let suite = args.generation.suite(&model)?;
+    output::stderr(format_args!("{}\n", Coverage(&suite)));
+    let generated = tests::status(&suite);
+    if interrupt::requested() || generated == Status::Limit && suite.tests.is_empty() {
+        return Ok(Status::Limit);
+    }
+    Ok(execute(&CheckedSuite::new(&model, &suite)?, args.how)?.worst(generated))
 }
 
 /// Runs the suite and writes the verdicts.
@@ -89,7 +97,7 @@ fn execute(suite: &CheckedSuite<'_>, args: RunArgs) -> anyhow::Result<Status> {
         }
     });
     let report = Report::new(suite, outcomes);
-    match args.format {
+    match args.output.format(args.format) {
         Format::Text => args.output.text(&report.to_string())?,
         Format::Json => args.output.json(&report.json())?,
     }

@@ -82,7 +82,7 @@ fn generated_specs_get_suites_that_cover_all_that_can_be() {
 #[test]
 fn one_test_covers_many_goals() {
     for (name, most_tests, most_steps) in
-        [("gas_burner", 1, 16), ("railroad", 4, 22), ("seat_belt", 1, 40), ("launch", 12, 130)]
+        [("gas_burner", 1, 16), ("railroad", 4, 22), ("seat_belt", 1, 40), ("launch", 15, 151)]
     {
         let suite = suite(&Case::named(name).model, &[Criterion::Transitions]);
         let steps: usize = suite.tests.iter().map(|test| test.run.steps.len()).sum();

@@ -38,7 +38,7 @@ pub enum HappeningKind {
     Value,
     /// An output was sent.
     Output,
-    /// A named event or gate of a tree became true or false.
+    /// Named events and gates of a tree became true or false.
     Gate,
 }
 
@@ -165,15 +165,21 @@ impl Interpreter<'_> {
         changes
     }
 
+    /// For each tree, its named nodes that have become true, and those that have become false.
     fn gates(&self, before: &Config, after: &Config) -> impl Iterator<Item = (String, Span)> {
-        let changed = self
-            .model
-            .nodes
-            .iter_enumerated()
-            .filter(|&(id, _)| before.nodes[id].value != after.nodes[id].value);
-        changed.filter_map(|(id, node)| {
-            let (tree, name) = (&self.model.trees[node.tree?].claim.name, node.name.as_ref()?);
-            Some((format!("{tree}.{name} is {}", after.nodes[id].value), node.span))
+        let mut changes = indexmap::IndexMap::<TreeId, [Vec<&str>; 2]>::new();
+        for (id, node) in self.model.nodes.iter_enumerated() {
+            if let (Some(tree), Some(name)) = (node.tree, &node.name)
+                && before.nodes[id].value != after.nodes[id].value
+            {
+                changes.entry(tree).or_default()[usize::from(before.nodes[id].value)].push(name);
+            }
+        }
+        changes.into_iter().map(|(tree, names)| {
+            let lists = ["now", "no longer"].into_iter().zip(names).filter(|(_, names)| !names.is_empty());
+            let lists: Vec<_> = lists.map(|(word, names)| format!("{word} {}", names.join(", "))).collect();
+            let claim = &self.model.trees[tree].claim;
+            (format!("{}: {}", claim.name, lists.join("; ")), claim.span)
         })
     }
 }

@@ -4,7 +4,7 @@ use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::suite::{self, FORMAT, Run, Status, Suite, Test};
 use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::goal::{Excuse, Goal};
 use crate::reasons::Inquiry;
@@ -75,10 +75,14 @@ impl<'a> Cover<'a> {
     fn cover(&mut self, faults: &[FaultId], mut goals: Vec<usize>) -> Vec<usize> {
         let usable: Vec<_> = faults.iter().copied().filter(|fault| !self.withheld.contains(fault)).collect();
         let most = self.max_faults.map_or(usable.len(), |most| usable.len().min(most as usize));
-        let mut bounds = vec![0, 1.min(most), most];
-        bounds.dedup();
-        for bound in bounds {
-            let faults = if bound == 0 { &[] } else { &usable[..] };
+        // An external event does nothing to the implementation, so a test with real faults says more.
+        let real: Vec<_> =
+            usable.iter().copied().filter(|&fault| !self.model.faults[fault].external).collect();
+        let stages = [(&[][..], 0), (&real, 1), (&usable, 1), (&usable, most)];
+        let stages = stages.map(|(faults, bound)| (faults, bound.min(most).min(faults.len())));
+        for (faults, bound) in
+            IndexSet::<_>::from_iter(stages.map(|stage| if stage.1 == 0 { stages[0] } else { stage }))
+        {
             let scope =
                 Scope { max_faults: Some(bound as u32), ..Scope::with_faults(faults.iter().copied()) };
             let mut tour = Tour::new(self.model, &self.goals, &goals, &scope, self.limits);

@@ -1,32 +1,11 @@
 //! `faultweave check` and `faultweave explain`.
 
-use std::fs;
-use std::process::Command;
-
 use serde_json::Value;
+
+use crate::faultweave;
 
 const MISSPELT: &str = "machine Tür { initial state Zu { on go -> Zuu } }\ninput go\n";
 const SUSPECT: &str = "const N = 1\ninput spare\nmachine M { initial final state S }\n";
-
-/// The exit status, stdout and stderr of a command in a folder with these files.
-fn faultweave(files: &[(&str, &[u8])], args: &str) -> (i32, String, String) {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-    let output = Command::new(env!("CARGO_BIN_EXE_faultweave"))
-        .current_dir(&folder)
-        .args(args.split(' '))
-        .output()
-        .unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
 
 #[test]
 fn every_format_gives_the_same_place_however_the_file_is_saved() {

@@ -5,6 +5,10 @@ mod examples;
 mod fmt;
 mod manual;
 mod run;
+mod search;
+
+use std::fs;
+use std::process::Command;
 
 /// Says that a test is skipped for want of a tool, or fails it where all tools must be there.
 fn skip(tool: &str) {
@@ -12,4 +16,24 @@ fn skip(tool: &str) {
     assert!(std::env::var_os("FAULTWEAVE_REQUIRE_TOOLS").is_none(), "this test needs {tool}");
     // `eprintln!` would be captured and never shown.
     let _ = writeln!(std::io::stderr(), "skipped a test that needs {tool}");
+}
+
+/// The exit status, stdout and stderr of a command in a folder with these files.
+fn faultweave(files: &[(&str, &[u8])], args: &str) -> (i32, String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    let output = Command::new(env!("CARGO_BIN_EXE_faultweave"))
+        .current_dir(&folder)
+        .args(args.split(' '))
+        .output()
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
 }

@@ -84,17 +84,35 @@ fn keystroke(text: &str, before: &str, typed: &str) -> Duration {
     median((1..=typed.len()).map(time).collect())
 }
 
+/// `head`, then lines in which `#` is the line's number and `@` the one before, then `tail`.
+fn repeated(lines: usize, head: &str, line: &str, tail: &str) -> String {
+    let line = |n: usize| line.replace('#', &n.to_string()).replace('@', &(n - 1).to_string());
+    (1..=lines).map(line).fold(head.to_owned(), |all, line| all + &line)
+        + &tail.replace('#', &lines.to_string())
+}
+
 fn main() {
     println!(
-        "{:>8} {:>12} {:>22} {:>24}",
-        "lines", "first check", "keystroke in a machine", "in a new declaration"
+        "{:<32} {:>8} {:>12} {:>10}",
+        "spec, and where it is edited", "lines", "first check", "keystroke"
     );
-    for lines in [10_000, 50_000, 100_000] {
-        let text = spec(lines);
-        let first = median((0..5).map(|_| timed(|| analyse_text(&text))).collect());
-        let in_machine =
-            keystroke(&text, "after 30s", "on reset1 if last > 50 && trips < 2 -> Idle { last = 0 }");
-        let at_top = keystroke(&text, "invariant", "const SETTLING_TIME_OF_THE_PROBE = LIMIT1 * 2s");
-        println!("{lines:>8} {first:>12.1?} {in_machine:>22.1?} {at_top:>24.1?}");
+    for lines in [10_000, 100_000] {
+        let transition = "on reset1 if last > 50 && trips < 2 -> Idle { last = 0 }";
+        let machine = repeated(
+            lines,
+            "input go\nmachine M {\n",
+            "  state S@ { on go -> S# }\n",
+            "  initial state S# { on go -> S0 }\n}\n",
+        );
+        let signals = repeated(lines, "signal s0: int = 0\n", "signal s#: int = s0 + #\n", "");
+        for (name, text, before, typed) in [
+            ("many machines, in one", &spec(lines), "after 30s", transition),
+            ("many machines, between them", &spec(lines), "invariant", "const SETTLING_TIME = LIMIT1 * 2s"),
+            ("a declaration on each line", &signals, "signal", "signal t: int = s1"),
+            ("a single machine, in it", &machine, "on go", "on go if M is S1"),
+        ] {
+            let first = median((0..3).map(|_| timed(|| analyse_text(text))).collect());
+            println!("{name:<32} {lines:>8} {first:>12.1?} {:>10.1?}", keystroke(text, before, typed));
+        }
     }
 }

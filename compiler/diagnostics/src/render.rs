@@ -32,11 +32,17 @@ pub fn rich(diagnostics: &[Diagnostic], sources: &[Source], colour: bool) -> Str
         let heading = format!("{}[{}]", diagnostic.severity(), diagnostic.code);
         let mut report = Report::build(ReportKind::Custom(&heading, tint), locate(diagnostic.place))
             .with_config(Config::new().with_color(colour).with_index_type(IndexType::Byte))
-            .with_message(&diagnostic.message)
-            .with_label(ariadne::Label::new(locate(diagnostic.place)).with_message("here").with_color(tint));
-        for label in diagnostic.labels.iter().filter(|it| quotable(it.place)) {
-            let mark = ariadne::Label::new(locate(label.place)).with_message(&label.message);
-            report.add_label(mark.with_color(Color::Blue));
+            .with_message(&diagnostic.message);
+        let others = diagnostic
+            .labels
+            .iter()
+            .filter(|it| quotable(it.place))
+            .map(|it| (it.place, &*it.message, Color::Blue));
+        let mut marks: Vec<_> = others.chain([(diagnostic.place, "here", tint)]).collect();
+        // Only marks that come in order share one excerpt.
+        marks.sort_by_key(|(place, ..)| (place.file != diagnostic.place.file, *place));
+        for (place, message, tint) in marks {
+            report.add_label(ariadne::Label::new(locate(place)).with_message(message).with_color(tint));
         }
         if let Some(help) = &diagnostic.help {
             report.set_help(help);

@@ -41,8 +41,9 @@ pub struct Source {
 impl Source {
     /// A file that diagnostics will call `name`.
     pub fn new(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
-        let text = text.into();
-        let line_starts = codespan_reporting::files::line_starts(&text).collect();
+        let text: Arc<str> = text.into();
+        let ends = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
+        let line_starts = [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect();
         Self { name: name.into(), text, line_starts }
     }
 

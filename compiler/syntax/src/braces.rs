@@ -92,9 +92,16 @@ impl<'a> Repair<'a, '_> {
         } else {
             " }".into()
         };
-        self.report(open.brace, "this `{` is never closed")
-            .label(last.range, "the `}` probably belongs after this")
-            .fix("Add the `}`", brace.range, text);
+        // Blocks that all lack their end at one place, as in a file that is cut short, are one mistake.
+        let same_place =
+            self.errors.last_mut().and_then(|it| it.fixes.first_mut()).filter(|_| last.range.is_empty());
+        if let Some(fix) = same_place {
+            fix.edits[0].text += &text;
+        } else {
+            self.report(open.brace, "this `{` is never closed")
+                .label(last.range, "the `}` probably belongs after this")
+                .fix("Add the `}`", brace.range, text);
+        }
         self.out.push(brace);
     }
 

@@ -41,7 +41,7 @@ pub(crate) fn lex(text: &str) -> impl Iterator<Item = Token<'_>> {
         let token = Token { kind, text, range, starts_line, indent };
         if !kind.is_trivia() {
             starts_line = false;
-        } else if let Some(line_end) = text.bytes().rposition(|byte| byte == b'\n') {
+        } else if let Some(line_end) = text.bytes().rposition(|byte| matches!(byte, b'\n' | b'\r')) {
             let width = |byte| if byte == b'\t' { 4 } else { 1 };
             starts_line = true;
             indent = text[line_end + 1..].bytes().map(width).fold(0, u16::saturating_add);

@@ -135,7 +135,7 @@ fn one_for_each_line(text: &str, mut errors: Vec<SyntaxError>) -> Vec<SyntaxErro
     if errors.iter().any(|it| it.code == Code::BadLiteral && text[it.place].starts_with(['"', '/', '`'])) {
         errors.retain(|it| it.code != Code::UnbalancedBrace);
     }
-    let line_ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    let line_ends: Vec<_> = text.match_indices(['\n', '\r']).map(|(offset, _)| offset).collect();
     let line = |error: &SyntaxError| line_ends.partition_point(|&end| end < error.place.start().into());
     errors.sort_by_key(|error| (line(error), error.code != Code::BadLiteral, error.place.start()));
     errors.dedup_by_key(|error| line(error));

@@ -30,7 +30,11 @@ fn every_format_gives_the_same_place_however_the_file_is_saved() {
 
 #[test]
 fn the_exit_status_tells_findings_from_wrong_usage() {
-    let files: &[(&str, &[u8])] = &[("a.weave", SUSPECT.as_bytes()), ("latin1.weave", b"// T\xfcr")];
+    let files: &[(&str, &[u8])] = &[
+        ("a.weave", SUSPECT.as_bytes()),
+        ("cr.weave", b"// A remark.\rconst N = M"),
+        ("latin1.weave", b"// T\xfcr"),
+    ];
     for (args, status, says) in [
         ("check a.weave", 0, "warning[never-received]"),
         ("check a.weave --deny-warnings", 1, "1 warning"),
@@ -38,6 +42,7 @@ fn the_exit_status_tells_findings_from_wrong_usage() {
         ("check a.weave --set M=2", 2, "no such constant"),
         ("check a.weave --set N=true", 2, "expected an integer"),
         ("check a.weave --set N", 2, "NAME=VALUE"),
+        ("check cr.weave --format short", 1, "cr.weave:2:11"),
         ("check b.weave", 2, "no such file"),
         ("check latin1.weave", 2, "UTF-8"),
         ("explain no-tik", 2, "`no-tick`"),

@@ -246,7 +246,7 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn mitigation(&mut self, node: &SyntaxNode) {
         let rule = node.child().and_then(|rule| self.rule(&rule)).unwrap_or(Rule::Stop);
-        let machine = node.items::<SyntaxNode>().next().map(|_| {
+        let machine = node.child::<ast::Body>().map(|_| {
             self.scopes.push(Scope { item: self.item, instance: 0 });
             self.machine(node, 0)
         });

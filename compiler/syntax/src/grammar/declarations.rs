@@ -31,13 +31,13 @@ pub(super) fn file<'a>() -> Rule<'a> {
     let params = node(K::ParamList, seq![t("("), list(&e.param(), ")")]);
     let string = |what| need(what, &token_if(|at| at.is(0, K::String)));
     let optional = |keyword| opt(e.clause(keyword));
-    let tolerates = opt(node(K::Clause, seq![t("tolerates"), need("a number of faults", &e.bare)]));
+    let tolerates = node(K::Clause, seq![t("tolerates"), need("a number of faults", &e.bare)]);
     let reference = |keyword, what| opt(node(K::Clause, seq![t(keyword), name_ref(what)]));
     // Each rule below starts at its keyword, which `by_first` has seen.
     let keyword = first_ident();
     let named = seq![keyword, name()];
     let titled = seq![named, title()];
-    let check = |kind, claim: Rule<'a>| node(kind, seq![titled, tolerates, claim, traces()]);
+    let check = |kind, claim: Rule<'a>| node(kind, seq![titled, opt(tolerates.clone()), claim, traces()]);
     let event = |tail: Rule<'a>| node(K::Event, seq![named, opt(params.clone()), tail]);
     let machine = seq![need_t("machine"), name(), e.index(), title(), need("`{`", &bodies.machine)];
     let persistence = one_of_words("`permanent` or `transient`", &["permanent", "transient"]);
@@ -50,11 +50,10 @@ pub(super) fn file<'a>() -> Rule<'a> {
         data(e),
         opt(fault_body(e, &bodies.extra))
     ];
+    let explains = reference("explains", "a hazard");
     let tree = seq![
         titled,
-        tolerates,
-        reference("explains", "a hazard"),
-        tolerates,
+        alt![seq![tolerates, explains], seq![explains, opt(tolerates.clone())]],
         need("`{`", &tree_body(e)),
         traces()
     ];

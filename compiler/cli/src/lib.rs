@@ -10,6 +10,7 @@ pub mod output;
 mod progress;
 pub mod render;
 pub mod search;
+mod sim;
 pub mod spec;
 mod status;
 

@@ -6,6 +6,7 @@
 mod cover;
 mod criteria;
 mod goal;
+mod random;
 mod reasons;
 mod tour;
 
@@ -14,6 +15,7 @@ use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::suite::Suite;
 use faultweave_model::wiring::Wiring;
 use faultweave_search::Limits;
+pub use random::Dice;
 
 /// What kind of suite to make.
 #[derive(Clone, Debug, Default)]

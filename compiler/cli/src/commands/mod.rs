@@ -9,6 +9,7 @@ pub mod explain;
 pub mod fmt;
 pub mod ir;
 pub mod run;
+pub mod sim;
 pub mod tests;
 pub mod verify;
 
@@ -45,6 +46,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Find the minimal sets of faults that bring each hazard about
     Causes(causes::Args),
+    /// Step through a spec at the terminal
+    Sim(sim::Args),
     /// Print the integrated model
     Ir(ir::Args),
     /// Put specs in the standard style
@@ -62,6 +65,7 @@ impl Command {
             Command::Tests(args) => tests::run(args),
             Command::Verify(args) => verify::run(args),
             Command::Causes(args) => causes::run(args),
+            Command::Sim(args) => sim::run(args),
             Command::Ir(args) => ir::run(args),
             Command::Fmt(args) => fmt::run(args),
             Command::Run(args) => run::run(args),

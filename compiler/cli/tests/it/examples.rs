@@ -1,4 +1,4 @@
-//! The examples, against long random runs of their specs.
+//! The examples: their code against generated suites and long random runs, and the published causes.
 
 use std::path::Path;
 use std::process::Command;
@@ -6,6 +6,7 @@ use std::process::Command;
 use faultweave::spec::Settings;
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::suite::{FORMAT, Run, Suite, Test};
+use faultweave_testgen::Dice;
 use serde_json::Value;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -14,18 +15,13 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 fn random_suite(spec: &str) -> Suite {
     let model = Settings::default().load(&Path::new(ROOT).join(spec)).unwrap().unwrap();
     let interp = Interpreter::new(&model);
-    let mut dice = fastrand::Rng::with_seed(1);
-    let moves: Vec<Move> = model.moves().collect();
+    let mut dice = Dice::new(&interp, &Vec::from_iter(model.faults.indices()), 1);
     let test = |number| {
-        let (mut trace, mut config, mut action) = (Trace::default(), interp.blank(), &Move::Start);
-        while trace.steps.len() < 200 {
-            // Without this bias, permanent faults would come at once and long timers never.
-            let is_put_off = matches!(action, Move::Inject(_)) && dice.u8(..10) > 0;
-            if !is_put_off && let Ok(next) = interp.step_with(&config, action, &[]).end {
-                trace.steps.push((action.clone(), Vec::new()));
-                config = next;
-            }
-            action = if dice.bool() { &Move::Tick } else { &moves[dice.usize(..moves.len())] };
+        let (mut trace, mut step) =
+            (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
+        while let Some((action, outcome)) = step.filter(|_| trace.steps.len() < 200) {
+            trace.steps.push((action, outcome.choices()));
+            step = dice.roll(&interp, &outcome.end.unwrap());
         }
         Test {
             id: format!("t{number}"),
@@ -41,10 +37,15 @@ fn random_suite(spec: &str) -> Suite {
 fn failures(spec: &str, adapter: &[&str]) -> u64 {
     let file = tempfile::NamedTempFile::new().unwrap();
     serde_json::to_writer(&file, &random_suite(spec)).unwrap();
+    failures_of(spec, &["--suite", file.path().to_str().unwrap()], adapter)
+}
+
+/// How many tests the adapter fails, of the suite that `options` ask for.
+fn failures_of(spec: &str, options: &[&str], adapter: &[&str]) -> u64 {
     let mut run = Command::new(env!("CARGO_BIN_EXE_faultweave"));
     // The first reset may have to wait for a build.
-    run.current_dir(ROOT).args(["run", spec, "--format", "json", "--reset-timeout", "600", "--suite"]);
-    let output = run.arg(file.path()).arg("--").args(adapter).output().unwrap();
+    run.current_dir(ROOT).args(["run", spec, "--format", "json", "--reset-timeout", "600"]);
+    let output = run.args(options).arg("--").args(adapter).output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     assert_eq!(report["errors"], 0, "{report:#}");
     assert_eq!(output.status.success(), report["failed"] == 0);
@@ -56,7 +57,8 @@ fn the_gas_burner_keeps_to_its_spec_unless_its_bug_is_planted() {
     let spec = "examples/gas_burner/gas_burner.weave";
     let adapter = [env!("CARGO"), "run", "--quiet", "--bin", "gas-burner", "--", "--bug"];
     assert_eq!(failures(spec, &adapter[..5]), 0);
-    assert!(failures(spec, &adapter) > 0);
+    assert_eq!(failures_of(spec, &[], &adapter[..5]), 0);
+    assert!(failures_of(spec, &["--cover", "transitions"], &adapter) > 0);
 }
 
 #[test]
@@ -68,7 +70,49 @@ fn pybreaker_keeps_to_its_spec_unless_a_setting_differs() {
     let spec = "examples/circuit_breaker/circuit_breaker.weave";
     let adapter = ["python3", "examples/circuit_breaker/adapter.py"];
     assert_eq!(failures(spec, &adapter), 0);
+    assert_eq!(failures_of(spec, &[], &adapter), 0);
     for setting in ["--fail-max=2", "--success-threshold=3", "--reset-timeout=4", "--reset-timeout=6"] {
         assert!(failures(spec, &[&adapter[..], &[setting]].concat()) > 0, "{setting}");
     }
+}
+
+/// The causes of each hazard of an example, each as `a+b`.
+fn causes(spec: &str) -> Vec<Vec<String>> {
+    let model = Settings::default().load(&Path::new(ROOT).join("examples").join(spec)).unwrap().unwrap();
+    let report =
+        faultweave_safety::causes::causes(&model, &Default::default(), &Default::default(), &mut |_, _| {});
+    assert!(
+        report.hazards.iter().all(|hazard| report.caveat(hazard).is_none()) && report.errors.found.is_empty()
+    );
+    let sets = report
+        .hazards
+        .iter()
+        .map(|hazard| hazard.causes.found.iter().map(|cause| model.fault_names(&cause.faults).join("+")));
+    sets.map(Iterator::collect).collect()
+}
+
+#[test]
+fn personalised_medicine_has_the_published_numbers_of_causes() {
+    let counts = ('a'..='i').map(|layout| causes(&format!("medicine/layout_{layout}.weave"))[0].len());
+    assert_eq!(Vec::from_iter(counts), [9, 20, 57, 41, 27, 130, 81, 341, 805]);
+}
+
+#[test]
+fn haemodialysis_has_causes_of_the_published_sizes() {
+    let contamination =
+        ["bypass_fails+heater_fails", "detector_blind+membrane_ruptures", "membrane_ruptures+valve_sticks"];
+    let failed = [
+        "blood_pump_stops",
+        "heater_fails",
+        "membrane_ruptures",
+        "preparation_pump_stops",
+        "return_pump_stops",
+        "ultrafiltration_stops",
+    ];
+    assert_eq!(causes("haemodialysis/haemodialysis.weave"), [&contamination[..], &failed[..]]);
+}
+
+#[test]
+fn the_robot_cell_has_the_causes_that_plain_reachability_gives() {
+    assert_eq!(causes("robot_cell/robot_cell.weave")[0].len(), 25);
 }

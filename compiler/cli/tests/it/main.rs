@@ -6,6 +6,7 @@ mod fmt;
 mod manual;
 mod run;
 mod search;
+mod sim;
 
 use std::fs;
 use std::process::Command;

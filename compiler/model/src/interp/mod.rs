@@ -87,6 +87,21 @@ impl<'m> Interpreter<'m> {
         Interpreter { model, wiring: Wiring::new(model) }
     }
 
+    /// Whether a tick can change anything.
+    pub fn is_timed(&self) -> bool {
+        let Wiring { longest_after, longest_start, periods, debounces, tampers, .. } = &self.wiring;
+        longest_after.iter().chain(longest_start).any(|&ticks| ticks > 0)
+            || !periods.is_empty()
+            || !debounces.is_empty()
+            || tampers.iter().flatten().any(|(_, tamper)| matches!(tamper, Tamper::Delay(_)))
+            || self.model.channels.iter().any(|channel| channel.deadline.is_some())
+            || self
+                .model
+                .nodes
+                .iter()
+                .any(|node| matches!(node.gate, Gate::Held(..) | Gate::Within(..) | Gate::Total(..)))
+    }
+
     /// Makes a move from `config`. [`Move::Start`] is made from [`Interpreter::blank`].
     pub fn step(&self, config: &Config, action: &Move, chooser: &mut dyn Chooser) -> Outcome {
         Step::new(self, config.clone(), chooser).run(action)

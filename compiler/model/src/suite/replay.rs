@@ -26,6 +26,8 @@ pub struct Disagreement {
     pub problem: String,
     /// The interpreter's reason, if it could not finish the step.
     pub stop: Option<Stop>,
+    /// The moves that were tried.
+    pub trace: Trace,
 }
 
 /// The most ticks that a stored run may wait in all, so that a slip in a file cannot hang the replay.
@@ -123,7 +125,7 @@ struct Replay<'a, 'm> {
 
 impl Replay<'_, '_> {
     fn fail(&self, problem: String) -> Disagreement {
-        Disagreement { step: self.done.records.len(), problem, stop: None }
+        Disagreement { step: self.done.records.len(), problem, stop: None, trace: self.done.trace.clone() }
     }
 
     fn step(&mut self, action: Move, times: u64, stored: &Response) -> Result<(), Disagreement> {

@@ -1,0 +1,67 @@
+//! `faultweave sim`: stepping through a spec at the terminal.
+
+use std::io::{BufRead, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use faultweave_model::interp::Interpreter;
+
+use crate::Status;
+use crate::output::Output;
+use crate::sim::{Console, Session};
+use crate::spec::Spec;
+
+/// The arguments of `sim`.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    spec: Spec,
+
+    /// Begin at the end of a run from this JSON file: a suite, or what `verify` or `causes` wrote
+    #[arg(long, value_name = "FILE.json")]
+    load: Option<PathBuf>,
+
+    /// Which run of that file, by its id
+    #[arg(long, value_name = "ID", requires = "load")]
+    run: Option<String>,
+
+    /// Make this many random moves and end, without asking for anything
+    #[arg(long, value_name = "STEPS")]
+    random: Option<u32>,
+
+    /// The seed of random moves
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+
+    /// Let random moves inject and clear faults
+    #[arg(long)]
+    with_faults: bool,
+
+    /// At the end, save the run as a suite of one test
+    #[arg(short = 'o', long = "output", value_name = "PATH")]
+    save: Option<PathBuf>,
+}
+
+/// Runs a session on stdin and stdout.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let (interp, stdin) = (Interpreter::new(&model), std::io::stdin());
+    let attended = stdin.is_terminal() && args.random.is_none();
+    let mut lines = stdin.lock().lines();
+    let mut console =
+        Console { read: &mut || lines.next()?.ok(), write: &|text| Output::default().text(text), attended };
+    let mut session = Session::new(&interp, args.seed, args.with_faults);
+
+    match (&args.load, args.random) {
+        (Some(path), _) => session.load(path, args.run.as_deref())?,
+        (None, Some(_)) => session.start_at_random(),
+        (None, None) => console.start(&mut session)?,
+    }
+    session.roll(args.random.unwrap_or(0));
+    console.tell(&session, 0)?;
+    if args.random.is_none() {
+        console.converse(&mut session)?;
+    }
+    args.save.iter().try_for_each(|path| session.save(path)).context("the run was not saved")?;
+    Ok(if session.has_failed() { Status::Finding } else { Status::Ok })
+}

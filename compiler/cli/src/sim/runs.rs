@@ -1,0 +1,56 @@
+//! Finds the runs in any JSON file that the tool writes.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use faultweave_diagnostics::wording::listed;
+use faultweave_model::suite::{Run, show_json};
+use serde::Deserialize;
+use serde_json::Value;
+
+/// The run called `id` in a file, or its only run.
+///
+/// A test is called by its id, a violation by that of its check, and a cause `Hazard:a+b`.
+pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<Run> {
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("{} is not JSON", path.display()))?;
+    let mut runs = Vec::new();
+    collect(&json, &[], &mut runs);
+    let ids = || listed(runs.iter().map(|(id, _)| id.as_str()), "and");
+    let run = match (id, &runs[..]) {
+        (_, []) => bail!("{} holds no run", path.display()),
+        (None, [(_, only)]) => only,
+        (None, _) => bail!("{} holds several runs; name one of {}", path.display(), ids()),
+        (Some(id), _) => {
+            &runs
+                .iter()
+                .find(|(other, _)| other == id)
+                .with_context(|| format!("{} has no run `{id}`, only {}", path.display(), ids()))?
+                .1
+        }
+    };
+    Run::deserialize(*run).with_context(|| format!("the run in {} is not well formed", path.display()))
+}
+
+/// Adds the runs within `json`, each named by the ids, names and faults of the objects around it.
+fn collect<'a>(json: &'a Value, outer: &[String], runs: &mut Vec<(String, &'a Value)>) {
+    let Value::Object(fields) = json else {
+        return json.as_array().into_iter().flatten().for_each(|item| collect(item, outer, runs));
+    };
+    let own = ["id", "name", "faults", "machine", "state", "event"]
+        .into_iter()
+        .filter_map(|key| fields.get(key))
+        .map(|label| match label {
+            Value::Array(faults) => Vec::from_iter(faults.iter().map(show_json)).join("+"),
+            other => show_json(other),
+        });
+    let labels: Vec<_> = outer.iter().cloned().chain(own).collect();
+    if fields.contains_key("start") && fields.contains_key("steps") {
+        return runs.push((labels.join(":"), json));
+    }
+    for (key, value) in fields {
+        let part = ["missed", "errors"].contains(&key.as_str()).then(|| key.clone());
+        collect(value, &Vec::from_iter(labels.iter().cloned().chain(part)), runs);
+    }
+}

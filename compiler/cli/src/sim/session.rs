@@ -1,0 +1,160 @@
+//! A run under construction.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use faultweave_model::interp::{Chooser, Config, Interpreter, Move, Outcome, Stop, Trace};
+use faultweave_model::suite::{FORMAT, Run, Suite, Test};
+use faultweave_testgen::Dice;
+
+use super::runs;
+use crate::output::Output;
+
+/// The steps of one command, and where they lead.
+struct Turn {
+    steps: Trace,
+    end: Result<Config, Stop>,
+}
+
+/// The run so far, and what was taken back.
+pub struct Session<'a> {
+    pub(super) interp: &'a Interpreter<'a>,
+    dice: Dice,
+    done: Vec<Turn>,
+    undone: Vec<Turn>,
+}
+
+impl<'a> Session<'a> {
+    /// A run that has not started.
+    pub fn new(interp: &'a Interpreter<'a>, seed: u64, with_faults: bool) -> Self {
+        let faults: Vec<_> = interp.model.faults.indices().filter(|_| with_faults).collect();
+        Session { interp, dice: Dice::new(interp, &faults, seed), done: Vec::new(), undone: Vec::new() }
+    }
+
+    /// The configuration, unless the run has ended in an error.
+    pub fn config(&self) -> Option<Config> {
+        self.done.last().map_or_else(|| Some(self.interp.blank()), |turn| turn.end.clone().ok())
+    }
+
+    /// Whether the run has ended in an error.
+    pub fn has_failed(&self) -> bool {
+        self.config().is_none()
+    }
+
+    /// All its steps.
+    pub fn trace(&self) -> Trace {
+        Trace { steps: self.done.iter().flat_map(|turn| turn.steps.steps.iter().cloned()).collect() }
+    }
+
+    /// Makes a move `times` over as one turn, stopping early at an error or where the move is not possible.
+    pub fn make(&mut self, action: &Move, times: u64, chooser: &mut dyn Chooser) -> anyhow::Result<()> {
+        let config =
+            self.config().context("the run has ended in an error; `undo` takes the last step back")?;
+        let mut turn = Turn { steps: Trace::default(), end: Ok(config) };
+        for _ in 0..times {
+            let Ok(config) = &turn.end else { break };
+            let outcome = self.interp.step(config, action, chooser);
+            match outcome.end {
+                Err(Stop::Impossible | Stop::BadChoice) if !turn.steps.steps.is_empty() => break,
+                Err(Stop::Impossible) => {
+                    bail!("`{}` is not possible here", self.interp.model.show_move(action))
+                }
+                Err(Stop::BadChoice) => bail!("nothing was chosen, so the move was not made"),
+                _ => turn.steps.steps.push((action.clone(), outcome.choices())),
+            }
+            turn.end = outcome.end;
+        }
+        self.add(turn);
+        Ok(())
+    }
+
+    fn add(&mut self, turn: Turn) {
+        self.undone.clear();
+        self.done.push(turn);
+    }
+
+    fn add_step(&mut self, action: Move, outcome: Outcome) {
+        self.add(Turn { steps: Trace { steps: vec![(action, outcome.choices())] }, end: outcome.end });
+    }
+
+    /// Starts the run with random choices.
+    pub fn start_at_random(&mut self) {
+        let outcome = self.dice.make(self.interp, &self.interp.blank(), &Move::Start);
+        self.add_step(Move::Start, outcome);
+    }
+
+    /// Makes up to `steps` random moves.
+    pub fn roll(&mut self, steps: u32) {
+        for _ in 0..steps {
+            let Some((action, outcome)) =
+                self.config().and_then(|config| self.dice.roll(self.interp, &config))
+            else {
+                return;
+            };
+            self.add_step(action, outcome);
+        }
+    }
+
+    /// Takes up to `turns` back, but never the start. Says whether there was one.
+    pub fn undo(&mut self, turns: usize) -> bool {
+        let kept = self.done.len().saturating_sub(turns).max(1);
+        let any = kept < self.done.len();
+        self.undone.extend(self.done.drain(kept..).rev());
+        any
+    }
+
+    /// Makes up to `turns` again that were taken back. Says whether there was one.
+    pub fn redo(&mut self, turns: usize) -> bool {
+        let any = !self.undone.is_empty();
+        self.done.extend(self.undone.drain(self.undone.len().saturating_sub(turns)..).rev());
+        any
+    }
+
+    /// Replaces the run by one from a file, with a turn for each of its steps.
+    pub fn load(&mut self, path: &Path, id: Option<&str>) -> anyhow::Result<()> {
+        let run = runs::read(path, id)?;
+        let trace = match run.replay(self.interp) {
+            Ok(replayed) => replayed.trace,
+            // The run of a run-time error ends in one.
+            Err(error) if error.step == run.steps.len() && matches!(error.stop, Some(Stop::Error(_))) => {
+                error.trace
+            }
+            Err(error) => {
+                return Err(error)
+                    .with_context(|| format!("the spec disagrees with the run in {}", path.display()));
+            }
+        };
+        let lengths = run
+            .steps
+            .iter()
+            .map(|step| step.action.resolve(self.interp.model).map_or(1, |(_, times)| times as usize));
+        let mut steps = trace.steps.iter().cloned().zip(self.interp.replay(&trace));
+        (self.done, self.undone) = Default::default();
+        for length in [1].into_iter().chain(lengths) {
+            let mut turn = Turn { steps: Trace::default(), end: Err(Stop::Impossible) };
+            for (step, outcome) in steps.by_ref().take(length) {
+                turn.steps.steps.push(step);
+                turn.end = outcome.end;
+            }
+            self.done.push(turn);
+        }
+        Ok(())
+    }
+
+    /// Writes the run as a suite of one test.
+    pub fn save(&self, path: &Path) -> anyhow::Result<()> {
+        let test = Test {
+            id: "sim".into(),
+            failure: None,
+            covers: Vec::new(),
+            run: Run::record(self.interp, &self.trace()),
+        };
+        let suite = Suite {
+            format: FORMAT,
+            tick_ms: self.interp.model.tick_ms,
+            tests: vec![test],
+            goals: Vec::new(),
+        };
+        Output { path: Some(path.into()) }.json(&suite)
+    }
+}

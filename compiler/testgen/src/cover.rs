@@ -68,7 +68,7 @@ impl<'a> Cover<'a> {
             (1..).zip(&self.tests).map(test).collect(),
             self.goals.iter().zip(&self.fates).map(goal).collect(),
         );
-        Suite { format: FORMAT, tick_ms: self.model.tick_ms, tests, goals }
+        Suite { format: FORMAT, tick_ms: self.model.tick_ms, tests, goals, warnings: Vec::new() }
     }
 
     /// Covers `goals` with as few of `faults` as each needs. Gives those that no run with them can cover.

@@ -5,6 +5,7 @@
 
 mod cover;
 mod criteria;
+pub mod failures;
 mod goal;
 mod random;
 mod reasons;
@@ -24,6 +25,8 @@ pub struct Options {
     pub criteria: Vec<Criterion>,
     /// How many different faults one test may inject.
     pub max_faults: Option<u32>,
+    /// Where [`Criterion::Failures`] lets each failure strike.
+    pub pairs: failures::Criterion,
 }
 
 /// Generates a suite. At a limit it holds the tests found so far, and the other goals are unknown.
@@ -37,7 +40,11 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     {
         goals.extend(criterion.goals(&mut observed, options, limits));
     }
-    cover::Cover::new(&observed, goals, withheld, options.max_faults, limits).suite()
+    let mut suite = cover::Cover::new(&observed, goals, withheld, options.max_faults, limits).suite();
+    if is_default || options.criteria.contains(&Criterion::Failures) {
+        failures::extend(&mut suite, model, options, limits);
+    }
+    suite
 }
 
 /// The faults whose effects a right implementation does not show, since it mitigates them.

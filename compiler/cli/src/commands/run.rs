@@ -24,7 +24,7 @@ pub struct Args {
     spec: Spec,
 
     /// Run this suite, as `faultweave tests --format json` writes it, instead of generating one
-    #[arg(long, value_name = "SUITE.json", conflicts_with_all = ["cover", "max_faults"])]
+    #[arg(long, value_name = "SUITE.json", conflicts_with_all = ["cover", "criterion", "max_faults"])]
     suite: Option<PathBuf>,
 
     #[command(flatten)]

@@ -3,11 +3,11 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use faultweave_model::Model;
 use faultweave_model::suite::{self, Suite};
-use faultweave_testgen::{Criterion, Options};
+use faultweave_testgen::{Criterion, Options, failures};
 use serde::Serialize;
 
 use crate::Status;
-use crate::output::{Format, Output};
+use crate::output::{self, Format, Output};
 use crate::render::suite::Listing;
 use crate::search::SearchArgs;
 use crate::spec::Spec;
@@ -36,6 +36,11 @@ pub struct Generation {
     #[arg(long, value_name = "CRITERIA", value_delimiter = ',', value_parser = criterion())]
     cover: Vec<Criterion>,
 
+    /// Where each failure strikes: C1 everywhere, C2 in each of its states, C3 the same but spread
+    /// over the tests, C4 one failure in each state
+    #[arg(long, value_name = "C1|C2|C3|C4", default_value = "C3")]
+    criterion: failures::Criterion,
+
     #[command(flatten)]
     search: SearchArgs,
 }
@@ -53,8 +58,15 @@ fn criterion() -> impl TypedValueParser<Value = Criterion> {
 impl Generation {
     /// Generates the suite.
     pub fn suite(&self, model: &Model) -> anyhow::Result<Suite> {
-        let options = Options { criteria: self.cover.clone(), max_faults: self.search.max_faults };
-        self.search.run(|search| faultweave_testgen::generate(model, &options, &search.limits))
+        let options = Options {
+            criteria: self.cover.clone(),
+            max_faults: self.search.max_faults,
+            pairs: self.criterion,
+        };
+        let suite =
+            self.search.run(|search| faultweave_testgen::generate(model, &options, &search.limits))?;
+        suite.warnings.iter().for_each(output::warning);
+        Ok(suite)
     }
 }
 

@@ -154,6 +154,7 @@ impl<'a> Session<'a> {
             tick_ms: self.interp.model.tick_ms,
             tests: vec![test],
             goals: Vec::new(),
+            warnings: Vec::new(),
         };
         Output { path: Some(path.into()) }.json(&suite)
     }

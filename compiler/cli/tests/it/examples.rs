@@ -30,7 +30,13 @@ fn random_suite(spec: &str) -> Suite {
             run: Run::record(&interp, &trace),
         }
     };
-    Suite { format: FORMAT, tick_ms: model.tick_ms, tests: (1..=30).map(test).collect(), goals: Vec::new() }
+    Suite {
+        format: FORMAT,
+        tick_ms: model.tick_ms,
+        tests: (1..=30).map(test).collect(),
+        goals: Vec::new(),
+        warnings: Vec::new(),
+    }
 }
 
 /// How many of the random runs the adapter fails. None may end in an error.

@@ -26,6 +26,9 @@ pub struct Suite {
     /// The goals.
     #[serde(default)]
     pub goals: Vec<Goal>,
+    /// What whoever runs it should know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// A run with a name and a purpose.

@@ -19,15 +19,22 @@ pub enum Criterion {
     Hazards,
     Causes,
     Scenarios,
+    Failures,
 }
 
 impl Criterion {
     /// Every criterion.
-    pub const ALL: &[Criterion] =
-        &[Criterion::Transitions, Criterion::Hazards, Criterion::Causes, Criterion::Scenarios];
+    pub const ALL: &[Criterion] = &[
+        Criterion::Transitions,
+        Criterion::Hazards,
+        Criterion::Causes,
+        Criterion::Scenarios,
+        Criterion::Failures,
+    ];
 
     /// The criteria of the default suite.
-    pub const DEFAULT: &[Criterion] = &[Criterion::Transitions, Criterion::Hazards, Criterion::Scenarios];
+    pub const DEFAULT: &[Criterion] =
+        &[Criterion::Transitions, Criterion::Hazards, Criterion::Scenarios, Criterion::Failures];
 
     /// Its name on the command line, and what it covers.
     pub fn describe(self) -> (&'static str, &'static str) {
@@ -36,6 +43,7 @@ impl Criterion {
             Criterion::Hazards => ("hazards", "each hazard and the top of each tree is reached"),
             Criterion::Causes => ("causes", "each hazard and tree is reached by each of its causes"),
             Criterion::Scenarios => ("scenarios", "each scenario is played"),
+            Criterion::Failures => ("failures", "each failure of the tables strikes, as --criterion says"),
         }
     }
 
@@ -45,6 +53,8 @@ impl Criterion {
             Criterion::Hazards => hazards::goals(model),
             Criterion::Causes => causes::goals(model, options.max_faults, limits),
             Criterion::Scenarios => scenarios::goals(model),
+            // Its tests are woven, not searched for: see `crate::failures`.
+            Criterion::Failures => Vec::new(),
         }
     }
 }

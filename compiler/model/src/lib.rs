@@ -9,6 +9,7 @@ pub mod observers;
 pub mod size;
 pub mod story;
 pub mod suite;
+pub mod telling;
 pub mod wiring;
 
 pub use ir::Model;

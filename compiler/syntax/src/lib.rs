@@ -24,4 +24,4 @@ mod tree;
 
 pub use kind::{DECLARATION_KEYWORDS, RESERVED_WORDS, SyntaxKind, SyntaxNode, SyntaxToken, Weave};
 pub use parse::{MAX_NESTING, Parse, SyntaxError, parse};
-pub use rowan::{GreenNode, TextRange, TextSize};
+pub use rowan::{GreenNode, NodeOrToken, TextRange, TextSize};

@@ -8,6 +8,7 @@ pub mod check;
 pub mod explain;
 pub mod fmt;
 pub mod ir;
+pub mod lsp;
 pub mod run;
 pub mod sim;
 pub mod tests;
@@ -52,6 +53,8 @@ pub enum Command {
     Ir(ir::Args),
     /// Put specs in the standard style
     Fmt(fmt::Args),
+    /// Serve an editor over the Language Server Protocol
+    Lsp(lsp::Args),
     /// Run a suite against an implementation
     Run(run::Args),
 }
@@ -68,6 +71,7 @@ impl Command {
             Command::Sim(args) => sim::run(args),
             Command::Ir(args) => ir::run(args),
             Command::Fmt(args) => fmt::run(args),
+            Command::Lsp(args) => lsp::run(args),
             Command::Run(args) => run::run(args),
         }
     }

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use faultweave_model::story::{HappeningKind, Scene};
+use faultweave_model::story::Scene;
+use faultweave_model::telling::{Emphasis, table};
 
-use super::column;
 use crate::output::style::{BAD, FAINT, STRONG};
 
 /// Scenes, numbered from `first`. The one that begins with step number `loop_start` is marked.
@@ -26,26 +26,14 @@ impl<'a> Story<'a> {
 
 impl Display for Story<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let width = column(self.scenes.iter().map(|scene| &scene.action), 32);
-        for (number, scene) in (self.first..).zip(self.scenes) {
-            if self.loop_start == Some(scene.step) {
-                writeln!(f, "       {STRONG}and from here, over and over:{STRONG:#}")?;
-            }
-            let events = scene.events.iter().map(|event| match event.kind {
-                HappeningKind::Output => format!("{STRONG}output {}{STRONG:#}", event.text),
-                HappeningKind::Gate => format!("{FAINT}{}{FAINT:#}", event.text),
-                _ => event.text.clone(),
-            });
-            let mut lines =
-                events.chain(scene.error.iter().map(|error| format!("{BAD}error{BAD:#}: {error}")));
-            let beside = if scene.action.chars().count() <= width { lines.next() } else { None };
-            writeln!(
-                f,
-                "{}",
-                format!("{number:>5}  {:width$}  {}", scene.action, beside.unwrap_or_default()).trim_end()
-            )?;
-            lines.try_for_each(|line| writeln!(f, "{:5}  {:width$}  {line}", "", ""))?;
-        }
-        Ok(())
+        let paint = |emphasis, text: &str| {
+            let style = match emphasis {
+                Emphasis::Strong => STRONG,
+                Emphasis::Faint => FAINT,
+                Emphasis::Bad => BAD,
+            };
+            format!("{style}{text}{style:#}")
+        };
+        f.write_str(&table(self.scenes, self.first, self.loop_start, paint))
     }
 }

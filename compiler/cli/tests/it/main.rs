@@ -3,6 +3,7 @@
 mod check;
 mod examples;
 mod fmt;
+mod lsp;
 mod manual;
 mod run;
 mod search;

@@ -1,0 +1,269 @@
+//! What may be written at a place. The file is parsed with a stand-in name there, and the tokens before it decide.
+
+use faultweave_analysis::{FIELDS, Kind};
+use faultweave_syntax::ast::{self, AstNode};
+use faultweave_syntax::{DECLARATION_KEYWORDS, SyntaxKind as K, SyntaxNode, SyntaxToken};
+
+use crate::glossary::Habitat;
+use crate::tokens::{self, OpenCall};
+
+const EVENTS: &[Kind] = &[Kind::Input, Kind::Message, Kind::Output];
+const STATEMENTS: &[&str] = &["send", "let", "if", "for"];
+const EFFECTS: &[&str] = &[
+    "override",
+    "hold",
+    "drop",
+    "corrupt",
+    "duplicate",
+    "delay",
+    "block",
+    "freeze",
+    "in",
+    "send",
+    "triggers",
+];
+
+/// One group of things that fit.
+pub(super) enum Wanted {
+    Keywords(&'static [&'static str]),
+    /// What can be named bare here, of these kinds.
+    Names(&'static [Kind]),
+    /// The same, each with its brackets: the arguments to give, or with `true` the names to bind.
+    Calls(&'static [Kind], bool),
+    /// The members of the declaration with this name.
+    MembersOf(String, &'static [Kind]),
+    /// `Owner.member`, for all owners of one kind.
+    Qualified(Kind, &'static [Kind]),
+    /// The values of the type that is expected here.
+    Expected,
+    BuiltIns(Habitat),
+    /// The name that an event gives the parameter that a trigger binds.
+    Parameter(OpenCall),
+    /// The fields that a failure does not have yet.
+    Fields(Vec<&'static str>),
+    Severities,
+}
+
+use Wanted::*;
+
+/// What fits in place of `word`, the likeliest first.
+pub(super) fn wanted(word: &SyntaxToken) -> Vec<Wanted> {
+    let Some(previous) = tokens::before(word) else { return vec![Keywords(&DECLARATION_KEYWORDS)] };
+    if matches!(previous.text(), "." | "is") {
+        return members(&previous).unwrap_or_default();
+    }
+    if let Some(wanted) = introducer(&previous).and_then(|it| introduced(&it)) {
+        return wanted;
+    }
+    let around: Vec<_> = word.parent_ancestors().collect();
+    if matches!(previous.text(), "(" | ",")
+        && let Some(call) = tokens::open_call(&previous)
+    {
+        match call.callee.text() {
+            _ if tokens::before(&call.callee).is_some_and(|it| it.text() == "on") => {
+                return vec![Parameter(call)];
+            }
+            "active" => return vec![Names(&[Kind::Fault])],
+            "len" => return vec![Names(&[Kind::Channel])],
+            "sent" => return vec![Names(EVENTS)],
+            _ => {}
+        }
+    }
+    let start = word.text_range().start();
+    let starts_item = |node: &SyntaxNode| {
+        node.text_range().start() == start
+            && node.parent().is_some_and(|it| matches!(it.kind(), K::Body | K::SourceFile))
+    };
+    let expects_operand =
+        previous.kind() == K::Punct && !matches!(previous.text(), ")" | "]" | "{" | "}" | ";" | "*");
+    match around[0].kind() {
+        K::Name => Vec::new(),
+        K::NameRef if !around.iter().any(starts_item) => operand(&around),
+        _ if expects_operand => operand(&previous.parent_ancestors().collect::<Vec<_>>()),
+        _ => {
+            let on_new_line = tokens::ending_at(&around[around.len() - 1], start)
+                .is_some_and(|it| it.text().contains(['\n', '\r']));
+            let mut wanted = if on_new_line { Vec::new() } else { continuation(&previous) };
+            if on_new_line || matches!(previous.text(), "{" | "}" | ";") {
+                wanted.extend(item(&around));
+            }
+            wanted
+        }
+    }
+}
+
+/// The keyword or field that says what must follow `previous`, also further on in a list.
+fn introducer(previous: &SyntaxToken) -> Option<String> {
+    let parent = previous.parent()?;
+    match (parent.kind(), previous.text()) {
+        (K::Field, ":" | ",") => Some(format!("{}:", parent.keyword())),
+        (K::Clause | K::Ignore | K::Effect, ",") => Some(parent.keyword().to_owned()),
+        (K::Transition, ":") => Some("priority".into()),
+        (K::Mitigation, "then") => Some("rule".into()),
+        (K::Param, "in") | (K::NameRef | K::Name | K::Field, _) | (K::Function, "->") => None,
+        _ => Some(previous.text().to_owned()),
+    }
+}
+
+fn introduced(keyword: &str) -> Option<Vec<Wanted>> {
+    const STIMULI: &[Kind] = &[Kind::Input, Kind::Message, Kind::Timer];
+    let machine_part = |kinds| Qualified(Kind::Machine, kinds);
+    Some(match keyword {
+        "->" => vec![Names(&[Kind::State])],
+        "on" => vec![Calls(STIMULI, true)],
+        "ignore" => vec![Names(STIMULI)],
+        "send" => vec![Calls(&[Kind::Output, Kind::Message], false)],
+        "drop" | "corrupt" | "duplicate" => vec![Names(EVENTS)],
+        "delay" => vec![Names(&[Kind::Message])],
+        "via" => vec![Names(&[Kind::Channel])],
+        "traces" | "traces:" => vec![Names(&[Kind::Requirement])],
+        "explains" => vec![Names(&[Kind::Hazard, Kind::Tree])],
+        "triggers" | "fault:" => vec![Names(&[Kind::Fault])],
+        "mitigation:" => vec![Names(&[Kind::Mitigation])],
+        "severity:" => vec![Severities],
+        "item:" | "effect:" | "cause:" | "note:" | "rate:" | "ratio:" | "loss:" | "import" => Vec::new(),
+        "freeze" => vec![Names(&[Kind::Machine])],
+        "block" => vec![machine_part(&[Kind::Label])],
+        "override" | "hold" => vec![Names(&[Kind::Signal]), machine_part(&[Kind::Signal])],
+        "in" => vec![Names(&[Kind::Machine]), machine_part(&[Kind::State])],
+        "rollback" | "rollforward" | "deferred" | "applies:" => vec![machine_part(&[Kind::State])],
+        "after" | "every" | "tick" | "mission" | "tolerates" | "weight" | "retry" | "cost:" => {
+            vec![Names(&[Kind::Const])]
+        }
+        "priority" => vec![Keywords(&["on", "after", "every", "when"])],
+        "initial" => vec![Keywords(&["state", "final"])],
+        "final" => vec![Keywords(&["state"])],
+        "plant" | "sensor" | "controller" | "actuator" => vec![Keywords(&["machine"])],
+        "rule" => {
+            vec![Keywords(&["resume", "stop", "rollback", "rollforward", "deferred", "retry", "internal"])]
+        }
+        _ => return None,
+    })
+}
+
+/// What may follow a `.` or an `is`.
+fn members(mark: &SyntaxToken) -> Option<Vec<Wanted>> {
+    let mut depth = 0;
+    let owner = tokens::back_from(mark).skip(1).find(|it| {
+        let was_outside = depth == 0;
+        depth += i32::from(it.text() == "]") - i32::from(it.text() == "[");
+        was_outside && depth == 0
+    })?;
+    let kinds: &[_] = match tokens::before(&owner).and_then(|it| introducer(&it)).as_deref() {
+        _ if mark.text() == "is" => &[Kind::State],
+        Some("block") => &[Kind::Label],
+        Some("override" | "hold") => &[Kind::Signal],
+        Some("in" | "rollback" | "rollforward" | "deferred" | "applies:") => &[Kind::State],
+        _ => &[Kind::Var, Kind::Signal, Kind::Value, Kind::Gate, Kind::Event],
+    };
+    Some(vec![MembersOf(faultweave_syntax::literal::name(owner.text()).to_owned(), kinds)])
+}
+
+/// What may stand in a type, a formula or an expression that lies in the nodes `around`.
+fn operand(around: &[SyntaxNode]) -> Vec<Wanted> {
+    let is_in = |kinds: &[K]| around.iter().any(|it| kinds.contains(&it.kind()));
+    let holder = around.iter().find(|it| it.kind() != K::NameRef && ast::Expr::cast((*it).clone()).is_none());
+    let typed = [K::Var, K::Signal, K::Const, K::Function, K::Param, K::TypeAlias];
+    if let Some(holder) = holder.filter(|it| typed.contains(&it.kind()) && !it.has("in")) {
+        let plain: &[_] = match holder.kind() {
+            K::Const => &["bool", "int", "duration"],
+            K::Signal | K::Function => &["bool", "int"],
+            _ => &["bool"],
+        };
+        return vec![Names(&[Kind::Type, Kind::Enum]), Keywords(plain), Names(&[Kind::Const, Kind::Index])];
+    }
+    if around.iter().any(|it| it.kind() == K::TreeNode && it.keyword() != "event") {
+        return vec![
+            Names(&[Kind::Gate, Kind::Event]),
+            BuiltIns(Habitat::Formula),
+            Names(&[Kind::Tree, Kind::Const]),
+        ];
+    }
+    let mut wanted = vec![Expected, Names(&[Kind::Local, Kind::Param, Kind::Index])];
+    if around.iter().any(|it| it.kind() == K::Effect && it.keyword() == "override") {
+        wanted.push(Keywords(&["nominal"]));
+    }
+    if !is_in(&[K::Const, K::Var]) {
+        wanted.push(Names(&[Kind::Var, Kind::Signal, Kind::Machine]));
+    }
+    wanted.extend([Names(&[Kind::Const, Kind::Enum]), Calls(&[Kind::Function], false)]);
+    let in_claim = is_in(&[K::Invariant, K::Hazard, K::Response, K::Property, K::Scenario, K::Field]);
+    let optional = [
+        (is_in(&[K::Property]), BuiltIns(Habitat::Property)),
+        (in_claim, Names(&[Kind::Tree])),
+        (in_claim || is_in(&[K::TreeNode]), BuiltIns(Habitat::Claim)),
+        (is_in(&[K::Let, K::Assign, K::Send, K::If, K::For]), BuiltIns(Habitat::Statement)),
+    ];
+    wanted.extend(optional.into_iter().filter_map(|(fits, it)| fits.then_some(it)));
+    wanted.extend([BuiltIns(Habitat::Expression), Keywords(&["true", "false"])]);
+    wanted
+}
+
+/// What may start an item of the innermost body.
+fn item(around: &[SyntaxNode]) -> Vec<Wanted> {
+    let Some(owner) = around.iter().find(|it| it.kind() == K::Body).and_then(SyntaxNode::parent) else {
+        return vec![Keywords(&DECLARATION_KEYWORDS)];
+    };
+    const STATES: Wanted = Keywords(&["state", "initial", "final", "ignore"]);
+    const TRIGGERS: Wanted = Keywords(&["on", "after", "every", "when"]);
+    match owner.kind() {
+        K::Machine | K::Mitigation => {
+            vec![STATES, Keywords(&["var", "signal", "timer", "priority", "on", "every", "when"])]
+        }
+        K::State => vec![TRIGGERS, Keywords(&["entry", "exit"]), STATES],
+        K::Effect => vec![TRIGGERS],
+        K::Fault => vec![Keywords(EFFECTS)],
+        K::Tree => vec![Keywords(&["top", "gate", "event"])],
+        K::Failures => vec![Keywords(&["failure"])],
+        K::Failure => {
+            let is_free = |name: &&str| owner.items::<ast::Field>().all(|it| it.keyword() != *name);
+            vec![Fields(FIELDS.into_iter().filter(is_free).collect())]
+        }
+        K::Enum => Vec::new(),
+        _ => vec![Keywords(STATEMENTS), Names(&[Kind::Var, Kind::Timer])],
+    }
+}
+
+/// The keywords that may carry on what `previous` ends.
+fn continuation(previous: &SyntaxToken) -> Vec<Wanted> {
+    let end = previous.text_range().end();
+    let is_open =
+        |it: &SyntaxNode| it.kind() == K::Body && (previous.text() != "}" || it.text_range().end() > end);
+    let keywords = |node: SyntaxNode| -> Option<&'static [&'static str]> {
+        let has = |keyword| node.clause(keyword).is_some();
+        let is_closed = node.child::<ast::Body>().is_some();
+        Some(match (node.kind(), node.keyword()) {
+            (K::NameExpr | K::Index, _)
+                if node.parent().is_some_and(|it| !matches!(it.kind(), K::Effect | K::Var)) =>
+            {
+                &["is"]
+            }
+            (K::Trigger, "when") if !has("for") => &["for"],
+            (K::Transition, _) if is_closed || has("->") => &["traces"],
+            (K::Transition, _) if has("if") => &["->", "traces"],
+            (K::Transition, _) => &["if", "->", "traces"],
+            (K::If, _) if is_closed => &["else"],
+            (K::Var, _) if !has("=") || node.after("=").is_none() => &["clamp", "wrap"],
+            (K::Event, "input") => &["while", "weight"],
+            (K::Event, "message") => &["via"],
+            (K::Event | K::Channel, _) | (K::Field, "safe") => &["within"],
+            (K::Effect, "drop") => &["if"],
+            (K::Fault, _) if node.has("permanent") || node.has("transient") => {
+                &["while", "probability", "rate"]
+            }
+            (K::Fault, _) => &["permanent", "transient"],
+            (K::TreeNode, "event") => &["external", "probability", "rate"],
+            (K::Tree, _) if is_closed => &["traces"],
+            (K::Tree, _) => &["tolerates", "explains"],
+            (K::Failures, _) if !is_closed => &["mission"],
+            (K::Mitigation, _) if !node.has("then") => &["then", "alongside"],
+            (K::Rule, "rollback") => &["and stop"],
+            (K::Response, _) => &["when", "then", "within", "tolerates", "traces"],
+            (K::Scenario, _) => &["then", "avoid", "traces"],
+            (K::Invariant | K::Hazard | K::Property, _) if has("=") => &["traces"],
+            (K::Invariant | K::Hazard | K::Property, _) => &["tolerates"],
+            _ => return None,
+        })
+    };
+    previous.parent_ancestors().take_while(|it| !is_open(it)).filter_map(keywords).map(Keywords).collect()
+}

@@ -1,0 +1,251 @@
+//! Completion: [`context`] says what kinds of thing fit at the cursor, and this module lists them.
+
+mod context;
+
+use faultweave_analysis::navigation::visible_symbols;
+use faultweave_analysis::{
+    File, Item, Kind, SEVERITIES, Symbol, System, Ty, check, interface, items, items_of_kind, lookup, members,
+};
+use faultweave_syntax::ast::AstNode;
+use faultweave_syntax::literal::spell_name;
+use faultweave_syntax::{SyntaxKind as K, SyntaxToken, TextRange, TextSize};
+use indexmap::IndexMap;
+
+use self::context::Wanted;
+use crate::glossary::{self, FUNCTIONS, Habitat};
+use crate::imports::{escaped, relative};
+use crate::{Snapshot, tokens};
+
+/// The name that is put at the cursor, so that the parser shows where a name would belong.
+const STAND_IN: &str = "placeholder";
+
+/// What may be written at the cursor.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Completions {
+    /// The text that a choice replaces.
+    pub range: TextRange,
+    /// The choices, the likeliest first.
+    pub items: Vec<Completion>,
+}
+
+/// What a completion is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    /// A word of the language.
+    Keyword,
+    /// The path of a file.
+    File,
+    /// A name.
+    Name(Kind),
+}
+
+/// One choice.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Completion {
+    /// The text to write.
+    pub text: String,
+    /// The arguments to write after it in brackets, for the user to fill in.
+    pub arguments: Option<Vec<String>>,
+    /// What it is.
+    pub category: Category,
+    /// Its type, title or kind.
+    pub detail: Option<String>,
+    /// What it means.
+    pub docs: Option<&'static str>,
+}
+
+impl Completion {
+    fn new(text: impl Into<String>, category: Category) -> Self {
+        Self { text: text.into(), arguments: None, category, detail: None, docs: None }
+    }
+}
+
+impl Snapshot {
+    /// What may be written at an offset.
+    pub fn completions(&self, file: File, offset: TextSize) -> Option<Completions> {
+        let (root, text) = (self.syntax(file), self.text(file));
+        let last = tokens::ending_at(&root, offset);
+        let range = match &last {
+            Some(token) if token.kind() == K::String => return self.complete_path(file, token, offset),
+            Some(token) if matches!(token.kind(), K::Comment | K::Number) => return None,
+            // A backtick that is not closed runs to the end of the line.
+            Some(token) if token.text().matches('`').count() == 1 => {
+                TextRange::new(token.text_range().start(), offset)
+            }
+            Some(token) if tokens::is_word(token) => token.text_range(),
+            _ => tokens::touching(&root, offset, &[K::Ident, K::Keyword])
+                .map_or(TextRange::empty(offset), |it| it.text_range()),
+        };
+        let (head, tail) = (&text[..range.start().into()], &text[range.end().into()..]);
+        let trial = file.parse(&self.db).reparse(&format!("{head}{STAND_IN}{tail}")).syntax();
+        let word =
+            tokens::ending_at(&trial, range.start() + TextSize::of(STAND_IN)).filter(tokens::is_word)?;
+        let system = self.systems_of(file).next()?;
+        // What is still being typed ends before the cursor, and so does the scope of the names that it binds.
+        let unfinished = tokens::before(&word).filter(|it| !matches!(it.text(), "}" | ";"));
+        let at = self.items_at(file, unfinished.map_or(range.start(), |it| it.text_range().end())).next();
+        let site = Site { snapshot: self, system, at, word: &word };
+        let has_brackets = tail.trim_start_matches(' ').starts_with('(');
+        let mut items = IndexMap::new();
+        for mut item in context::wanted(&word).into_iter().flat_map(|it| site.list(it)) {
+            item.arguments.take_if(|_| has_brackets);
+            items.entry(item.text.clone()).or_insert(item);
+        }
+        Some(Completions { range, items: items.into_values().collect() })
+    }
+
+    fn complete_path(&self, file: File, string: &SyntaxToken, offset: TextSize) -> Option<Completions> {
+        let (whole, quote) = (string.text_range(), TextSize::new(1));
+        let is_closed = string.text().len() > 1 && string.text().ends_with('"');
+        let end = if is_closed { whole.end() - quote } else { offset };
+        if string.parent()?.kind() != K::Import || !string.text().starts_with('"') || offset > end {
+            return None;
+        }
+        let imported: Vec<_> = self.imports(file).into_iter().map(|it| it.target).collect();
+        let others = self.files.iter().filter(|&&it| it != file && !imported.contains(&it));
+        let mut paths: Vec<_> =
+            others.map(|&it| escaped(&relative(self.path(file), self.path(it)))).collect();
+        paths.sort_by_key(|it| it.matches('/').count());
+        let items = paths.into_iter().map(|it| Completion::new(it, Category::File)).collect();
+        Some(Completions { range: TextRange::new(whole.start() + quote, end), items })
+    }
+}
+
+/// The place of a completion.
+struct Site<'a> {
+    snapshot: &'a Snapshot,
+    system: System,
+    at: Option<(Item<'a>, TextSize)>,
+    /// The stand-in, in its own tree.
+    word: &'a SyntaxToken,
+}
+
+impl<'a> Site<'a> {
+    fn list(&self, wanted: Wanted) -> Vec<Completion> {
+        let db = &self.snapshot.db;
+        let explained = |text, docs| Completion { docs, ..Completion::new(text, Category::Keyword) };
+        let value = |text: String| Completion::new(text, Category::Name(Kind::Value));
+        match wanted {
+            Wanted::Keywords(words) => {
+                words.iter().map(|&it| explained(it.into(), glossary::keyword(it))).collect()
+            }
+            Wanted::Fields(names) => {
+                names.iter().map(|it| explained(format!("{it}: "), glossary::field(it))).collect()
+            }
+            Wanted::Severities => SEVERITIES.iter().map(|(name, _)| value((*name).into())).collect(),
+            Wanted::Names(kinds) => self.visible(kinds).into_iter().map(|it| self.name(it)).collect(),
+            Wanted::Calls(kinds, binds) => {
+                self.visible(kinds).into_iter().map(|it| self.call(it, binds)).collect()
+            }
+            Wanted::MembersOf(owner, kinds) => {
+                match self.visible(&[Kind::Timer]).iter().any(|it| *it.name == owner) {
+                    true => self.list(Wanted::BuiltIns(Habitat::Timer)),
+                    false => {
+                        let found =
+                            lookup(db, self.system, &owner).iter().flat_map(|&it| members(db, it).of(kinds));
+                        found.map(|it| self.name(&it.symbol)).collect()
+                    }
+                }
+            }
+            Wanted::Qualified(owners, kinds) => {
+                let found =
+                    items_of_kind(db, self.system, owners).iter().flat_map(|&it| members(db, it).of(kinds));
+                let qualified = |it: &Symbol| Completion {
+                    text: format!(
+                        "{}.{}",
+                        spell_name(it.owner.as_deref().unwrap_or_default()),
+                        spell_name(&it.name)
+                    ),
+                    ..self.name(it)
+                };
+                found.map(|it| qualified(&it.symbol)).collect()
+            }
+            Wanted::Expected => match self.expected() {
+                Some(Ty::Enum(ty)) => ty
+                    .values
+                    .iter()
+                    .map(|it| value(format!("{}.{}", spell_name(&ty.name), spell_name(it))))
+                    .collect(),
+                Some(Ty::Bool) => self.list(Wanted::Keywords(&["true", "false"])),
+                _ => Vec::new(),
+            },
+            Wanted::BuiltIns(habitat) => (FUNCTIONS.iter().filter(|it| it.habitat == habitat))
+                .map(|it| Completion {
+                    arguments: Some(it.params.iter().map(|it| it.trim_end_matches('.').to_owned()).collect()),
+                    detail: Some(format!("({})", it.params.join(", "))),
+                    docs: Some(it.meaning),
+                    ..Completion::new(it.name, Category::Name(Kind::Function))
+                })
+                .collect(),
+            Wanted::Parameter(call) => {
+                self.parameter(&call).map(|(it, _)| self.name(it)).into_iter().collect()
+            }
+        }
+    }
+
+    fn visible(&self, kinds: &[Kind]) -> Vec<&'a Symbol> {
+        let db = &self.snapshot.db;
+        let mut symbols = match self.at {
+            Some((item, offset)) => visible_symbols(db, item, offset),
+            None => items(db, self.system).iter().map(|it| it.symbol(db)).collect(),
+        };
+        symbols.retain(|it| kinds.contains(&it.kind));
+        symbols
+    }
+
+    /// The declaration that is, or holds, a symbol.
+    fn owner(&self, symbol: &Symbol) -> Option<Item<'a>> {
+        lookup(&self.snapshot.db, self.system, symbol.owner.as_ref().unwrap_or(&symbol.name)).first().copied()
+    }
+
+    fn name(&self, symbol: &Symbol) -> Completion {
+        let owner = self.owner(symbol);
+        let ty = owner.and_then(|it| self.snapshot.type_of(it, symbol)).map(Ty::to_string);
+        let title = || owner.filter(|_| symbol.owner.is_none())?.syntax(&self.snapshot.db).title();
+        let detail = Some(ty.or_else(title).unwrap_or_else(|| symbol.kind.noun().into()));
+        Completion { detail, ..Completion::new(spell_name(&symbol.name), Category::Name(symbol.kind)) }
+    }
+
+    fn call(&self, symbol: &Symbol, binds: bool) -> Completion {
+        let owner = self.owner(symbol).filter(|_| symbol.owner.is_none());
+        let params = owner.map_or(&[][..], |it| &interface(&self.snapshot.db, it).params);
+        if params.is_empty() && (binds || symbol.kind != Kind::Function) {
+            return self.name(symbol);
+        }
+        let names: Vec<_> = params.iter().map(|(it, _)| spell_name(&it.name).into_owned()).collect();
+        let typed: Vec<_> = names.iter().zip(params).map(|(name, (_, ty))| format!("{name}: {ty}")).collect();
+        let detail = Some(format!("{}({})", symbol.kind.noun(), typed.join(", ")));
+        Completion { arguments: Some(names), detail, ..self.name(symbol) }
+    }
+
+    fn parameter(&self, call: &tokens::OpenCall) -> Option<&'a (Symbol, Ty)> {
+        interface(&self.snapshot.db, self.snapshot.callable(self.system, &call.callee)?)
+            .params
+            .get(call.argument)
+    }
+
+    /// The type of the parameter that this is the argument for, or of what it is compared with or assigned to.
+    fn expected(&self) -> Option<&'a Ty> {
+        let (db, (item, _)) = (&self.snapshot.db, self.at?);
+        let previous = tokens::before(self.word)?;
+        match previous.text() {
+            "(" | "," => self.parameter(&tokens::open_call(&previous)?).map(|(_, ty)| ty),
+            "=" | "==" | "!=" => {
+                let left = tokens::before(&previous)?;
+                let end = left.text_range().end().checked_sub(item.offset(db))?;
+                let facts = check(db, item);
+                let named = facts.names.iter().find(|it| it.range.end() == end).and_then(|it| {
+                    let owner = self.owner(&it.symbol)?;
+                    let is_enum = it.symbol.kind == Kind::Enum;
+                    if is_enum {
+                        Some(&interface(db, owner).ty)
+                    } else {
+                        self.snapshot.type_of(owner, &it.symbol)
+                    }
+                });
+                named.or_else(|| facts.types.iter().find(|(range, _)| range.end() == end).map(|(_, ty)| ty))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Missing requirements: events that can arrive in a state that says nothing of them.
+
+use faultweave_diagnostics::{Edit, Fix};
+use faultweave_safety::verify::Unspecified;
+use faultweave_syntax::ast::{self, AstNode};
+use faultweave_syntax::literal::spell_name;
+use faultweave_syntax::{Parse, SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
+use rustc_hash::FxHashSet;
+
+use super::Pass;
+use crate::diagnostics::Level;
+use crate::{FileRange, tokens};
+
+pub(super) fn show(pass: &mut Pass<'_>, pairs: &[Unspecified]) {
+    let (model, mut shown) = (pass.model, FxHashSet::default());
+    for pair in pairs {
+        let (span, event) = (model.states[pair.state].span, spell_name(pair.event(model)));
+        // The instances of an array share their text.
+        if !shown.insert((span, event.clone())) {
+            continue;
+        }
+        let (place, (_, parse)) = (pass.place(span), &pass.findings.sources[span.file.index()]);
+        let fix = |title, member: String| {
+            let edits = append(parse, &tokens::declaring(&parse.syntax(), place.range)?, &member)?;
+            let edit = |(range, text)| Edit { place: FileRange { range, ..place }, text };
+            Some(Fix { title, edits: edits.into_iter().map(edit).collect() })
+        };
+        let fixes = [
+            fix(format!("Add `ignore {event}`"), format!("ignore {event}")),
+            fix(format!("Add a transition on `{event}`"), format!("on {event} {{ }}")),
+        ];
+        pass.remark(span, Level::Hint, "unspecified", pair.describe(model))
+            .fixes
+            .extend(fixes.into_iter().flatten());
+    }
+}
+
+/// The edits that make `member` the last of a state, on a line of its own unless it is the only one.
+fn append(parse: &Parse, state: &SyntaxNode, member: &str) -> Option<Vec<(TextRange, String)>> {
+    let (text, root) = (parse.text(), parse.syntax());
+    let Some(body) = state.child::<ast::Body>().map(|it| it.range()) else {
+        return Some(vec![(TextRange::empty(state.text_range().end()), format!(" {{ {member} }}"))]);
+    };
+    let inside = TextRange::new(body.start() + TextSize::of('{'), body.end() - TextSize::of('}'));
+    if text[inside].trim().is_empty() {
+        return Some(vec![(inside, format!(" {member} "))]);
+    }
+    let line = text[..state.text_range().start().into()].rsplit(['\n', '\r']).next()?;
+    let indent = &line[..line.len() - line.trim_start().len()];
+    let outer = format!("{}{indent}", if text.contains("\r\n") { "\r\n" } else { "\n" });
+    let inner = format!("{outer}{}", if indent.ends_with('\t') { "\t" } else { "  " });
+    let blank = |token: Option<SyntaxToken>, otherwise| {
+        let token = token.filter(|it| it.kind() == SyntaxKind::Whitespace);
+        token.map_or(TextRange::empty(otherwise), |it| it.text_range())
+    };
+    let mut edits = vec![(
+        blank(tokens::ending_at(&root, inside.end()), inside.end()),
+        format!("{inner}{member}{outer}"),
+    )];
+    if !text[inside].contains(['\n', '\r']) {
+        edits.insert(
+            0,
+            (
+                blank(tokens::touching(&root, inside.start(), &[SyntaxKind::Whitespace]), inside.start()),
+                inner,
+            ),
+        );
+    }
+    Some(edits)
+}

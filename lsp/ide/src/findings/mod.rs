@@ -1,0 +1,172 @@
+//! What only a search can find.
+//!
+//! A [`Search`] owns a model, so it holds up no edit. It runs the [`PASSES`] in turn, and each adds to the
+//! [`Findings`]: remarks to mark in the text, lenses that open a report, and notes for hover. To show something
+//! new, write a pass and list it there. Findings are shown only while the text is the one that was searched.
+
+mod causes;
+mod dead;
+mod lenses;
+mod missing;
+mod verdicts;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use faultweave_analysis::{File, Kind, System, Usage, check, files, items_of_kind, model};
+use faultweave_model::Model;
+use faultweave_model::ir::Span;
+use faultweave_search::Limits;
+use faultweave_syntax::{Parse, TextRange};
+pub use lenses::{Lens, Report};
+
+use crate::diagnostics::{Diagnostic, Level, Origin};
+use crate::{FileRange, Snapshot};
+
+/// The passes, those whose findings are most urgent first.
+const PASSES: [fn(&mut Pass<'_>); 2] = [verdicts::find, causes::find];
+
+/// What to search for, and at what cost.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Whether to look for events of which a state says nothing.
+    pub missing_requirements: bool,
+    /// The work to spend on one question.
+    pub budget: u64,
+    /// The time to spend on one pass.
+    pub time: Duration,
+    /// The memory that the engines may hold.
+    pub bytes: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            missing_requirements: true,
+            budget: 200_000_000,
+            time: Duration::from_secs(10),
+            bytes: 512 << 20,
+        }
+    }
+}
+
+/// A paragraph for the hover of the name that is declared at `place`.
+#[derive(Clone, Debug)]
+pub(crate) struct Note {
+    pub place: FileRange,
+    pub text: String,
+}
+
+/// What the search of one system has found so far.
+#[derive(Clone, Debug)]
+pub struct Findings {
+    pub(crate) system: System,
+    /// The system's files as they were searched, in the model's order.
+    sources: Vec<(File, Parse)>,
+    is_complete: bool,
+    pub(crate) remarks: Vec<Diagnostic>,
+    lenses: Vec<Lens>,
+    pub(crate) notes: Vec<Note>,
+}
+
+/// A system that is ready to be searched.
+pub struct Search {
+    model: Model,
+    /// Whether a mitigation sends messages. Only mitigation tests run it, so a search does not see where they lead.
+    mitigations_command: bool,
+    findings: Findings,
+}
+
+/// What a pass works with.
+struct Pass<'a> {
+    model: &'a Model,
+    mitigations_command: bool,
+    options: &'a Options,
+    limits: Limits,
+    findings: &'a mut Findings,
+}
+
+impl Snapshot {
+    /// A search for each system that has an open file, no error, and no complete findings.
+    pub fn searches(&self) -> Vec<Search> {
+        let db = &self.db;
+        let search = |system| {
+            let model = model(db, system)?;
+            let mitigations = items_of_kind(db, system, Kind::Mitigation).iter();
+            let mitigations_command = (mitigations.flat_map(|&it| &check(db, it).names))
+                .any(|it| it.usage == Usage::Send && it.symbol.kind == Kind::Message);
+            let sources = files(db, system).iter().map(|&it| (it, it.parse(db).clone())).collect();
+            let (remarks, lenses, notes) = Default::default();
+            let findings = Findings { system, sources, is_complete: false, remarks, lenses, notes };
+            Some(Search { model, mitigations_command, findings })
+        };
+        let is_due = |&it: &System| self.findings_of(it).is_none_or(|it| !it.is_complete);
+        self.open_systems().filter(is_due).filter_map(search).collect()
+    }
+
+    /// What has been found for a system as it is now.
+    pub(crate) fn findings_of(&self, system: System) -> Option<&Findings> {
+        let findings = self.findings.get(&system)?;
+        let now = files(&self.db, system).iter().map(|&file| (file, self.text(file)));
+        let is_readable = files(&self.db, system).iter().all(|it| it.unreadable(&self.db).is_none());
+        (is_readable && now.eq(findings.sources.iter().map(|(file, it)| (*file, it.text()))))
+            .then_some(findings)
+    }
+}
+
+impl Search {
+    /// Searches on the current rayon pool, and reports all that is known after each pass, until it is interrupted.
+    pub fn run(
+        mut self,
+        options: &Options,
+        interrupted: Arc<dyn Fn() -> bool + Send + Sync>,
+        mut report: impl FnMut(Findings),
+    ) {
+        for (number, pass) in (1..).zip(PASSES) {
+            if interrupted() {
+                return;
+            }
+            let limits = Limits {
+                deadline: Instant::now().checked_add(options.time),
+                bytes: options.bytes,
+                interrupted: interrupted.clone(),
+                ..Limits::default()
+            };
+            let (model, mitigations_command) = (&self.model, self.mitigations_command);
+            pass(&mut Pass { model, mitigations_command, options, limits, findings: &mut self.findings });
+            if !interrupted() {
+                report(Findings { is_complete: number == PASSES.len(), ..self.findings.clone() });
+            }
+        }
+    }
+}
+
+impl Pass<'_> {
+    fn place(&self, span: Span) -> FileRange {
+        let (file, _) = self.findings.sources[span.file.index()];
+        FileRange { file, range: TextRange::new(span.start.into(), span.end.into()) }
+    }
+
+    fn remark(&mut self, span: Span, level: Level, code: &str, message: String) -> &mut Diagnostic {
+        let place = self.place(span);
+        self.findings.remarks.push_mut(Diagnostic {
+            origin: Origin::Search,
+            level,
+            code: code.into(),
+            message,
+            help: None,
+            place,
+            is_dead: false,
+            labels: Vec::new(),
+            fixes: Vec::new(),
+        })
+    }
+
+    fn lens(&mut self, span: Span, title: String, report: Option<Report>) {
+        self.findings.lenses.push(Lens { place: self.place(span), title, report });
+    }
+
+    fn note(&mut self, span: Span, text: String) {
+        self.findings.notes.push(Note { place: self.place(span), text });
+    }
+}

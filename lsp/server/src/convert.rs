@@ -1,0 +1,126 @@
+//! The protocol's words for ours.
+
+use faultweave_analysis::{Kind, Usage};
+use faultweave_ide::completion::{Category, Completion};
+use faultweave_ide::findings::{Lens, Report};
+use faultweave_ide::highlighting::Class;
+use tower_lsp::lsp_types::*;
+
+use crate::capabilities::SHOW_REPORT;
+
+/// Only standard types, so that every theme has colours for them.
+pub const TOKEN_TYPES: [&str; 13] = [
+    "keyword",
+    "variable",
+    "property",
+    "parameter",
+    "type",
+    "enum",
+    "enumMember",
+    "function",
+    "event",
+    "class",
+    "struct",
+    "macro",
+    "decorator",
+];
+pub const TOKEN_MODIFIERS: [&str; 4] = ["declaration", "modification", "readonly", "defaultLibrary"];
+
+/// How a kind is shown: in colour, in an outline, and in a list of completions.
+pub fn looks(kind: Kind) -> (&'static str, SymbolKind, CompletionItemKind) {
+    use {CompletionItemKind as C, SymbolKind as S};
+    match kind {
+        Kind::Tick | Kind::Const | Kind::Index => ("variable", S::CONSTANT, C::CONSTANT),
+        Kind::Type => ("type", S::TYPE_PARAMETER, C::TYPE_PARAMETER),
+        Kind::Enum => ("enum", S::ENUM, C::ENUM),
+        Kind::Value | Kind::State => ("enumMember", S::ENUM_MEMBER, C::ENUM_MEMBER),
+        Kind::Function => ("function", S::FUNCTION, C::FUNCTION),
+        Kind::Signal => ("property", S::PROPERTY, C::PROPERTY),
+        Kind::Var | Kind::Channel => ("property", S::FIELD, C::FIELD),
+        Kind::Local => ("variable", S::VARIABLE, C::VARIABLE),
+        Kind::Param => ("parameter", S::VARIABLE, C::VARIABLE),
+        Kind::Input | Kind::Output | Kind::Message | Kind::Timer => ("event", S::EVENT, C::EVENT),
+        Kind::Machine | Kind::Mitigation => ("class", S::CLASS, C::CLASS),
+        Kind::Tree | Kind::Failures | Kind::Failure => ("struct", S::STRUCT, C::STRUCT),
+        Kind::Gate => ("variable", S::OPERATOR, C::OPERATOR),
+        Kind::Event => ("variable", S::BOOLEAN, C::VALUE),
+        Kind::Fault => ("macro", S::OBJECT, C::UNIT),
+        Kind::Label => ("decorator", S::METHOD, C::METHOD),
+        Kind::Requirement => ("decorator", S::KEY, C::REFERENCE),
+        Kind::Invariant | Kind::Hazard | Kind::Response | Kind::Property | Kind::Scenario => {
+            ("struct", S::INTERFACE, C::INTERFACE)
+        }
+    }
+}
+
+/// A word's position in [`TOKEN_TYPES`], and its set of [`TOKEN_MODIFIERS`].
+pub fn token(class: Class) -> (u32, u32) {
+    let (kind, usage) = match class {
+        Class::Keyword => return (0, 0),
+        Class::Name(kind, usage) => (kind, Some(usage)),
+        Class::BuiltIn(kind) => (kind, None),
+    };
+    let modifiers = [
+        usage == Some(Usage::Declare),
+        usage == Some(Usage::Write) && kind == Kind::Var,
+        matches!(kind, Kind::Const | Kind::Index | Kind::Signal),
+        usage.is_none(),
+    ];
+    let position = TOKEN_TYPES.iter().position(|&it| it == looks(kind).0).unwrap_or_default();
+    (position as u32, modifiers.into_iter().rev().fold(0, |set, it| set << 1 | u32::from(it)))
+}
+
+/// Plain text as Markdown in which only its backticks have a meaning.
+pub fn markdown(text: &str) -> String {
+    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    let mut is_code = false;
+    let mut out = String::new();
+    for character in text.chars() {
+        match character {
+            '`' if is_paired => is_code = !is_code,
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '&' | '#' | '~' | '|' if !is_code => out.push('\\'),
+            _ => {}
+        }
+        // A blank line would end a stretch of code early.
+        out.push(if is_code && character == '\n' { ' ' } else { character });
+    }
+    out
+}
+
+pub fn documentation(text: &str) -> Documentation {
+    Documentation::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value: markdown(text) })
+}
+
+/// A completion that sorts at `rank` and replaces `range`.
+pub fn completion(it: Completion, rank: usize, range: Range, snippets: bool) -> CompletionItem {
+    let escaped = |text: &str| text.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
+    let snippet = it.arguments.filter(|_| snippets).map(|arguments| {
+        let stops: Vec<_> =
+            (1..).zip(arguments).map(|(stop, it)| format!("${{{stop}:{}}}", escaped(&it))).collect();
+        format!("{}({})", escaped(&it.text), stops.join(", "))
+    });
+    CompletionItem {
+        label: it.text.trim_end().to_owned(),
+        kind: Some(match it.category {
+            Category::Keyword => CompletionItemKind::KEYWORD,
+            Category::File => CompletionItemKind::FILE,
+            Category::Name(kind) => looks(kind).2,
+        }),
+        detail: it.detail,
+        documentation: it.docs.map(documentation),
+        sort_text: Some(format!("{rank:06}")),
+        insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
+        text_edit: Some(TextEdit::new(range, snippet.unwrap_or(it.text)).into()),
+        ..CompletionItem::default()
+    }
+}
+
+/// What a lens says and does. Editors show one with no command as plain text.
+pub fn command(lens: Lens) -> Command {
+    match lens.report {
+        Some(Report { name, text }) => {
+            Command::new(lens.title, SHOW_REPORT.into(), Some(vec![name.into(), text.into()]))
+        }
+        None => Command::new(lens.title, String::new(), None),
+    }
+}

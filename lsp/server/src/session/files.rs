@@ -1,0 +1,100 @@
+//! Following the editor's buffers and the disk.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
+
+use super::Session;
+use crate::documents::{self, Document, specs_under};
+use crate::positions::Lines;
+
+impl Session {
+    pub fn path(&self, uri: &Url) -> PathBuf {
+        documents::path(&self.workspace, uri)
+    }
+
+    pub fn add_folder(&mut self, uri: &Url) {
+        let Ok(spelt) = uri.to_file_path() else { return };
+        let path = self.path(uri);
+        self.load(&path, None);
+        Arc::make_mut(&mut self.documents).folders.insert(path, spelt);
+    }
+
+    pub fn remove_folder(&mut self, uri: &Url) {
+        let path = self.path(uri);
+        Arc::make_mut(&mut self.documents).folders.remove(&path);
+    }
+
+    pub fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
+        let path = self.path(&uri);
+        self.store(&path, Document { uri, version }, text);
+        self.catch_up(&path);
+    }
+
+    pub fn edit(&mut self, params: DidChangeTextDocumentParams) {
+        let path = self.path(&params.text_document.uri);
+        let Some(mut text) = self.workspace.buffer(&path).map(str::to_owned) else { return };
+        for change in params.content_changes {
+            let range =
+                change.range.map(|it| Lines::new(text.as_str().into(), self.agreement.encoding).offsets(it));
+            text.replace_range(range.map_or(0..text.len(), Range::from), &change.text);
+        }
+        self.store(
+            &path,
+            Document { uri: params.text_document.uri, version: params.text_document.version },
+            text,
+        );
+    }
+
+    fn store(&mut self, path: &Path, document: Document, text: String) {
+        self.changed();
+        Arc::make_mut(&mut self.documents).open.insert(path.to_owned(), document);
+        self.workspace.edit(path, text);
+    }
+
+    pub fn saved(&mut self, uri: &Url) {
+        self.catch_up(&self.path(uri));
+    }
+
+    pub fn close(&mut self, uri: &Url) {
+        let path = self.path(uri);
+        self.changed();
+        Arc::make_mut(&mut self.documents).open.remove(&path);
+        self.workspace.close(&path);
+    }
+
+    /// A file or folder has been created, changed or deleted.
+    pub fn changed_on_disk(&mut self, uri: &Url) {
+        self.load(&self.path(uri), None);
+    }
+
+    /// Looks for changes on the disk of which no watcher tells, when `path` is opened or saved.
+    fn catch_up(&mut self, path: &Path) {
+        if !self.documents.is_in_folder(path) {
+            // Those who import a lone file are most likely beside it, or one folder up.
+            path.ancestors()
+                .skip(1)
+                .take(2)
+                .filter(|it| it.is_absolute())
+                .for_each(|it| self.load(it, Some(1)));
+        } else if !self.agreement.watches_files {
+            self.documents.clone().folders.keys().for_each(|folder| self.load(folder, None));
+        }
+        // Imports may lead out of every folder, or to files that git ignores.
+        if self.workspace.load_under(Path::new("")) {
+            self.changed();
+        }
+    }
+
+    fn load(&mut self, path: &Path, depth: Option<usize>) {
+        let mut has_changed = self.workspace.load_under(path);
+        for spec in specs_under(path, depth) {
+            has_changed |= self.workspace.load(&self.workspace.identify(&spec));
+        }
+        if has_changed {
+            self.changed();
+        }
+    }
+}

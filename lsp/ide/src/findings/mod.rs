@@ -17,6 +17,7 @@ use faultweave_analysis::{File, Kind, System, Usage, check, files, items_of_kind
 use faultweave_model::Model;
 use faultweave_model::ir::Span;
 use faultweave_search::Limits;
+use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::{Parse, TextRange};
 pub use lenses::{Lens, Report};
 
@@ -72,7 +73,7 @@ pub struct Findings {
 /// A system that is ready to be searched.
 pub struct Search {
     model: Model,
-    /// Whether a mitigation sends messages. Only mitigation tests run it, so a search does not see where they lead.
+    /// Whether a mitigation sends a message or rolls a machine forward. A search does not see where that leads.
     mitigations_command: bool,
     findings: Findings,
 }
@@ -92,9 +93,11 @@ impl Snapshot {
         let db = &self.db;
         let search = |system| {
             let model = model(db, system)?;
-            let mitigations = items_of_kind(db, system, Kind::Mitigation).iter();
-            let mitigations_command = (mitigations.flat_map(|&it| &check(db, it).names))
-                .any(|it| it.usage == Usage::Send && it.symbol.kind == Kind::Message);
+            let mitigations_command = items_of_kind(db, system, Kind::Mitigation).iter().any(|&it| {
+                let mut names = check(db, it).names.iter();
+                names.any(|it| it.usage == Usage::Send && it.symbol.kind == Kind::Message)
+                    || it.syntax(db).child::<ast::Rule>().is_some_and(|it| it.keyword() == "rollforward")
+            });
             let sources = files(db, system).iter().map(|&it| (it, it.parse(db).clone())).collect();
             let (remarks, lenses, notes) = Default::default();
             let findings = Findings { system, sources, is_complete: false, remarks, lenses, notes };

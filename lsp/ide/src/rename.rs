@@ -3,10 +3,10 @@
 use std::io;
 use std::path::Path;
 
-use faultweave_analysis::{Database, File, System, check, diagnostics, files, items};
+use faultweave_analysis::{Database, File, Symbol, System, check, diagnostics, files, items};
 use faultweave_syntax::literal::{name, spell_name};
 use faultweave_syntax::{TextRange, TextSize};
-use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use crate::{FileRange, Snapshot, TextEdit};
 
@@ -40,11 +40,25 @@ impl Snapshot {
             }
             // Names that were errors may come to resolve; that is how a declaration is made to fit its uses.
             let repairs = errors(&db, renamed).count() < errors(&self.db, system).count();
-            if !repairs && meanings(&db, renamed) != meanings(&self.db, system) {
+            let (before, after) = (meanings(&self.db, system), meanings(&db, renamed));
+            if !self.means_the_same(&before, &after, &edits) || (!repairs && before.len() != after.len()) {
                 return Err(format!("cannot rename to `{new_name}`: one name would hide another"));
             }
         }
         Ok(edits)
+    }
+
+    /// Whether the names that meant one thing still do, and those that meant different things still do.
+    fn means_the_same(&self, before: &Meanings<'_>, after: &Meanings<'_>, edits: &[TextEdit]) -> bool {
+        let (mut forth, mut back) = (FxHashMap::default(), FxHashMap::default());
+        before.iter().all(|(&(path, offset), &old)| {
+            let earlier =
+                edits.iter().filter(|it| it.place.range.start() < offset && self.path(it.place.file) == path);
+            let moved = earlier.fold(offset, |at, it| at + TextSize::of(&it.text) - it.place.range.len());
+            after.get(&(path, moved)).is_some_and(|&new| {
+                *forth.entry(old).or_insert(new) == new && *back.entry(new).or_insert(old) == old
+            })
+        })
     }
 
     /// A system with `edits`, which are in order, made to it.
@@ -85,9 +99,15 @@ impl faultweave_analysis::FileSystem for Copies<'_> {
     }
 }
 
-/// Every name of a system as a number, which is the same for those that mean the same.
-fn meanings(db: &Database, system: System) -> Vec<usize> {
-    let mut symbols = IndexSet::new();
-    let names = items(db, system).iter().flat_map(|&item| &check(db, item).names);
-    names.map(|it| symbols.insert_full(&it.symbol).0).collect()
+/// What the name at each offset of each file means.
+type Meanings<'db> = FxHashMap<(&'db Path, TextSize), &'db Symbol>;
+
+fn meanings(db: &Database, system: System) -> Meanings<'_> {
+    let names =
+        items(db, system).iter().flat_map(|&item| check(db, item).names.iter().map(move |it| (item, it)));
+    names
+        .map(|(item, it)| {
+            ((item.file(db).path(db).as_path(), item.offset(db) + it.range.start()), &it.symbol)
+        })
+        .collect()
 }

@@ -42,6 +42,8 @@ pub struct Workspace {
     overlay: Overlay,
     /// Every file that was found, opened or imported, each with the system that it would be the entry of.
     known: BTreeMap<PathBuf, System>,
+    /// Why the latest reading of a file failed.
+    failures: FxHashMap<File, io::ErrorKind>,
     findings: FxHashMap<System, Arc<Findings>>,
 }
 
@@ -52,6 +54,7 @@ impl Workspace {
             db: Database::default(),
             overlay: Overlay { disk, buffers: BTreeMap::new() },
             known: BTreeMap::new(),
+            failures: FxHashMap::default(),
             findings: FxHashMap::default(),
         }
     }
@@ -107,7 +110,8 @@ impl Workspace {
         // Editors do not count a byte-order mark that they have not sent.
         let text = read.as_ref().map(|it| if is_open { it } else { it.trim_start_matches('\u{feff}') });
         let before = file.unreadable(&self.db).is_none().then(|| &**file.parse(&self.db).text());
-        if text.ok() == before {
+        let fails_anew = text.is_err_and(|it| self.failures.insert(file, it.kind()) != Some(it.kind()));
+        if text.ok() == before && !fails_anew {
             return false;
         }
         let text = text.map_err(|error| io::Error::new(error.kind(), error.to_string()));

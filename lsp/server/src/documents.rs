@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use faultweave_ide::Workspace;
 use tower_lsp::lsp_types::Url;
 
+/// How many files and folders one search for specs looks at. A workspace may be a whole home folder.
+const MAX_ENTRIES: usize = 100_000;
+
 /// A file that is open in the editor.
 #[derive(Clone)]
 pub struct Document {
@@ -34,7 +37,7 @@ impl Documents {
         self.open.get(path).map(|it| it.version)
     }
 
-    /// Whether the client is asked to tell of changes to a file.
+    /// Whether a path lies in one of the workspace's folders.
     pub fn is_in_folder(&self, path: &Path) -> bool {
         self.folders.keys().any(|folder| path.starts_with(folder))
     }
@@ -50,6 +53,11 @@ pub fn path(workspace: &Workspace, uri: &Url) -> PathBuf {
 
 /// The specs at or under a path, less those that are hidden or that git ignores.
 pub fn specs_under(path: &Path, depth: Option<usize>) -> impl Iterator<Item = PathBuf> + use<> {
-    let found = ignore::WalkBuilder::new(path).max_depth(depth).build().flatten().map(|it| it.into_path());
+    let found = ignore::WalkBuilder::new(path)
+        .max_depth(depth)
+        .build()
+        .take(MAX_ENTRIES)
+        .flatten()
+        .map(|it| it.into_path());
     found.filter(|it| it.extension().is_some_and(|it| it == "weave") && it.is_file())
 }

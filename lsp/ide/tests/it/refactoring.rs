@@ -24,6 +24,9 @@ fn a_rename_that_would_change_the_meaning_is_refused() {
     for hidden in ["v", "N"] {
         assert!(renamed(text, hidden).unwrap_err().ends_with("one name would hide another"));
     }
+    // That a rename also repairs an error elsewhere excuses nothing.
+    assert!(renamed(&format!("{text}\nhazard H = M.v > 0"), "v").is_err());
+    assert!(renamed(&format!("{text}\nhazard H = M.z > 0"), "z").is_ok());
     assert!(renamed(&text.replace("* N", "* N * unknown"), "z").unwrap().contains("y = z * v"));
 }
 

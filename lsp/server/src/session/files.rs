@@ -72,14 +72,14 @@ impl Session {
 
     /// Looks for changes on the disk of which no watcher tells, when `path` is opened or saved.
     fn catch_up(&mut self, path: &Path) {
-        if !self.documents.is_in_folder(path) {
-            // Those who import a lone file are most likely beside it, or one folder up.
-            path.ancestors()
-                .skip(1)
-                .take(2)
-                .filter(|it| it.is_absolute())
-                .for_each(|it| self.load(it, Some(1)));
-        } else if !self.agreement.watches_files {
+        // Those who import a file are most likely beside it, or one folder up.
+        let is_in_folder = self.documents.is_in_folder(path);
+        for folder in path.ancestors().skip(1).take(2).filter(|it| it.is_absolute()) {
+            if !is_in_folder || self.documents.is_in_folder(folder) {
+                self.load(folder, Some(1));
+            }
+        }
+        if is_in_folder && !self.agreement.watches_files {
             self.documents.clone().folders.keys().for_each(|folder| self.load(folder, None));
         }
         // Imports may lead out of every folder, or to files that git ignores.

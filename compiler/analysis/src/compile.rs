@@ -1,14 +1,16 @@
 //! From a path or a text to diagnostics and a model, in one call.
 
 use std::path::Path;
-use std::{fmt, io};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fmt, io, thread};
 
 use faultweave_diagnostics::wording::{listed, near_miss};
 use faultweave_diagnostics::{Code, Diagnostic, Source, render};
 use faultweave_model::Model;
 
 use crate::{
-    Database, Db, FileSystem, Kind, System, Unreadable, diagnostics, files, items_of_kind, link, source,
+    Database, Db, FileSystem, Kind, System, Unreadable, check, diagnostics, files, items, items_of_kind,
+    link, source,
 };
 
 /// The model of a system, unless it has an error.
@@ -50,6 +52,7 @@ pub fn analyse(
         return Err(UsageError::Unreadable { path: path.display().to_string(), why: why.clone() });
     }
     let analysis = Analysis { system: System::new(&db, entry, settings.to_vec()), db };
+    analysis.check_from_both_ends();
     analysis.check_settings().map_err(UsageError::Setting)?;
     Ok(analysis)
 }
@@ -69,6 +72,28 @@ impl Analysis {
     pub fn model(&self) -> Result<Model, Rejected> {
         model(&self.db, self.system)
             .ok_or_else(|| Rejected(render::short(self.diagnostics(), &self.sources())))
+    }
+
+    /// In a large system, a second thread checks items from the last while this one starts at the first.
+    fn check_from_both_ends(&self) {
+        const WORTH_A_THREAD: usize = 1000;
+        const STACK_BYTES: usize = 64 << 20;
+        let system = self.system;
+        if items(&self.db, system).len() < WORTH_A_THREAD {
+            return;
+        }
+        let (db, is_done) = (self.db.clone(), &AtomicBool::new(false));
+        let help = move || {
+            for &item in items(&db, system).iter().rev().take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                check(&db, item);
+            }
+        };
+        thread::scope(|scope| {
+            // If it cannot be started, this thread does it all.
+            let _helper = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help);
+            self.diagnostics();
+            is_done.store(true, Ordering::Relaxed);
+        });
     }
 
     fn check_settings(&self) -> Result<(), String> {

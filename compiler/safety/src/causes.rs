@@ -96,6 +96,10 @@ fn of(
     limits: &Limits,
     on_cause: &mut dyn FnMut(&Cause),
 ) -> Causes {
+    // Compiling a large model for each of its hazards would outlast any limit.
+    if let Err(doubt) = limits.check() {
+        return Causes { unknown: Some(doubt.into()), ..Causes::default() };
+    }
     let (targets, scope) = (vec![target], Scope::all(model));
     let mut searcher = Searcher::new(model, targets.clone(), scope.clone(), limits);
     let query = CausesQuery {

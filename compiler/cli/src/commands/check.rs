@@ -68,6 +68,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             Format::Short => text += &render::short(&diagnostics, &sources),
             Format::Json => json.extend(render::json(&diagnostics, &sources)),
         }
+        // The process is about to end, which frees a large system much sooner than dropping it does.
+        if args.files.len() == 1 {
+            std::mem::forget(analysis);
+        }
     }
     if args.format == Format::Text && (status == Status::Ok || !codes.is_empty()) {
         let counts = format!("{}, {}", counted(errors, "error"), counted(codes.len() - errors, "warning"));

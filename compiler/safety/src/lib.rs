@@ -1,5 +1,6 @@
 //! Safety analyses: what holds of a model, and which faults bring each hazard about.
 
 pub mod causes;
+pub mod fmeca;
 mod shortest;
 pub mod verify;

@@ -53,13 +53,12 @@ impl<'a> CheckedSuite<'a> {
         self.tests
     }
 
+    /// The interpreter of a test, which knows the failure that is woven into it.
+    pub(super) fn interpreter(&self, test: &Test) -> anyhow::Result<Interpreter<'a>> {
+        self.interp.for_test(test.failure.as_deref()).map_err(anyhow::Error::msg)
+    }
+
     pub(super) fn replay(&self, test: &Test) -> anyhow::Result<Replayed> {
-        if let Some(name) = &test.failure {
-            ensure!(
-                self.interp.model.failures.iter().any(|it| it.name == *name),
-                "it has no failure `{name}`"
-            );
-        }
-        Ok(test.run.replay(&self.interp)?)
+        Ok(test.run.replay(&self.interpreter(test)?)?)
     }
 }

@@ -6,7 +6,9 @@
 pub mod causes;
 pub mod check;
 pub mod explain;
+pub mod fmeca;
 pub mod fmt;
+pub mod import;
 pub mod ir;
 pub mod lsp;
 pub mod run;
@@ -47,6 +49,10 @@ pub enum Command {
     Verify(verify::Args),
     /// Find the minimal sets of faults that bring each hazard about
     Causes(causes::Args),
+    /// Work out the failure tables' criticality and cost, and the return on testing them
+    Fmeca(fmeca::Args),
+    /// Convert another tool's file into a spec
+    Import(import::Args),
     /// Step through a spec at the terminal
     Sim(sim::Args),
     /// Print the integrated model
@@ -68,6 +74,8 @@ impl Command {
             Command::Tests(args) => tests::run(args),
             Command::Verify(args) => verify::run(args),
             Command::Causes(args) => causes::run(args),
+            Command::Fmeca(args) => fmeca::run(args),
+            Command::Import(args) => import::run(args),
             Command::Sim(args) => sim::run(args),
             Command::Ir(args) => ir::run(args),
             Command::Fmt(args) => fmt::run(args),

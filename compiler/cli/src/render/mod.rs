@@ -1,6 +1,7 @@
 //! Results as text for people. Each function gives the whole text, with the styles of [`crate::output::style`].
 
 pub mod causes;
+pub mod fmeca;
 pub mod ir;
 pub mod story;
 pub mod suite;

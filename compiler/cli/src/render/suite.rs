@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{Action, Response, Status, Suite, Test, show_list};
+use faultweave_testgen::failures::Obstacle;
 use indexmap::IndexMap;
 
 use super::{column, count};
@@ -67,7 +68,9 @@ impl Display for Coverage<'_> {
                 .for_each(|goal| by_reason.entry(&goal.reason).or_default().push(&goal.id));
             for (reason, ids) in by_reason {
                 ids.iter().try_for_each(|id| writeln!(f, "{style}{word}{style:#} {id}"))?;
-                writeln!(f, "  {}\n", reason.as_deref().unwrap_or_default())?;
+                let reason = reason.as_deref().unwrap_or_default();
+let meaning = Obstacle::explain(reason).map(|meaning| format!(": {meaning}"));
+writeln!(f, "  {reason}{}\n", meaning.unwrap_or_default())?;
             }
         }
 

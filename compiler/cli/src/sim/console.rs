@@ -71,7 +71,7 @@ impl Console<'_> {
     }
 
     fn obey(&mut self, session: &mut Session<'_>, line: &str) -> anyhow::Result<()> {
-        let (interp, told) = (session.interp, session.trace().steps.len());
+        let (interp, told) = (&*session.interp.clone(), session.trace().steps.len());
         let (word, rest) = line.split_once(' ').map_or((line, ""), |(word, rest)| (word, rest.trim()));
         let count = || {
             if rest.is_empty() {
@@ -150,8 +150,8 @@ impl Console<'_> {
         let Some(config) = session.config() else {
             return (self.write)("\nThe run has ended in an error; `undo` takes the last step back.\n");
         };
-        let state = state.then(|| format!("\n{}", view::state(session.interp, &config)));
-        let moves = moves.then(|| format!("\n{}", view::menu(session.interp, &config)));
+        let state = state.then(|| format!("\n{}", view::state(&session.interp, &config)));
+        let moves = moves.then(|| format!("\n{}", view::menu(&session.interp, &config)));
         (self.write)(&String::from_iter(state.into_iter().chain(moves)))
     }
 }

@@ -8,10 +8,10 @@ use faultweave_model::suite::{Run, show_json};
 use serde::Deserialize;
 use serde_json::Value;
 
-/// The run called `id` in a file, or its only run.
+/// The run called `id` in a file, or its only run, with the failure that is woven into it.
 ///
 /// A test is called by its id, a violation by that of its check, and a cause `Hazard:a+b`.
-pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<Run> {
+pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<(Run, Option<String>)> {
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .with_context(|| format!("{} is not JSON", path.display()))?;
@@ -30,7 +30,8 @@ pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<Run> {
                 .1
         }
     };
-    Run::deserialize(*run).with_context(|| format!("the run in {} is not well formed", path.display()))
+    let failure = run.get("failure").filter(|name| !name.is_null()).map(show_json);
+    Run::deserialize(*run).map(|run| (run, failure)).with_context(|| format!("the run in {} is not well formed", path.display()))
 }
 
 /// Adds the runs within `json`, each named by the ids, names and faults of the objects around it.

@@ -1,6 +1,7 @@
 //! A run under construction.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Context, bail};
 use faultweave_model::interp::{Chooser, Config, Interpreter, Move, Outcome, Stop, Trace};
@@ -18,7 +19,7 @@ struct Turn {
 
 /// The run so far, and what was taken back.
 pub struct Session<'a> {
-    pub(super) interp: &'a Interpreter<'a>,
+    pub(super) interp: Rc<Interpreter<'a>>,
     dice: Dice,
     done: Vec<Turn>,
     undone: Vec<Turn>,
@@ -28,7 +29,7 @@ impl<'a> Session<'a> {
     /// A run that has not started.
     pub fn new(interp: &'a Interpreter<'a>, seed: u64, with_faults: bool) -> Self {
         let faults: Vec<_> = interp.model.faults.indices().filter(|_| with_faults).collect();
-        Session { interp, dice: Dice::new(interp, &faults, seed), done: Vec::new(), undone: Vec::new() }
+        Session { interp: Rc::new(interp.clone()), dice: Dice::new(interp, &faults, seed), done: Vec::new(), undone: Vec::new() }
     }
 
     /// The configuration, unless the run has ended in an error.
@@ -79,7 +80,7 @@ impl<'a> Session<'a> {
 
     /// Starts the run with random choices.
     pub fn start_at_random(&mut self) {
-        let outcome = self.dice.make(self.interp, &self.interp.blank(), &Move::Start);
+        let outcome = self.dice.make(&self.interp, &self.interp.blank(), &Move::Start);
         self.add_step(Move::Start, outcome);
     }
 
@@ -87,7 +88,7 @@ impl<'a> Session<'a> {
     pub fn roll(&mut self, steps: u32) {
         for _ in 0..steps {
             let Some((action, outcome)) =
-                self.config().and_then(|config| self.dice.roll(self.interp, &config))
+                self.config().and_then(|config| self.dice.roll(&self.interp, &config))
             else {
                 return;
             };
@@ -112,8 +113,9 @@ impl<'a> Session<'a> {
 
     /// Replaces the run by one from a file, with a turn for each of its steps.
     pub fn load(&mut self, path: &Path, id: Option<&str>) -> anyhow::Result<()> {
-        let run = runs::read(path, id)?;
-        let trace = match run.replay(self.interp) {
+        let (run, failure) = runs::read(path, id)?;
+let interp = self.interp.for_test(failure.as_deref()).map_err(anyhow::Error::msg)?;
+        let trace = match run.replay(&interp) {
             Ok(replayed) => replayed.trace,
             // The run of a run-time error ends in one.
             Err(error) if error.step == run.steps.len() && matches!(error.stop, Some(Stop::Error(_))) => {
@@ -124,6 +126,7 @@ impl<'a> Session<'a> {
                     .with_context(|| format!("the spec disagrees with the run in {}", path.display()));
             }
         };
+        self.interp = Rc::new(interp);
         let lengths = run
             .steps
             .iter()
@@ -145,9 +148,9 @@ impl<'a> Session<'a> {
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
         let test = Test {
             id: "sim".into(),
-            failure: None,
+            failure: self.interp.failure.map(|id| self.interp.model.failures[id].name.clone()),
             covers: Vec::new(),
-            run: Run::record(self.interp, &self.trace()),
+            run: Run::record(&self.interp, &self.trace()),
         };
         let suite = Suite {
             format: FORMAT,

@@ -28,7 +28,7 @@ pub fn state(interp: &Interpreter<'_>, config: &Config) -> String {
         let head = format!("{} is {STRONG}{}{STRONG:#}", machine.name, model.states[state].name);
         Vec::from_iter([head].into_iter().chain(clock).chain(vars).chain(timers)).join(", ")
     };
-    let mut lines: Vec<_> = model.behaviour().map(machine).collect();
+    let mut lines: Vec<_> = interp.machines(config).map(|id| machine((id, &model.machines[id]))).collect();
     for (channel, letters) in
         model.channels.iter().zip(&config.channels).filter(|(_, letters)| !letters.is_empty())
     {

@@ -1,8 +1,10 @@
 //! Configurations: everything that a step leaves behind for the next.
 
+use std::sync::Arc;
+
 use index_vec::index_vec;
 
-use super::Interpreter;
+use super::{Interpreter, Phase};
 use crate::ir::*;
 
 /// A message on its way.
@@ -51,6 +53,10 @@ pub struct Config {
     pub held: Vec<Option<Value>>,
     /// Each observer's value and memory.
     pub nodes: IndexVec<NodeId, Memory>,
+    /// How far a mitigation test has come.
+    pub phase: Phase,
+    /// Where a mitigation test's `rollback` or `retry` would go back to.
+    pub checkpoint: Option<Arc<Config>>,
 }
 
 impl Interpreter<'_> {
@@ -69,12 +75,19 @@ impl Interpreter<'_> {
             injected: index_vec![false; model.faults.len()],
             held: vec![None; self.wiring.holds.len()],
             nodes: index_vec![Memory::default(); model.nodes.len()],
+phase: Phase::Sound,
+checkpoint: None,
         }
     }
 
     /// Whether `fault` is active in `config`.
     pub fn is_active(&self, config: &Config, fault: FaultId) -> bool {
-        self.wiring.activators[fault].iter().any(|&activator| config.injected[activator])
+        config.injected[fault] || self.acts(config, fault)
+    }
+
+    /// Whether the effects of `fault` apply in `config`. A mitigation leaves out those of its own fault.
+    pub fn acts(&self, config: &Config, fault: FaultId) -> bool {
+        self.wiring.activators[fault].iter().any(|&it| config.injected[it] && self.masked(config) != Some(it))
     }
 
     /// Whether the machine of `state` is in it, or in a state inside it.

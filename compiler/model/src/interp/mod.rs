@@ -9,6 +9,7 @@ mod error;
 mod eval;
 mod machines;
 mod messages;
+mod mitigation;
 mod moves;
 mod observe;
 mod step;
@@ -17,6 +18,7 @@ mod time;
 pub use choices::{Chooser, Menu, Recorded};
 pub use config::{Config, Letter, Memory};
 pub use error::{RunError, RunErrorKind, Stop};
+pub use mitigation::Phase;
 pub use moves::{Move, Trace};
 use step::Step;
 
@@ -79,12 +81,14 @@ pub struct Interpreter<'m> {
     pub model: &'m Model,
     /// Its weave.
     pub wiring: Wiring<'m>,
+    /// The failure whose tests it runs; `None` for all other runs.
+    pub failure: Option<FailureId>,
 }
 
 impl<'m> Interpreter<'m> {
     /// An interpreter for `model`.
     pub fn new(model: &'m Model) -> Self {
-        Interpreter { model, wiring: Wiring::new(model) }
+        Interpreter { model, wiring: Wiring::new(model), failure: None }
     }
 
     /// Whether a tick can change anything.

@@ -10,7 +10,7 @@ impl Step<'_, '_> {
         for (slot, &id) in self.interp.wiring.debounces.iter().enumerate() {
             let transition = &model.transitions[id];
             if let Trigger::Debounce(condition, _) = &transition.trigger {
-                let holds = model.machines[transition.machine].mitigation.is_none()
+                let holds = self.interp.machines(&self.config).any(|machine| machine == transition.machine)
                     && transition.source.is_none_or(|state| self.interp.is_in(&self.config, state))
                     && self.test(condition, &mut Frame::default())?;
                 self.config.debounces[slot] = holds.then(|| self.config.debounces[slot].unwrap_or(0));

@@ -45,12 +45,15 @@ impl<'a, 'm> Step<'a, 'm> {
     }
 
     pub fn run(mut self, action: &Move) -> Outcome {
-        let result = self.begin(action).and_then(|()| self.settle()).and_then(|()| self.observe());
+        let result = self.begin(action).and_then(|()| self.settle()).and_then(|()| self.mitigate()).and_then(|()| self.observe());
         Outcome { record: self.record, end: result.map(|()| self.config) }
     }
 
     fn begin(&mut self, action: &Move) -> Result<(), Stop> {
         let model = self.model;
+        if self.begin_mitigated(action)? {
+return Ok(());
+}
         match action {
             Move::Start => model.behaviour().try_for_each(|(_, machine)| self.enter(None, machine.initial)),
             Move::Input(event, args) => {
@@ -77,10 +80,15 @@ impl<'a, 'm> Step<'a, 'm> {
         }
     }
 
-    fn inject(&mut self, fault: FaultId) -> Result<(), Stop> {
-        let (model, wiring) = (self.model, &self.interp.wiring);
+    pub fn require_injectable(&mut self, fault: FaultId) -> Result<(), Stop> {
+        let model = self.model;
         require(!self.is_active(fault))?;
-        require(self.holds(&model.faults[fault].possible, &mut Frame::default())?)?;
+        require(self.holds(&model.faults[fault].possible, &mut Frame::default())?)
+    }
+
+    pub fn inject(&mut self, fault: FaultId) -> Result<(), Stop> {
+        let (model, wiring) = (self.model, &self.interp.wiring);
+        self.require_injectable(fault)?;
         let begun: Vec<FaultId> =
             wiring.activates[fault].iter().copied().filter(|&f| !self.is_active(f)).collect();
         for (slot, hold) in wiring.holds.iter().enumerate().filter(|(_, hold)| begun.contains(&hold.fault)) {
@@ -98,16 +106,20 @@ impl<'a, 'm> Step<'a, 'm> {
 
     fn clear(&mut self, fault: FaultId) -> Result<(), Stop> {
         require(self.config.injected[fault] && self.model.faults[fault].transient)?;
+        self.deactivate(fault);
+Ok(())
+}
+
+pub fn deactivate(&mut self, fault: FaultId) {
         self.config.injected[fault] = false;
         for (slot, hold) in self.interp.wiring.holds.iter().enumerate() {
             if !self.is_active(hold.fault) {
                 self.config.held[slot] = None;
             }
         }
-        Ok(())
     }
 
-    fn settle(&mut self) -> Result<(), Stop> {
+    pub fn settle(&mut self) -> Result<(), Stop> {
         // Without a choice, a loop runs into the limit on transitions. With one it might be left again,
         // so from the first choice on, the step remembers where it has been.
         let mut visited = FxHashSet::default();
@@ -117,8 +129,9 @@ impl<'a, 'm> Step<'a, 'm> {
                 return Err(RunErrorKind::Loop.at(last.unwrap_or(Span::NONE)));
             }
             if let Some((event, args)) = self.queue.pop_front() {
-                for (machine, _) in self.model.behaviour() {
-                    self.offer(machine, Offer::On(Stimulus::Event(event), &args))?;
+                let is_input = matches!(self.model.events[event].kind, EventKind::Input { .. });
+                for machine in self.interp.machines(&self.config) {
+                    if !(is_input && self.interp.is_deaf(&self.config, machine)) { self.offer(machine, Offer::On(Stimulus::Event(event), &args))?; }
                 }
                 self.record.sent.push((event, args));
             } else if !self.take_first_when()? {
@@ -128,7 +141,7 @@ impl<'a, 'm> Step<'a, 'm> {
     }
 
     fn take_first_when(&mut self) -> Result<bool, Stop> {
-        for (machine, _) in self.model.behaviour() {
+        for machine in self.interp.machines(&self.config) {
             if self.offer(machine, Offer::When)? {
                 return Ok(true);
             }
@@ -142,7 +155,7 @@ impl<'a, 'm> Step<'a, 'm> {
 
     /// Whether the effects of `fault` apply.
     pub fn acts(&self, fault: FaultId) -> bool {
-        self.is_active(fault)
+        self.interp.acts(&self.config, fault)
     }
 
     /// Counts one loop round, call or send against the limit.

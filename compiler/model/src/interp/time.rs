@@ -22,7 +22,8 @@ impl Step<'_, '_> {
         for letter in released {
             self.route(letter.event, letter.args, model.events[letter.event].span)?;
         }
-        model.behaviour().try_for_each(|(machine, _)| self.tick_machine(machine))
+for machine in self.interp.machines(&self.config) { if !self.interp.is_paused(&self.config, machine) { self.tick_machine(machine)?; } }
+Ok(())
     }
 
     /// Advances the clocks of one machine and offers it what falls due. No other machine can see

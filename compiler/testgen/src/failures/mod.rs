@@ -1,8 +1,27 @@
 //! Mitigation tests: behavioural tests with a failure woven in.
+//!
+//! A [`Loom`] holds the behavioural tests, position by position. `entries` finds the states in which each
+//! failure can strike and `reach` adds runs for those that the tests miss. `select` picks the pairs of
+//! position and failure, `paths` leads a mitigation to its end, and `weave` makes the tests.
+//! What a step of such a test does is the interpreter's business alone.
 
-use faultweave_model::Model;
-use faultweave_model::suite::Suite;
-use faultweave_search::Limits;
+mod entries;
+mod moves;
+mod paths;
+mod reach;
+mod select;
+mod weave;
+
+use std::sync::Arc;
+
+use faultweave_model::interp::{Config, Interpreter, Move, Record, Trace};
+use faultweave_model::ir::*;
+use faultweave_model::suite::{FORMAT, Goal, Status, Suite};
+use faultweave_search::{Doubt, Limits};
+use rustc_hash::FxHashMap;
+
+pub use entries::{Entry, Obstacle};
+pub use select::{Choice, Selection};
 
 use crate::Options;
 
@@ -17,16 +36,179 @@ pub enum Criterion {
     C4,
 }
 
+impl Criterion {
+    /// All four, the strongest first.
+    pub const ALL: [Criterion; 4] = [Criterion::C1, Criterion::C2, Criterion::C3, Criterion::C4];
+}
+
 impl std::str::FromStr for Criterion {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let all = [Criterion::C1, Criterion::C2, Criterion::C3, Criterion::C4];
-        all.into_iter()
+        Criterion::ALL.into_iter()
             .find(|it| format!("{it:?}").eq_ignore_ascii_case(text))
             .ok_or("expected C1, C2, C3 or C4")
     }
 }
 
+/// A position of a behavioural test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Position {
+    /// The test, as its place among the loom's.
+    pub test: usize,
+    /// How many moves it has made.
+    pub at: usize,
+}
+
+/// A failure, and the position at which it strikes.
+pub type Pair = (FailureId, Position);
+
+/// A move with its choices.
+type Step = (Move, Vec<Value>);
+
+/// A fault-free run, with what happened on the way to each position.
+struct Behaviour {
+    id: String,
+    steps: Vec<Step>,
+    records: Vec<Record>,
+    configs: Vec<Arc<Config>>,
+}
+
+/// About how much memory a position takes besides its variables, clocks and faults, in bytes.
+const POSITION_BYTES: usize = 1024;
+
+/// The behavioural tests of a model, ready to have its failures woven in.
+pub struct Loom<'a> {
+    model: &'a Model,
+    limits: &'a Limits,
+    /// The interpreter of ordinary runs.
+    plain: Interpreter<'a>,
+    alphabet: moves::Alphabet,
+    tests: Vec<Behaviour>,
+    /// The positions at which each state holds, in order.
+    resting: IndexVec<StateId, Vec<Position>>,
+    entries: Vec<Entry>,
+    /// What is known of the pairs that were tried.
+    tried: FxHashMap<Pair, Arc<weave::Attempt>>,
+    /// The faulty runs that were followed, by fingerprint, and whether they came to what was looked for.
+    followed: FxHashMap<u64, bool>,
+    /// Why the behavioural tests are not all there, if they are not.
+    doubt: Option<String>,
+}
+
+impl<'a> Loom<'a> {
+    /// A loom with the fault-free tests of the criterion `transitions`.
+    pub fn new(model: &'a Model, limits: &'a Limits) -> Self {
+        let criteria = vec![crate::Criterion::Transitions];
+        let suite = crate::generate(model, &Options { criteria, max_faults: Some(0), ..Options::default() }, limits);
+        Loom::with_tests(model, &suite, limits)
+    }
+
+    /// A loom with the tests of `suite` that the model agrees with and that inject nothing.
+    pub fn with_tests(model: &'a Model, suite: &Suite, limits: &'a Limits) -> Self {
+        let mut loom = Loom {
+            model,
+            limits,
+            plain: Interpreter::new(model),
+            alphabet: moves::Alphabet::new(model),
+            tests: Vec::new(),
+            resting: model.states.iter().map(|_| Vec::new()).collect(),
+            entries: entries::of(model),
+            tried: FxHashMap::default(),
+            followed: FxHashMap::default(),
+            doubt: suite.goals.iter().find(|goal| goal.status == Status::Unknown).and_then(|it| it.reason.clone()),
+        };
+        for test in &suite.tests {
+            if let Ok(replayed) = test.run.replay(&loom.plain)
+                && replayed.trace.faults().is_empty()
+            {
+                loom.add(test.id.clone(), &replayed.trace);
+            }
+        }
+        loom.serve_entries();
+        loom
+    }
+
+    /// Each failure with each state in which it applies.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Adds as much of `trace` as is possible as a behavioural test.
+    fn add(&mut self, id: String, trace: &Trace) {
+        let model = self.model;
+        let size = POSITION_BYTES + 32 * model.vars.len() + 8 * model.states.len() + model.faults.len();
+        let held: usize = self.tests.iter().map(|test| test.steps.len()).sum();
+        if let Err(doubt) = self.limits.allow(size.saturating_mul(held + trace.steps.len())) {
+            self.doubt = Some(doubt.to_string());
+            return;
+        }
+        let mut test = Behaviour { id, steps: Vec::new(), records: Vec::new(), configs: Vec::new() };
+        for (at, (step, outcome)) in trace.steps.iter().zip(self.plain.replay(trace)).enumerate() {
+            let Ok(config) = outcome.end else { break };
+            for state in model.behaviour().flat_map(|(machine, _)| model.ancestry(config.states[machine])) {
+                self.resting[state].push(Position { test: self.tests.len(), at });
+            }
+            test.steps.push(step.clone());
+            test.records.push(outcome.record);
+            test.configs.push(config.into());
+        }
+        self.tests.push(test);
+    }
+
+    fn config(&self, position: Position) -> &Arc<Config> {
+        &self.tests[position.test].configs[position.at]
+    }
+
+    fn rule(&self, failure: FailureId) -> Option<Rule> {
+        self.model.failures[failure].mitigation.map(|id| self.model.mitigations[id].rule)
+    }
+
+    fn pair_id(&self, (failure, Position { test, at }): Pair) -> String {
+        format!("failure:{}@{}:{at}", self.model.failures[failure].name, self.tests[test].id)
+    }
+
+    /// The tests of a selection, with its goals and the warnings about them.
+    pub fn suite(&self, selection: &Selection) -> Suite {
+        let (tests, goals, warnings) = Default::default();
+        let mut suite = Suite { format: FORMAT, tick_ms: self.model.tick_ms, tests, goals, warnings };
+        suite.goals.clone_from(&selection.goals);
+        suite.warnings.clone_from(&selection.warnings);
+        self.weave_all(selection, &mut suite);
+        suite
+    }
+}
+
+/// A goal that no test covers.
+fn missed(id: String, status: Status, reason: impl ToString) -> Goal {
+    Goal { id, status, reason: Some(reason.to_string()) }
+}
+
+/// Why a search on the interpreter gave up, in words for the user.
+fn gave_up(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::Budget => "no way from the injection to the end of the mitigation was found within the bounds of that search".into(),
+        other => other.to_string(),
+    }
+}
+
 /// Appends the mitigation tests and their goals.
-pub(crate) fn extend(_: &mut Suite, _: &Model, _: &Options, _: &Limits) {}
+pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
+    if model.failures.is_empty() {
+        return;
+    }
+    let mut loom = Loom::new(model, limits);
+    let withheld = if options.criteria.is_empty() { crate::mitigated_faults(model) } else { Vec::new() };
+    for (id, failure) in model.failures.iter_enumerated() {
+        if options.max_faults == Some(0) {
+            loom.exclude(id, "its tests inject a fault (--max-faults)");
+        } else if failure.mitigation.is_none() && withheld.contains(&failure.fault) {
+            loom.exclude(id, "another failure mitigates the effects that it expects; --cover failures tests it");
+        }
+    }
+    let selection = loom.select(options.pairs);
+    let woven = loom.suite(&selection);
+    suite.tests.extend(woven.tests);
+    suite.goals.extend(woven.goals);
+    suite.warnings.extend(woven.warnings);
+}

@@ -16,6 +16,7 @@ pub fn assert_sound(model: &Model, suite: &Suite, context: &str) {
     let stored: Suite = serde_json::from_str(&serde_json::to_string(suite).unwrap()).unwrap();
     let interp = Interpreter::new(model);
     for test in &stored.tests {
+        let interp = interp.for_test(test.failure.as_deref()).unwrap();
         let trace =
             test.run.replay(&interp).unwrap_or_else(|error| panic!("{}: {error}\n{context}", test.id)).trace;
         let mut claimed: Vec<_> = test

@@ -1,0 +1,84 @@
+//! `faultweave import`: another tool's file as a spec.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use faultweave_formats::worksheet::{self, Field, RateUnit};
+
+use crate::Status;
+use crate::output::{self, Output};
+
+/// The arguments of `import`.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The file, whose ending says what it is: a worksheet (.csv, .tsv, .xlsx)
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    worksheet: WorksheetArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Worksheets")]
+struct WorksheetArgs {
+    /// The sheet to read [default: the only one with failure modes]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+
+    /// Read a field from the column with this header or these letters; `FIELD=` reads it from none
+    #[arg(long, value_name = "FIELD=HEADER", value_parser = column)]
+    column: Vec<(Field, String)>,
+
+    /// The unit of the failure rates: hour, million-hours, fit or year
+    #[arg(long, value_name = "UNIT", value_parser = rate_unit)]
+    rate_unit: Option<RateUnit>,
+
+    /// Give values of the sheet's own scale a class, as in 5=catastrophic,4=critical
+    #[arg(long, value_name = "VALUE=CLASS", value_delimiter = ',', value_parser = severity)]
+    severity: Vec<(String, &'static str)>,
+}
+
+fn column(text: &str) -> Result<(Field, String), String> {
+    let (field, header) = text.split_once('=').ok_or("expected FIELD=HEADER")?;
+    Ok((Field::named(field)?, header.trim().into()))
+}
+
+fn rate_unit(text: &str) -> Result<RateUnit, &'static str> {
+    RateUnit::within(text).ok_or("expected hour, million-hours, fit or year")
+}
+
+fn severity(text: &str) -> Result<(String, &'static str), &'static str> {
+    let (value, class) = text.split_once('=').ok_or("expected VALUE=CLASS")?;
+    let class = worksheet::severity(class).ok_or("a class is catastrophic, critical, marginal or negligible")?;
+    Ok((value.trim().into(), class))
+}
+
+impl WorksheetArgs {
+    fn options(self) -> worksheet::Options {
+        let WorksheetArgs { sheet, column, rate_unit, severity } = self;
+        worksheet::Options { sheet, columns: column, rate_unit, severities: severity }
+    }
+}
+
+/// Converts the file, and writes the spec.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let path = args.file.display();
+    let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {path}"))?;
+    let target = args.output.path.as_ref().and_then(|target| target.canonicalize().ok());
+    ensure!(target.is_none() || target != args.file.canonicalize().ok(), "the spec would replace {path}");
+    let ending = args.file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let imported = match ending.as_str() {
+        "csv" | "tsv" => worksheet::from_csv(&bytes, &args.worksheet.options()),
+        "xlsx" | "xlsm" => worksheet::from_xlsx(&bytes, &args.worksheet.options()),
+        _ => bail!("cannot tell what {path} is from its ending; `faultweave import --help` lists the endings"),
+    };
+    let imported = imported.with_context(|| format!("cannot import {path}"))?;
+    imported.warnings.iter().for_each(output::warning);
+    args.output.bytes(imported.text.as_bytes())?;
+    output::stderr(format_args!("imported {}\n", imported.summary));
+    Ok(Status::Ok)
+}

@@ -1,0 +1,193 @@
+//! The FMECA worksheet: as JSON here, as tables for spreadsheets in `tables`, and for the terminal in `text`.
+
+mod tables;
+mod text;
+
+use faultweave_diagnostics::wording::listed;
+use faultweave_model::ir::{Failure, FailureId, FaultId, IndexVec, Model, Severity};
+use faultweave_safety::fmeca::{self, Assumptions, Consequences, Cost, Figures, Return, Tally};
+use faultweave_testgen::failures::{Criterion, Entry};
+use serde_json::{Value as Json, json};
+
+use super::count;
+
+const SEVERITIES: [Severity; 4] = [Severity::Catastrophic, Severity::Critical, Severity::Marginal, Severity::Negligible];
+
+/// What is known of one failure.
+pub struct Row {
+    /// Its criticality and cost.
+    pub figures: Figures,
+    /// Whether its fault changes an output of some behavioural test.
+    pub shows: bool,
+    /// The ids of its tests.
+    pub tests: Vec<String>,
+    /// The states in which it applies.
+    pub entries: Vec<Entry>,
+}
+
+/// All that `fmeca` reports.
+pub struct Worksheet<'m> {
+    /// The model.
+    pub model: &'m Model,
+    /// What the figures rest on.
+    pub assumptions: Assumptions,
+    /// The criterion whose tests the rows list.
+    pub criterion: Criterion,
+    /// The failures.
+    pub rows: IndexVec<FailureId, Row>,
+    /// Each criterion with what it tests and returns.
+    pub criteria: Vec<(Criterion, Tally, Return)>,
+    /// How many goals of C1 met a limit.
+    pub undecided: usize,
+    /// The hazards of each fault.
+    pub consequences: Consequences,
+}
+
+/// The sums over the failures of one severity, or over all.
+struct Class {
+    name: String,
+    failures: usize,
+    criticality: Option<f64>,
+    cost: Option<Cost>,
+}
+
+fn severity_name(severity: Severity) -> String {
+    format!("{severity:?}").to_lowercase()
+}
+
+/// `value` to twelve digits, which drops the noise of binary arithmetic.
+fn tidy(value: f64) -> f64 {
+    format!("{value:.11e}").parse().unwrap_or(value)
+}
+
+fn ends(cost: Option<Cost>) -> [Option<f64>; 2] {
+    [cost.map(|it| tidy(it.min)), cost.map(|it| tidy(it.max))]
+}
+
+impl Worksheet<'_> {
+    fn each(&self) -> impl Iterator<Item = (&Failure, &Row)> {
+        self.model.failures.iter().zip(&self.rows)
+    }
+
+    fn mitigation(&self, failure: &Failure) -> Option<&str> {
+        failure.mitigation.map(|id| self.model.mitigations[id].name.as_str())
+    }
+
+    fn standard(&self) -> String {
+        format!("882{:?}", self.assumptions.standard)
+    }
+
+    fn class(&self, name: String, has: impl Fn(&Failure) -> bool) -> Class {
+        let figures: Vec<_> = self.each().filter(|(failure, _)| has(failure)).map(|(_, row)| row.figures).collect();
+        let criticality = figures.iter().filter_map(|it| it.criticality).reduce(|a, b| a + b).map(tidy);
+        Class { name, failures: figures.len(), criticality, cost: Cost::total(figures.iter().filter_map(|it| it.cost)) }
+    }
+
+    /// Each severity, then the failures that have none if there are any, then all.
+    fn classes(&self) -> Vec<Class> {
+        let named = SEVERITIES.map(|it| self.class(severity_name(it), |failure| failure.severity == Some(it)));
+        let rest = Some(self.class("unclassified".into(), |it| it.severity.is_none())).filter(|it| it.failures > 0);
+        named.into_iter().chain(rest).chain([self.class("all".into(), |_| true)]).collect()
+    }
+
+    /// The hazards that `fault` causes with others, in words.
+    fn with_others(&self, fault: FaultId) -> Vec<String> {
+        let told = self.consequences.parts[fault].with_others.iter().map(|(hazard, sets)| {
+            let shown = sets.iter().take(3).map(|set| self.model.fault_names(set).join(" + "));
+            let more = (sets.len() > 3).then(|| count(sets.len() - 3, "other set"));
+            format!("{hazard} with {}", Vec::from_iter(shown.chain(more)).join(" or "))
+        });
+        told.collect()
+    }
+
+    /// What a reviewer must look at.
+    fn flags(&self) -> Vec<String> {
+        let (model, consequences) = (self.model, &self.consequences);
+        let name = |fault: FaultId| format!("`{}` ({})", model.faults[fault].name, model.place(model.faults[fault].span));
+        let inherent = consequences.inherent.iter().map(|hazard| format!("`{hazard}` is reached with no fault at all"));
+        let single = consequences.unmitigated(model).into_iter().map(|fault| {
+            let hazards = listed(&consequences.parts[fault].alone, "and");
+            format!("{} is a single point of failure with no mitigation: alone it causes {hazards}", name(fault))
+        });
+        let rowless = fmeca::without_row(model).into_iter().map(|fault| format!("{} has no row in a failure table", name(fault)));
+        inherent.chain(single).chain(rowless).collect()
+    }
+
+    /// What the figures leave out.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut lacking = indexmap::IndexMap::<_, Vec<_>>::new();
+        for (failure, Row { figures, .. }) in self.each().filter(|(_, row)| row.figures.cost.is_none()) {
+            let has_band = failure.severity.is_some() || failure.cost.is_some();
+            let needs = [("`rate`", figures.rate.is_some()), ("`mission`", figures.mission.is_some()), ("`severity` or `cost`", has_band)];
+            let lacks = Vec::from_iter(needs.into_iter().filter(|(_, has)| !has).map(|(what, _)| what)).join(", ");
+            lacking.entry(lacks).or_default().push(&failure.name);
+        }
+        let uncosted = lacking.into_iter().map(|(lacks, names)| format!("left out of the sums of cost, for want of {lacks}: {}", listed(names, "and")));
+        let undecided = (self.undecided > 0).then(|| {
+            format!("the pairs and returns leave out {} that met a limit; `tests --cover failures --criterion C1` lists them", count(self.undecided, "goal"))
+        });
+        uncosted.chain(undecided).chain(self.consequences.caveats.iter().cloned()).collect()
+    }
+
+    fn assumed(&self) -> Vec<String> {
+        let Assumptions { standard, test_hours, hourly_rate } = self.assumptions;
+        let bands = SEVERITIES.map(|it| format!("{} {}", severity_name(it), text::dollars(Some(standard.band(it)))));
+        vec![
+            "Criticality is rate x mission time x ratio x loss; cost is that times the failure's band of loss.".into(),
+            format!("The bands of MIL-STD-{} in dollars: {}.", self.standard(), bands.join(", ")),
+            "The standard's worst band is open; its upper bound here, ten times the lower, is Faultweave's own.".into(),
+            format!("A test takes {test_hours} h at ${hourly_rate} an hour."),
+            "A failure's cost is spread evenly over its pairs under C1, and testing a pair avoids that share.".into(),
+            "ROI is (saved + avoided - testing - missed) / (testing + missed), with all costs least and all greatest.".into(),
+        ]
+    }
+
+    /// The worksheet for programs.
+    pub fn json(&self) -> Json {
+        let model = self.model;
+        let failure = |(failure, row): (&Failure, &Row)| {
+            let (part, [cost_min, cost_max]) = (&self.consequences.parts[failure.fault], ends(row.figures.cost));
+            let with_others = part.with_others.iter().map(|(hazard, sets)| {
+                json!({"hazard": hazard, "with": Vec::from_iter(sets.iter().map(|set| model.fault_names(set)))})
+            });
+            let applies = row.entries.iter().map(|entry| match &entry.unserved {
+                None => json!({"state": model.state_name(entry.state), "status": "covered"}),
+                Some((status, why)) => json!({"state": model.state_name(entry.state), "status": status, "reason": why}),
+            });
+            json!({
+                "id": failure.name, "title": failure.title, "table": model.tables[failure.table].name,
+                "fault": model.faults[failure.fault].name, "item": failure.item, "cause": failure.cause,
+                "effect": failure.effect, "note": failure.note, "severity": failure.severity,
+                "rate": row.figures.rate, "ratio": failure.ratio, "loss": failure.loss, "mission_hours": row.figures.mission,
+                "criticality": row.figures.criticality.map(tidy), "cost_min": cost_min, "cost_max": cost_max,
+                "mitigation": self.mitigation(failure), "hazards_alone": part.alone,
+                "hazards_with_others": Vec::from_iter(with_others), "shows_in_output": row.shows,
+                "tests": row.tests, "applies": Vec::from_iter(applies),
+            })
+        };
+        let class = |Class { name, failures, criticality, cost }| {
+            let [min, max] = ends(cost);
+            json!({"severity": name, "failures": failures, "criticality": criticality, "cost_min": min, "cost_max": max})
+        };
+        let criterion = |(name, tally, gain): &(Criterion, Tally, Return)| {
+            let (missed, avoided) = (ends(gain.missed), ends(gain.avoided));
+            json!({
+                "name": format!("{name:?}"), "pairs": tally.pairs.iter().sum::<usize>(), "tests": tally.tests,
+                "testing": gain.testing, "saved": gain.saved, "missed_min": missed[0], "missed_max": missed[1],
+                "avoided_min": avoided[0], "avoided_max": avoided[1],
+                "roi_min": gain.roi.map(|it| it.0), "roi_max": gain.roi.map(|it| it.1),
+            })
+        };
+        json!({
+            "standard": self.standard(), "test_hours": self.assumptions.test_hours, "hourly_rate": self.assumptions.hourly_rate,
+            "complete": self.undecided == 0 && self.consequences.caveats.is_empty(),
+            "failures": Vec::from_iter(self.each().map(failure)),
+            "classes": Vec::from_iter(self.classes().into_iter().map(class)),
+            "criteria": Vec::from_iter(self.criteria.iter().map(criterion)),
+            "unmitigated_single_points": model.fault_names(&self.consequences.unmitigated(model)),
+            "faults_without_row": model.fault_names(&fmeca::without_row(model)),
+            "hazards_without_fault": self.consequences.inherent,
+            "assumptions": self.assumed(), "warnings": self.warnings(),
+        })
+    }
+}

@@ -1,0 +1,27 @@
+//! Other tools' files, read as `.weave` text or written from plain tables. This crate knows nothing of models.
+
+pub mod table;
+pub mod weave;
+pub mod worksheet;
+
+/// A spec made from another tool's file.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// Its text, in the standard style.
+    pub text: String,
+    /// What it holds, in a few words: `18 failure modes`.
+    pub summary: String,
+    /// What was assumed, or kept only as text.
+    pub warnings: Vec<String>,
+}
+
+/// Why a file cannot be converted. It names the place, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub String);
+
+impl Error {
+    pub(crate) fn of(cause: impl ToString) -> Error {
+        Error(cause.to_string())
+    }
+}

@@ -1,0 +1,96 @@
+//! Tables written as CSV or as a workbook. Text is never a formula.
+
+use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, FormatAlign, Workbook, XlsxError};
+
+use crate::{Error, weave};
+
+/// A cell.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Cell {
+    Text(String),
+    Number(f64),
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Cell {
+        Cell::Text(text.into())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Cell {
+        Cell::Text(text)
+    }
+}
+
+impl From<f64> for Cell {
+    fn from(number: f64) -> Cell {
+        Cell::Number(number)
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Cell {
+        value.map_or("".into(), Into::into)
+    }
+}
+
+/// A table, whose first row is its header.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    /// The name of its sheet.
+    pub name: &'static str,
+    /// Its rows.
+    pub rows: Vec<Vec<Cell>>,
+}
+
+/// Whether a spreadsheet would run `text` from a CSV file, or this is such a text behind apostrophes.
+pub(crate) fn needs_guard(text: &str) -> bool {
+    text.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
+}
+
+/// A table as CSV. The byte-order mark tells Excel that it is UTF-8.
+pub fn csv(table: &Table) -> Result<Vec<u8>, Error> {
+    let mut writer = csv::Writer::from_writer(Vec::from("\u{feff}"));
+    for row in &table.rows {
+        let fields = row.iter().map(|cell| match cell {
+            Cell::Text(text) if needs_guard(text) => format!("'{text}"),
+            Cell::Text(text) => text.clone(),
+            Cell::Number(number) => weave::real(*number),
+        });
+        writer.write_record(fields).map_err(Error::of)?;
+    }
+    writer.into_inner().map_err(Error::of)
+}
+
+/// Tables as the sheets of an `.xlsx` workbook. The same tables give the same bytes.
+pub fn xlsx(tables: &[Table]) -> Result<Vec<u8>, Error> {
+    let write = || -> Result<Vec<u8>, XlsxError> {
+        let mut book = Workbook::new();
+        book.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
+        let body = Format::new().set_align(FormatAlign::Top).set_text_wrap();
+        let head = body.clone().set_bold();
+        for table in tables {
+            let sheet = book.add_worksheet().set_name(table.name)?.set_freeze_panes(1, 0)?;
+            let mut widths = vec![12; table.rows.iter().map(Vec::len).max().unwrap_or(0)];
+            for (row, cells) in (0..).zip(&table.rows) {
+                for ((column, cell), width) in (0..).zip(cells).zip(&mut widths) {
+                    let format = if row == 0 { &head } else { &body };
+                    match cell {
+                        Cell::Number(number) => sheet.write_number_with_format(row, column, *number, format)?,
+                        Cell::Text(text) => {
+                            *width = (text.chars().count() + 2).clamp(*width, 50);
+                            sheet.write_string_with_format(row, column, text, format)?
+                        }
+                    };
+                }
+            }
+            for (column, width) in (0..).zip(widths) {
+                sheet.set_column_width(column, width as f64)?;
+            }
+        }
+        book.save_to_buffer()
+    };
+    write().map_err(Error::of)
+}

@@ -1,0 +1,56 @@
+//! Any text as a name, a string or a comment of a spec. Whatever it holds, it stays that one thing.
+
+use std::collections::HashSet;
+
+use faultweave_syntax::literal::spell_name;
+
+use crate::Error;
+
+/// `text` on one line, with single spaces and nothing invisible.
+pub fn one_line(text: &str) -> String {
+    let visible = text.replace(['\u{200b}', '\u{feff}', '\u{ad}'], "");
+    let words = visible.split(|it: char| it.is_whitespace() || it.is_control());
+    Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ")
+}
+
+/// `text` as a string literal.
+pub fn string(text: &str) -> String {
+    let lines = text.lines().map(|line| line.replace(char::is_control, " ").replace('\\', "\\\\").replace('"', "\\\""));
+    format!("\"{}\"", Vec::from_iter(lines).join("\\n"))
+}
+
+/// `text` as a comment of one line, with its line end. It is never a doc comment.
+pub fn comment(text: &str) -> String {
+    format!("// {}\n", one_line(text))
+}
+
+/// A real as a literal that reads back as the same number.
+pub fn real(value: f64) -> String {
+    if value == 0.0 || (1e-3..1e15).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+/// A spec in the standard style.
+pub fn formatted(text: &str) -> Result<String, Error> {
+    faultweave_syntax::format::format(&faultweave_syntax::parse(text))
+        .map_err(|_| Error::of("the result is not a valid spec, which is a fault in Faultweave; please report it"))
+}
+
+/// The names of one namespace.
+#[derive(Clone, Debug, Default)]
+pub struct Names(HashSet<String>);
+
+impl Names {
+    /// A new name as close to `wanted` as can be, spelt as a spec must spell it.
+    pub fn fresh(&mut self, wanted: &str) -> String {
+        let wanted = one_line(&wanted.replace('`', "'"));
+        let mut name = if wanted.is_empty() { "unnamed".into() } else { wanted };
+        let stem = name.len();
+        for number in 2.. {
+            if self.0.insert(name.clone()) {
+                break;
+            }
+            name.replace_range(stem.., &format!("_{number}"));
+        }
+        spell_name(&name).into_owned()
+    }
+}

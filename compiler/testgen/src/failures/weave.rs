@@ -1,0 +1,272 @@
+//! One failure at one position: whether it can strike there, and the tests that come of it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use faultweave_model::interp::{Config, Interpreter, Move, Output, Phase};
+use faultweave_model::ir::*;
+use faultweave_model::suite::{Action, Run, Status, Suite, Test};
+use faultweave_search::Doubt;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::paths::{Path, is_over};
+use super::{Loom, Pair, Position, Selection, Step, missed};
+
+/// What comes of a failure at a position.
+pub enum Attempt {
+    /// It is never detected from there, or the rule then has no target.
+    Inapplicable,
+    /// The mitigation cannot end.
+    NoPath,
+    Unknown(Doubt),
+    Woven(Strike),
+}
+
+/// The steps from an injection to the end of the mitigation.
+pub struct Strike {
+    /// The injection and the moves of the behavioural test that come before the mitigation's first step.
+    lead_in: Vec<Step>,
+    pub paths: Vec<Path>,
+    /// The position from which the behavioural test goes on afterwards.
+    onward: usize,
+}
+
+/// A test under construction.
+#[derive(Clone)]
+struct Draft<'d> {
+    interp: &'d Interpreter<'d>,
+    config: Config,
+    run: Run,
+}
+
+impl Draft<'_> {
+    /// Makes a step, unless it is not possible.
+    fn make(&mut self, (action, choices): &Step) -> Option<()> {
+        let outcome = self.interp.step_with(&self.config, action, choices);
+        self.config = outcome.end.ok()?;
+        self.run.push(self.interp.model, action, &outcome.record, true);
+        Some(())
+    }
+
+    /// This draft after the lead-in of `strike` and `path`, if they bring the mitigation to its end.
+    fn struck(&self, strike: &Strike, path: &Path) -> Option<Self> {
+        let mut draft = self.clone();
+        let along = path.steps.iter().flat_map(|(step, times)| (0..*times).map(move |_| step));
+        strike.lead_in.iter().chain(along).try_for_each(|step| draft.make(step))?;
+        (self.interp.mitigated().is_none() || is_over(&draft.config)).then_some(draft)
+    }
+}
+
+impl<'a> Loom<'a> {
+    /// The position that the failure's rule needs, if there is one; `position` itself if it needs none.
+    fn target(&self, (failure, position): Pair) -> Option<usize> {
+        let same_test = |other: &&Position| other.test == position.test;
+        let found = match self.rule(failure) {
+            Some(Rule::Retry(_)) => return position.at.checked_sub(1),
+            Some(Rule::Rollback { to, .. }) => {
+                self.resting[to][..self.resting[to].partition_point(|&it| it <= position)].last()
+            }
+            Some(Rule::Rollforward(to) | Rule::Deferred(to)) => {
+                self.resting[to].get(self.resting[to].partition_point(|&it| it < position))
+            }
+            _ => Some(&position),
+        };
+        found.filter(same_test).map(|it| it.at)
+    }
+
+    /// The positions in `state` at which the fault's `while` holds and the rule has a target.
+    pub(super) fn candidates(&self, failure: FailureId, state: StateId) -> impl Iterator<Item = Position> {
+        let possible = &self.model.faults[self.model.failures[failure].fault].possible;
+        self.resting[state].iter().copied().filter(move |&position| {
+            let holds = |condition| self.plain.evaluate(self.config(position), condition) == Ok(true.into());
+            self.target((failure, position)).is_some() && possible.as_ref().is_none_or(holds)
+        })
+    }
+
+    /// The configuration at a pair's position, as the failure's own interpreter would have come to it.
+    pub(super) fn before(&self, pair @ (failure, position): Pair) -> Config {
+        let goes_back = matches!(self.rule(failure), Some(Rule::Rollback { .. } | Rule::Retry(_)));
+        let saved = self.target(pair).filter(|_| goes_back).map(|at| self.config(Position { at, ..position }));
+        Config { checkpoint: saved.cloned(), ..Config::clone(self.config(position)) }
+    }
+
+    /// Tries a pair with the failure's own interpreter, once.
+    pub(super) fn attempt(&mut self, interp: &Interpreter<'_>, pair: Pair) -> Arc<Attempt> {
+        if let Some(known) = self.tried.get(&pair) {
+            return Arc::clone(known);
+        }
+        let is_latent = interp.mitigated().is_some_and(|(failure, _)| failure.detected.is_some());
+        let attempt = match self.limits.check() {
+            Err(doubt) => Attempt::Unknown(doubt),
+            Ok(()) if is_latent && !self.comes_to_light(interp, pair, true) => Attempt::Inapplicable,
+            Ok(()) => self.strike(interp, pair, self.before(pair)),
+        };
+        Arc::clone(self.tried.entry(pair).or_insert(attempt.into()))
+    }
+
+    fn strike(&self, interp: &Interpreter<'_>, pair @ (failure, position): Pair, mut config: Config) -> Attempt {
+        let mut step = (Move::Inject(self.model.failures[failure].fault), Vec::new());
+        let (mut lead_in, mut at) = (Vec::new(), position.at);
+        loop {
+            let mut sample = self.alphabet.outcomes(interp, &config, &step.0, &step.1);
+            let Some(outcome) = sample.items.drain(..).next() else {
+                return match (sample.is_whole, lead_in.is_empty()) {
+                    (false, _) => Attempt::Unknown(Doubt::TooWide),
+                    (true, true) => Attempt::NoPath,
+                    (true, false) => Attempt::Inapplicable,
+                };
+            };
+            let made = (step.0.clone(), outcome.choices());
+            match outcome.end {
+                Ok(next) if matches!(next.phase, Phase::Undetected | Phase::Deferred) => config = next,
+                _ if interp.mitigated().is_some() => break,
+                _ => return Attempt::Woven(Strike { lead_in: vec![made], paths: vec![Path::default()], onward: at }),
+            }
+            lead_in.push(made);
+            at += 1;
+            let Some(next) = self.tests[position.test].steps.get(at) else { return Attempt::Inapplicable };
+            step = next.clone();
+        }
+        let onward = match self.rule(failure) {
+            Some(Rule::Rollback { .. } | Rule::Retry(_)) => self.target(pair),
+            Some(Rule::Rollforward(_)) => self.target((failure, Position { at, ..position })),
+            _ => Some(at),
+        };
+        let Some(onward) = onward else { return Attempt::Inapplicable };
+        match self.paths(interp, &config, &step) {
+            Ok(paths) if paths.is_empty() => Attempt::NoPath,
+            Ok(paths) => Attempt::Woven(Strike { lead_in, paths, onward }),
+            Err(doubt) => Attempt::Unknown(doubt),
+        }
+    }
+
+    /// Whether the fault, with its effects on, changes an output of a behavioural test from some position of its entries.
+    pub fn shows(&mut self, failure: FailureId) -> bool {
+        let states = self.entries.iter().filter(|entry| entry.failure == failure);
+        let positions: indexmap::IndexSet<_> = states.flat_map(|entry| self.candidates(failure, entry.state)).collect();
+        let plain = self.plain.clone();
+        positions.into_iter().any(|position| self.comes_to_light(&plain, (failure, position), false))
+    }
+
+    /// Follows the behavioural test with the fault injected, until it is `detected` or else changes an output.
+    ///
+    /// A dormant fault gives the same run from one position as from the next, so runs that were followed are remembered.
+    pub(super) fn comes_to_light(&mut self, interp: &Interpreter<'_>, pair @ (failure, position): Pair, detected: bool) -> bool {
+        let test = &self.tests[position.test];
+        let inject = (Move::Inject(self.model.failures[failure].fault), Vec::new());
+        let nominal = test.steps.iter().zip(&test.records).map(|(step, record)| (step, &record.outputs[..]));
+        let steps = [(&inject, &[][..])].into_iter().chain(nominal.skip(position.at + 1));
+        let (mut config, mut trail, mut found) = (self.before(pair), Vec::new(), false);
+        for (at, ((action, choices), expected)) in (position.at..).zip(steps) {
+            let outcome = self.alphabet.outcomes(interp, &config, action, choices).items.into_iter().next();
+            let Some(outcome) = outcome.filter(|_| self.limits.check().is_ok()) else { break };
+            let Ok(next) = outcome.end else { break };
+            let same = |(a, b): (&Output, &Output)| (a.event, &a.args) == (b.event, &b.args);
+            let outputs = &outcome.record.outputs;
+            let differs = outputs.len() != expected.len() || !outputs.iter().zip(expected).all(same);
+            found = if detected { next.phase != Phase::Undetected } else { differs };
+            config = Config { checkpoint: None, ..next };
+            let mut hasher = DefaultHasher::new();
+            (failure, detected, position.test, at, &config).hash(&mut hasher);
+            let known = self.followed.get(&hasher.finish()).copied();
+            if found || known.is_some() {
+                found |= known == Some(true);
+                break;
+            }
+            trail.push(hasher.finish());
+        }
+        self.followed.extend(trail.into_iter().map(|fingerprint| (fingerprint, found)));
+        found
+    }
+
+    /// How many tests a pair has.
+    pub(super) fn test_count(&self, failure: FailureId, strike: &Strike) -> usize {
+        strike.paths.len() * self.rounds(failure)
+    }
+
+    fn rounds(&self, failure: FailureId) -> usize {
+        if let Some(Rule::Retry(times)) = self.rule(failure) { times as usize } else { 1 }
+    }
+
+    /// Adds the tests of the selected pairs. A goal whose tests cannot all be made becomes unknown.
+    pub(super) fn weave_all(&self, selection: &Selection, suite: &mut Suite) {
+        let chosen: Vec<_> = selection.chosen.iter().collect();
+        let runs = chosen.par_chunk_by(|a, b| a.pair.0 == b.pair.0).flat_map_iter(|group| {
+            let interp = self.plain.for_failure(Some(group[0].pair.0));
+            group.iter().map(move |choice| self.weave(&interp, choice.pair))
+        });
+        let mut lacking = FxHashSet::default();
+        for (choice, runs) in chosen.iter().zip(runs.collect::<Vec<_>>()) {
+            let mut covers = choice.goals.clone();
+            if runs.len() < choice.tests.len() {
+                lacking.extend(std::mem::take(&mut covers));
+            }
+            let failure = Some(self.model.failures[choice.pair.0].name.clone());
+            let test = |(id, run)| Test { id, failure: failure.clone(), covers: covers.clone(), run };
+            suite.tests.extend(choice.test_ids().zip(runs).map(test));
+        }
+        let why = self.limits.check().map_or_else(|doubt| doubt.to_string(), |()| "the failure could not be made to strike again after a retry".into());
+        for goal in suite.goals.iter_mut().filter(|goal| lacking.contains(&goal.id)) {
+            *goal = missed(goal.id.clone(), Status::Unknown, &why);
+        }
+    }
+
+    fn weave(&self, interp: &Interpreter<'_>, pair @ (failure, position): Pair) -> Vec<Run> {
+        let Attempt::Woven(strike) = &*self.tried[&pair] else { return Vec::new() };
+        let test = &self.tests[position.test];
+        let mut start = Draft { interp, config: self.before(pair), run: Run::default() };
+        for ((action, _), record) in test.steps.iter().zip(&test.records).take(position.at + 1) {
+            start.run.push(self.model, action, record, true);
+        }
+        let mut runs = Vec::new();
+        for (number, path) in strike.paths.iter().enumerate() {
+            let mut struck = start.struck(strike, path);
+            for round in 1..=self.rounds(failure) {
+                let Some(mut draft) = struck.take().filter(|_| self.limits.check().is_ok()) else { break };
+                if self.go_on(&mut draft, failure).is_some() {
+                    for (at, step) in test.steps.iter().enumerate().skip(strike.onward + 1) {
+                        if draft.make(step).is_none() {
+                            break;
+                        }
+                        if at == position.at && round < self.rounds(failure) {
+                            struck = draft.struck(strike, path).or_else(|| self.strike_anew(&draft, pair, number));
+                        }
+                    }
+                }
+                runs.push(self.finish(draft.run));
+            }
+        }
+        runs
+    }
+
+    /// Time has gone on since the first round of a retry, so that its path may no longer fit.
+    fn strike_anew<'d>(&self, draft: &Draft<'d>, pair: Pair, path: usize) -> Option<Draft<'d>> {
+        let Attempt::Woven(strike) = self.strike(draft.interp, pair, draft.config.clone()) else { return None };
+        draft.struck(&strike, strike.paths.get(path).or(strike.paths.last())?)
+    }
+
+    /// Repairs the failure if its rule says so. `None` means that the test ends.
+    fn go_on(&self, draft: &mut Draft<'_>, failure: FailureId) -> Option<()> {
+        if draft.config.phase != Phase::Over {
+            return Some(());
+        }
+        let clear = Move::Clear(self.model.failures[failure].fault);
+        let choices = self.alphabet.outcomes(draft.interp, &draft.config, &clear, &[]).items.first()?.choices();
+        draft.make(&(clear, choices))
+    }
+
+    /// Makes the last tick a step of its own, as in every other run.
+    fn finish(&self, mut run: Run) -> Run {
+        let tick = self.model.tick_ms;
+        if let Some(last) = run.steps.last_mut()
+            && let Action::Wait { wait_ms } = &mut last.action
+            && *wait_ms > tick
+        {
+            *wait_ms -= tick;
+            let response = last.response.clone();
+            run.steps.push(faultweave_model::suite::Step { action: Action::Wait { wait_ms: tick }, response });
+        }
+        run
+    }
+}

@@ -68,7 +68,9 @@ pub fn csv(table: &Table) -> Result<Vec<u8>, Error> {
 pub fn xlsx(tables: &[Table]) -> Result<Vec<u8>, Error> {
     let write = || -> Result<Vec<u8>, XlsxError> {
         let mut book = Workbook::new();
-        book.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
+        book.set_properties(
+            &DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?),
+        );
         let body = Format::new().set_align(FormatAlign::Top).set_text_wrap();
         let head = body.clone().set_bold();
         for table in tables {
@@ -78,7 +80,9 @@ pub fn xlsx(tables: &[Table]) -> Result<Vec<u8>, Error> {
                 for ((column, cell), width) in (0..).zip(cells).zip(&mut widths) {
                     let format = if row == 0 { &head } else { &body };
                     match cell {
-                        Cell::Number(number) => sheet.write_number_with_format(row, column, *number, format)?,
+                        Cell::Number(number) => {
+                            sheet.write_number_with_format(row, column, *number, format)?
+                        }
                         Cell::Text(text) => {
                             *width = (text.chars().count() + 2).clamp(*width, 50);
                             sheet.write_string_with_format(row, column, text, format)?

@@ -15,7 +15,9 @@ pub fn one_line(text: &str) -> String {
 
 /// `text` as a string literal.
 pub fn string(text: &str) -> String {
-    let lines = text.lines().map(|line| line.replace(char::is_control, " ").replace('\\', "\\\\").replace('"', "\\\""));
+    let lines = text
+        .lines()
+        .map(|line| line.replace(char::is_control, " ").replace('\\', "\\\\").replace('"', "\\\""));
     format!("\"{}\"", Vec::from_iter(lines).join("\\n"))
 }
 
@@ -31,8 +33,9 @@ pub fn real(value: f64) -> String {
 
 /// A spec in the standard style.
 pub fn formatted(text: &str) -> Result<String, Error> {
-    faultweave_syntax::format::format(&faultweave_syntax::parse(text))
-        .map_err(|_| Error::of("the result is not a valid spec, which is a fault in Faultweave; please report it"))
+    faultweave_syntax::format::format(&faultweave_syntax::parse(text)).map_err(|_| {
+        Error::of("the result is not a valid spec, which is a fault in Faultweave; please report it")
+    })
 }
 
 /// The names of one namespace.

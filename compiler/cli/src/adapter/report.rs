@@ -177,16 +177,22 @@ impl<'a> Report<'a> {
         let model = self.model;
         writeln!(f)?;
         if let Some(failure) = model.failures.iter().find(|it| Some(&it.name) == test.failure.as_ref()) {
-            let mitigation = failure.mitigation.map(|id| format!(" and its mitigation {}", model.mitigations[id].name));
-            writeln!(f, "  This is a test of the failure {}{}.", failure.name, mitigation.unwrap_or_default())?;
+            let mitigation =
+                failure.mitigation.map(|id| format!(" and its mitigation {}", model.mitigations[id].name));
+            writeln!(
+                f,
+                "  This is a test of the failure {}{}.",
+                failure.name,
+                mitigation.unwrap_or_default()
+            )?;
         }
         if let Some(earlier) = step.checked_sub(1) {
             let moves = test.run.steps[..earlier].iter().map(|step| match step.action {
                 Action::Wait { wait_ms } => (wait_ms / model.tick_ms) as usize,
                 _ => 1,
             });
-            if let Ok(interp) = self.suite.interpreter(test) && let Some(Ok(config)) =
-                interp.replay(&replayed.trace).nth(moves.sum()).map(|it| it.end)
+            if let Ok(interp) = self.suite.interpreter(test)
+                && let Some(Ok(config)) = interp.replay(&replayed.trace).nth(moves.sum()).map(|it| it.end)
             {
                 let states = interp.machines(&config).map(|machine| model.state_name(config.states[machine]));
                 writeln!(f, "  Before this step the spec is in {}.", some_of(states.collect()))?;

@@ -70,9 +70,13 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 
 /// Works out the worksheet and writes it.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let ending = args.output.path.as_ref().and_then(|path| Format::from_str(path.extension()?.to_str()?, true).ok());
+    let ending =
+        args.output.path.as_ref().and_then(|path| Format::from_str(path.extension()?.to_str()?, true).ok());
     let format = args.format.or(ending).unwrap_or(Format::Text);
-    ensure!(format != Format::Xlsx || args.output.path.is_some(), "a workbook needs a file: give -o PATH.xlsx");
+    ensure!(
+        format != Format::Xlsx || args.output.path.is_some(),
+        "a workbook needs a file: give -o PATH.xlsx"
+    );
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let sheet = args.search.run(|search| analyse(&model, &args, &search.limits))?;
     sheet.warnings().iter().for_each(output::warning);
@@ -88,7 +92,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 fn analyse<'m>(model: &'m Model, args: &Args, limits: &Limits) -> Worksheet<'m> {
     let Args { standard, test_hours, hourly_rate, criterion, .. } = *args;
     let assumptions = Assumptions { standard, test_hours, hourly_rate };
-    let figures: IndexVec<FailureId, _> = model.failures.iter().map(|it| Figures::of(model, it, standard)).collect();
+    let figures: IndexVec<FailureId, _> =
+        model.failures.iter().map(|it| Figures::of(model, it, standard)).collect();
     let mut loom = Loom::new(model, limits);
     let selections = Criterion::ALL.map(|criterion| loom.select(criterion));
     let tallies = selections.each_ref().map(|selection| {
@@ -98,15 +103,23 @@ fn analyse<'m>(model: &'m Model, args: &Args, limits: &Limits) -> Worksheet<'m> 
     });
     let row = |(id, &figures)| Row { figures, shows: loom.shows(id), tests: Vec::new(), entries: Vec::new() };
     let mut rows: IndexVec<FailureId, _> = figures.iter_enumerated().map(row).collect();
-    selections[criterion as usize].chosen.iter().for_each(|choice| rows[choice.pair.0].tests.extend(choice.test_ids()));
+    selections[criterion as usize]
+        .chosen
+        .iter()
+        .for_each(|choice| rows[choice.pair.0].tests.extend(choice.test_ids()));
     loom.entries().iter().for_each(|entry| rows[entry.failure].entries.push(entry.clone()));
-    let returns = tallies.iter().map(|tally| (tally.clone(), Return::of(tally, &tallies[0], &figures, &assumptions)));
+    let returns =
+        tallies.iter().map(|tally| (tally.clone(), Return::of(tally, &tallies[0], &figures, &assumptions)));
     Worksheet {
         model,
         assumptions,
         criterion,
         rows,
-        criteria: Criterion::ALL.into_iter().zip(returns).map(|(name, (tally, gain))| (name, tally, gain)).collect(),
+        criteria: Criterion::ALL
+            .into_iter()
+            .zip(returns)
+            .map(|(name, (tally, gain))| (name, tally, gain))
+            .collect(),
         undecided: selections[0].goals.iter().filter(|goal| goal.status == GoalStatus::Unknown).count(),
         consequences: Consequences::of(model, args.search.max_faults, limits),
     }

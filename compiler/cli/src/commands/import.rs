@@ -53,7 +53,8 @@ fn rate_unit(text: &str) -> Result<RateUnit, &'static str> {
 
 fn severity(text: &str) -> Result<(String, &'static str), &'static str> {
     let (value, class) = text.split_once('=').ok_or("expected VALUE=CLASS")?;
-    let class = worksheet::severity(class).ok_or("a class is catastrophic, critical, marginal or negligible")?;
+    let class =
+        worksheet::severity(class).ok_or("a class is catastrophic, critical, marginal or negligible")?;
     Ok((value.trim().into(), class))
 }
 
@@ -74,7 +75,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let imported = match ending.as_str() {
         "csv" | "tsv" => worksheet::from_csv(&bytes, &args.worksheet.options()),
         "xlsx" | "xlsm" => worksheet::from_xlsx(&bytes, &args.worksheet.options()),
-        _ => bail!("cannot tell what {path} is from its ending; `faultweave import --help` lists the endings"),
+        _ => {
+            bail!("cannot tell what {path} is from its ending; `faultweave import --help` lists the endings")
+        }
     };
     let imported = imported.with_context(|| format!("cannot import {path}"))?;
     imported.warnings.iter().for_each(output::warning);

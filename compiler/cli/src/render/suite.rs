@@ -69,8 +69,8 @@ impl Display for Coverage<'_> {
             for (reason, ids) in by_reason {
                 ids.iter().try_for_each(|id| writeln!(f, "{style}{word}{style:#} {id}"))?;
                 let reason = reason.as_deref().unwrap_or_default();
-let meaning = Obstacle::explain(reason).map(|meaning| format!(": {meaning}"));
-writeln!(f, "  {reason}{}\n", meaning.unwrap_or_default())?;
+                let meaning = Obstacle::explain(reason).map(|meaning| format!(": {meaning}"));
+                writeln!(f, "  {reason}{}\n", meaning.unwrap_or_default())?;
             }
         }
 

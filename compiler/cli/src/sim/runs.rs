@@ -31,7 +31,9 @@ pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<(Run, Option<String
         }
     };
     let failure = run.get("failure").filter(|name| !name.is_null()).map(show_json);
-    Run::deserialize(*run).map(|run| (run, failure)).with_context(|| format!("the run in {} is not well formed", path.display()))
+    Run::deserialize(*run)
+        .map(|run| (run, failure))
+        .with_context(|| format!("the run in {} is not well formed", path.display()))
 }
 
 /// Adds the runs within `json`, each named by the ids, names and faults of the objects around it.

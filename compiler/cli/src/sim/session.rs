@@ -29,7 +29,12 @@ impl<'a> Session<'a> {
     /// A run that has not started.
     pub fn new(interp: &'a Interpreter<'a>, seed: u64, with_faults: bool) -> Self {
         let faults: Vec<_> = interp.model.faults.indices().filter(|_| with_faults).collect();
-        Session { interp: Rc::new(interp.clone()), dice: Dice::new(interp, &faults, seed), done: Vec::new(), undone: Vec::new() }
+        Session {
+            interp: Rc::new(interp.clone()),
+            dice: Dice::new(interp, &faults, seed),
+            done: Vec::new(),
+            undone: Vec::new(),
+        }
     }
 
     /// The configuration, unless the run has ended in an error.
@@ -114,7 +119,7 @@ impl<'a> Session<'a> {
     /// Replaces the run by one from a file, with a turn for each of its steps.
     pub fn load(&mut self, path: &Path, id: Option<&str>) -> anyhow::Result<()> {
         let (run, failure) = runs::read(path, id)?;
-let interp = self.interp.for_test(failure.as_deref()).map_err(anyhow::Error::msg)?;
+        let interp = self.interp.for_test(failure.as_deref()).map_err(anyhow::Error::msg)?;
         let trace = match run.replay(&interp) {
             Ok(replayed) => replayed.trace,
             // The run of a run-time error ends in one.

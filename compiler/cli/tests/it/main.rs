@@ -2,6 +2,7 @@
 
 mod check;
 mod examples;
+mod failures;
 mod fmt;
 mod lsp;
 mod manual;

@@ -14,7 +14,10 @@ const CLASSES: [(&str, &str); 4] = [
 pub fn severity(text: &str) -> Option<&'static str> {
     let text = text.to_lowercase();
     let is_rank = |word: &&str| ["", "i", "ii", "iii", "iv", "cat", "category", "class"].contains(word);
-    let [word] = Vec::from_iter(text.split(|it: char| !it.is_alphabetic()).filter(|word| !is_rank(word)))[..] else { return None };
+    let [word] = Vec::from_iter(text.split(|it: char| !it.is_alphabetic()).filter(|word| !is_rank(word)))[..]
+    else {
+        return None;
+    };
     CLASSES.iter().find(|(_, words)| words.split(' ').any(|it| it == word)).map(|(class, _)| *class)
 }
 
@@ -53,7 +56,8 @@ impl RateUnit {
         if says(&["year", "yr", "annum", "an", "jahr"]) {
             return (power == 0).then_some(RateUnit::Year);
         }
-        says(&["h", "hr", "hrs", "hour", "hours", "heure", "heures", "stunde", "stunden"]).then_some(RateUnit::Hours(power))
+        says(&["h", "hr", "hrs", "hour", "hours", "heure", "heures", "stunde", "stunden"])
+            .then_some(RateUnit::Hours(power))
     }
 
     /// A rate in this unit, per hour.
@@ -72,7 +76,8 @@ pub fn shifted(value: f64, power: i32) -> f64 {
 
 /// Whether a cell says that there is no figure.
 pub fn is_placeholder(text: &str) -> bool {
-    ["-", "--", "–", "—", "?", "n/a", "na", "n.a.", "tbd", "tbc", "none", "unknown"].contains(&text.to_lowercase().as_str())
+    ["-", "--", "–", "—", "?", "n/a", "na", "n.a.", "tbd", "tbc", "none", "unknown"]
+        .contains(&text.to_lowercase().as_str())
 }
 
 /// A text's leading number, as its digits with their marks, its exponent, and the rest.
@@ -80,7 +85,9 @@ fn split(text: &str) -> (&str, &str, &str) {
     let text = text.trim_start_matches(['$', ' ']);
     let is_digit_at = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
     let groups = |at: usize| (1..=3).all(|next| is_digit_at(at + next)) && !is_digit_at(at + 4);
-    let is_part = |&(at, it): &(usize, char)| it.is_ascii_digit() || ".,".contains(it) || " '".contains(it) && groups(at);
+    let is_part = |&(at, it): &(usize, char)| {
+        it.is_ascii_digit() || ".,".contains(it) || " '".contains(it) && groups(at)
+    };
     let end = text.char_indices().take_while(is_part).count();
     let signed = end + 1 + usize::from(text.get(end + 1..).is_some_and(|it| it.starts_with(['+', '-'])));
     let has_exponent = text[end..].starts_with(['e', 'E']) && is_digit_at(signed);
@@ -96,7 +103,8 @@ pub fn decimal_mark(text: &str) -> Option<char> {
     if digits[..at].contains(mark) {
         return Some(other);
     }
-    let could_group = digits.len() - at == 4 && (1..=3).contains(&at) && !digits.starts_with('0') && exponent.is_empty();
+    let could_group =
+        digits.len() - at == 4 && (1..=3).contains(&at) && !digits.starts_with('0') && exponent.is_empty();
     (!could_group).then_some(mark)
 }
 
@@ -115,7 +123,11 @@ pub fn number(cell: &Cell, usual: Option<char>) -> Result<(f64, &str), String> {
     };
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, "0"));
     let groups: Vec<_> = whole.split(['.', ',', ' ', '\'']).collect();
-    let is_sound = digits.contains(|it: char| it.is_ascii_digit()) && groups[1..].iter().all(|it| it.len() == 3);
+    let is_sound =
+        digits.contains(|it: char| it.is_ascii_digit()) && groups[1..].iter().all(|it| it.len() == 3);
     let value = format!("0{}.{fraction}{exponent}", groups.concat()).parse::<f64>().ok();
-    value.filter(|it| is_sound && it.is_finite()).map(|it| (it, rest)).ok_or("is not a number of zero or more".into())
+    value
+        .filter(|it| is_sound && it.is_finite())
+        .map(|it| (it, rest))
+        .ok_or("is not a number of zero or more".into())
 }

@@ -38,20 +38,30 @@ impl Grid {
 
     /// A cell as a spreadsheet names it.
     pub fn place(&self, row: usize, column: usize) -> String {
-        format!("{}{}{}", self.name.as_ref().map_or(String::new(), |name| format!("{name}!")), letters(column), row + 1)
+        format!(
+            "{}{}{}",
+            self.name.as_ref().map_or(String::new(), |name| format!("{name}!")),
+            letters(column),
+            row + 1
+        )
     }
 
     /// The texts of a row, each once.
     pub fn texts(&self, row: usize) -> Vec<&str> {
-        let own = self.rows[row].iter().filter(|cell| !cell.text.is_empty() && !cell.from_left && !cell.from_above);
+        let own =
+            self.rows[row].iter().filter(|cell| !cell.text.is_empty() && !cell.from_left && !cell.from_above);
         own.map(|cell| cell.text.as_str()).collect()
     }
 
     fn new(cells: Vec<(usize, usize, Cell)>) -> Result<Grid, Error> {
         let cells: Vec<_> = cells.into_iter().filter(|(.., cell)| !cell.text.is_empty()).collect();
-        let (height, width) = cells.iter().fold((0, 0), |(h, w), (row, column, _)| (h.max(row + 1), w.max(column + 1)));
+        let (height, width) =
+            cells.iter().fold((0, 0), |(h, w), (row, column, _)| (h.max(row + 1), w.max(column + 1)));
         if height.saturating_mul(width) > MAX_CELLS {
-            return Err(Error(format!("it reaches to {}{height}, which is more than {MAX_CELLS} cells", letters(width - 1))));
+            return Err(Error(format!(
+                "it reaches to {}{height}, which is more than {MAX_CELLS} cells",
+                letters(width - 1)
+            )));
         }
         let mut rows = vec![vec![Cell::default(); width]; height];
         cells.into_iter().for_each(|(row, column, cell)| rows[row][column] = cell);
@@ -71,21 +81,32 @@ fn text(text: &str) -> Cell {
 
 /// A CSV file as it reads with this delimiter.
 pub fn csv(source: &str, delimiter: u8) -> Result<Grid, Error> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(source.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter)
+        .from_reader(source.as_bytes());
     let (mut cells, mut record, mut row, mut start) = (Vec::new(), csv::StringRecord::new(), 0, 0);
     while reader.read_record(&mut record).map_err(Error::of)? {
         let end = reader.position().byte() as usize;
         let raw = &source[start..end];
         // The reader passes over empty lines, which a spreadsheet counts.
         let skipped = &raw[..raw.len() - raw.trim_start_matches(['\r', '\n']).len()];
-        row += skipped.matches('\n').count() - usize::from(source[..start].ends_with('\r') && raw.starts_with('\n'));
+        row += skipped.matches('\n').count()
+            - usize::from(source[..start].ends_with('\r') && raw.starts_with('\n'));
         for (column, field) in record.iter().enumerate() {
             let quoted = format!("\"{}\"", field.replace('"', "\"\""));
             if field.contains(['\r', '\n']) && !raw.contains(&quoted) {
                 let place = Grid::default().place(row, column);
-                return Err(Error(format!("{place}: a quote opens here and runs on into the next rows; close it, or write a lone quote as \"\"\"\"")));
+                return Err(Error(format!(
+                    "{place}: a quote opens here and runs on into the next rows; close it, or write a lone quote as \"\"\"\""
+                )));
             }
-            cells.push((row, column, text(field.strip_prefix('\'').filter(|it| needs_guard(it)).unwrap_or(field))));
+            cells.push((
+                row,
+                column,
+                text(field.strip_prefix('\'').filter(|it| needs_guard(it)).unwrap_or(field)),
+            ));
         }
         (row, start) = (row + 1, end);
     }
@@ -119,11 +140,13 @@ pub fn xlsx(bytes: &[u8]) -> Result<Vec<Grid>, Error> {
         let written = book.worksheet_formula(&name).map_err(unreadable)?;
         for (row, column) in formulas {
             let formula = written.get_value((row, column)).filter(|it| !it.is_empty());
-            cells.extend(formula.map(|formula| (row as usize, column as usize, text(&format!("={formula}")))));
+            cells
+                .extend(formula.map(|formula| (row as usize, column as usize, text(&format!("={formula}")))));
         }
         let mut grid = Grid { name: Some(name.clone()), ..Grid::new(cells)? };
         for merged in book.merge_cells_by_sheet_name(&name).map_err(unreadable)? {
-            let [top, left, bottom, right] = [merged.start.0, merged.start.1, merged.end.0, merged.end.1].map(|it| it as usize);
+            let [top, left, bottom, right] =
+                [merged.start.0, merged.start.1, merged.end.0, merged.end.1].map(|it| it as usize);
             let Some(first) = grid.rows.get(top).and_then(|row| row.get(left)).cloned() else { continue };
             for (row, cells) in grid.rows.iter_mut().enumerate().take(bottom + 1).skip(top) {
                 for (column, cell) in cells.iter_mut().enumerate().take(right + 1).skip(left) {

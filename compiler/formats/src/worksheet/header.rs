@@ -31,8 +31,9 @@ impl Header {
     /// The header that explains most columns, among those with a failure mode.
     pub fn find(grid: &Grid, options: &Options) -> Option<Header> {
         let rows = 0..grid.rows.len().min(MAX_TITLE_ROWS);
-        let headers = rows.map(|row| Header::at(grid, row, options)).filter(|it| it.first(Field::Mode).is_some());
-        headers.rev().max_by_key(Header::score)
+        let headers =
+            rows.map(|row| Header::at(grid, row, options)).filter(|it| it.first(Field::Mode).is_some());
+        headers.rev().max_by_key(|header| (header.score(), std::cmp::Reverse(header.rows.len())))
     }
 
     pub fn score(&self) -> usize {
@@ -53,12 +54,19 @@ impl Header {
         let below = grid.rows.get(row + 1).filter(|_| grid.texts(row).len() > 1);
         let is_second_row = below.is_some_and(|cells| {
             let own = || cells.iter().filter(|cell| !cell.from_above && !cell.text.is_empty());
-            let is_word = |text: &str| Field::of(text).is_some() || is_vague_mode(text) || text.starts_with(['(', '[']);
+            let is_word =
+                |text: &str| Field::of(text).is_some() || is_vague_mode(text) || text.starts_with(['(', '[']);
             let has_number = own().any(|cell| cell.text.replace(',', ".").parse::<f64>().is_ok());
             match single.first(Field::Mode).map(|mode| &cells[mode]) {
                 Some(mode) if mode.from_above => !has_number,
-                Some(mode) if mode.text.is_empty() => !has_number && (own().count() > 1 || own().any(|it| is_word(&it.text))),
-                Some(mode) => !has_number && is_vague_mode(&mode.text) && own().filter(|it| is_word(&it.text)).count() > 1,
+                Some(mode) if mode.text.is_empty() => {
+                    !has_number && (own().count() > 1 || own().any(|it| is_word(&it.text)))
+                }
+                Some(mode) => {
+                    !has_number
+                        && is_vague_mode(&mode.text)
+                        && own().filter(|it| is_word(&it.text)).count() > 1
+                }
                 // Headings of groups stand above a row that is a header by itself; `key: value` is a title.
                 None => !grid.texts(row).iter().any(|text| text.contains(':')),
             }
@@ -79,7 +87,11 @@ impl Header {
             };
             let spans = lower.from_left && rows.len() == 1;
             let field = Field::of(own).or_else(|| Field::of(&label)).filter(|_| !spans);
-            let label = if field.is_some_and(|it| it.is_text() && Field::of(own) == field) { own.to_owned() } else { label };
+            let label = if field.is_some_and(|it| it.is_text() && Field::of(own) == field) {
+                own.to_owned()
+            } else {
+                label
+            };
             columns.push(Column { label, own: own.to_owned(), field, is_named: false });
         }
         let mut header = Header { rows, columns };
@@ -93,7 +105,9 @@ impl Header {
                 }
             }
         }
-        if header.first(Field::Mode).is_none() && options.columns.iter().all(|(field, _)| *field != Field::Mode) {
+        if header.first(Field::Mode).is_none()
+            && options.columns.iter().all(|(field, _)| *field != Field::Mode)
+        {
             let vague = header.columns.iter_mut().filter(|it| it.field.is_none() && is_vague_mode(&it.own));
             vague.for_each(|column| column.field = Some(Field::Mode));
         }
@@ -109,9 +123,17 @@ impl Header {
     }
 
     /// Leaves one column to each field that takes one value, or says what is ambiguous.
-    pub fn settle(&mut self, grid: &Grid, options: &Options, warnings: &mut Vec<String>) -> Result<(), Error> {
-        if let Some((field, name)) = options.columns.iter().find(|(_, name)| !name.is_empty() && self.named(name).is_none()) {
-            let labels = self.columns.iter().filter(|it| !it.label.is_empty()).map(|it| format!("{:?}", it.label));
+    pub fn settle(
+        &mut self,
+        grid: &Grid,
+        options: &Options,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Error> {
+        if let Some((field, name)) =
+            options.columns.iter().find(|(_, name)| !name.is_empty() && self.named(name).is_none())
+        {
+            let labels =
+                self.columns.iter().filter(|it| !it.label.is_empty()).map(|it| format!("{:?}", it.label));
             return Err(Error(format!(
                 "--column {}: row {} has no header {name:?}, only {}",
                 field.name(),
@@ -122,7 +144,8 @@ impl Header {
         for at in 0..self.columns.len() {
             let Some(field) = self.columns[at].field.filter(|field| !field.is_text()) else { continue };
             let Some(first) = self.first(field).filter(|&first| first < at) else { continue };
-            let cell = |at: usize| format!("{} ({:?})", grid.place(self.rows.end - 1, at), self.columns[at].label);
+            let cell =
+                |at: usize| format!("{} ({:?})", grid.place(self.rows.end - 1, at), self.columns[at].label);
             let both = format!("{} and {} could both be the {}", cell(first), cell(at), field.name());
             let option = |at| format!("--column {}={}", field.name(), letters(at));
             if !matches!(field, Field::Id | Field::Item | Field::Function | Field::Severity) {

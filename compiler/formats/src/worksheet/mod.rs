@@ -41,7 +41,8 @@ pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported, Error> {
         let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
         Error(format!("line {line} is not UTF-8; save the file as \"CSV UTF-8\" or as .xlsx"))
     })?;
-    let readings = [b'|', b'\t', b';', b','].map(|delimiter| grid::csv(text.trim_start_matches('\u{feff}'), delimiter));
+    let readings =
+        [b'|', b'\t', b';', b','].map(|delimiter| grid::csv(text.trim_start_matches('\u{feff}'), delimiter));
     let merit = |reading: &Result<Grid, Error>| match reading {
         Ok(grid) => match Header::find(grid, options) {
             Some(header) => (header.score() + 1, grid.texts(header.rows.start).len()),
@@ -67,19 +68,30 @@ fn names<'a>(grids: impl IntoIterator<Item = &'a Grid>) -> String {
 }
 
 fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
-    let is_asked = |grid: &&Grid| options.sheet.as_ref().is_none_or(|name| grid.name.as_ref().is_some_and(|it| it.trim().to_lowercase() == name.trim().to_lowercase()));
+    let is_asked = |grid: &&Grid| {
+        options.sheet.as_ref().is_none_or(|name| {
+            grid.name.as_ref().is_some_and(|it| it.trim().to_lowercase() == name.trim().to_lowercase())
+        })
+    };
     let asked: Vec<_> = grids.iter().filter(is_asked).collect();
     if let (Some(name), []) = (&options.sheet, &asked[..]) {
         return Err(Error(format!("it has no sheet {name:?}, only {}", names(grids))));
     }
-    let mut found: Vec<_> = asked.iter().filter_map(|&grid| Some((grid, Header::find(grid, options)?))).collect();
+    let mut found: Vec<_> =
+        asked.iter().filter_map(|&grid| Some((grid, Header::find(grid, options)?))).collect();
     let has_header = !found.is_empty();
     found.retain(|(grid, header)| rows::mode_rows(grid, header).next().is_some());
     if found.len() > 1 {
-        return Err(Error(format!("several sheets have failure modes; choose one of {} with --sheet", names(found.iter().map(|it| it.0)))));
+        return Err(Error(format!(
+            "several sheets have failure modes; choose one of {} with --sheet",
+            names(found.iter().map(|it| it.0))
+        )));
     }
     let Some((grid, mut header)) = found.pop() else {
-        let fullest = asked.iter().max_by_key(|grid| grid.rows.len()).and_then(|&grid| Some((grid, fullest_row(grid)?)));
+        let fullest = asked
+            .iter()
+            .max_by_key(|grid| grid.rows.len())
+            .and_then(|&grid| Some((grid, fullest_row(grid)?)));
         return Err(Error(match fullest.filter(|_| !has_header) {
             None => "it has no failure modes".into(),
             Some((grid, row)) => format!(
@@ -95,16 +107,24 @@ fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
     if !others.is_empty() {
         warnings.push(format!("only the sheet {} is read, not {others}", names([grid])));
     }
-    let unknown = header.columns.iter().filter(|it| matches!(it.field, None | Some(Field::Function)) && !it.label.is_empty());
+    let unknown = header
+        .columns
+        .iter()
+        .filter(|it| matches!(it.field, None | Some(Field::Function)) && !it.label.is_empty());
     let unknown: Vec<_> = unknown.map(|column| format!("{:?}", column.label)).collect();
     if !unknown.is_empty() {
-        warnings.push(format!("these columns have no field, and are kept in the notes: {}", unknown.join(", ")));
+        warnings
+            .push(format!("these columns have no field, and are kept in the notes: {}", unknown.join(", ")));
     }
     let contents = rows::read(grid, header, options)?;
     let text = weave::formatted(&spec(&contents, &mut warnings))?;
     let count = contents.modes.len();
     warnings.extend(contents.warnings);
-    Ok(Imported { text, summary: format!("{count} failure mode{}", if count == 1 { "" } else { "s" }), warnings })
+    Ok(Imported {
+        text,
+        summary: format!("{count} failure mode{}", if count == 1 { "" } else { "s" }),
+        warnings,
+    })
 }
 
 fn spec(contents: &Contents, warnings: &mut Vec<String>) -> String {
@@ -113,7 +133,14 @@ fn spec(contents: &Contents, warnings: &mut Vec<String>) -> String {
     let mut ids = Vec::new();
     for (number, mode) in (1..).zip(&contents.modes) {
         let id = mode.text(Field::Id).unwrap_or(format!("F{number}"));
-        let id = if id.starts_with(|it: char| it.is_ascii_digit()) && id.parse::<u64>().is_ok() && mode.text(Field::Fault).is_none() { format!("F{id}") } else { id };
+        let id = if id.starts_with(|it: char| it.is_ascii_digit())
+            && id.parse::<u64>().is_ok()
+            && mode.text(Field::Fault).is_none()
+        {
+            format!("F{id}")
+        } else {
+            id
+        };
         ids.push(names.fresh(&id));
         if !seen.insert(id.clone()) {
             warnings.push(format!("the id {id:?} comes again, and is called {} there", ids[ids.len() - 1]));
@@ -130,20 +157,26 @@ fn spec(contents: &Contents, warnings: &mut Vec<String>) -> String {
             name
         });
         let mission = mode.figures.get(&Field::Mission).map(|hours| (hours * 3.6e6).round() as i64);
-        *tables.entry((mode.text(Field::Table), mission)).or_default() += &format!("failure {id} {title} {{\nfault: {fault}\n{}}}\n", fields(mode));
+        *tables.entry((mode.text(Field::Table), mission)).or_default() +=
+            &format!("failure {id} {title} {{\nfault: {fault}\n{}}}\n", fields(mode));
     }
     let mut text: String = contents.remarks.iter().map(|remark| weave::comment(remark)).collect();
     text += &format!("\n{declarations}");
     for ((name, mission), rows) in tables {
         let mission = mission.map_or(String::new(), |ms| format!("mission {}", spell_duration(ms)));
-        text += &format!("\nfailures {} {mission} {{\n{rows}}}\n", names.fresh(name.as_deref().unwrap_or("Worksheet")));
+        text += &format!(
+            "\nfailures {} {mission} {{\n{rows}}}\n",
+            names.fresh(name.as_deref().unwrap_or("Worksheet"))
+        );
     }
     text
 }
 
 fn fault_name(mode: &Mode) -> String {
     let texts = [Field::Item, Field::Mode].map(|field| mode.text(field).unwrap_or_default().to_lowercase());
-    let words = texts.iter().flat_map(|text| text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).take(NAME_WORDS));
+    let words = texts.iter().flat_map(|text| {
+        text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).take(NAME_WORDS)
+    });
     Vec::from_iter(words).join("_")
 }
 
@@ -158,7 +191,11 @@ fn fields(mode: &Mode) -> String {
         ("rate", figure(Field::Rate).map(|rate| format!("{rate}/h"))),
         ("ratio", figure(Field::Ratio)),
         ("loss", figure(Field::Loss)),
-        ("cost", figure(Field::Cost).map(|least| figure(Field::CostMax).map_or(least.clone(), |most| format!("{least}..{most}")))),
+        (
+            "cost",
+            figure(Field::Cost)
+                .map(|least| figure(Field::CostMax).map_or(least.clone(), |most| format!("{least}..{most}"))),
+        ),
         ("note", text(Field::Note)),
     ];
     fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", value?))).collect()

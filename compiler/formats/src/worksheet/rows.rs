@@ -11,7 +11,8 @@ use super::{Field, Options};
 use crate::Error;
 
 /// What a cell says to mean the one above it.
-const DITTO: [&str; 11] = ["\"", "''", "〃", "”", "as above", "same as above", "see above", "ditto", "idem", "dito", "s.o."];
+const DITTO: [&str; 11] =
+    ["\"", "''", "〃", "”", "as above", "same as above", "see above", "ditto", "idem", "dito", "s.o."];
 
 /// A rate without a unit is taken to be per hour only if all are below this. No part fails that rarely in a million hours.
 const HOURLY: f64 = 1e-3;
@@ -44,6 +45,8 @@ struct Reader<'a> {
     grid: &'a Grid,
     header: &'a Header,
     options: &'a Options,
+    /// The rows that name a failure mode.
+    named: &'a HashSet<usize>,
     decimal_mark: Option<char>,
     contents: Contents,
 }
@@ -52,7 +55,8 @@ struct Reader<'a> {
 pub fn mode_rows<'a>(grid: &'a Grid, header: &'a Header) -> impl Iterator<Item = usize> + 'a {
     (header.rows.end..grid.rows.len()).filter(|&row| {
         let named = header.first(Field::Mode).map(|mode| &grid.rows[row][mode]);
-        named.is_some_and(|cell| !cell.text.is_empty() && !cell.from_left && !cell.from_above) && !repeats(grid, header, row)
+        named.is_some_and(|cell| !cell.text.is_empty() && !cell.from_left && !cell.from_above)
+            && !repeats(grid, header, row)
     })
 }
 
@@ -65,24 +69,39 @@ pub fn read(grid: &Grid, mut header: Header, options: &Options) -> Result<Conten
     let mode = header.first(Field::Mode).unwrap_or_default();
     let body = header.rows.end..grid.rows.len();
     // A first column with no header and another value in each row holds the ids.
-    let values = |column: usize| HashSet::<_>::from_iter(named.iter().map(|&row| grid.rows[row][column].text.as_str()));
-    let is_id = |&at: &usize| header.columns[at].label.is_empty() && values(at).len() == named.len() && !values(at).contains("");
+    let values = |column: usize| {
+        HashSet::<_>::from_iter(named.iter().map(|&row| grid.rows[row][column].text.as_str()))
+    };
+    let is_id = |&at: &usize| {
+        header.columns[at].label.is_empty() && values(at).len() == named.len() && !values(at).contains("")
+    };
     if let Some(id) = (0..mode).find(is_id).filter(|_| header.first(Field::Id).is_none()) {
         header.columns[id].field = Some(Field::Id);
     }
     // What stands beyond an empty column to the right of the header is a legend, not part of the rows.
-    let labelled = header.columns.iter().rposition(|it| !it.label.is_empty() || it.field.is_some()).unwrap_or(0);
+    let labelled =
+        header.columns.iter().rposition(|it| !it.label.is_empty() || it.field.is_some()).unwrap_or(0);
     let is_empty = |&at: &usize| grid.rows[body.clone()].iter().all(|row| row[at].text.is_empty());
     let width = (labelled + 1..grid.width()).find(is_empty).unwrap_or(grid.width());
 
-    let mut reader = Reader { grid, header: &header, options, decimal_mark: None, contents: Contents::default() };
+    let mut reader = Reader {
+        grid,
+        header: &header,
+        options,
+        named: &named,
+        decimal_mark: None,
+        contents: Contents::default(),
+    };
     reader.decimal_mark = reader.usual_mark();
     let titles = (0..header.rows.start).map(|row| grid.texts(row).join(" | "));
     reader.contents.remarks.extend(titles.filter(|title| !title.is_empty()));
     let mut above = vec![Cell::default(); width];
     for row in body.filter(|&row| !repeats(grid, &header, row)) {
-        let own = |at: usize| Some(&grid.rows[row][at]).filter(|it| !it.text.is_empty() && !it.from_left && !it.from_above);
-        let states = |fields: &[Field]| fields.iter().flat_map(|&it| header.all(it)).any(|at| own(at).is_some());
+        let own = |at: usize| {
+            Some(&grid.rows[row][at]).filter(|it| !it.text.is_empty() && !it.from_left && !it.from_above)
+        };
+        let states =
+            |fields: &[Field]| fields.iter().flat_map(|&it| header.all(it)).any(|at| own(at).is_some());
         let goes_on = !named.contains(&row)
             && !reader.contents.modes.is_empty()
             && (states(&[Field::Cause, Field::Effect, Field::Severity]) || grid.rows[row][mode].from_above);
@@ -90,12 +109,17 @@ pub fn read(grid: &Grid, mut header: Header, options: &Options) -> Result<Conten
         if is_row {
             above = reader.filled(row, &above, goes_on)?;
             // A further cause or effect belongs to the mode above, unless it has figures of its own.
-            reader.add(row, &above, goes_on && !states(&[Field::Id, Field::Rate, Field::Ratio, Field::Loss]))?;
+            reader.add(
+                row,
+                &above,
+                goes_on && !states(&[Field::Id, Field::Rate, Field::Ratio, Field::Loss]),
+            )?;
         } else if let Some((item, cell)) = header.first(Field::Item).and_then(|at| Some((at, own(at)?))) {
             above = vec![Cell::default(); width];
             above[item] = cell.clone();
         }
-        let rest: Vec<_> = (if is_row { width } else { 0 }..grid.width()).filter_map(|at| Some((at, own(at)?))).collect();
+        let rest: Vec<_> =
+            (if is_row { width } else { 0 }..grid.width()).filter_map(|at| Some((at, own(at)?))).collect();
         if let Some(&(first, _)) = rest.first() {
             let texts = Vec::from_iter(rest.iter().map(|(_, cell)| cell.text.as_str())).join(" | ");
             reader.contents.remarks.push(format!("{}{}: {texts}", letters(first), row + 1));
@@ -114,14 +138,18 @@ impl Reader<'_> {
     }
 
     fn column(&self, at: usize) -> impl Iterator<Item = &Cell> {
-        mode_rows(self.grid, self.header).map(move |row| &self.grid.rows[row][at])
+        self.named.iter().map(move |&row| &self.grid.rows[row][at])
     }
 
     fn usual_mark(&self) -> Option<char> {
         let fields = [Field::Rate, Field::Ratio, Field::Loss, Field::Mission, Field::Cost, Field::CostMax];
-        let cells = fields.into_iter().flat_map(|field| self.header.all(field)).flat_map(|at| self.column(at));
+        let cells =
+            fields.into_iter().flat_map(|field| self.header.all(field)).flat_map(|at| self.column(at));
         let texts: Vec<_> = cells.filter(|cell| cell.number.is_none()).map(|cell| &cell.text).collect();
-        match Vec::from_iter(HashSet::<_>::from_iter(texts.iter().filter_map(|text| figures::decimal_mark(text))))[..] {
+        match Vec::from_iter(HashSet::<_>::from_iter(
+            texts.iter().filter_map(|text| figures::decimal_mark(text)),
+        ))[..]
+        {
             [only] => Some(only),
             [] if !self.grid.is_continental && texts.iter().all(|text| !text.contains(',')) => Some('.'),
             _ => None,
@@ -133,9 +161,15 @@ impl Reader<'_> {
         let (header, mut cells) = (self.header, self.grid.rows[row][..above.len()].to_vec());
         // In a table that `fmeca` wrote, a blank is a blank.
         let is_exact = header.first(Field::Fault).is_some() && header.first(Field::Table).is_some();
-        let states = |field| header.first(field).map(|at| !cells[at].text.is_empty() && cells[at].text != above[at].text);
-        let same_item = header.first(Field::Item).is_some_and(|at| cells[at].text.is_empty() || cells[at].from_above);
-        let (new_item, has_ratio) = (states(Field::Item) == Some(true), header.first(Field::Ratio).is_some_and(|at| !cells[at].text.is_empty()));
+        let states = |field| {
+            header.first(field).map(|at| !cells[at].text.is_empty() && cells[at].text != above[at].text)
+        };
+        let same_item =
+            header.first(Field::Item).is_some_and(|at| cells[at].text.is_empty() || cells[at].from_above);
+        let (new_item, has_ratio) = (
+            states(Field::Item) == Some(true),
+            header.first(Field::Ratio).is_some_and(|at| !cells[at].text.is_empty()),
+        );
         for (at, cell) in cells.iter_mut().enumerate().filter(|_| !is_exact) {
             let is_ditto = DITTO.contains(&cell.text.to_lowercase().as_str());
             if is_ditto && above[at].text.is_empty() {
@@ -159,11 +193,22 @@ impl Reader<'_> {
     fn add(&mut self, row: usize, cells: &[Cell], joins: bool) -> Result<(), Error> {
         let mut mode = if joins { self.contents.modes.pop().unwrap_or_default() } else { Mode::default() };
         if joins {
-            self.warn(format!("row {} names no failure mode of its own, and is joined to the one above", row + 1));
+            self.warn(format!(
+                "row {} names no failure mode of its own, and is joined to the one above",
+                row + 1
+            ));
         }
-        for (at, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.text.is_empty() && !cell.from_left) {
+        for (at, cell) in
+            cells.iter().enumerate().filter(|(_, cell)| !cell.text.is_empty() && !cell.from_left)
+        {
             let column = &self.header.columns[at];
-            let label = if column.label.is_empty() { format!("Column {}", letters(at)) } else { column.label.clone() };
+            let label = match column.label.as_str() {
+                "" => format!("Column {}", letters(at)),
+                label if self.header.columns[..at].iter().any(|it| it.label == label) => {
+                    format!("{label} (column {})", letters(at))
+                }
+                label => label.to_owned(),
+            };
             let labelled = format!("{label}: {}", cell.text);
             let (field, text) = match column.field {
                 Some(Field::Severity) => match self.severity(at, &cell.text) {
@@ -171,14 +216,26 @@ impl Reader<'_> {
                         mode.severity = Some(class);
                         continue;
                     }
-                    Some(_) => return Err(self.error(row, at, "is a second severity for one failure mode; give this row an id or a mode of its own")),
+                    Some(_) => return Err(self.error(
+                        row,
+                        at,
+                        "is a second severity for one failure mode; give this row an id or a mode of its own",
+                    )),
                     None => (Field::Note, labelled),
                 },
-                Some(field @ (Field::Rate | Field::Ratio | Field::Loss | Field::Mission | Field::Cost | Field::CostMax)) => {
+                Some(
+                    field @ (Field::Rate
+                    | Field::Ratio
+                    | Field::Loss
+                    | Field::Mission
+                    | Field::Cost
+                    | Field::CostMax),
+                ) => {
                     if figures::is_placeholder(&cell.text) {
                         (Field::Note, labelled)
                     } else {
-                        let figure = self.figure(field, at, cell).map_err(|problem| self.error(row, at, &problem))?;
+                        let figure =
+                            self.figure(field, at, cell).map_err(|problem| self.error(row, at, &problem))?;
                         mode.figures.insert(field, figure);
                         continue;
                     }
@@ -190,9 +247,16 @@ impl Reader<'_> {
             mode.texts.entry(field).or_default().insert(text);
         }
         if let Some(at) = self.header.first(Field::CostMax)
-            && mode.figures.get(&Field::CostMax).is_some_and(|most| mode.figures.get(&Field::Cost).is_none_or(|least| least > most))
+            && mode
+                .figures
+                .get(&Field::CostMax)
+                .is_some_and(|most| mode.figures.get(&Field::Cost).is_none_or(|least| least > most))
         {
-            return Err(self.error(row, at, "is the greatest loss, and needs a least loss that is no greater"));
+            return Err(self.error(
+                row,
+                at,
+                "is the greatest loss, and needs a least loss that is no greater",
+            ));
         }
         self.contents.modes.push(mode);
         Ok(())
@@ -203,7 +267,8 @@ impl Reader<'_> {
     }
 
     fn severity(&mut self, at: usize, text: &str) -> Option<&'static str> {
-        let given = self.options.severities.iter().find(|(value, _)| value.to_lowercase() == text.to_lowercase());
+        let given =
+            self.options.severities.iter().find(|(value, _)| value.to_lowercase() == text.to_lowercase());
         let class = given.map(|(_, class)| *class).or_else(|| figures::severity(text));
         if class.is_none() {
             self.warn(format!(
@@ -216,19 +281,33 @@ impl Reader<'_> {
 
     fn figure(&mut self, field: Field, at: usize, cell: &Cell) -> Result<f64, String> {
         let label = &self.header.columns[at].label;
-        let as_text = |problem: String| format!("{problem}; to keep the column as text, give --column {}=", field.name());
+        let as_text = |problem: String| {
+            format!("{problem}; to keep the column as text, give --column {}=", field.name())
+        };
         let (value, rest) = figures::number(cell, self.decimal_mark).map_err(as_text)?;
-        let all_below = |bound| self.column(at).filter_map(|it| figures::number(it, self.decimal_mark).ok()).all(|(it, _)| it <= bound);
+        let all_below = |bound| {
+            self.column(at)
+                .filter_map(|it| figures::number(it, self.decimal_mark).ok())
+                .all(|(it, _)| it <= bound)
+        };
         let unknown_unit = || as_text(format!("has the unit {rest:?}, which is not known"));
         match field {
-            Field::Rate if !rest.is_empty() => Ok(RateUnit::within(rest).ok_or_else(unknown_unit)?.per_hour(value)),
+            Field::Rate if !rest.is_empty() => {
+                Ok(RateUnit::within(rest).ok_or_else(unknown_unit)?.per_hour(value))
+            }
             Field::Rate => match self.options.rate_unit.or_else(|| RateUnit::within(label)) {
                 Some(unit) => Ok(unit.per_hour(value)),
-                None if !label.to_lowercase().contains("per") && !label.contains(|it: char| "/([".contains(it) || it.is_ascii_digit()) && all_below(HOURLY) => {
+                None if !label.to_lowercase().contains("per")
+                    && !label.contains(|it: char| "/([".contains(it) || it.is_ascii_digit())
+                    && all_below(HOURLY) =>
+                {
                     self.warn(format!("column {} gives no unit, so its rates are taken to be per hour; --rate-unit says otherwise", letters(at)));
                     Ok(value)
                 }
-                None => Err("is a rate in no known unit; give --rate-unit hour, million-hours, fit or year".into()),
+                None => {
+                    Err("is a rate in no known unit; give --rate-unit hour, million-hours, fit or year"
+                        .into())
+                }
             },
             Field::Ratio | Field::Loss => {
                 let share = match rest {
@@ -238,10 +317,16 @@ impl Reader<'_> {
                     "" => figures::shifted(value, 2),
                     _ => return Err(unknown_unit()),
                 };
-                if share <= 1.0 { Ok(share) } else { Err(as_text("is more than 1; a percentage needs % in the cell or in the header".into())) }
+                if share <= 1.0 {
+                    Ok(share)
+                } else {
+                    Err(as_text("is more than 1; a percentage needs % in the cell or in the header".into()))
+                }
             }
             Field::Mission => match RateUnit::within(if rest.is_empty() { label } else { rest }) {
-                _ if !(1.0..1e17).contains(&(value * 3.6e6).round()) => Err(as_text("cannot be a mission time".into())),
+                _ if !(1.0..1e17).contains(&(value * 3.6e6).round()) => {
+                    Err(as_text("cannot be a mission time".into()))
+                }
                 Some(RateUnit::Hours(0)) => Ok(value),
                 Some(RateUnit::Year) if value < 1e6 => Ok(value * 8760.0),
                 _ => Err(as_text("is a time in no known unit; write (h) in the header".into())),

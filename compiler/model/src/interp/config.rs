@@ -75,8 +75,8 @@ impl Interpreter<'_> {
             injected: index_vec![false; model.faults.len()],
             held: vec![None; self.wiring.holds.len()],
             nodes: index_vec![Memory::default(); model.nodes.len()],
-phase: Phase::Sound,
-checkpoint: None,
+            phase: Phase::Sound,
+            checkpoint: None,
         }
     }
 

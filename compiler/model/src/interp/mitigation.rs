@@ -32,7 +32,10 @@ impl<'m> Interpreter<'m> {
     /// As [`Interpreter::for_failure`], for the name that a stored test gives.
     pub fn for_test(&self, failure: Option<&str>) -> Result<Self, String> {
         let find = |name| {
-            self.model.failures.position(|it| it.name == name).ok_or(format!("the spec has no failure `{name}`"))
+            self.model
+                .failures
+                .position(|it| it.name == name)
+                .ok_or(format!("the spec has no failure `{name}`"))
         };
         Ok(self.for_failure(failure.map(find).transpose()?))
     }
@@ -78,8 +81,12 @@ impl Step<'_, '_> {
     pub fn begin_mitigated(&mut self, action: &Move) -> Result<bool, Stop> {
         let Some((failure, mitigation)) = self.interp.mitigated() else { return Ok(false) };
         match (self.config.phase, action) {
-            (Phase::Sound, &Move::Inject(fault)) if fault == failure.fault => self.strike(failure, mitigation)?,
-            (Phase::Over, &Move::Clear(fault)) if fault == failure.fault => self.repair(fault, mitigation.rule)?,
+            (Phase::Sound, &Move::Inject(fault)) if fault == failure.fault => {
+                self.strike(failure, mitigation)?
+            }
+            (Phase::Over, &Move::Clear(fault)) if fault == failure.fault => {
+                self.repair(fault, mitigation.rule)?
+            }
             (Phase::Over, _) => return Err(Stop::Impossible),
             (_, &Move::Clear(fault)) if fault == failure.fault => return Err(Stop::Impossible),
             (Phase::Sound, _) if matches!(mitigation.rule, Rule::Retry(_)) && *action != Move::Start => {

@@ -45,15 +45,19 @@ impl<'a, 'm> Step<'a, 'm> {
     }
 
     pub fn run(mut self, action: &Move) -> Outcome {
-        let result = self.begin(action).and_then(|()| self.settle()).and_then(|()| self.mitigate()).and_then(|()| self.observe());
+        let result = self
+            .begin(action)
+            .and_then(|()| self.settle())
+            .and_then(|()| self.mitigate())
+            .and_then(|()| self.observe());
         Outcome { record: self.record, end: result.map(|()| self.config) }
     }
 
     fn begin(&mut self, action: &Move) -> Result<(), Stop> {
         let model = self.model;
         if self.begin_mitigated(action)? {
-return Ok(());
-}
+            return Ok(());
+        }
         match action {
             Move::Start => model.behaviour().try_for_each(|(_, machine)| self.enter(None, machine.initial)),
             Move::Input(event, args) => {
@@ -107,10 +111,10 @@ return Ok(());
     fn clear(&mut self, fault: FaultId) -> Result<(), Stop> {
         require(self.config.injected[fault] && self.model.faults[fault].transient)?;
         self.deactivate(fault);
-Ok(())
-}
+        Ok(())
+    }
 
-pub fn deactivate(&mut self, fault: FaultId) {
+    pub fn deactivate(&mut self, fault: FaultId) {
         self.config.injected[fault] = false;
         for (slot, hold) in self.interp.wiring.holds.iter().enumerate() {
             if !self.is_active(hold.fault) {
@@ -131,7 +135,9 @@ pub fn deactivate(&mut self, fault: FaultId) {
             if let Some((event, args)) = self.queue.pop_front() {
                 let is_input = matches!(self.model.events[event].kind, EventKind::Input { .. });
                 for machine in self.interp.machines(&self.config) {
-                    if !(is_input && self.interp.is_deaf(&self.config, machine)) { self.offer(machine, Offer::On(Stimulus::Event(event), &args))?; }
+                    if !(is_input && self.interp.is_deaf(&self.config, machine)) {
+                        self.offer(machine, Offer::On(Stimulus::Event(event), &args))?;
+                    }
                 }
                 self.record.sent.push((event, args));
             } else if !self.take_first_when()? {

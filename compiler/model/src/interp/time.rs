@@ -22,8 +22,12 @@ impl Step<'_, '_> {
         for letter in released {
             self.route(letter.event, letter.args, model.events[letter.event].span)?;
         }
-for machine in self.interp.machines(&self.config) { if !self.interp.is_paused(&self.config, machine) { self.tick_machine(machine)?; } }
-Ok(())
+        for machine in self.interp.machines(&self.config) {
+            if !self.interp.is_paused(&self.config, machine) {
+                self.tick_machine(machine)?;
+            }
+        }
+        Ok(())
     }
 
     /// Advances the clocks of one machine and offers it what falls due. No other machine can see

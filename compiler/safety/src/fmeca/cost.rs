@@ -75,9 +75,16 @@ impl Figures {
             _ => None,
         });
         let mission = model.tables[failure.table].mission_ms.map(|ms| ms as f64 / 3.6e6);
-        let criticality = rate.zip(mission).map(|(rate, hours)| rate * hours * ratio * failure.loss.unwrap_or(1.0));
-        let band = failure.cost.map(|(min, max)| Cost { min, max }).or(failure.severity.map(|it| standard.band(it)));
-        Figures { rate, mission, criticality, cost: band.zip(criticality).map(|(band, times)| band.times(times)) }
+        let criticality =
+            rate.zip(mission).map(|(rate, hours)| rate * hours * ratio * failure.loss.unwrap_or(1.0));
+        let band =
+            failure.cost.map(|(min, max)| Cost { min, max }).or(failure.severity.map(|it| standard.band(it)));
+        Figures {
+            rate,
+            mission,
+            criticality,
+            cost: band.zip(criticality).map(|(band, times)| band.times(times)),
+        }
     }
 }
 
@@ -107,10 +114,17 @@ pub struct Return {
 
 impl Return {
     /// The return of the criterion that tests `chosen`, where C1 tests `all`.
-    pub fn of(chosen: &Tally, all: &Tally, figures: &IndexVec<FailureId, Figures>, assumptions: &Assumptions) -> Return {
+    pub fn of(
+        chosen: &Tally,
+        all: &Tally,
+        figures: &IndexVec<FailureId, Figures>,
+        assumptions: &Assumptions,
+    ) -> Return {
         let each = assumptions.test_hours * assumptions.hourly_rate;
-        let (testing, saved) = (chosen.tests as f64 * each, all.tests.saturating_sub(chosen.tests) as f64 * each);
-        let share = |id: FailureId| chosen.pairs[id] as f64 / all.pairs[id].max(chosen.pairs[id]).max(1) as f64;
+        let (testing, saved) =
+            (chosen.tests as f64 * each, all.tests.saturating_sub(chosen.tests) as f64 * each);
+        let share =
+            |id: FailureId| chosen.pairs[id] as f64 / all.pairs[id].max(chosen.pairs[id]).max(1) as f64;
         let costs = || figures.iter_enumerated().filter_map(|(id, figures)| Some((figures.cost?, share(id))));
         let missed = Cost::total(costs().map(|(cost, share)| cost.times(1.0 - share)));
         let avoided = Cost::total(costs().map(|(cost, share)| cost.times(share)));

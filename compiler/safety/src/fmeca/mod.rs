@@ -39,10 +39,16 @@ impl Consequences {
         if model.all_hazards().next().is_none() {
             return all;
         }
-        let report = causes::causes(model, &causes::Options { max_faults, ..Default::default() }, limits, &mut |_, _| {});
+        let report = causes::causes(
+            model,
+            &causes::Options { max_faults, ..Default::default() },
+            limits,
+            &mut |_, _| {},
+        );
         for hazard in &report.hazards {
             let name = &hazard.claim.name;
-            all.caveats.extend(report.caveat(hazard).map(|why| format!("`{name}` may have further causes: {why}")));
+            all.caveats
+                .extend(report.caveat(hazard).map(|why| format!("`{name}` may have further causes: {why}")));
             all.is_cut_short |= hazard.causes.unknown.is_some();
             for cause in &hazard.causes.found {
                 match cause.faults[..] {
@@ -50,7 +56,7 @@ impl Consequences {
                     [only] => all.parts[only].alone.push(name.clone()),
                     _ => cause.faults.iter().for_each(|&fault| {
                         let others = cause.faults.iter().copied().filter(|&other| other != fault).collect();
-all.parts[fault].with_others.entry(name.clone()).or_default().push(others);
+                        all.parts[fault].with_others.entry(name.clone()).or_default().push(others);
                     }),
                 }
             }
@@ -60,8 +66,13 @@ all.parts[fault].with_others.entry(name.clone()).or_default().push(others);
 
     /// The faults that cause a hazard alone, and that no failure gives a mitigation.
     pub fn unmitigated(&self, model: &Model) -> Vec<FaultId> {
-        let is_mitigated = |fault| model.failures.iter().any(|it| it.fault == fault && it.mitigation.is_some());
-        model.faults.indices().filter(|&fault| !self.parts[fault].alone.is_empty() && !is_mitigated(fault)).collect()
+        let is_mitigated =
+            |fault| model.failures.iter().any(|it| it.fault == fault && it.mitigation.is_some());
+        model
+            .faults
+            .indices()
+            .filter(|&fault| !self.parts[fault].alone.is_empty() && !is_mitigated(fault))
+            .collect()
     }
 }
 

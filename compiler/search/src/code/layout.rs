@@ -160,7 +160,7 @@ impl Layout {
         self.add((0, ticks as i64), Purpose::Clock, name, home)
     }
 
-    fn add_machines(&mut self, Interpreter { model, wiring }: &Interpreter<'_>) {
+    fn add_machines(&mut self, Interpreter { model, wiring, .. }: &Interpreter<'_>) {
         self.extent = index_vec::index_vec![(i64::MAX, 0); model.states.len()];
         for (id, machine) in model.machines.iter_enumerated() {
             let leaves: Vec<_> = model.leaves(id).collect();
@@ -208,7 +208,7 @@ impl Layout {
         }
     }
 
-    fn add_events(&mut self, Interpreter { model, wiring }: &Interpreter<'_>, economy: &Economy) {
+    fn add_events(&mut self, Interpreter { model, wiring, .. }: &Interpreter<'_>, economy: &Economy) {
         for (id, event) in model.events.iter_enumerated() {
             let mut cells = Vec::new();
             if let EventKind::Input { .. } = event.kind {
@@ -280,7 +280,7 @@ impl Layout {
         queue
     }
 
-    fn add_faults(&mut self, Interpreter { model, wiring }: &Interpreter<'_>, economy: &Economy) {
+    fn add_faults(&mut self, Interpreter { model, wiring, .. }: &Interpreter<'_>, economy: &Economy) {
         self.injected = index_vec::index_vec![Presence::Never; model.faults.len()];
         for &id in &economy.faults {
             if let Some(position) = economy.free.iter().position(|&free| free == id) {

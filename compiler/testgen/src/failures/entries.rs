@@ -110,22 +110,34 @@ impl<'m> Users<'m> {
                 EffectKind::Override(signal, _) | EffectKind::Hold(signal) => {
                     touched.extend(self.signals[*signal].iter().chain(&model.signals[*signal].machine))
                 }
-                EffectKind::Tamper(event, _) | EffectKind::Send(event, _) => touched.extend(&self.events[*event]),
-                EffectKind::Block(id) | EffectKind::Extra(id) => touched.extend([model.transitions[*id].machine]),
+                EffectKind::Tamper(event, _) | EffectKind::Send(event, _) => {
+                    touched.extend(&self.events[*event])
+                }
+                EffectKind::Block(id) | EffectKind::Extra(id) => {
+                    touched.extend([model.transitions[*id].machine])
+                }
                 EffectKind::Freeze(machine) => touched.extend([*machine]),
                 EffectKind::Triggers(_) => {}
             }
             match &effect.kind {
-                EffectKind::Override(_, expr) | EffectKind::Tamper(_, Tamper::Drop(Some(expr))) => exprs.push(expr),
-                EffectKind::Send(_, args) | EffectKind::Tamper(_, Tamper::Corrupt(args)) => exprs.extend(args),
+                EffectKind::Override(_, expr) | EffectKind::Tamper(_, Tamper::Drop(Some(expr))) => {
+                    exprs.push(expr)
+                }
+                EffectKind::Send(_, args) | EffectKind::Tamper(_, Tamper::Corrupt(args)) => {
+                    exprs.extend(args)
+                }
                 EffectKind::Extra(id) => exprs.extend(model.transitions[*id].conditions()),
                 _ => {}
             }
         }
         for expr in exprs {
             model.walk_deep(expr, &mut |expr| match &expr.kind {
-                ExprKind::Var(pick) => touched.extend(pick.options().iter().map(|&it| model.vars[it].machine)),
-                ExprKind::InState(pick) => touched.extend(pick.options().iter().map(|&it| model.states[it].machine)),
+                ExprKind::Var(pick) => {
+                    touched.extend(pick.options().iter().map(|&it| model.vars[it].machine))
+                }
+                ExprKind::InState(pick) => {
+                    touched.extend(pick.options().iter().map(|&it| model.states[it].machine))
+                }
                 ExprKind::Signal(pick) => {
                     touched.extend(pick.options().iter().filter_map(|&it| model.signals[it].machine))
                 }

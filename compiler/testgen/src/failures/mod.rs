@@ -45,7 +45,8 @@ impl std::str::FromStr for Criterion {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Criterion::ALL.into_iter()
+        Criterion::ALL
+            .into_iter()
             .find(|it| format!("{it:?}").eq_ignore_ascii_case(text))
             .ok_or("expected C1, C2, C3 or C4")
     }
@@ -100,7 +101,8 @@ impl<'a> Loom<'a> {
     /// A loom with the fault-free tests of the criterion `transitions`.
     pub fn new(model: &'a Model, limits: &'a Limits) -> Self {
         let criteria = vec![crate::Criterion::Transitions];
-        let suite = crate::generate(model, &Options { criteria, max_faults: Some(0), ..Options::default() }, limits);
+        let suite =
+            crate::generate(model, &Options { criteria, max_faults: Some(0), ..Options::default() }, limits);
         Loom::with_tests(model, &suite, limits)
     }
 
@@ -116,7 +118,11 @@ impl<'a> Loom<'a> {
             entries: entries::of(model),
             tried: FxHashMap::default(),
             followed: FxHashMap::default(),
-            doubt: suite.goals.iter().find(|goal| goal.status == Status::Unknown).and_then(|it| it.reason.clone()),
+            doubt: suite
+                .goals
+                .iter()
+                .find(|goal| goal.status == Status::Unknown)
+                .and_then(|it| it.reason.clone()),
         };
         for test in &suite.tests {
             if let Ok(replayed) = test.run.replay(&loom.plain)
@@ -203,7 +209,10 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
         if options.max_faults == Some(0) {
             loom.exclude(id, "its tests inject a fault (--max-faults)");
         } else if failure.mitigation.is_none() && withheld.contains(&failure.fault) {
-            loom.exclude(id, "another failure mitigates the effects that it expects; --cover failures tests it");
+            loom.exclude(
+                id,
+                "another failure mitigates the effects that it expects; --cover failures tests it",
+            );
         }
     }
     let selection = loom.select(options.pairs);

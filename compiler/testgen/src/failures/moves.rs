@@ -31,7 +31,9 @@ impl Alphabet {
             exprs.extend(transition.conditions().map(|condition| (Some(transition.machine), condition)));
         }
         for (machine, block) in model.blocks() {
-            Stmt::walk(block, &mut |stmt| exprs.extend(stmt.operands().into_iter().map(|it| (Some(machine), it))));
+            Stmt::walk(block, &mut |stmt| {
+                exprs.extend(stmt.operands().into_iter().map(|it| (Some(machine), it)))
+            });
         }
         let mut inputs = Vec::new();
         for (id, event) in model.events.iter_enumerated() {
@@ -54,9 +56,11 @@ impl Alphabet {
             });
         }
         numbers.extend(model.vars.iter().flat_map(|var| var.initial.cells()));
-        let landmarks = numbers.into_iter().flat_map(|n| [n, n.saturating_add(1), n.saturating_sub(1)]).collect();
+        let landmarks =
+            numbers.into_iter().flat_map(|n| [n, n.saturating_add(1), n.saturating_sub(1)]).collect();
         let mut alphabet = Alphabet { inputs: Vec::new(), landmarks };
-        alphabet.inputs = inputs.into_iter().map(|id| (id, alphabet.arguments(id, &model.events[id]))).collect();
+        alphabet.inputs =
+            inputs.into_iter().map(|id| (id, alphabet.arguments(id, &model.events[id]))).collect();
         alphabet
     }
 
@@ -92,7 +96,13 @@ impl Alphabet {
     }
 
     /// The outcomes of a move that settle, among those whose choices begin with `fixed`.
-    pub fn outcomes(&self, interp: &Interpreter<'_>, from: &Config, action: &Move, fixed: &[Value]) -> Sample<Outcome> {
+    pub fn outcomes(
+        &self,
+        interp: &Interpreter<'_>,
+        from: &Config,
+        action: &Move,
+        fixed: &[Value],
+    ) -> Sample<Outcome> {
         let mut sample = Sample { items: Vec::new(), is_whole: true };
         let mut pending = VecDeque::from([fixed.to_vec()]);
         for _ in 0..MAX_LISTS {

@@ -71,13 +71,25 @@ struct Node {
 impl Loom<'_> {
     /// Paths that begin with `opening` and together take each transition of the mitigation that can be taken.
     /// No path means that there is none.
-    pub(super) fn paths(&self, interp: &Interpreter<'_>, from: &Config, opening: &Step) -> Result<Vec<Path>, Doubt> {
+    pub(super) fn paths(
+        &self,
+        interp: &Interpreter<'_>,
+        from: &Config,
+        opening: &Step,
+    ) -> Result<Vec<Path>, Doubt> {
         let machine = interp.mitigated().and_then(|(_, mitigation)| mitigation.machine);
         let transitions = machine.map_or(0, |machine| interp.wiring.tried[machine].len());
         let (mut paths, mut taken) = (Vec::<Path>::new(), BTreeSet::new());
         while paths.is_empty() || taken.len() < transitions {
             let beyond = (!paths.is_empty()).then_some(&taken);
-            match self.find(&Quest { interp, from, opening: Some(opening), strike_in: None, is_end: &is_over, beyond }) {
+            match self.find(&Quest {
+                interp,
+                from,
+                opening: Some(opening),
+                strike_in: None,
+                is_end: &is_over,
+                beyond,
+            }) {
                 Ok(Some(path)) => {
                     taken.extend(&path.taken);
                     paths.push(path);
@@ -102,7 +114,15 @@ impl Loom<'_> {
     /// A shortest way by the cheapest kind of search that finds one; `None` is a proof that there is none.
     pub(super) fn find(&self, quest: &Quest<'_>) -> Result<Option<Path>, Doubt> {
         for reach in [Reach::Narrow, Reach::Leaping, Reach::Exact] {
-            let mut search = Search { loom: self, quest, reach, nodes: Vec::new(), queue: BinaryHeap::new(), leapt: 0, is_whole: true };
+            let mut search = Search {
+                loom: self,
+                quest,
+                reach,
+                nodes: Vec::new(),
+                queue: BinaryHeap::new(),
+                leapt: 0,
+                is_whole: true,
+            };
             let found = search.run()?;
             if found.is_some() || search.is_whole {
                 return Ok(found);
@@ -128,7 +148,12 @@ impl Search<'_> {
     fn run(&mut self) -> Result<Option<Path>, Doubt> {
         let Quest { from, opening, is_end, beyond, .. } = *self.quest;
         let mut budget = if beyond.is_some() { FURTHER_BUDGET } else { FIRST_BUDGET };
-        self.nodes.push(Node { parent: 0, leg: Path::default(), config: Some(from.clone()), adds: beyond.is_none() });
+        self.nodes.push(Node {
+            parent: 0,
+            leg: Path::default(),
+            config: Some(from.clone()),
+            adds: beyond.is_none(),
+        });
         match opening {
             Some((action, choices)) => _ = self.follow((0, 0), from, action, choices)?,
             None => self.queue.push(Reverse((0, 0))),
@@ -172,9 +197,12 @@ impl Search<'_> {
             if let Some(Mitigation { machine: Some(machine), alongside, .. }) = running {
                 let hears = |&id: &TransitionId| {
                     let Transition { trigger, source, .. } = &model.transitions[id];
-                    *trigger == Trigger::On(Stimulus::Event(*event)) && source.is_none_or(|it| interp.is_in(config, it))
+                    *trigger == Trigger::On(Stimulus::Event(*event))
+                        && source.is_none_or(|it| interp.is_in(config, it))
                 };
-                if (!alongside || self.reach == Reach::Narrow) && !interp.wiring.tried[*machine].iter().any(hears) {
+                if (!alongside || self.reach == Reach::Narrow)
+                    && !interp.wiring.tried[*machine].iter().any(hears)
+                {
                     self.is_whole &= !alongside;
                     continue;
                 }
@@ -182,13 +210,21 @@ impl Search<'_> {
             self.is_whole &= sample.is_whole;
             moves.extend(sample.items.iter().cloned());
         }
-        moves.extend(model.channels.indices().filter(|&it| !config.channels[it].is_empty()).map(Move::Deliver));
+        moves.extend(
+            model.channels.indices().filter(|&it| !config.channels[it].is_empty()).map(Move::Deliver),
+        );
         moves.extend(interp.is_timed().then_some(Move::Tick));
         moves
     }
 
     /// Adds the nodes that a move leads to, and says how many.
-    fn follow(&mut self, (length, parent): (u64, usize), from: &Config, action: &Move, fixed: &[Value]) -> Result<usize, Doubt> {
+    fn follow(
+        &mut self,
+        (length, parent): (u64, usize),
+        from: &Config,
+        action: &Move,
+        fixed: &[Value],
+    ) -> Result<usize, Doubt> {
         let (interp, model) = (self.quest.interp, self.loom.model);
         let is_opening = parent == 0 && self.quest.opening.is_some();
         let (quiet, leapt_to) = match action {
@@ -206,7 +242,12 @@ impl Search<'_> {
             let taken: BTreeSet<_> = outcome.record.taken.into_iter().filter(own).collect();
             let adds = self.nodes[parent].adds || self.quest.beyond.is_some_and(|old| !taken.is_subset(old));
             self.queue.push(Reverse((length + quiet + 1, self.nodes.len())));
-            self.nodes.push(Node { parent, leg: Path { steps, taken, paused }, config: outcome.end.ok(), adds });
+            self.nodes.push(Node {
+                parent,
+                leg: Path { steps, taken, paused },
+                config: outcome.end.ok(),
+                adds,
+            });
         }
         Ok(count)
     }
@@ -235,7 +276,8 @@ impl Search<'_> {
     }
 
     fn path_to(&self, end: usize) -> Path {
-        let way: Vec<_> = std::iter::successors(Some(end), |&at| (at > 0).then(|| self.nodes[at].parent)).collect();
+        let way: Vec<_> =
+            std::iter::successors(Some(end), |&at| (at > 0).then(|| self.nodes[at].parent)).collect();
         let mut path = Path::default();
         for leg in way.into_iter().rev().map(|at| &self.nodes[at].leg) {
             path.steps.extend(leg.steps.iter().cloned());
@@ -247,7 +289,11 @@ impl Search<'_> {
 }
 
 /// The timed transitions of `machine` whose clocks are running, each with the ticks until it falls due.
-fn clocks<'c>(interp: &'c Interpreter<'c>, config: &'c Config, machine: MachineId) -> impl Iterator<Item = (TransitionId, u64)> {
+fn clocks<'c>(
+    interp: &'c Interpreter<'c>,
+    config: &'c Config,
+    machine: MachineId,
+) -> impl Iterator<Item = (TransitionId, u64)> {
     interp.wiring.tried[machine].iter().filter_map(move |&id| {
         let transition = &interp.model.transitions[id];
         let applies = transition.source.is_none_or(|state| interp.is_in(config, state));

@@ -25,12 +25,15 @@ enum Demand {
 impl<'a> Loom<'a> {
     pub(super) fn serve_entries(&mut self) {
         let mut interp = self.plain.clone();
-        let mut open: Vec<_> = (0..self.entries.len()).filter(|&entry| !self.is_served(&mut interp, entry)).collect();
+        let mut open: Vec<_> =
+            (0..self.entries.len()).filter(|&entry| !self.is_served(&mut interp, entry)).collect();
         let mut refuted = Vec::new();
         for (entry, answer) in open.clone().into_iter().zip(self.ask(&open, Demand::HasTarget)) {
             match answer {
                 Answer::Unreachable => refuted.push(entry),
-                Answer::Unknown(why) => self.entries[entry].unserved = Some((Status::Unknown, why.to_string())),
+                Answer::Unknown(why) => {
+                    self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
+                }
                 Answer::Reached(run) => self.entries[entry].unserved = self.serve(&mut interp, entry, &run),
             }
         }
@@ -46,7 +49,9 @@ impl<'a> Loom<'a> {
             for (entry, answer) in std::mem::take(&mut open).into_iter().zip(answers) {
                 match answer {
                     Answer::Unreachable => open.push(entry),
-                    Answer::Unknown(why) => self.entries[entry].unserved = Some((Status::Unknown, why.to_string())),
+                    Answer::Unknown(why) => {
+                        self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
+                    }
                     Answer::Reached(_) => self.entries[entry].unserved = infeasible(obstacle),
                 }
             }
@@ -54,7 +59,8 @@ impl<'a> Loom<'a> {
         open.into_iter().for_each(|entry| self.entries[entry].unserved = infeasible(Obstacle::Unreached));
         let model = self.model;
         self.entries.retain(|entry| {
-            model.failures[entry.failure].applies.is_some() || entry.unserved != infeasible(Obstacle::NotInjectable)
+            model.failures[entry.failure].applies.is_some()
+                || entry.unserved != infeasible(Obstacle::NotInjectable)
         });
     }
 
@@ -90,7 +96,8 @@ impl<'a> Loom<'a> {
         // Observers that remember the past multiply the states, so only entries that need the same share a search.
         let mut groups = IndexMap::<_, Vec<usize>>::new();
         for (at, &entry) in entries.iter().enumerate() {
-            let memory = match self.rule(self.entries[entry].failure).filter(|_| demand == Demand::HasTarget) {
+            let memory = match self.rule(self.entries[entry].failure).filter(|_| demand == Demand::HasTarget)
+            {
                 Some(Rule::Rollback { to, .. }) => (Some(to), None),
                 Some(Rule::Rollforward(_) | Rule::Deferred(_)) => (None, Some(entry)),
                 _ => (None, None),
@@ -101,8 +108,12 @@ impl<'a> Loom<'a> {
         for ((earlier, _), group) in groups {
             let mut model = self.model.clone();
             let always = model.watch(Expr::truth(true));
-            let past = earlier.map_or(Expr::previously(always), |state| latched(&mut model, Expr::in_state(state)));
-            let targets = group.iter().map(|&at| self.question(&mut model, entries[at], demand, (always, &past))).collect();
+            let past =
+                earlier.map_or(Expr::previously(always), |state| latched(&mut model, Expr::in_state(state)));
+            let targets = group
+                .iter()
+                .map(|&at| self.question(&mut model, entries[at], demand, (always, &past)))
+                .collect();
             let mut searcher = Searcher::new(&model, targets, Scope::fault_free(), self.limits);
             for (&at, answer) in group.iter().zip(searcher.reach(&Query::about(0..group.len()))) {
                 answers[at] = answer;
@@ -112,7 +123,13 @@ impl<'a> Loom<'a> {
     }
 
     /// `past` says that a rule which goes back has somewhere to go.
-    fn question(&self, model: &mut Model, entry: usize, demand: Demand, (always, past): (NodeId, &Expr)) -> Target {
+    fn question(
+        &self,
+        model: &mut Model,
+        entry: usize,
+        demand: Demand,
+        (always, past): (NodeId, &Expr),
+    ) -> Target {
         let (failure, state) = (self.entries[entry].failure, self.entries[entry].state);
         let possible = model.faults[model.failures[failure].fault].possible.clone();
         let injectable = possible.into_iter().fold(Expr::in_state(state), Expr::and);
@@ -162,7 +179,12 @@ impl<'a> Loom<'a> {
     }
 
     /// The fault-free moves of a mitigation test that begins with `prefix` and strikes in `state`.
-    fn detour(&self, interp: &Interpreter<'_>, state: StateId, prefix: &[Step]) -> Result<Option<Trace>, Doubt> {
+    fn detour(
+        &self,
+        interp: &Interpreter<'_>,
+        state: StateId,
+        prefix: &[Step],
+    ) -> Result<Option<Trace>, Doubt> {
         let Some((_, mitigation)) = interp.mitigated() else { return Err(Doubt::Budget) };
         let mut run = Trace { steps: prefix.to_vec() };
         if !self.prolong(&mut run, interp, Some(state), &is_over)? {
@@ -179,7 +201,13 @@ impl<'a> Loom<'a> {
     }
 
     /// Leads `run` on to a configuration that `is_end`; false if it is proved that nothing does.
-    fn prolong(&self, run: &mut Trace, interp: &Interpreter<'_>, strike_in: Option<StateId>, is_end: &dyn Fn(&Config) -> bool) -> Result<bool, Doubt> {
+    fn prolong(
+        &self,
+        run: &mut Trace,
+        interp: &Interpreter<'_>,
+        strike_in: Option<StateId>,
+        is_end: &dyn Fn(&Config) -> bool,
+    ) -> Result<bool, Doubt> {
         let from = interp.replay(run).last().map_or(Ok(interp.blank()), |outcome| outcome.end);
         let (from, start) = (from.map_err(|_| Doubt::Budget)?, (Move::Start, Vec::new()));
         let opening = run.steps.is_empty().then_some(&start);

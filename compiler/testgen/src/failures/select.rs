@@ -59,7 +59,8 @@ impl Loom<'_> {
     /// Chooses the pairs of a criterion.
     pub fn select(&mut self, criterion: Criterion) -> Selection {
         let (interp, load) = (self.plain.clone(), vec![0; self.tests.len()]);
-        let served: Vec<_> = (0..self.entries.len()).filter(|&at| self.entries[at].unserved.is_none()).collect();
+        let served: Vec<_> =
+            (0..self.entries.len()).filter(|&at| self.entries[at].unserved.is_none()).collect();
         let mut selector = Selector { loom: self, interp, pairs: BTreeMap::new(), load, goals: Vec::new() };
         match criterion {
             Criterion::C1 => selector.every_pair(&served),
@@ -110,11 +111,14 @@ impl Selector<'_, '_> {
 
     /// Gives each entry a position, those with the least choice first.
     fn place(&mut self, entries: &[usize], spread: bool) {
-        let mut turns: Vec<_> = entries.iter().map(|&entry| (Vec::from_iter(self.candidates(entry)), entry)).collect();
+        let mut turns: Vec<_> =
+            entries.iter().map(|&entry| (Vec::from_iter(self.candidates(entry)), entry)).collect();
         turns.sort_by_key(|(pairs, _)| pairs.len());
         let mut goals = BTreeMap::new();
         for (mut pairs, entry) in turns {
-            pairs.sort_by_cached_key(|pair| (self.pairs.contains_key(pair), if spread { self.load[pair.1.test] } else { 0 }));
+            pairs.sort_by_cached_key(|pair| {
+                (self.pairs.contains_key(pair), if spread { self.load[pair.1.test] } else { 0 })
+            });
             let id = self.loom.entries[entry].id(self.loom.model);
             let pair = self.best(&pairs).expect("a position serves the entry");
             goals.insert(entry, self.take(pair, id));
@@ -128,11 +132,15 @@ impl Selector<'_, '_> {
         for &pair in pairs {
             self.interp.failure = Some(pair.0);
             let is_new = !self.loom.tried.contains_key(&pair);
-            if is_new && doubts > MAX_DOUBTS || fallback.is_some() && (tries > MAX_TRIES || self.pauses_at_once(pair)) {
+            if is_new && doubts > MAX_DOUBTS
+                || fallback.is_some() && (tries > MAX_TRIES || self.pauses_at_once(pair))
+            {
                 continue;
             }
             let is_ideal = match &*self.attempt(pair) {
-                Attempt::Woven(_) if self.interp.mitigated().is_none() => self.loom.comes_to_light(&self.interp, pair, false),
+                Attempt::Woven(_) if self.interp.mitigated().is_none() => {
+                    self.loom.comes_to_light(&self.interp, pair, false)
+                }
                 Attempt::Woven(strike) => {
                     tries += 1;
                     strike.paths.iter().all(|path| path.paused.is_none())
@@ -165,8 +173,10 @@ impl Selector<'_, '_> {
             if self.load[test] > 0 {
                 continue;
             }
-            let pairs = entries.iter().flat_map(|&entry| self.candidates(entry)).filter(|pair| pair.1.test == test);
-            let pairs: BTreeSet<(Position, FailureId)> = pairs.map(|(failure, position)| (position, failure)).collect();
+            let pairs =
+                entries.iter().flat_map(|&entry| self.candidates(entry)).filter(|pair| pair.1.test == test);
+            let pairs: BTreeSet<(Position, FailureId)> =
+                pairs.map(|(failure, position)| (position, failure)).collect();
             let mut pairs = pairs.into_iter().map(|(position, failure)| (failure, position));
             if let Some(pair) = pairs.find(|&pair| matches!(*self.attempt(pair), Attempt::Woven(_))) {
                 let goal = self.take(pair, self.loom.pair_id(pair));
@@ -191,7 +201,8 @@ impl Selector<'_, '_> {
         }
         for entries in of_state.into_values() {
             let failure = |at: usize| self.loom.entries[at].failure;
-            let cheapest = entries.into_iter().min_by_key(|&at| (self.tests_for_a_pair(at), uses[&failure(at)]));
+            let cheapest =
+                entries.into_iter().min_by_key(|&at| (self.tests_for_a_pair(at), uses[&failure(at)]));
             if let Some(at) = cheapest {
                 chosen.insert(at);
                 *uses.entry(failure(at)).or_default() += 1;
@@ -211,13 +222,16 @@ impl Selector<'_, '_> {
         let model = self.loom.model;
         let mut selection = Selection { goals: std::mem::take(&mut self.goals), ..Selection::default() };
         for entry in &self.loom.entries {
-            selection.goals.extend(entry.unserved.iter().map(|(status, why)| missed(entry.id(model), *status, why)));
+            selection
+                .goals
+                .extend(entry.unserved.iter().map(|(status, why)| missed(entry.id(model), *status, why)));
         }
         if let Some(why) = &self.loom.doubt {
             selection.goals.push(missed("failure:behavioural-tests".into(), Status::Unknown, why));
         }
         let mut next = 1;
-        let (mut taken, mut paused) = (BTreeMap::<_, BTreeSet<TransitionId>>::new(), BTreeMap::<_, Vec<_>>::new());
+        let (mut taken, mut paused) =
+            (BTreeMap::<_, BTreeSet<TransitionId>>::new(), BTreeMap::<_, Vec<_>>::new());
         let mut shown = BTreeMap::<FailureId, bool>::new();
         for (pair @ (failure, _), goals) in std::mem::take(&mut self.pairs) {
             let Attempt::Woven(strike) = &*self.attempt(pair) else { continue };
@@ -265,7 +279,11 @@ fn warnings(
     for (id, transition) in model.transitions.iter_enumerated() {
         let mitigation = model.machines[transition.machine].mitigation;
         if mitigation.and_then(|it| taken.get(&it)).is_some_and(|taken| !taken.contains(&id)) {
-            warnings.push(format!("no test takes `{}` of a mitigation ({})", transition.id, model.place(transition.span)));
+            warnings.push(format!(
+                "no test takes `{}` of a mitigation ({})",
+                transition.id,
+                model.place(transition.span)
+            ));
         }
     }
     warnings

@@ -87,7 +87,8 @@ impl<'a> Loom<'a> {
     /// The configuration at a pair's position, as the failure's own interpreter would have come to it.
     pub(super) fn before(&self, pair @ (failure, position): Pair) -> Config {
         let goes_back = matches!(self.rule(failure), Some(Rule::Rollback { .. } | Rule::Retry(_)));
-        let saved = self.target(pair).filter(|_| goes_back).map(|at| self.config(Position { at, ..position }));
+        let saved =
+            self.target(pair).filter(|_| goes_back).map(|at| self.config(Position { at, ..position }));
         Config { checkpoint: saved.cloned(), ..Config::clone(self.config(position)) }
     }
 
@@ -105,7 +106,12 @@ impl<'a> Loom<'a> {
         Arc::clone(self.tried.entry(pair).or_insert(attempt.into()))
     }
 
-    fn strike(&self, interp: &Interpreter<'_>, pair @ (failure, position): Pair, mut config: Config) -> Attempt {
+    fn strike(
+        &self,
+        interp: &Interpreter<'_>,
+        pair @ (failure, position): Pair,
+        mut config: Config,
+    ) -> Attempt {
         let mut step = (Move::Inject(self.model.failures[failure].fault), Vec::new());
         let (mut lead_in, mut at) = (Vec::new(), position.at);
         loop {
@@ -121,7 +127,13 @@ impl<'a> Loom<'a> {
             match outcome.end {
                 Ok(next) if matches!(next.phase, Phase::Undetected | Phase::Deferred) => config = next,
                 _ if interp.mitigated().is_some() => break,
-                _ => return Attempt::Woven(Strike { lead_in: vec![made], paths: vec![Path::default()], onward: at }),
+                _ => {
+                    return Attempt::Woven(Strike {
+                        lead_in: vec![made],
+                        paths: vec![Path::default()],
+                        onward: at,
+                    });
+                }
             }
             lead_in.push(made);
             at += 1;
@@ -144,7 +156,8 @@ impl<'a> Loom<'a> {
     /// Whether the fault, with its effects on, changes an output of a behavioural test from some position of its entries.
     pub fn shows(&mut self, failure: FailureId) -> bool {
         let states = self.entries.iter().filter(|entry| entry.failure == failure);
-        let positions: indexmap::IndexSet<_> = states.flat_map(|entry| self.candidates(failure, entry.state)).collect();
+        let positions: indexmap::IndexSet<_> =
+            states.flat_map(|entry| self.candidates(failure, entry.state)).collect();
         let plain = self.plain.clone();
         positions.into_iter().any(|position| self.comes_to_light(&plain, (failure, position), false))
     }
@@ -152,7 +165,12 @@ impl<'a> Loom<'a> {
     /// Follows the behavioural test with the fault injected, until it is `detected` or else changes an output.
     ///
     /// A dormant fault gives the same run from one position as from the next, so runs that were followed are remembered.
-    pub(super) fn comes_to_light(&mut self, interp: &Interpreter<'_>, pair @ (failure, position): Pair, detected: bool) -> bool {
+    pub(super) fn comes_to_light(
+        &mut self,
+        interp: &Interpreter<'_>,
+        pair @ (failure, position): Pair,
+        detected: bool,
+    ) -> bool {
         let test = &self.tests[position.test];
         let inject = (Move::Inject(self.model.failures[failure].fault), Vec::new());
         let nominal = test.steps.iter().zip(&test.records).map(|(step, record)| (step, &record.outputs[..]));
@@ -206,7 +224,10 @@ impl<'a> Loom<'a> {
             let test = |(id, run)| Test { id, failure: failure.clone(), covers: covers.clone(), run };
             suite.tests.extend(choice.test_ids().zip(runs).map(test));
         }
-        let why = self.limits.check().map_or_else(|doubt| doubt.to_string(), |()| "the failure could not be made to strike again after a retry".into());
+        let why = self.limits.check().map_or_else(
+            |doubt| doubt.to_string(),
+            |()| "the failure could not be made to strike again after a retry".into(),
+        );
         for goal in suite.goals.iter_mut().filter(|goal| lacking.contains(&goal.id)) {
             *goal = missed(goal.id.clone(), Status::Unknown, &why);
         }
@@ -230,7 +251,8 @@ impl<'a> Loom<'a> {
                             break;
                         }
                         if at == position.at && round < self.rounds(failure) {
-                            struck = draft.struck(strike, path).or_else(|| self.strike_anew(&draft, pair, number));
+                            struck =
+                                draft.struck(strike, path).or_else(|| self.strike_anew(&draft, pair, number));
                         }
                     }
                 }
@@ -242,7 +264,9 @@ impl<'a> Loom<'a> {
 
     /// Time has gone on since the first round of a retry, so that its path may no longer fit.
     fn strike_anew<'d>(&self, draft: &Draft<'d>, pair: Pair, path: usize) -> Option<Draft<'d>> {
-        let Attempt::Woven(strike) = self.strike(draft.interp, pair, draft.config.clone()) else { return None };
+        let Attempt::Woven(strike) = self.strike(draft.interp, pair, draft.config.clone()) else {
+            return None;
+        };
         draft.struck(&strike, strike.paths.get(path).or(strike.paths.last())?)
     }
 
@@ -252,7 +276,8 @@ impl<'a> Loom<'a> {
             return Some(());
         }
         let clear = Move::Clear(self.model.failures[failure].fault);
-        let choices = self.alphabet.outcomes(draft.interp, &draft.config, &clear, &[]).items.first()?.choices();
+        let choices =
+            self.alphabet.outcomes(draft.interp, &draft.config, &clear, &[]).items.first()?.choices();
         draft.make(&(clear, choices))
     }
 
@@ -265,7 +290,8 @@ impl<'a> Loom<'a> {
         {
             *wait_ms -= tick;
             let response = last.response.clone();
-            run.steps.push(faultweave_model::suite::Step { action: Action::Wait { wait_ms: tick }, response });
+            run.steps
+                .push(faultweave_model::suite::Step { action: Action::Wait { wait_ms: tick }, response });
         }
         run
     }

@@ -11,7 +11,8 @@ use serde_json::{Value as Json, json};
 
 use super::count;
 
-const SEVERITIES: [Severity; 4] = [Severity::Catastrophic, Severity::Critical, Severity::Marginal, Severity::Negligible];
+const SEVERITIES: [Severity; 4] =
+    [Severity::Catastrophic, Severity::Critical, Severity::Marginal, Severity::Negligible];
 
 /// What is known of one failure.
 pub struct Row {
@@ -78,15 +79,23 @@ impl Worksheet<'_> {
     }
 
     fn class(&self, name: String, has: impl Fn(&Failure) -> bool) -> Class {
-        let figures: Vec<_> = self.each().filter(|(failure, _)| has(failure)).map(|(_, row)| row.figures).collect();
+        let figures: Vec<_> =
+            self.each().filter(|(failure, _)| has(failure)).map(|(_, row)| row.figures).collect();
         let criticality = figures.iter().filter_map(|it| it.criticality).reduce(|a, b| a + b).map(tidy);
-        Class { name, failures: figures.len(), criticality, cost: Cost::total(figures.iter().filter_map(|it| it.cost)) }
+        Class {
+            name,
+            failures: figures.len(),
+            criticality,
+            cost: Cost::total(figures.iter().filter_map(|it| it.cost)),
+        }
     }
 
     /// Each severity, then the failures that have none if there are any, then all.
     fn classes(&self) -> Vec<Class> {
-        let named = SEVERITIES.map(|it| self.class(severity_name(it), |failure| failure.severity == Some(it)));
-        let rest = Some(self.class("unclassified".into(), |it| it.severity.is_none())).filter(|it| it.failures > 0);
+        let named =
+            SEVERITIES.map(|it| self.class(severity_name(it), |failure| failure.severity == Some(it)));
+        let rest =
+            Some(self.class("unclassified".into(), |it| it.severity.is_none())).filter(|it| it.failures > 0);
         named.into_iter().chain(rest).chain([self.class("all".into(), |_| true)]).collect()
     }
 
@@ -103,13 +112,21 @@ impl Worksheet<'_> {
     /// What a reviewer must look at.
     fn flags(&self) -> Vec<String> {
         let (model, consequences) = (self.model, &self.consequences);
-        let name = |fault: FaultId| format!("`{}` ({})", model.faults[fault].name, model.place(model.faults[fault].span));
-        let inherent = consequences.inherent.iter().map(|hazard| format!("`{hazard}` is reached with no fault at all"));
+        let name = |fault: FaultId| {
+            format!("`{}` ({})", model.faults[fault].name, model.place(model.faults[fault].span))
+        };
+        let inherent =
+            consequences.inherent.iter().map(|hazard| format!("`{hazard}` is reached with no fault at all"));
         let single = consequences.unmitigated(model).into_iter().map(|fault| {
             let hazards = listed(&consequences.parts[fault].alone, "and");
-            format!("{} is a single point of failure with no mitigation: alone it causes {hazards}", name(fault))
+            format!(
+                "{} is a single point of failure with no mitigation: alone it causes {hazards}",
+                name(fault)
+            )
         });
-        let rowless = fmeca::without_row(model).into_iter().map(|fault| format!("{} has no row in a failure table", name(fault)));
+        let rowless = fmeca::without_row(model)
+            .into_iter()
+            .map(|fault| format!("{} has no row in a failure table", name(fault)));
         inherent.chain(single).chain(rowless).collect()
     }
 
@@ -118,11 +135,18 @@ impl Worksheet<'_> {
         let mut lacking = indexmap::IndexMap::<_, Vec<_>>::new();
         for (failure, Row { figures, .. }) in self.each().filter(|(_, row)| row.figures.cost.is_none()) {
             let has_band = failure.severity.is_some() || failure.cost.is_some();
-            let needs = [("`rate`", figures.rate.is_some()), ("`mission`", figures.mission.is_some()), ("`severity` or `cost`", has_band)];
-            let lacks = Vec::from_iter(needs.into_iter().filter(|(_, has)| !has).map(|(what, _)| what)).join(", ");
+            let needs = [
+                ("`rate`", figures.rate.is_some()),
+                ("`mission`", figures.mission.is_some()),
+                ("`severity` or `cost`", has_band),
+            ];
+            let lacks =
+                Vec::from_iter(needs.into_iter().filter(|(_, has)| !has).map(|(what, _)| what)).join(", ");
             lacking.entry(lacks).or_default().push(&failure.name);
         }
-        let uncosted = lacking.into_iter().map(|(lacks, names)| format!("left out of the sums of cost, for want of {lacks}: {}", listed(names, "and")));
+        let uncosted = lacking.into_iter().map(|(lacks, names)| {
+            format!("left out of the sums of cost, for want of {lacks}: {}", listed(names, "and"))
+        });
         let undecided = (self.undecided > 0).then(|| {
             format!("the pairs and returns leave out {} that met a limit; `tests --cover failures --criterion C1` lists them", count(self.undecided, "goal"))
         });
@@ -131,7 +155,8 @@ impl Worksheet<'_> {
 
     fn assumed(&self) -> Vec<String> {
         let Assumptions { standard, test_hours, hourly_rate } = self.assumptions;
-        let bands = SEVERITIES.map(|it| format!("{} {}", severity_name(it), text::dollars(Some(standard.band(it)))));
+        let bands =
+            SEVERITIES.map(|it| format!("{} {}", severity_name(it), text::dollars(Some(standard.band(it)))));
         vec![
             "Criticality is rate x mission time x ratio x loss; cost is that times the failure's band of loss.".into(),
             format!("The bands of MIL-STD-{} in dollars: {}.", self.standard(), bands.join(", ")),
@@ -146,13 +171,16 @@ impl Worksheet<'_> {
     pub fn json(&self) -> Json {
         let model = self.model;
         let failure = |(failure, row): (&Failure, &Row)| {
-            let (part, [cost_min, cost_max]) = (&self.consequences.parts[failure.fault], ends(row.figures.cost));
+            let (part, [cost_min, cost_max]) =
+                (&self.consequences.parts[failure.fault], ends(row.figures.cost));
             let with_others = part.with_others.iter().map(|(hazard, sets)| {
                 json!({"hazard": hazard, "with": Vec::from_iter(sets.iter().map(|set| model.fault_names(set)))})
             });
             let applies = row.entries.iter().map(|entry| match &entry.unserved {
                 None => json!({"state": model.state_name(entry.state), "status": "covered"}),
-                Some((status, why)) => json!({"state": model.state_name(entry.state), "status": status, "reason": why}),
+                Some((status, why)) => {
+                    json!({"state": model.state_name(entry.state), "status": status, "reason": why})
+                }
             });
             json!({
                 "id": failure.name, "title": failure.title, "table": model.tables[failure.table].name,

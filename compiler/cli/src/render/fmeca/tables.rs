@@ -17,20 +17,46 @@ impl Worksheet<'_> {
     pub fn tables(&self) -> Vec<Table> {
         let classes = self.classes().into_iter().map(|class| {
             let [min, max] = ends(class.cost);
-            vec![class.name.into(), (class.failures as f64).into(), class.criticality.into(), min.into(), max.into()]
+            vec![
+                class.name.into(),
+                (class.failures as f64).into(),
+                class.criticality.into(),
+                min.into(),
+                max.into(),
+            ]
         });
         let criteria = self.criteria.iter().map(|(name, tally, gain)| {
-            let counts = [tally.pairs.iter().sum::<usize>() as f64, tally.tests as f64, gain.testing, gain.saved];
+            let counts =
+                [tally.pairs.iter().sum::<usize>() as f64, tally.tests as f64, gain.testing, gain.saved];
             let roi = [gain.roi.map(|it| it.0), gain.roi.map(|it| it.1)];
-            let figures = counts.map(Some).into_iter().chain(ends(gain.missed)).chain(ends(gain.avoided)).chain(roi);
+            let figures =
+                counts.map(Some).into_iter().chain(ends(gain.missed)).chain(ends(gain.avoided)).chain(roi);
             [format!("{name:?}").into()].into_iter().chain(figures.map(Cell::from)).collect()
         });
-        let returns = ["Criterion", "Pairs", "Tests", "Testing ($)", "Saved ($)", "Missed min ($)", "Missed max ($)", "Avoided min ($)", "Avoided max ($)", "ROI min", "ROI max"];
+        let returns = [
+            "Criterion",
+            "Pairs",
+            "Tests",
+            "Testing ($)",
+            "Saved ($)",
+            "Missed min ($)",
+            "Missed max ($)",
+            "Avoided min ($)",
+            "Avoided max ($)",
+            "ROI min",
+            "ROI max",
+        ];
         let remarks = [("Flag", self.flags()), ("Warning", self.warnings()), ("Assumption", self.assumed())];
-        let remarks = remarks.into_iter().flat_map(|(kind, texts)| texts.into_iter().map(move |text| vec![kind.into(), text.into()]));
+        let remarks = remarks
+            .into_iter()
+            .flat_map(|(kind, texts)| texts.into_iter().map(move |text| vec![kind.into(), text.into()]));
         vec![
             self.failures(),
-            table("Severity classes", &["Class", "Count", "Criticality", "Cost min ($)", "Cost max ($)"], classes),
+            table(
+                "Severity classes",
+                &["Class", "Count", "Criticality", "Cost min ($)", "Cost max ($)"],
+                classes,
+            ),
             table("Criteria", &returns, criteria),
             self.matrix(),
             table("Flags and assumptions", &["Kind", "Text"], remarks),
@@ -44,14 +70,39 @@ impl Worksheet<'_> {
         let costs = ["min", "max"].map(|end| format!("Cost {end} ($, {standard})"));
         let tests = format!("Tests ({:?})", self.criterion);
         let header = [
-            "ID", "Item", "Failure mode", "Cause", "Effect", "Severity", "Failure rate (per hour)", "Mode ratio", "Loss probability",
-            "Mission time (h)", "Criticality", &costs[0], &costs[1], "Mitigation", "Hazards alone", "Hazards with others",
-            "Unmitigated single point", "Shows in an output", &tests, "Note", "Least loss amount ($)", "Greatest loss amount ($)",
-            "Model fault", "Failure table",
+            "ID",
+            "Item",
+            "Failure mode",
+            "Cause",
+            "Effect",
+            "Severity",
+            "Failure rate (per hour)",
+            "Mode ratio",
+            "Loss probability",
+            "Mission time (h)",
+            "Criticality",
+            &costs[0],
+            &costs[1],
+            "Mitigation",
+            "Hazards alone",
+            "Hazards with others",
+            "Unmitigated single point",
+            "Shows in an output",
+            &tests,
+            "Note",
+            "Least loss amount ($)",
+            "Greatest loss amount ($)",
+            "Model fault",
+            "Failure table",
         ];
         let row = |(failure, row): (&Failure, &Row)| -> Vec<Cell> {
             let ([min, max], fault) = (ends(row.figures.cost), &model.faults[failure.fault]);
-            let title = failure.title.iter().chain(&fault.title).find(|it| !it.trim().is_empty()).unwrap_or(&fault.name);
+            let title = failure
+                .title
+                .iter()
+                .chain(&fault.title)
+                .find(|it| !it.trim().is_empty())
+                .unwrap_or(&fault.name);
             vec![
                 failure.name.as_str().into(),
                 failure.item.clone().into(),
@@ -84,8 +135,10 @@ impl Worksheet<'_> {
 
     /// The applicability matrix: a row for each state, and a column for each failure.
     pub(super) fn matrix(&self) -> Table {
-        let states: BTreeSet<_> = self.rows.iter().flat_map(|row| &row.entries).map(|entry| entry.state).collect();
-        let header: Vec<_> = ["State"].into_iter().chain(self.model.failures.iter().map(|it| it.name.as_str())).collect();
+        let states: BTreeSet<_> =
+            self.rows.iter().flat_map(|row| &row.entries).map(|entry| entry.state).collect();
+        let header: Vec<_> =
+            ["State"].into_iter().chain(self.model.failures.iter().map(|it| it.name.as_str())).collect();
         let rows = states.into_iter().map(|state| {
             let marks = self.rows.iter().map(|row| {
                 let entry = row.entries.iter().find(|entry| entry.state == state);

@@ -64,7 +64,8 @@ impl Worksheet<'_> {
         writeln!(f, "{STRONG}Failures{STRONG:#}")?;
         grid(f, headed(&["id", "severity", "criticality", "cost ($)", "mitigation", "mode"], failures))?;
         let classes = self.classes().into_iter();
-        let classes = classes.map(|it| vec![it.name, it.failures.to_string(), figure(it.criticality), dollars(it.cost)]);
+        let classes = classes
+            .map(|it| vec![it.name, it.failures.to_string(), figure(it.criticality), dollars(it.cost)]);
         writeln!(f, "\n{STRONG}By severity{STRONG:#}")?;
         grid(f, headed(&["class", "failures", "criticality", "cost ($)"], classes))
     }
@@ -87,10 +88,13 @@ impl Worksheet<'_> {
             Cell::Text(text) if !text.is_empty() => text.clone(),
             _ => ".".into(),
         };
-        let matrix: Vec<Vec<_>> = self.matrix().rows.iter().map(|row| row.iter().map(text).collect()).collect();
+        let matrix: Vec<Vec<_>> =
+            self.matrix().rows.iter().map(|row| row.iter().map(text).collect()).collect();
         for first in (1..=self.rows.len()).step_by(MATRIX_COLUMNS).filter(|_| matrix.len() > 1) {
             writeln!(f, "\n{STRONG}Applicability{STRONG:#}")?;
-            let part = matrix.iter().map(|row| Vec::from_iter(row[..1].iter().chain(row[first..].iter().take(MATRIX_COLUMNS)).cloned()));
+            let part = matrix.iter().map(|row| {
+                Vec::from_iter(row[..1].iter().chain(row[first..].iter().take(MATRIX_COLUMNS)).cloned())
+            });
             grid(f, part.filter(|row| row[1..].iter().any(|mark| mark != ".")))?;
         }
         Ok(())

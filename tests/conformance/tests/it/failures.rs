@@ -50,9 +50,24 @@ fn each_rule_gives_its_known_tests() {
 
 #[test]
 fn generated_specs_get_mitigation_tests_that_replay() {
-    let with_tables = generated(60).filter(|(_, model)| !model.failures.is_empty());
-    let tests: usize = with_tables.map(|(_, model)| woven(&model, Criterion::C3).tests.len()).sum();
-    assert!(tests > 0);
+    let rules = ["resume", "stop", "internal", "retry 2", "rollback @", "rollforward @", "deferred @"];
+    let mut tests = 0;
+    for (number, (text, model)) in generated(28).enumerate() {
+        let is_plain = |name: &String| name.chars().all(|it| it.is_ascii_alphanumeric() || "_.".contains(it));
+        let state = model.states.indices().map(|it| model.state_name(it)).rfind(is_plain);
+        let fault = model.faults.iter().filter(|it| !it.external).map(|it| it.name.clone()).find(is_plain);
+        let Some((state, fault)) = state.zip(fault) else { continue };
+        let text = format!(
+            "{text}\nfailures Rows {{ failure Own {{ fault: {fault} }} failure Met {{ fault: {fault}; mitigation: Cure }} }}
+             mitigation Cure {} then {} {{ initial state Ill {{ after {}ms -> Well }} final state Well }}\n{}",
+            ["", "alongside", ""][number % 3],
+            rules[number % rules.len()].replace('@', &state),
+            2 * model.tick_ms,
+            if text.lines().any(|line| line.starts_with("tick ")) { "" } else { "tick 1s" },
+        );
+        tests += woven(&compile(&text), Criterion::C3).tests.len();
+    }
+    assert!(tests > 20, "{tests}");
 }
 
 #[test]

@@ -45,7 +45,9 @@ def spec(failures: int) -> str:
         lines.append(f"input go{unit}\nmachine M{unit} {{")
         for stage in range(STATES):
             head, to = "initial state" if stage == 0 else "state", (stage + 1) % STATES
-            lines.append(f"{head} S{stage} {{ t{stage}: on go{unit} -> S{to} {{ send entered({unit}, {to}) }} }}")
+            lines.append(
+                f"{head} S{stage} {{ t{stage}: on go{unit} -> S{to} {{ send entered({unit}, {to}) }} }}"
+            )
         lines.append("}")
     rows = []
     for number in range(failures):
@@ -76,7 +78,10 @@ def main() -> None:
             suite = json.loads(result.read_text())
             assert [goal["status"] for goal in suite["goals"]] == ["covered"] * (size * STATES)
             tests, steps = len(suite["tests"]), sum(len(test["steps"]) for test in suite["tests"])
-            print(f"| {size} | {tests} | {steps} | {wall:.1f} | {cpu:.1f} | {cpu / steps * 1e6:.0f} |", flush=True)
+            print(
+                f"| {size} | {tests} | {steps} | {wall:.1f} | {cpu:.1f} | {cpu / steps * 1e6:.0f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

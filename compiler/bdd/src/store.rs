@@ -7,11 +7,10 @@ use crate::{Bdd, Exhausted, Level, Result};
 /// How much work passes between two looks at [`Budget::cancelled`].
 const POLL_EVERY: u64 = 1 << 15;
 
-/// A node, its bucket and its share of the cache.
-const BYTES_PER_NODE: usize = size_of::<Node>() + size_of::<u32>() + size_of::<Entry>();
-
-/// A larger cache saves less than its misses cost.
-const MAX_CACHE: usize = 1 << 22;
+/// The entries of the cache for so many nodes. A larger one saves less than its own misses cost.
+fn cache_size(nodes: usize) -> usize {
+    (nodes / 2).min(1 << 22)
+}
 
 /// The most nodes that a [`Bdd`] can name, leaving the top values free to tag operations in the cache.
 const MAX_NODES: usize = 1 << 30;
@@ -119,6 +118,15 @@ impl Manager {
         if self.work < self.pause { Ok(()) } else { self.review() }
     }
 
+    /// As [`Manager::spend`], for a caller that holds `bytes` of memory of its own.
+    pub fn spend_outside(&mut self, bytes: usize) -> Result<()> {
+        if self.bytes().saturating_add(bytes) > self.budget.bytes {
+            Err(Exhausted::Memory)
+        } else {
+            self.spend()
+        }
+    }
+
     #[cold]
     fn review(&mut self) -> Result<()> {
         if self.work > self.budget.work {
@@ -182,7 +190,7 @@ impl Manager {
     #[cold]
     fn grow(&mut self) -> Result<()> {
         let size = self.buckets.len() * 2;
-        let bytes = size * BYTES_PER_NODE - size.saturating_sub(MAX_CACHE) * size_of::<Entry>();
+        let bytes = size * (size_of::<Node>() + size_of::<u32>()) + cache_size(size) * size_of::<Entry>();
         let reserved = bytes <= self.budget.bytes
             && size <= MAX_NODES
             && self.nodes.try_reserve_exact(size - self.nodes.len()).is_ok()
@@ -193,7 +201,7 @@ impl Manager {
         self.buckets.clear();
         self.buckets.resize(size, 0);
         (1..self.nodes.len()).for_each(|at| self.link(at));
-        if size <= MAX_CACHE {
+        if cache_size(size) > self.cache.len() {
             // An entry belongs at its old place or at the same place in the new half.
             self.cache.extend_from_within(..);
         }

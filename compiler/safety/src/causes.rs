@@ -3,8 +3,7 @@
 use faultweave_model::ir::{Claim, FaultId, Model};
 pub use faultweave_search::{Cause, Causes};
 use faultweave_search::{CausesQuery, Limits, Scope, Searcher, Target};
-
-use crate::shortest::Shortener;
+use indexmap::IndexMap;
 
 /// Which causes to look for.
 #[derive(Clone, Debug, Default)]
@@ -72,48 +71,71 @@ pub fn causes(
 ) -> Report {
     let trees = model.hazards.iter().map(|_| None).chain(model.trees.indices().map(Some));
     let asked = |claim: &Claim| options.hazards.is_empty() || options.hazards.contains(&claim.name);
-    let mut hazards = Vec::new();
+    let (mut observed, mut questions, mut hazards) = (model.clone(), Vec::new(), Vec::new());
     for ((claim, node), tree) in model.all_hazards().zip(trees).filter(|((claim, _), _)| asked(claim)) {
-        let causes = of(model, Target::Node(node), options, limits, &mut |cause| on_cause(claim, cause));
-        let missed = tree.filter(|&tree| model.trees[tree].explains.is_some()).and_then(|tree| {
-            let mut observed = model.clone();
-            let unforeseen = observed.unforeseen(tree)?;
-            Some(of(&observed, Target::Node(unforeseen), options, limits, &mut |_| {}))
-        });
-        hazards.push(Hazard { claim: claim.clone(), causes, missed });
+        questions.push((Target::Node(node), Subject::Hazard(hazards.len())));
+        let unforeseen = tree.and_then(|tree| observed.unforeseen(tree));
+        questions.extend(unforeseen.map(|node| (Target::Node(node), Subject::Missed(hazards.len()))));
+        hazards.push(Hazard { claim: claim.clone(), causes: Causes::default(), missed: None });
     }
-    let error_free = hazards.iter().any(|hazard| hazard.causes.error_free);
-    let errors =
-        if error_free { Causes::default() } else { of(model, Target::Error, options, limits, &mut |_| {}) };
+    // Last, because the search for a hazard often rules errors out on its way.
+    questions.push((Target::Error, Subject::Errors));
+
+    let mut searches = IndexMap::<_, (Vec<Target>, Vec<Subject>)>::new();
+    for (target, subject) in questions {
+        searches.entry(target.memory(&observed)).or_default().extend([(target, subject)]);
+    }
+    let (mut errors, mut error_free) = (Causes::default(), false);
+    for (targets, subjects) in searches.into_values() {
+        // Compiling a large model for each of its hazards would outlast any limit.
+        let mut searcher =
+            limits.check().map(|()| Searcher::new(&observed, targets, Scope::all(model), limits));
+        for (target, subject) in subjects.into_iter().enumerate() {
+            if subject == Subject::Errors && error_free {
+                continue;
+            }
+            let query = CausesQuery {
+                target,
+                given: options.given.clone(),
+                max_size: options.max_faults,
+                budget: options.budget,
+            };
+            let mut tell = |cause: &Cause| {
+                if let Subject::Hazard(at) = subject {
+                    on_cause(&hazards[at].claim, cause);
+                }
+            };
+            let causes = match &mut searcher {
+                Ok(searcher) => answer(searcher, &query, &mut tell),
+                Err(doubt) => Causes { unknown: Some(doubt.clone().into()), ..Causes::default() },
+            };
+            error_free |= causes.error_free;
+            match subject {
+                Subject::Hazard(at) => hazards[at].causes = causes,
+                Subject::Missed(at) => hazards[at].missed = Some(causes),
+                Subject::Errors => errors = causes,
+            }
+        }
+    }
     let candidates = model.faults.indices().filter(|fault| !options.given.contains(fault)).count();
     Report { hazards, errors, max_faults: options.max_faults.filter(|&most| (most as usize) < candidates) }
 }
 
-fn of(
-    model: &Model,
-    target: Target,
-    options: &Options,
-    limits: &Limits,
-    on_cause: &mut dyn FnMut(&Cause),
-) -> Causes {
-    // Compiling a large model for each of its hazards would outlast any limit.
-    if let Err(doubt) = limits.check() {
-        return Causes { unknown: Some(doubt.into()), ..Causes::default() };
-    }
-    let (targets, scope) = (vec![target], Scope::all(model));
-    let mut searcher = Searcher::new(model, targets.clone(), scope.clone(), limits);
-    let query = CausesQuery {
-        target: 0,
-        given: options.given.clone(),
-        max_size: options.max_faults,
-        budget: options.budget,
-    };
-    let mut causes = searcher.causes(&query, on_cause);
-    let mut shortener = Shortener::new(&searcher, model, &targets, &scope, limits);
+/// The causes, sorted and with their runs as short as can be.
+fn answer(searcher: &mut Searcher<'_>, query: &CausesQuery, on_cause: &mut dyn FnMut(&Cause)) -> Causes {
+    let mut causes = searcher.causes(query, on_cause);
+    causes.sort(searcher.interpreter().model);
     for cause in &mut causes.found {
-        let allowed = [&cause.faults[..], &options.given].concat();
-        cause.trace = shortener.shorten(0, Some(&allowed), std::mem::take(&mut cause.trace));
+        let allowed = [&cause.faults[..], &query.given].concat();
+        searcher.tighten(query.target, Some(&allowed), &mut cause.trace);
     }
-    causes.sort(model);
     causes
+}
+
+/// What a search for causes is for. A hazard is given by its position in the report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Subject {
+    Hazard(usize),
+    Missed(usize),
+    Errors,
 }

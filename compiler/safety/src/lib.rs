@@ -2,5 +2,4 @@
 
 pub mod causes;
 pub mod fmeca;
-mod shortest;
 pub mod verify;

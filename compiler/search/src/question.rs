@@ -19,6 +19,12 @@ pub enum Target {
 }
 
 impl Target {
+    /// The observers whose past it depends on. They multiply the states, so targets should share a
+    /// searcher only if they have the same.
+    pub fn memory(&self, model: &Model) -> Vec<NodeId> {
+        if let Target::Node(node) = self { model.memory_of(*node) } else { Vec::new() }
+    }
+
     /// Whether a step meets this target. One step cannot show a deadlock, so for that the answer is no.
     pub fn is_met(&self, outcome: &Outcome) -> bool {
         match (self, &outcome.end) {

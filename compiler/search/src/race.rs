@@ -15,7 +15,7 @@ use crate::{Doubt, Engines, Limits, Progress};
 const HEAD_START: u64 = 150_000;
 
 /// Then the symbolic engine gets this much at once, in which it ends most searches that suit it.
-const FIRST_TURN: u64 = 2_000_000;
+const FIRST_TURN: u64 = 1_500_000;
 
 /// After that it gets one unit of work for so many of the explicit engine's, where that one is fast.
 const MODEST_SHARE: u64 = 40;
@@ -24,7 +24,7 @@ const MODEST_SHARE: u64 = 40;
 const GENEROUS_SHARE: u64 = 3;
 
 /// The explicit engine is slow if a state takes more work than this.
-const SLOW_STATE: u64 = 40;
+const SLOW_STATE: u64 = 60;
 
 /// An input with more argument lists than the first number has them sampled, at first. If all else
 /// fails, up to the second number are tried.
@@ -46,7 +46,8 @@ pub struct Race<'a> {
     limits: &'a Limits,
     origin: &'a Origin,
     rival: Option<Exploration<'a>>,
-    wide: bool,
+    /// Whether the symbolic engine is expected to win.
+    favoured: bool,
     /// The work of the explicit engine so far, and that which the symbolic one has done and may do.
     explicit_work: u64,
     symbolic_work: u64,
@@ -75,12 +76,13 @@ impl<'a> Race<'a> {
     ) -> Self {
         // Missing roots would make any fixed point a false proof.
         let rival = rival.filter(|_| origin.doubt.is_none());
+        let favoured = space.is_wide() || rival.as_ref().is_some_and(|rival| rival.engine.has_won);
         Race {
             space,
             limits,
             origin,
             rival,
-            wide: space.is_wide(),
+            favoured,
             explicit_work: 0,
             symbolic_work: 0,
             granted: 0,
@@ -101,9 +103,15 @@ impl<'a> Race<'a> {
     /// Counts work of the explicit engine, for which the symbolic one gets its share.
     fn pay(&mut self, work: u64, slow: bool) {
         self.explicit_work += work;
-        if self.explicit_work >= if self.wide { HEAD_START / 8 } else { HEAD_START } {
-            let share = if slow || self.wide { work * GENEROUS_SHARE } else { work / MODEST_SHARE };
-            self.granted = self.granted.max(FIRST_TURN) + share;
+        if self.explicit_work
+            >= if self.favoured { HEAD_START / 8 } else { HEAD_START } * self.space.weight.div_ceil(4).min(64)
+        {
+            let (first, share) = if slow || self.favoured {
+                (4 * FIRST_TURN, work * GENEROUS_SHARE)
+            } else {
+                (FIRST_TURN, work / MODEST_SHARE)
+            };
+            self.granted = self.granted.max(first) + share;
         }
     }
 
@@ -139,7 +147,7 @@ impl<'a> Race<'a> {
                     self.symbolic_turn(wanted, explicit_bytes)
                 }
                 // Turns grow, since each may have to redo the operation that the last one broke off.
-                (Some(_), Some(_)) if self.granted > self.symbolic_work + self.symbolic_work / 2 => {
+                (Some(_), Some(_)) if self.granted > 2 * self.symbolic_work => {
                     self.symbolic_turn(wanted, explicit_bytes)
                 }
                 (Some(_), _) => self.explicit_turn(heat, wanted),
@@ -185,10 +193,8 @@ impl<'a> Race<'a> {
         });
         let result = rival.advance(wanted);
         self.symbolic_work += rival.engine.bdd.work() - before;
-        self.limits.report(Progress::Diagrams {
-            images: rival.depth() as u64,
-            nodes: rival.engine.bdd.nodes() as u64,
-        });
+        self.limits
+            .report(Progress::Diagrams { images: rival.images, nodes: rival.engine.bdd.nodes() as u64 });
         if !rival.findings.is_empty() {
             return Some(Event::Symbolic(std::mem::take(&mut rival.findings)));
         }

@@ -9,7 +9,7 @@ use faultweave_model::ir::{FaultId, Model};
 use crate::race::{Event, Race};
 use crate::space::{Origin, Space};
 use crate::symbolic::{Exploration, Finding, Mode, Symbolic};
-use crate::witness::{Leg, Walk};
+use crate::witness::{Leg, Walk, drop_detours};
 use crate::{Answer, Doubt, Engines, Limits, Query, Scope, Target};
 
 /// The work that optional targets get once the others are settled.
@@ -18,8 +18,11 @@ const GRACE: u64 = 8_000_000;
 /// The least work that is spent on making the symbolic engine's runs as short as can be.
 const SHORTENING: u64 = 4_000_000;
 
-/// A run with more legs than this is left as the symbolic engine first found it.
-const MAX_SHORTENED: usize = 400;
+/// The work spent on [`Searcher::tighten`].
+const TIGHTENING: u64 = 3_000_000;
+
+/// A breadth-first search for a shortest run is made only if a run of at most this many steps is known.
+const MAX_SHORTENED: u64 = 100;
 
 /// Answers questions about fixed targets of one model. Compiling is done once, so further questions are cheap.
 pub struct Searcher<'m> {
@@ -27,6 +30,8 @@ pub struct Searcher<'m> {
     pub(crate) limits: &'m Limits,
     pub(crate) symbolic: Option<Symbolic>,
     pub(crate) conceivable: Vec<bool>,
+    /// Its twin with every fault in the stored state, once made; and whether that is still worth asking.
+    exact: (Option<Box<Searcher<'m>>>, bool),
 }
 
 impl<'m> Searcher<'m> {
@@ -35,7 +40,13 @@ impl<'m> Searcher<'m> {
         let space = Space::new(model, targets, scope);
         let program = space.program.as_ref().filter(|_| space.scope.engines != Engines::Explicit);
         let symbolic = program.map(|program| Symbolic::new(&space, program));
-        Searcher { conceivable: space.conceivable(), space, limits, symbolic }
+        Searcher {
+            conceivable: space.conceivable(),
+            exact: (None, !space.layout.free.is_empty()),
+            space,
+            limits,
+            symbolic,
+        }
     }
 
     /// The interpreter of its model.
@@ -71,6 +82,23 @@ impl<'m> Searcher<'m> {
                 None => Answer::Unreachable,
             };
         query.targets.iter().chain(&query.optional).map(answer).collect()
+    }
+
+    /// Replaces a run from the start to `target` by a shorter one with the same `faults`, if a bounded search
+    /// finds one in which injecting and clearing count as steps.
+    pub fn tighten(&mut self, target: usize, faults: Option<&[FaultId]>, trace: &mut Trace) {
+        let (Space { interp, targets, scope, .. }, (twin, worthwhile)) = (&self.space, &mut self.exact);
+        if !*worthwhile || trace.faults().is_empty() {
+            return;
+        }
+        let exact = Scope { free_faults: false, engines: Engines::Explicit, ..scope.clone() };
+        let twin = twin.get_or_insert_with(|| {
+            Box::new(Searcher::new(interp.model, targets.clone(), exact, self.limits))
+        });
+        match twin.reach(&Query { faults, budget: Some(TIGHTENING), ..Query::about([target]) }).remove(0) {
+            Answer::Reached(shorter) if shorter.steps.len() < trace.steps.len() => *trace = shorter,
+            answer => *worthwhile = matches!(answer, Answer::Reached(_)),
+        }
     }
 
     fn confirm(&self, query: &Query<'_>, target: usize, legs: &[Leg]) -> Result<Trace, Doubt> {
@@ -119,9 +147,13 @@ impl<'m> Searcher<'m> {
     fn shorten(&mut self, origin: &Origin, faults: &[FaultId], tally: &mut Tally<'_>, work: u64) {
         let space = &self.space;
         let Some((engine, program)) = self.symbolic.as_mut().zip(space.program.as_ref()) else { return };
-        let length = |legs: &[Leg]| legs.iter().map(|leg| leg.times).sum::<u64>();
-        let mut wanted = std::mem::take(&mut tally.roundabout);
-        wanted.retain(|target| length(&tally.ways[target]) <= MAX_SHORTENED as u64);
+        // Breadth first, a long wait takes an image for each tick. Runs that have one only lose their detours.
+        let is_brief = |legs: &[Leg]| legs.iter().map(|leg| leg.times).sum::<u64>() <= MAX_SHORTENED;
+        let (mut wanted, long): (Vec<usize>, Vec<usize>) =
+            tally.roundabout.iter().partition(|&target| is_brief(&tally.ways[target]));
+        for (&target, legs) in tally.ways.iter_mut().filter(|(target, _)| long.contains(target)) {
+            drop_detours(&space.interp, tally.query.from, legs, &space.targets[target], self.limits);
+        }
         let limits = self.limits.clone();
         engine.bdd.set_budget(Budget {
             work: engine.bdd.work() + tally.query.budget.unwrap_or(SHORTENING.max(4 * work)),

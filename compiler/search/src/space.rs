@@ -11,6 +11,10 @@ use crate::{Doubt, Limits, Scope, Target, Unknown};
 /// How many ways to start are followed.
 const MAX_STARTS: u64 = 1 << 20;
 
+/// About how many operations a step of a simple model runs, and how many such steps one on the interpreter is worth.
+const SIMPLE_STEP: u64 = 200;
+const INTERPRETED_WEIGHT: u64 = 100;
+
 /// All that the engines need to know of a model.
 pub struct Space<'m> {
     pub interp: Interpreter<'m>,
@@ -19,6 +23,8 @@ pub struct Space<'m> {
     pub layout: Layout,
     pub program: Option<Program>,
     pub executable: Executable,
+    /// How many steps of a simple model its heaviest step is worth.
+    pub weight: u64,
 }
 
 /// Where a search sets out from.
@@ -38,7 +44,9 @@ impl<'m> Space<'m> {
         let interp = Interpreter::new(model);
         let (layout, program) = code::compile(&interp, &targets, &scope);
         let executable = Executable::new(&layout, program.as_ref(), targets.len() + 1, scope.backend);
-        Space { interp, targets, scope, layout, program, executable }
+        let weight =
+            program.as_ref().map_or(INTERPRETED_WEIGHT, |it| (it.weight() / SIMPLE_STEP).clamp(1, 1 << 16));
+        Space { interp, targets, scope, layout, program, executable, weight }
     }
 
     /// The set of marks that stands for `targets`.

@@ -8,6 +8,9 @@ use crate::{Doubt, Limits, Target};
 /// A run that waits longer than this many ticks in all is too long to write out.
 const MAX_TICKS: u64 = 20_000_000;
 
+/// How many steps are replayed in search of detours.
+const MAX_REPLAYED: u64 = 100_000;
+
 /// A step as an engine knows it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Leg {
@@ -73,5 +76,28 @@ impl<'a, 'm> Walk<'a, 'm> {
             }
         }
         if *target == Target::Deadlock { Ok(self.trace) } else { Err(Doubt::Disagreement) }
+    }
+}
+
+/// Leaves out each move of `legs`, but for waits, without which the run still reaches `target`.
+pub fn drop_detours(
+    interp: &Interpreter<'_>,
+    from: Option<&Config>,
+    legs: &mut Vec<Leg>,
+    target: &Target,
+    limits: &Limits,
+) {
+    // A step cannot show a deadlock, so a shorter run to one could not be confirmed.
+    let attempts = if *target == Target::Deadlock {
+        0
+    } else {
+        MAX_REPLAYED / legs.iter().map(|leg| leg.times).sum::<u64>().max(1)
+    };
+    let movable = (0..legs.len()).rev().filter(|&at| !matches!(legs[at].action, Move::Start | Move::Tick));
+    for at in Vec::from_iter(movable.take(attempts as usize)) {
+        let leg = legs.remove(at);
+        if Walk::new(interp, from).confirm(legs, target, limits).is_err() {
+            legs.insert(at, leg);
+        }
     }
 }

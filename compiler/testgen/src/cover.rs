@@ -3,7 +3,7 @@
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::suite::{self, FORMAT, Run, Status, Suite, Test};
-use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
+use faultweave_search::{Answer, Limits, Query, Scope, Searcher};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::goal::{Excuse, Goal};
@@ -146,9 +146,7 @@ impl<'a> Cover<'a> {
 pub fn groups(model: &Model, goals: &[Goal], which: &[usize]) -> Vec<Vec<usize>> {
     let mut groups = IndexMap::<_, Vec<usize>>::new();
     for &goal in which {
-        let memory =
-            if let Target::Node(node) = goals[goal].target { model.memory_of(node) } else { Vec::new() };
-        groups.entry(memory).or_default().push(goal);
+        groups.entry(goals[goal].target.memory(model)).or_default().push(goal);
     }
     groups.into_values().collect()
 }

@@ -89,11 +89,7 @@ impl Step<'_, '_> {
             }
             ExprKind::Array(items) => Value::Array(self.eval_all(items, frame)?),
             ExprKind::Repeat(item, len) => Value::Array(vec![self.eval(item, frame)?; *len as usize]),
-            ExprKind::Index(array, index) => {
-                let array = self.eval(array, frame)?;
-                let at = position(self.eval(index, frame)?.scalar(), 0, array.items().len(), index.span)?;
-                array.items()[at].clone()
-            }
+            ExprKind::Index(..) => self.element(expr, frame)?,
             ExprKind::Call(function, args) => {
                 self.spend()?;
                 let function = &self.model.functions[*function];
@@ -119,6 +115,42 @@ impl Step<'_, '_> {
                 self.choose(&expr.ty, Menu::Among(&options))?
             }
         })
+    }
+
+    /// The value of `a[i][j]..`, without a copy of the whole of `a` if that is a constant or a variable.
+    fn element(&mut self, mut expr: &Expr, frame: &mut Frame) -> Result<Value, Stop> {
+        let mut indices = Vec::new();
+        while let ExprKind::Index(array, index) = &expr.kind {
+            indices.insert(0, &**index);
+            expr = array;
+        }
+        let part = |whole: &Value, path: Vec<usize>| {
+            path.into_iter().fold(whole, |value, at| &value.items()[at]).clone()
+        };
+        Ok(match &expr.kind {
+            ExprKind::Literal(whole) => part(whole, self.path(&expr.ty, indices, frame)?),
+            ExprKind::Var(pick) => {
+                let (var, path) = (self.pick(pick, frame)?, self.path(&expr.ty, indices, frame)?);
+                part(&self.config.vars[var], path)
+            }
+            _ => part(&self.eval(expr, frame)?, self.path(&expr.ty, indices, frame)?),
+        })
+    }
+
+    /// The positions that `indices` pick in a value of type `ty`, outermost first.
+    pub fn path<'e>(
+        &mut self,
+        mut ty: &Type,
+        indices: impl IntoIterator<Item = &'e Expr>,
+        frame: &mut Frame,
+    ) -> Result<Vec<usize>, Stop> {
+        let mut path = Vec::new();
+        for index in indices {
+            let Type::Array { element, len, .. } = ty else { break };
+            path.push(position(self.eval(index, frame)?.scalar(), 0, *len as usize, index.span)?);
+            ty = element;
+        }
+        Ok(path)
     }
 
     fn pick<Id: Copy>(&mut self, pick: &Pick<Id>, frame: &mut Frame) -> Result<Id, Stop> {
@@ -233,7 +265,7 @@ pub(super) fn check(
 }
 
 /// Where `index` lies among `len` things numbered from `first`.
-pub(super) fn position(index: i64, first: i64, len: usize, span: Span) -> Result<usize, Stop> {
+fn position(index: i64, first: i64, len: usize, span: Span) -> Result<usize, Stop> {
     let at = index.checked_sub(first).and_then(|at| usize::try_from(at).ok()).filter(|&at| at < len);
     at.ok_or_else(|| RunErrorKind::OutOfBounds { index, lo: first, hi: first + (len as i64 - 1) }.at(span))
 }

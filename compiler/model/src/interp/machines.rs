@@ -1,6 +1,6 @@
 //! Offers, transitions and statements.
 
-use super::eval::{Frame, arithmetic, check, position};
+use super::eval::{Frame, arithmetic, check};
 use super::step::Step;
 use super::*;
 
@@ -143,12 +143,7 @@ impl Step<'_, '_> {
     ) -> Result<(), Stop> {
         let model = self.model;
         let var = &model.vars[id];
-        let (mut path, mut ty) = (Vec::new(), &var.ty);
-        for index in indices {
-            let Type::Array { element, len, .. } = ty else { break };
-            path.push(position(self.eval(index, frame)?.scalar(), 0, *len as usize, index.span)?);
-            ty = element;
-        }
+        let path = self.path(&var.ty, indices, frame)?;
         let mut value = self.eval(value, frame)?;
         let cell = path.into_iter().fold(&mut self.config.vars[id], |cell, at| match cell {
             Value::Array(items) => &mut items[at],

@@ -6,7 +6,6 @@ use faultweave_search::{Answer, Doubt, Query, Scope, Searcher, Target};
 use indexmap::IndexMap;
 
 use super::Verification;
-use crate::shortest::Shortener;
 
 /// A question for the search engines.
 #[derive(Clone)]
@@ -38,7 +37,7 @@ impl Obligation {
     /// What it must have in common with others to share a search.
     fn search(&self, model: &Model) -> (u32, Vec<FaultId>, Vec<NodeId>) {
         let bound = self.bound.min(self.faults.len() as u32);
-        let memory = if let Target::Node(node) = self.target { model.memory_of(node) } else { Vec::new() };
+        let memory = self.target.memory(model);
         (bound, if bound == 0 { Vec::new() } else { self.faults.clone() }, memory)
     }
 }
@@ -78,16 +77,13 @@ impl Verification<'_> {
             };
             let targets: Vec<_> = members.iter().map(|&at| obligations[at].target.clone()).collect();
             let scope = Scope { max_faults: Some(bound), ..Scope::with_faults(faults) };
-            let mut searcher = Searcher::new(model, targets.clone(), scope.clone(), self.limits);
-            let mut shortener = None;
+            let mut searcher = Searcher::new(model, targets, scope, self.limits);
             for (position, (answer, at)) in searcher.reach(&query).into_iter().zip(members).enumerate() {
                 answers[at] = match answer {
-                    Answer::Reached(trace) if forbidden(at) => {
+                    Answer::Reached(mut trace) if forbidden(at) => {
                         stop = self.options.fail_fast;
-                        let shortener = shortener.get_or_insert_with(|| {
-                            Shortener::new(&searcher, model, &targets, &scope, self.limits)
-                        });
-                        Answer::Reached(shortener.shorten(position, None, trace))
+                        searcher.tighten(position, None, &mut trace);
+                        Answer::Reached(trace)
                     }
                     Answer::Reached(trace) if bound == 0 => {
                         without_faults.insert(&obligations[at].target, trace.clone());

@@ -254,7 +254,7 @@ impl<'a> Builder<'a> {
             let counter = b.variable(lo.lo, hi.hi, lo);
             b.repeat(|b, end| {
                 let n = b.get(counter);
-                b.emit(Op::Spend);
+                b.emit(Op::Spend(n.hi.abs_diff(n.lo).saturating_add(1)));
                 body(b, n, end);
                 let last = b.equal(n, hi);
                 b.leave_if(last, end);

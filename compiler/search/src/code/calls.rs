@@ -121,7 +121,7 @@ impl Builder<'_> {
         }
         let Linkage { id, params, results } = self.calls.compiled[&callee].clone();
         params.into_iter().zip(args).for_each(|(cell, &arg)| self.store(cell, arg));
-        self.emit(Op::Spend);
+        self.emit(Op::Spend(1));
         self.emit(Op::Call(id));
         results.into_iter().map(|cell| self.load(cell)).collect()
     }

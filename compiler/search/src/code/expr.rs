@@ -6,8 +6,9 @@ use super::builder::Builder;
 use super::values::Val;
 use super::{Alu, CellId, Op, Presence, Status};
 
-/// A loop with constant bounds is unrolled up to this many rounds.
-pub(super) const MAX_UNROLLED: i64 = 64;
+/// A loop with constant bounds is unrolled up to this many rounds, while the code is smaller than the second number.
+const MAX_UNROLLED: i64 = 256;
+const UNROLLING_BUDGET: usize = 500_000;
 
 #[derive(Clone, Default)]
 pub(super) struct Frame {
@@ -53,6 +54,21 @@ impl Slice {
     }
 }
 
+/// An array or an element of one that is not in a variable.
+enum Part<'e> {
+    Constant(&'e Value),
+    Computed(Vec<Val>),
+}
+
+impl Part<'_> {
+    fn into_scalars(self) -> Vec<Val> {
+        match self {
+            Part::Constant(value) => value.cells().into_iter().map(Val::from).collect(),
+            Part::Computed(scalars) => scalars,
+        }
+    }
+}
+
 impl Builder<'_> {
     pub fn scalar(&mut self, expr: &Expr, frame: &mut Frame) -> Val {
         self.eval(expr, frame)[0]
@@ -78,7 +94,7 @@ impl Builder<'_> {
         }
         let scalar = match &expr.kind {
             ExprKind::Var(_) => unreachable!("a variable is a slice"),
-            ExprKind::Literal(value) => return value.cells().into_iter().map(Val::from).collect(),
+            ExprKind::Literal(value) => return Part::Constant(value).into_scalars(),
             ExprKind::Local(local) => return frame.locals[local.index()].clone(),
             ExprKind::Nominal => return frame.nominal.clone(),
             ExprKind::Signal(pick) => return self.pick(pick, frame, Self::signal),
@@ -114,11 +130,7 @@ impl Builder<'_> {
             }
             ExprKind::Array(items) => return items.iter().flat_map(|item| self.eval(item, frame)).collect(),
             ExprKind::Repeat(item, len) => return self.eval(item, frame).repeat(*len as usize),
-            ExprKind::Index(array, index) => {
-                let (array, len) = (self.eval(array, frame), expr.ty.cells());
-                let position = self.position(index, 0, array.len() / len, frame);
-                return self.case(position, array.len() / len, |_, at| array[at * len..][..len].to_vec());
-            }
+            ExprKind::Index(..) => return self.part(expr, frame).into_scalars(),
             ExprKind::Call(function, args) => {
                 let args = self.arguments(&self.model.functions[*function].params, args, frame);
                 return self.call(*function, &args);
@@ -137,6 +149,25 @@ impl Builder<'_> {
             }
         };
         vec![scalar]
+    }
+
+    /// The value of `expr`. An element of a constant at a constant index is found without flattening the constant.
+    fn part<'e>(&mut self, expr: &'e Expr, frame: &mut Frame) -> Part<'e> {
+        let ExprKind::Index(array, index) = &expr.kind else {
+            return if let ExprKind::Literal(value) = &expr.kind {
+                Part::Constant(value)
+            } else {
+                Part::Computed(self.eval(expr, frame))
+            };
+        };
+        let (whole, len) = (self.part(array, frame), expr.ty.cells());
+        let position = self.position(index, 0, array.ty.cells() / len, frame);
+        if let (Part::Constant(whole), Some(at)) = (&whole, position.constant()) {
+            return Part::Constant(&whole.items()[at as usize]);
+        }
+        let whole = whole.into_scalars();
+        self.size += whole.len();
+        Part::Computed(self.case(position, whole.len() / len, |_, at| whole[at * len..][..len].to_vec()))
     }
 
     fn unary(&mut self, op: UnaryOp, a: Val) -> Val {
@@ -231,7 +262,7 @@ impl Builder<'_> {
             frame.set(counter.local, vec![n]);
             b.scalar(body, frame)
         };
-        if let Some(rounds) = unrolled(lo, hi) {
+        if let Some(rounds) = self.unrolled(lo, hi) {
             return rounds.fold(neutral, |so_far, n| match quantifier {
                 Quantifier::Any => self.or_else(so_far, |b| test(b, n.into())),
                 Quantifier::All => self.and_then(so_far, |b| test(b, n.into())),
@@ -265,7 +296,10 @@ impl Builder<'_> {
         match self.layout.injected[fault] {
             Presence::Never => Val::FALSE,
             Presence::Stored(cell) => self.load(cell),
-            Presence::Free(position) => self.define(0, 1, |reg| Op::Decide(reg, position)),
+            Presence::Free(position) => {
+                self.layout.free_homes[position] = self.layout.free_homes[position].or(self.machine);
+                self.define(0, 1, |reg| Op::Decide(reg, position))
+            }
         }
     }
 
@@ -283,10 +317,11 @@ impl Builder<'_> {
     pub fn may_be_active(&self, fault: FaultId) -> bool {
         self.wiring.activators[fault].iter().any(|&f| self.layout.injected[f] != Presence::Never)
     }
-}
 
-/// The rounds of a loop that is to be unrolled.
-pub(super) fn unrolled(lo: Val, hi: Val) -> Option<std::ops::RangeInclusive<i64>> {
-    let (lo, hi) = (lo.constant()?, hi.constant()?);
-    (hi.saturating_sub(lo) < MAX_UNROLLED).then_some(lo..=hi)
+    /// The rounds of a loop that is to be unrolled.
+    pub fn unrolled(&self, lo: Val, hi: Val) -> Option<std::ops::RangeInclusive<i64>> {
+        let (lo, hi) = (lo.constant()?, hi.constant()?);
+        (hi.saturating_sub(lo) < if self.size < UNROLLING_BUDGET { MAX_UNROLLED } else { 1 })
+            .then_some(lo..=hi)
+    }
 }

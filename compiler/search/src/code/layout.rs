@@ -107,6 +107,8 @@ pub struct Layout {
     pub delayed: Option<Queue>,
     pub injected: IndexVec<FaultId, Presence>,
     pub free: Vec<FaultId>,
+    /// The first machine that reads each of them.
+    pub free_homes: Vec<Option<MachineId>>,
     /// Under a limit on faults: whether each has been injected so far.
     pub used: Vec<(FaultId, CellId)>,
     pub held: Vec<Vec<CellId>>,
@@ -122,6 +124,7 @@ impl Layout {
     pub fn new(interp: &Interpreter<'_>, economy: &Economy) -> Layout {
         let mut layout =
             Layout { free: economy.free.clone(), observed: economy.nodes.clone(), ..Layout::default() };
+        layout.free_homes = vec![None; economy.free.len()];
         layout.add_machines(interp);
         layout.machine_cells = layout.cells.len();
         layout.add_events(interp, economy);

@@ -3,7 +3,7 @@
 use faultweave_model::ir::*;
 
 use super::builder::Builder;
-use super::expr::{Frame, Slice, unrolled};
+use super::expr::{Frame, Slice};
 use super::values::Val;
 use super::{Alu, Label, Op, TOOK_ANY};
 
@@ -176,7 +176,7 @@ impl Builder<'_> {
                         frame.set(counter.local, vec![n]);
                         b.execute(body, frame);
                     };
-                    match unrolled(lo, hi) {
+                    match self.unrolled(lo, hi) {
                         Some(rounds) => rounds.for_each(|n| round(self, n.into())),
                         None => self.count_up(lo, hi, |b, n, _| round(b, n)),
                     }

@@ -165,8 +165,9 @@ pub enum Op {
     Drain,
     /// Counts a transition against the limit for a step.
     Count,
-    /// Counts a loop round or a call, of which too many make the step bail.
-    Spend,
+    /// Counts a loop round or a call, of which too many make the step bail. In a loop it comes first,
+    /// and says how many rounds there can be.
+    Spend(u64),
     /// Notes that a target is reached, should the step settle.
     Mark(usize),
 }
@@ -220,11 +221,43 @@ impl Program {
         blocks.chain(&self.procs).for_each(|block| Op::walk(block, visit));
     }
 
+    /// About how many operations the heaviest kind of step runs.
+    pub fn weight(&self) -> u64 {
+        let mut procs = IndexVec::new();
+        for body in &self.procs {
+            let weight = self.weigh(body, &procs);
+            procs.push(weight);
+        }
+        let heaviest = self.moves.iter().map(|block| self.weigh(block, &procs)).max();
+        heaviest.unwrap_or(0).saturating_add(self.weigh(&self.finish, &procs))
+    }
+
+    fn weigh(&self, block: &[Op], procs: &IndexVec<ProcId, u64>) -> u64 {
+        let mean = |blocks: &[&Block]| {
+            blocks.iter().fold(0u64, |sum, block| sum.saturating_add(self.weigh(block, procs)))
+                / blocks.len().max(1) as u64
+        };
+        let each = block.iter().map(|op| match op {
+            Op::If(_, then, otherwise) => mean(&[then, otherwise]),
+            Op::Switch(_, arms) => mean(&Vec::from_iter(arms)),
+            Op::Loop(_, body) if let [Op::Spend(rounds), ..] = body[..] => {
+                self.weigh(body, procs).saturating_mul(rounds.min(1 << 16).div_ceil(2))
+            }
+            // Most machines are not woken in most steps.
+            Op::Loop(_, body) => self.weigh(body, procs) / 2,
+            Op::Block(_, body) => self.weigh(body, procs),
+            Op::Call(proc) => procs[*proc],
+            Op::Drain => mean(&Vec::from_iter(self.handlers.iter().map(|handler| &handler.body))),
+            _ => 1,
+        });
+        each.fold(0, u64::saturating_add)
+    }
+
     /// Whether any step could end with a run-time error, as far as intervals can tell.
     pub fn may_fail(&self) -> bool {
         let (mut fails, mut loops) = (false, false);
         self.walk(&mut |op| {
-            fails |= matches!(op, Op::Exit(Status::Error | Status::Bail) | Op::Checked(..) | Op::Spend)
+            fails |= matches!(op, Op::Exit(Status::Error | Status::Bail) | Op::Checked(..) | Op::Spend(_))
         });
         // A livelock needs a `when` or a message to keep the step going.
         let settling = self.handlers.iter().map(|handler| &handler.body).chain([&self.finish]);

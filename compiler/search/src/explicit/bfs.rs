@@ -20,7 +20,7 @@ use crate::witness::Leg;
 use crate::{Doubt, Target};
 
 /// About how many steps make a batch, and how many chunks it is cut into.
-const BATCH_STEPS: u64 = 1 << 18;
+const BATCH_STEPS: u64 = 1 << 17;
 const CHUNKS: usize = 32;
 
 /// A batch of fewer steps is not worth waking other threads for.
@@ -92,7 +92,7 @@ impl<'a> Bfs<'a> {
             doubt: origin.doubt.clone().or((!menu.exhaustive).then_some(Doubt::TooWide)),
             menu,
             width,
-            shards: (0..shards).map(|_| Table::new(width)).collect(),
+            shards: (0..shards).map(|shard| Table::new(width, shard, shards)).collect(),
             links: Vec::new(),
             queue: VecDeque::new(),
             expanded: 0,
@@ -112,9 +112,9 @@ impl<'a> Bfs<'a> {
         bfs
     }
 
-    /// The work done so far, in steps.
+    /// The work done so far, in steps of a simple model.
     pub fn work(&self) -> u64 {
-        self.steps + self.expanded as u64 * self.menu.breadth() / 4
+        self.steps * self.menu.weight + self.expanded as u64 * self.menu.breadth() / 4
     }
 
     /// Whether some step has ended in a run-time error.
@@ -139,6 +139,7 @@ impl<'a> Bfs<'a> {
         self.wanted = self.space.marks(wanted.iter().copied());
         let deadlocks: Vec<_> =
             wanted.iter().copied().filter(|&at| self.space.targets[at] == Target::Deadlock).collect();
+        let before = self.work();
         let mut chunks = self.take_batch();
         let result = match self.width {
             1 => self.process::<1>(&mut chunks, !deadlocks.is_empty(), elsewhere),
@@ -146,6 +147,7 @@ impl<'a> Bfs<'a> {
             3 => self.process::<3>(&mut chunks, !deadlocks.is_empty(), elsewhere),
             _ => self.process::<0>(&mut chunks, !deadlocks.is_empty(), elsewhere),
         };
+        self.space.executable.account(self.work() - before);
         let found = self.harvest(&mut chunks, deadlocks);
         self.chunks.append(&mut chunks);
         self.limits
@@ -191,9 +193,6 @@ impl<'a> Bfs<'a> {
         });
         let steps = chunks.iter().map(|chunk| chunk.fan.steps).sum::<u64>();
         self.steps += steps;
-        self.space.executable.account(
-            steps + (chunks.iter().map(|c| c.ends.len() as u64).sum::<u64>() * self.menu.breadth()) / 4,
-        );
         self.doubt = self.doubt.take().or_else(|| chunks.iter_mut().find_map(|chunk| chunk.fan.doubt.take()));
 
         let share = |shard: usize| chunks.iter().map(|chunk| chunk.shares[shard].len()).sum::<usize>();

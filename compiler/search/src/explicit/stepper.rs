@@ -34,6 +34,8 @@ pub struct Menu {
     pub(super) banned: u64,
     /// Whether every argument list is tried, without which nothing is proved.
     pub exhaustive: bool,
+    /// How many steps of a simple model one step is worth.
+    pub weight: u64,
 }
 
 impl Menu {
@@ -75,7 +77,7 @@ impl Menu {
             .filter(|(_, fault)| !faults.contains(fault))
             .map(|(at, _)| 1u64 << at)
             .sum();
-        Menu { courses, banned, exhaustive }
+        Menu { courses, banned, exhaustive, weight: space.weight }
     }
 
     /// How many moves are tried in each state, at most.

@@ -44,12 +44,15 @@ pub struct Table {
     slots: Slots,
     width: usize,
     capacity: usize,
+    /// The capacity that it begins with and doubles from.
+    seed: usize,
     len: usize,
 }
 
 impl Table {
-    pub fn new(width: usize) -> Table {
-        Table { slots: Slots::Small(Vec::new()), width, capacity: 0, len: 0 }
+    /// One of `shards` tables that fill at the same rate. Each doubles at another time, so that together they grow smoothly.
+    pub fn new(width: usize, shard: usize, shards: usize) -> Table {
+        Table { slots: Slots::Small(Vec::new()), width, capacity: 0, seed: 16 + 16 * shard / shards, len: 0 }
     }
 
     pub fn bytes(&self) -> usize {
@@ -58,8 +61,12 @@ impl Table {
 
     /// The capacity that `more` further keys need.
     fn capacity_for(&self, more: usize) -> usize {
-        let needed = (self.len + more) * 10 / 7 + 8;
-        if needed <= self.capacity { self.capacity } else { needed.next_power_of_two() }
+        let needed = (self.len + more) * 5 / 4 + 2;
+        if needed <= self.capacity {
+            self.capacity
+        } else {
+            self.seed * needed.div_ceil(self.seed).next_power_of_two()
+        }
     }
 
     /// The bytes that [`Table::reserve`] would allocate.
@@ -86,22 +93,14 @@ impl Table {
 
     /// Access for inserting as many keys as there is room for. `W` is the width, or 0 for any.
     pub fn view<const W: usize>(&mut self) -> View<'_, W> {
-        let shift = u64::BITS - self.capacity.trailing_zeros();
-        View {
-            words: self.slots.words(),
-            width: self.width,
-            shift,
-            last: self.capacity - 1,
-            len: &mut self.len,
-        }
+        View { words: self.slots.words(), width: self.width, capacity: self.capacity, len: &mut self.len }
     }
 }
 
 pub struct View<'a, const W: usize> {
     words: &'a mut [u64],
     width: usize,
-    shift: u32,
-    last: usize,
+    capacity: usize,
     len: &'a mut usize,
 }
 
@@ -111,17 +110,25 @@ impl<const W: usize> View<'_, W> {
         if W == 0 { self.width } else { W }
     }
 
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        ((u128::from(hash) * self.capacity as u128) >> 64) as usize
+    }
+
     /// Starts fetching the slot that a key with this hash will want.
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) {
-        prefetch_index::prefetch_index(&*self.words, (hash >> self.shift) as usize * self.width());
+        // A probe often runs on into the next line of the cache.
+        let first = self.home(hash) * self.width();
+        prefetch_index::prefetch_index(&*self.words, first);
+        prefetch_index::prefetch_index(&*self.words, first + 3 * self.width());
     }
 
     /// Adds a key, and says whether it is new.
     #[inline(always)]
     pub fn insert(&mut self, key: &[u64], hash: u64) -> bool {
         let width = self.width();
-        let (key, mut at) = (&key[..width], (hash >> self.shift) as usize);
+        let (key, mut at) = (&key[..width], self.home(hash));
         loop {
             let slot = &mut self.words[at * width..][..width];
             if slot.iter().zip(key).all(|(a, b)| a == b) {
@@ -132,7 +139,7 @@ impl<const W: usize> View<'_, W> {
                 *self.len += 1;
                 return true;
             }
-            at = (at + 1) & self.last;
+            at = if at + 1 == self.capacity { 0 } else { at + 1 };
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Integers as vectors of diagrams, in two's complement and as wide as they need to be.
 
 use faultweave_bdd::{Bdd, Manager, Result};
+use smallvec::SmallVec;
+
+use crate::code::Alu;
 
 /// The bits from the lowest up. The last is the sign, and stands for all above it too.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Bits(Vec<Bdd>);
+pub struct Bits(SmallVec<[Bdd; 6]>);
 
 impl From<i64> for Bits {
     fn from(n: i64) -> Bits {
@@ -19,7 +22,7 @@ fn width(lo: i64, hi: i64) -> usize {
 }
 
 impl Bits {
-    fn trimmed(mut bits: Vec<Bdd>) -> Bits {
+    fn trimmed(mut bits: SmallVec<[Bdd; 6]>) -> Bits {
         while matches!(bits[..], [.., below, sign] if below == sign) {
             bits.pop();
         }
@@ -52,6 +55,39 @@ impl Bits {
     /// Its value where each diagram has the given one.
     pub fn value(&self, holds: impl Fn(Bdd) -> bool) -> i64 {
         (0..64).filter(|&at| holds(self.bit(at))).fold(0, |n, at| n | 1 << at)
+    }
+
+    pub fn compute(&self, op: Alu, b: &Bits, bdd: &mut Manager) -> Result<Bits> {
+        let a = self;
+        let truth = match op {
+            Alu::Add => return a.plus(b, bdd),
+            Alu::Sub => return a.minus(b, bdd),
+            Alu::Mul => return a.times(b, bdd),
+            Alu::Div => return Ok(a.divided_by(b, bdd)?.0),
+            Alu::Rem => return Ok(a.divided_by(b, bdd)?.1),
+            Alu::Min => return a.or_else(a.is_less(b, bdd)?, b, bdd),
+            Alu::Max => return b.or_else(a.is_less(b, bdd)?, a, bdd),
+            Alu::And => return a.bitwise(b, |a, b| bdd.and(a, b)),
+            Alu::Or => return a.bitwise(b, |a, b| bdd.or(a, b)),
+            Alu::Eq => a.equals(b, bdd)?,
+            Alu::Ne => !a.equals(b, bdd)?,
+            Alu::Lt => a.is_less(b, bdd)?,
+            Alu::Le => !b.is_less(a, bdd)?,
+        };
+        Ok(Bits::unsigned([truth]))
+    }
+
+    /// How many of its bits are not constants.
+    pub fn unknown(&self) -> usize {
+        self.0.iter().filter(|bit| !bit.is_constant()).count()
+    }
+
+    /// Each bit with what it adds to the number.
+    pub fn weighted(&self) -> impl Iterator<Item = (Bdd, i128)> {
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(at, &bit)| (bit, if at + 1 == self.0.len() { -(1 << at) } else { 1 << at }))
     }
 
     /// Where it needs more than 64 bits.
@@ -100,7 +136,7 @@ impl Bits {
     }
 
     fn add(&self, other: &Bits, subtract: bool, bdd: &mut Manager) -> Result<Bits> {
-        if other.0 == [Bdd::FALSE] {
+        if other.0[..] == [Bdd::FALSE] {
             return Ok(self.clone());
         }
         let mut carry = Bdd::from(subtract);
@@ -115,8 +151,7 @@ impl Bits {
 
     pub fn times(&self, other: &Bits, bdd: &mut Manager) -> Result<Bits> {
         // The factor with fewer unknown bits picks the terms.
-        let unknown = |bits: &Bits| bits.0.iter().filter(|bit| !bit.is_constant()).count();
-        let (term, picker) = if unknown(self) < unknown(other) { (other, self) } else { (self, other) };
+        let (term, picker) = if self.unknown() < other.unknown() { (other, self) } else { (self, other) };
         let zero = Bits::from(0);
         picker.0.iter().enumerate().try_fold(zero.clone(), |sum, (at, &bit)| {
             let shifted =

@@ -12,8 +12,9 @@ use faultweave_model::ir::{FaultId, IndexVec};
 use rustc_hash::FxHashMap;
 
 use super::bits::Bits;
+use super::number::Number;
 use super::order::Order;
-use crate::code::{Alu, CellId, Kind, Label, Layout, Op, Operand, Place, Program, Reg, Status};
+use crate::code::{CellId, Kind, Label, Layout, Op, Operand, Place, Program, Reg, Status};
 
 /// How many rounds a settling loop is followed, and how many messages. Paths that need more bail.
 const MAX_ROUNDS: usize = 128;
@@ -31,6 +32,8 @@ pub struct Effect {
     pub bail: Bdd,
     /// Where each mark is set, whether or not the step goes on to settle.
     pub marks: Vec<Bdd>,
+    /// Where some machine enters a state.
+    pub entered: Bdd,
     /// Each `choose`, in order: where it is asked, and the position picked.
     pub choices: Vec<(Bdd, Bits)>,
     /// For each free fault: where it is looked at, and where it is active.
@@ -43,7 +46,7 @@ pub struct Execution<'a> {
     program: &'a Program,
     order: &'a Order,
     effect: Effect,
-    registers: FxHashMap<Reg, Bits>,
+    registers: FxHashMap<Reg, Number>,
     /// The paths that have left for each label.
     breaks: FxHashMap<Label, Bdd>,
     queue: VecDeque<(Bdd, usize, Vec<Bits>)>,
@@ -80,8 +83,16 @@ impl<'a> Execution<'a> {
             decisions.push((Bdd::FALSE, bdd.and(allowed, wanted)?));
         }
         let (none, marks) = (Bdd::FALSE, vec![Bdd::FALSE; marks]);
-        let effect =
-            Effect { cells, settled: none, error: none, bail: none, marks, choices: Vec::new(), decisions };
+        let effect = Effect {
+            cells,
+            settled: none,
+            error: none,
+            bail: none,
+            entered: none,
+            marks,
+            choices: Vec::new(),
+            decisions,
+        };
         let (registers, breaks, queue, asked) = Default::default();
         let mut this = Execution {
             bdd,
@@ -108,43 +119,54 @@ impl<'a> Execution<'a> {
             if path == Bdd::FALSE {
                 break;
             }
-            self.bdd.spend()?;
+            // Even on constants, an operation here takes as long as several on diagrams.
+            (0..4).try_for_each(|_| self.bdd.spend())?;
             path = self.op(op, path)?;
         }
         Ok(path)
     }
 
-    fn read(&self, operand: Operand) -> Bits {
+    fn number(&self, operand: Operand) -> Number {
         match operand {
-            Operand::Const(value) => value.into(),
+            Operand::Const(value) => Number::Known(value.into()),
             Operand::Reg(reg) => self.registers[&reg].clone(),
         }
     }
 
+    fn read(&mut self, operand: Operand) -> Result<Bits> {
+        let bits = self.number(operand).bits(self.bdd)?;
+        Ok(if let Operand::Reg(reg) = operand { bits.within(self.program.ranges[reg]) } else { bits })
+    }
+
     fn define(&mut self, reg: Reg, value: Bits) {
-        self.registers.insert(reg, value.within(self.program.ranges[reg]));
+        self.registers.insert(reg, Number::Known(value.within(self.program.ranges[reg])));
     }
 
     fn op(&mut self, op: &Op, path: Bdd) -> Result {
         match op {
-            &Op::Let(to, value) => self.define(to, self.read(value)),
+            &Op::Let(to, value) => {
+                let value = self.read(value)?;
+                self.define(to, value);
+            }
             &Op::Set(to, value) => {
-                let value = self.read(value).or_else(path, &self.registers[&to], self.bdd)?;
+                let value = self.read(value)?.or_else(path, &self.read(Operand::Reg(to))?, self.bdd)?;
                 self.define(to, value);
             }
             &Op::Compute(to, op, a, b) => {
-                let value = compute(op, &self.read(a), &self.read(b), self.bdd)?;
-                self.define(to, value);
+                match Number::compute(op, self.number(a), self.number(b), self.bdd)? {
+                    Number::Known(value) => self.define(to, value),
+                    deferred => drop(self.registers.insert(to, deferred)),
+                }
             }
             &Op::Checked(to, op, a, b) => {
-                let value = compute(op, &self.read(a), &self.read(b), self.bdd)?;
+                let value = self.read(a)?.compute(op, &self.read(b)?, self.bdd)?;
                 let overflows = value.overflows(self.bdd)?;
                 self.define(to, value);
                 return self.arms([(overflows, &vec![Op::Exit(Status::Error)])], path);
             }
             &Op::Select(to, condition, a, b) => {
-                let condition = self.read(condition).is_nonzero(self.bdd)?;
-                let value = self.read(a).or_else(condition, &self.read(b), self.bdd)?;
+                let condition = self.read(condition)?.is_nonzero(self.bdd)?;
+                let value = self.read(a)?.or_else(condition, &self.read(b)?, self.bdd)?;
                 self.define(to, value);
             }
             Op::Load(to, place) => {
@@ -155,9 +177,12 @@ impl<'a> Execution<'a> {
                 self.define(*to, value);
             }
             Op::Store(place, value) => {
+                if matches!(place, Place::Cell(cell) if self.layout.state.raw.binary_search(cell).is_ok()) {
+                    self.effect.entered = self.bdd.or(self.effect.entered, path)?;
+                }
                 for (id, picked) in self.picks(place)? {
                     let (cell, written) = (&self.layout.cells[id], self.bdd.and(path, picked)?);
-                    let value = self.read(*value).within((cell.lo, cell.hi));
+                    let value = self.read(*value)?.within((cell.lo, cell.hi));
                     self.effect.cells[id] = value.or_else(written, &self.effect.cells[id], self.bdd)?;
                 }
             }
@@ -168,11 +193,11 @@ impl<'a> Execution<'a> {
                 self.define(to, Bits::unsigned([active]));
             }
             Op::If(condition, then, otherwise) => {
-                let condition = self.read(*condition).is_nonzero(self.bdd)?;
+                let condition = self.read(*condition)?.is_nonzero(self.bdd)?;
                 return self.arms([(condition, then), (!condition, otherwise)], path);
             }
             Op::Switch(selector, blocks) => {
-                let selector = self.read(*selector);
+                let selector = self.read(*selector)?;
                 let arm = |(at, block)| Ok((selector.equals(&Bits::from(at), self.bdd)?, block));
                 let arms: Vec<_> = (0..)
                     .zip(blocks)
@@ -194,7 +219,8 @@ impl<'a> Execution<'a> {
             Op::Call(proc) => return self.block(&self.program.procs[*proc], path),
             Op::Exit(status) => return self.exit(*status, path),
             Op::Push(handler, args) => {
-                self.queue.push_back((path, *handler, args.iter().map(|&arg| self.read(arg)).collect()))
+                let args = args.iter().map(|&arg| self.read(arg)).collect::<Result<_>>()?;
+                self.queue.push_back((path, *handler, args));
             }
             Op::Pending(to) => {
                 let pending =
@@ -202,7 +228,7 @@ impl<'a> Execution<'a> {
                 self.define(*to, Bits::unsigned([pending]));
             }
             Op::Drain => return self.drain(path),
-            Op::Count | Op::Spend => {
+            Op::Count | Op::Spend(_) => {
                 *(if matches!(op, Op::Count) { &mut self.counted } else { &mut self.spent }) += 1;
                 if self.counted > MAX_TRANSITIONS || self.spent > MAX_SPENT {
                     return self.exit(Status::Bail, path);
@@ -227,9 +253,8 @@ impl<'a> Execution<'a> {
         match place {
             Place::Cell(cell) => Ok(vec![(*cell, Bdd::TRUE)]),
             Place::At(cells, position) => {
-                let picked = |(at, &cell): (i64, _)| {
-                    Ok((cell, self.registers[position].equals(&at.into(), self.bdd)?))
-                };
+                let position = self.read(Operand::Reg(*position))?;
+                let picked = |(at, &cell): (i64, _)| Ok((cell, position.equals(&at.into(), self.bdd)?));
                 (0..).zip(&**cells).map(picked).collect()
             }
         }
@@ -254,7 +279,7 @@ impl<'a> Execution<'a> {
 
     fn repeat(&mut self, label: Label, body: &[Op], mut path: Bdd) -> Result {
         // Only settling can go on for ever. Other loops count their rounds themselves, or are short.
-        let settles = !matches!(body.first(), Some(Op::Spend));
+        let settles = !matches!(body.first(), Some(Op::Spend(_)));
         for round in 0.. {
             path = if settles && round == MAX_ROUNDS {
                 self.exit(Status::Bail, path)?
@@ -296,28 +321,9 @@ impl<'a> Execution<'a> {
             Some(None) => return self.exit(Status::Bail, path),
             None => 0.into(),
         };
-        let beyond = self.read(last).is_less(&position, self.bdd)?;
+        let beyond = self.read(last)?.is_less(&position, self.bdd)?;
         self.effect.choices.push((path, position.clone()));
         self.define(to, position);
         self.bdd.and(path, !beyond)
     }
-}
-
-fn compute(op: Alu, a: &Bits, b: &Bits, bdd: &mut Manager) -> Result<Bits> {
-    let truth = match op {
-        Alu::Add => return a.plus(b, bdd),
-        Alu::Sub => return a.minus(b, bdd),
-        Alu::Mul => return a.times(b, bdd),
-        Alu::Div => return Ok(a.divided_by(b, bdd)?.0),
-        Alu::Rem => return Ok(a.divided_by(b, bdd)?.1),
-        Alu::Min => return a.or_else(a.is_less(b, bdd)?, b, bdd),
-        Alu::Max => return b.or_else(a.is_less(b, bdd)?, a, bdd),
-        Alu::And => return a.bitwise(b, |a, b| bdd.and(a, b)),
-        Alu::Or => return a.bitwise(b, |a, b| bdd.or(a, b)),
-        Alu::Eq => a.equals(b, bdd)?,
-        Alu::Ne => !a.equals(b, bdd)?,
-        Alu::Lt => a.is_less(b, bdd)?,
-        Alu::Le => !b.is_less(a, bdd)?,
-    };
-    Ok(Bits::unsigned([truth]))
 }

@@ -58,6 +58,8 @@ pub struct Exploration<'a> {
     round: Bdd,
     /// For each target, the sets of allowed faults that are known to be critical.
     critical: BTreeMap<usize, Bdd>,
+    /// How many images have been computed.
+    pub images: u64,
     /// Findings that the caller has not yet taken.
     pub findings: Vec<(usize, Finding)>,
 }
@@ -84,13 +86,9 @@ impl<'a> Exploration<'a> {
             turn: 0,
             round: Bdd::FALSE,
             critical,
+            images: 0,
             findings,
         }
-    }
-
-    /// How many images have found new states.
-    pub fn depth(&self) -> usize {
-        self.layers.len()
     }
 
     /// Works on `wanted` until there are findings. After a halt for lack of work it can be called again.
@@ -119,6 +117,7 @@ impl<'a> Exploration<'a> {
         let Some(&Layer { known, .. }) = self.layers.last() else { return Ok(self.begin(wanted)?) };
         if self.turn == self.done.len() {
             if self.done.iter().all(|&done| done == known) {
+                self.engine.has_won = true;
                 return Ok(self.conclude(wanted, known)?);
             }
             (self.turn, self.round) = (0, known);
@@ -140,6 +139,7 @@ impl<'a> Exploration<'a> {
         }
         self.done[self.turn] = upto;
         self.turn += 1;
+        self.images += u64::from(source != Bdd::FALSE);
         Ok(())
     }
 
@@ -209,14 +209,9 @@ impl<'a> Exploration<'a> {
         let hurry = self.mode != Mode::Shortest && self.space.layout.kinds[self.turn] == Kind::Tick;
         let mut layers = Vec::new();
         for power in 0..=if hurry { MAX_POWER } else { 0 } {
-            let step = if power == 0 {
-                Some(self.engine.relations[self.turn].step)
-            } else {
-                self.engine.wait(self.turn, power)?
-            };
-            let Some(step) = step else { break };
-            let Symbolic { bdd, relations, .. } = &mut *self.engine;
-            let image = relations[self.turn].image(bdd, step, source)?;
+            let Some(step) = self.engine.step(self.turn, power)? else { break };
+            let bdd = &mut self.engine.bdd;
+            let image = step.image(bdd, source)?;
             let more = bdd.or(known, image)?;
             if more == known {
                 break;
@@ -227,6 +222,10 @@ impl<'a> Exploration<'a> {
             layers.push(Layer { known, via: Some((self.turn, power)) });
         }
         self.layers.append(&mut layers);
+        if let Mode::Causes { .. } = self.mode {
+            // No run is traced back through these.
+            self.layers.drain(..self.layers.len() - 1);
+        }
         Ok(())
     }
 
@@ -289,14 +288,12 @@ impl<'a> Exploration<'a> {
             let before = stuck;
             for (position, &kind) in layout.kinds.iter().enumerate() {
                 for power in 0..=if kind == Kind::Tick { MAX_POWER } else { 0 } {
-                    let step = if power == 0 {
-                        Some(engine.relations[position].step)
-                    } else {
-                        engine.wait(position, power)?
-                    };
-                    let (Some(step), true) = (step, stuck != Bdd::FALSE) else { break };
+                    if stuck == Bdd::FALSE {
+                        return Ok(stuck);
+                    }
                     let live = engine.bdd.and(known, !stuck)?;
-                    let escapes = engine.relations[position].preimage(&mut engine.bdd, step, live)?;
+                    let Some(step) = engine.step(position, power)? else { break };
+                    let escapes = step.preimage(&mut engine.bdd, live)?;
                     let fewer = engine.bdd.and(stuck, !escapes)?;
                     if std::mem::replace(&mut stuck, fewer) == fewer {
                         break;

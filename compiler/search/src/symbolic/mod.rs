@@ -9,8 +9,10 @@
 mod bits;
 mod execute;
 mod explore;
+mod number;
 mod order;
 mod relation;
+mod step;
 mod trace;
 
 pub use explore::{Exploration, Finding, Mode};
@@ -18,11 +20,12 @@ use faultweave_bdd::{Bdd, Exhausted, Manager};
 
 use self::order::Order;
 use self::relation::Relation;
+use self::step::Step;
 use crate::code::Program;
 use crate::space::Space;
 
 /// Garbage is not collected while there are fewer nodes than this.
-const MIN_COLLECTED: usize = 1 << 20;
+const MIN_COLLECTED: usize = 3 << 16;
 
 /// Why the engine has stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +45,13 @@ impl From<Exhausted> for Halt {
 /// What the engine knows about a model, whatever the question. It is filled in as budgets allow.
 pub struct Symbolic {
     pub bdd: Manager,
+    /// Whether it has won a race by exploring, which makes it likely to win the next.
+    pub has_won: bool,
     order: Order,
     /// The relation of each kind of move.
     relations: Vec<Relation>,
     /// The relations of 1, 2, 4, .. quiet ticks.
-    waits: Vec<Bdd>,
+    waits: Vec<Step>,
     /// How many nodes there may be before the next collection.
     collect_at: usize,
 }
@@ -56,6 +61,7 @@ impl Symbolic {
         let order = Order::new(space, program);
         Symbolic {
             bdd: Manager::default(),
+            has_won: false,
             order,
             relations: Vec::new(),
             waits: Vec::new(),
@@ -72,9 +78,13 @@ impl Symbolic {
     /// Collects garbage if there is much, or if `now`. Only the engine's own diagrams and `kept` survive.
     fn tidy(&mut self, now: bool, kept: impl Iterator<Item = Bdd>) {
         if now || self.bdd.nodes() > self.collect_at {
-            let own = self.relations.iter().flat_map(Relation::diagrams).chain(self.waits.iter().copied());
+            let own = self
+                .relations
+                .iter()
+                .flat_map(Relation::diagrams)
+                .chain(self.waits.iter().flat_map(Step::diagrams));
             self.bdd.collect(own.chain(kept));
-            self.collect_at = MIN_COLLECTED.max(self.bdd.nodes() * 3);
+            self.collect_at = MIN_COLLECTED.max(self.bdd.nodes() * 2);
         }
     }
 }

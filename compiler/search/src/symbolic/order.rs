@@ -111,7 +111,7 @@ struct Flow<'a> {
     parent: FxHashMap<Item, Item>,
     /// The argument or choice that a register's value comes from.
     origin: FxHashMap<Reg, Item>,
-    /// The cell that an argument, choice or decision should lie just before.
+    /// The cell that an argument or a choice should lie just before.
     anchor: FxHashMap<Item, CellId>,
     /// When each cell is first read after a step has settled.
     observed: FxHashMap<CellId, usize>,
@@ -185,9 +185,6 @@ impl<'a> Flow<'a> {
                 self.origin.insert(*to, Item::Reg(*to, 0));
                 self.anchor.extend(last.map(|cell| (Item::Reg(*to, 0), cell)));
             }
-            Op::Decide(_, position) if let Some(cell) = *last => {
-                self.anchor.entry(Item::Decision(*position)).or_insert(cell);
-            }
             _ => {}
         }
     }
@@ -226,13 +223,14 @@ impl<'a> Flow<'a> {
             let (part, within, ..) = cell.map_or((0, 0, 0, item), |&cell| self.rank(Item::Cell(cell)));
             (part, within, place, item)
         };
+        let of_free = |position: usize| {
+            (self.layout.free_homes[position].map_or(0, |home| 2 * home.index() + 1), 0, position + 1, item)
+        };
         match item {
             Item::Reg(reg, _) => beside(self.anchor.get(&Item::Reg(reg, 0)), 0),
-            Item::Decision(position) => beside(self.anchor.get(&item), 2 * position + 2),
+            Item::Decision(position) => of_free(position),
             Item::Allowed(fault) => match self.layout.injected[fault] {
-                Presence::Free(position) => {
-                    beside(self.anchor.get(&Item::Decision(position)), 2 * position + 1)
-                }
+                Presence::Free(position) => of_free(position),
                 presence => beside(presence.cell().as_ref(), 0),
             },
             Item::Cell(id) => {

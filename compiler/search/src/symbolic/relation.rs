@@ -1,25 +1,30 @@
-//! The relation of each kind of move, and images under it.
+//! The relation of each kind of move, and of long waits.
 
 use faultweave_bdd::{Bdd, Level, Manager, Result};
 use faultweave_model::ir::IndexVec;
 
 use super::Symbolic;
 use super::bits::Bits;
-use super::execute::{Effect, Execution};
-use super::order::{BETWEEN, NEXT};
+use super::execute::Execution;
+use super::order::NEXT;
+use super::step::{Change, Step};
 use crate::Target;
 use crate::code::{CellId, Kind, Layout, Program, Purpose, TOOK_ANY};
 use crate::space::Space;
 
 /// Waiting is sped up only if something that ticks change has this many bits.
-const LONG_CLOCK: u32 = 6;
+const LONG_CLOCK: usize = 6;
+
+/// A relation is split into parts of about this many nodes. Clocks that run together multiply its size, though
+/// few of their combinations are ever reached, so a tick with long clocks is split sooner.
+const MAX_PART: usize = 300_000;
+const MAX_TIMED_PART: usize = 2000;
+
+/// How many cells may depend on each other in a quiet tick before a simpler kind of tick is sped up instead.
+const MAX_ENTANGLED: usize = 3;
 
 pub struct Relation {
-    /// States before, with the changed bits after.
-    pub step: Bdd,
-    /// The bits that the move can change, as they are before it and after.
-    before: Bdd,
-    after: Bdd,
+    pub step: Step,
     /// For each target, the states from which the move can reach it.
     pub reaches: Vec<Bdd>,
     /// The states from which it can take a transition.
@@ -30,21 +35,7 @@ pub struct Relation {
 
 impl Relation {
     pub fn diagrams(&self) -> impl Iterator<Item = Bdd> {
-        [self.step, self.before, self.after, self.takes, self.bails]
-            .into_iter()
-            .chain(self.reaches.iter().copied())
-    }
-
-    /// Where `step`, which is this move or a power of it, leads from `states`.
-    pub fn image(&self, bdd: &mut Manager, step: Bdd, states: Bdd) -> Result {
-        let next = bdd.and_exists(states, step, self.before)?;
-        bdd.shift(next, self.after, -NEXT)
-    }
-
-    /// From where `step` leads into `states`.
-    pub fn preimage(&self, bdd: &mut Manager, step: Bdd, states: Bdd) -> Result {
-        let next = bdd.shift(states, self.before, NEXT)?;
-        bdd.and_exists(next, step, self.after)
+        self.step.diagrams().chain([self.takes, self.bails]).chain(self.reaches.iter().copied())
     }
 }
 
@@ -90,68 +81,82 @@ impl Symbolic {
             .iter_enumerated()
             .filter(|&(id, cell)| cell.is_stored() && effect.cells[id] != before[id])
         {
-            let offset = effect.cells[id].minus(&cell.lo.into(), bdd)?;
-            changes.extend(
-                self.order.cells[id].iter().enumerate().map(|(bit, &level)| (level, offset.bit(bit), id)),
-            );
+            let (offset, levels) = (effect.cells[id].minus(&cell.lo.into(), bdd)?, &self.order.cells[id]);
+            let becomes = levels.iter().enumerate().try_fold(Bdd::TRUE, |all, (bit, &level)| {
+                let same = is_next(bdd, level, offset.bit(bit))?;
+                bdd.and(all, same)
+            })?;
+            changes.push((id, Change { levels, becomes }));
         }
-        changes.sort_unstable_by_key(|&(level, ..)| std::cmp::Reverse(level));
-        let mut step = effect.settled;
-        for &(level, value, _) in &changes {
-            let next = bdd.var(level + NEXT as Level)?;
-            let differs = bdd.xor(next, value)?;
-            step = bdd.and(step, !differs)?;
-        }
-
-        let inputs = bdd.cube(self.order.inputs(layout))?;
+        changes.sort_by_key(|(_, change)| std::cmp::Reverse(change.levels.last().copied()));
+        let is_timed = layout.kinds[position] == Kind::Tick
+            && changes.iter().any(|(_, change)| change.levels.len() >= LONG_CLOCK);
+        let (inputs, max_part) =
+            (bdd.cube(self.order.inputs(layout))?, if is_timed { MAX_TIMED_PART } else { MAX_PART });
         let reach = |(at, target): (usize, &Target)| match target {
             Target::Error => bdd.exists(effect.error, inputs),
             _ => bdd.and_exists(effect.marks[at + 1], effect.settled, inputs),
         };
         let relation = Relation {
             reaches: space.targets.iter().enumerate().map(reach).collect::<Result<_>>()?,
-            step: bdd.exists(step, inputs)?,
-            before: bdd.cube(changes.iter().map(|&(level, ..)| level))?,
-            after: bdd.cube(changes.iter().map(|&(level, ..)| level + NEXT as Level))?,
+            step: Step::new(
+                bdd,
+                effect.settled,
+                &Vec::from_iter(changes.iter().map(|&(_, change)| change)),
+                inputs,
+                max_part,
+            )?,
             takes: bdd.exists(effect.marks[TOOK_ANY], inputs)?,
             bails: bdd.exists(effect.bail, inputs)?,
         };
-        if layout.kinds[position] == Kind::Tick
-            && changes.iter().any(|&(.., cell)| layout.cells[cell].bits() >= LONG_CLOCK)
-        {
-            let control =
-                changes.iter().filter(|&&(.., cell)| layout.cells[cell].purpose == Purpose::Control);
-            self.waits =
-                vec![self.quiet_tick(step, &effect, control.map(|&(level, ..)| level).collect(), inputs)?];
+        if is_timed {
+            // A quiet tick needs nothing decided and leaves the control cells alone. A state has one at most.
+            let undecided =
+                bdd.assignment(self.order.inputs(layout).into_iter().map(|level| (level, false)))?;
+            let mut quiet = effect
+                .choices
+                .iter()
+                .try_fold(effect.settled, |quiet, &(asked, _)| bdd.and(quiet, !asked))?;
+            let mut counting = Vec::new();
+            for (cell, change) in changes {
+                if layout.cells[cell].purpose == Purpose::Control {
+                    let stays = effect.cells[cell].equals(&before[cell], bdd)?;
+                    quiet = bdd.and(quiet, stays)?;
+                } else {
+                    counting.push(Change {
+                        becomes: bdd.and_exists(change.becomes, undecided, inputs)?,
+                        ..change
+                    });
+                }
+            }
+            // Re-entering a state is quiet too, which speeds up polling, unless it ties too many clocks together.
+            let calm = bdd.and(quiet, !effect.entered)?;
+            for (guard, max_entangled) in [(quiet, MAX_ENTANGLED), (calm, usize::MAX)] {
+                let guard = bdd.and_exists(guard, undecided, inputs)?;
+                self.waits = Vec::from_iter(Step::independent(bdd, guard, &counting, max_entangled)?);
+                if !self.waits.is_empty() {
+                    break;
+                }
+            }
         }
         self.relations.push(relation);
         Ok(())
     }
 
-    /// The ticks that need nothing decided and leave the `control` bits alone. From each state there is one at most.
-    fn quiet_tick(&mut self, mut step: Bdd, effect: &Effect, control: Vec<Level>, inputs: Bdd) -> Result {
-        let bdd = &mut self.bdd;
-        for level in control {
-            let (before, after) = (bdd.var(level)?, bdd.var(level + NEXT as Level)?);
-            let differs = bdd.xor(before, after)?;
-            step = bdd.and(step, !differs)?;
+    /// The move at `position`; with a `power` above 0, a wait of `2^power` quiet ticks, if waiting is sped up.
+    pub(super) fn step(&mut self, position: usize, power: usize) -> Result<Option<Step>> {
+        if power == 0 {
+            return Ok(Some(self.relations[position].step.clone()));
         }
-        for &(asked, _) in &effect.choices {
-            step = bdd.and(step, !asked)?;
+        while let Some(half) = self.waits.last().filter(|_| self.waits.len() <= power) {
+            self.waits.push(half.doubled(&mut self.bdd)?);
         }
-        let no_faults = bdd.assignment(self.order.decisions.iter().map(|&level| (level, false)))?;
-        bdd.and_exists(step, no_faults, inputs)
+        Ok(self.waits.get(power).cloned())
     }
+}
 
-    /// The relation of `2^power` quiet ticks, or `None` if waiting is not sped up. The tick is move number `tick`.
-    pub(super) fn wait(&mut self, tick: usize, power: usize) -> Result<Option<Bdd>> {
-        let Relation { before, after, .. } = self.relations[tick];
-        while let Some(&half) = self.waits.last().filter(|_| self.waits.len() <= power) {
-            let (first, second) =
-                (self.bdd.shift(half, after, BETWEEN - NEXT)?, self.bdd.shift(half, before, BETWEEN)?);
-            let between = self.bdd.shift(before, before, BETWEEN)?;
-            self.waits.push(self.bdd.and_exists(first, second, between)?);
-        }
-        Ok(self.waits.get(power).copied())
-    }
+/// Whether the bit at `level` is `value` after the step.
+fn is_next(bdd: &mut Manager, level: Level, value: Bdd) -> Result {
+    let next = bdd.var(level + NEXT as Level)?;
+    Ok(!bdd.xor(next, value)?)
 }

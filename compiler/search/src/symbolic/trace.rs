@@ -36,8 +36,8 @@ impl Exploration<'_> {
             let levels =
                 stored.flat_map(|(cell, _)| &engine.order.cells[cell]).chain(engine.order.allowed.values());
             let here = engine.bdd.assignment(levels.map(|&level| (level, point.contains(&level))))?;
-            let step = if power == 0 { engine.relations[position].step } else { engine.waits[power] };
-            let sources = engine.relations[position].preimage(&mut engine.bdd, step, here)?;
+            let step = engine.step(position, power)?.expect("a layer was made by a step that exists");
+            let sources = step.preimage(&mut engine.bdd, here)?;
             let (earlier, source) = self.earliest(sources)?;
             legs.push(if power == 0 {
                 self.leg(&source, position, Aim::Enter(&point))?

@@ -117,7 +117,7 @@ impl<'a> Lowering<'a> {
         let (mut chooses, mut spends) = (false, false);
         self.program.walk(&mut |op| {
             chooses |= matches!(op, Op::Choose(..));
-            spends |= matches!(op, Op::Spend);
+            spends |= matches!(op, Op::Spend(_));
         });
         let counts = [Some(self.ports.asked), chooses.then_some(self.chosen), spends.then_some(self.spent)];
         for address in
@@ -221,7 +221,7 @@ impl<'a> Lowering<'a> {
                 self.out.update(Alu::Add, self.taken, 1);
                 self.out.return_above(self.taken, MAX_TRANSITIONS, Status::Error);
             }
-            Op::Spend => self.count_in_memory(self.spent, MAX_SPENT),
+            Op::Spend(_) => self.count_in_memory(self.spent, MAX_SPENT),
             Op::Mark(mark) => {
                 let bit = self.out.constant(1 << (mark % 64));
                 self.out.update_memory(Alu::Or, self.ports.marks + mark / 64, bit);

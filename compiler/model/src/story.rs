@@ -1,5 +1,7 @@
 //! A run told in the spec's own words, with only what changes at each step.
 
+use std::ops::Range;
+
 use crate::interp::{Config, Interpreter, Move, Outcome, RunError, Stop, Trace};
 use crate::ir::*;
 
@@ -49,22 +51,21 @@ impl Interpreter<'_> {
     /// The story of `trace`. No wait is joined across step number `pause`.
     pub fn story(&self, trace: &Trace, pause: Option<usize>) -> Vec<Scene> {
         let (mut scenes, mut before) = (Vec::new(), self.blank());
-        let mut steps = trace.steps.iter().zip(self.replay(trace)).enumerate().peekable();
-        while let Some((first, ((action, _), mut outcome))) = steps.next() {
-            let mut ticks = 1;
+        let mut stretches = self.stretches(self.blank(), &trace.steps, pause).peekable();
+        while let Some((first, mut outcome)) = stretches.next() {
+            let (action, mut ticks) = (&trace.steps[first.start].0, first.len() as u64);
             while *action == Move::Tick && self.is_routine(&before, &outcome) {
-                let same = |(at, ((next, _), later)): &(usize, (&(Move, _), Outcome))| {
-                    let last = at + 1 == trace.steps.len();
-                    *next == Move::Tick
-                        && !last
-                        && Some(*at) != pause
+                let same = |(next, later): &(Range<usize>, Outcome)| {
+                    trace.steps[next.start].0 == Move::Tick
+                        && next.end < trace.steps.len()
+                        && Some(next.start) != pause
                         && later.record.taken == outcome.record.taken
                         && self.is_routine(&before, later)
                 };
-                let Some((_, (_, later))) = steps.next_if(same) else { break };
-                (outcome, ticks) = (later, ticks + 1);
+                let Some((next, later)) = stretches.next_if(same) else { break };
+                (outcome, ticks) = (later, ticks + next.len() as u64);
             }
-            let mut scene = Scene { step: first, ..self.scene(&before, action, &outcome) };
+            let mut scene = Scene { step: first.start, ..self.scene(&before, action, &outcome) };
             if ticks > 1 {
                 scene.action = format!("wait {}", self.model.show_ticks(ticks));
                 let repeated =

@@ -1,6 +1,6 @@
 //! From an engine's way through its states to a run that the interpreter has confirmed.
 
-use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Trace};
+use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
 use faultweave_model::ir::{FaultId, Type};
 
 use crate::{Doubt, Limits, Target};
@@ -28,11 +28,18 @@ pub struct Walk<'a, 'm> {
     interp: &'a Interpreter<'m>,
     config: Config,
     pub trace: Trace,
+    /// How many steps the interpreter has made.
+    made: u64,
 }
 
 impl<'a, 'm> Walk<'a, 'm> {
     pub fn new(interp: &'a Interpreter<'m>, from: Option<&Config>) -> Self {
-        Walk { interp, config: from.cloned().unwrap_or_else(|| interp.blank()), trace: Trace::default() }
+        Walk {
+            interp,
+            config: from.cloned().unwrap_or_else(|| interp.blank()),
+            trace: Trace::default(),
+            made: 0,
+        }
     }
 
     /// Injects and clears what `leg` needs, then makes its move once.
@@ -62,17 +69,26 @@ impl<'a, 'm> Walk<'a, 'm> {
         if legs.iter().map(|leg| leg.times).sum::<u64>() > MAX_TICKS {
             return Err(Doubt::TooLong);
         }
-        for leg in legs.iter().flat_map(|leg| std::iter::repeat_n(leg, leg.times as usize)) {
-            // A run that was found in time is still given, unless it is so long that this takes a while.
-            if self.trace.steps.len() % (1 << 18) == (1 << 18) - 1 {
-                limits.check()?;
-            }
-            let outcome = self.take(leg);
-            match outcome.end {
-                _ if target.is_met(&outcome) => return Ok(self.trace),
-                Ok(_) => {}
-                Err(faultweave_model::interp::Stop::TooMuchWork) => return Err(Doubt::TooMuchWork),
-                Err(_) => return Err(Doubt::Disagreement),
+        for (leg, mut left) in legs.iter().map(|leg| (leg, leg.times)) {
+            while left > 0 {
+                // A run that was found in time is still given, unless it is so long that this takes a while.
+                self.made += 1;
+                if self.made.is_multiple_of(1 << 18) {
+                    limits.check()?;
+                }
+                let before = (left > 2).then(|| self.config.clone());
+                let mut outcome = self.take(leg);
+                match outcome.end {
+                    _ if target.is_met(&outcome) => return Ok(self.trace),
+                    Ok(_) => left -= 1,
+                    Err(Stop::TooMuchWork) => return Err(Doubt::TooMuchWork),
+                    Err(_) => return Err(Doubt::Disagreement),
+                }
+                let skipped = before.map_or(0, |before| self.interp.idle(&before, &mut outcome, left));
+                if let (1.., Ok(config)) = (skipped, outcome.end) {
+                    self.trace.steps.extend(std::iter::repeat_n((Move::Tick, Vec::new()), skipped as usize));
+                    (self.config, left) = (config, left - skipped);
+                }
             }
         }
         if *target == Target::Deadlock { Ok(self.trace) } else { Err(Doubt::Disagreement) }

@@ -92,11 +92,11 @@ impl<'a> Tour<'a> {
     fn follow(&mut self, draft: &mut Draft, way: &Trace) {
         let mut unreached: Vec<_> =
             self.which.iter().copied().filter(|goal| !draft.reached.contains_key(goal)).collect();
-        for (action, choices) in &way.steps {
-            let outcome = self.interp.step_with(&draft.config, action, choices);
-            draft.trace.steps.push((action.clone(), choices.clone()));
+        let earlier = draft.trace.steps.len();
+        draft.trace.steps.extend_from_slice(&way.steps);
+        for (stretch, outcome) in self.interp.stretches(draft.config.clone(), &way.steps, None) {
             for goal in unreached.extract_if(.., |goal| self.goals[*goal].target.is_met(&outcome)) {
-                draft.reached.insert(goal, draft.trace.steps.len());
+                draft.reached.insert(goal, earlier + stretch.start + 1);
                 self.open.shift_remove(&goal);
             }
             draft.config = outcome.end.expect("each step of a run that reaches a goal settles");

@@ -7,6 +7,7 @@ mod choices;
 mod config;
 mod error;
 mod eval;
+mod idle;
 mod machines;
 mod messages;
 mod mitigation;

@@ -54,16 +54,15 @@ impl Run {
     /// As [`Run::record`], for a trace whose steps from number `loop_start` on repeat for ever.
     pub fn record_endless(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> Run {
         let mut run = Run::default();
-        for (at, ((action, _), outcome)) in trace.steps.iter().zip(interp.replay(trace)).enumerate() {
-            if loop_start == Some(at) {
+        for (stretch, outcome) in interp.stretches(interp.blank(), &trace.steps, loop_start) {
+            if loop_start == Some(stretch.start) {
                 run.loop_start = Some(run.steps.len());
             }
-            run.push(
-                interp.model,
-                action,
-                &outcome.record,
-                at + 1 < trace.steps.len() && loop_start != Some(at),
-            );
+            let join = stretch.end < trace.steps.len() && loop_start != Some(stretch.start);
+            run.push(interp.model, &trace.steps[stretch.start].0, &outcome.record, join);
+            if let Some(Step { action: Action::Wait { wait_ms }, .. }) = run.steps.last_mut() {
+                *wait_ms += (stretch.len() as u64 - 1) * interp.model.tick_ms;
+            }
         }
         run
     }

@@ -136,9 +136,10 @@ impl Replay<'_, '_> {
         if self.waited > MAX_WAIT {
             return Err(self.fail(format!("the run waits for more than {MAX_WAIT} ticks")));
         }
-        let mut whole = self.once(&action, stored)?;
-        for _ in 1..times {
-            whole.taken.extend(self.once(&action, stored)?.taken);
+        let end = self.done.trace.steps.len() + times as usize;
+        let mut whole = self.once(&action, stored, 0)?;
+        while let left @ 1.. = end - self.done.trace.steps.len() {
+            whole.taken.extend(self.once(&action, stored, left as u64 - 1)?.taken);
             whole.taken.sort_unstable();
             whole.taken.dedup();
         }
@@ -146,12 +147,14 @@ impl Replay<'_, '_> {
         Ok(())
     }
 
-    fn once(&mut self, action: &Move, stored: &Response) -> Result<Record, Disagreement> {
+    /// Makes the move, and up to `more` further ticks if nothing happens in them.
+    fn once(&mut self, action: &Move, stored: &Response, more: u64) -> Result<Record, Disagreement> {
         let model = self.interp.model;
         let mut choices = stored.choices.iter();
         let mut chooser = |ty: &Type, _: Menu<'_>| model.from_json(ty, choices.next()?);
-        let outcome = self.interp.step(&self.config, action, &mut chooser);
-        self.done.trace.steps.push((action.clone(), outcome.choices()));
+        let mut outcome = self.interp.step(&self.config, action, &mut chooser);
+        let times = 1 + self.interp.idle(&self.config, &mut outcome, more) as usize;
+        self.done.trace.steps.extend(std::iter::repeat_n((action.clone(), outcome.choices()), times));
         let end = outcome.end.and_then(|end| if choices.len() == 0 { Ok(end) } else { Err(Stop::BadChoice) });
         self.config =
             end.map_err(|stop| Disagreement { stop: Some(stop.clone()), ..self.fail(stop.to_string()) })?;

@@ -1,7 +1,7 @@
 //! Each engine, each way to run a step and each reduction, alone, against plain enumeration.
 
 use faultweave_conformance::{Oracle, compile, generated};
-use faultweave_model::ir::{Gate, Model};
+use faultweave_model::ir::{Gate, Model, Trigger};
 use faultweave_search::{
     Answer, Backend, CausesQuery, Doubt, Engines, Limits, Query, Scope, Searcher, Target,
 };
@@ -85,8 +85,10 @@ fn compare(text: &str, mut model: Model, tally: &mut Tally) {
                     Answer::Unknown(unknown) => panic!("{unknown}: {}", context()),
                     Answer::Unreachable => assert_eq!(length, None, "{}", context()),
                     Answer::Reached(trace) => {
-                        let exact = !searcher.has_free_faults()
-                            && (engines == Engines::Explicit || *target != Target::Deadlock);
+                        // The symbolic engine shortens neither a run with a long wait nor one into a deadlock.
+                        let is_shortened = trace.steps.len() <= 100 && *target != Target::Deadlock;
+                        let exact =
+                            !searcher.has_free_faults() && (engines == Engines::Explicit || is_shortened);
                         assert!(
                             length.is_some() && (!exact || length == Some(trace.steps.len())),
                             "{length:?}, {trace:?}: {}",
@@ -145,6 +147,56 @@ fn on_generated_specs() {
     generated(60).for_each(|(text, model)| compare(&text, model, &mut tally));
     println!("{} answers compared; the symbolic engine declined {}", tally.compared, tally.declined);
     assert!(tally.freed > 0 && tally.declined * 20 < tally.compared);
+}
+
+/// Makes each `after`, `when .. for` and timed gate `factor` times as long, and `every` one tick longer.
+pub fn slow_down(model: &mut Model, factor: u64) {
+    for transition in &mut model.transitions {
+        match &mut transition.trigger {
+            Trigger::After(wait) | Trigger::Debounce(_, wait) => wait.ticks *= factor,
+            Trigger::Every(period) => period.ticks += 1,
+            _ => {}
+        }
+    }
+    for node in &mut model.nodes {
+        if let Gate::Held(limit, _) | Gate::Within(limit, _) | Gate::Total(limit, _) = &mut node.gate {
+            limit.ticks *= factor;
+        }
+    }
+}
+
+#[test]
+fn on_generated_specs_whose_waits_are_long_enough_to_be_sped_up() {
+    let mut tally = Tally::default();
+    for (text, mut model) in
+        generated(40).filter(|(text, _)| text.contains("after ") || text.contains("held("))
+    {
+        slow_down(&mut model, 17);
+        compare(&text, model, &mut tally);
+    }
+    assert!(tally.compared > 0);
+}
+
+#[test]
+fn where_wide_sums_are_compared() {
+    let text = "input a(v: -70..70)  input b(v: 0..130) while v % 43 == 0
+        machine M {
+          var x: -70..70 = 0
+          var y: 0..130 = 0
+          initial state S {
+            on a(v) if 3 * v - 7 * y + 2 == -2 * (y + v) + 12 { }
+            on a(v) if v % 10 == 0 { x = v }
+            on b(v) if 100 * (v + x) < 95 * y - 7100 { }
+            on b(v) if 2 * v + 4 * x == 1 { }
+            on b(v) { y = v }
+          }
+        }
+        hazard Top = 5 * M.y - 2 * M.x >= 5 * 129 + 140
+        hazard Beyond = 5 * M.y - 2 * M.x > 5 * 129 + 140
+        hazard Other = M.x - M.y != M.x * 1 + M.y * -1";
+    let mut tally = Tally::default();
+    compare(text, compile(text), &mut tally);
+    assert!(tally.compared > 0 && tally.declined == 0);
 }
 
 #[test]

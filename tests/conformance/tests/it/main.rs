@@ -6,3 +6,4 @@ mod known;
 mod limits;
 mod properties;
 mod suites;
+mod waits;

@@ -3,6 +3,7 @@
 //! A [`Criterion`] turns a model into goals. The goals are handed to the search engines, the runs that
 //! come back are joined into few tests, and the interpreter gives each its expected outputs.
 
+pub mod complete;
 mod cover;
 mod criteria;
 pub mod failures;
@@ -27,6 +28,10 @@ pub struct Options {
     pub max_faults: Option<u32>,
     /// Where [`Criterion::Failures`] lets each failure strike.
     pub pairs: failures::Criterion,
+    /// What [`Criterion::Complete`] guarantees, and by which method.
+    pub complete: complete::Options,
+    /// How many steps a test should have at most.
+    pub max_length: Option<usize>,
 }
 
 /// Generates a suite. At a limit it holds the tests found so far, and the other goals are unknown.
@@ -43,6 +48,9 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     let mut suite = cover::Cover::new(&observed, goals, withheld, options.max_faults, limits).suite();
     if is_default || options.criteria.contains(&Criterion::Failures) {
         failures::extend(&mut suite, model, options, limits);
+    }
+    if options.criteria.contains(&Criterion::Complete) {
+        complete::extend(&mut suite, model, options, limits);
     }
     suite
 }

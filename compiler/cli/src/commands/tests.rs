@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use faultweave_model::Model;
 use faultweave_model::suite::{self, Suite};
-use faultweave_testgen::{Criterion, Options, failures};
+use faultweave_testgen::{Criterion, Options, complete, failures};
 use serde::Serialize;
 
 use crate::Status;
@@ -41,6 +41,18 @@ pub struct Generation {
     #[arg(long, value_name = "C1|C2|C3|C4", default_value = "C3")]
     criterion: failures::Criterion,
 
+    /// For `complete`: how many more states than the minimised model an implementation may have
+    #[arg(long, value_name = "K", default_value_t = 0, requires = "cover")]
+    extra_states: u8,
+
+    /// For `complete`: a classic method [default: Faultweave's own, which needs far fewer steps]
+    #[arg(long, value_name = "w|wp|uio|ds", requires = "cover")]
+    method: Option<complete::Method>,
+
+    /// Keep each test to at most N steps, unless a goal needs more
+    #[arg(long, value_name = "N")]
+    max_length: Option<std::num::NonZeroUsize>,
+
     #[command(flatten)]
     search: SearchArgs,
 }
@@ -62,6 +74,8 @@ impl Generation {
             criteria: self.cover.clone(),
             max_faults: self.search.max_faults,
             pairs: self.criterion,
+            complete: complete::Options { extra_states: self.extra_states, method: self.method },
+            max_length: self.max_length.map(usize::from),
         };
         let suite =
             self.search.run(|search| faultweave_testgen::generate(model, &options, &search.limits))?;

@@ -20,6 +20,7 @@ pub enum Criterion {
     Causes,
     Scenarios,
     Failures,
+    Complete,
 }
 
 impl Criterion {
@@ -30,6 +31,7 @@ impl Criterion {
         Criterion::Causes,
         Criterion::Scenarios,
         Criterion::Failures,
+        Criterion::Complete,
     ];
 
     /// The criteria of the default suite.
@@ -44,6 +46,9 @@ impl Criterion {
             Criterion::Causes => ("causes", "each hazard and tree is reached by each of its causes"),
             Criterion::Scenarios => ("scenarios", "each scenario is played"),
             Criterion::Failures => ("failures", "each failure of the tables strikes, as --criterion says"),
+            Criterion::Complete => {
+                ("complete", "every wrong implementation with at most --extra-states more states fails")
+            }
         }
     }
 
@@ -55,6 +60,8 @@ impl Criterion {
             Criterion::Scenarios => scenarios::goals(model),
             // Its tests are woven, not searched for: see `crate::failures`.
             Criterion::Failures => Vec::new(),
+            // Its tests are built on the unfolded model: see `crate::complete`.
+            Criterion::Complete => Vec::new(),
         }
     }
 }

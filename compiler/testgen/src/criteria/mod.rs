@@ -20,6 +20,7 @@ pub enum Criterion {
     Causes,
     Scenarios,
     Failures,
+    Mutants,
     Complete,
 }
 
@@ -31,6 +32,7 @@ impl Criterion {
         Criterion::Causes,
         Criterion::Scenarios,
         Criterion::Failures,
+        Criterion::Mutants,
         Criterion::Complete,
     ];
 
@@ -46,6 +48,7 @@ impl Criterion {
             Criterion::Causes => ("causes", "each hazard and tree is reached by each of its causes"),
             Criterion::Scenarios => ("scenarios", "each scenario is played"),
             Criterion::Failures => ("failures", "each failure of the tables strikes, as --criterion says"),
+            Criterion::Mutants => ("mutants", "each small mistake that outputs can reveal is caught"),
             Criterion::Complete => {
                 ("complete", "every wrong implementation with at most --extra-states more states fails")
             }
@@ -60,6 +63,8 @@ impl Criterion {
             Criterion::Scenarios => scenarios::goals(model),
             // Its tests are woven, not searched for: see `crate::failures`.
             Criterion::Failures => Vec::new(),
+            // Each has a model of its own: see `crate::mutants`.
+            Criterion::Mutants => Vec::new(),
             // Its tests are built on the unfolded model: see `crate::complete`.
             Criterion::Complete => Vec::new(),
         }

@@ -76,6 +76,7 @@ impl Model {
                 Gate::Held(..) | Gate::Within(..) | Gate::Total(..) | Gate::Pand(_) | Gate::Latched(_) => {
                     memory.extend([id])
                 }
+                Gate::Sequence(sequence) if sequence.stages.len() > 1 => memory.extend([id]),
                 Gate::Condition(condition) => condition.walk(&mut |expr| {
                     memory.extend(if let ExprKind::Previously(earlier) = expr.kind {
                         Some(earlier)

@@ -4,6 +4,7 @@
 //! It is derived from a [`Model`] and never edited, so it cannot disagree with one.
 
 use index_vec::index_vec;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
 
@@ -55,6 +56,8 @@ pub struct Wiring<'m> {
     pub periods: Vec<u64>,
     /// The `when .. for` transitions, each of which has a clock.
     pub debounces: Vec<TransitionId>,
+    /// The sequences that each site matters to.
+    pub listeners: FxHashMap<Site, Vec<(NodeId, &'m Sequence)>>,
 }
 
 impl<'m> Wiring<'m> {
@@ -73,6 +76,7 @@ impl<'m> Wiring<'m> {
             longest_start: index_vec![0; model.timers.len()],
             periods: Vec::new(),
             debounces: Vec::new(),
+            listeners: listeners(model),
         };
         wiring.tie_effects(model);
         wiring.order_transitions(model);
@@ -161,4 +165,14 @@ fn triggered(model: &Model, fault: FaultId) -> Vec<FaultId> {
     }
     found[1..].sort_unstable();
     found
+}
+
+fn listeners(model: &Model) -> FxHashMap<Site, Vec<(NodeId, &Sequence)>> {
+    let mut listeners = FxHashMap::<_, Vec<_>>::default();
+    for (id, node) in model.nodes.iter_enumerated() {
+        if let Gate::Sequence(sequence) = &node.gate {
+            FxHashSet::from_iter(sequence.sites()).into_iter().for_each(|site| listeners.entry(site).or_default().push((id, sequence)));
+        }
+    }
+    listeners
 }

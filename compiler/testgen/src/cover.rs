@@ -32,13 +32,13 @@ impl<'a> Cover<'a> {
         limits: &'a Limits,
     ) -> Self {
         let fates =
-            goals.iter().map(|goal| goal.unknown.clone().map(|why| (Status::Unknown, Some(why)))).collect();
+            goals.iter().map(|goal| goal.settled.clone().map(|(status, why)| (status, Some(why)))).collect();
         Cover { model, goals, withheld, max_faults, limits, fates, tests: Vec::new() }
     }
 
     pub fn suite(mut self) -> Suite {
         let mut by_faults = IndexMap::<Option<Vec<FaultId>>, Vec<usize>>::new();
-        for (at, goal) in self.goals.iter().enumerate().filter(|(_, goal)| goal.unknown.is_none()) {
+        for (at, goal) in self.goals.iter().enumerate().filter(|(_, goal)| goal.settled.is_none()) {
             by_faults.entry(goal.faults.clone()).or_default().push(at);
         }
         let mut inquiry = Inquiry::new(self.model, self.limits);

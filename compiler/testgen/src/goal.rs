@@ -1,6 +1,7 @@
 //! Goals: what a criterion asks for.
 
-use faultweave_model::ir::{FaultId, StateId, TransitionId};
+use faultweave_model::ir::{FaultId, Gate, Model, Sequence, StateId, TransitionId};
+use faultweave_model::suite::Status;
 use faultweave_search::Target;
 
 /// Something that a test should do.
@@ -16,8 +17,8 @@ pub struct Goal {
     pub home: Option<StateId>,
     /// What to say if no run can do it.
     pub excuse: Excuse,
-    /// Why the criterion itself could not make this goal precise, if it could not. It is then unknown.
-    pub unknown: Option<String>,
+    /// Its status and the reason, if the criterion has settled it and there is nothing to search for.
+    pub settled: Option<(Status, String)>,
 }
 
 /// How to explain that a goal is infeasible.
@@ -32,6 +33,27 @@ pub enum Excuse {
 impl Goal {
     /// A goal that may use any faults and has no home.
     pub fn new(id: String, target: Target, excuse: Excuse) -> Goal {
-        Goal { id, target, faults: None, home: None, excuse, unknown: None }
+        Goal { id, target, faults: None, home: None, excuse, settled: None }
+    }
+
+    /// A goal that is infeasible, if it is, for the given reason.
+    pub fn unless(id: String, target: Target, excuse: &str) -> Goal {
+        Goal::new(id, target, Excuse::Because(excuse.into()))
+    }
+
+    /// The goal of taking one of `copies`, which are one transition as the user wrote it.
+    pub fn taking(model: &Model, id: String, copies: Vec<TransitionId>) -> Goal {
+        let (home, excuse) = (model.transitions[copies[0]].source.filter(|_| copies.len() == 1), Excuse::Transition(copies[0]));
+        Goal { home, ..Goal::new(id, Target::Took(copies), excuse) }
+    }
+
+    /// The goal of going through `sequence`, which is added to the model.
+    pub fn following(model: &mut Model, id: String, sequence: Sequence, excuse: &str) -> Goal {
+        Goal::unless(id, Target::Node(model.observe(Gate::Sequence(sequence))), excuse)
+    }
+
+    /// A goal that is not searched for.
+    pub fn settled(id: String, status: Status, reason: String) -> Goal {
+        Goal { settled: Some((status, reason)), ..Goal::unless(id, Target::Took(Vec::new()), "") }
     }
 }

@@ -10,7 +10,9 @@ pub mod failures;
 mod goal;
 mod random;
 mod reasons;
+mod risk;
 mod tour;
+pub mod usage;
 
 pub use criteria::Criterion;
 use faultweave_model::ir::{FaultId, Model};
@@ -32,6 +34,10 @@ pub struct Options {
     pub complete: complete::Options,
     /// How many steps a test should have at most.
     pub max_length: Option<usize>,
+    /// How many steps the whole suite may have; the tests that cover most risk are kept.
+    pub max_steps: Option<usize>,
+    /// Which uses [`Criterion::Usage`] draws.
+    pub usage: usage::Usage,
 }
 
 /// Generates a suite. At a limit it holds the tests found so far, and the other goals are unknown.
@@ -52,6 +58,10 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     if options.criteria.contains(&Criterion::Complete) {
         complete::extend(&mut suite, model, options, limits);
     }
+    if options.criteria.contains(&Criterion::Usage) {
+ usage::extend(&mut suite, model, options.usage, limits);
+}
+    options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
     suite
 }
 

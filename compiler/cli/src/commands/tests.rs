@@ -4,6 +4,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use faultweave_model::Model;
 use faultweave_model::suite::{self, Suite};
 use faultweave_testgen::{Criterion, Options, complete, failures};
+use faultweave_testgen::usage::Usage;
 use serde::Serialize;
 
 use crate::Status;
@@ -53,6 +54,22 @@ pub struct Generation {
     #[arg(long, value_name = "N")]
     max_length: Option<std::num::NonZeroUsize>,
 
+    /// Order the tests by the risk that they cover, and keep those that fit in N steps
+    #[arg(long, value_name = "N")]
+    max_steps: Option<usize>,
+
+    /// For `usage`: the seed of the random uses
+    #[arg(long, value_name = "N", default_value_t = Usage::default().seed, requires = "cover")]
+    seed: u64,
+
+    /// For `usage`: how many uses
+    #[arg(long, value_name = "N", default_value_t = Usage::default().tests, requires = "cover")]
+    uses: u32,
+
+    /// For `usage`: how many moves make one use
+    #[arg(long, value_name = "N", default_value_t = Usage::default().moves, requires = "cover")]
+    use_length: u32,
+
     #[command(flatten)]
     search: SearchArgs,
 }
@@ -75,7 +92,10 @@ impl Generation {
             max_faults: self.search.max_faults,
             pairs: self.criterion,
             complete: complete::Options { extra_states: self.extra_states, method: self.method },
-            max_length: self.max_length.map(usize::from),
+            // Long tests would leave little to choose from.
+            max_length: self.max_length.map(usize::from).or(self.max_steps.map(|most| (most / 4).max(1))),
+            max_steps: self.max_steps,
+            usage: Usage { seed: self.seed, tests: self.uses, moves: self.use_length },
         };
         let suite =
             self.search.run(|search| faultweave_testgen::generate(model, &options, &search.limits))?;

@@ -50,7 +50,7 @@ impl CauseList<'_> {
         for cause in found {
             let remark = match (cause.faults.len(), self.given.is_empty()) {
                 (0, true) => format!("  {BAD}the design itself is unsafe{BAD:#}"),
-                (0, false) => format!("  {BAD}the given faults are enough{BAD:#}"),
+                (0, false) => format!("  {BAD}no further fault is needed{BAD:#}"),
                 (1, true) => format!("  {DOUBT}single point of failure{DOUBT:#}"),
                 _ => String::new(),
             };
@@ -79,7 +79,7 @@ impl Display for CauseList<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (model, Report { hazards, errors, .. }) = (self.interp.model, self.report);
         if !self.given.is_empty() {
-            writeln!(f, "Given {}, these further faults are fatal.\n", show_set(model, self.given))?;
+            writeln!(f, "These faults are fatal together with {}, whenever those come.\n", show_set(model, self.given))?;
         }
         if hazards.is_empty() {
             writeln!(f, "The spec has no hazard and no tree.")?;

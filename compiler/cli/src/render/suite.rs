@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{Action, Response, Status, Suite, Test, show_list};
 use faultweave_testgen::failures::Obstacle;
+use faultweave_testgen::usage;
 use indexmap::IndexMap;
 
 use super::{column, count};
@@ -100,6 +101,10 @@ impl Display for Coverage<'_> {
                 .iter()
                 .filter(|(status, ..)| with(*status) > 0)
                 .try_for_each(|(status, word, _)| write!(f, ", {} {word}", with(*status)))?;
+            if let ("usage", uses @ 1..) = (kind, with(Status::Covered)) {
+                let (reliability, confidence) = ((usage::reliability(uses) * 1e4).floor() / 100.0, usage::CONFIDENCE * 100.0);
+                write!(f, "; if all pass, at least {reliability}% of such uses succeed, with {confidence}% confidence")?;
+            }
             writeln!(f)?;
         }
         if goals.is_empty() {

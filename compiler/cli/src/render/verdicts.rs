@@ -67,7 +67,7 @@ impl Display for Verdicts<'_> {
                     DOUBT,
                     format!("only checked for runs with at most {}", count(*most as usize, "fault")),
                 ),
-                Verdict::Violated(_) => (1, "violated", BAD, check.claim.clone()),
+                Verdict::Violated(_) => (1, "violated", BAD, format!("not so: {}", check.claim)),
                 Verdict::Unknown(unknown) => (2, "unknown", DOUBT, unknown.to_string()),
             };
             tally[column] += 1;

@@ -24,7 +24,7 @@ pub struct Memory {
     /// Its value after the last step.
     pub value: bool,
     /// For `held`, `within` and `total`, the ticks counted, up to the gate's duration. For `pand`, how
-    /// many of its first inputs are true and became so in order.
+    /// many of its first inputs are true and became so in order. For a sequence, its stages so far.
     pub count: u64,
 }
 

@@ -48,6 +48,7 @@ impl Step<'_, '_> {
             }
             let mut frame =
                 Frame::with(if let Offer::On(_, args) = offer { args.to_vec() } else { Vec::new() });
+            self.pass(Site::Tried(id), &mut frame)?;
             for condition in transition.conditions() {
                 if !self.test(condition, &mut frame)? {
                     continue 'transitions;
@@ -65,10 +66,11 @@ impl Step<'_, '_> {
             return Err(RunErrorKind::TooManyTransitions.at(transition.span));
         }
         self.record.taken.push(id);
-        let Some(target) = transition.target else { return self.execute(&transition.body, frame) };
+        self.pass(Site::Taken(id), frame)?;
+        let Some(target) = transition.target else { return self.execute(transition.machine, &transition.body, frame) };
         let outer = self.model.common_parent(transition.source, target);
         self.leave(transition.machine, outer)?;
-        self.execute(&transition.body, frame)?;
+        self.execute(transition.machine, &transition.body, frame)?;
         self.enter(outer, target)
     }
 
@@ -76,7 +78,7 @@ impl Step<'_, '_> {
     pub fn leave(&mut self, machine: MachineId, outer: Option<StateId>) -> Result<(), Stop> {
         let (model, wiring) = (self.model, &self.interp.wiring);
         for state in model.ancestry(self.config.states[machine]).take_while(|&state| Some(state) != outer) {
-            self.execute(&model.states[state].exit, &mut Frame::default())?;
+            self.execute(machine, &model.states[state].exit, &mut Frame::default())?;
             self.config.clocks[state] = 0;
             for (clock, &debounce) in self.config.debounces.iter_mut().zip(&wiring.debounces) {
                 if model.transitions[debounce].source == Some(state) {
@@ -92,11 +94,12 @@ impl Step<'_, '_> {
         let model = self.model;
         self.config.states[model.states[target].machine] = model.initial_leaf(target);
         let mut entered = model.entered(outer, target).into_iter();
-        entered.try_for_each(|state| self.execute(&model.states[state].entry, &mut Frame::default()))
+        entered.try_for_each(|state| self.execute(model.states[state].machine, &model.states[state].entry, &mut Frame::default()))
     }
 
-    fn execute(&mut self, block: &[Stmt], frame: &mut Frame) -> Result<(), Stop> {
+    fn execute(&mut self, machine: MachineId, block: &[Stmt], frame: &mut Frame) -> Result<(), Stop> {
         for stmt in block {
+            self.pass(Site::Statement(machine, stmt.span), frame)?;
             match &stmt.kind {
                 StmtKind::Assign { var, indices, op, value } => {
                     self.assign(*var, indices, *op, value, stmt.span, frame)?
@@ -111,13 +114,13 @@ impl Step<'_, '_> {
                 }
                 StmtKind::If(condition, then, otherwise) => {
                     let branch = if self.test(condition, frame)? { then } else { otherwise };
-                    self.execute(branch, frame)?;
+                    self.execute(machine, branch, frame)?;
                 }
                 StmtKind::For(counter, body) => {
                     for n in self.range(counter, frame)? {
                         self.spend()?;
                         frame.set(counter.local, Value::Scalar(n));
-                        self.execute(body, frame)?;
+                        self.execute(machine, body, frame)?;
                     }
                 }
                 StmtKind::Start(timer, wait) => self.set_timer(*timer, wait.ticks),

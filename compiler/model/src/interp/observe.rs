@@ -23,6 +23,26 @@ impl Step<'_, '_> {
         Ok(())
     }
 
+    /// Tells the sequences that listen at `site` that the step is passing it.
+    pub fn pass(&mut self, site: Site, frame: &mut Frame) -> Result<(), Stop> {
+        for &(id, sequence) in self.interp.wiring.listeners.get(&site).into_iter().flatten() {
+            let mut memory = self.sequence(id);
+            let mut come = 0;
+            for (stage, condition) in sequence.at(site) {
+                come |= if self.holds(condition, frame)? { stage & (memory.count << 1 | 1) } else { 0 };
+            }
+            let kept = if sequence.breakers.contains(&site) { 0 } else { memory.count };
+            memory.value |= come & sequence.last() != 0;
+            memory.count = (come | kept) & !sequence.last();
+            self.sequences.insert(id, memory);
+        }
+        Ok(())
+    }
+
+    fn sequence(&self, id: NodeId) -> Memory {
+        self.sequences.get(&id).copied().unwrap_or(Memory { value: false, count: self.config.nodes[id].count })
+    }
+
     fn update(&mut self, id: NodeId, gate: &Gate) -> Result<Memory, Stop> {
         let plain = |value| Memory { value, count: 0 };
         let now = |node: &NodeId| self.config.nodes[*node].value;
@@ -34,6 +54,7 @@ impl Step<'_, '_> {
         Ok(match gate {
             Gate::Condition(condition) => plain(self.test(condition, &mut Frame::default())?),
             Gate::Basic(fault) => plain(self.is_active(*fault)),
+            Gate::Sequence(_) => self.sequence(id),
             Gate::Same(a) => plain(now(a)),
             Gate::And(all) => plain(all.iter().all(now)),
             Gate::Or(all) => plain(all.iter().any(now)),

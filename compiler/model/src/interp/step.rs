@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::eval::Frame;
 use super::machines::Offer;
@@ -25,6 +25,8 @@ pub(super) struct Step<'a, 'm> {
     pub due_timers: Vec<TimerId>,
     /// The observers as they were before this step; filled when they are updated.
     pub earlier: IndexVec<NodeId, Memory>,
+    /// For each sequence that this step has moved: its stages so far, and whether the last has come.
+    pub sequences: FxHashMap<NodeId, Memory>,
     work: u64,
 }
 
@@ -40,6 +42,7 @@ impl<'a, 'm> Step<'a, 'm> {
             ticked: false,
             due_timers: Vec::new(),
             earlier: IndexVec::new(),
+            sequences: FxHashMap::default(),
             work: 0,
         }
     }

@@ -270,6 +270,17 @@ impl Expr {
         Expr::condition(ExprKind::Literal(value.into()))
     }
 
+    /// An integer.
+    pub fn integer(value: i64) -> Expr {
+        Expr { ty: Type::INT, ..Expr::condition(ExprKind::Literal(Value::Scalar(value))) }
+    }
+
+    /// `a op b`, on scalars.
+    pub fn binary(op: BinaryOp, a: Expr, b: Expr) -> Expr {
+        let ty = if op.is_comparison() { Type::Bool } else { Type::INT };
+        Expr { ty, ..Expr::condition(ExprKind::Binary(op, a.into(), b.into())) }
+    }
+
     /// The value of an observer.
     pub fn node(node: NodeId) -> Expr {
         Expr::condition(ExprKind::Node(node))

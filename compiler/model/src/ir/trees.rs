@@ -46,6 +46,8 @@ pub enum Gate {
     Within(Duration, NodeId),
     Total(Duration, NodeId),
     Latched(NodeId),
+    /// Only the tool adds these.
+    Sequence(Sequence),
 }
 
 impl Model {
@@ -94,6 +96,7 @@ impl Gate {
             Gate::Within(..) => "within",
             Gate::Total(..) => "total",
             Gate::Latched(_) => "latched",
+Gate::Sequence(_) => "sequence",
         }
     }
 
@@ -113,7 +116,7 @@ impl Gate {
     /// The nodes that feed it; those that a condition names are not among them.
     pub fn inputs(&self) -> Vec<NodeId> {
         match self {
-            Gate::Condition(_) | Gate::Basic(_) => Vec::new(),
+            Gate::Condition(_) | Gate::Basic(_) | Gate::Sequence(_) => Vec::new(),
             Gate::And(all) | Gate::Or(all) | Gate::AtLeast(_, all) | Gate::Pand(all) => all.clone(),
             Gate::Xor(a, b) | Gate::Inhibit(a, b) => vec![*a, *b],
             Gate::Same(a) | Gate::Not(a) | Gate::Latched(a) => vec![*a],

@@ -42,8 +42,9 @@ struct Product<'a> {
 }
 
 impl Verification<'_> {
-    pub(super) fn check_properties(&mut self) {
-        for property in &self.model.properties {
+    /// The properties that are about runs with faults, or else those that are not.
+    pub(super) fn check_properties(&mut self, faulty: bool) {
+        for property in self.model.properties.iter().filter(|it| it.claim.tolerates.is_some_and(|most| most > 0) == faulty) {
             let claim = &property.claim;
             let words = claim
                 .title

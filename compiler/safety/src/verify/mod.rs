@@ -9,7 +9,7 @@ mod tableau;
 mod unreached;
 mod unspecified;
 
-use faultweave_model::interp::Trace;
+use faultweave_model::interp::{Interpreter, Outcome, Stop, Trace};
 use faultweave_model::ir::{Claim, Model, RequirementId, Span};
 use faultweave_search::{Limits, Unknown};
 pub use unspecified::Unspecified;
@@ -116,18 +116,25 @@ impl Verdict {
     }
 }
 
+/// The kinds of check, in the order in which they are reported.
+const ORDER: [&str; 10] = ["invariant", "hazard", "tolerates", "explains", "response", "property", "scenario", "safe", "deadlock", "errors"];
+
 /// Checks `model`. At a limit, the checks that are still open are unknown.
 pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
     let mut run = Verification { model, options, limits, report: Report::default() };
-    run.check_runs();
+    // Runs with every fault are by far the most, so at a limit the other checks should have had their turn.
     run.check_safe_states();
-    run.check_properties();
+    run.check_properties(false);
+    run.check_runs();
+    run.check_properties(true);
     if options.liveness {
         run.check_liveness();
     }
     if options.unspecified {
         run.check_unspecified();
     }
+    run.warn_of_errors();
+    run.report.checks.sort_by_key(|check| ORDER.iter().position(|&kind| check.id.split(':').next() == Some(kind)).unwrap_or(ORDER.len()));
     run.report
 }
 
@@ -140,6 +147,19 @@ struct Verification<'a> {
 }
 
 impl Verification<'_> {
+    /// An error ends a run, so what holds beside one says less than it seems to.
+    fn warn_of_errors(&mut self) {
+        let errors = self.report.checks.iter().find(|check| check.id == "errors").map(|check| &check.verdict);
+        let Some(Verdict::Violated(Violation { trace: Some(trace), .. })) = errors else { return };
+        let interp = Interpreter::new(self.model);
+        if let Some((_, Outcome { end: Err(Stop::Error(error)), .. })) = interp.stretches(interp.blank(), &trace.steps, None).last()
+            && self.report.checks.iter().any(|check| check.verdict == Verdict::Holds && check.span.is_some())
+        {
+            let message = "run-time errors end some runs, and may hide violations of the checks that hold; mend them first".into();
+            self.report.warnings.push(Warning { id: "hidden-by-errors".into(), message, span: error.span });
+        }
+    }
+
     /// The verdict of a check that is not tried, if `--fail-fast` has had its violation.
     fn preempted(&self) -> Option<Verdict> {
         let stop = self.options.fail_fast && self.report.checks.iter().any(Check::is_violated);

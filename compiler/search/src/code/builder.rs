@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::{EventId, IndexVec, MachineId, Model, TimerId, TransitionId};
+use faultweave_model::ir::{EventId, IndexVec, MachineId, Model, NodeId, TimerId, TransitionId};
 use faultweave_model::wiring::Wiring;
 use rustc_hash::FxHashMap;
 
@@ -43,11 +43,13 @@ pub(super) struct Builder<'a> {
     /// The marks that taking each transition sets.
     pub marks: FxHashMap<TransitionId, Vec<usize>>,
     pub ticked: Option<Reg>,
+    /// The flag of each sequence that is observed, which says that its last stage has come.
+    pub completed: FxHashMap<NodeId, Reg>,
     /// In a tick, whether each timer of the machine is still due.
     pub due: FxHashMap<TimerId, Reg>,
     /// Each observer's value in this step, and in the step before.
-    pub now: FxHashMap<faultweave_model::ir::NodeId, Val>,
-    pub before: FxHashMap<faultweave_model::ir::NodeId, Val>,
+    pub now: FxHashMap<NodeId, Val>,
+    pub before: FxHashMap<NodeId, Val>,
 }
 
 impl<'a> Builder<'a> {
@@ -69,6 +71,7 @@ impl<'a> Builder<'a> {
             took: FxHashMap::default(),
             marks: FxHashMap::default(),
             ticked: None,
+            completed: FxHashMap::default(),
             due: FxHashMap::default(),
             now: FxHashMap::default(),
             before: FxHashMap::default(),

@@ -56,15 +56,22 @@ impl Builder<'_> {
 
     fn try_one(&mut self, id: TransitionId, in_source: bool, args: &Frame, taken: Label) {
         let mut frame = args.clone();
-        let enabled = self.is_enabled(id, in_source, &mut frame);
+        let applies = self.applies(id, in_source);
+        self.when(applies, |b| b.pass(Site::Tried(id), &mut frame));
+        let enabled = self.is_enabled(id, applies, &mut frame);
         self.when(enabled, |b| {
             b.take(id, &mut frame);
             b.emit(Op::Break(taken));
         });
     }
 
-    /// Whether a transition whose trigger is on offer can be taken.
-    pub fn is_enabled(&mut self, id: TransitionId, in_source: bool, frame: &mut Frame) -> Val {
+    /// Whether a transition that `applies` can be taken.
+    pub fn is_enabled(&mut self, id: TransitionId, applies: Val, frame: &mut Frame) -> Val {
+        self.model.transitions[id].conditions().fold(applies, |enabled, condition| self.and_then(enabled, |b| b.scalar(condition, frame)))
+    }
+
+    /// Whether a transition whose trigger is on offer gets as far as its conditions.
+    pub fn applies(&mut self, id: TransitionId, in_source: bool) -> Val {
         let (transition, wiring) = (&self.model.transitions[id], self.wiring);
         let mut enabled =
             transition.source.filter(|_| !in_source).map_or(Val::TRUE, |state| self.is_in(state));
@@ -82,9 +89,7 @@ impl Builder<'_> {
                 b.not(stopped)
             });
         }
-        transition
-            .conditions()
-            .fold(enabled, |enabled, condition| self.and_then(enabled, |b| b.scalar(condition, frame)))
+        enabled
     }
 
     /// How many states are around `state`.
@@ -96,6 +101,7 @@ impl Builder<'_> {
         let model = self.model;
         let transition = &model.transitions[id];
         self.emit(Op::Count);
+        self.pass(Site::Taken(id), frame);
         for mark in self.marks.get(&id).cloned().unwrap_or_default().into_iter().chain([TOOK_ANY]) {
             self.emit(Op::Mark(mark));
         }
@@ -153,6 +159,9 @@ impl Builder<'_> {
             if self.is_too_large() {
                 return;
             }
+            if let Some(machine) = self.machine {
+ self.pass(Site::Statement(machine, stmt.span), frame);
+}
             match &stmt.kind {
                 StmtKind::Assign { var, indices, op, value } => self.assign(*var, indices, *op, value, frame),
                 StmtKind::Let(local, value) => {

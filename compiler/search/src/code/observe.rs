@@ -43,6 +43,34 @@ impl Builder<'_> {
         }
     }
 
+    /// Moves on each observed sequence that listens at `site`.
+    pub fn pass(&mut self, site: Site, frame: &mut Frame) {
+        for &(id, sequence) in self.wiring.listeners.get(&site).into_iter().flatten() {
+            let (Some(&completed), Some(cell)) = (self.completed.get(&id), self.layout.node_count[id]) else { continue };
+            let (before, last) = (self.load(cell), sequence.last() as i64);
+            let doubled = self.compute(Alu::Add, before, before);
+            let (ready, mut come) = (self.compute(Alu::Add, doubled, 1.into()), Val::from(0));
+            for (stage, condition) in sequence.at(site) {
+                let (holds, stage) = (self.holds(condition, frame), self.and(ready, (stage as i64).into()));
+                let stage = self.select(holds, stage, 0.into());
+                come = self.or(come, stage);
+            }
+            let is_last = self.compute(Alu::Le, last.into(), come);
+            let done = self.or(self.get(completed), is_last);
+            self.set(completed, done);
+            let (advances, breaks) = (sequence.at(site).any(|(stage, _)| stage != sequence.last()), sequence.breakers.contains(&site));
+            if advances || breaks {
+                let all = self.or(come, if breaks { 0.into() } else { before });
+                let stages = self.and(all, (last - 1).into());
+                self.store(cell, stages);
+            }
+            // The next stage may be a `when` being tried, which the interpreter does in every step.
+            if let (Some(dirty), true) = (self.dirty, advances && sequence.sites().any(|site| matches!(site, Site::Tried(_)))) {
+                self.wake(self.get(dirty).hi);
+            }
+        }
+    }
+
     fn update(&mut self, id: NodeId, gate: &Gate) -> Val {
         let inputs: Vec<Val> = gate.inputs().iter().map(|input| self.now[input]).collect();
         let mut fold =
@@ -55,6 +83,7 @@ impl Builder<'_> {
                 let count = fold(Alu::Add, 0.into());
                 self.compute(Alu::Le, i64::from(*least).into(), count)
             }
+            Gate::Sequence(_) => self.get(self.completed[&id]),
             Gate::Not(_) => self.not(inputs[0]),
             Gate::Condition(condition) => self.scalar(condition, &mut Frame::default()),
             Gate::Basic(fault) => self.is_active(*fault),

@@ -166,6 +166,12 @@ impl<'a> Builder<'a> {
         sent.into_iter().for_each(|(event, arguments)| self.log(event, arguments));
         self.took = took.into_iter().map(|transition| (transition, self.flag())).collect();
         self.ticked = Some(self.flag());
+        for (id, node) in self.model.nodes.iter_enumerated() {
+            if let (Gate::Sequence(_), true) = (&node.gate, self.layout.observed[id]) {
+                let flag = self.flag();
+                self.completed.insert(id, flag);
+            }
+        }
     }
 
     /// The `when` transitions of each machine that has any.
@@ -194,7 +200,8 @@ impl<'a> Builder<'a> {
         self.footprint(|b| {
             for &id in transitions {
                 b.machine = Some(b.model.transitions[id].machine);
-                b.is_enabled(id, false, &mut Frame::default());
+                let applies = b.applies(id, false);
+ b.is_enabled(id, applies, &mut Frame::default());
             }
             b.machine = None;
         })

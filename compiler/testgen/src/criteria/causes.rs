@@ -1,6 +1,7 @@
 //! Each hazard is reached by each of its causes.
 
 use faultweave_model::Model;
+use faultweave_model::suite::Status;
 use faultweave_search::{CausesQuery, Limits, Scope, Searcher, Target};
 
 use crate::goal::{Excuse, Goal};
@@ -22,10 +23,8 @@ pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goa
                 ..goal(&model.fault_names(&cause.faults).join("+"))
             });
         }
-        goals.extend(causes.unknown.map(|unknown| Goal {
-            unknown: Some(format!("there may be further causes: {unknown}")),
-            ..goal("?")
-        }));
+        let further = |unknown| Goal::settled(goal("?").id, Status::Unknown, format!("there may be further causes: {unknown}"));
+        goals.extend(causes.unknown.map(further));
     }
     goals
 }

@@ -8,7 +8,7 @@ use crate::goal::{Excuse, Goal};
 pub fn goals(model: &Model) -> Vec<Goal> {
     let goal = |(claim, node): (&Claim, NodeId)| {
         let excuse = format!(
-            "no run reaches it, whichever faults are injected; if it should be possible, a fault is missing or the condition at {} is too narrow",
+            "no run reaches it, whichever faults are injected; if it should be possible, a fault is missing, the condition at {} is too narrow, or a run-time error ends the run first (`faultweave verify` shows those)",
             model.place(claim.span)
         );
         Goal::new(format!("hazard:{}", claim.name), Target::Node(node), Excuse::Because(excuse))

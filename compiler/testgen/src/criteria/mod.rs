@@ -1,15 +1,33 @@
 //! The coverage criteria. Each is a function from a model to goals, and may add observers to the model.
 
 mod causes;
+mod classes;
+mod data_flow;
+mod decisions;
+mod gates;
 mod hazards;
+mod messages;
+mod requirements;
 mod scenarios;
+mod stimuli;
+mod structure;
 mod transitions;
 
 use faultweave_model::Model;
+use faultweave_model::suite::Status;
 use faultweave_search::Limits;
 
 use crate::Options;
 use crate::goal::Goal;
+
+/// How many paths or sequences a criterion lists for one machine or variable. They can be exponentially many.
+const MAX_GOALS: usize = 1000;
+
+/// The goal that stands for those beyond [`MAX_GOALS`].
+fn too_many(prefix: &str) -> Goal {
+    let reason = format!("there are more than {MAX_GOALS} of these, or some are too long; the others are not listed");
+    Goal::settled(format!("{prefix}:?"), Status::Unknown, reason)
+}
 
 /// Something that a suite can cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +40,23 @@ pub enum Criterion {
     Failures,
     Mutants,
     Complete,
+    States,
+    TransitionPairs,
+    PrimePaths,
+    AllDefs,
+    AllUses,
+    DuPaths,
+    Machines,
+    MessageEdges,
+    MessagePaths,
+    Gates,
+    EventPairs,
+    Sequences,
+    Classes,
+    Mcdc,
+    Boundaries,
+    Requirements,
+    Usage,
 }
 
 impl Criterion {
@@ -34,6 +69,23 @@ impl Criterion {
         Criterion::Failures,
         Criterion::Mutants,
         Criterion::Complete,
+        Criterion::States,
+        Criterion::TransitionPairs,
+        Criterion::PrimePaths,
+        Criterion::AllDefs,
+        Criterion::AllUses,
+        Criterion::DuPaths,
+        Criterion::Machines,
+        Criterion::MessageEdges,
+        Criterion::MessagePaths,
+        Criterion::Gates,
+        Criterion::EventPairs,
+        Criterion::Sequences,
+        Criterion::Classes,
+        Criterion::Mcdc,
+        Criterion::Boundaries,
+        Criterion::Requirements,
+        Criterion::Usage,
     ];
 
     /// The criteria of the default suite.
@@ -44,6 +96,23 @@ impl Criterion {
     pub fn describe(self) -> (&'static str, &'static str) {
         match self {
             Criterion::Transitions => ("transitions", "each transition of the machines and faults is taken"),
+            Criterion::States => ("states", "each state is entered"),
+            Criterion::TransitionPairs => ("transition-pairs", "each transition of a machine follows each that can come before it"),
+            Criterion::PrimePaths => ("prime-paths", "each longest path of a machine that repeats no state is taken"),
+            Criterion::AllDefs => ("all-defs", "each assignment reaches some use"),
+            Criterion::AllUses => ("all-uses", "each assignment reaches each use"),
+            Criterion::DuPaths => ("du-paths", "each assignment reaches each use along each simple path"),
+            Criterion::Machines => ("machines", "each machine takes a transition"),
+            Criterion::MessageEdges => ("message-edges", "each message goes from each sender to each receiver"),
+            Criterion::MessagePaths => ("message-paths", "each longest chain of messages between machines is followed"),
+            Criterion::Gates => ("gates", "each gate is true and false, and each of its inputs decides it"),
+            Criterion::EventPairs => ("event-pairs", "each input follows each, and comes in each state where it must do nothing"),
+            Criterion::Sequences => ("sequences", "each input follows each canonical sequence"),
+            Criterion::Classes => ("classes", "the classes that the guards cut arguments into are combined pairwise"),
+            Criterion::Mcdc => ("mcdc", "each condition of each decision decides it, both ways"),
+            Criterion::Boundaries => ("boundaries", "each comparison is met just below, at and just above; each timer just before and when due"),
+            Criterion::Requirements => ("requirements", "each transition that traces to a requirement is taken"),
+            Criterion::Usage => ("usage", "random uses, drawn by the weights of the inputs"),
             Criterion::Hazards => ("hazards", "each hazard and the top of each tree is reached"),
             Criterion::Causes => ("causes", "each hazard and tree is reached by each of its causes"),
             Criterion::Scenarios => ("scenarios", "each scenario is played"),
@@ -58,6 +127,24 @@ impl Criterion {
     pub(crate) fn goals(self, model: &mut Model, options: &Options, limits: &Limits) -> Vec<Goal> {
         match self {
             Criterion::Transitions => transitions::goals(model),
+            Criterion::States => structure::states(model),
+            Criterion::TransitionPairs => structure::transition_pairs(model),
+            Criterion::PrimePaths => structure::prime_paths(model),
+            Criterion::AllDefs => data_flow::all_defs(model),
+            Criterion::AllUses => data_flow::all_uses(model),
+            Criterion::DuPaths => data_flow::du_paths(model),
+            Criterion::Machines => structure::machines(model),
+            Criterion::MessageEdges => messages::edges(model),
+            Criterion::MessagePaths => messages::paths(model),
+            Criterion::Gates => gates::goals(model),
+            Criterion::EventPairs => stimuli::event_pairs(model),
+            Criterion::Sequences => stimuli::canonical_sequences(model, limits),
+            Criterion::Classes => classes::goals(model),
+            Criterion::Mcdc => decisions::mcdc(model),
+            Criterion::Boundaries => decisions::boundary_values(model),
+            Criterion::Requirements => requirements::goals(model),
+            // Its tests are drawn, not searched for: see `crate::usage`.
+            Criterion::Usage => Vec::new(),
             Criterion::Hazards => hazards::goals(model),
             Criterion::Causes => causes::goals(model, options.max_faults, limits),
             Criterion::Scenarios => scenarios::goals(model),

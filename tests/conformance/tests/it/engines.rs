@@ -1,7 +1,7 @@
 //! Each engine, each way to run a step and each reduction, alone, against plain enumeration.
 
 use faultweave_conformance::{Oracle, compile, generated};
-use faultweave_model::ir::{Gate, Model, Trigger};
+use faultweave_model::ir::{Gate, Model, Sequence, Site, Trigger};
 use faultweave_search::{
     Answer, Backend, CausesQuery, Doubt, Engines, Limits, Query, Scope, Searcher, Target,
 };
@@ -29,6 +29,11 @@ struct Tally {
 fn targets(model: &mut Model) -> Vec<Target> {
     let mut targets: Vec<_> =
         model.transitions.indices().map(|id| Target::Took(vec![id])).chain([Target::Error]).collect();
+    // One sequence through the model: its first transition, then its last being tried, unless the second comes between.
+    if let [first, second, .., last] = Vec::from_iter(model.transitions.indices())[..] {
+        let stages = [Site::Taken(first), Site::Tried(last)].map(|site| vec![site.into()]).into();
+        model.observe(Gate::Sequence(Sequence { stages, breakers: vec![Site::Taken(second)] }));
+    }
     for node in model.nodes.indices() {
         targets.extend([Target::Node(node), Target::Node(model.observe(Gate::Not(node)))]);
     }

@@ -1,5 +1,6 @@
 //! The engines and analyses against known answers, and against plain enumeration.
 
+mod criteria;
 mod engines;
 mod failures;
 mod known;

@@ -1,0 +1,63 @@
+//! Observers that look inside a step, which the coverage criteria need.
+
+use serde::Serialize;
+
+use super::{Expr, MachineId, Span, TransitionId};
+
+/// A place that a step can pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Site {
+    /// The transition's trigger is on offer, none before it was taken, and its conditions are about to be tested.
+    Tried(TransitionId),
+    /// The transition is taken.
+    Taken(TransitionId),
+    /// The machine is about to run the statement that is written there.
+    Statement(MachineId, Span),
+}
+
+/// One thing that a [`Sequence`] waits for.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Beat {
+    /// Where it happens.
+    pub site: Site,
+    /// What must hold there, with the locals of that place. It may fail only where the site itself goes on to.
+    pub condition: Option<Expr>,
+}
+
+impl From<Site> for Beat {
+    fn from(site: Site) -> Beat {
+        Beat { site, condition: None }
+    }
+}
+
+/// True in a step in which the last of its stages comes, after the others in order and with no breaker
+/// between. A stage comes with any of its beats; a site that brings a stage does not break that match.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Sequence {
+    /// From one to [`Sequence::MAX_STAGES`] stages.
+    pub stages: Vec<Vec<Beat>>,
+    /// The sites that undo the stages so far.
+    pub breakers: Vec<Site>,
+}
+
+impl Sequence {
+    /// How many stages there can be.
+    pub const MAX_STAGES: usize = 60;
+
+    /// The bit of the last stage. Its memory has a lower bit for each other stage that the past ends in.
+    pub fn last(&self) -> u64 {
+        1 << (self.stages.len() - 1)
+    }
+
+    /// The bit of each stage that `site` can bring, with its condition.
+    pub fn at(&self, site: Site) -> impl Iterator<Item = (u64, &Option<Expr>)> {
+        let beats = (0..).zip(&self.stages).flat_map(|(stage, beats)| beats.iter().map(move |beat| (1 << stage, beat)));
+        beats.filter(move |(_, beat)| beat.site == site).map(|(bit, beat)| (bit, &beat.condition))
+    }
+
+    /// Every site that matters to it.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        self.stages.iter().flatten().map(|beat| beat.site).chain(self.breakers.iter().copied())
+    }
+}

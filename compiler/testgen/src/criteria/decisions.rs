@@ -1,0 +1,189 @@
+//! Conditions inside decisions: MC/DC, and the boundaries of comparisons and of timers.
+//!
+//! A goal's condition evaluates only what the decision itself does, in the same order, so it can neither
+//! fail where the decision would not nor claim a value that was never looked at.
+
+use faultweave_model::ir::*;
+use faultweave_search::Target;
+
+use crate::goal::Goal;
+
+/// A guard, a `when` or an `if`.
+pub struct Decision {
+    /// Its name in ids: its transition's id, or its machine and line.
+    pub name: String,
+    pub site: Site,
+    pub home: Option<StateId>,
+    pub atoms: Vec<Atom>,
+}
+
+/// A condition without `&&`, `||`, `=>` or `!` at its top.
+pub struct Atom {
+    pub expr: Expr,
+    /// What makes the decision evaluate it.
+    pub reached: Expr,
+    /// What the rest must then give, if it is false and if it is true, for its value to be the one that decides.
+    deciding: [Expr; 2],
+}
+
+fn atoms(expr: &Expr, reached: Expr, deciding: [Expr; 2], found: &mut Vec<Atom>) {
+    match &expr.kind {
+        ExprKind::Literal(_) => {}
+        ExprKind::Unary(UnaryOp::Not, inner) => {
+            let [if_false, if_true] = deciding;
+            atoms(inner, reached, [if_true, if_false], found);
+        }
+        ExprKind::Logic(op, left, right) => {
+            let left = if *op == LogicOp::Implies { left.clone().negated() } else { (**left).clone() };
+            // With this value the left operand hands the decision on to the right, which must then agree.
+            let onward = *op == LogicOp::And;
+            let has = |expr: &Expr| if onward { expr.clone() } else { expr.clone().negated() };
+            let mut of_left = deciding.clone();
+            of_left[usize::from(onward)] = has(right).and(deciding[usize::from(onward)].clone());
+            atoms(&left, reached.clone(), of_left, found);
+            atoms(right, reached.and(has(&left)), deciding, found);
+        }
+        _ => found.push(Atom { expr: expr.clone(), reached, deciding }),
+    }
+}
+
+fn atoms_of(decision: &Expr) -> Vec<Atom> {
+    let (mut found, mut chooses) = (Vec::new(), false);
+    decision.walk(&mut |expr| chooses |= matches!(expr.kind, ExprKind::ChooseRange(..) | ExprKind::ChooseAmong(_)));
+    if !chooses {
+        atoms(decision, Expr::truth(true), [Expr::truth(true), Expr::truth(true)], &mut found);
+    }
+    found
+}
+
+/// Visits each statement of the machines and faults, with its site and its name in ids.
+pub fn each_statement<'m>(model: &'m Model, mut visit: impl FnMut(&'m Stmt, Site, &dyn Fn() -> String)) {
+    for (machine, block) in model.blocks().filter(|&(machine, _)| model.machines[machine].mitigation.is_none()) {
+        Stmt::walk(block, &mut |stmt| {
+            let name = || {
+                let Place { line, column, .. } = model.place(stmt.span);
+                format!("{}@{line}.{column}", model.machines[machine].name)
+            };
+            visit(stmt, Site::Statement(machine, stmt.span), &name);
+        });
+    }
+}
+
+/// The guards and `when` conditions, then the `if` statements.
+pub fn decisions(model: &Model) -> Vec<Decision> {
+    let mut found = Vec::new();
+    for (id, transition) in model.behaviour_transitions() {
+        let Some(condition) = transition.conditions().cloned().reduce(Expr::and) else { continue };
+        let copies = model.transitions.iter().filter(|other| transition.fault.is_some() && other.id == transition.id).count();
+        let name = if copies > 1 { format!("{}@{}", transition.id, model.machines[transition.machine].name) } else { transition.id.clone() };
+        found.push(Decision { name, site: Site::Tried(id), home: transition.source, atoms: atoms_of(&condition) });
+    }
+    each_statement(model, |stmt, site, name| {
+        if let StmtKind::If(condition, ..) = &stmt.kind {
+            found.push(Decision { name: name(), site, home: None, atoms: atoms_of(condition) });
+        }
+    });
+    found
+}
+
+impl Decision {
+    fn goal(&self, model: &mut Model, id: String, condition: Expr, excuse: String) -> Goal {
+        let sequence = Sequence { stages: vec![vec![Beat { site: self.site, condition: Some(condition) }]], breakers: Vec::new() };
+        Goal { home: self.home, ..Goal::following(model, id, sequence, &excuse) }
+    }
+}
+
+pub fn mcdc(model: &mut Model) -> Vec<Goal> {
+    let mut goals = Vec::new();
+    for decision in decisions(model) {
+        for (number, atom) in (1..).zip(&decision.atoms) {
+            for (value, has_it) in [(true, atom.expr.clone()), (false, atom.expr.clone().negated())] {
+                let condition = atom.reached.clone().and(has_it).and(atom.deciding[usize::from(value)].clone());
+                let (text, place) = (model.quote(atom.expr.span), model.place(atom.expr.span));
+                let excuse = format!("`{text}` never decides the outcome by being {value} ({place})");
+                goals.push(decision.goal(model, format!("mcdc:{}:{number}:{value}", decision.name), condition, excuse));
+            }
+        }
+    }
+    goals
+}
+
+/// The conditions under which the left side of a comparison of integers is just below, at and just above the right.
+fn boundaries(model: &Model, atom: &Atom) -> Vec<(&'static str, Expr, String)> {
+    let ExprKind::Binary(op, a, b) = &atom.expr.kind else { return Vec::new() };
+    if !op.is_comparison() || !matches!(a.ty, Type::Int { .. }) {
+        return Vec::new();
+    }
+    let just_below = |a: &Expr, b: &Expr| {
+        let next = Expr::binary(BinaryOp::Add, a.clone(), Expr::integer(1));
+        Expr::binary(BinaryOp::Lt, a.clone(), b.clone()).and(Expr::binary(BinaryOp::Eq, next, b.clone()))
+    };
+    let sides = [("below", "one less than", just_below(a, b)), ("at", "equal to", Expr::binary(BinaryOp::Eq, *a.clone(), *b.clone())), ("above", "one more than", just_below(b, a))];
+    let (left, right, place) = (model.quote(a.span), model.quote(b.span), model.place(atom.expr.span));
+    let boundary = |(side, words, condition)| (side, atom.reached.clone().and(condition), format!("`{left}` is never {words} `{right}` there ({place})"));
+    sides.map(boundary).into()
+}
+
+pub fn boundary_values(model: &mut Model) -> Vec<Goal> {
+    let mut goals = Vec::new();
+    for decision in decisions(model) {
+        for (number, atom) in (1..).zip(&decision.atoms) {
+            for (side, condition, excuse) in boundaries(model, atom) {
+                goals.push(decision.goal(model, format!("boundary:{}:{number}:{side}", decision.name), condition, excuse));
+            }
+        }
+    }
+    for signal in model.signals.indices() {
+        let value = &model.signals[signal].value;
+        for (number, atom) in (1..).zip(if value.ty == Type::Bool && cannot_fail(model, value) { atoms_of(value) } else { Vec::new() }) {
+            for (side, condition, excuse) in boundaries(model, &atom) {
+                let id = format!("boundary:{}:{number}:{side}", model.signal_name(signal));
+                goals.push(Goal::unless(id, Target::Node(model.watch(condition)), &excuse));
+            }
+        }
+    }
+    goals.extend(timers(model));
+    goals
+}
+
+/// Whether `expr` is sure to have a value in any configuration, so that an observer may read it at any time.
+fn cannot_fail(model: &Model, expr: &Expr) -> bool {
+    let is_small = |(lo, hi): (i64, i64)| lo > -(1 << 24) && hi < 1 << 24;
+    let is_own_part_safe = match &expr.kind {
+        ExprKind::Literal(value) => value.cells().into_iter().all(|n| is_small((n, n))),
+        ExprKind::Var(Pick::One(var)) => is_small(model.vars[*var].ty.bounds()),
+        ExprKind::Signal(Pick::One(id)) => {
+            let Signal { ty, value, .. } = &model.signals[*id];
+            matches!(value.kind, ExprKind::Var(Pick::One(var)) if model.vars[var].ty == *ty && is_small(ty.bounds()))
+        }
+        ExprKind::Binary(BinaryOp::Mul, a, b) => a.operands().is_empty() && b.operands().is_empty(),
+        ExprKind::Binary(op, ..) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
+        ExprKind::InState(Pick::One(_)) | ExprKind::Active(Pick::One(_)) | ExprKind::Logic(..) | ExprKind::Unary(..) => true,
+        _ => false,
+    };
+    is_own_part_safe && expr.operands().into_iter().all(|operand| cannot_fail(model, operand))
+}
+
+/// Each timed transition is taken, and for each `after` something else happens in the last tick before it.
+fn timers(model: &mut Model) -> Vec<Goal> {
+    let mut goals = Vec::new();
+    for (id, copies) in Vec::from_iter(model.transitions_by_id().into_iter().map(|(id, copies)| (id.to_owned(), copies))) {
+        let Transition { ref trigger, source, .. } = model.transitions[copies[0]];
+        if let (&Trigger::After(wait), Some(state)) = (trigger, source) {
+            let inside = model.watch(Expr::in_state(state));
+            let entering = model.transitions.iter_enumerated().filter(|(_, t)| t.target.is_some_and(|to| model.is_within(model.initial_leaf(to), state)));
+            let again = entering.map(|(id, _)| Expr::condition(ExprKind::Took(id))).fold(Expr::truth(false), Expr::or);
+            let still = Expr::previously(model.nodes.next_idx()).and(again.negated());
+            let stays = model.watch(Expr::node(inside).and(Expr::previously(inside).negated().or(still)));
+            let almost = if wait.ticks == 1 { stays } else { model.observe(Gate::Held(Duration { ticks: wait.ticks - 1, ..wait }, stays)) };
+            let early = model.observe(Gate::Within(wait, stays));
+            let acts = model.watch(Expr::previously(almost).and(Expr::previously(early)).and(Expr::condition(ExprKind::Ticked).negated()));
+            let excuse = "nothing but a tick can happen one tick before it is due, in a stay that did not begin by re-entering the state";
+            goals.push(Goal { home: source, ..Goal::unless(format!("boundary:{id}:before"), Target::Node(acts), excuse) });
+        } else if matches!(trigger, Trigger::When(_) | Trigger::On(Stimulus::Event(_))) {
+            continue;
+        }
+        goals.push(Goal::taking(model, format!("boundary:{id}:due"), copies));
+    }
+    goals
+}

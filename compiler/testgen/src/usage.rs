@@ -1,0 +1,57 @@
+//! Statistical testing: random uses of the system, drawn by the weights of its inputs.
+
+use faultweave_model::Model;
+use faultweave_model::interp::{Interpreter, Move, Trace};
+use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
+use faultweave_search::Limits;
+
+use crate::Dice;
+
+/// How sure [`reliability`] is.
+pub const CONFIDENCE: f64 = 0.95;
+
+/// Which uses to draw.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// The seed.
+    pub seed: u64,
+    /// How many uses.
+    pub tests: u32,
+    /// How many moves make one use, a wait counting once for each tick.
+    pub moves: u32,
+}
+
+impl Default for Usage {
+    fn default() -> Usage {
+        Usage { seed: 0, tests: 300, moves: 50 }
+    }
+}
+
+/// The least probability that a further use succeeds, at [`CONFIDENCE`], once `passed` independent uses have and none failed.
+pub fn reliability(passed: usize) -> f64 {
+    (1.0 - CONFIDENCE).powf(1.0 / passed as f64)
+}
+
+/// Adds the uses to `suite`. One ends early before a step that would end in a run-time error.
+pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, limits: &Limits) {
+    let interp = Interpreter::new(model);
+    let mut dice = Dice::new(&interp, &[], usage.seed);
+    for number in 1..=usage.tests {
+        let id = format!("usage:{number}");
+        if let Err(doubt) = limits.check() {
+            return suite.goals.push(Goal { id, status: Status::Unknown, reason: Some(format!("{doubt} before this use and those after it")) });
+        }
+        let (mut trace, mut step) = (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
+        while let Some((action, outcome)) = step.filter(|_| trace.steps.len() <= usage.moves as usize) {
+            let Ok(config) = &outcome.end else { break };
+            step = dice.roll(&interp, config);
+            trace.steps.push((action, outcome.choices()));
+        }
+        if trace.steps.is_empty() {
+            suite.goals.push(Goal { id, status: Status::Excluded, reason: Some("its start ends in a run-time error".into()) });
+            continue;
+        }
+        suite.tests.push(Test { id: format!("u{number}"), failure: None, covers: vec![id.clone()], run: Run::record(&interp, &trace) });
+        suite.goals.push(Goal { id, status: Status::Covered, reason: None });
+    }
+}

@@ -171,7 +171,9 @@ fn listeners(model: &Model) -> FxHashMap<Site, Vec<(NodeId, &Sequence)>> {
     let mut listeners = FxHashMap::<_, Vec<_>>::default();
     for (id, node) in model.nodes.iter_enumerated() {
         if let Gate::Sequence(sequence) = &node.gate {
-            FxHashSet::from_iter(sequence.sites()).into_iter().for_each(|site| listeners.entry(site).or_default().push((id, sequence)));
+            FxHashSet::from_iter(sequence.sites())
+                .into_iter()
+                .for_each(|site| listeners.entry(site).or_default().push((id, sequence)));
         }
     }
     listeners

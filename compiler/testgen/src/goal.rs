@@ -43,7 +43,10 @@ impl Goal {
 
     /// The goal of taking one of `copies`, which are one transition as the user wrote it.
     pub fn taking(model: &Model, id: String, copies: Vec<TransitionId>) -> Goal {
-        let (home, excuse) = (model.transitions[copies[0]].source.filter(|_| copies.len() == 1), Excuse::Transition(copies[0]));
+        let (home, excuse) = (
+            model.transitions[copies[0]].source.filter(|_| copies.len() == 1),
+            Excuse::Transition(copies[0]),
+        );
         Goal { home, ..Goal::new(id, Target::Took(copies), excuse) }
     }
 

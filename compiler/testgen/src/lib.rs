@@ -59,8 +59,8 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
         complete::extend(&mut suite, model, options, limits);
     }
     if options.criteria.contains(&Criterion::Usage) {
- usage::extend(&mut suite, model, options.usage, limits);
-}
+        usage::extend(&mut suite, model, options.usage, limits);
+    }
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
     suite
 }

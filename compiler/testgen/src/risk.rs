@@ -24,8 +24,10 @@ fn of_failure(model: &Model, failure: &Failure) -> f64 {
 
 /// A requirement is worth as much as the worst failure or hazard that traces to it.
 fn of_requirement(model: &Model, requirement: RequirementId) -> f64 {
-    let failures = model.failures.iter().filter(|it| it.traces.contains(&requirement)).map(|it| of_failure(model, it));
-    let hazards = model.all_hazards().filter(|(claim, _)| claim.traces.contains(&requirement)).map(|_| HAZARD);
+    let failures =
+        model.failures.iter().filter(|it| it.traces.contains(&requirement)).map(|it| of_failure(model, it));
+    let hazards =
+        model.all_hazards().filter(|(claim, _)| claim.traces.contains(&requirement)).map(|_| HAZARD);
     failures.chain(hazards).fold(REQUIRED, f64::max)
 }
 
@@ -33,7 +35,10 @@ fn of_requirement(model: &Model, requirement: RequirementId) -> f64 {
 ///
 /// A test's reset counts as a step. The goals that only the other tests cover become excluded.
 pub fn keep_within(suite: &mut Suite, model: &Model, max_steps: usize) {
-    let traced = model.transitions.iter().map(|t| (&t.id[..], t.traces.iter().map(|&it| of_requirement(model, it)).fold(PLAIN, f64::max)));
+    let traced = model
+        .transitions
+        .iter()
+        .map(|t| (&t.id[..], t.traces.iter().map(|&it| of_requirement(model, it)).fold(PLAIN, f64::max)));
     let of_transition: FxHashMap<_, _> = traced.collect();
     let of_goal = |id: &String| match id.split_once(':') {
         Some(("hazard" | "cause" | "gate", _)) => HAZARD,
@@ -42,15 +47,24 @@ pub fn keep_within(suite: &mut Suite, model: &Model, max_steps: usize) {
     let steps = |test: &Test| test.run.steps.len() + 1;
     let density = |test: &Test| {
         let failure = model.failures.iter().find(|it| Some(&it.name) == test.failure.as_ref());
-        failure.map_or_else(|| test.covers.iter().map(of_goal).sum(), |it| of_failure(model, it)) / steps(test) as f64
+        failure.map_or_else(|| test.covers.iter().map(of_goal).sum(), |it| of_failure(model, it))
+            / steps(test) as f64
     };
     let mut ranked: Vec<_> = suite.tests.drain(..).map(|test| (density(&test), test)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut room = max_steps;
-    suite.tests.extend(ranked.into_iter().map(|(_, test)| test).filter(|test| room.checked_sub(steps(test)).map(|left| room = left).is_some()));
+    suite.tests.extend(
+        ranked
+            .into_iter()
+            .map(|(_, test)| test)
+            .filter(|test| room.checked_sub(steps(test)).map(|left| room = left).is_some()),
+    );
 
     let kept: FxHashSet<_> = suite.tests.iter().flat_map(|test| &test.covers).collect();
-    for goal in suite.goals.iter_mut().filter(|goal| goal.status == Status::Covered && !kept.contains(&goal.id)) {
-        (goal.status, goal.reason) = (Status::Excluded, Some(format!("its test did not fit in --max-steps {max_steps}")));
+    for goal in
+        suite.goals.iter_mut().filter(|goal| goal.status == Status::Covered && !kept.contains(&goal.id))
+    {
+        (goal.status, goal.reason) =
+            (Status::Excluded, Some(format!("its test did not fit in --max-steps {max_steps}")));
     }
 }

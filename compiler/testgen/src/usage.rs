@@ -39,19 +39,33 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, limits: &Li
     for number in 1..=usage.tests {
         let id = format!("usage:{number}");
         if let Err(doubt) = limits.check() {
-            return suite.goals.push(Goal { id, status: Status::Unknown, reason: Some(format!("{doubt} before this use and those after it")) });
+            return suite.goals.push(Goal {
+                id,
+                status: Status::Unknown,
+                reason: Some(format!("{doubt} before this use and those after it")),
+            });
         }
-        let (mut trace, mut step) = (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
+        let (mut trace, mut step) =
+            (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
         while let Some((action, outcome)) = step.filter(|_| trace.steps.len() <= usage.moves as usize) {
             let Ok(config) = &outcome.end else { break };
             step = dice.roll(&interp, config);
             trace.steps.push((action, outcome.choices()));
         }
         if trace.steps.is_empty() {
-            suite.goals.push(Goal { id, status: Status::Excluded, reason: Some("its start ends in a run-time error".into()) });
+            suite.goals.push(Goal {
+                id,
+                status: Status::Excluded,
+                reason: Some("its start ends in a run-time error".into()),
+            });
             continue;
         }
-        suite.tests.push(Test { id: format!("u{number}"), failure: None, covers: vec![id.clone()], run: Run::record(&interp, &trace) });
+        suite.tests.push(Test {
+            id: format!("u{number}"),
+            failure: None,
+            covers: vec![id.clone()],
+            run: Run::record(&interp, &trace),
+        });
         suite.goals.push(Goal { id, status: Status::Covered, reason: None });
     }
 }

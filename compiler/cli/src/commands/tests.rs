@@ -3,8 +3,8 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use faultweave_model::Model;
 use faultweave_model::suite::{self, Suite};
-use faultweave_testgen::{Criterion, Options, complete, failures};
 use faultweave_testgen::usage::Usage;
+use faultweave_testgen::{Criterion, Options, complete, failures};
 use serde::Serialize;
 
 use crate::Status;

@@ -79,7 +79,11 @@ impl Display for CauseList<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (model, Report { hazards, errors, .. }) = (self.interp.model, self.report);
         if !self.given.is_empty() {
-            writeln!(f, "These faults are fatal together with {}, whenever those come.\n", show_set(model, self.given))?;
+            writeln!(
+                f,
+                "These faults are fatal together with {}, whenever those come.\n",
+                show_set(model, self.given)
+            )?;
         }
         if hazards.is_empty() {
             writeln!(f, "The spec has no hazard and no tree.")?;

@@ -102,8 +102,12 @@ impl Display for Coverage<'_> {
                 .filter(|(status, ..)| with(*status) > 0)
                 .try_for_each(|(status, word, _)| write!(f, ", {} {word}", with(*status)))?;
             if let ("usage", uses @ 1..) = (kind, with(Status::Covered)) {
-                let (reliability, confidence) = ((usage::reliability(uses) * 1e4).floor() / 100.0, usage::CONFIDENCE * 100.0);
-                write!(f, "; if all pass, at least {reliability}% of such uses succeed, with {confidence}% confidence")?;
+                let (reliability, confidence) =
+                    ((usage::reliability(uses) * 1e4).floor() / 100.0, usage::CONFIDENCE * 100.0);
+                write!(
+                    f,
+                    "; if all pass, at least {reliability}% of such uses succeed, with {confidence}% confidence"
+                )?;
             }
             writeln!(f)?;
         }

@@ -67,7 +67,9 @@ impl Step<'_, '_> {
         }
         self.record.taken.push(id);
         self.pass(Site::Taken(id), frame)?;
-        let Some(target) = transition.target else { return self.execute(transition.machine, &transition.body, frame) };
+        let Some(target) = transition.target else {
+            return self.execute(transition.machine, &transition.body, frame);
+        };
         let outer = self.model.common_parent(transition.source, target);
         self.leave(transition.machine, outer)?;
         self.execute(transition.machine, &transition.body, frame)?;
@@ -94,7 +96,9 @@ impl Step<'_, '_> {
         let model = self.model;
         self.config.states[model.states[target].machine] = model.initial_leaf(target);
         let mut entered = model.entered(outer, target).into_iter();
-        entered.try_for_each(|state| self.execute(model.states[state].machine, &model.states[state].entry, &mut Frame::default()))
+        entered.try_for_each(|state| {
+            self.execute(model.states[state].machine, &model.states[state].entry, &mut Frame::default())
+        })
     }
 
     fn execute(&mut self, machine: MachineId, block: &[Stmt], frame: &mut Frame) -> Result<(), Stop> {

@@ -40,7 +40,10 @@ impl Step<'_, '_> {
     }
 
     fn sequence(&self, id: NodeId) -> Memory {
-        self.sequences.get(&id).copied().unwrap_or(Memory { value: false, count: self.config.nodes[id].count })
+        self.sequences
+            .get(&id)
+            .copied()
+            .unwrap_or(Memory { value: false, count: self.config.nodes[id].count })
     }
 
     fn update(&mut self, id: NodeId, gate: &Gate) -> Result<Memory, Stop> {

@@ -52,7 +52,9 @@ impl Sequence {
 
     /// The bit of each stage that `site` can bring, with its condition.
     pub fn at(&self, site: Site) -> impl Iterator<Item = (u64, &Option<Expr>)> {
-        let beats = (0..).zip(&self.stages).flat_map(|(stage, beats)| beats.iter().map(move |beat| (1 << stage, beat)));
+        let beats = (0..)
+            .zip(&self.stages)
+            .flat_map(|(stage, beats)| beats.iter().map(move |beat| (1 << stage, beat)));
         beats.filter(move |(_, beat)| beat.site == site).map(|(bit, beat)| (bit, &beat.condition))
     }
 

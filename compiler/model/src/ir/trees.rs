@@ -96,7 +96,7 @@ impl Gate {
             Gate::Within(..) => "within",
             Gate::Total(..) => "total",
             Gate::Latched(_) => "latched",
-Gate::Sequence(_) => "sequence",
+            Gate::Sequence(_) => "sequence",
         }
     }
 

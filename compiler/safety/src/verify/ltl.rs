@@ -44,7 +44,12 @@ struct Product<'a> {
 impl Verification<'_> {
     /// The properties that are about runs with faults, or else those that are not.
     pub(super) fn check_properties(&mut self, faulty: bool) {
-        for property in self.model.properties.iter().filter(|it| it.claim.tolerates.is_some_and(|most| most > 0) == faulty) {
+        for property in self
+            .model
+            .properties
+            .iter()
+            .filter(|it| it.claim.tolerates.is_some_and(|most| most > 0) == faulty)
+        {
             let claim = &property.claim;
             let words = claim
                 .title

@@ -117,7 +117,18 @@ impl Verdict {
 }
 
 /// The kinds of check, in the order in which they are reported.
-const ORDER: [&str; 10] = ["invariant", "hazard", "tolerates", "explains", "response", "property", "scenario", "safe", "deadlock", "errors"];
+const ORDER: [&str; 10] = [
+    "invariant",
+    "hazard",
+    "tolerates",
+    "explains",
+    "response",
+    "property",
+    "scenario",
+    "safe",
+    "deadlock",
+    "errors",
+];
 
 /// Checks `model`. At a limit, the checks that are still open are unknown.
 pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
@@ -134,7 +145,9 @@ pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
         run.check_unspecified();
     }
     run.warn_of_errors();
-    run.report.checks.sort_by_key(|check| ORDER.iter().position(|&kind| check.id.split(':').next() == Some(kind)).unwrap_or(ORDER.len()));
+    run.report.checks.sort_by_key(|check| {
+        ORDER.iter().position(|&kind| check.id.split(':').next() == Some(kind)).unwrap_or(ORDER.len())
+    });
     run.report
 }
 
@@ -152,7 +165,8 @@ impl Verification<'_> {
         let errors = self.report.checks.iter().find(|check| check.id == "errors").map(|check| &check.verdict);
         let Some(Verdict::Violated(Violation { trace: Some(trace), .. })) = errors else { return };
         let interp = Interpreter::new(self.model);
-        if let Some((_, Outcome { end: Err(Stop::Error(error)), .. })) = interp.stretches(interp.blank(), &trace.steps, None).last()
+        if let Some((_, Outcome { end: Err(Stop::Error(error)), .. })) =
+            interp.stretches(interp.blank(), &trace.steps, None).last()
             && self.report.checks.iter().any(|check| check.verdict == Verdict::Holds && check.span.is_some())
         {
             let message = "run-time errors end some runs, and may hide violations of the checks that hold; mend them first".into();

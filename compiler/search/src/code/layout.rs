@@ -337,7 +337,12 @@ impl Layout {
                         Some(self.add((0, inputs.len() as i64), Purpose::Control, &name, None));
                 }
                 Gate::Sequence(sequence) => {
-                    self.node_count[id] = Some(self.add((0, sequence.last() as i64 - 1), Purpose::Control, "the path that a goal follows", None));
+                    self.node_count[id] = Some(self.add(
+                        (0, sequence.last() as i64 - 1),
+                        Purpose::Control,
+                        "the path that a goal follows",
+                        None,
+                    ));
                 }
                 Gate::Latched(_) => remembered.push(id),
                 Gate::Condition(condition) => condition.walk(&mut |expr| {

@@ -67,7 +67,9 @@ impl Builder<'_> {
 
     /// Whether a transition that `applies` can be taken.
     pub fn is_enabled(&mut self, id: TransitionId, applies: Val, frame: &mut Frame) -> Val {
-        self.model.transitions[id].conditions().fold(applies, |enabled, condition| self.and_then(enabled, |b| b.scalar(condition, frame)))
+        self.model.transitions[id]
+            .conditions()
+            .fold(applies, |enabled, condition| self.and_then(enabled, |b| b.scalar(condition, frame)))
     }
 
     /// Whether a transition whose trigger is on offer gets as far as its conditions.
@@ -160,8 +162,8 @@ impl Builder<'_> {
                 return;
             }
             if let Some(machine) = self.machine {
- self.pass(Site::Statement(machine, stmt.span), frame);
-}
+                self.pass(Site::Statement(machine, stmt.span), frame);
+            }
             match &stmt.kind {
                 StmtKind::Assign { var, indices, op, value } => self.assign(*var, indices, *op, value, frame),
                 StmtKind::Let(local, value) => {

@@ -46,7 +46,9 @@ impl Builder<'_> {
     /// Moves on each observed sequence that listens at `site`.
     pub fn pass(&mut self, site: Site, frame: &mut Frame) {
         for &(id, sequence) in self.wiring.listeners.get(&site).into_iter().flatten() {
-            let (Some(&completed), Some(cell)) = (self.completed.get(&id), self.layout.node_count[id]) else { continue };
+            let (Some(&completed), Some(cell)) = (self.completed.get(&id), self.layout.node_count[id]) else {
+                continue;
+            };
             let (before, last) = (self.load(cell), sequence.last() as i64);
             let doubled = self.compute(Alu::Add, before, before);
             let (ready, mut come) = (self.compute(Alu::Add, doubled, 1.into()), Val::from(0));
@@ -58,14 +60,19 @@ impl Builder<'_> {
             let is_last = self.compute(Alu::Le, last.into(), come);
             let done = self.or(self.get(completed), is_last);
             self.set(completed, done);
-            let (advances, breaks) = (sequence.at(site).any(|(stage, _)| stage != sequence.last()), sequence.breakers.contains(&site));
+            let (advances, breaks) = (
+                sequence.at(site).any(|(stage, _)| stage != sequence.last()),
+                sequence.breakers.contains(&site),
+            );
             if advances || breaks {
                 let all = self.or(come, if breaks { 0.into() } else { before });
                 let stages = self.and(all, (last - 1).into());
                 self.store(cell, stages);
             }
             // The next stage may be a `when` being tried, which the interpreter does in every step.
-            if let (Some(dirty), true) = (self.dirty, advances && sequence.sites().any(|site| matches!(site, Site::Tried(_)))) {
+            if let (Some(dirty), true) =
+                (self.dirty, advances && sequence.sites().any(|site| matches!(site, Site::Tried(_))))
+            {
                 self.wake(self.get(dirty).hi);
             }
         }

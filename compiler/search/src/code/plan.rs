@@ -201,7 +201,7 @@ impl<'a> Builder<'a> {
             for &id in transitions {
                 b.machine = Some(b.model.transitions[id].machine);
                 let applies = b.applies(id, false);
- b.is_enabled(id, applies, &mut Frame::default());
+                b.is_enabled(id, applies, &mut Frame::default());
             }
             b.machine = None;
         })

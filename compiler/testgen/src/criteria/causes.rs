@@ -23,7 +23,9 @@ pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goa
                 ..goal(&model.fault_names(&cause.faults).join("+"))
             });
         }
-        let further = |unknown| Goal::settled(goal("?").id, Status::Unknown, format!("there may be further causes: {unknown}"));
+        let further = |unknown| {
+            Goal::settled(goal("?").id, Status::Unknown, format!("there may be further causes: {unknown}"))
+        };
         goals.extend(causes.unknown.map(further));
     }
     goals

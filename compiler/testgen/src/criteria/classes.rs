@@ -28,8 +28,12 @@ fn cuts_in(expr: &Expr, subject: &impl Fn(&Expr) -> bool, cuts: &mut BTreeSet<i6
             _ => return,
         };
         match (op, is_on_left) {
-            (BinaryOp::Lt | BinaryOp::Ge, true) | (BinaryOp::Gt | BinaryOp::Le, false) => cuts.extend([constant]),
-            (BinaryOp::Lt | BinaryOp::Ge | BinaryOp::Gt | BinaryOp::Le, _) => cuts.extend(constant.checked_add(1)),
+            (BinaryOp::Lt | BinaryOp::Ge, true) | (BinaryOp::Gt | BinaryOp::Le, false) => {
+                cuts.extend([constant])
+            }
+            (BinaryOp::Lt | BinaryOp::Ge | BinaryOp::Gt | BinaryOp::Le, _) => {
+                cuts.extend(constant.checked_add(1))
+            }
             (BinaryOp::Eq | BinaryOp::Ne, _) => cuts.extend([constant, constant.saturating_add(1)]),
             _ => {}
         }
@@ -47,21 +51,31 @@ fn cuts(model: &Model, input: EventId, param: Local) -> BTreeSet<i64> {
         transition.conditions().for_each(|condition| cuts_in(condition, &is_param, &mut cuts));
         Stmt::walk(&transition.body, &mut |stmt| {
             stmt.operands().into_iter().for_each(|operand| cuts_in(operand, &is_param, &mut cuts));
-            copies.extend(if let StmtKind::Assign { var, op: None, value, .. } = &stmt.kind { is_param(value).then_some(*var) } else { None });
+            copies.extend(if let StmtKind::Assign { var, op: None, value, .. } = &stmt.kind {
+                is_param(value).then_some(*var)
+            } else {
+                None
+            });
         });
     }
     let mut conditions: Vec<&Expr> = model.transitions.iter().flat_map(Transition::conditions).collect();
     conditions.extend(model.signals.iter().map(|signal| &signal.value));
     model.blocks().for_each(|(_, block)| Stmt::walk(block, &mut |stmt| conditions.extend(stmt.operands())));
-    conditions.into_iter().for_each(|condition| cuts_in(condition, &|expr| is_copy(model, &copies, expr), &mut cuts));
+    conditions
+        .into_iter()
+        .for_each(|condition| cuts_in(condition, &|expr| is_copy(model, &copies, expr), &mut cuts));
     cuts
 }
 
 fn is_copy(model: &Model, copies: &[VarId], expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Var(pick) => pick.options().iter().any(|var| copies.contains(var)),
-        ExprKind::Signal(pick) => pick.options().iter().any(|&signal| is_copy(model, copies, &model.signals[signal].value)),
-        ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, a, b) => is_copy(model, copies, a) || is_copy(model, copies, b),
+        ExprKind::Signal(pick) => {
+            pick.options().iter().any(|&signal| is_copy(model, copies, &model.signals[signal].value))
+        }
+        ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, a, b) => {
+            is_copy(model, copies, a) || is_copy(model, copies, b)
+        }
         _ => false,
     }
 }
@@ -73,17 +87,30 @@ fn classify(model: &Model, name: &str, value: Expr, cuts: &BTreeSet<i64>, factor
         Type::Array { element, len, .. } => {
             for at in 0..MAX_ELEMENTS.min(*len) {
                 let kind = ExprKind::Index(value.clone().into(), Expr::integer(at.into()).into());
-                classify(model, &format!("{name}[{at}]"), Expr { kind, ty: (**element).clone(), span: Span::NONE }, cuts, factors);
+                classify(
+                    model,
+                    &format!("{name}[{at}]"),
+                    Expr { kind, ty: (**element).clone(), span: Span::NONE },
+                    cuts,
+                    factors,
+                );
             }
             return;
         }
-        Type::Int { .. } => [lo].into_iter().chain(cuts.iter().copied().filter(|cut| lo < *cut && *cut <= hi)).collect(),
+        Type::Int { .. } => {
+            [lo].into_iter().chain(cuts.iter().copied().filter(|cut| lo < *cut && *cut <= hi)).collect()
+        }
         Type::Bool | Type::Enum { .. } => (lo..=hi).collect(),
     };
     let lasts = firsts.iter().skip(1).map(|next| next - 1).chain([hi]);
     let class = |(&first, last): (&i64, i64)| {
-        let range = if first == last { model.show_value(&value.ty, &Value::Scalar(first)) } else { format!("{first}..{last}") };
-        let [from, to] = [(BinaryOp::Ge, first), (BinaryOp::Le, last)].map(|(op, end)| Expr::binary(op, value.clone(), Expr::integer(end)));
+        let range = if first == last {
+            model.show_value(&value.ty, &Value::Scalar(first))
+        } else {
+            format!("{first}..{last}")
+        };
+        let [from, to] = [(BinaryOp::Ge, first), (BinaryOp::Le, last)]
+            .map(|(op, end)| Expr::binary(op, value.clone(), Expr::integer(end)));
         Class { name: format!("{name}={range}"), holds: from.and(to) }
     };
     factors.push(firsts.iter().zip(lasts).map(class).collect());
@@ -101,15 +128,34 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
             [] => vec![Vec::new()],
             [only] => only.iter().map(|class| vec![class]).collect(),
             _ => {
-                let firsts = factors.iter().enumerate().flat_map(|(at, factor)| factor.iter().map(move |class| (at, class)));
-                firsts.flat_map(|(at, first)| factors[at + 1..].iter().flatten().map(move |second| vec![first, second])).collect()
+                let firsts = factors
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(at, factor)| factor.iter().map(move |class| (at, class)));
+                firsts
+                    .flat_map(|(at, first)| {
+                        factors[at + 1..].iter().flatten().map(move |second| vec![first, second])
+                    })
+                    .collect()
             }
         };
         for classes in combinations {
-            let id = format!("class:{}({})", model.events[input].name, Vec::from_iter(classes.iter().map(|it| &it.name[..])).join(","));
-            let filter = classes.iter().map(|class| class.holds.clone()).reduce(Expr::and).map(|all| (Local::new(0), all.into()));
+            let id = format!(
+                "class:{}({})",
+                model.events[input].name,
+                Vec::from_iter(classes.iter().map(|it| &it.name[..])).join(",")
+            );
+            let filter = classes
+                .iter()
+                .map(|class| class.holds.clone())
+                .reduce(Expr::and)
+                .map(|all| (Local::new(0), all.into()));
             let target = Target::Node(model.watch(Expr::condition(ExprKind::Sent(input, filter))));
-            goals.push(Goal::unless(id, target, "the input never arrives with such arguments in a step that ends without an error"));
+            goals.push(Goal::unless(
+                id,
+                target,
+                "the input never arrives with such arguments in a step that ends without an error",
+            ));
         }
     }
     goals

@@ -18,7 +18,9 @@ struct Flow {
 
 /// The variables that `expr` reads, also through signals and functions.
 fn reads(model: &Model, expr: &Expr, found: &mut Vec<VarId>) {
-    model.walk_deep(expr, &mut |expr| found.extend(if let ExprKind::Var(pick) = &expr.kind { pick.options() } else { &[] }));
+    model.walk_deep(expr, &mut |expr| {
+        found.extend(if let ExprKind::Var(pick) = &expr.kind { pick.options() } else { &[] })
+    });
     found.sort_unstable();
     found.dedup();
 }
@@ -27,7 +29,8 @@ fn flows(model: &Model) -> IndexVec<VarId, Flow> {
     let mut flows: IndexVec<VarId, Flow> = model.vars.iter().map(|_| Flow::default()).collect();
     for decision in decisions(model).into_iter().filter(|decision| matches!(decision.site, Site::Tried(_))) {
         for atom in &decision.atoms {
-            let (mut read, beat) = (Vec::new(), Beat { site: decision.site, condition: Some(atom.reached.clone()) });
+            let (mut read, beat) =
+                (Vec::new(), Beat { site: decision.site, condition: Some(atom.reached.clone()) });
             reads(model, &atom.expr, &mut read);
             for var in read {
                 match flows[var].uses.last_mut() {
@@ -51,7 +54,12 @@ fn flows(model: &Model) -> IndexVec<VarId, Flow> {
 }
 
 fn goal(model: &mut Model, id: String, stages: Vec<Vec<Beat>>, breakers: Vec<Site>) -> Goal {
-    Goal::following(model, id, Sequence { stages, breakers }, "no run carries the value from the assignment to the use without replacing it")
+    Goal::following(
+        model,
+        id,
+        Sequence { stages, breakers },
+        "no run carries the value from the assignment to the use without replacing it",
+    )
 }
 
 pub fn all_defs(model: &mut Model) -> Vec<Goal> {
@@ -69,7 +77,9 @@ pub fn all_defs(model: &mut Model) -> Vec<Goal> {
 pub fn all_uses(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
-        for ((from, site), (to, beats)) in definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to))) {
+        for ((from, site), (to, beats)) in
+            definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)))
+        {
             let id = format!("use:{}:{from}>{to}", model.var_name(var));
             goals.push(goal(model, id, vec![vec![(*site).into()], beats.clone()], kills.clone()));
         }
@@ -80,10 +90,16 @@ pub fn all_uses(model: &mut Model) -> Vec<Goal> {
 /// The transition of `machine` whose guard or block a site is in.
 fn owner(model: &Model, machine: MachineId, site: Site) -> Option<TransitionId> {
     let is_in = |id: TransitionId, span: Span| match site {
-        Site::Statement(runner, inner) => runner == machine && inner.file == span.file && (span.start..span.end).contains(&inner.start),
+        Site::Statement(runner, inner) => {
+            runner == machine && inner.file == span.file && (span.start..span.end).contains(&inner.start)
+        }
         Site::Tried(other) | Site::Taken(other) => other == id,
     };
-    model.transitions.iter_enumerated().find(|&(id, t)| t.machine == machine && t.fault.is_none() && is_in(id, t.span)).map(|(id, _)| id)
+    model
+        .transitions
+        .iter_enumerated()
+        .find(|&(id, t)| t.machine == machine && t.fault.is_none() && is_in(id, t.span))
+        .map(|(id, _)| id)
 }
 
 /// Each simple path of the machine from an assignment to a use. A pair that is not in two of its transitions has one goal.
@@ -92,18 +108,31 @@ pub fn du_paths(model: &mut Model) -> Vec<Goal> {
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let (machine, first) = (model.vars[var].machine, goals.len());
         let diagram = Diagram::of(model, machine);
-        for ((from, site), (to, beats)) in definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to))) {
+        for ((from, site), (to, beats)) in
+            definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)))
+        {
             let id = format!("du-path:{}:{from}>{to}", model.var_name(var));
-            let Some((writer, reader)) = owner(model, machine, *site).zip(owner(model, machine, beats[0].site)).filter(|(a, b)| a != b) else {
+            let Some((writer, reader)) = owner(model, machine, *site)
+                .zip(owner(model, machine, beats[0].site))
+                .filter(|(a, b)| a != b)
+            else {
                 goals.push(goal(model, id, vec![vec![(*site).into()], beats.clone()], kills.clone()));
                 continue;
             };
-            let landings = diagram.edges.values().flatten().filter(|(id, _)| *id == writer).map(|&(_, to)| to);
-            let paths = indexmap::IndexSet::<_>::from_iter(landings).into_iter().flat_map(|from| diagram.simple_paths(model, from));
-            let arrives = |(_, states): &(_, Vec<StateId>)| diagram.edges[&states[states.len() - 1]].iter().any(|(id, _)| *id == reader);
+            let landings =
+                diagram.edges.values().flatten().filter(|(id, _)| *id == writer).map(|&(_, to)| to);
+            let paths = indexmap::IndexSet::<_>::from_iter(landings)
+                .into_iter()
+                .flat_map(|from| diagram.simple_paths(model, from));
+            let arrives = |(_, states): &(_, Vec<StateId>)| {
+                diagram.edges[&states[states.len() - 1]].iter().any(|(id, _)| *id == reader)
+            };
             for path in indexmap::IndexSet::<_>::from_iter(paths.filter(arrives).map(|(path, _)| path)) {
                 let last = matches!(beats[0].site, Site::Statement(..)).then_some(reader);
-                let stages = [vec![(*site).into()]].into_iter().chain(path.iter().copied().chain(last).map(stage)).chain([beats.clone()]);
+                let stages = [vec![(*site).into()]]
+                    .into_iter()
+                    .chain(path.iter().copied().chain(last).map(stage))
+                    .chain([beats.clone()]);
                 let id = if path.is_empty() { id.clone() } else { format!("{id}:{}", chain(model, &path)) };
                 if goals.len() < first + MAX_GOALS {
                     goals.push(goal(model, id, stages.collect(), [&kills[..], &diagram.moves].concat()));

@@ -49,7 +49,9 @@ fn atoms(expr: &Expr, reached: Expr, deciding: [Expr; 2], found: &mut Vec<Atom>)
 
 fn atoms_of(decision: &Expr) -> Vec<Atom> {
     let (mut found, mut chooses) = (Vec::new(), false);
-    decision.walk(&mut |expr| chooses |= matches!(expr.kind, ExprKind::ChooseRange(..) | ExprKind::ChooseAmong(_)));
+    decision.walk(&mut |expr| {
+        chooses |= matches!(expr.kind, ExprKind::ChooseRange(..) | ExprKind::ChooseAmong(_))
+    });
     if !chooses {
         atoms(decision, Expr::truth(true), [Expr::truth(true), Expr::truth(true)], &mut found);
     }
@@ -58,7 +60,9 @@ fn atoms_of(decision: &Expr) -> Vec<Atom> {
 
 /// Visits each statement of the machines and faults, with its site and its name in ids.
 pub fn each_statement<'m>(model: &'m Model, mut visit: impl FnMut(&'m Stmt, Site, &dyn Fn() -> String)) {
-    for (machine, block) in model.blocks().filter(|&(machine, _)| model.machines[machine].mitigation.is_none()) {
+    for (machine, block) in
+        model.blocks().filter(|&(machine, _)| model.machines[machine].mitigation.is_none())
+    {
         Stmt::walk(block, &mut |stmt| {
             let name = || {
                 let Place { line, column, .. } = model.place(stmt.span);
@@ -74,9 +78,22 @@ pub fn decisions(model: &Model) -> Vec<Decision> {
     let mut found = Vec::new();
     for (id, transition) in model.behaviour_transitions() {
         let Some(condition) = transition.conditions().cloned().reduce(Expr::and) else { continue };
-        let copies = model.transitions.iter().filter(|other| transition.fault.is_some() && other.id == transition.id).count();
-        let name = if copies > 1 { format!("{}@{}", transition.id, model.machines[transition.machine].name) } else { transition.id.clone() };
-        found.push(Decision { name, site: Site::Tried(id), home: transition.source, atoms: atoms_of(&condition) });
+        let copies = model
+            .transitions
+            .iter()
+            .filter(|other| transition.fault.is_some() && other.id == transition.id)
+            .count();
+        let name = if copies > 1 {
+            format!("{}@{}", transition.id, model.machines[transition.machine].name)
+        } else {
+            transition.id.clone()
+        };
+        found.push(Decision {
+            name,
+            site: Site::Tried(id),
+            home: transition.source,
+            atoms: atoms_of(&condition),
+        });
     }
     each_statement(model, |stmt, site, name| {
         if let StmtKind::If(condition, ..) = &stmt.kind {
@@ -88,7 +105,10 @@ pub fn decisions(model: &Model) -> Vec<Decision> {
 
 impl Decision {
     fn goal(&self, model: &mut Model, id: String, condition: Expr, excuse: String) -> Goal {
-        let sequence = Sequence { stages: vec![vec![Beat { site: self.site, condition: Some(condition) }]], breakers: Vec::new() };
+        let sequence = Sequence {
+            stages: vec![vec![Beat { site: self.site, condition: Some(condition) }]],
+            breakers: Vec::new(),
+        };
         Goal { home: self.home, ..Goal::following(model, id, sequence, &excuse) }
     }
 }
@@ -98,10 +118,16 @@ pub fn mcdc(model: &mut Model) -> Vec<Goal> {
     for decision in decisions(model) {
         for (number, atom) in (1..).zip(&decision.atoms) {
             for (value, has_it) in [(true, atom.expr.clone()), (false, atom.expr.clone().negated())] {
-                let condition = atom.reached.clone().and(has_it).and(atom.deciding[usize::from(value)].clone());
+                let condition =
+                    atom.reached.clone().and(has_it).and(atom.deciding[usize::from(value)].clone());
                 let (text, place) = (model.quote(atom.expr.span), model.place(atom.expr.span));
                 let excuse = format!("`{text}` never decides the outcome by being {value} ({place})");
-                goals.push(decision.goal(model, format!("mcdc:{}:{number}:{value}", decision.name), condition, excuse));
+                goals.push(decision.goal(
+                    model,
+                    format!("mcdc:{}:{number}:{value}", decision.name),
+                    condition,
+                    excuse,
+                ));
             }
         }
     }
@@ -118,9 +144,19 @@ fn boundaries(model: &Model, atom: &Atom) -> Vec<(&'static str, Expr, String)> {
         let next = Expr::binary(BinaryOp::Add, a.clone(), Expr::integer(1));
         Expr::binary(BinaryOp::Lt, a.clone(), b.clone()).and(Expr::binary(BinaryOp::Eq, next, b.clone()))
     };
-    let sides = [("below", "one less than", just_below(a, b)), ("at", "equal to", Expr::binary(BinaryOp::Eq, *a.clone(), *b.clone())), ("above", "one more than", just_below(b, a))];
+    let sides = [
+        ("below", "one less than", just_below(a, b)),
+        ("at", "equal to", Expr::binary(BinaryOp::Eq, *a.clone(), *b.clone())),
+        ("above", "one more than", just_below(b, a)),
+    ];
     let (left, right, place) = (model.quote(a.span), model.quote(b.span), model.place(atom.expr.span));
-    let boundary = |(side, words, condition)| (side, atom.reached.clone().and(condition), format!("`{left}` is never {words} `{right}` there ({place})"));
+    let boundary = |(side, words, condition)| {
+        (
+            side,
+            atom.reached.clone().and(condition),
+            format!("`{left}` is never {words} `{right}` there ({place})"),
+        )
+    };
     sides.map(boundary).into()
 }
 
@@ -129,13 +165,22 @@ pub fn boundary_values(model: &mut Model) -> Vec<Goal> {
     for decision in decisions(model) {
         for (number, atom) in (1..).zip(&decision.atoms) {
             for (side, condition, excuse) in boundaries(model, atom) {
-                goals.push(decision.goal(model, format!("boundary:{}:{number}:{side}", decision.name), condition, excuse));
+                goals.push(decision.goal(
+                    model,
+                    format!("boundary:{}:{number}:{side}", decision.name),
+                    condition,
+                    excuse,
+                ));
             }
         }
     }
     for signal in model.signals.indices() {
         let value = &model.signals[signal].value;
-        for (number, atom) in (1..).zip(if value.ty == Type::Bool && cannot_fail(model, value) { atoms_of(value) } else { Vec::new() }) {
+        for (number, atom) in (1..).zip(if value.ty == Type::Bool && cannot_fail(model, value) {
+            atoms_of(value)
+        } else {
+            Vec::new()
+        }) {
             for (side, condition, excuse) in boundaries(model, &atom) {
                 let id = format!("boundary:{}:{number}:{side}", model.signal_name(signal));
                 goals.push(Goal::unless(id, Target::Node(model.watch(condition)), &excuse));
@@ -158,7 +203,10 @@ fn cannot_fail(model: &Model, expr: &Expr) -> bool {
         }
         ExprKind::Binary(BinaryOp::Mul, a, b) => a.operands().is_empty() && b.operands().is_empty(),
         ExprKind::Binary(op, ..) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
-        ExprKind::InState(Pick::One(_)) | ExprKind::Active(Pick::One(_)) | ExprKind::Logic(..) | ExprKind::Unary(..) => true,
+        ExprKind::InState(Pick::One(_))
+        | ExprKind::Active(Pick::One(_))
+        | ExprKind::Logic(..)
+        | ExprKind::Unary(..) => true,
         _ => false,
     };
     is_own_part_safe && expr.operands().into_iter().all(|operand| cannot_fail(model, operand))
@@ -167,19 +215,37 @@ fn cannot_fail(model: &Model, expr: &Expr) -> bool {
 /// Each timed transition is taken, and for each `after` something else happens in the last tick before it.
 fn timers(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
-    for (id, copies) in Vec::from_iter(model.transitions_by_id().into_iter().map(|(id, copies)| (id.to_owned(), copies))) {
+    for (id, copies) in
+        Vec::from_iter(model.transitions_by_id().into_iter().map(|(id, copies)| (id.to_owned(), copies)))
+    {
         let Transition { ref trigger, source, .. } = model.transitions[copies[0]];
         if let (&Trigger::After(wait), Some(state)) = (trigger, source) {
             let inside = model.watch(Expr::in_state(state));
-            let entering = model.transitions.iter_enumerated().filter(|(_, t)| t.target.is_some_and(|to| model.is_within(model.initial_leaf(to), state)));
-            let again = entering.map(|(id, _)| Expr::condition(ExprKind::Took(id))).fold(Expr::truth(false), Expr::or);
+            let entering = model
+                .transitions
+                .iter_enumerated()
+                .filter(|(_, t)| t.target.is_some_and(|to| model.is_within(model.initial_leaf(to), state)));
+            let again = entering
+                .map(|(id, _)| Expr::condition(ExprKind::Took(id)))
+                .fold(Expr::truth(false), Expr::or);
             let still = Expr::previously(model.nodes.next_idx()).and(again.negated());
             let stays = model.watch(Expr::node(inside).and(Expr::previously(inside).negated().or(still)));
-            let almost = if wait.ticks == 1 { stays } else { model.observe(Gate::Held(Duration { ticks: wait.ticks - 1, ..wait }, stays)) };
+            let almost = if wait.ticks == 1 {
+                stays
+            } else {
+                model.observe(Gate::Held(Duration { ticks: wait.ticks - 1, ..wait }, stays))
+            };
             let early = model.observe(Gate::Within(wait, stays));
-            let acts = model.watch(Expr::previously(almost).and(Expr::previously(early)).and(Expr::condition(ExprKind::Ticked).negated()));
+            let acts = model.watch(
+                Expr::previously(almost)
+                    .and(Expr::previously(early))
+                    .and(Expr::condition(ExprKind::Ticked).negated()),
+            );
             let excuse = "nothing but a tick can happen one tick before it is due, in a stay that did not begin by re-entering the state";
-            goals.push(Goal { home: source, ..Goal::unless(format!("boundary:{id}:before"), Target::Node(acts), excuse) });
+            goals.push(Goal {
+                home: source,
+                ..Goal::unless(format!("boundary:{id}:before"), Target::Node(acts), excuse)
+            });
         } else if matches!(trigger, Trigger::When(_) | Trigger::On(Stimulus::Event(_))) {
             continue;
         }

@@ -7,27 +7,44 @@ use crate::goal::Goal;
 
 pub fn goals(model: &mut Model) -> Vec<Goal> {
     let (names, mut goals) = (model.node_names(), Vec::new());
-    for (id, node) in model.nodes.clone().iter_enumerated().filter(|(_, node)| node.tree.is_some() && !node.gate.inputs().is_empty()) {
+    for (id, node) in model
+        .nodes
+        .clone()
+        .iter_enumerated()
+        .filter(|(_, node)| node.tree.is_some() && !node.gate.inputs().is_empty())
+    {
         let (inputs, place) = (node.gate.inputs(), model.place(node.span));
         let has = |node, value| if value { Expr::node(node) } else { Expr::node(node).negated() };
         for value in [true, false] {
             let target = Target::Node(model.watch(has(id, value)));
-            goals.push(Goal::unless(format!("gate:{}:{value}", names[id]), target, &format!("it is never {value} ({place})")));
+            goals.push(Goal::unless(
+                format!("gate:{}:{value}", names[id]),
+                target,
+                &format!("it is never {value} ({place})"),
+            ));
             for (at, &input) in inputs.iter().enumerate().filter(|_| inputs.len() > 1) {
-                let others = Vec::from_iter(inputs.iter().enumerate().filter(|&(other, _)| other != at).map(|(_, &other)| other));
+                let others = Vec::from_iter(
+                    inputs.iter().enumerate().filter(|&(other, _)| other != at).map(|(_, &other)| other),
+                );
                 let decisive = match node.gate {
                     Gate::Or(_) => Expr::node(model.observe(Gate::Or(others))).negated(),
                     Gate::Xor(..) => Expr::truth(true),
                     Gate::AtLeast(least, _) => {
-                        let [nearly, already] = [least - 1, least].map(|least| model.observe(Gate::AtLeast(least, others.clone())));
+                        let [nearly, already] = [least - 1, least]
+                            .map(|least| model.observe(Gate::AtLeast(least, others.clone())));
                         Expr::node(nearly).and(has(already, false))
                     }
                     _ => Expr::node(model.observe(Gate::And(others))),
                 };
-                let input_has = if let Gate::Xor(..) = node.gate { has(input, true) } else { has(input, value) };
+                let input_has =
+                    if let Gate::Xor(..) = node.gate { has(input, true) } else { has(input, value) };
                 let target = Target::Node(model.watch(decisive.and(input_has).and(has(id, value))));
                 let excuse = format!("`{}` is never what makes it {value} ({place})", names[input]);
-                goals.push(Goal::unless(format!("gate:{}:{value}:{}", names[id], names[input]), target, &excuse));
+                goals.push(Goal::unless(
+                    format!("gate:{}:{value}:{}", names[id], names[input]),
+                    target,
+                    &excuse,
+                ));
             }
         }
     }

@@ -25,7 +25,8 @@ const MAX_GOALS: usize = 1000;
 
 /// The goal that stands for those beyond [`MAX_GOALS`].
 fn too_many(prefix: &str) -> Goal {
-    let reason = format!("there are more than {MAX_GOALS} of these, or some are too long; the others are not listed");
+    let reason =
+        format!("there are more than {MAX_GOALS} of these, or some are too long; the others are not listed");
     Goal::settled(format!("{prefix}:?"), Status::Unknown, reason)
 }
 
@@ -97,21 +98,38 @@ impl Criterion {
         match self {
             Criterion::Transitions => ("transitions", "each transition of the machines and faults is taken"),
             Criterion::States => ("states", "each state is entered"),
-            Criterion::TransitionPairs => ("transition-pairs", "each transition of a machine follows each that can come before it"),
-            Criterion::PrimePaths => ("prime-paths", "each longest path of a machine that repeats no state is taken"),
+            Criterion::TransitionPairs => {
+                ("transition-pairs", "each transition of a machine follows each that can come before it")
+            }
+            Criterion::PrimePaths => {
+                ("prime-paths", "each longest path of a machine that repeats no state is taken")
+            }
             Criterion::AllDefs => ("all-defs", "each assignment reaches some use"),
             Criterion::AllUses => ("all-uses", "each assignment reaches each use"),
             Criterion::DuPaths => ("du-paths", "each assignment reaches each use along each simple path"),
             Criterion::Machines => ("machines", "each machine takes a transition"),
-            Criterion::MessageEdges => ("message-edges", "each message goes from each sender to each receiver"),
-            Criterion::MessagePaths => ("message-paths", "each longest chain of messages between machines is followed"),
+            Criterion::MessageEdges => {
+                ("message-edges", "each message goes from each sender to each receiver")
+            }
+            Criterion::MessagePaths => {
+                ("message-paths", "each longest chain of messages between machines is followed")
+            }
             Criterion::Gates => ("gates", "each gate is true and false, and each of its inputs decides it"),
-            Criterion::EventPairs => ("event-pairs", "each input follows each, and comes in each state where it must do nothing"),
+            Criterion::EventPairs => {
+                ("event-pairs", "each input follows each, and comes in each state where it must do nothing")
+            }
             Criterion::Sequences => ("sequences", "each input follows each canonical sequence"),
-            Criterion::Classes => ("classes", "the classes that the guards cut arguments into are combined pairwise"),
+            Criterion::Classes => {
+                ("classes", "the classes that the guards cut arguments into are combined pairwise")
+            }
             Criterion::Mcdc => ("mcdc", "each condition of each decision decides it, both ways"),
-            Criterion::Boundaries => ("boundaries", "each comparison is met just below, at and just above; each timer just before and when due"),
-            Criterion::Requirements => ("requirements", "each transition that traces to a requirement is taken"),
+            Criterion::Boundaries => (
+                "boundaries",
+                "each comparison is met just below, at and just above; each timer just before and when due",
+            ),
+            Criterion::Requirements => {
+                ("requirements", "each transition that traces to a requirement is taken")
+            }
             Criterion::Usage => ("usage", "random uses, drawn by the weights of the inputs"),
             Criterion::Hazards => ("hazards", "each hazard and the top of each tree is reached"),
             Criterion::Causes => ("causes", "each hazard and tree is reached by each of its causes"),

@@ -8,12 +8,17 @@ use crate::goal::Goal;
 pub fn goals(model: &Model) -> Vec<Goal> {
     let (transitions, mut goals) = (model.transitions_by_id(), Vec::new());
     for (id, requirement) in model.requirements.iter_enumerated() {
-        let mut tracing = transitions.iter().filter(|(_, copies)| model.transitions[copies[0]].traces.contains(&id)).peekable();
+        let mut tracing = transitions
+            .iter()
+            .filter(|(_, copies)| model.transitions[copies[0]].traces.contains(&id))
+            .peekable();
         if tracing.peek().is_none() {
             let reason = format!("no transition traces to it ({})", model.place(requirement.span));
             goals.push(Goal::settled(format!("requirement:{}", requirement.name), Status::Excluded, reason));
         }
-        goals.extend(tracing.map(|(name, copies)| Goal::taking(model, format!("requirement:{}:{name}", requirement.name), copies.clone())));
+        goals.extend(tracing.map(|(name, copies)| {
+            Goal::taking(model, format!("requirement:{}:{name}", requirement.name), copies.clone())
+        }));
     }
     goals
 }

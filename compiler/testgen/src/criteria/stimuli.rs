@@ -12,7 +12,11 @@ use crate::goal::Goal;
 const MAX_EDGES: usize = 4_000_000;
 
 pub fn inputs(model: &Model) -> Vec<EventId> {
-    model.events.indices().filter(|&event| matches!(model.events[event].kind, EventKind::Input { .. })).collect()
+    model
+        .events
+        .indices()
+        .filter(|&event| matches!(model.events[event].kind, EventKind::Input { .. }))
+        .collect()
 }
 
 fn arrives(input: EventId) -> Expr {
@@ -34,16 +38,35 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
     let (inputs, mut goals) = (inputs(model), Vec::new());
     for &first in &inputs {
         let prefix = format!("events:{}", model.events[first].name);
-        goals.extend(after(model, &prefix, arrives(first), &inputs, "the second input is never possible right after the first"));
+        goals.extend(after(
+            model,
+            &prefix,
+            arrives(first),
+            &inputs,
+            "the second input is never possible right after the first",
+        ));
     }
     for state in Vec::from_iter(model.behaviour().flat_map(|(machine, _)| model.leaves(machine))) {
         let is_out_of_place = |&input: &EventId| {
-            let own = model.transitions.iter().filter(|t| t.machine == model.states[state].machine && t.fault.is_none());
+            let own = model
+                .transitions
+                .iter()
+                .filter(|t| t.machine == model.states[state].machine && t.fault.is_none());
             let mut handlers = own.filter(|t| t.trigger == Trigger::On(Stimulus::Event(input))).peekable();
-            handlers.peek().is_some() && handlers.all(|t| t.source.is_some_and(|source| !model.is_within(state, source)))
+            handlers.peek().is_some()
+                && handlers.all(|t| t.source.is_some_and(|source| !model.is_within(state, source)))
         };
-        let (idle, prefix) = (Vec::from_iter(inputs.iter().copied().filter(is_out_of_place)), format!("no-effect:{}", model.state_name(state)));
-        let found = after(model, &prefix, Expr::in_state(state), &idle, "the input is never possible while the machine rests in that state");
+        let (idle, prefix) = (
+            Vec::from_iter(inputs.iter().copied().filter(is_out_of_place)),
+            format!("no-effect:{}", model.state_name(state)),
+        );
+        let found = after(
+            model,
+            &prefix,
+            Expr::in_state(state),
+            &idle,
+            "the input is never possible while the machine rests in that state",
+        );
         goals.extend(found.into_iter().map(|goal| Goal { home: Some(state), ..goal }));
     }
     goals
@@ -53,8 +76,17 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
 pub fn canonical_sequences(model: &mut Model, limits: &Limits) -> Vec<Goal> {
     let searcher = Searcher::new(model, Vec::new(), Scope::fault_free(), limits);
     let classes: IndexSet<Vec<StateId>> = match searcher.graph(MAX_EDGES) {
-        Ok(graph) => (1..graph.states()).map(|state| graph.config(state).states).map(|all| model.behaviour().map(|(id, _)| all[id]).collect()).collect(),
-        Err(unknown) => return vec![Goal::settled("sequence:?".into(), Status::Unknown, format!("the classes of histories are not known: {unknown}"))],
+        Ok(graph) => (1..graph.states())
+            .map(|state| graph.config(state).states)
+            .map(|all| model.behaviour().map(|(id, _)| all[id]).collect())
+            .collect(),
+        Err(unknown) => {
+            return vec![Goal::settled(
+                "sequence:?".into(),
+                Status::Unknown,
+                format!("the classes of histories are not known: {unknown}"),
+            )];
+        }
     };
     drop(searcher);
     let (inputs, mut goals) = (inputs(model), Vec::new());
@@ -63,10 +95,18 @@ pub fn canonical_sequences(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             goals.push(too_many("sequence"));
             break;
         }
-        let varying = class.iter().filter(|&&state| model.machines[model.states[state].machine].states.len() > 1);
-        let prefix = format!("sequence:{}", Vec::from_iter(varying.map(|&state| model.state_name(state))).join("+"));
+        let varying =
+            class.iter().filter(|&&state| model.machines[model.states[state].machine].states.len() > 1);
+        let prefix =
+            format!("sequence:{}", Vec::from_iter(varying.map(|&state| model.state_name(state))).join("+"));
         let there = class.iter().map(|&state| Expr::in_state(state)).fold(Expr::truth(true), Expr::and);
-        goals.extend(after(model, &prefix, there, &inputs, "the sequence is illegal: the input is never possible there"));
+        goals.extend(after(
+            model,
+            &prefix,
+            there,
+            &inputs,
+            "the sequence is illegal: the input is never possible there",
+        ));
     }
     goals
 }

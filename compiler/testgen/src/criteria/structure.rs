@@ -10,7 +10,13 @@ use crate::goal::Goal;
 pub fn machines(model: &Model) -> Vec<Goal> {
     let goal = |(id, machine): (MachineId, &Machine)| {
         let own = Vec::from_iter(model.transitions.indices().filter(|&t| model.transitions[t].machine == id));
-        (!own.is_empty()).then(|| Goal::unless(format!("machine:{}", machine.name), Target::Took(own), "no run makes it take a transition"))
+        (!own.is_empty()).then(|| {
+            Goal::unless(
+                format!("machine:{}", machine.name),
+                Target::Took(own),
+                "no run makes it take a transition",
+            )
+        })
     };
     model.behaviour().filter_map(goal).collect()
 }
@@ -20,7 +26,10 @@ pub fn states(model: &mut Model) -> Vec<Goal> {
     let start = Target::Node(model.watch(Expr::truth(true)));
     let goal = |&state: &StateId| {
         let target = model.entering(state).map_or(start.clone(), Target::Took);
-        Goal { home: Some(state), ..Goal::unless(format!("state:{}", model.state_name(state)), target, "no run enters it") }
+        Goal {
+            home: Some(state),
+            ..Goal::unless(format!("state:{}", model.state_name(state)), target, "no run enters it")
+        }
     };
     model.behaviour().flat_map(|(_, machine)| &machine.states).map(goal).collect()
 }
@@ -38,8 +47,15 @@ impl Diagram {
     pub fn of(model: &Model, machine: MachineId) -> Diagram {
         let all = || model.transitions.iter_enumerated().filter(move |(_, t)| t.machine == machine);
         let from = |leaf: StateId| {
-            let applying = all().filter(|(_, t)| t.fault.is_none() && t.source.is_none_or(|source| model.is_within(leaf, source)));
-            (leaf, applying.map(|(id, t)| (id, t.target.map_or(leaf, |target| model.initial_leaf(target)))).collect())
+            let applying = all().filter(|(_, t)| {
+                t.fault.is_none() && t.source.is_none_or(|source| model.is_within(leaf, source))
+            });
+            (
+                leaf,
+                applying
+                    .map(|(id, t)| (id, t.target.map_or(leaf, |target| model.initial_leaf(target))))
+                    .collect(),
+            )
         };
         Diagram {
             edges: model.leaves(machine).map(from).collect(),
@@ -53,14 +69,20 @@ impl Diagram {
     pub fn simple_paths(&self, model: &Model, from: StateId) -> Vec<(Vec<TransitionId>, Vec<StateId>)> {
         let mut paths = vec![(Vec::new(), vec![from])];
         let mut next = 0;
-        while let Some((transitions, states)) = paths.get(next).cloned().filter(|_| paths.len() <= 4 * MAX_GOALS) {
+        while let Some((transitions, states)) =
+            paths.get(next).cloned().filter(|_| paths.len() <= 4 * MAX_GOALS)
+        {
             next += 1;
             let here = states[states.len() - 1];
             if here == from && !transitions.is_empty() || transitions.len() + 3 > Sequence::MAX_STAGES {
                 continue;
             }
-            let onward = self.edges[&here].iter().filter(|&&(id, to)| model.transitions[id].target.is_some() && !states[1..].contains(&to));
-            paths.extend(onward.map(|&(id, to)| ([&transitions[..], &[id]].concat(), [&states[..], &[to]].concat())));
+            let onward = self.edges[&here]
+                .iter()
+                .filter(|&&(id, to)| model.transitions[id].target.is_some() && !states[1..].contains(&to));
+            paths.extend(
+                onward.map(|&(id, to)| ([&transitions[..], &[id]].concat(), [&states[..], &[to]].concat())),
+            );
         }
         paths
     }
@@ -77,16 +99,31 @@ pub fn stage(transition: TransitionId) -> Vec<Beat> {
 
 fn path_goal(model: &mut Model, kind: &str, path: &[TransitionId], breakers: &[Site]) -> Goal {
     let (id, home) = (format!("{kind}:{}", chain(model, path)), model.transitions[path[0]].source);
-    let sequence = Sequence { stages: path.iter().copied().map(stage).collect(), breakers: breakers.to_vec() };
-    Goal { home, ..Goal::following(model, id, sequence, "no run makes the machine take these transitions one after the other") }
+    let sequence =
+        Sequence { stages: path.iter().copied().map(stage).collect(), breakers: breakers.to_vec() };
+    Goal {
+        home,
+        ..Goal::following(
+            model,
+            id,
+            sequence,
+            "no run makes the machine take these transitions one after the other",
+        )
+    }
 }
 
 pub fn transition_pairs(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for machine in Vec::from_iter(model.behaviour().map(|(id, _)| id)) {
         let diagram = Diagram::of(model, machine);
-        let pairs = diagram.edges.values().flatten().flat_map(|&(first, to)| diagram.edges[&to].iter().map(move |&(second, _)| [first, second]));
-        goals.extend(IndexSet::<_>::from_iter(pairs).iter().map(|pair| path_goal(model, "pair", pair, &diagram.any)));
+        let pairs = diagram
+            .edges
+            .values()
+            .flatten()
+            .flat_map(|&(first, to)| diagram.edges[&to].iter().map(move |&(second, _)| [first, second]));
+        goals.extend(
+            IndexSet::<_>::from_iter(pairs).iter().map(|pair| path_goal(model, "pair", pair, &diagram.any)),
+        );
     }
     goals
 }
@@ -96,12 +133,26 @@ pub fn prime_paths(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for machine in Vec::from_iter(model.behaviour().map(|(id, _)| id)) {
         let diagram = Diagram::of(model, machine);
-        let paths = diagram.edges.keys().flat_map(|&from| diagram.simple_paths(model, from)).filter(|(path, _)| !path.is_empty());
+        let paths = diagram
+            .edges
+            .keys()
+            .flat_map(|&from| diagram.simple_paths(model, from))
+            .filter(|(path, _)| !path.is_empty());
         let paths: Vec<_> = paths.take(4 * MAX_GOALS).collect();
-        let parts: IndexSet<_> = paths.iter().flat_map(|(path, states)| [(&path[1..], states[1]), (&path[..path.len() - 1], states[0])]).collect();
-        let prime: IndexSet<_> = paths.iter().filter(|(path, states)| !parts.contains(&(&path[..], states[0]))).map(|(path, _)| path).collect();
+        let parts: IndexSet<_> = paths
+            .iter()
+            .flat_map(|(path, states)| [(&path[1..], states[1]), (&path[..path.len() - 1], states[0])])
+            .collect();
+        let prime: IndexSet<_> = paths
+            .iter()
+            .filter(|(path, states)| !parts.contains(&(&path[..], states[0])))
+            .map(|(path, _)| path)
+            .collect();
         goals.extend(prime.iter().take(MAX_GOALS).map(|path| path_goal(model, "path", path, &diagram.moves)));
-        if prime.len() > MAX_GOALS || paths.len() == 4 * MAX_GOALS || paths.iter().any(|(path, _)| path.len() + 3 > Sequence::MAX_STAGES) {
+        if prime.len() > MAX_GOALS
+            || paths.len() == 4 * MAX_GOALS
+            || paths.iter().any(|(path, _)| path.len() + 3 > Sequence::MAX_STAGES)
+        {
             goals.push(too_many(&format!("path:{}", model.machines[machine].name)));
         }
     }

@@ -5,5 +5,9 @@ use faultweave_model::Model;
 use crate::goal::Goal;
 
 pub fn goals(model: &Model) -> Vec<Goal> {
-    model.transitions_by_id().into_iter().map(|(id, copies)| Goal::taking(model, format!("transition:{id}"), copies)).collect()
+    model
+        .transitions_by_id()
+        .into_iter()
+        .map(|(id, copies)| Goal::taking(model, format!("transition:{id}"), copies))
+        .collect()
 }

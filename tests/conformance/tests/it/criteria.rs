@@ -7,7 +7,8 @@ use faultweave_testgen::{Criterion, Options, generate};
 
 fn suite(text: &str, criterion: Criterion) -> Suite {
     let model = compile(text);
-    let suite = generate(&model, &Options { criteria: vec![criterion], ..Options::default() }, &Limits::default());
+    let suite =
+        generate(&model, &Options { criteria: vec![criterion], ..Options::default() }, &Limits::default());
     crate::suites::assert_sound(&model, &suite, text);
     suite
 }
@@ -15,7 +16,13 @@ fn suite(text: &str, criterion: Criterion) -> Suite {
 /// The ids of the goals without their kind, with `!` before each that is not covered.
 fn goals(text: &str, criterion: Criterion) -> String {
     let goals = suite(text, criterion).goals.into_iter();
-    let show = goals.map(|goal| format!("{}{}", if goal.status == Status::Covered { "" } else { "!" }, goal.id.split_once(':').unwrap().1));
+    let show = goals.map(|goal| {
+        format!(
+            "{}{}",
+            if goal.status == Status::Covered { "" } else { "!" },
+            goal.id.split_once(':').unwrap().1
+        )
+    });
     Vec::from_iter(show).join(" ")
 }
 
@@ -38,7 +45,10 @@ fn a_state_that_is_left_within_a_step_counts_in_states_pairs_and_paths() {
 
 #[test]
 fn inputs_in_pairs_and_where_they_do_nothing() {
-    assert_eq!(goals(RING, Criterion::EventPairs), "go>go go>back back>go back>back M.A>back !M.B>go !M.B>back !M.D>go !M.D>back");
+    assert_eq!(
+        goals(RING, Criterion::EventPairs),
+        "go>go go>back back>go back>back M.A>back !M.B>go !M.B>back !M.D>go !M.D>back"
+    );
     assert_eq!(goals(RING, Criterion::Sequences), "M.A>go M.A>back M.C>go M.C>back");
 }
 
@@ -61,7 +71,10 @@ state C { d: when x == 2 -> A } }";
 fn mcdc_follows_the_order_of_evaluation() {
     let text = "input go(a: bool, n: 0..2)
         machine M { initial state S { t: on go(a, n) if n != 0 && (4 / n > 0 || a) { } } }";
-    assert_eq!(goals(text, Criterion::Mcdc), "M.t:1:true M.t:1:false M.t:2:true !M.t:2:false !M.t:3:true !M.t:3:false");
+    assert_eq!(
+        goals(text, Criterion::Mcdc),
+        "M.t:1:true M.t:1:false M.t:2:true !M.t:2:false !M.t:3:true !M.t:3:false"
+    );
 }
 
 #[test]
@@ -72,10 +85,13 @@ fn boundaries_of_wide_guards_signals_and_timers() {
           signal high: bool = x >= 65535
           initial state S { t: on level(v) if v > 47113 { x = v }  u: after 3s -> S }
         }";
-    let expected = "M.t:1:below M.t:1:at M.t:1:above M.high:1:below M.high:1:at !M.high:1:above M.u:before M.u:due";
+    let expected =
+        "M.t:1:below M.t:1:at M.t:1:above M.high:1:below M.high:1:at !M.high:1:above M.u:before M.u:due";
     assert_eq!(goals(text, Criterion::Boundaries), expected);
     let steps = suite(text, Criterion::Boundaries).tests.into_iter().flat_map(|test| test.run.steps);
-    let levels = Vec::from_iter(steps.filter_map(|step| if let Action::Input { args, .. } = step.action { args[0].as_i64() } else { None }));
+    let levels = Vec::from_iter(steps.filter_map(|step| {
+        if let Action::Input { args, .. } = step.action { args[0].as_i64() } else { None }
+    }));
     assert!([47112, 47113, 47114, 65534, 65535].iter().all(|level| levels.contains(level)), "{levels:?}");
 }
 
@@ -83,7 +99,14 @@ fn boundaries_of_wide_guards_signals_and_timers() {
 fn classes_are_cut_at_the_guards_and_combined_in_pairs() {
     let text = "input call(n: 0..9, urgent: bool) while !urgent || n < 5
         machine M { initial state S { on call(n, u) if 7 <= n { } } }";
-    let expected = ["0..4,urgent=false", "0..4,urgent=true", "5..6,urgent=false", "!5..6,urgent=true", "7..9,urgent=false", "!7..9,urgent=true"];
+    let expected = [
+        "0..4,urgent=false",
+        "0..4,urgent=true",
+        "5..6,urgent=false",
+        "!5..6,urgent=true",
+        "7..9,urgent=false",
+        "!7..9,urgent=true",
+    ];
     assert_eq!(goals(text, Criterion::Classes).replace("call(n=", "").replace(')', ""), expected.join(" "));
 }
 
@@ -101,7 +124,10 @@ fn messages_and_their_chains() {
 fn each_input_of_a_gate_decides_it() {
     let text = "fault a permanent  fault b permanent while active(a)
         tree T { top = or(x, y)  event x = active(a)  event y = active(b) }";
-    assert_eq!(goals(text, Criterion::Gates), "T.top:true T.top:true:T.x !T.top:true:T.y T.top:false T.top:false:T.x T.top:false:T.y");
+    assert_eq!(
+        goals(text, Criterion::Gates),
+        "T.top:true T.top:true:T.x !T.top:true:T.y T.top:false T.top:false:T.x T.top:false:T.y"
+    );
 }
 
 #[test]
@@ -113,7 +139,13 @@ fn a_requirement_that_nothing_traces_to_is_not_covered() {
 #[test]
 fn uses_follow_the_weights() {
     let text = "input often weight 9  input seldom  input never weight 0  machine M { initial state S { on often { } on seldom { } on never { } } }";
-    let steps = Vec::from_iter(suite(text, Criterion::Usage).tests.into_iter().flat_map(|test| test.run.steps).map(|step| step.action.to_string()));
+    let steps = Vec::from_iter(
+        suite(text, Criterion::Usage)
+            .tests
+            .into_iter()
+            .flat_map(|test| test.run.steps)
+            .map(|step| step.action.to_string()),
+    );
     let share = |name: &str| steps.iter().filter(|step| *step == name).count() as f64 / steps.len() as f64;
     assert!(steps.len() == 300 * 50 && (share("often") - 0.9).abs() < 0.01 && share("never") == 0.0);
     assert!((faultweave_testgen::usage::reliability(299) - 0.99).abs() < 1e-4);
@@ -122,21 +154,36 @@ fn uses_follow_the_weights() {
 #[test]
 fn with_few_steps_the_worst_failures_are_kept() {
     let model = Case::named("railroad").model;
-    let suite = generate(&model, &Options { criteria: vec![Criterion::Failures], max_steps: Some(100), ..Options::default() }, &Limits::default());
+    let suite = generate(
+        &model,
+        &Options { criteria: vec![Criterion::Failures], max_steps: Some(100), ..Options::default() },
+        &Limits::default(),
+    );
     assert!(suite.tests.iter().map(|test| test.run.steps.len() + 1).sum::<usize>() <= 100);
     assert!(["f1", "f4"].contains(&suite.tests[0].failure.as_deref().unwrap()));
-    assert!(suite.goals.iter().any(|goal| goal.status == Status::Excluded && goal.id.starts_with("failure:f2")));
+    assert!(
+        suite.goals.iter().any(|goal| goal.status == Status::Excluded && goal.id.starts_with("failure:f2"))
+    );
 }
 
 #[test]
 fn no_criterion_leaves_a_goal_of_a_generated_spec_undecided() {
     use Criterion::*;
-    let criteria = [States, TransitionPairs, AllUses, MessagePaths, Gates, EventPairs, Classes, Mcdc, Boundaries];
+    let criteria =
+        [States, TransitionPairs, AllUses, MessagePaths, Gates, EventPairs, Classes, Mcdc, Boundaries];
     for ((text, model), &criterion) in generated(36).zip(criteria.iter().cycle()) {
         if faultweave_conformance::Oracle::new(&model, &[], 20_000).is_some() {
-            let suite = generate(&model, &Options { criteria: vec![criterion], ..Options::default() }, &Limits::default());
+            let suite = generate(
+                &model,
+                &Options { criteria: vec![criterion], ..Options::default() },
+                &Limits::default(),
+            );
             crate::suites::assert_sound(&model, &suite, &text);
-            assert!(suite.goals.iter().all(|goal| goal.status != Status::Unknown), "{criterion:?}: {:#?}\n{text}", suite.goals);
+            assert!(
+                suite.goals.iter().all(|goal| goal.status != Status::Unknown),
+                "{criterion:?}: {:#?}\n{text}",
+                suite.goals
+            );
         }
     }
 }

@@ -164,7 +164,7 @@ fn sort_nodes(model: &mut Model) -> Vec<NodeId> {
     model.trees.iter_mut().for_each(|tree| renumber(&mut tree.top));
     for node in &mut model.nodes {
         match &mut node.gate {
-            Gate::Condition(_) | Gate::Basic(_) => {}
+            Gate::Condition(_) | Gate::Basic(_) | Gate::Sequence(_) => {}
             Gate::And(all) | Gate::Or(all) | Gate::AtLeast(_, all) | Gate::Pand(all) => {
                 all.iter_mut().for_each(renumber)
             }

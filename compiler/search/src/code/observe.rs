@@ -69,7 +69,7 @@ impl Builder<'_> {
                 let stages = self.and(all, (last - 1).into());
                 self.store(cell, stages);
             }
-            // The next stage may be a `when` being tried, which the interpreter does in every step.
+            // The next stage may be a `when` being tried, which the interpreter does after every transition.
             if let (Some(dirty), true) =
                 (self.dirty, advances && sequence.sites().any(|site| matches!(site, Site::Tried(_))))
             {

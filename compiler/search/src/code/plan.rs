@@ -78,7 +78,7 @@ fn economise(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Eco
     economy.nodes = model.nodes.indices().map(|node| needed.contains(&node)).collect();
     watched.extend(needed.iter().flat_map(|&node| &footprints[node].reads));
 
-    let mut counts_steps = false;
+    let mut counts_steps = needed.iter().any(|&node| matches!(model.nodes[node].gate, Gate::Sequence(_)));
     draft.layout.observed = economy.nodes.clone();
     draft.each_observed(|expr| {
         counts_steps |= matches!(
@@ -192,7 +192,18 @@ impl<'a> Builder<'a> {
             }
         }
         self.wakes = wakes;
-        self.dirty = (!groups.is_empty()).then(|| self.variable(0, (1 << groups.len()) - 1, 0.into()));
+        // A sequence can tell that a `when` is tried, which the interpreter does in every step.
+        let is_watched = |&id: &TransitionId| {
+            self.wiring
+                .listeners
+                .get(&Site::Tried(id))
+                .into_iter()
+                .flatten()
+                .any(|(node, _)| self.layout.observed[*node])
+        };
+        let (all, is_watched) = ((1 << groups.len()) - 1, whens.iter().flatten().any(is_watched));
+        self.dirty =
+            (!groups.is_empty()).then(|| self.variable(0, all, if is_watched { all } else { 0 }.into()));
         groups
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use faultweave_model::interp::{Config, MAX_WORK, Outcome, Stop, Trace};
-use faultweave_model::ir::{FaultId, Model, NodeId, TransitionId};
+use faultweave_model::ir::{EventId, FaultId, Model, NodeId, TransitionId};
 
 /// A condition on a step. The start counts as a step.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,9 @@ pub enum Target {
     Error,
     /// The step leads into a deadlock. Ask this only of runs without faults.
     Deadlock,
+    /// The step settles, and what it sends of the first outputs of these pairs is not what it sends of
+    /// the second, in the same order and with the same arguments. The two of a pair have the same parameters.
+    Discord(Vec<[EventId; 2]>),
 }
 
 impl Target {
@@ -31,6 +34,14 @@ impl Target {
             (Target::Node(node), Ok(config)) => config.nodes[*node].value,
             (Target::Took(any), Ok(_)) => {
                 any.iter().any(|transition| outcome.record.taken.contains(transition))
+            }
+            (Target::Discord(pairs), Ok(_)) => {
+                let of = |side: usize| {
+                    outcome.record.outputs.iter().filter_map(move |output| {
+                        Some((pairs.iter().position(|pair| pair[side] == output.event)?, &output.args))
+                    })
+                };
+                !of(0).eq(of(1))
             }
             (Target::Error, Err(stop)) => matches!(stop, Stop::Error(_)),
             _ => false,

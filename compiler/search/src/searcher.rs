@@ -32,6 +32,7 @@ pub struct Searcher<'m> {
     pub(crate) conceivable: Vec<bool>,
     /// Its twin with every fault in the stored state, once made; and whether that is still worth asking.
     exact: (Option<Box<Searcher<'m>>>, bool),
+    work: u64,
 }
 
 impl<'m> Searcher<'m> {
@@ -46,12 +47,18 @@ impl<'m> Searcher<'m> {
             space,
             limits,
             symbolic,
+            work: 0,
         }
     }
 
     /// The interpreter of its model.
     pub fn interpreter(&self) -> &Interpreter<'m> {
         &self.space.interp
+    }
+
+    /// The work that [`Searcher::reach`] has spent on settling targets so far, in the units of [`Query::budget`].
+    pub fn work(&self) -> u64 {
+        self.work
     }
 
     /// Whether some transient faults are kept out of the stored state; see [`Scope::free_faults`].
@@ -72,6 +79,7 @@ impl<'m> Searcher<'m> {
             }
         }
         let (doubt, work) = self.race(&origin, &faults, &mut tally);
+        self.work += work;
         self.shorten(&origin, &faults, &mut tally, work);
 
         let answer =

@@ -8,6 +8,7 @@ mod cover;
 mod criteria;
 pub mod failures;
 mod goal;
+pub mod mutants;
 mod random;
 mod reasons;
 mod risk;
@@ -38,6 +39,8 @@ pub struct Options {
     pub max_steps: Option<usize>,
     /// Which uses [`Criterion::Usage`] draws.
     pub usage: usage::Usage,
+    /// How much work to spend on mutants, in millions of steps, if not the usual amount.
+    pub mutant_work: Option<u64>,
 }
 
 /// Generates a suite. At a limit it holds the tests found so far, and the other goals are unknown.
@@ -52,6 +55,9 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
         goals.extend(criterion.goals(&mut observed, options, limits));
     }
     let mut suite = cover::Cover::new(&observed, goals, withheld, options.max_faults, limits).suite();
+    if is_default || options.criteria.contains(&Criterion::Mutants) {
+        mutants::extend(&mut suite, model, options, limits);
+    }
     if is_default || options.criteria.contains(&Criterion::Failures) {
         failures::extend(&mut suite, model, options, limits);
     }

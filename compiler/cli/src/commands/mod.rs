@@ -11,6 +11,7 @@ pub mod fmt;
 pub mod import;
 pub mod ir;
 pub mod lsp;
+pub mod mutate;
 pub mod run;
 pub mod sim;
 pub mod tests;
@@ -45,6 +46,8 @@ pub enum Command {
     Explain(explain::Args),
     /// Generate tests with their expected outputs
     Tests(tests::Args),
+    /// Measure a suite: how many small mistakes in an implementation it catches
+    Mutate(mutate::Args),
     /// Check the model's invariants, properties and trees, and look for deadlock and run-time errors
     Verify(verify::Args),
     /// Find the minimal sets of faults that bring each hazard about
@@ -72,6 +75,7 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Tests(args) => tests::run(args),
+            Command::Mutate(args) => mutate::run(args),
             Command::Verify(args) => verify::run(args),
             Command::Causes(args) => causes::run(args),
             Command::Fmeca(args) => fmeca::run(args),

@@ -70,8 +70,13 @@ pub struct Generation {
     #[arg(long, value_name = "N", default_value_t = Usage::default().moves, requires = "cover")]
     use_length: u32,
 
+    /// The work to spend on mutants, in millions of steps [default: 40 in the default suite, else 150]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    mutant_work: Option<u64>,
+
+    #[allow(missing_docs)]
     #[command(flatten)]
-    search: SearchArgs,
+    pub search: SearchArgs,
 }
 
 fn criterion() -> impl TypedValueParser<Value = Criterion> {
@@ -85,9 +90,9 @@ fn criterion() -> impl TypedValueParser<Value = Criterion> {
 }
 
 impl Generation {
-    /// Generates the suite.
-    pub fn suite(&self, model: &Model) -> anyhow::Result<Suite> {
-        let options = Options {
+    /// What the flags ask for.
+    pub fn options(&self) -> Options {
+        Options {
             criteria: self.cover.clone(),
             max_faults: self.search.max_faults,
             pairs: self.criterion,
@@ -96,7 +101,13 @@ impl Generation {
             max_length: self.max_length.map(usize::from).or(self.max_steps.map(|most| (most / 4).max(1))),
             max_steps: self.max_steps,
             usage: Usage { seed: self.seed, tests: self.uses, moves: self.use_length },
-        };
+            mutant_work: self.mutant_work,
+        }
+    }
+
+    /// Generates the suite.
+    pub fn suite(&self, model: &Model) -> anyhow::Result<Suite> {
+        let options = self.options();
         let suite =
             self.search.run(|search| faultweave_testgen::generate(model, &options, &search.limits))?;
         suite.warnings.iter().for_each(output::warning);

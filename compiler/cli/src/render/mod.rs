@@ -3,6 +3,7 @@
 pub mod causes;
 pub mod fmeca;
 pub mod ir;
+pub mod mutants;
 pub mod story;
 pub mod suite;
 pub mod verdicts;

@@ -5,9 +5,11 @@ use std::fmt::{self, Display, Formatter};
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{Action, Response, Status, Suite, Test, show_list};
 use faultweave_testgen::failures::Obstacle;
+use faultweave_testgen::mutants::PREFIX;
 use faultweave_testgen::usage;
 use indexmap::IndexMap;
 
+use super::mutants::Score;
 use super::{column, count};
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 
@@ -50,12 +52,17 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
     let covers = covers
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .word_separator(textwrap::WordSeparator::AsciiSpace);
-    writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&test.covers.join(", "), covers))
+    let (killed, mut goals): (Vec<_>, Vec<_>) =
+        test.covers.iter().cloned().partition(|id| id.starts_with(PREFIX));
+    goals.extend((!killed.is_empty()).then(|| count(killed.len(), "mutant")));
+    writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&goals.join(", "), covers))
 }
 
 impl Display for Coverage<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Suite { tests, goals, .. } = self.0;
+        // There are too many mutants to name; `mutate` does that.
+        let (mutants, goals): (Vec<_>, Vec<_>) = goals.iter().partition(|goal| goal.id.starts_with(PREFIX));
         let others = [
             (Status::Infeasible, "infeasible", STRONG),
             (Status::Excluded, "excluded", DOUBT),
@@ -87,7 +94,7 @@ impl Display for Coverage<'_> {
         goals.iter().for_each(|goal| {
             kinds.entry(goal.id.split(':').next().unwrap_or_default()).or_default().push(goal.status)
         });
-        let width = column(kinds.keys(), 20);
+        let width = column(kinds.keys().copied().chain(mutants.first().map(|_| "mutant")), 20);
         for (kind, statuses) in kinds {
             let with = |status| statuses.iter().filter(|&&other| other == status).count();
             let style = if with(Status::Unknown) + with(Status::Excluded) == 0 { GOOD } else { DOUBT };
@@ -111,7 +118,9 @@ impl Display for Coverage<'_> {
             }
             writeln!(f)?;
         }
-        if goals.is_empty() {
+        if !mutants.is_empty() {
+            writeln!(f, "  {:width$}  {}", "mutant", Score::of_goals(&mutants))?;
+        } else if goals.is_empty() {
             writeln!(f, "  the spec has nothing of this kind to cover")?;
         }
         Ok(())

@@ -96,3 +96,109 @@ impl Model {
         }
     }
 }
+
+/// The same walks, for editing a copy of a model.
+impl Expr {
+    /// As [`Expr::operands`].
+    pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
+        use ExprKind::*;
+        match &mut self.kind {
+            Var(Pick::Indexed { index: a, .. })
+            | Signal(Pick::Indexed { index: a, .. })
+            | InState(Pick::Indexed { index: a, .. })
+            | Active(Pick::Indexed { index: a, .. })
+            | Sent(_, Some((_, a)))
+            | Unary(_, a)
+            | Repeat(a, _) => vec![a],
+            Binary(_, a, b) | Logic(_, a, b) | Index(a, b) | ChooseRange(a, b) => vec![a, b],
+            If(c, a, b) => vec![c, a, b],
+            Array(all) | Call(_, all) | ChooseAmong(all) => all.iter_mut().collect(),
+            Quantified(_, counter, body) => vec![&mut counter.lo, &mut counter.hi, body],
+            Literal(_)
+            | Local(_)
+            | Nominal
+            | Len(_)
+            | Node(_)
+            | Previously(_)
+            | Took(_)
+            | Ticked
+            | Var(_)
+            | Signal(_)
+            | InState(_)
+            | Active(_)
+            | Sent(_, None) => Vec::new(),
+        }
+    }
+
+    /// Visits all inside this expression and then itself, so what `visit` puts in is not visited.
+    pub fn edit(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        self.operands_mut().into_iter().for_each(|operand| operand.edit(visit));
+        visit(self);
+    }
+}
+
+impl Stmt {
+    /// As [`Stmt::operands`].
+    pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            StmtKind::Assign { indices, value, .. } => indices.iter_mut().chain([value]).collect(),
+            StmtKind::Let(_, value) | StmtKind::If(value, ..) => vec![value],
+            StmtKind::Send(_, args) => args.iter_mut().collect(),
+            StmtKind::For(counter, _) => vec![&mut counter.lo, &mut counter.hi],
+            StmtKind::Start(..) | StmtKind::Stop(_) => Vec::new(),
+        }
+    }
+
+    /// Visits each statement of `block` and all inside them, and keeps those for which `visit` is true.
+    pub fn edit(block: &mut Vec<Stmt>, visit: &mut impl FnMut(&mut Stmt) -> bool) {
+        block.retain_mut(|stmt| {
+            match &mut stmt.kind {
+                StmtKind::If(_, then, otherwise) => {
+                    Stmt::edit(then, visit);
+                    Stmt::edit(otherwise, visit);
+                }
+                StmtKind::For(_, body) => Stmt::edit(body, visit),
+                _ => {}
+            }
+            visit(stmt)
+        });
+    }
+}
+
+impl Model {
+    /// Applies [`Stmt::edit`] to every `entry`, `exit` and transition block.
+    pub fn edit_statements(&mut self, visit: &mut impl FnMut(&mut Stmt) -> bool) {
+        let of_states = self.states.iter_mut().flat_map(|state| [&mut state.entry, &mut state.exit]);
+        of_states
+            .chain(self.transitions.iter_mut().map(|t| &mut t.body))
+            .for_each(|block| Stmt::edit(block, visit));
+    }
+
+    /// Applies [`Expr::edit`] to the expressions of the machines, signals, functions and effects of faults.
+    /// Observers and `while` conditions are left alone.
+    pub fn edit_expressions(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        self.edit_statements(&mut |stmt| {
+            stmt.operands_mut().into_iter().for_each(|operand| operand.edit(visit));
+            true
+        });
+        for transition in &mut self.transitions {
+            if let Trigger::When(condition) | Trigger::Debounce(condition, _) = &mut transition.trigger {
+                condition.edit(visit);
+            }
+            transition.guard.iter_mut().for_each(|guard| guard.edit(visit));
+        }
+        self.signals.iter_mut().for_each(|signal| signal.value.edit(visit));
+        self.functions.iter_mut().for_each(|function| function.body.edit(visit));
+        for effect in self.faults.iter_mut().flat_map(|fault| &mut fault.effects) {
+            match &mut effect.kind {
+                EffectKind::Override(_, expr) | EffectKind::Tamper(_, Tamper::Drop(Some(expr))) => {
+                    expr.edit(visit)
+                }
+                EffectKind::Send(_, args) | EffectKind::Tamper(_, Tamper::Corrupt(args)) => {
+                    args.iter_mut().for_each(|arg| arg.edit(visit))
+                }
+                _ => {}
+            }
+        }
+    }
+}

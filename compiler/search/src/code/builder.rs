@@ -8,6 +8,7 @@ use faultweave_model::wiring::Wiring;
 use rustc_hash::FxHashMap;
 
 use super::calls::Calls;
+use super::discord::Transcript;
 use super::messages::SentLog;
 use super::values::Val;
 use super::*;
@@ -38,6 +39,8 @@ pub(super) struct Builder<'a> {
     pub handlers: FxHashMap<EventId, usize>,
     /// What `sent` needs to know of each event that it names.
     pub sent: FxHashMap<EventId, SentLog>,
+    /// The sequences of outputs that targets compare.
+    pub transcripts: Vec<Transcript>,
     /// The flag of each transition that an observer asks about.
     pub took: FxHashMap<TransitionId, Reg>,
     /// The marks that taking each transition sets.
@@ -68,6 +71,7 @@ impl<'a> Builder<'a> {
             wakes: FxHashMap::default(),
             handlers: FxHashMap::default(),
             sent: FxHashMap::default(),
+            transcripts: Vec::new(),
             took: FxHashMap::default(),
             marks: FxHashMap::default(),
             ticked: None,

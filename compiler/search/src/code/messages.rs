@@ -125,7 +125,10 @@ impl Builder<'_> {
         match self.model.events[event].kind {
             // An input only arrives while the queue is empty, so it and its copies need not wait there.
             EventKind::Input { .. } => self.broadcast(event, args),
-            EventKind::Output { .. } => self.note_sent(event, args),
+            EventKind::Output { .. } => {
+                self.note_sent(event, args);
+                self.transcribe(event, args);
+            }
             EventKind::Message { via: None } => {
                 let next = self.handlers.len();
                 let handler = *self.handlers.entry(event).or_insert(next);

@@ -11,6 +11,7 @@
 mod builder;
 mod calls;
 mod codec;
+mod discord;
 mod expr;
 mod layout;
 mod machines;

@@ -112,8 +112,14 @@ impl<'a> Builder<'a> {
                     .for_each(|&transition| self.marks.entry(transition).or_default().push(at + 1));
             }
         }
+        let mut compared = Vec::new();
         let (prologue, groups) = self.capture(|b| {
             b.prologue();
+            for (at, target) in targets.iter().enumerate() {
+                if let Target::Discord(pairs) = target {
+                    compared.push((at + 1, b.open_transcripts(pairs)));
+                }
+            }
             b.group_whens()
         });
         let moves = self
@@ -127,6 +133,9 @@ impl<'a> Builder<'a> {
             b.settle(&groups);
             b.watch_debounces();
             b.observe();
+            for (mark, transcripts) in compared {
+                b.mark_discord(mark, transcripts);
+            }
             for (at, target) in targets.iter().enumerate() {
                 if let Target::Node(node) = target {
                     b.when(b.now[node], |b| b.emit(Op::Mark(at + 1)));

@@ -90,8 +90,13 @@ impl Criterion {
     ];
 
     /// The criteria of the default suite.
-    pub const DEFAULT: &[Criterion] =
-        &[Criterion::Transitions, Criterion::Hazards, Criterion::Scenarios, Criterion::Failures];
+    pub const DEFAULT: &[Criterion] = &[
+        Criterion::Transitions,
+        Criterion::Hazards,
+        Criterion::Scenarios,
+        Criterion::Mutants,
+        Criterion::Failures,
+    ];
 
     /// Its name on the command line, and what it covers.
     pub fn describe(self) -> (&'static str, &'static str) {

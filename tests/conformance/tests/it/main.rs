@@ -5,6 +5,7 @@ mod engines;
 mod failures;
 mod known;
 mod limits;
+mod mutants;
 mod properties;
 mod suites;
 mod waits;

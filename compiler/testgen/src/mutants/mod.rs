@@ -1,0 +1,220 @@
+//! Mutants: copies of a spec with one small mistake each, which measure a suite and make it stronger.
+//!
+//! `catalogue` and `expressions` list the mistakes, each as a `change` of the model and an edit of the
+//! `text`. `script` defines what kills one. `hunt` looks for such a run, in the `product` of spec and
+//! mutant or in `lockstep`, and `trial` shares the work out among all of them.
+
+mod catalogue;
+mod change;
+mod expressions;
+mod hunt;
+mod lockstep;
+mod product;
+mod script;
+mod text;
+mod trial;
+
+pub use catalogue::mutants;
+use faultweave_model::interp::{Interpreter, Trace};
+use faultweave_model::ir::{Model, Span};
+use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
+use faultweave_search::{Doubt, Limits};
+pub use text::{Diff, Splice};
+
+use self::change::Change;
+use self::trial::{Fate, Rules, Trial};
+use crate::Options;
+
+/// What the ids of mutants, which are those of their goals, begin with.
+pub const PREFIX: &str = "mutant:";
+
+/// The reason of a mutant that the default suite has left undecided.
+pub const UNDECIDED: &str =
+    "the work that the default suite spends on mutants was used up; --cover mutants spends more";
+
+/// The work spent on mutants, in millions of steps: by the default suite, and when they are asked for.
+const DEFAULT_WORK: u64 = 40;
+const THOROUGH_WORK: u64 = 150;
+
+/// How many steps a test may grow to, by taking on further mutants.
+const MAX_LENGTH: usize = 100;
+
+/// A spec with one mistake.
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    /// `mutant:`, the transition, state, variable, signal or function that is changed, `/` and a number.
+    pub id: String,
+    /// The kind of mistake.
+    pub kind: Kind,
+    /// The edits of the spec that make it. Only a missing or an extra state takes more than one.
+    pub edits: Vec<Splice>,
+    place: Span,
+    change: Change,
+    /// The transition that a run must take for the change to matter, if there is one.
+    taken: Option<Span>,
+}
+
+impl Mutant {
+    /// Its model. As an implementation would, it has no observers and refuses no input or fault.
+    pub fn model(&self, spec: &Model) -> Model {
+        let mut model = change::implementation(spec);
+        self.change.apply(self.place, &mut model);
+        model
+    }
+}
+
+/// The kinds of mistake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum Kind {
+    WrongOutput,
+    MissingOutput,
+    WrongTarget,
+    MissingTransition,
+    ExtraTransition,
+    MissingState,
+    ExtraState,
+    WrongGuard,
+    WrongAssignment,
+    MissingAssignment,
+    WrongValue,
+    WrongDelay,
+    TimerNotRestarted,
+    TimerNotStopped,
+}
+
+impl Kind {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::WrongOutput => "wrong output",
+            Kind::MissingOutput => "missing output",
+            Kind::WrongTarget => "wrong target",
+            Kind::MissingTransition => "missing transition",
+            Kind::ExtraTransition => "extra transition",
+            Kind::MissingState => "missing state",
+            Kind::ExtraState => "extra state",
+            Kind::WrongGuard => "wrong guard",
+            Kind::WrongAssignment => "wrong assignment",
+            Kind::MissingAssignment => "missing assignment",
+            Kind::WrongValue => "wrong value",
+            Kind::WrongDelay => "wrong delay",
+            Kind::TimerNotRestarted => "timer not restarted",
+            Kind::TimerNotStopped => "timer not stopped",
+        }
+    }
+}
+
+/// What a suite does to a mutant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The test with this id kills it.
+    Killed(String),
+    /// No test kills it, and this run would, in its last step.
+    Survived(Trace),
+    /// It is proved that no run kills it.
+    Equivalent,
+    /// No test kills it, and the options rule out any run that could, for this reason.
+    Excluded(String),
+    /// A limit was hit first.
+    Unknown(String),
+}
+
+/// Each mutant of `model` with what `suite` does to it. Mitigation tests do not count, nor do tests that
+/// the model disagrees with.
+///
+/// The suite's goals are taken as proofs of equivalence, so those of a suite from elsewhere must be cleared.
+pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) -> Vec<(Mutant, Verdict)> {
+    let (mutants, (tests, traces)) = (mutants(model), counted_tests(model, suite));
+    let rules =
+        Rules { withheld: crate::mitigated_faults(model), max_faults: options.max_faults, max_length: 0 };
+    let mut trial = Trial::new(model, &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
+    let proved = suite.goals.iter().filter(|goal| goal.status == Status::Infeasible);
+    let proved: rustc_hash::FxHashSet<_> = proved.map(|goal| &goal.id).collect();
+    for (fate, _) in trial.fates.iter_mut().zip(&mutants).filter(|(_, mutant)| proved.contains(&mutant.id)) {
+        *fate = Fate::Equivalent;
+    }
+    trial.decide();
+    let verdict = |fate: &Fate| match *fate {
+        Fate::Killed { script, .. } if script < tests.len() => {
+            Verdict::Killed(suite.tests[tests[script]].id.clone())
+        }
+        Fate::Killed { script, steps } => Verdict::Survived(beginning(&trial.scripts[script].trace, steps)),
+        Fate::Equivalent => Verdict::Equivalent,
+        Fate::Excluded(ref reason) => Verdict::Excluded(reason.clone()),
+        Fate::Open(ref unknown) => Verdict::Unknown(unknown.to_string()),
+    };
+    mutants.iter().cloned().zip(trial.fates.iter().map(verdict)).collect()
+}
+
+/// Adds a goal for each mutant to `suite`, and tests that kill those that its tests do not.
+pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
+    let is_default = options.criteria.is_empty();
+    let (mutants, (mut tests, traces)) = (mutants(model), counted_tests(model, suite));
+    let rules = Rules {
+        withheld: if is_default { crate::mitigated_faults(model) } else { Vec::new() },
+        max_faults: options.max_faults,
+        max_length: options.max_length.unwrap_or(MAX_LENGTH),
+    };
+    let work = work(options, if is_default { DEFAULT_WORK } else { THOROUGH_WORK });
+    let mut trial = Trial::new(model, &mutants, traces, rules, work, limits);
+    trial.decide();
+    trial.consolidate();
+
+    let mut needed = vec![0; trial.scripts.len()];
+    for fate in &trial.fates {
+        if let Fate::Killed { script, steps } = *fate {
+            needed[script] = needed[script].max(steps);
+        }
+    }
+    let interp = Interpreter::new(model);
+    for (script, &steps) in trial.scripts.iter().zip(&needed).skip(tests.len()) {
+        tests.push(suite.tests.len());
+        if steps > 0 {
+            let (id, run) = (
+                format!("t{}", suite.tests.len() + 1),
+                Run::record(&interp, &beginning(&script.trace, steps)),
+            );
+            suite.tests.push(Test { id, failure: None, covers: Vec::new(), run });
+        }
+    }
+    for (mutant, fate) in mutants.iter().zip(trial.fates) {
+        let (status, reason) = match fate {
+            Fate::Killed { script, .. } => {
+                suite.tests[tests[script]].covers.push(mutant.id.clone());
+                (Status::Covered, None)
+            }
+            Fate::Equivalent => (Status::Infeasible, Some("it gives the spec's outputs in every run".into())),
+            Fate::Excluded(reason) => (Status::Excluded, Some(reason)),
+            Fate::Open(unknown)
+                if is_default
+                    && !matches!(unknown.doubt, Doubt::Time | Doubt::Memory | Doubt::Interrupted) =>
+            {
+                (Status::Excluded, Some(UNDECIDED.into()))
+            }
+            Fate::Open(unknown) => (Status::Unknown, Some(unknown.to_string())),
+        };
+        suite.goals.push(Goal { id: mutant.id.clone(), status, reason });
+    }
+}
+
+fn work(options: &Options, usual: u64) -> u64 {
+    options.mutant_work.unwrap_or(usual).saturating_mul(1_000_000)
+}
+
+fn beginning(trace: &Trace, steps: usize) -> Trace {
+    Trace { steps: trace.steps[..steps].to_vec() }
+}
+
+/// The positions and the moves of the tests that count, those without faults first.
+fn counted_tests(model: &Model, suite: &Suite) -> (Vec<usize>, Vec<Trace>) {
+    let interp = Interpreter::new(model);
+    let plain = suite.tests.iter().enumerate().filter(|(_, test)| {
+        let failure = model.failures.iter().find(|failure| Some(&failure.name) == test.failure.as_ref());
+        failure.is_none_or(|failure| failure.mitigation.is_none())
+    });
+    let mut tests =
+        Vec::from_iter(plain.filter_map(|(at, test)| Some((at, test.run.replay(&interp).ok()?.trace))));
+    tests.sort_by_cached_key(|(_, trace)| trace.faults().len());
+    tests.into_iter().unzip()
+}

@@ -1,0 +1,140 @@
+//! The edit of the spec's text that a mutant stands for.
+
+use faultweave_model::ir::{EnumId, Expr, ExprKind, Model, Place, Span};
+
+/// Text that takes the place of a span, which may be empty.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Splice {
+    /// What is replaced.
+    pub span: Span,
+    /// What replaces it.
+    pub text: String,
+}
+
+/// The lines that a [`Splice`] touches, before and after, each joined into one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diff {
+    /// Where the edit begins.
+    pub place: Place,
+    /// What the spec says.
+    pub before: String,
+    /// What the mutant says.
+    pub after: String,
+}
+
+impl Splice {
+    pub(super) fn new(span: Span, text: impl Into<String>) -> Splice {
+        Splice { span, text: text.into() }
+    }
+
+    fn at(span: Span, offset: usize, text: String) -> Splice {
+        Splice { span: Span { start: offset as u32, end: offset as u32, ..span }, text }
+    }
+
+    /// Makes `member` the first of the machine or state whose name is at `name`.
+    pub(super) fn first_in(model: &Model, name: Span, member: &str, is_machine: bool) -> Splice {
+        let mut head_ends = name.end as usize;
+        for (offset, piece) in pieces(&model.files[name.file].text[head_ends..]) {
+            let end = name.end as usize + offset + piece.len();
+            match piece {
+                "{" => return Splice::at(name, end, format!(" {member};")),
+                _ if is_machine || piece.starts_with('"') => head_ends = end,
+                _ if is_blank(piece) => {}
+                _ => break,
+            }
+        }
+        Splice::at(name, head_ends, format!(" {{ {member} }}"))
+    }
+
+    /// Inserts `text` after `span` and the brackets that close around it.
+    pub(super) fn behind(model: &Model, span: Span, text: String) -> Splice {
+        let rest = pieces(&model.files[span.file].text[span.end as usize..]);
+        let closing = rest.filter(|(_, piece)| !is_blank(piece)).take_while(|(_, piece)| *piece == ")");
+        Splice::at(span, span.end as usize + closing.last().map_or(0, |(offset, _)| offset + 1), text)
+    }
+
+    /// Replaces the first `old` within `span`.
+    pub(super) fn within(model: &Model, span: Span, old: &str, new: &str) -> Option<Splice> {
+        let text = model.text(span);
+        let (offset, _) =
+            pieces(text).find(|&(offset, piece)| !is_blank(piece) && text[offset..].starts_with(old))?;
+        let start = span.start + offset as u32;
+        Some(Splice::new(Span { start, end: start + old.len() as u32, ..span }, new))
+    }
+
+    /// The edit as people read it.
+    pub fn diff(&self, model: &Model) -> Diff {
+        let (text, Span { start, end, .. }) = (&model.files[self.span.file].text, self.span);
+        let head =
+            text[..start as usize].rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+        let tail = text[end as usize..].split('\n').next().unwrap_or_default();
+        let line = |middle: &str| one_line(&format!("{head}{middle}{tail}"));
+        Diff { place: model.place(self.span), before: line(model.text(self.span)), after: line(&self.text) }
+    }
+}
+
+/// Cuts text into comments, strings, quoted names and single characters, each with its offset.
+fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let rest = &text[offset..];
+        let through = |from: usize, end: &str| rest[from..].find(end).map(|at| from + at + end.len());
+        let mut escaped = false;
+        let ends_string = |c: char| {
+            let ends = c == '"' && !escaped;
+            escaped = c == '\\' && !escaped;
+            ends
+        };
+        let length = match rest.chars().next()? {
+            '/' if rest.starts_with("//") => through(2, "\n"),
+            '/' if rest.starts_with("/*") => through(2, "*/"),
+            '`' => through(1, "`"),
+            '"' => rest[1..].find(ends_string).map(|at| at + 2),
+            other => Some(other.len_utf8()),
+        };
+        let piece = &rest[..length.unwrap_or(rest.len())];
+        offset += piece.len();
+        Some((offset - piece.len(), piece))
+    })
+}
+
+fn is_blank(piece: &str) -> bool {
+    piece.starts_with("//") || piece.starts_with("/*") || piece.trim().is_empty()
+}
+
+/// `text` without comments and line ends.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::new();
+    for (_, piece) in pieces(text) {
+        match is_blank(piece) {
+            true if line.ends_with(' ') => {}
+            true => line.push(' '),
+            false => line.push_str(piece),
+        }
+    }
+    line.trim().into()
+}
+
+/// The text of `expr`, in brackets unless it binds more tightly than any operator between two operands.
+pub fn operand(model: &Model, expr: &Expr) -> String {
+    let text = one_line(model.text(expr.span));
+    let is_loose = matches!(expr.kind, ExprKind::Logic(..) | ExprKind::If(..) | ExprKind::InState(_))
+        || matches!(&expr.kind, ExprKind::Binary(_, first, _) if !is_call(model, expr, first));
+    if is_loose { format!("({text})") } else { text }
+}
+
+/// Whether an operation is written as a call, like `min(a, b)`.
+fn is_call(model: &Model, expr: &Expr, first: &Expr) -> bool {
+    model.text(Span { end: first.span.start, ..expr.span }).starts_with(char::is_alphabetic)
+}
+
+/// A value of an enum as an expression.
+pub fn variant(model: &Model, id: EnumId, position: i64) -> String {
+    let (declared, value) = (&model.enums[id], &model.enums[id].values[position as usize]);
+    let quoted = format!("`{value}`");
+    let is_quoted = model.files[declared.span.file].text[declared.span.end as usize..]
+        .split_inclusive('}')
+        .next()
+        .is_some_and(|values| values.contains(&quoted));
+    format!("{}.{}", model.text(declared.span), if is_quoted { &quoted } else { value })
+}

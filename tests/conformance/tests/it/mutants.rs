@@ -1,0 +1,205 @@
+//! Mutants: their verdicts against plain enumeration, and their edits against the compiler.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+
+use faultweave_conformance::{Case, compile, generated, load, specs};
+use faultweave_model::Model;
+use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
+use faultweave_model::ir::{Type, Value};
+use faultweave_model::suite::{Status, Suite};
+use faultweave_search::Limits;
+use faultweave_testgen::mutants::{Kind, Mutant, PREFIX, UNDECIDED, Verdict, assess, mutants};
+use faultweave_testgen::{Criterion, Options, generate};
+
+fn options(criteria: &[Criterion]) -> Options {
+    Options { criteria: criteria.to_vec(), ..Options::default() }
+}
+
+fn measure(model: &Model, options: &Options) -> (Suite, Vec<(Mutant, Verdict)>) {
+    let suite = generate(model, options, &Limits::default());
+    let verdicts = assess(model, &suite, options, &Limits::default());
+    (suite, verdicts)
+}
+
+/// Where the mutant is after following a step of the spec, unless that kills it.
+fn follow(mutant: &Interpreter<'_>, config: &Config, action: &Move, spec: &Outcome) -> Option<Config> {
+    let mut choices = spec.choices().into_iter();
+    let mut pick = |_: &Type, menu: Menu<'_>| choices.next().filter(|it| menu.offers(it)).or(menu.get(0));
+    let outcome = mutant.step(config, action, &mut pick);
+    let outputs = |it: &Outcome| -> Vec<(_, Vec<Value>)> {
+        it.record.outputs.iter().map(|output| (output.event, output.args.clone())).collect()
+    };
+    let agrees = outputs(&outcome) == outputs(spec);
+    let end = if outcome.end == Err(Stop::Impossible) { Some(config.clone()) } else { outcome.end.ok() };
+    end.filter(|_| agrees)
+}
+
+fn kills(spec: &Model, mutant: &Model, trace: &Trace) -> bool {
+    let (spec, mutant) = (Interpreter::new(spec), Interpreter::new(mutant));
+    let mut steps = spec.replay(trace).zip(&trace.steps);
+    let alive = steps.try_fold(mutant.blank(), |config, (outcome, (action, _))| {
+        assert!(outcome.end.is_ok(), "no test has a run-time error of the spec");
+        follow(&mutant, &config, action, &outcome)
+    });
+    alive.is_none()
+}
+
+/// Whether one of the first `most` steps of a breadth-first search tells the two apart.
+fn differ(spec: &Model, mutant: &Model, mut most: usize) -> bool {
+    let moves = Vec::from_iter(spec.moves());
+    let (spec, mutant) = (Interpreter::new(spec), Interpreter::new(mutant));
+    let (mut pairs, mut seen) = (vec![(spec.blank(), mutant.blank())], HashSet::new());
+    for at in 0.. {
+        let Some((ours, theirs)) = pairs.get(at).cloned() else { break };
+        for action in if at == 0 { &[Move::Start][..] } else { &moves } {
+            let end = spec.each_outcome(&ours, action, |outcome, _| {
+                most = most.saturating_sub(1);
+                if let Ok(next) = &outcome.end {
+                    let Some(other) = follow(&mutant, &theirs, action, &outcome) else {
+                        return ControlFlow::Break(true);
+                    };
+                    pairs.extend(Some((next.clone(), other)).filter(|pair| seen.insert(pair.clone())));
+                }
+                if most == 0 { ControlFlow::Break(false) } else { ControlFlow::Continue(()) }
+            });
+            if let ControlFlow::Break(differs) = end {
+                return differs;
+            }
+        }
+    }
+    false
+}
+
+#[test]
+fn verdicts_agree_with_plain_enumeration() {
+    let mut seen = [0; 3];
+    for (text, model) in generated(12) {
+        let options = Options { mutant_work: Some(8), ..options(&[Criterion::Transitions]) };
+        let ((suite, verdicts), interp) = (measure(&model, &options), Interpreter::new(&model));
+        for (mutant, verdict) in verdicts {
+            let changed = mutant.model(&model);
+            let (kind, is_right) = match &verdict {
+                Verdict::Killed(id) => {
+                    let test = suite.tests.iter().find(|test| test.id == *id).unwrap();
+                    (0, kills(&model, &changed, &test.run.replay(&interp).unwrap().trace))
+                }
+                Verdict::Survived(trace) => (1, kills(&model, &changed, trace)),
+                Verdict::Equivalent => (2, !differ(&model, &changed, 2000)),
+                Verdict::Excluded(_) | Verdict::Unknown(_) => continue,
+            };
+            assert!(is_right, "{mutant:?}\n{verdict:?}\n{text}");
+            seen[kind] += 1;
+        }
+    }
+    assert!(seen.iter().all(|&count| count >= 20), "{seen:?}");
+}
+
+#[test]
+fn a_mutant_behaves_as_its_edited_text_does() {
+    let known = ["gas_burner", "seat_belt"]
+        .map(|name| std::fs::read_to_string(specs().join(format!("{name}.weave"))).unwrap());
+    let (mut compiled, mut all) = (0, 0);
+    for text in known.into_iter().chain(generated(8).map(|(text, _)| text)) {
+        let model = compile(&text);
+        for mutant in mutants(&model).into_iter().step_by(3) {
+            let (mut edited, mut edits) = (text.clone(), mutant.edits.clone());
+            edits.sort_by_key(|edit| std::cmp::Reverse(edit.span));
+            edits.iter().for_each(|edit| {
+                edited.replace_range(edit.span.start as usize..edit.span.end as usize, &edit.text)
+            });
+            all += 1;
+            // The compiler refuses some, such as a missing transition that a fault names.
+            let Ok(written) = faultweave_analysis::compile_text(&edited) else { continue };
+            assert!(!differ(&written, &mutant.model(&model), 300), "{mutant:?}\n{edited}");
+            compiled += 1;
+        }
+    }
+    assert!(compiled * 10 >= all * 9, "{compiled} of {all}");
+}
+
+#[test]
+fn the_default_suite_leaves_no_mutant_alive() {
+    for name in ["gas_burner", "railroad", "launch", "seat_belt"] {
+        let model = Case::named(name).model;
+        let (suite, interp) = (generate(&model, &options(&[]), &Limits::default()), Interpreter::new(&model));
+        for mutant in mutants(&model) {
+            let goal = suite.goals.iter().find(|goal| goal.id == mutant.id).unwrap();
+            assert!(
+                goal.status != Status::Unknown && goal.reason.as_deref() != Some(UNDECIDED),
+                "{name}: {goal:?}"
+            );
+            if goal.status == Status::Covered {
+                let test = suite.tests.iter().find(|test| test.covers.contains(&mutant.id)).unwrap();
+                let trace = test.run.replay(&interp).unwrap().trace;
+                assert!(
+                    test.failure.is_none() && kills(&model, &mutant.model(&model), &trace),
+                    "{name}: {mutant:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_default_suite_catches_each_setting_of_the_breaker_off_by_one() {
+    let path = specs().join("circuit_breaker.weave");
+    let suite = generate(&load(&path, &[]), &options(&[]), &Limits::default());
+    for (name, values) in [("FAIL_MAX", ["2", "4"]), ("SUCCESSES", ["1", "3"]), ("TIMEOUT", ["4s", "6s"])] {
+        for value in values {
+            let wrong = load(&path, &[(name.into(), value.into())]);
+            let interp = Interpreter::new(&wrong);
+            assert!(suite.tests.iter().any(|test| test.run.replay(&interp).is_err()), "{name}={value}");
+        }
+    }
+}
+
+#[test]
+fn the_order_and_number_of_outputs_tell_a_mutant_apart() {
+    let model = compile(
+        "input set(n: 0..60000) input go output a output b
+         machine M {
+           var x: 0..60000 = 0
+           initial state S { on set(n) { x = n } on go { if x > 41234 { send a; send b } else { send b; send a } } }
+         }",
+    );
+    let (_, verdicts) = measure(&model, &options(&[Criterion::Mutants]));
+    let guards = Vec::from_iter(verdicts.iter().filter(|(mutant, _)| mutant.kind == Kind::WrongGuard));
+    assert!(
+        guards.len() == 5 && guards.iter().all(|(_, verdict)| matches!(verdict, Verdict::Killed(_))),
+        "{guards:?}"
+    );
+}
+
+#[test]
+fn what_only_a_mitigated_fault_shows_is_not_called_equivalent() {
+    let model = compile(
+        "input go output alarm
+         signal broken: bool = false
+         machine M { initial state S { on go if broken { send alarm } } }
+         fault f permanent { override broken = true }
+         failures T { failure F { fault: f mitigation: Halt } }
+         mitigation Halt then stop",
+    );
+    let silent = |criteria| {
+        let (_, verdicts) = measure(&model, &options(criteria));
+        verdicts.into_iter().find(|(mutant, _)| mutant.kind == Kind::MissingOutput).unwrap().1
+    };
+    assert!(matches!(silent(&[]), Verdict::Excluded(reason) if reason.contains("`f`")));
+    assert!(matches!(silent(&[Criterion::Mutants]), Verdict::Killed(_)));
+}
+
+#[test]
+fn undecided_mutants_are_unknown_only_when_they_were_asked_for() {
+    let model = Case::named("steam_boiler").model;
+    for (criteria, status) in [(&[][..], Status::Excluded), (&[Criterion::Mutants], Status::Unknown)] {
+        let suite =
+            generate(&model, &Options { mutant_work: Some(1), ..options(criteria) }, &Limits::default());
+        let open =
+            suite.goals.iter().filter(|goal| !matches!(goal.status, Status::Covered | Status::Infeasible));
+        let open = Vec::from_iter(open);
+        assert!(
+            !open.is_empty() && open.iter().all(|goal| goal.id.starts_with(PREFIX) && goal.status == status)
+        );
+    }
+}

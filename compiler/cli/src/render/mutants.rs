@@ -66,6 +66,9 @@ impl Display for Score {
         } else {
             GOOD
         };
+        if total == 0 && equivalent > 0 {
+            return write!(f, "all {equivalent} proved equivalent");
+        }
         write!(f, "{style}{killed} of {total} killed{style:#}")?;
         for (number, word) in [(survived, "survived"), (excluded, "excluded"), (unknown, "undecided")] {
             if number > 0 {

@@ -6,6 +6,7 @@ mod failures;
 mod fmt;
 mod lsp;
 mod manual;
+mod mutate;
 mod requirements;
 mod run;
 mod search;

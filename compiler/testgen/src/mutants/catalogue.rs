@@ -78,7 +78,9 @@ impl<'m> Catalogue<'m> {
             self.block(&state.entry);
             self.block(&state.exit);
             self.missing_state(machine, id);
-            self.extra_transitions(machine, id, &handled);
+            if state.initial.is_none() {
+                self.extra_transitions(machine, id, &handled);
+            }
             state.transitions.iter().for_each(|&id| self.transition(machine, &model.transitions[id]));
         }
         machine.transitions.iter().for_each(|&id| self.transition(machine, &model.transitions[id]));
@@ -109,7 +111,7 @@ impl<'m> Catalogue<'m> {
             let always = Change::Expr(Rewrite::Set(1));
             self.add(Kind::WrongGuard, guard.span, always, [Splice::new(guard.span, "true")]);
         }
-        self.add(Kind::MissingTransition, place, Change::Disable, [Splice::new(place, "")]);
+        self.add(Kind::MissingTransition, place, Change::Disable, [Splice::removal(model, place)]);
 
         self.taken = Some(place);
         let lead = |target: &str| match transition.target_span {
@@ -157,7 +159,7 @@ impl<'m> Catalogue<'m> {
         }
     }
 
-    /// The state reacts to something that it should ignore, as another state does.
+    /// The innermost state reacts to something that it should ignore, as another state does.
     fn extra_transitions(
         &mut self,
         machine: &Machine,
@@ -165,9 +167,8 @@ impl<'m> Catalogue<'m> {
         handled: &IndexMap<Stimulus, &Transition>,
     ) {
         let (model, place) = (self.model, self.model.states[id].span);
-        let overlaps = |source| model.is_within(id, source) || model.is_within(source, id);
         let heard: FxHashSet<Stimulus> = own_transitions(model, machine)
-            .filter(|transition| transition.source.is_none_or(overlaps))
+            .filter(|transition| transition.source.is_none_or(|source| model.is_within(id, source)))
             .filter_map(|it| if let Trigger::On(stimulus) = it.trigger { Some(stimulus) } else { None })
             .collect();
         let ignored = Vec::from_iter(handled.iter().filter(|(stimulus, _)| !heard.contains(stimulus)));
@@ -202,7 +203,7 @@ impl<'m> Catalogue<'m> {
 
     fn statement(&mut self, stmt: &'m Stmt) {
         let (model, place) = (self.model, stmt.span);
-        let mut omit = |kind| self.add(kind, place, Change::Omit, [Splice::new(place, "")]);
+        let mut omit = |kind| self.add(kind, place, Change::Omit, [Splice::removal(model, place)]);
         match &stmt.kind {
             StmtKind::Assign { var, indices, op, value } => {
                 omit(Kind::MissingAssignment);

@@ -94,7 +94,7 @@ impl<'a> Hunt<'a> {
         };
         let query = Query { from: from.as_ref(), first: true, budget: Some(budget), ..Query::about(0..2) };
         let answers = searcher.reach(&query);
-        self.work += 40 * self.ground.copy_work() + searcher.work();
+        self.work += 10 * self.ground.copy_work() + searcher.work();
         answers.into_iter().min_by_key(|answer| match answer {
             Answer::Reached(way) => (0, way.steps.len()),
             Answer::Unknown(unknown) => (1, usize::from(unknown.doubt == Doubt::Preempted)),

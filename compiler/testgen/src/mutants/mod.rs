@@ -2,7 +2,7 @@
 //!
 //! `catalogue` and `expressions` list the mistakes, each as a `change` of the model and an edit of the
 //! `text`. `script` defines what kills one. `hunt` looks for such a run, in the `product` of spec and
-//! mutant or in `lockstep`, and `trial` shares the work out among all of them.
+//! mutant or in `lockstep`; `walks` tries luck; and `trial` shares the work out among all of them.
 
 mod catalogue;
 mod change;
@@ -13,6 +13,7 @@ mod product;
 mod script;
 mod text;
 mod trial;
+mod walks;
 
 pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
@@ -33,8 +34,8 @@ pub const UNDECIDED: &str =
     "the work that the default suite spends on mutants was used up; --cover mutants spends more";
 
 /// The work spent on mutants, in millions of steps: by the default suite, and when they are asked for.
-const DEFAULT_WORK: u64 = 40;
-const THOROUGH_WORK: u64 = 150;
+const DEFAULT_WORK: u64 = 30;
+const THOROUGH_WORK: u64 = 60;
 
 /// How many steps a test may grow to, by taking on further mutants.
 const MAX_LENGTH: usize = 100;
@@ -139,7 +140,7 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
         Fate::Killed { script, .. } if script < tests.len() => {
             Verdict::Killed(suite.tests[tests[script]].id.clone())
         }
-        Fate::Killed { script, steps } => Verdict::Survived(beginning(&trial.scripts[script].trace, steps)),
+        Fate::Killed { script, steps } => Verdict::Survived(trial.scripts[script].beginning(steps)),
         Fate::Equivalent => Verdict::Equivalent,
         Fate::Excluded(ref reason) => Verdict::Excluded(reason.clone()),
         Fate::Open(ref unknown) => Verdict::Unknown(unknown.to_string()),
@@ -171,10 +172,8 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
     for (script, &steps) in trial.scripts.iter().zip(&needed).skip(tests.len()) {
         tests.push(suite.tests.len());
         if steps > 0 {
-            let (id, run) = (
-                format!("t{}", suite.tests.len() + 1),
-                Run::record(&interp, &beginning(&script.trace, steps)),
-            );
+            let (id, run) =
+                (format!("t{}", suite.tests.len() + 1), Run::record(&interp, &script.beginning(steps)));
             suite.tests.push(Test { id, failure: None, covers: Vec::new(), run });
         }
     }
@@ -200,10 +199,6 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
 
 fn work(options: &Options, usual: u64) -> u64 {
     options.mutant_work.unwrap_or(usual).saturating_mul(1_000_000)
-}
-
-fn beginning(trace: &Trace, steps: usize) -> Trace {
-    Trace { steps: trace.steps[..steps].to_vec() }
 }
 
 /// The positions and the moves of the tests that count, those without faults first.

@@ -9,6 +9,8 @@ use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Output,
 use faultweave_model::ir::{Span, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::Mutant;
+
 /// How a mutant does in a step.
 pub enum Reaction {
     /// It gives the spec's outputs.
@@ -71,6 +73,16 @@ impl Script {
             beats.push((stretch.end, outcome.record.outputs));
         }
         Some(Script { trace, beats, taken, end })
+    }
+
+    /// Whether it comes by the place of `mutant`, as far as that is known without playing it.
+    pub fn may_kill(&self, mutant: &Mutant) -> bool {
+        mutant.taken.is_none_or(|place| self.taken.contains(&place))
+    }
+
+    /// The first so many `steps` of its trace.
+    pub fn beginning(&self, steps: usize) -> Trace {
+        Trace { steps: self.trace.steps[..steps].to_vec() }
     }
 
     /// Plays it to a mutant, and counts the steps and transitions that this takes in `steps`.

@@ -53,6 +53,12 @@ impl Splice {
         Splice::at(span, span.end as usize + closing.last().map_or(0, |(offset, _)| offset + 1), text)
     }
 
+    /// Removes `span`, and a semicolon that ends it.
+    pub(super) fn removal(model: &Model, span: Span) -> Splice {
+        let is_ended = model.files[span.file].text[span.end as usize..].starts_with(';');
+        Splice::new(Span { end: span.end + u32::from(is_ended), ..span }, "")
+    }
+
     /// Replaces the first `old` within `span`.
     pub(super) fn within(model: &Model, span: Span, old: &str, new: &str) -> Option<Splice> {
         let text = model.text(span);

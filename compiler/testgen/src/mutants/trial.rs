@@ -5,6 +5,8 @@
 //! found is played to those after it. Threads work on batches whose results are taken in order, so the
 //! outcome is the same for any number of them.
 
+use std::sync::OnceLock;
+
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model, Transition};
 use faultweave_model::suite::Run;
@@ -16,18 +18,21 @@ use super::Mutant;
 use super::change::{self, Change};
 use super::hunt::{Ground, Hunt, Runs};
 use super::script::{Ending, Script};
+use super::walks;
 
 /// How many mutants are played to, and how many are hunted, side by side.
 const PLAYED_TOGETHER: usize = 64;
 const HUNTED_TOGETHER: usize = 8;
 
-/// The budget of a search in the first round, and by what it grows in each further one.
-const FIRST_BUDGET: u64 = 1_000_000;
+/// The budget of a search in the first round, which settles small specs, and in the second, which is the
+/// least that gives the symbolic engine a turn; and by what it grows in each further one.
+const FIRST_BUDGET: u64 = 30_000;
+const SECOND_BUDGET: u64 = 1_000_000;
 const GROWTH: u64 = 6;
 
 /// How many of the latest runs are tried as the beginning of the next, and the budget of each attempt.
 const EXTENDED_RUNS: usize = 3;
-const EXTENSION_BUDGET: u64 = 60_000;
+const EXTENSION_BUDGET: u64 = 20_000;
 
 /// What is known of a mutant.
 #[derive(Clone, Debug)]
@@ -61,6 +66,8 @@ pub struct Trial<'a> {
     /// The given tests, and then the runs that were found.
     pub scripts: Vec<Script>,
     given: usize,
+    /// Made once a search has run out of budget.
+    walks: OnceLock<Vec<Script>>,
     pub fates: Vec<Fate>,
     work_left: u64,
 }
@@ -86,6 +93,7 @@ impl<'a> Trial<'a> {
             rules,
             given: scripts.len(),
             scripts,
+            walks: OnceLock::new(),
             fates: vec![Fate::Open(Doubt::Budget.into()); mutants.len()],
             work_left: work,
         }
@@ -106,11 +114,11 @@ impl<'a> Trial<'a> {
                 if self.may_go_on() {
                     self.hunt(
                         batch,
-                        budget.min(self.work_left.div_ceil(batch.len() as u64).max(FIRST_BUDGET)),
+                        budget.min(self.work_left.div_ceil(batch.len() as u64).max(SECOND_BUDGET)),
                     );
                 }
             }
-            budget = budget.saturating_mul(GROWTH);
+            budget = budget.saturating_mul(GROWTH).max(SECOND_BUDGET);
         }
         if let Err(doubt) = self.ground.limits.check() {
             for fate in self.fates.iter_mut().filter(|fate| matches!(fate, Fate::Open(_))) {
@@ -143,10 +151,8 @@ impl<'a> Trial<'a> {
         mutant: &Interpreter<'_>,
         scripts: impl IntoIterator<Item = usize>,
     ) -> (Option<Fate>, u64) {
-        let (place, mut played) = (self.mutants[at].taken, 0);
-        let mut relevant = scripts
-            .into_iter()
-            .filter(|&it| place.is_none_or(|place| self.scripts[it].taken.contains(&place)));
+        let mut played = 0;
+        let mut relevant = scripts.into_iter().filter(|&it| self.scripts[it].may_kill(&self.mutants[at]));
         let fate = relevant.find_map(|script| match self.scripts[script].play(mutant, &mut played) {
             Ending::Killed(steps) => Some(Fate::Killed { script, steps }),
             _ => None,
@@ -159,7 +165,7 @@ impl<'a> Trial<'a> {
         let (reserve, mut alive) = (self.work_left / 2, Vec::new());
         for batch in open.chunks(PLAYED_TOGETHER) {
             // What no survivor needs may as well go to the others.
-            if !self.may_go_on() || self.work_left < reserve.min(alive.len() as u64 * FIRST_BUDGET) {
+            if !self.may_go_on() || self.work_left < reserve.min(alive.len() as u64 * SECOND_BUDGET) {
                 break;
             }
             let play = |&at: &usize| self.play(at, &Interpreter::new(&self.model_of(at)), 0..self.given);
@@ -181,7 +187,8 @@ impl<'a> Trial<'a> {
         for (at, mutant) in open.iter().map(|&at| (at, &self.mutants[at])) {
             let transitions = match (&mutant.change, mutant.taken) {
                 (&Change::Copy(original), _) => {
-                    // The state has no transition for this trigger, so one that does nothing changes nothing.
+                    // The state has no transition for this trigger, nor has any state around it, so one
+                    // that does nothing changes nothing, and hides no other probe.
                     let probes = change::copy(&mut probed, original, mutant.place);
                     for &id in &probes {
                         let Transition { guard, target, body, .. } = &mut probed.transitions[id];
@@ -235,7 +242,7 @@ impl<'a> Trial<'a> {
     fn hunt_one(&self, at: usize, budget: u64) -> (Result<Trace, Fate>, u64) {
         let model = self.model_of(at);
         let mutant = Interpreter::new(&model);
-        let (fate, played) = self.play(at, &mutant, self.given..self.scripts.len());
+        let (fate, mut played) = self.play(at, &mutant, self.given..self.scripts.len());
         if let Some(fate) = fate {
             return (Err(fate), played);
         }
@@ -257,7 +264,9 @@ impl<'a> Trial<'a> {
                     "it shows only under a fault such as `{name}`, whose effects a right implementation mitigates"
                 ))))
             }
-            Answer::Unknown(unknown) => Some(Err(Fate::Open(unknown))),
+            Answer::Unknown(unknown) => {
+ let lucky = if budget == FIRST_BUDGET { self.try_walks(at, &mutant, &mut played) } else { None };
+ Some(lucky.ok_or(Fate::Open(unknown))) }
             Answer::Unreachable => None,
         });
         let unshown = match max_faults {
@@ -265,6 +274,23 @@ impl<'a> Trial<'a> {
             None => Fate::Equivalent,
         };
         (result.unwrap_or(Err(unshown)), played + hunt.work)
+    }
+
+    /// A short run, cut from a random walk, that kills mutant number `at`. It adds to `work`.
+    fn try_walks(&self, at: usize, mutant: &Interpreter<'_>, work: &mut u64) -> Option<Trace> {
+        let (spec, mut steps) = (&self.ground.spec, 0);
+        let faults = if self.rules.max_faults == Some(0) { &[][..] } else { &self.usable };
+        let all = self.walks.get_or_init(|| walks::walks(spec, faults));
+        let killing = all.iter().filter(|walk| walk.may_kill(&self.mutants[at])).find_map(|walk| {
+            if let Ending::Killed(needed) = walk.play(mutant, &mut steps) {
+                Some(walk.beginning(needed))
+            } else {
+                None
+            }
+        });
+        let shortened = killing.map(|trace| walks::shorten(spec, mutant, trace, &mut steps));
+        *work += steps * self.ground.step_work;
+        shortened
     }
 
     /// Adds `trace`, which kills `mutant`, unless one of the latest runs can be led on to do so in fewer steps.

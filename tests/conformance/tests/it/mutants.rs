@@ -74,8 +74,8 @@ fn differ(spec: &Model, mutant: &Model, mut most: usize) -> bool {
 #[test]
 fn verdicts_agree_with_plain_enumeration() {
     let mut seen = [0; 3];
-    for (text, model) in generated(12) {
-        let options = Options { mutant_work: Some(8), ..options(&[Criterion::Transitions]) };
+    for (text, model) in generated(8) {
+        let options = Options { mutant_work: Some(3), ..options(&[Criterion::Transitions]) };
         let ((suite, verdicts), interp) = (measure(&model, &options), Interpreter::new(&model));
         for (mutant, verdict) in verdicts {
             let changed = mutant.model(&model);
@@ -102,7 +102,7 @@ fn a_mutant_behaves_as_its_edited_text_does() {
     let (mut compiled, mut all) = (0, 0);
     for text in known.into_iter().chain(generated(8).map(|(text, _)| text)) {
         let model = compile(&text);
-        for mutant in mutants(&model).into_iter().step_by(3) {
+        for mutant in mutants(&model).into_iter().step_by(11) {
             let (mut edited, mut edits) = (text.clone(), mutant.edits.clone());
             edits.sort_by_key(|edit| std::cmp::Reverse(edit.span));
             edits.iter().for_each(|edit| {

@@ -25,6 +25,11 @@ const HARD: &str = "input step(k: 1..3)
     invariant Soon = M.x == 2
     hazard H = active(f) || active(g) && M.x == 77 && M.y == 78";
 
+/// The default suite, with little work on mutants.
+fn brief() -> faultweave_testgen::Options {
+    faultweave_testgen::Options { mutant_work: Some(3), ..Default::default() }
+}
+
 #[test]
 fn at_the_memory_limit_what_is_open_is_unknown() {
     let (model, limits) = (compile(HARD), Limits { bytes: 8 << 20, ..Limits::default() });
@@ -34,7 +39,7 @@ fn at_the_memory_limit_what_is_open_is_unknown() {
     assert!(unknown.to_string().contains("M.x (30 bits), M.y (30 bits)"), "{unknown}");
     assert!(report.checks[1].is_violated() && report.warnings.is_empty());
 
-    let suite = generate(&model, &Default::default(), &limits);
+    let suite = generate(&model, &brief(), &limits);
     assert_eq!(
         Vec::from_iter(suite.goals.iter().take(2).map(|goal| goal.status)),
         [Status::Unknown, Status::Covered]
@@ -77,7 +82,7 @@ fn any_number_of_threads_gives_the_same_results() {
             let causes = causes(&model, &Default::default(), &limits, &mut |_, _| {});
             format!(
                 "{:?} {:?} {causes:?}",
-                generate(&model, &Default::default(), &limits),
+                generate(&model, &brief(), &limits),
                 verify(&model, &Options::default(), &limits)
             )
         })

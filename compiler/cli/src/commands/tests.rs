@@ -3,6 +3,7 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use faultweave_model::Model;
 use faultweave_model::suite::{self, Suite};
+use faultweave_testgen::mutants::UNDECIDED;
 use faultweave_testgen::usage::Usage;
 use faultweave_testgen::{Criterion, Options, complete, failures};
 use serde::Serialize;
@@ -143,7 +144,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         Format::Text => args.output.text(&Listing(&suite).to_string())?,
         Format::Json => args.output.json(&Json {
             suite: &suite,
-            complete: status(&suite) == Status::Ok && max_faults.is_none(),
+            complete: status(&suite) == Status::Ok
+                && suite.goals.iter().all(|goal| goal.reason.as_deref() != Some(UNDECIDED))
+                && max_faults.is_none(),
             max_faults,
         })?,
     }

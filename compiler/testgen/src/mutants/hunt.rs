@@ -20,7 +20,10 @@ pub struct Ground<'a> {
 impl<'a> Ground<'a> {
     pub fn new(model: &'a Model, limits: &'a Limits) -> Self {
         let cells = model.vars.iter().map(|var| var.ty.cells()).sum::<usize>();
-        let step_work = 10 + (model.transitions.len() + model.states.len() + cells) as u64 / 8;
+        let mut expressions = 0;
+        model.clone().edit_expressions(&mut |_| expressions += 1);
+        let step_work =
+            10 + (model.transitions.len() + model.states.len() + cells + expressions / 2) as u64 / 8;
         Ground { spec: Interpreter::new(model), limits, step_work, has_product: product::exists(model) }
     }
 

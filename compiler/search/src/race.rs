@@ -20,6 +20,9 @@ const FIRST_TURN: u64 = 1_500_000;
 /// After that it gets one unit of work for so many of the explicit engine's, where that one is fast.
 const MODEST_SHARE: u64 = 40;
 
+/// It gets one for so many, which is about half the time, where it is expected to win.
+const EVEN_SHARE: u64 = 4;
+
 /// And it gets so many for each one where the explicit engine is slow.
 const GENEROUS_SHARE: u64 = 3;
 
@@ -106,10 +109,10 @@ impl<'a> Race<'a> {
         if self.explicit_work
             >= if self.favoured { HEAD_START / 8 } else { HEAD_START } * self.space.weight.div_ceil(4).min(64)
         {
-            let (first, share) = if slow || self.favoured {
-                (4 * FIRST_TURN, work * GENEROUS_SHARE)
-            } else {
-                (FIRST_TURN, work / MODEST_SHARE)
+            let (first, share) = match (slow, self.favoured) {
+                (true, _) => (4 * FIRST_TURN, work * GENEROUS_SHARE),
+                (false, true) => (FIRST_TURN, work / EVEN_SHARE),
+                (false, false) => (FIRST_TURN, work / MODEST_SHARE),
             };
             self.granted = self.granted.max(first) + share;
         }
@@ -167,7 +170,7 @@ impl<'a> Race<'a> {
                 let before = bfs.work();
                 let result =
                     bfs.advance(wanted, self.rival.as_ref().map_or(0, |rival| rival.engine.bdd.bytes()));
-                self.pay(bfs.work() - before, bfs.work_per_state() > SLOW_STATE);
+                self.pay(bfs.work() - before, bfs.work_per_state() > SLOW_STATE || !bfs.is_exhaustive());
                 result
             }
         };

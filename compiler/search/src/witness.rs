@@ -1,7 +1,7 @@
 //! From an engine's way through its states to a run that the interpreter has confirmed.
 
 use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
-use faultweave_model::ir::{FaultId, Type};
+use faultweave_model::ir::{FaultId, Type, Value};
 
 use crate::{Doubt, Limits, Target};
 
@@ -66,9 +66,13 @@ impl<'a, 'm> Walk<'a, 'm> {
 
     /// Follows `legs` up to the first step that meets `target`.
     pub fn confirm(mut self, legs: &[Leg], target: &Target, limits: &Limits) -> Result<Trace, Doubt> {
-        if legs.iter().map(|leg| leg.times).sum::<u64>() > MAX_TICKS {
+        let length = legs.iter().map(|leg| leg.times).sum::<u64>();
+        if length > MAX_TICKS {
             return Err(Doubt::TooLong);
         }
+        // A run is copied a few times on its way out.
+        limits.allow(3 * length as usize * size_of::<(Move, Vec<Value>)>())?;
+        self.trace.steps.reserve(length as usize);
         for (leg, mut left) in legs.iter().map(|leg| (leg, leg.times)) {
             while left > 0 {
                 // A run that was found in time is still given, unless it is so long that this takes a while.

@@ -24,6 +24,7 @@ mod values;
 
 use std::sync::Arc;
 
+use faultweave_model::interp::MAX_TRANSITIONS;
 use faultweave_model::ir::{ChannelId, EventId, FaultId, IndexVec};
 pub use layout::{Cell, Layout, Presence, Purpose};
 pub use plan::compile;
@@ -260,9 +261,11 @@ impl Program {
         self.walk(&mut |op| {
             fails |= matches!(op, Op::Exit(Status::Error | Status::Bail) | Op::Checked(..) | Op::Spend(_))
         });
-        // A livelock needs a `when` or a message to keep the step going.
+        // Short of thousands of machines, a livelock needs a `when` or a message to keep the step going.
         let settling = self.handlers.iter().map(|handler| &handler.body).chain([&self.finish]);
         settling.for_each(|block| Op::walk(block, &mut |op| loops |= matches!(op, Op::Count)));
-        fails || loops
+        let mut transitions = 0;
+        self.walk(&mut |op| transitions += usize::from(matches!(op, Op::Count)));
+        fails || loops || transitions > MAX_TRANSITIONS
     }
 }

@@ -117,6 +117,11 @@ impl<'a> Bfs<'a> {
         self.steps * self.menu.weight + self.expanded as u64 * self.menu.breadth() / 4
     }
 
+    /// Whether it tries every argument of every input.
+    pub fn is_exhaustive(&self) -> bool {
+        self.menu.exhaustive
+    }
+
     /// Whether some step has ended in a run-time error.
     pub fn has_seen_errors(&self) -> bool {
         self.chunks.iter().any(|chunk| chunk.fan.erred)

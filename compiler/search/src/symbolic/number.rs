@@ -1,7 +1,7 @@
 //! Sums that are not worked out until something needs their bits.
 //!
 //! The bits of `100 * (a + b)` make large diagrams, and those of its difference from `95 * c` larger ones,
-//! though the comparison of the two is small. So a comparison of sums is built directly, as a threshold
+//! though the comparison of the two is small. So a comparison of scaled sums is built directly, as a threshold
 //! on the weighted bits of their terms.
 
 use std::collections::BTreeMap;
@@ -39,7 +39,7 @@ impl Number {
         if is_linear && terms <= MAX_TERMS && (a.is_wide() || b.is_wide()) {
             return Ok(Number::Deferred(Rc::new((op, a, b)), terms));
         }
-        if terms == 2 || !matches!(op, Alu::Eq | Alu::Ne | Alu::Lt | Alu::Le) {
+        if !(a.is_scaled() || b.is_scaled()) || !matches!(op, Alu::Eq | Alu::Ne | Alu::Lt | Alu::Le) {
             return Ok(Number::Known(a.bits(bdd)?.compute(op, &b.bits(bdd)?, bdd)?));
         }
         let mut weights = BTreeMap::new();
@@ -68,6 +68,10 @@ impl Number {
 
     fn terms(&self) -> usize {
         if let Number::Deferred(_, terms) = self { *terms } else { 1 }
+    }
+
+    fn is_scaled(&self) -> bool {
+        matches!(self, Number::Deferred(parts, _) if parts.0 == Alu::Mul || parts.1.is_scaled() || parts.2.is_scaled())
     }
 
     fn is_wide(&self) -> bool {

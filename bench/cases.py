@@ -127,10 +127,8 @@ def wide(binary: str) -> None:
                 else:
                     expect(spec, sum(len(causes(it)) for it in result["hazards"]), count)
             times = [f"{seconds:.2f} s" for _, seconds, _ in runs]
-            print(
-                f"| {Path(spec).stem} | `{command[0]}` | {times[0]} | {runs[0][2]} MB | {times[1]} | {times[2]} |",
-                flush=True,
-            )
+            cells = [Path(spec).stem, f"`{command[0]}`", times[0], f"{runs[0][2]} MB", *times[1:]]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 def growth(binary: str) -> None:

@@ -43,7 +43,7 @@ fn survey(model: &Model) -> Survey {
     let mut open = vec![(interp.blank(), &[Move::Start][..])];
     while let Some((config, offered)) = open.pop().filter(|_| seen.len() < LIMIT) {
         for action in offered {
-            let _ = interp.each_outcome::<()>(&config, action, |outcome| {
+            let _ = interp.each_outcome::<()>(&config, action, |outcome, _| {
                 match outcome.end {
                     Ok(next) => {
                         taken.extend(outcome.record.taken);

@@ -1,5 +1,7 @@
 //! Other tools' files, read as `.weave` text or written from plain tables. This crate knows nothing of models.
 
+pub mod graphwalker;
+pub mod mealy;
 pub mod table;
 pub mod weave;
 pub mod worksheet;
@@ -19,6 +21,15 @@ pub struct Imported {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub String);
+
+/// The text of a file, without its byte-order mark.
+fn utf8(bytes: &[u8]) -> Result<&str, Error> {
+    let text = str::from_utf8(bytes).map_err(|cause| {
+        let line = 1 + bytes[..cause.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        Error(format!("line {line} is not UTF-8; save the file as UTF-8"))
+    })?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
 
 impl Error {
     pub(crate) fn of(cause: impl ToString) -> Error {

@@ -31,6 +31,18 @@ pub fn real(value: f64) -> String {
     if value == 0.0 || (1e-3..1e15).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
 }
 
+/// `operands` with `operator` between them. A long chain is cut into brackets, to keep the expression shallow.
+pub fn join(operands: &[String], operator: &str) -> String {
+    const CHAIN: usize = 32;
+    if operands.len() <= CHAIN {
+        return operands.join(&format!(" {operator} "));
+    }
+    join(
+        &Vec::from_iter(operands.chunks(CHAIN).map(|chunk| format!("({})", join(chunk, operator)))),
+        operator,
+    )
+}
+
 /// A spec in the standard style.
 pub fn formatted(text: &str) -> Result<String, Error> {
     faultweave_syntax::format::format(&faultweave_syntax::parse(text)).map_err(|_| {

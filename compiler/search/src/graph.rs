@@ -1,6 +1,6 @@
 //! The whole reachable graph, for the questions that are about more than one run.
 
-use faultweave_model::interp::{Config, Move, Trace};
+use faultweave_model::interp::{Config, Move, Outcome, Trace};
 use faultweave_model::ir::ChannelId;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -114,6 +114,21 @@ impl Graph<'_> {
     /// Whether an edge meets the searcher's target at that position.
     pub fn meets(&self, edge: Edge, target: usize) -> bool {
         self.marks[edge.marks as usize][(target + 1) / 64] >> ((target + 1) % 64) & 1 == 1
+    }
+
+    /// The positions of all the targets that an edge meets.
+    pub fn targets(&self, edge: Edge) -> impl Iterator<Item = usize> {
+        let words = self.marks[edge.marks as usize].iter().enumerate().filter(|(_, word)| **word != 0);
+        words.flat_map(|(at, word)| {
+            (0..64)
+                .filter(move |bit| word >> bit & 1 == 1)
+                .filter_map(move |bit| (at * 64 + bit).checked_sub(1))
+        })
+    }
+
+    /// What the interpreter makes of an edge, from a configuration of the state that it leaves.
+    pub fn outcome(&self, from: &Config, edge: Edge) -> Outcome {
+        Walk::new(&self.space.interp, Some(from)).take(&self.legs[edge.label as usize])
     }
 
     /// How many messages wait on `channel` in `state`, which is not the one before the start.

@@ -6,6 +6,7 @@ use faultweave_model::suite::{self, FORMAT, Run, Status, Suite, Test};
 use faultweave_search::{Answer, Limits, Query, Scope, Searcher};
 use indexmap::{IndexMap, IndexSet};
 
+use crate::Options;
 use crate::goal::{Excuse, Goal};
 use crate::reasons::Inquiry;
 use crate::tour::Tour;
@@ -16,6 +17,7 @@ pub struct Cover<'a> {
     /// The faults that no test injects.
     withheld: Vec<FaultId>,
     max_faults: Option<u32>,
+    max_length: Option<usize>,
     limits: &'a Limits,
     /// What became of each goal, once that is known.
     fates: Vec<Option<(Status, Option<String>)>>,
@@ -28,12 +30,13 @@ impl<'a> Cover<'a> {
         model: &'a Model,
         goals: Vec<Goal>,
         withheld: Vec<FaultId>,
-        max_faults: Option<u32>,
+        options: &Options,
         limits: &'a Limits,
     ) -> Self {
         let fates =
             goals.iter().map(|goal| goal.settled.clone().map(|(status, why)| (status, Some(why)))).collect();
-        Cover { model, goals, withheld, max_faults, limits, fates, tests: Vec::new() }
+        let Options { max_faults, max_length, .. } = *options;
+        Cover { model, goals, withheld, max_faults, max_length, limits, fates, tests: Vec::new() }
     }
 
     pub fn suite(mut self) -> Suite {
@@ -85,7 +88,8 @@ impl<'a> Cover<'a> {
         {
             let scope =
                 Scope { max_faults: Some(bound as u32), ..Scope::with_faults(faults.iter().copied()) };
-            let mut tour = Tour::new(self.model, &self.goals, &goals, &scope, self.limits);
+            let mut tour =
+                Tour::new(self.model, &self.goals, &goals, &scope, self.limits).within(self.max_length);
             let missed = tour.plan();
             self.tests.extend(tour.tests());
             // A goal that may be possible without a fault is not covered with one.

@@ -9,6 +9,7 @@ mod criteria;
 pub mod failures;
 mod goal;
 pub mod mutants;
+mod postman;
 mod random;
 mod reasons;
 mod risk;
@@ -54,7 +55,7 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     {
         goals.extend(criterion.goals(&mut observed, options, limits));
     }
-    let mut suite = cover::Cover::new(&observed, goals, withheld, options.max_faults, limits).suite();
+    let mut suite = cover::Cover::new(&observed, goals, withheld, options, limits).suite();
     if is_default || options.criteria.contains(&Criterion::Mutants) {
         mutants::extend(&mut suite, model, options, limits);
     }
@@ -68,6 +69,11 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
         usage::extend(&mut suite, model, options.usage, limits);
     }
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
+    if let Some(most) = options.max_length {
+        let long = suite.tests.iter().filter(|test| test.run.steps.len() > most).count();
+        let warning = || format!("--max-length {most} is too short for the goals of {long} of the tests");
+        suite.warnings.extend((long > 0).then(warning));
+    }
     suite
 }
 

@@ -1,20 +1,28 @@
 //! Few tests for many goals.
 //!
-//! One search from the start shows which goals can be covered, and how. A test then goes from where it is
+//! Where the fault-free graph is small, the [`Postman`] tours it. Otherwise one search from the start shows which goals can be covered, and how. A test then goes from where it is
 //! to the nearest goal that is still open, for as long as a bounded search finds one. Goals that a machine
 //! is about to leave behind for good come first. Last, tests that others make needless are dropped.
 
+use std::collections::BTreeMap;
+
 use faultweave_model::interp::{Config, Interpreter, Trace};
-use faultweave_model::ir::{FaultId, Model, StateId};
+use faultweave_model::ir::{FaultId, Model, StateId, TransitionId};
+use faultweave_model::suite::Run;
 use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cover::groups;
 use crate::goal::Goal;
+use crate::postman::Postman;
 
 /// The work spent on looking for a test's next goal.
 const EXTENSION_BUDGET: u64 = 400_000;
+
+/// The most edges of a graph that is toured as a whole, besides so many for each goal.
+const SMALL_GRAPH: usize = 50_000;
+const EDGES_PER_GOAL: usize = 500;
 
 /// A test under construction.
 struct Draft {
@@ -28,10 +36,15 @@ pub struct Tour<'a> {
     interp: Interpreter<'a>,
     goals: &'a [Goal],
     which: &'a [usize],
+    /// Of `which`, the goals that each transition meets, and those that are about no transition.
+    by_transition: FxHashMap<TransitionId, Vec<usize>>,
+    others: Vec<usize>,
+    /// How many steps a test should have at most.
+    max_length: Option<usize>,
     scope: &'a Scope,
     limits: &'a Limits,
     /// The goals that are known to be possible and are not yet covered, each with a run from the start.
-    open: IndexMap<usize, Trace>,
+    open: BTreeMap<usize, Trace>,
     drafts: Vec<Draft>,
     /// For each innermost state met so far, the states that its machine's transitions can lead on to.
     ahead: FxHashMap<StateId, FxHashSet<StateId>>,
@@ -47,7 +60,34 @@ impl<'a> Tour<'a> {
         limits: &'a Limits,
     ) -> Self {
         let (open, drafts, ahead) = Default::default();
-        Tour { interp: Interpreter::new(model), goals, which, scope, limits, open, drafts, ahead }
+        let (mut by_transition, mut others) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        for &goal in which {
+            match &goals[goal].target {
+                Target::Took(any) => {
+                    any.iter().for_each(|&it| by_transition.entry(it).or_default().push(goal))
+                }
+                _ => others.push(goal),
+            }
+        }
+        let interp = Interpreter::new(model);
+        Tour {
+            interp,
+            goals,
+            which,
+            by_transition,
+            others,
+            max_length: None,
+            scope,
+            limits,
+            open,
+            drafts,
+            ahead,
+        }
+    }
+
+    /// Keeps each test to so many steps, unless one goal alone needs more.
+    pub fn within(self, max_length: Option<usize>) -> Self {
+        Tour { max_length, ..self }
     }
 
     /// Makes the tests, and gives the goals that they miss, each with the search's answer.
@@ -60,6 +100,10 @@ impl<'a> Tour<'a> {
             }
             let targets = group.iter().map(|&goal| self.goals[goal].target.clone()).collect();
             let mut searcher = Searcher::new(self.interp.model, targets, self.scope.clone(), self.limits);
+            if let Some(unreachable) = self.tour_graph(&searcher, &group) {
+                missed.extend(unreachable.into_iter().map(|goal| (goal, Answer::Unreachable)));
+                continue;
+            }
             for (&goal, answer) in group.iter().zip(searcher.reach(&Query::about(0..group.len()))) {
                 match answer {
                     Answer::Reached(trace) => drop(self.open.insert(goal, trace)),
@@ -71,8 +115,7 @@ impl<'a> Tour<'a> {
                 self.drafts.push(last);
             }
             while let Some(way) = self.open.values().min_by_key(|way| way.steps.len()).cloned() {
-                let mut draft =
-                    Draft { trace: Trace::default(), config: self.interp.blank(), reached: IndexMap::new() };
+                let mut draft = self.blank();
                 let open = self.open.len();
                 // Beginning with the bare start lets the first goal be chosen like any other.
                 self.follow(&mut draft, &Trace { steps: way.steps[..1].to_vec() });
@@ -89,15 +132,59 @@ impl<'a> Tour<'a> {
         missed
     }
 
+    /// Makes the first tests on the whole graph, if it is small. Gives the goals of `group` that no edge meets.
+    fn tour_graph(&mut self, searcher: &Searcher<'_>, group: &[usize]) -> Option<Vec<usize>> {
+        if !self.scope.faults.is_empty() || !self.drafts.is_empty() {
+            return None;
+        }
+        let graph = searcher.graph(SMALL_GRAPH + EDGES_PER_GOAL * group.len().min(2000)).ok()?;
+        let longest = self.max_length.map_or(usize::MAX, |most| most.saturating_add(1));
+        let mut postman = Postman::new(&graph, group.len(), longest);
+        // The postman counts each tick, though a wait of any length is one step.
+        let miscounts = self.interp.is_timed() && (!postman.is_exact() || self.max_length.is_some());
+        if miscounts || !postman.is_quick() {
+            return None;
+        }
+        let paths = postman.tour(self.limits).ok()?;
+        for trace in paths.into_iter().map(|path| graph.trace(path)).collect::<Option<Vec<_>>>()? {
+            let mut draft = self.blank();
+            self.follow(&mut draft, &trace);
+            self.drafts.push(draft);
+        }
+        // The interpreter has the last word: if it saw less than the graph promised, searching takes over.
+        let reached = FxHashSet::from_iter(self.drafts.iter().flat_map(|draft| draft.reached.keys()));
+        let (possible, impossible): (Vec<_>, Vec<_>) =
+            (0..group.len()).partition(|&at| postman.can_reach(at));
+        if possible.iter().any(|&at| !reached.contains(&group[at])) {
+            self.drafts.clear();
+            return None;
+        }
+        Some(impossible.into_iter().map(|at| group[at]).collect())
+    }
+
+    fn blank(&self) -> Draft {
+        Draft { trace: Trace::default(), config: self.interp.blank(), reached: IndexMap::new() }
+    }
+
+    /// Whether a test that goes on by `way` stays within the bound on its length.
+    fn has_room(&self, draft: &Draft, way: &Trace) -> bool {
+        self.max_length.is_none_or(|most| {
+            let whole = Trace { steps: [&draft.trace.steps[..], &way.steps].concat() };
+            whole.steps.len() - 1 <= most || Run::record(&self.interp, &whole).steps.len() <= most
+        })
+    }
+
     fn follow(&mut self, draft: &mut Draft, way: &Trace) {
-        let mut unreached: Vec<_> =
-            self.which.iter().copied().filter(|goal| !draft.reached.contains_key(goal)).collect();
         let earlier = draft.trace.steps.len();
         draft.trace.steps.extend_from_slice(&way.steps);
         for (stretch, outcome) in self.interp.stretches(draft.config.clone(), &way.steps, None) {
-            for goal in unreached.extract_if(.., |goal| self.goals[*goal].target.is_met(&outcome)) {
-                draft.reached.insert(goal, earlier + stretch.start + 1);
-                self.open.shift_remove(&goal);
+            let taken = outcome.record.taken.iter().filter_map(|it| self.by_transition.get(it)).flatten();
+            let others = self.others.iter().filter(|&&goal| self.goals[goal].target.is_met(&outcome));
+            let mut met = Vec::from_iter(taken.chain(others).copied());
+            met.sort_unstable();
+            for goal in met {
+                draft.reached.entry(goal).or_insert(earlier + stretch.start + 1);
+                self.open.remove(&goal);
             }
             draft.config = outcome.end.expect("each step of a run that reaches a goal settles");
         }
@@ -121,7 +208,8 @@ impl<'a> Tour<'a> {
                         ..Query::about(targets)
                     };
                     let ways = searcher.reach(&query).into_iter().filter_map(Answer::into_trace);
-                    ways.filter(|way| self.is_within_bound(&used, way)).min_by_key(|way| way.steps.len())
+                    ways.filter(|way| self.is_within_bound(&used, way) && self.has_room(draft, way))
+                        .min_by_key(|way| way.steps.len())
                 });
             match next {
                 Some(way) => self.follow(draft, &way),
@@ -195,6 +283,15 @@ impl<'a> Tour<'a> {
             }
             needed
         });
+        // The end of a test is dropped as far as other tests do all that it does, the last tests first.
+        for draft in self.drafts.iter_mut().rev() {
+            let needed = draft.reached.iter().filter(|(goal, _)| times[*goal] == 1).map(|(_, &at)| at).max();
+            draft.reached.retain(|goal, at| {
+                let stays = Some(*at) <= needed;
+                *times.entry(*goal).or_default() -= usize::from(!stays);
+                stays
+            });
+        }
         let mut assigned = FxHashSet::default();
         let tests = self.drafts.into_iter().map(|Draft { mut trace, mut reached, .. }| {
             reached.retain(|&goal, _| assigned.insert(goal));

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use faultweave_formats::worksheet::{self, Field, RateUnit};
+use faultweave_formats::{graphwalker, mealy};
 
 use crate::Status;
 use crate::output::{self, Output};
@@ -11,9 +12,14 @@ use crate::output::{self, Output};
 /// The arguments of `import`.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The file, whose ending says what it is: a worksheet (.csv, .tsv, .xlsx)
+    /// The file, whose ending says what it is: a worksheet (.csv, .tsv, .xlsx), a Mealy machine (.dot, .gv)
+    /// or GraphWalker models (.json)
     #[arg(value_name = "FILE")]
     file: PathBuf,
+
+    /// Further GraphWalker files of the same system
+    #[arg(value_name = "MORE")]
+    more: Vec<PathBuf>,
 
     #[command(flatten)]
     output: Output,
@@ -68,13 +74,26 @@ impl WorksheetArgs {
 /// Converts the file, and writes the spec.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let path = args.file.display();
-    let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {path}"))?;
     let target = args.output.path.as_ref().and_then(|target| target.canonicalize().ok());
-    ensure!(target.is_none() || target != args.file.canonicalize().ok(), "the spec would replace {path}");
+    let read = |file: &PathBuf| {
+        let path = file.display();
+        ensure!(target.is_none() || target != file.canonicalize().ok(), "the spec would replace {path}");
+        std::fs::read(file).with_context(|| format!("cannot read {path}"))
+    };
+    let bytes = read(&args.file)?;
     let ending = args.file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    ensure!(args.more.is_empty() || ending == "json", "only GraphWalker files can be imported together");
     let imported = match ending.as_str() {
         "csv" | "tsv" => worksheet::from_csv(&bytes, &args.worksheet.options()),
         "xlsx" | "xlsm" => worksheet::from_xlsx(&bytes, &args.worksheet.options()),
+        "dot" | "gv" => mealy::from_dot(&bytes),
+        "json" => {
+            let mut files = vec![(path.to_string(), bytes)];
+            for file in &args.more {
+                files.push((file.display().to_string(), read(file)?));
+            }
+            graphwalker::from_json(&files)
+        }
         _ => {
             bail!("cannot tell what {path} is from its ending; `faultweave import --help` lists the endings")
         }

@@ -11,6 +11,7 @@ mod requirements;
 mod run;
 mod search;
 mod sim;
+mod suites;
 
 use std::fs;
 use std::process::Command;

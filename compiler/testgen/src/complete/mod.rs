@@ -1,10 +1,35 @@
 //! Suites that every wrong implementation of bounded size fails.
+//!
+//! The model is unfolded into a minimal Mealy machine (`unfold`, `machine`). `proof` says what the tests must
+//! show, `evidence` keeps what they do show, and `planner` closes the gap cheaply. `classic` has the
+//! methods of the textbooks.
+
+mod catalogue;
+mod classic;
+mod evidence;
+mod machine;
+mod planner;
+mod proof;
+mod separators;
+#[cfg(test)]
+mod tests;
+mod unfold;
 
 use std::str::FromStr;
 
 use faultweave_model::Model;
-use faultweave_model::suite::{Goal, Status, Suite};
-use faultweave_search::Limits;
+use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
+use faultweave_search::{Doubt, Limits};
+use machine::{Machine, Word};
+use separators::Separators;
+use unfold::Unfolding;
+
+/// No suite has more steps than this, and each takes about so much memory.
+const MAX_STEPS: usize = 12_000_000;
+const STEP_BYTES: usize = 500;
+
+/// The work spent on making a suite shorter, in comparisons of two steps.
+const EFFORT: usize = 80_000_000;
 
 /// What a complete suite guarantees, and how it is made.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,7 +67,82 @@ impl FromStr for Method {
     }
 }
 
-pub(crate) fn extend(suite: &mut Suite, _: &Model, _: &crate::Options, _: &Limits) {
-    let reason = Some("no complete suite was built".into());
-    suite.goals.push(Goal { id: "complete:0".into(), status: Status::Unknown, reason });
+/// Why there is no suite.
+#[derive(Debug)]
+enum Refusal {
+    /// It is proved that the method has none.
+    Impossible(String),
+    Unknown(String),
+}
+
+impl From<Doubt> for Refusal {
+    fn from(doubt: Doubt) -> Refusal {
+        Refusal::Unknown(doubt.to_string())
+    }
+}
+
+/// Whether a suite of so many steps may still grow.
+fn check_size(steps: usize, limits: &Limits) -> Result<(), Refusal> {
+    if steps > MAX_STEPS {
+        return Err(Refusal::Unknown(format!("the suite would have more than {MAX_STEPS} steps")));
+    }
+    Ok(limits.check().and(limits.allow(steps * STEP_BYTES))?)
+}
+
+/// The words that no other one begins with.
+fn maximal(mut words: Vec<Word>) -> Vec<Word> {
+    words.sort_unstable_by(|a, b| b.cmp(a));
+    words.dedup_by(|word, kept| kept.starts_with(word));
+    words.reverse();
+    words
+}
+
+/// The tests of a complete suite, each of which begins with a start.
+fn words(
+    machine: &Machine,
+    options: Options,
+    longest: usize,
+    effort: usize,
+    limits: &Limits,
+) -> Result<Vec<Word>, Refusal> {
+    let (separators, extra) = (Separators::new(machine, limits)?, options.extra_states.into());
+    match options.method {
+        Some(method) => classic::suite(&separators, method, extra, limits),
+        None => proof::suite(&separators, extra, longest, effort, limits).map_err(|refusal| match refusal {
+            Refusal::Unknown(why) if separators.twins().is_some() => Refusal::Unknown(format!(
+                "{why}; some states differ only in the moves that they allow, so tests must be long"
+            )),
+            refusal => refusal,
+        }),
+    }
+}
+
+/// Adds the tests of a complete suite, and their one goal.
+pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &crate::Options, limits: &Limits) {
+    let mut id = String::from("complete:model");
+    let runs = Unfolding::new(model, limits).and_then(|unfolding| -> Result<Vec<Run>, _> {
+        let states = unfolding.machine.states().len() + usize::from(options.complete.extra_states);
+        id = format!("complete:{states}-states");
+        let longest = options.max_length.map_or(usize::MAX, |most| most.saturating_add(1));
+        let words = words(&unfolding.machine, options.complete, longest, EFFORT, limits)?;
+        Ok(unfolding.runs(model, &words, limits)?)
+    });
+    let (status, reason) = match runs {
+        Ok(runs) => {
+            let test = |(number, run)| Test {
+                id: format!("c{number}"),
+                failure: None,
+                covers: vec![id.clone()],
+                run,
+            };
+            suite.tests.extend((1..).zip(runs).map(test));
+            (Status::Covered, None)
+        }
+        Err(Refusal::Impossible(reason)) => {
+            suite.warnings.push(format!("the suite is not complete: {reason}"));
+            (Status::Infeasible, Some(reason))
+        }
+        Err(Refusal::Unknown(reason)) => (Status::Unknown, Some(reason)),
+    };
+    suite.goals.push(Goal { id, status, reason });
 }

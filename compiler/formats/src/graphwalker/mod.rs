@@ -1,0 +1,237 @@
+//! GraphWalker's `.json` models.
+//!
+//! All models become one machine. An edge's name is an input that can happen only where the edge can be
+//! taken, and arriving at a vertex sends its name.
+
+mod data;
+mod file;
+mod graph;
+mod script;
+
+use std::collections::{HashMap, HashSet};
+
+use data::Data;
+use file::Model;
+use graph::{Graph, Link, Part};
+use indexmap::{IndexMap, IndexSet};
+use script::{Assignment, Expr};
+
+use crate::weave::{Names, comment, formatted, join, string};
+use crate::{Error, Imported};
+
+/// Converts the files of one system, each given with its name.
+pub fn from_json(files: &[(String, Vec<u8>)]) -> Result<Imported, Error> {
+    let mut models = Vec::new();
+    for (at, (name, bytes)) in files.iter().enumerate() {
+        let place = |error| if at > 0 { Error(format!("{name}: {error}")) } else { error };
+        models.extend(file::read(bytes).map_err(place)?);
+    }
+    let mut warnings = Vec::new();
+    let graph = Graph::new(&models, &mut warnings)?;
+    let mut writer = Writer::new(&models, &graph, warnings);
+    let text = formatted(&writer.spec())?;
+    let vertices = graph.places.iter().flatten().count();
+    let summary = format!("{vertices} vertices and {} edges", graph.links.len());
+    Ok(Imported { text, summary, warnings: writer.warnings })
+}
+
+/// The full name of a variable: each model has its own, and all share those of `global`.
+fn scope(model: usize) -> impl Fn(&str) -> String {
+    move |name| if name.starts_with("global.") { name.into() } else { format!("{model}.{name}") }
+}
+
+struct Writer<'a> {
+    models: &'a [Model],
+    graph: &'a Graph<'a>,
+    names: Names,
+    /// For each link, its input; and for each place, its state.
+    inputs: Vec<String>,
+    states: Vec<String>,
+    vertices: IndexMap<&'a str, String>,
+    requirements: IndexMap<&'a str, String>,
+    data: Data,
+    variables: String,
+    warnings: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(models: &'a [Model], graph: &'a Graph<'a>, mut warnings: Vec<String>) -> Self {
+        let mut names = Names::default();
+        ["Model", "Vertex", "Text", "vertex", "begun"].iter().for_each(|name| drop(names.fresh(name)));
+        let inputs = inputs(graph, &mut names, &mut warnings);
+        let parts = || graph.places.iter().flatten().chain(graph.links.iter().map(|link| &link.edge));
+
+        let actions = |model, actions: &[String]| {
+            Vec::from_iter(actions.iter().filter_map(|text| script::action(text, &scope(model))).flatten())
+        };
+        let before = models.iter().enumerate().flat_map(|(at, model)| actions(at, &model.actions));
+        let all = Vec::from_iter(before.chain(parts().flat_map(|&(at, part)| actions(at, &part.actions))));
+        let guards = Vec::from_iter(parts().filter_map(|&(at, part)| script::guard(&part.guard, &scope(at))));
+        let (all, guards): (Vec<&Assignment>, Vec<&Expr>) = (all.iter().collect(), guards.iter().collect());
+        let mut data = Data::new(&all, &guards, &mut names);
+        for (at, model) in models.iter().enumerate() {
+            for text in &model.actions {
+                let action = script::action(text, &scope(at));
+                if action.and_then(|action| action.iter().try_for_each(|it| data.initialise(it))).is_none() {
+                    warnings.push(format!("the action `{text}` of model {} is not carried over", model.name));
+                }
+            }
+        }
+        let variables = data.declarations(&all, &guards, &mut warnings);
+
+        let state = |place: &Vec<Part<'_>>| {
+            let wanted = place.iter().flat_map(|(_, it)| [&it.name, &it.shared_state, &it.id]);
+            names.fresh(wanted.map(String::as_str).find(|name| !name.is_empty()).unwrap_or("Start"))
+        };
+        let states = graph.places.iter().map(state).collect();
+        let (mut vertices, mut values, mut requirements) =
+            (IndexMap::new(), Names::default(), IndexMap::new());
+        for (_, vertex) in graph.places.iter().flatten().filter(|(_, vertex)| !vertex.name.is_empty()) {
+            vertices.entry(vertex.name.as_str()).or_insert_with(|| values.fresh(&vertex.name));
+        }
+        for (_, part) in parts() {
+            for requirement in part.requirements.iter().filter(|it| !it.trim().is_empty()) {
+                requirements.entry(requirement.as_str()).or_insert_with(|| names.fresh(requirement));
+            }
+            for (field, value) in [("weight", &part.weight), ("dependency", &part.dependency)] {
+                if !value.is_null() && value.as_f64() != Some(0.0) {
+                    warnings.push(format!("the {field} of {} is not carried over", part.shown()));
+                }
+            }
+        }
+        Writer { models, graph, names, inputs, states, vertices, requirements, data, variables, warnings }
+    }
+
+    fn spec(&mut self) -> String {
+        let (graph, mut text) = (self.graph, String::new());
+        for generator in IndexSet::<&String>::from_iter(self.models.iter().map(|model| &model.generator)) {
+            if !generator.is_empty() {
+                text += &comment(&format!("`--cover` takes the place of the generator {generator}"));
+            }
+        }
+        text += "\n";
+        text += &self.data.enumeration().unwrap_or_default();
+        if !self.vertices.is_empty() {
+            let values = Vec::from_iter(self.vertices.values().cloned()).join(", ");
+            text += &format!("enum Vertex {{ {values} }}\n\noutput vertex(name: Vertex)\n");
+        }
+        // The other edges out of the start edge's source wait until that has been taken.
+        let others = graph.links.iter().filter(|link| link.from == graph.initial).count() > 1;
+        let first = graph.first.filter(|_| others);
+        let (mut allowed, mut bodies) =
+            (IndexMap::<String, Vec<String>>::new(), vec![String::new(); self.states.len()]);
+        for (at, link) in graph.links.iter().enumerate() {
+            let (guard, transition) = self.transition(at, link, first == Some(at));
+            let waits = first.is_some_and(|first| first != at) && link.from == graph.initial;
+            let terms = [
+                Some(format!("Model is {}", self.states[link.from])),
+                waits.then(|| "Model.begun".into()),
+                guard,
+            ];
+            let terms = Vec::from_iter(terms.into_iter().flatten());
+            allowed.entry(self.inputs[at].clone()).or_default().push(join(&terms, "&&"));
+            bodies[link.from] += &transition;
+        }
+        for (input, places) in allowed {
+            text += &format!("input {input} while {}\n", join(&places, "||"));
+        }
+        text += "\n";
+        for (title, name) in &self.requirements {
+            text += &format!("requirement {name} {}\n", string(title));
+        }
+        text += &format!("\nmachine Model {{\n{}", self.variables);
+        text += if first.is_some() { "var begun: bool = false\n\n" } else { "\n" };
+        for (at, (place, body)) in graph.places.iter().zip(bodies).enumerate() {
+            let mut entry = String::from_iter(place.iter().map(|&vertex| self.statements(vertex)));
+            for name in
+                IndexSet::<&String>::from_iter(place.iter().filter_map(|it| self.vertices.get(&*it.1.name)))
+            {
+                entry += &format!("send vertex(Vertex.{name})\n");
+            }
+            text += &String::from_iter(place.iter().map(|&vertex| description(vertex)));
+            text += if at == graph.initial { "initial " } else { "" };
+            text += if body.is_empty() { "final " } else { "" };
+            let entry = if entry.is_empty() { entry } else { format!("entry {{ {entry} }}\n") };
+            text += &format!("state {} {{\n{entry}{body}}}\n", self.states[at]);
+        }
+        text + "}\n"
+    }
+
+    /// The guard of a link, as the input's `while` has it, and its transition.
+    fn transition(&mut self, at: usize, link: &Link<'a>, begins: bool) -> (Option<String>, String) {
+        let ((model, edge), mut text) = (link.edge, description(link.edge));
+        let guard = (!edge.guard.trim().is_empty()).then(|| {
+            let guard = script::guard(&edge.guard, &scope(model));
+            guard.and_then(|guard| self.data.condition(&guard, "Model.")).unwrap_or_else(|| {
+                let (guard, edge) = (&edge.guard, edge.shown());
+                self.warnings.push(format!(
+                    "the guard `{guard}` of {edge} is not carried over, so no test takes that edge"
+                ));
+                text += &comment(&format!("Guard not carried over: {guard}"));
+                "false".into()
+            })
+        });
+        if !edge.id.is_empty() {
+            text += &format!("{}: ", self.names.fresh(&edge.id));
+        }
+        text += &format!("on {} -> {}", self.inputs[at], self.states[link.to]);
+        let body = self.statements(link.edge) + if begins { "begun = true\n" } else { "" };
+        if !body.is_empty() {
+            text += &format!(" {{ {body} }}");
+        }
+        let parts = [edge].into_iter().chain(self.graph.places[link.to].iter().map(|vertex| vertex.1));
+        let traced = parts.flat_map(|part| &part.requirements).filter_map(|it| self.requirements.get(&**it));
+        let traced = Vec::from_iter(IndexSet::<String>::from_iter(traced.cloned()));
+        if !traced.is_empty() {
+            text += &format!(" traces {}", traced.join(", "));
+        }
+        (guard, text + "\n")
+    }
+
+    fn statements(&mut self, (model, part): Part<'_>) -> String {
+        let mut text = String::new();
+        for action in &part.actions {
+            let line = |assignment: &Assignment| Some(self.data.statement(assignment)? + "\n");
+            let lines = script::action(action, &scope(model)).and_then(|it| it.iter().map(line).collect());
+            text += &lines.unwrap_or_else(|| {
+                self.warnings.push(format!("the action `{action}` of {} is not carried over", part.shown()));
+                format!("\n{}", comment(&format!("Action not carried over: {action}")))
+            });
+        }
+        text
+    }
+}
+
+fn description((_, part): Part<'_>) -> String {
+    part.properties["description"]
+        .as_str()
+        .filter(|it| !it.trim().is_empty())
+        .map(comment)
+        .unwrap_or_default()
+}
+
+/// The input of each link. Edges of one name share one, unless they leave the same place.
+fn inputs(graph: &Graph<'_>, names: &mut Names, warnings: &mut Vec<String>) -> Vec<String> {
+    let (mut by_name, mut used, mut renamed) = (HashMap::new(), HashSet::new(), Vec::new());
+    let wanted = |link: &Link<'_>| {
+        if link.edge.1.name.is_empty() { link.edge.1.id.clone() } else { link.edge.1.name.clone() }
+    };
+    // Every name of the file is taken before any is made up.
+    for link in &graph.links {
+        by_name.entry((wanted(link), 0)).or_insert_with(|| names.fresh(&wanted(link)));
+    }
+    let input = |link: &Link<'_>| {
+        let earlier = (0..).find(|&earlier| used.insert((link.from, wanted(link), earlier))).unwrap_or(0);
+        let input =
+            by_name.entry((wanted(link), earlier)).or_insert_with(|| names.fresh(&wanted(link))).clone();
+        if input.trim_matches('`') != wanted(link) {
+            renamed.push(format!("{} is the input {input}", link.edge.1.shown()));
+        }
+        input
+    };
+    let inputs = graph.links.iter().map(input).collect();
+    if !renamed.is_empty() {
+        warnings.push(format!("each edge out of a vertex needs an input of its own: {}", renamed.join("; ")));
+    }
+    inputs
+}

@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::Mutant;
 
 /// How a mutant does in a step.
+#[expect(clippy::large_enum_variant, reason = "the large variant is the usual one, and is never stored")]
 pub enum Reaction {
     /// It gives the spec's outputs.
     Alike(Outcome),

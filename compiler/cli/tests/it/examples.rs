@@ -120,5 +120,6 @@ fn haemodialysis_has_causes_of_the_published_sizes() {
 
 #[test]
 fn the_robot_cell_has_the_causes_that_plain_reachability_gives() {
-    assert_eq!(causes("robot_cell/robot_cell.weave")[0].len(), 25);
+    // Counted outside the language too, by trying sets of faults on the connected groups of robots.
+    assert_eq!(causes("robot_cell/robot_cell.weave")[0].len(), 27);
 }

@@ -100,10 +100,10 @@ fn the_brakes_tolerate_one_fault_unless_the_fallback_is_late() {
             "hazard:NoBrakes",
             "tolerates:NoBrakes",
             "response:Brakes",
+            "property:Releases",
             "scenario:StopOnWire",
             "deadlock",
-            "errors",
-            "property:Releases"
+            "errors"
         ]
     );
     let (status, report) = report_of(BRAKES, "verify --set TIMEOUT=120ms");

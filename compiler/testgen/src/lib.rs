@@ -69,7 +69,7 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
         usage::extend(&mut suite, model, options.usage, limits);
     }
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
-    if let Some(most) = options.max_length {
+    if let Some(most) = options.max_length.filter(|_| options.max_steps.is_none()) {
         let long = suite.tests.iter().filter(|test| test.run.steps.len() > most).count();
         let warning = || format!("--max-length {most} is too short for the goals of {long} of the tests");
         suite.warnings.extend((long > 0).then(warning));

@@ -33,7 +33,7 @@ fn of_requirement(model: &Model, requirement: RequirementId) -> f64 {
 
 /// Orders the tests by the risk that they cover for each step, and keeps those that fit in `max_steps`.
 ///
-/// A test's reset counts as a step. The goals that only the other tests cover become excluded.
+/// A test's reset counts as a step. The goals of the other tests become excluded.
 pub fn keep_within(suite: &mut Suite, model: &Model, max_steps: usize) {
     let traced = model
         .transitions
@@ -53,18 +53,17 @@ pub fn keep_within(suite: &mut Suite, model: &Model, max_steps: usize) {
     let mut ranked: Vec<_> = suite.tests.drain(..).map(|test| (density(&test), test)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut room = max_steps;
-    suite.tests.extend(
-        ranked
-            .into_iter()
-            .map(|(_, test)| test)
-            .filter(|test| room.checked_sub(steps(test)).map(|left| room = left).is_some()),
-    );
+    let fits = |test: &Test| room.checked_sub(steps(test)).map(|left| room = left).is_some();
+    let (kept, dropped): (Vec<Test>, Vec<Test>) = ranked.into_iter().map(|(_, test)| test).partition(fits);
 
-    let kept: FxHashSet<_> = suite.tests.iter().flat_map(|test| &test.covers).collect();
+    // Where several tests list a goal, such as a complete suite or the paths of a mitigation, it needs them all.
+    let lost: FxHashSet<_> = dropped.iter().flat_map(|test| &test.covers).collect();
+    suite.tests = kept;
+    suite.tests.iter_mut().for_each(|test| test.covers.retain(|goal| !lost.contains(goal)));
     for goal in
-        suite.goals.iter_mut().filter(|goal| goal.status == Status::Covered && !kept.contains(&goal.id))
+        suite.goals.iter_mut().filter(|goal| goal.status == Status::Covered && lost.contains(&goal.id))
     {
         (goal.status, goal.reason) =
-            (Status::Excluded, Some(format!("its test did not fit in --max-steps {max_steps}")));
+            (Status::Excluded, Some(format!("a test that it needs did not fit in --max-steps {max_steps}")));
     }
 }

@@ -187,3 +187,15 @@ fn the_crossing_passes_the_default_suite_and_c3_catches_its_planted_bug() {
         "{out}"
     );
 }
+
+#[test]
+fn a_rate_whose_unit_is_in_doubt_is_not_guessed() {
+    let in_percent = "Item,Failure mode,Severity,Failure rate (%/1000h)\nPump,Leak,critical,2\n";
+    let in_title =
+        "All failure rates in FIT,,,\nItem,Failure mode,Severity,Failure rate\nPump,Leak,critical,0.001\n";
+    for sheet in [in_percent, in_title] {
+        let (status, _, stderr) =
+            crate::faultweave(&[("a.csv", sheet.as_bytes())], "import a.csv -o a.weave");
+        assert!(status != 0 && stderr.contains("--rate-unit"), "{stderr}");
+    }
+}

@@ -37,6 +37,9 @@ impl RateUnit {
         let words: Vec<_> = text.split(|it: char| !it.is_alphabetic()).collect();
         let says = |any: &[&str]| words.iter().any(|word| any.contains(word));
         let digits: String = text.chars().filter(char::is_ascii_digit).collect();
+        if text.contains(['%', '‰']) || says(&["percent", "pct", "ppm"]) {
+            return None;
+        }
         if says(&["fit", "fits"]) {
             return Some(RateUnit::Hours(9));
         }

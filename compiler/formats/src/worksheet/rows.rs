@@ -141,6 +141,12 @@ impl Reader<'_> {
         self.named.iter().map(move |&row| &self.grid.rows[row][at])
     }
 
+    /// Whether a row above the header speaks of a unit other than "per hour".
+    fn title_names_a_unit(&self) -> bool {
+        let cells = self.grid.rows[..self.header.rows.start].iter().flatten();
+        cells.filter_map(|cell| RateUnit::within(&cell.text)).any(|unit| unit.per_hour(1.0) != 1.0)
+    }
+
     fn usual_mark(&self) -> Option<char> {
         let fields = [Field::Rate, Field::Ratio, Field::Loss, Field::Mission, Field::Cost, Field::CostMax];
         let cells =
@@ -299,6 +305,7 @@ impl Reader<'_> {
                 Some(unit) => Ok(unit.per_hour(value)),
                 None if !label.to_lowercase().contains("per")
                     && !label.contains(|it: char| "/([".contains(it) || it.is_ascii_digit())
+                    && !self.title_names_a_unit()
                     && all_below(HOURLY) =>
                 {
                     self.warn(format!("column {} gives no unit, so its rates are taken to be per hour; --rate-unit says otherwise", letters(at)));

@@ -187,3 +187,17 @@ fn no_criterion_leaves_a_goal_of_a_generated_spec_undecided() {
         }
     }
 }
+
+#[test]
+fn a_goal_that_needs_several_tests_is_not_covered_by_some_of_them() {
+    let model = compile(
+        "input go  input a  input b  output o
+         machine C { initial state I { on go -> I { send o } } }
+         fault f transient
+         failures T { failure F { fault: f  mitigation: Two } }
+         mitigation Two then stop { initial state S { on a -> E  on b -> E } final state E }",
+    );
+    let options = Options { criteria: vec![Criterion::Failures], max_steps: Some(3), ..Options::default() };
+    let suite = generate(&model, &options, &Limits::default());
+    assert_eq!((suite.tests.len(), suite.goals[0].status), (1, Status::Excluded));
+}

@@ -77,8 +77,10 @@ fn pybreaker_keeps_to_its_spec_unless_a_setting_differs() {
     let adapter = ["python3", "examples/circuit_breaker/adapter.py"];
     assert_eq!(failures(spec, &adapter), 0);
     assert_eq!(failures_of(spec, &[], &adapter), 0);
-    for setting in ["--fail-max=2", "--success-threshold=3", "--reset-timeout=4", "--reset-timeout=6"] {
-        assert!(failures(spec, &[&adapter[..], &[setting]].concat()) > 0, "{setting}");
+    for (setting, right) in [("fail-max", 3), ("success-threshold", 2), ("reset-timeout", 5)] {
+        for wrong in [right - 1, right + 1].map(|value| format!("--{setting}={value}")) {
+            assert!(failures_of(spec, &[], &[&adapter[..], &[&wrong]].concat()) > 0, "{wrong}");
+        }
     }
 }
 

@@ -18,7 +18,7 @@ const HEAD_START: u64 = 150_000;
 const FIRST_TURN: u64 = 1_500_000;
 
 /// After that it gets one unit of work for so many of the explicit engine's, where that one is fast.
-const MODEST_SHARE: u64 = 40;
+const MODEST_SHARE: u64 = 160;
 
 /// It gets one for so many, which is about half the time, where it is expected to win.
 const EVEN_SHARE: u64 = 4;

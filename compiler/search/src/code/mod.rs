@@ -223,6 +223,22 @@ impl Program {
         blocks.chain(&self.procs).for_each(|block| Op::walk(block, visit));
     }
 
+    /// The cells that alone decide whether the move at `position` is possible, if it may not be and that is plain to see.
+    pub fn precondition(&self, position: usize) -> Option<Vec<CellId>> {
+        let refuses = |op: &Op| {
+            let mut found = false;
+            Op::walk(std::slice::from_ref(op), &mut |op| found |= matches!(op, Op::Exit(Status::Impossible)));
+            found
+        };
+        let (block, mut cells, mut is_plain) = (&self.moves[position], Vec::new(), true);
+        Op::walk(&block[..=block.iter().rposition(refuses)?], &mut |op| match op {
+            Op::Load(_, place) => cells.extend(place.cells()),
+            Op::Call(_) => is_plain = false,
+            _ => {}
+        });
+        is_plain.then_some(cells)
+    }
+
     /// About how many operations the heaviest kind of step runs.
     pub fn weight(&self) -> u64 {
         let mut procs = IndexVec::new();

@@ -27,7 +27,7 @@ const CHUNKS: usize = 32;
 const PARALLEL_STEPS: u64 = 4096;
 
 /// How many keys ahead the visited set is fetched.
-const PREFETCH: usize = 16;
+const PREFETCH: usize = 24;
 
 /// How a state was first reached: from which state, and as which of its successors.
 #[derive(Clone, Copy)]
@@ -178,7 +178,10 @@ impl<'a> Bfs<'a> {
             let mut chunk = self.chunks.pop().unwrap_or_default();
             chunk.first = (self.expanded + start) as u32;
             chunk.states.clear();
-            chunk.states.extend(self.queue.drain(..size.min(states - start) * self.width));
+            let (words, (front, back)) = (size.min(states - start) * self.width, self.queue.as_slices());
+            chunk.states.extend_from_slice(&front[..words.min(front.len())]);
+            chunk.states.extend_from_slice(&back[..words.saturating_sub(front.len())]);
+            self.queue.drain(..words);
             chunk
         });
         let chunks = chunks.collect();

@@ -16,6 +16,9 @@ const MAX_FAN: u64 = 1 << 22;
 /// About how many argument lists of one input are tried when they are sampled.
 const SAMPLED_LISTS: f64 = 600.0;
 
+/// How many answers to "which argument lists are possible here" a thread keeps.
+const REMEMBERED: usize = 2048;
+
 /// One kind of move, with the arguments to try.
 pub(super) struct Course {
     /// Its position among the layout's kinds.
@@ -25,6 +28,10 @@ pub(super) struct Course {
     pub arguments: Vec<(usize, Vec<i64>)>,
     /// A quick test that rules the move out: a word of the key, a mask, and whether those bits are zero then.
     impossible_if: (usize, u64, bool),
+    /// Its bits in [`Stepper::remembered`], one for each argument list; none if it is not remembered.
+    bits: u64,
+    /// If it is: for each list, the position of each argument among its values.
+    lists: Vec<usize>,
 }
 
 /// The moves that one search may make.
@@ -32,6 +39,8 @@ pub struct Menu {
     pub(super) courses: Vec<Course>,
     /// The free faults that may not be active.
     pub(super) banned: u64,
+    /// The bits of a key that decide which of the remembered argument lists are possible.
+    support: Vec<u64>,
     /// Whether every argument list is tried, without which nothing is proved.
     pub exhaustive: bool,
     /// How many steps of a simple model one step is worth.
@@ -49,7 +58,14 @@ impl Menu {
         let mut exhaustive = true;
         let mut courses = Vec::new();
         for (position, &kind) in layout.kinds.iter().enumerate() {
-            let mut course = Course { position, kind, arguments: Vec::new(), impossible_if: (0, 0, false) };
+            let mut course = Course {
+                position,
+                kind,
+                arguments: Vec::new(),
+                impossible_if: (0, 0, false),
+                bits: 0,
+                lists: Vec::new(),
+            };
             match kind {
                 Kind::Inject(fault) | Kind::Clear(fault) => match layout.injected[fault].cell() {
                     // A fault that is active at the beginning can be cleared, whatever may be injected.
@@ -77,7 +93,8 @@ impl Menu {
             .filter(|(_, fault)| !faults.contains(fault))
             .map(|(at, _)| 1u64 << at)
             .sum();
-        Menu { courses, banned, exhaustive, weight: space.weight }
+        let support = remember_inputs(space, &mut courses);
+        Menu { courses, banned, support, exhaustive, weight: space.weight }
     }
 
     /// How many moves are tried in each state, at most.
@@ -87,6 +104,35 @@ impl Menu {
         };
         self.courses.iter().map(lists).fold(0, u64::saturating_add)
     }
+}
+
+/// Picks the inputs whose `while` is remembered, and gives the bits of a key that those read.
+///
+/// Most argument lists are ruled out in most states, and by few cells, so asking each time would be most of the work.
+fn remember_inputs(space: &Space<'_>, courses: &mut [Course]) -> Vec<u64> {
+    let (packing, mut used) = (&space.executable.packing, 0);
+    let mut support = packing.pack(&space.layout.least());
+    for course in courses {
+        let Kind::Input(event) = course.kind else { continue };
+        let count = space.layout.argument_lists(event);
+        let cells = space.program.as_ref().and_then(|program| program.precondition(course.position));
+        let Some(cells) = cells.filter(|_| count < 64 - used && space.executable.flat.is_some()) else {
+            continue;
+        };
+        cells
+            .iter()
+            .map(|&cell| packing.fields[cell])
+            .for_each(|field| support[field.word] |= field.mask << field.shift);
+        (course.bits, used) = (((1 << count) - 1) << used, used + count);
+        for list in 0..count as usize {
+            let mut stride = count as usize;
+            course.lists.extend(course.arguments.iter().map(|(_, values)| {
+                stride /= values.len();
+                list / stride % values.len()
+            }));
+        }
+    }
+    support
 }
 
 fn all_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
@@ -172,6 +218,8 @@ pub struct Stepper<'a> {
     /// The position of each argument among the values to try.
     positions: Vec<usize>,
     possible: Vec<usize>,
+    /// A cache for the one menu that it serves: the supporting bits of a key, then the argument lists possible there.
+    remembered: Vec<u64>,
     /// The marks that a run-time error stands for.
     pub(super) error_marks: Vec<u64>,
 }
@@ -189,8 +237,9 @@ impl<'a> Stepper<'a> {
                 .flat_map(|flat| &flat.constants)
                 .map(|constant| constant.unwrap_or(0))
                 .collect(),
-            positions: Vec::new(),
+            positions: vec![0; space.layout.arguments.iter().map(Vec::len).max().unwrap_or(0)],
             possible: vec![0; space.layout.kinds.len() + 1],
+            remembered: Vec::new(),
             error_marks: space.marks(errors),
         }
     }
@@ -204,47 +253,82 @@ impl<'a> Stepper<'a> {
             self.memory[flat.ports.source..][..key.len()].copy_from_slice(bytemuck::cast_slice(key));
             self.memory[flat.ports.banned] = menu.banned as i64;
         }
+        self.remembered.resize(REMEMBERED * (key.len() + 1), 0);
+        let supporting = || key.iter().zip(&menu.support).map(|(word, mask)| word & mask);
+        let mixed = supporting()
+            .fold(0u64, |mixed, word| (mixed.rotate_left(32) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let entry = (mixed >> (u64::BITS - REMEMBERED.ilog2())) as usize * (key.len() + 1);
+        let is_known = supporting().zip(&self.remembered[entry..]).all(|(word, &kept)| word == kept);
+        let (lists, mut seen) = (if is_known { self.remembered[entry + key.len()] } else { u64::MAX }, 0);
+
         // Filtering without branches first spares the processor a guess at each move.
         let mut count = 0;
         for (at, course) in menu.courses.iter().enumerate() {
             let (word, mask, zero) = course.impossible_if;
             self.possible[count] = at;
-            count += usize::from((key[word] & mask == 0) != zero);
+            count += usize::from(
+                ((key[word] & mask == 0) != zero) & ((course.bits == 0) | (course.bits & lists != 0)),
+            );
         }
         let too_many = fan.steps + MAX_FAN;
         for at in 0..count {
             let course = &menu.courses[self.possible[at]];
             if let Some(flat) = flat {
                 self.memory[flat.ports.kind] = course.position as i64;
-                course.arguments.iter().for_each(|(address, values)| self.memory[*address] = values[0]);
             }
-            self.positions.clear();
-            self.positions.resize(course.arguments.len(), 0);
+            let mut left = course.bits & lists;
             loop {
-                let checkpoint = fan.checkpoint();
+                let bit = left & left.wrapping_neg();
+                self.set_arguments(course, bit);
+                let (checkpoint, steps) = (fan.checkpoint(), fan.steps);
                 if !flat.is_some_and(|flat| self.each_path(flat, course, key, too_many, fan)) {
                     fan.roll_back(checkpoint);
                     self.interpret(menu, &self.action(course), key, too_many, fan);
                 }
-                if fan.steps > too_many || !self.next_arguments(course) {
+                (seen, left) = (seen | if fan.steps > steps { bit } else { 0 }, left - bit);
+                let more = if course.bits == 0 {
+                    self.next_arguments(course, fan.steps > too_many)
+                } else {
+                    left != 0
+                };
+                if !more {
                     break;
                 }
             }
+            self.positions[..course.arguments.len()].iter_mut().for_each(|position| *position = 0);
+        }
+        if !is_known && fan.steps <= too_many {
+            self.remembered[entry..]
+                .iter_mut()
+                .zip(supporting().chain([seen]))
+                .for_each(|(kept, word)| *kept = word);
         }
         if fan.steps > too_many {
             fan.doubt.get_or_insert(Doubt::TooWide);
         }
     }
 
+    /// Hands the step its arguments: those of the remembered `list`, or if that is 0, those at `positions`.
     #[inline(always)]
-    fn next_arguments(&mut self, course: &Course) -> bool {
-        for (position, (address, values)) in self.positions.iter_mut().zip(&course.arguments).rev() {
-            *position = if *position + 1 == values.len() { 0 } else { *position + 1 };
-            if let Some(word) = self.memory.get_mut(*address) {
-                *word = values[*position];
+    fn set_arguments(&mut self, course: &Course, list: u64) {
+        let first = (list.trailing_zeros() - course.bits.trailing_zeros()) as usize * course.arguments.len();
+        for (at, (address, values)) in course.arguments.iter().enumerate() {
+            if list != 0 {
+                self.positions[at] = course.lists[first + at];
             }
+            if let Some(word) = self.memory.get_mut(*address) {
+                *word = values[self.positions[at]];
+            }
+        }
+    }
+
+    /// Moves on to the next argument list, and says whether there is one.
+    #[inline(always)]
+    fn next_arguments(&mut self, course: &Course, abandon: bool) -> bool {
+        for (position, (_, values)) in self.positions.iter_mut().zip(&course.arguments).rev() {
+            *position = if *position + 1 == values.len() { 0 } else { *position + 1 };
             if *position > 0 {
-                return true;
+                return !abandon;
             }
         }
         false

@@ -121,7 +121,7 @@ impl<const W: usize> View<'_, W> {
         // A probe often runs on into the next line of the cache.
         let first = self.home(hash) * self.width();
         prefetch_index::prefetch_index(&*self.words, first);
-        prefetch_index::prefetch_index(&*self.words, first + 3 * self.width());
+        prefetch_index::prefetch_index(&*self.words, first + 2 * self.width());
     }
 
     /// Adds a key, and says whether it is new.

@@ -20,6 +20,10 @@ const WIDE: usize = 7;
 /// A sum of more terms than this is worked out.
 const MAX_TERMS: usize = 16;
 
+/// Bits that depend on variables further down do not turn into constants on the way, and leave ever more
+/// different sums. Beyond this many, working the bits out is the cheaper way.
+const MAX_SUMS: usize = 1500;
+
 #[derive(Clone)]
 pub enum Number {
     Known(Bits),
@@ -56,6 +60,9 @@ impl Number {
                 bdd.xor(less, if op == Alu::Eq { not_more } else { !not_more })?
             }
         };
+        if threshold.sums.len() > MAX_SUMS {
+            return Ok(Number::Known(a.bits(bdd)?.compute(op, &b.bits(bdd)?, bdd)?));
+        }
         Ok(Number::Known(Bits::unsigned([truth])))
     }
 
@@ -126,10 +133,14 @@ impl Threshold {
         (sum, constant)
     }
 
+    /// The result means nothing once there are more than [`MAX_SUMS`] sums.
     fn at_most(&mut self, sum: usize, bound: i128, bdd: &mut Manager) -> Result {
         let (least, greatest) = self.bounds[sum];
         if bound < least || bound >= greatest {
             return Ok((bound >= greatest).into());
+        }
+        if self.sums.len() > MAX_SUMS {
+            return Ok(Bdd::FALSE);
         }
         if let Some(&known) = self.built.get(&(sum, bound)) {
             return Ok(known);

@@ -1,15 +1,12 @@
 //! From an engine's way through its states to a run that the interpreter has confirmed.
 
-use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
-use faultweave_model::ir::{FaultId, Type, Value};
+use faultweave_model::interp::{Config, Interpreter, MAX_MADE, MAX_TICKS, Menu, Move, Outcome, Stop, Trace};
+use faultweave_model::ir::{FaultId, Type};
 
 use crate::{Doubt, Limits, Target};
 
-/// A run that waits longer than this many ticks in all is too long to write out.
-const MAX_TICKS: u64 = 20_000_000;
-
 /// How many steps are replayed in search of detours.
-const MAX_REPLAYED: u64 = 100_000;
+const MAX_REPLAYED: u64 = 30_000;
 
 /// A step as an engine knows it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,8 +25,9 @@ pub struct Walk<'a, 'm> {
     interp: &'a Interpreter<'m>,
     config: Config,
     pub trace: Trace,
-    /// How many steps the interpreter has made.
+    /// How many steps the interpreter has made, and may make.
     made: u64,
+    most: u64,
 }
 
 impl<'a, 'm> Walk<'a, 'm> {
@@ -39,6 +37,7 @@ impl<'a, 'm> Walk<'a, 'm> {
             config: from.cloned().unwrap_or_else(|| interp.blank()),
             trace: Trace::default(),
             made: 0,
+            most: MAX_MADE,
         }
     }
 
@@ -65,37 +64,40 @@ impl<'a, 'm> Walk<'a, 'm> {
     }
 
     /// Follows `legs` up to the first step that meets `target`.
-    pub fn confirm(mut self, legs: &[Leg], target: &Target, limits: &Limits) -> Result<Trace, Doubt> {
-        let length = legs.iter().map(|leg| leg.times).sum::<u64>();
+    pub fn confirm(&mut self, legs: &[Leg], target: &Target, limits: &Limits) -> Result<Trace, Doubt> {
+        let length = legs.iter().map(|leg| leg.times).fold(0, u64::saturating_add);
         if length > MAX_TICKS {
             return Err(Doubt::TooLong);
         }
-        // A run is copied a few times on its way out.
-        limits.allow(3 * length as usize * size_of::<(Move, Vec<Value>)>())?;
-        self.trace.steps.reserve(length as usize);
         for (leg, mut left) in legs.iter().map(|leg| (leg, leg.times)) {
             while left > 0 {
                 // A run that was found in time is still given, unless it is so long that this takes a while.
                 self.made += 1;
-                if self.made.is_multiple_of(1 << 18) {
+                if self.made > self.most {
+                    return Err(Doubt::TooLong);
+                } else if self.made.is_multiple_of(1 << 18) {
                     limits.check()?;
                 }
                 let before = (left > 2).then(|| self.config.clone());
                 let mut outcome = self.take(leg);
                 match outcome.end {
-                    _ if target.is_met(&outcome) => return Ok(self.trace),
+                    _ if target.is_met(&outcome) => return Ok(std::mem::take(&mut self.trace)),
                     Ok(_) => left -= 1,
                     Err(Stop::TooMuchWork) => return Err(Doubt::TooMuchWork),
                     Err(_) => return Err(Doubt::Disagreement),
                 }
                 let skipped = before.map_or(0, |before| self.interp.idle(&before, &mut outcome, left));
                 if let (1.., Ok(config)) = (skipped, outcome.end) {
-                    self.trace.steps.extend(std::iter::repeat_n((Move::Tick, Vec::new()), skipped as usize));
+                    self.trace.steps.repeat((Move::Tick, Vec::new()), skipped as usize);
                     (self.config, left) = (config, left - skipped);
                 }
             }
         }
-        if *target == Target::Deadlock { Ok(self.trace) } else { Err(Doubt::Disagreement) }
+        if *target == Target::Deadlock {
+            Ok(std::mem::take(&mut self.trace))
+        } else {
+            Err(Doubt::Disagreement)
+        }
     }
 }
 
@@ -108,16 +110,16 @@ pub fn drop_detours(
     limits: &Limits,
 ) {
     // A step cannot show a deadlock, so a shorter run to one could not be confirmed.
-    let attempts = if *target == Target::Deadlock {
-        0
-    } else {
-        MAX_REPLAYED / legs.iter().map(|leg| leg.times).sum::<u64>().max(1)
-    };
+    let mut allowed = if *target == Target::Deadlock { 0 } else { MAX_REPLAYED };
     let movable = (0..legs.len()).rev().filter(|&at| !matches!(legs[at].action, Move::Start | Move::Tick));
-    for at in Vec::from_iter(movable.take(attempts as usize)) {
-        let leg = legs.remove(at);
-        if Walk::new(interp, from).confirm(legs, target, limits).is_err() {
+    for at in Vec::from_iter(movable) {
+        if allowed == 0 {
+            return;
+        }
+        let (leg, mut walk) = (legs.remove(at), Walk { most: allowed, ..Walk::new(interp, from) });
+        if walk.confirm(legs, target, limits).is_err() {
             legs.insert(at, leg);
         }
+        allowed = allowed.saturating_sub(walk.made);
     }
 }

@@ -118,10 +118,10 @@ impl<'a> Tour<'a> {
                 let mut draft = self.blank();
                 let open = self.open.len();
                 // Beginning with the bare start lets the first goal be chosen like any other.
-                self.follow(&mut draft, &Trace { steps: way.steps[..1].to_vec() });
+                self.follow(&mut draft, &Trace { steps: way.steps.slice(..1) });
                 self.extend(&mut draft, &mut searcher, &group);
                 if self.open.len() == open {
-                    self.follow(&mut draft, &Trace { steps: way.steps[1..].to_vec() });
+                    self.follow(&mut draft, &Trace { steps: way.steps.slice(1..) });
                     assert!(self.open.len() < open, "a run that the interpreter confirmed covers its goal");
                     self.extend(&mut draft, &mut searcher, &group);
                 }
@@ -169,14 +169,14 @@ impl<'a> Tour<'a> {
     /// Whether a test that goes on by `way` stays within the bound on its length.
     fn has_room(&self, draft: &Draft, way: &Trace) -> bool {
         self.max_length.is_none_or(|most| {
-            let whole = Trace { steps: [&draft.trace.steps[..], &way.steps].concat() };
+            let whole = draft.trace.clone().then(way);
             whole.steps.len() - 1 <= most || Run::record(&self.interp, &whole).steps.len() <= most
         })
     }
 
     fn follow(&mut self, draft: &mut Draft, way: &Trace) {
         let earlier = draft.trace.steps.len();
-        draft.trace.steps.extend_from_slice(&way.steps);
+        draft.trace.steps.append(&way.steps);
         for (stretch, outcome) in self.interp.stretches(draft.config.clone(), &way.steps, None) {
             let taken = outcome.record.taken.iter().filter_map(|it| self.by_transition.get(it)).flatten();
             let others = self.others.iter().filter(|&&goal| self.goals[goal].target.is_met(&outcome));

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use faultweave_model::interp::Record;
+use faultweave_model::interp::Trace;
 use faultweave_model::ir::{Model, Span};
 use faultweave_model::suite::{Action, Output, Replayed, Response, Test, show_list};
 use serde_json::{Value as Json, json};
@@ -192,7 +193,9 @@ impl<'a> Report<'a> {
                 _ => 1,
             });
             if let Ok(interp) = self.suite.interpreter(test)
-                && let Some(Ok(config)) = interp.replay(&replayed.trace).nth(moves.sum()).map(|it| it.end)
+                && let Some(Ok(config)) = interp
+                    .last_outcome(&Trace { steps: replayed.trace.steps.slice(..=moves.sum::<usize>()) })
+                    .map(|it| it.end)
             {
                 let states = interp.machines(&config).map(|machine| model.state_name(config.states[machine]));
                 writeln!(f, "  Before this step the spec is in {}.", some_of(states.collect()))?;

@@ -100,7 +100,7 @@ impl Display for CauseList<'_> {
         }
         for cause in &errors.found {
             let Some(Err(Stop::Error(error))) =
-                self.interp.replay(&cause.trace).last().map(|outcome| outcome.end)
+                self.interp.last_outcome(&cause.trace).map(|outcome| outcome.end)
             else {
                 continue;
             };

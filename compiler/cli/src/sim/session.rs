@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, bail};
-use faultweave_model::interp::{Chooser, Config, Interpreter, Move, Outcome, Stop, Trace};
+use faultweave_model::interp::{Chooser, Config, Interpreter, Move, Outcome, Steps, Stop, Trace};
 use faultweave_model::suite::{FORMAT, Run, Suite, Test};
 use faultweave_testgen::Dice;
 
@@ -49,7 +49,7 @@ impl<'a> Session<'a> {
 
     /// All its steps.
     pub fn trace(&self) -> Trace {
-        Trace { steps: self.done.iter().flat_map(|turn| turn.steps.steps.iter().cloned()).collect() }
+        self.done.iter().fold(Trace::default(), |all, turn| all.then(&turn.steps))
     }
 
     /// Makes a move `times` over as one turn, stopping early at an error or where the move is not possible.
@@ -57,16 +57,18 @@ impl<'a> Session<'a> {
         let config =
             self.config().context("the run has ended in an error; `undo` takes the last step back")?;
         let mut turn = Turn { steps: Trace::default(), end: Ok(config) };
-        for _ in 0..times {
+        while let left @ 1.. = times - turn.steps.steps.len() as u64 {
             let Ok(config) = &turn.end else { break };
-            let outcome = self.interp.step(config, action, chooser);
+            let mut outcome = self.interp.step(config, action, chooser);
+            let more =
+                if *action == Move::Tick { self.interp.idle(config, &mut outcome, left - 1) } else { 0 };
             match outcome.end {
                 Err(Stop::Impossible | Stop::BadChoice) if !turn.steps.steps.is_empty() => break,
                 Err(Stop::Impossible) => {
                     bail!("`{}` is not possible here", self.interp.model.show_move(action))
                 }
                 Err(Stop::BadChoice) => bail!("nothing was chosen, so the move was not made"),
-                _ => turn.steps.steps.push((action.clone(), outcome.choices())),
+                _ => turn.steps.steps.repeat((action.clone(), outcome.choices()), 1 + more as usize),
             }
             turn.end = outcome.end;
         }
@@ -80,7 +82,10 @@ impl<'a> Session<'a> {
     }
 
     fn add_step(&mut self, action: Move, outcome: Outcome) {
-        self.add(Turn { steps: Trace { steps: vec![(action, outcome.choices())] }, end: outcome.end });
+        self.add(Turn {
+            steps: Trace { steps: Steps::from_iter([(action, outcome.choices())]) },
+            end: outcome.end,
+        });
     }
 
     /// Starts the run with random choices.
@@ -136,15 +141,14 @@ impl<'a> Session<'a> {
             .steps
             .iter()
             .map(|step| step.action.resolve(self.interp.model).map_or(1, |(_, times)| times as usize));
-        let mut steps = trace.steps.iter().cloned().zip(self.interp.replay(&trace));
+        let (mut from, mut config) = (0, self.interp.blank());
         (self.done, self.undone) = Default::default();
         for length in [1].into_iter().chain(lengths) {
-            let mut turn = Turn { steps: Trace::default(), end: Err(Stop::Impossible) };
-            for (step, outcome) in steps.by_ref().take(length) {
-                turn.steps.steps.push(step);
-                turn.end = outcome.end;
-            }
-            self.done.push(turn);
+            let steps = trace.steps.slice(from..from + length);
+            let last = self.interp.stretches(config.clone(), &steps, None).last();
+            let end = last.map_or(Err(Stop::Impossible), |(_, outcome)| outcome.end);
+            (from, config) = (from + length, end.clone().unwrap_or(config));
+            self.done.push(Turn { steps: Trace { steps }, end });
         }
         Ok(())
     }

@@ -41,7 +41,14 @@ impl Step<'_, '_> {
     }
 
     pub fn range(&mut self, counter: &Counter, frame: &mut Frame) -> Result<RangeInclusive<i64>, Stop> {
-        Ok(self.eval(&counter.lo, frame)?.scalar()..=self.eval(&counter.hi, frame)?.scalar())
+        Ok(self.decisive(&counter.lo, frame)?..=self.decisive(&counter.hi, frame)?)
+    }
+
+    /// The value of an index or a bound, on which the course of the step depends.
+    fn decisive(&mut self, expr: &Expr, frame: &mut Frame) -> Result<i64, Stop> {
+        let n = self.eval(expr, frame)?.scalar();
+        self.depend_on(n);
+        Ok(n)
     }
 
     pub fn eval(&mut self, expr: &Expr, frame: &mut Frame) -> Result<Value, Stop> {
@@ -72,14 +79,19 @@ impl Step<'_, '_> {
             ExprKind::Took(transition) => self.record.taken.contains(transition).into(),
             ExprKind::Ticked => self.ticked.into(),
             ExprKind::Unary(op, a) => {
-                let result = op.apply(self.eval(a, frame)?.scalar());
-                Value::Scalar(result.ok_or_else(|| RunErrorKind::Overflow.at(expr.span))?)
+                let a = self.eval(a, frame)?.scalar();
+                self.depend_on(a.signum());
+                Value::Scalar(op.apply(a).ok_or_else(|| RunErrorKind::Overflow.at(expr.span))?)
             }
-            ExprKind::Binary(op, a, b) => match (op, self.eval(a, frame)?, self.eval(b, frame)?) {
-                (BinaryOp::Eq, a, b) => (a == b).into(),
-                (BinaryOp::Ne, a, b) => (a != b).into(),
-                (_, a, b) => Value::Scalar(arithmetic(*op, a.scalar(), b.scalar(), expr.span)?),
-            },
+            ExprKind::Binary(op, left, right) => {
+                let (a, b) = (self.eval(left, frame)?, self.eval(right, frame)?);
+                self.note_operation(*op, &a, &b, matches!(left.kind, ExprKind::Literal(_)));
+                match op {
+                    BinaryOp::Eq => (a == b).into(),
+                    BinaryOp::Ne => (a != b).into(),
+                    _ => Value::Scalar(arithmetic(*op, a.scalar(), b.scalar(), expr.span)?),
+                }
+            }
             ExprKind::Logic(LogicOp::And, a, b) => (self.test(a, frame)? && self.test(b, frame)?).into(),
             ExprKind::Logic(LogicOp::Or, a, b) => (self.test(a, frame)? || self.test(b, frame)?).into(),
             ExprKind::Logic(LogicOp::Implies, a, b) => (!self.test(a, frame)? || self.test(b, frame)?).into(),
@@ -147,7 +159,7 @@ impl Step<'_, '_> {
         let mut path = Vec::new();
         for index in indices {
             let Type::Array { element, len, .. } = ty else { break };
-            path.push(position(self.eval(index, frame)?.scalar(), 0, *len as usize, index.span)?);
+            path.push(position(self.decisive(index, frame)?, 0, *len as usize, index.span)?);
             ty = element;
         }
         Ok(path)
@@ -157,7 +169,7 @@ impl Step<'_, '_> {
         match pick {
             Pick::One(id) => Ok(*id),
             Pick::Indexed { index, first, options } => {
-                Ok(options[position(self.eval(index, frame)?.scalar(), *first, options.len(), index.span)?])
+                Ok(options[position(self.decisive(index, frame)?, *first, options.len(), index.span)?])
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Long waits in which nothing happens, replayed without going through each tick.
+//! Long waits in which each tick does the same, replayed without going through each tick.
 
 use std::ops::Range;
 
@@ -15,34 +15,102 @@ enum Landmark {
     Zero,
 }
 
+/// Ticks in which transitions are taken are skipped only if at least so many can be.
+const WORTH_SKIPPING: u64 = 4;
+
+/// What a tick does to the numbers of a configuration, if it changes nothing else.
+struct Drift {
+    /// Which of the clocks run.
+    running: Vec<bool>,
+    /// What is added to each scalar of each variable that changes.
+    rates: Vec<(VarId, Vec<i64>)>,
+    /// For how many more ticks no clock falls due, and every variable stays within its bounds.
+    room: u64,
+}
+
 impl Interpreter<'_> {
     /// Lets up to `most` further ticks pass after the tick that led from `before` to `outcome`, and says how many.
     ///
-    /// It does so only if that tick changed nothing but clocks, and stops short of the next tick at which any
-    /// of them falls due. Each tick skipped would then have done just the same.
+    /// Each tick skipped would have had the same record, which has no outputs and no choices, and would have
+    /// moved each clock and variable by the same amount.
     pub fn idle(&self, before: &Config, outcome: &mut Outcome, most: u64) -> u64 {
-        let Ok(after) = &mut outcome.end else { return 0 };
-        if most < 2 || outcome.record != Record::default() {
+        let (record, Ok(after)) = (&outcome.record, &mut outcome.end) else { return 0 };
+        let is_busy = *record != Record::default();
+        let least = if is_busy { WORTH_SKIPPING } else { 2 };
+        if most < least || !record.outputs.is_empty() || !record.choices.is_empty() {
             return 0;
         }
-        let (mut earlier, mut ticks, mut running) = (before.clone(), most, Vec::new());
+        let Some(drift) = self.drift(before, after).filter(|drift| drift.room >= least) else { return 0 };
+        let mut ticks = most.min(drift.room);
+        if is_busy || !drift.rates.is_empty() {
+            ticks = self.steady_ticks(after, record, &drift, ticks);
+        }
+        *after = self.drifted(after, &drift, ticks);
+        ticks
+    }
+
+    fn drift(&self, before: &Config, after: &mut Config) -> Option<Drift> {
+        let (mut earlier, mut room, mut running) = (before.clone(), u64::MAX, Vec::new());
         for ((then, _), (now, landmark)) in self.clocks(&mut earlier).into_iter().zip(self.clocks(after)) {
-            let (expected, room) = match landmark {
+            let (expected, ahead) = match landmark {
                 Landmark::Above(due) => (*then + 1, due.saturating_sub(*now + 1)),
                 Landmark::Zero => (then.saturating_sub(1), now.saturating_sub(1)),
             };
             running.push(*now != *then);
             if *now != *then {
-                (*then, ticks) = (expected, ticks.min(room));
+                (*then, room) = (expected, room.min(ahead));
             }
         }
-        if earlier != *after {
-            return 0;
+        let mut rates = Vec::new();
+        for (id, now) in after.vars.iter_enumerated().filter(|&(id, now)| *now != before.vars[id]) {
+            let ((lo, hi), mut steps) = (self.model.vars[id].ty.bounds(), Vec::new());
+            for (then, now) in before.vars[id].cells().into_iter().zip(now.cells()) {
+                let (step, ahead) = (now.checked_sub(then)?, now.abs_diff(if now > then { hi } else { lo }));
+                room = room.min(ahead.checked_div(step.unsigned_abs()).unwrap_or(u64::MAX));
+                steps.push(step);
+            }
+            rates.push((id, steps));
+            earlier.vars[id] = now.clone();
         }
-        for ((now, landmark), _) in self.clocks(after).into_iter().zip(running).filter(|(_, runs)| *runs) {
+        (earlier == *after).then_some(Drift { running, rates, room })
+    }
+
+    /// Where so many `ticks` of `drift` lead from `config`.
+    fn drifted(&self, config: &Config, drift: &Drift, ticks: u64) -> Config {
+        let mut config = config.clone();
+        for ((now, landmark), _) in
+            self.clocks(&mut config).into_iter().zip(&drift.running).filter(|it| *it.1)
+        {
             *now = if let Landmark::Zero = landmark { *now - ticks } else { *now + ticks };
         }
-        ticks
+        for (id, steps) in &drift.rates {
+            // The sum is within the variable's bounds, so wrapping on the way there does no harm.
+            let moved = |(now, step): (i64, &i64)| now.wrapping_add(step.wrapping_mul(ticks as i64));
+            let mut cells = config.vars[*id].cells().into_iter().zip(steps).map(moved);
+            config.vars[*id] = self.model.vars[*id].ty.assemble(&mut || cells.next().unwrap_or_default());
+        }
+        config
+    }
+
+    /// How many ticks from `config`, up to `most`, all take the same [course](super::course) along `drift`.
+    fn steady_ticks(&self, config: &Config, record: &Record, drift: &Drift, most: u64) -> u64 {
+        let course = |tick: u64| {
+            let (outcome, course) = self.tick_with_course(self.drifted(config, drift, tick - 1));
+            let fits = outcome.record == *record && outcome.end == Ok(self.drifted(config, drift, tick));
+            fits.then_some(course)
+        };
+        let Some(first) = course(1) else { return 0 };
+        let is_steady = |ticks| course(ticks).as_ref() == Some(&first);
+        // Doubling before halving keeps a short stretch cheap.
+        let (mut steady, mut broken) = (1, 2);
+        while broken <= most && is_steady(broken) {
+            (steady, broken) = (broken, broken.saturating_mul(2).min(most).max(broken + 1));
+        }
+        while broken - steady > 1 {
+            let middle = steady.midpoint(broken);
+            *(if is_steady(middle) { &mut steady } else { &mut broken }) = middle;
+        }
+        steady
     }
 
     fn clocks<'a>(&self, config: &'a mut Config) -> Vec<Clock<'a>> {
@@ -92,27 +160,22 @@ impl Interpreter<'_> {
 
     /// Makes `steps` from `config`, giving the positions of each stretch of them with its last outcome.
     ///
-    /// A stretch is one step, or ticks in which nothing happens. The last step, and step number `pause`,
-    /// each begin one. It ends after a step that stops.
+    /// A stretch is one step, or ticks that [each do the same](Self::idle). The last step, and step number
+    /// `pause`, each begin one. It ends after a step that stops.
     pub fn stretches<'a>(
         &'a self,
         config: Config,
-        steps: &'a [(Move, Vec<Value>)],
+        steps: &'a Steps,
         pause: Option<usize>,
     ) -> impl Iterator<Item = (Range<usize>, Outcome)> + 'a {
-        // `wait_ends` is the end of the run of plain ticks that the next step is in, if it is in one.
-        let (mut config, mut next, mut wait_ends) = (Some(config), 0, 0);
+        let (mut config, mut next) = (Some(config), 0);
         std::iter::from_fn(move || {
-            let (before, (action, choices), first) = (config.take()?, steps.get(next)?, next);
+            let (before, ((action, choices), end), first) = (config.take()?, steps.run_at(next)?, next);
             let mut outcome = self.step_with(&before, action, choices);
             next += 1;
             if *action == Move::Tick {
-                let is_plain =
-                    |&at: &usize| steps[at].0 == Move::Tick && steps[at].1.is_empty() && Some(at) != pause;
-                wait_ends = (wait_ends.max(next)..steps.len() - 1)
-                    .find(|at| !is_plain(at))
-                    .unwrap_or(steps.len() - 1);
-                next += self.idle(&before, &mut outcome, wait_ends.saturating_sub(next) as u64) as usize;
+                let end = end.min(steps.len() - 1).min(pause.filter(|&at| at > first).unwrap_or(end));
+                next += self.idle(&before, &mut outcome, end.saturating_sub(next) as u64) as usize;
             }
             config = outcome.end.as_ref().ok().cloned();
             Some((first..next, outcome))

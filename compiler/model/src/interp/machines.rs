@@ -152,13 +152,16 @@ impl Step<'_, '_> {
         let var = &model.vars[id];
         let path = self.path(&var.ty, indices, frame)?;
         let mut value = self.eval(value, frame)?;
+        if let Some(op) = op {
+            let old = path.iter().fold(&self.config.vars[id], |cell, &at| &cell.items()[at]).clone();
+            self.note_operation(op, &old, &value, false);
+            value = Value::Scalar(arithmetic(op, old.scalar(), value.scalar(), span)?);
+        }
+        self.note_overflow(var, &value);
         let cell = path.into_iter().fold(&mut self.config.vars[id], |cell, at| match cell {
             Value::Array(items) => &mut items[at],
             Value::Scalar(_) => cell,
         });
-        if let Some(op) = op {
-            value = Value::Scalar(arithmetic(op, cell.scalar(), value.scalar(), span)?);
-        }
         let (lo, hi) = var.ty.bounds();
         let size = i128::from(hi) - i128::from(lo) + 1;
         *cell = match var.overflow {

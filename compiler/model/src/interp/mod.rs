@@ -5,6 +5,7 @@
 
 mod choices;
 mod config;
+mod course;
 mod error;
 mod eval;
 mod idle;
@@ -14,6 +15,7 @@ mod mitigation;
 mod moves;
 mod observe;
 mod step;
+mod steps;
 mod time;
 
 pub use choices::{Chooser, Menu, Recorded};
@@ -22,6 +24,7 @@ pub use error::{RunError, RunErrorKind, Stop};
 pub use mitigation::Phase;
 pub use moves::{Move, Trace};
 use step::Step;
+pub use steps::Steps;
 
 use crate::ir::*;
 use crate::wiring::Wiring;
@@ -31,6 +34,12 @@ pub const MAX_TRANSITIONS: usize = 10_000;
 
 /// How many loop rounds, calls and sends the tool follows in one step before it gives up on it.
 pub const MAX_WORK: u64 = 20_000_000;
+
+/// How many steps a run may have, a wait counting once for each tick.
+pub const MAX_TICKS: u64 = 1 << 40;
+
+/// How many of them the interpreter makes one at a time, as it must unless ticks in a row do the same.
+pub const MAX_MADE: u64 = 20_000_000;
 
 /// How many copies of one message a `delay` holds back.
 pub const MAX_DELAYED: usize = 4;
@@ -124,6 +133,11 @@ impl<'m> Interpreter<'m> {
     /// The value of `expr` in a settled configuration, as if nothing had been sent or taken.
     pub fn evaluate(&self, config: &Config, expr: &Expr) -> Result<Value, Stop> {
         Step::new(self, config.clone(), &mut Recorded(&[])).eval(expr, &mut eval::Frame::default())
+    }
+
+    /// The outcome of the last step of `trace`, or of the first that stops.
+    pub fn last_outcome(&self, trace: &Trace) -> Option<Outcome> {
+        self.stretches(self.blank(), &trace.steps, None).last().map(|(_, outcome)| outcome)
     }
 
     /// Replays `trace` from the start, giving each step's outcome. It ends after a step that stops.

@@ -1,5 +1,6 @@
 //! The environment's moves, and sequences of them.
 
+use super::Steps;
 use crate::ir::*;
 
 /// One move of the environment.
@@ -22,14 +23,20 @@ pub enum Move {
 /// All that the environment does in a run; the rest follows from the model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Trace {
-    /// Each move with its choices, beginning with [`Move::Start`]. A wait is here once for each tick.
-    pub steps: Vec<(Move, Vec<Value>)>,
+    /// Each move with its choices, beginning with [`Move::Start`]. A wait counts once for each tick.
+    pub steps: Steps,
 }
 
 impl Trace {
+    /// This trace, and then `more`.
+    pub fn then(mut self, more: &Trace) -> Trace {
+        self.steps.append(&more.steps);
+        self
+    }
+
     /// The different faults that it injects, in declaration order.
     pub fn faults(&self) -> Vec<FaultId> {
-        let injected = self.steps.iter().filter_map(|(action, _)| match action {
+        let injected = self.steps.runs().filter_map(|((action, _), _)| match action {
             Move::Inject(fault) => Some(*fault),
             _ => None,
         });

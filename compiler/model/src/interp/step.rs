@@ -27,6 +27,8 @@ pub(super) struct Step<'a, 'm> {
     pub earlier: IndexVec<NodeId, Memory>,
     /// For each sequence that this step has moved: its stages so far, and whether the last has come.
     pub sequences: FxHashMap<NodeId, Memory>,
+    /// All that has decided which way it went, if that is asked for.
+    pub course: Option<Vec<i64>>,
     work: u64,
 }
 
@@ -43,17 +45,21 @@ impl<'a, 'm> Step<'a, 'm> {
             due_timers: Vec::new(),
             earlier: IndexVec::new(),
             sequences: FxHashMap::default(),
+            course: None,
             work: 0,
         }
     }
 
     pub fn run(mut self, action: &Move) -> Outcome {
-        let result = self
-            .begin(action)
-            .and_then(|()| self.settle())
-            .and_then(|()| self.mitigate())
-            .and_then(|()| self.observe());
+        let result = self.make(action);
         Outcome { record: self.record, end: result.map(|()| self.config) }
+    }
+
+    pub fn make(&mut self, action: &Move) -> Result<(), Stop> {
+        self.begin(action)?;
+        self.settle()?;
+        self.mitigate()?;
+        self.observe()
     }
 
     fn begin(&mut self, action: &Move) -> Result<(), Stop> {

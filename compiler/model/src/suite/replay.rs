@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{Action, Output, Response, Run};
-use crate::interp::{Config, Interpreter, Menu, Move, Record, Stop, Trace};
+use crate::interp::{Config, Interpreter, MAX_MADE, MAX_TICKS, Menu, Move, Record, Stop, Trace};
 use crate::ir::*;
 
 /// A stored run that the model agrees with.
@@ -29,9 +29,6 @@ pub struct Disagreement {
     /// The moves that were tried.
     pub trace: Trace,
 }
-
-/// The most ticks that a stored run may wait in all, so that a slip in a file cannot hang the replay.
-const MAX_WAIT: u64 = 20_000_000;
 
 impl Model {
     /// Reads a value of the shape of `ty`. The bounds of integers are not checked.
@@ -105,7 +102,7 @@ fn arguments(model: &Model, event: &Event, args: &[Json]) -> Result<Vec<Value>, 
 impl Run {
     /// Replays this run, and checks that each move is possible and gives the stored outputs.
     pub fn replay(&self, interp: &Interpreter<'_>) -> Result<Replayed, Disagreement> {
-        let mut replay = Replay { interp, config: interp.blank(), done: Replayed::default(), waited: 0 };
+        let mut replay = Replay { interp, config: interp.blank(), done: Replayed::default(), made: 0 };
         replay.step(Move::Start, 1, &self.start)?;
         for step in &self.steps {
             let (action, times) =
@@ -120,7 +117,8 @@ struct Replay<'a, 'm> {
     interp: &'a Interpreter<'m>,
     config: Config,
     done: Replayed,
-    waited: u64,
+    /// How many steps the interpreter has made.
+    made: u64,
 }
 
 impl Replay<'_, '_> {
@@ -132,9 +130,8 @@ impl Replay<'_, '_> {
         if times > 1 && !stored.is_silent() {
             return Err(self.fail("a wait longer than a tick can have no outputs and no choices".into()));
         }
-        self.waited = self.waited.saturating_add(if action == Move::Tick { times } else { 0 });
-        if self.waited > MAX_WAIT {
-            return Err(self.fail(format!("the run waits for more than {MAX_WAIT} ticks")));
+        if times.saturating_add(self.done.trace.steps.len() as u64) > MAX_TICKS {
+            return Err(self.fail(format!("the run waits for more than {MAX_TICKS} ticks")));
         }
         let end = self.done.trace.steps.len() + times as usize;
         let mut whole = self.once(&action, stored, 0)?;
@@ -147,14 +144,20 @@ impl Replay<'_, '_> {
         Ok(())
     }
 
-    /// Makes the move, and up to `more` further ticks if nothing happens in them.
+    /// Makes the move, and up to `more` further ticks if they do the same.
     fn once(&mut self, action: &Move, stored: &Response, more: u64) -> Result<Record, Disagreement> {
+        self.made += 1;
+        if self.made > MAX_MADE {
+            return Err(
+                self.fail(format!("the run has more than {MAX_MADE} steps that differ from the one before"))
+            );
+        }
         let model = self.interp.model;
         let mut choices = stored.choices.iter();
         let mut chooser = |ty: &Type, _: Menu<'_>| model.from_json(ty, choices.next()?);
         let mut outcome = self.interp.step(&self.config, action, &mut chooser);
         let times = 1 + self.interp.idle(&self.config, &mut outcome, more) as usize;
-        self.done.trace.steps.extend(std::iter::repeat_n((action.clone(), outcome.choices()), times));
+        self.done.trace.steps.repeat((action.clone(), outcome.choices()), times);
         let end = outcome.end.and_then(|end| if choices.len() == 0 { Ok(end) } else { Err(Stop::BadChoice) });
         self.config =
             end.map_err(|stop| Disagreement { stop: Some(stop.clone()), ..self.fail(stop.to_string()) })?;

@@ -243,8 +243,7 @@ impl Verification<'_> {
     fn explain(&self, target: &Target, failure: String, trace: &Trace) -> String {
         let (model, interp) = (self.model, Interpreter::new(self.model));
         let faults = model.fault_names(&trace.faults()).join(", ");
-        let end =
-            || interp.stretches(interp.blank(), &trace.steps, None).last().map(|(_, outcome)| outcome.end);
+        let end = || interp.last_outcome(trace).map(|outcome| outcome.end);
         let failure = match target {
             Target::Error if let Some(Err(Stop::Error(error))) = end() => {
                 format!("{error} ({})", model.place(error.span))

@@ -207,14 +207,15 @@ impl<'a> Product<'a> {
 
 /// Repeats the cycle of `trace` until the whole configuration comes round. Gives the run, and where its loop starts.
 fn close_loop(model: &Model, mut trace: Trace, stem: usize) -> (Trace, usize) {
-    let (interp, cycle) = (Interpreter::new(model), trace.steps.split_off(stem));
-    let mut config = interp.replay(&trace).last().and_then(|outcome| outcome.end.ok());
+    let (interp, cycle) = (Interpreter::new(model), trace.steps.slice(stem..));
+    trace.steps.truncate(stem);
+    let mut config = interp.last_outcome(&trace).and_then(|outcome| outcome.end.ok());
     let mut seen = FxHashMap::default();
     while let Some(before) = config.filter(|_| trace.steps.len() < stem + MAX_UNROLLED) {
         if let Some(start) = seen.insert(before.clone(), trace.steps.len()) {
             return (trace, start);
         }
-        trace.steps.extend(cycle.iter().cloned());
+        trace.steps.append(&cycle);
         config = cycle.iter().try_fold(before, |config, (action, choices)| {
             interp.step_with(&config, action, choices).end.ok()
         });

@@ -165,8 +165,7 @@ impl Verification<'_> {
         let errors = self.report.checks.iter().find(|check| check.id == "errors").map(|check| &check.verdict);
         let Some(Verdict::Violated(Violation { trace: Some(trace), .. })) = errors else { return };
         let interp = Interpreter::new(self.model);
-        if let Some((_, Outcome { end: Err(Stop::Error(error)), .. })) =
-            interp.stretches(interp.blank(), &trace.steps, None).last()
+        if let Some(Outcome { end: Err(Stop::Error(error)), .. }) = interp.last_outcome(trace)
             && self.report.checks.iter().any(|check| check.verdict == Verdict::Holds && check.span.is_some())
         {
             let message = "run-time errors end some runs, and may hide violations of the checks that hold; mend them first".into();

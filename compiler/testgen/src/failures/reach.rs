@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::paths::{Quest, is_over};
 use super::weave::Attempt;
-use super::{Loom, Obstacle, Step, gave_up};
+use super::{Loom, Obstacle, gave_up};
 
 /// At how many positions the search for a path may give up before the others are left untried.
 pub const MAX_DOUBTS: usize = 2;
@@ -152,10 +152,10 @@ impl<'a> Loom<'a> {
             return None;
         }
         let mut doubt = Doubt::Budget;
-        for prefix in [&run.steps[..], &[]] {
+        for prefix in [run, &Trace::default()] {
             match self.detour(interp, self.entries[entry].state, prefix) {
                 Ok(Some(run)) if self.try_test(interp, entry, &run) => return None,
-                Ok(None) if prefix.is_empty() => return infeasible(Obstacle::NoPath),
+                Ok(None) if prefix.steps.is_empty() => return infeasible(Obstacle::NoPath),
                 Ok(_) => {}
                 Err(why) => doubt = why,
             }
@@ -183,17 +183,18 @@ impl<'a> Loom<'a> {
         &self,
         interp: &Interpreter<'_>,
         state: StateId,
-        prefix: &[Step],
+        prefix: &Trace,
     ) -> Result<Option<Trace>, Doubt> {
         let Some((_, mitigation)) = interp.mitigated() else { return Err(Doubt::Budget) };
-        let mut run = Trace { steps: prefix.to_vec() };
+        let mut run = prefix.clone();
         if !self.prolong(&mut run, interp, Some(state), &is_over)? {
             return Ok(None);
         }
         let begun = |config: Config| config.phase == Phase::Running || is_over(&config);
         let started = interp.replay(&run).position(|outcome| outcome.end.is_ok_and(begun));
         run.steps.truncate(started.map_or(0, |at| at + 1));
-        run.steps.retain(|(action, _)| !matches!(action, Move::Inject(_)));
+        run.steps =
+            run.steps.iter().filter(|(action, _)| !matches!(action, Move::Inject(_))).cloned().collect();
         if let Rule::Rollforward(to) = mitigation.rule {
             self.prolong(&mut run, &self.plain, None, &|config| self.plain.is_in(config, to))?;
         }
@@ -208,12 +209,12 @@ impl<'a> Loom<'a> {
         strike_in: Option<StateId>,
         is_end: &dyn Fn(&Config) -> bool,
     ) -> Result<bool, Doubt> {
-        let from = interp.replay(run).last().map_or(Ok(interp.blank()), |outcome| outcome.end);
+        let from = interp.last_outcome(run).map_or(Ok(interp.blank()), |outcome| outcome.end);
         let (from, start) = (from.map_err(|_| Doubt::Budget)?, (Move::Start, Vec::new()));
         let opening = run.steps.is_empty().then_some(&start);
         let path = self.find(&Quest { interp, from: &from, opening, strike_in, is_end, beyond: None })?;
         for (step, times) in path.iter().flat_map(|path| &path.steps) {
-            run.steps.extend((0..*times).map(|_| step.clone()));
+            run.steps.repeat(step.clone(), *times as usize);
         }
         Ok(path.is_some())
     }

@@ -57,10 +57,7 @@ impl<'a> Hunt<'a> {
 
     /// A run among `runs` that kills the mutant. It goes on from the end of `after`, and includes it.
     pub fn search(&mut self, runs: Runs<'_>, after: Option<&Script>, budget: u64) -> Answer {
-        let join = |way: Trace| {
-            let earlier = after.iter().flat_map(|script| &script.trace.steps).cloned();
-            Trace { steps: earlier.chain(way.steps).collect() }
-        };
+        let join = |way: Trace| after.map(|script| script.trace.clone()).unwrap_or_default().then(&way);
         match self.search_product(runs, after, budget) {
             Some(Answer::Reached(way)) => {
                 let trace = join(way);
@@ -91,7 +88,7 @@ impl<'a> Hunt<'a> {
         let from = match after {
             Some(script) => {
                 let interp = searcher.interpreter();
-                Some(interp.stretches(interp.blank(), &script.trace.steps, None).last()?.1.end.ok()?)
+                Some(interp.last_outcome(&script.trace)?.end.ok()?)
             }
             None => None,
         };

@@ -138,6 +138,5 @@ fn way(pairs: &IndexMap<Pair, Origin, FxBuildHasher>, mut at: usize, last: (Move
         steps.push(step.clone());
         at = *earlier;
     }
-    steps.reverse();
-    Trace { steps }
+    Trace { steps: steps.into_iter().rev().collect() }
 }

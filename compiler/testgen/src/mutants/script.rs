@@ -83,7 +83,7 @@ impl Script {
 
     /// The first so many `steps` of its trace.
     pub fn beginning(&self, steps: usize) -> Trace {
-        Trace { steps: self.trace.steps[..steps].to_vec() }
+        Trace { steps: self.trace.steps.slice(..steps) }
     }
 
     /// Plays it to a mutant, and counts the steps and transitions that this takes in `steps`.

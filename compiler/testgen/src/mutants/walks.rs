@@ -80,8 +80,8 @@ pub fn shorten(spec: &Interpreter<'_>, mutant: &Interpreter<'_>, mut trace: Trac
     while size > 0 {
         let mut from = 1;
         while from + size < trace.steps.len() && *steps < most {
-            let mut shorter = trace.clone();
-            shorter.steps.drain(from..from + size);
+            let mut shorter = Trace { steps: trace.steps.slice(..from) };
+            shorter.steps.append(&trace.steps.slice(from + size..));
             *steps += shorter.steps.len() as u64;
             match Script::new(spec, shorter).map(|script| (script.play(mutant, steps), script)) {
                 Some((Ending::Killed(needed), script)) => trace = script.beginning(needed),

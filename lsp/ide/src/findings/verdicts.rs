@@ -67,7 +67,7 @@ fn show(pass: &mut Pass<'_>, check: &Check) {
 /// Where a run goes wrong: at its error, or in the first state that it is stuck in.
 fn culprit(pass: &Pass<'_>, trace: &Trace) -> Option<Span> {
     let model = pass.model;
-    match Interpreter::new(model).replay(trace).last()?.end {
+    match Interpreter::new(model).last_outcome(trace)?.end {
         Err(Stop::Error(error)) => Some(error.span),
         Err(_) => None,
         Ok(config) => {

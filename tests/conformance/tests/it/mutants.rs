@@ -37,7 +37,7 @@ fn follow(mutant: &Interpreter<'_>, config: &Config, action: &Move, spec: &Outco
 
 fn kills(spec: &Model, mutant: &Model, trace: &Trace) -> bool {
     let (spec, mutant) = (Interpreter::new(spec), Interpreter::new(mutant));
-    let mut steps = spec.replay(trace).zip(&trace.steps);
+    let mut steps = spec.replay(trace).zip(trace.steps.iter());
     let alive = steps.try_fold(mutant.blank(), |config, (outcome, (action, _))| {
         assert!(outcome.end.is_ok(), "no test has a run-time error of the spec");
         follow(&mutant, &config, action, &outcome)

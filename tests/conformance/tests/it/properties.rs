@@ -135,7 +135,15 @@ fn verdict<'a>(report: &'a Report, id: &str) -> &'a Verdict {
 
 fn moves(model: &Model, verdict: &Verdict) -> Vec<String> {
     let Verdict::Violated(violation) = verdict else { panic!("{verdict:?}") };
-    violation.trace.as_ref().unwrap().steps[1..].iter().map(|(action, _)| model.show_move(action)).collect()
+    violation
+        .trace
+        .as_ref()
+        .unwrap()
+        .steps
+        .iter()
+        .skip(1)
+        .map(|(action, _)| model.show_move(action))
+        .collect()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Skipping the ticks in which nothing happens gives what making each of them gives.
+//! Skipping ticks that all do the same gives what making each of them gives.
 
 use faultweave_conformance::compile;
 use faultweave_generator::{Feature, Options, spec};
@@ -25,15 +25,70 @@ fn on_random_runs_with_long_waits() {
                 .filter(|(_, it)| it.end.is_ok() && trace.steps.len() % 25 > 3);
             step = tick.or_else(|| dice.roll(&interp, &config));
         }
-        let each: Vec<_> = interp.replay(&trace).collect();
-        for (stretch, outcome) in interp.stretches(interp.blank(), &trace.steps, None) {
-            assert_eq!(outcome.end, each[stretch.end - 1].end, "{stretch:?}\n{text}");
-            assert!(
-                each[stretch.clone()].iter().all(|single| single.record == outcome.record),
-                "{stretch:?}\n{text}"
-            );
-            skipped += stretch.len() - 1;
-        }
+        skipped += compare(&interp, &trace, &text);
     }
     assert!(skipped > 1000, "{skipped}");
+}
+
+/// A random expression over two counters, with each operator that does not keep a line straight.
+fn expression(rng: &mut fastrand::Rng, depth: u32) -> String {
+    if depth == 0 {
+        let literal = rng.i32(-40..=40).to_string();
+        return ["x", "y", "z[1]", &format!("({literal})")][rng.usize(..4)].into();
+    }
+    let (a, b, k) = (expression(rng, depth - 1), expression(rng, depth - 1), rng.i32(2..90));
+    match rng.u8(..10) {
+        0 => format!("({a} + {b})"),
+        1 => format!("({a} - {b})"),
+        2 => format!("({a} * {b})"),
+        3 => format!("({a} / {k})"),
+        4 => format!("({a} % {k})"),
+        5 => format!("min({a}, {b})"),
+        6 => format!("max({a}, {b})"),
+        7 => format!("abs({a})"),
+        8 => format!("({a} < {b} ? {k} : 1)"),
+        _ => format!("z[abs({a} / {k}) % 2]"),
+    }
+}
+
+#[test]
+fn while_counters_run() {
+    let mut skipped = 0;
+    for seed in 0..300 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let [a, b, c] = [1, 2, 2].map(|depth| expression(rng, depth));
+        let (step, k, overflow) = (rng.i32(1..4), rng.i32(-60..60), ["wrap", "clamp"][rng.usize(..2)]);
+        let text = format!(
+            "tick 1s
+             machine M {{
+               var x: -100..150 {overflow} = -100
+               var y: -500..500 {overflow} = 90
+               var z: [-99..99; 2] clamp = [0, 7]
+               initial state S {{
+                 every 1s if {b} == {k} {{ x += {step}  z[0] = {a} }}
+                 every 1s {{ x += {step}  y -= 1  z[1] += {c} > {k} ? 1 : 0 }}
+               }}
+             }}"
+        );
+        let model = compile(&text);
+        let mut trace = Trace::default();
+        trace.steps.push((Move::Start, Vec::new()));
+        trace.steps.repeat((Move::Tick, Vec::new()), 400);
+        skipped += compare(&Interpreter::new(&model), &trace, &text);
+    }
+    assert!(skipped > 50_000, "{skipped}");
+}
+
+/// Checks each stretch of `trace` against its single steps, and says how many steps were skipped.
+fn compare(interp: &Interpreter<'_>, trace: &Trace, text: &str) -> usize {
+    let (each, mut skipped) = (Vec::from_iter(interp.replay(trace)), 0);
+    for (stretch, outcome) in interp.stretches(interp.blank(), &trace.steps, None) {
+        assert_eq!(outcome.end, each[stretch.end - 1].end, "{stretch:?}\n{text}");
+        assert!(
+            each[stretch.clone()].iter().all(|single| single.record == outcome.record),
+            "{stretch:?}\n{text}"
+        );
+        skipped += stretch.len() - 1;
+    }
+    skipped
 }

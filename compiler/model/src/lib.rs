@@ -3,9 +3,11 @@
 //! [`ir`] is what the compiler lowers a spec to. [`interp`] gives it its meaning: every run that leaves
 //! the tool is replayed there. [`suite`] is the stored form of such runs.
 
+pub mod hash;
 pub mod interp;
 pub mod ir;
 pub mod observers;
+pub mod part;
 pub mod size;
 pub mod story;
 pub mod suite;

@@ -2,20 +2,21 @@
 
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};
-use faultweave_model::suite::{self, FORMAT, Run, Status, Suite, Test};
+use faultweave_model::suite::{self, Run, Status, Suite, Test};
 use faultweave_search::{Answer, Limits, Query, Scope, Searcher};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::Options;
 use crate::goal::{Excuse, Goal};
 use crate::reasons::Inquiry;
+use crate::rig::Withheld;
 use crate::tour::Tour;
 
 pub struct Cover<'a> {
     model: &'a Model,
     goals: Vec<Goal>,
     /// The faults that no test injects.
-    withheld: Vec<FaultId>,
+    withheld: &'a Withheld,
     max_faults: Option<u32>,
     max_length: Option<usize>,
     limits: &'a Limits,
@@ -29,14 +30,19 @@ impl<'a> Cover<'a> {
     pub fn new(
         model: &'a Model,
         goals: Vec<Goal>,
-        withheld: Vec<FaultId>,
+        withheld: &'a Withheld,
         options: &Options,
         limits: &'a Limits,
     ) -> Self {
-        let fates =
-            goals.iter().map(|goal| goal.settled.clone().map(|(status, why)| (status, Some(why)))).collect();
+        let fate = |(status, why)| (status, (status != Status::Covered).then_some(why));
+        let fates = goals.iter().map(|goal| goal.settled.clone().map(fate)).collect();
         let Options { max_faults, max_length, .. } = *options;
         Cover { model, goals, withheld, max_faults, max_length, limits, fates, tests: Vec::new() }
+    }
+
+    /// Gives each goal the shortest run that it can have, and joins none.
+    pub fn one_by_one(self) -> Self {
+        Cover { max_length: Some(1), ..self }
     }
 
     pub fn suite(mut self) -> Suite {
@@ -57,21 +63,18 @@ impl<'a> Cover<'a> {
         }
 
         let interp = Interpreter::new(self.model);
-        let test = |(number, (trace, goals)): (usize, &(Trace, Vec<usize>))| Test {
-            id: format!("t{number}"),
-            failure: None,
+        let test = |(trace, goals): &(Trace, Vec<usize>)| Test {
             covers: goals.iter().map(|&goal| self.goals[goal].id.clone()).collect(),
             run: Run::record(&interp, trace),
+            ..Test::default()
         };
         let goal = |(goal, fate): (&Goal, &Option<(Status, Option<String>)>)| {
             let (status, reason) = fate.clone().unwrap_or((Status::Covered, None));
             suite::Goal { id: goal.id.clone(), status, reason }
         };
-        let (tests, goals) = (
-            (1..).zip(&self.tests).map(test).collect(),
-            self.goals.iter().zip(&self.fates).map(goal).collect(),
-        );
-        Suite { format: FORMAT, tick_ms: self.model.tick_ms, tests, goals, warnings: Vec::new() }
+        let (tests, goals) =
+            (self.tests.iter().map(test).collect(), self.goals.iter().zip(&self.fates).map(goal).collect());
+        Suite { tests, goals, ..Suite::new(self.model) }
     }
 
     /// Covers `goals` with as few of `faults` as each needs. Gives those that no run with them can cover.
@@ -132,11 +135,9 @@ impl<'a> Cover<'a> {
                     missed.push((goal, answer));
                     continue;
                 };
-                let needed = trace.faults().into_iter().find(|fault| self.withheld.contains(fault));
-                let name = needed.map_or("", |fault| &self.model.faults[fault].name);
-                let reason = format!(
-                    "it needs a fault such as `{name}`, whose effects a right implementation mitigates; name its criterion with --cover to test it"
-                );
+                let (fault, is_mitigated) = self.withheld.blame(self.model, &trace);
+                let advice = if is_mitigated { "; name its criterion with --cover to test it" } else { "" };
+                let reason = format!("it needs {fault}{advice}");
                 self.fates[goal] = Some((Status::Excluded, Some(reason)));
             }
         }

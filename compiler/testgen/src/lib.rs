@@ -8,20 +8,27 @@ mod cover;
 mod criteria;
 pub mod failures;
 mod goal;
+mod keep;
 pub mod mutants;
 mod postman;
 mod random;
 mod reasons;
+mod rig;
 mod risk;
 mod tour;
 pub mod usage;
 
 pub use criteria::Criterion;
 use faultweave_model::ir::{FaultId, Model};
-use faultweave_model::suite::Suite;
-use faultweave_model::wiring::Wiring;
+use faultweave_model::part::Part;
+use faultweave_model::suite::{Names, Shard, Suite, Test};
 use faultweave_search::Limits;
 pub use random::Dice;
+use rustc_hash::FxHashMap;
+
+use crate::cover::Cover;
+use crate::keep::Kept;
+use crate::rig::Withheld;
 
 /// What kind of suite to make.
 #[derive(Clone, Debug, Default)]
@@ -42,12 +49,21 @@ pub struct Options {
     pub usage: usage::Usage,
     /// How much work to spend on mutants, in millions of steps, if not the usual amount.
     pub mutant_work: Option<u64>,
+    /// The machines under test, unless all are.
+    pub part: Option<Part>,
+    /// The faults that the rig can inject, unless it can inject all.
+    pub faults: Option<Vec<FaultId>>,
+    /// Which share of the goals to take on.
+    pub shard: Shard,
+    /// The tests of an earlier suite. Those that are still valid are kept, with their ids.
+    pub keep: Vec<Test>,
 }
 
 /// Generates a suite. At a limit it holds the tests found so far, and the other goals are unknown.
 pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     let is_default = options.criteria.is_empty();
-    let withheld = if is_default { mitigated_faults(model) } else { Vec::new() };
+    let asks_for = |criterion| options.criteria.contains(&criterion);
+    let withheld = Withheld::new(model, options, is_default);
     let mut observed = model.clone();
     let mut goals = Vec::new();
     for criterion in
@@ -55,19 +71,34 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     {
         goals.extend(criterion.goals(&mut observed, options, limits));
     }
-    let mut suite = cover::Cover::new(&observed, goals, withheld, options, limits).suite();
-    if is_default || options.criteria.contains(&Criterion::Mutants) {
+    goals.retain(|goal| options.shard.has_name(&goal.id));
+    options.part.iter().for_each(|part| rig::exclude_outside(&mut goals, &observed, part));
+
+    let kept = Kept::new(model, options, &withheld);
+    let (earlier, open) = kept.credit(&observed, &goals);
+    let mut suite = Cover::new(&observed, open, &withheld, options, limits).suite();
+    suite.tests.splice(0..0, earlier);
+    if is_default || asks_for(Criterion::Mutants) {
         mutants::extend(&mut suite, model, options, limits);
     }
-    if is_default || options.criteria.contains(&Criterion::Failures) {
+    if is_default || asks_for(Criterion::Failures) {
         failures::extend(&mut suite, model, options, limits);
+        kept.credit_failures(&mut suite, model);
     }
-    if options.criteria.contains(&Criterion::Complete) {
-        complete::extend(&mut suite, model, options, limits);
+    if asks_for(Criterion::Usage) {
+        usage::extend(&mut suite, model, options, limits);
     }
-    if options.criteria.contains(&Criterion::Usage) {
-        usage::extend(&mut suite, model, options.usage, limits);
+    if let Some(part) = &options.part {
+        let again =
+            |goals| Cover::new(&observed, goals, &withheld, options, limits).one_by_one().suite().tests;
+        rig::project(&mut suite, &observed, part, &goals, again);
     }
+    if asks_for(Criterion::Complete) && options.shard.has_name("complete") {
+        complete::extend(&mut suite, options.tested(model), options, limits);
+    }
+    kept.finish(&mut suite, options.part.is_some());
+    mutants::confirm(&mut suite, model, options);
+    name_tests(&mut suite);
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
     if let Some(most) = options.max_length.filter(|_| options.max_steps.is_none()) {
         let long = suite.tests.iter().filter(|test| test.run.steps.len() > most).count();
@@ -77,9 +108,23 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     suite
 }
 
-/// The faults whose effects a right implementation does not show, since it mitigates them.
-fn mitigated_faults(model: &Model) -> Vec<FaultId> {
-    let wiring = Wiring::new(model);
-    let mitigated = model.failures.iter().filter(|failure| failure.mitigation.is_some());
-    mitigated.flat_map(|failure| wiring.activators[failure.fault].iter().copied()).collect()
+impl Options {
+    /// The model that the tests are runs of: the part alone, or else the whole of `model`.
+    pub fn tested<'a>(&'a self, model: &'a Model) -> &'a Model {
+        self.part.as_ref().map_or(model, |part| &part.alone)
+    }
+}
+
+/// Names each test that has no id after the first of its goals, in the order of the spec.
+///
+/// Kept tests stand first, so none of them loses its id to a new one.
+fn name_tests(suite: &mut Suite) {
+    let order: FxHashMap<_, _> = suite.goals.iter().enumerate().map(|(at, goal)| (&goal.id, at)).collect();
+    let mut names = Names::default();
+    for test in &mut suite.tests {
+        test.id = match test.covers.iter().min_by_key(|goal| order.get(goal)) {
+            Some(goal) if test.id.is_empty() => names.after(goal),
+            _ => names.claim(&test.id),
+        };
+    }
 }

@@ -5,7 +5,7 @@ use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 
-use crate::Dice;
+use crate::{Dice, Options};
 
 /// How sure [`reliability`] is.
 pub const CONFIDENCE: f64 = 0.95;
@@ -33,7 +33,8 @@ pub fn reliability(passed: usize) -> f64 {
 }
 
 /// Adds the uses to `suite`. One ends early before a step that would end in a run-time error.
-pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, limits: &Limits) {
+pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
+    let usage = options.usage;
     let interp = Interpreter::new(model);
     let mut dice = Dice::new(&interp, &[], usage.seed);
     for number in 1..=usage.tests {
@@ -52,6 +53,9 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, limits: &Li
             step = dice.roll(&interp, config);
             trace.steps.push((action, outcome.choices()));
         }
+        if !options.shard.has_name(&id) {
+            continue;
+        }
         if trace.steps.is_empty() {
             suite.goals.push(Goal {
                 id,
@@ -61,10 +65,9 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, limits: &Li
             continue;
         }
         suite.tests.push(Test {
-            id: format!("u{number}"),
-            failure: None,
             covers: vec![id.clone()],
             run: Run::record(&interp, &trace),
+            ..Test::default()
         });
         suite.goals.push(Goal { id, status: Status::Covered, reason: None });
     }

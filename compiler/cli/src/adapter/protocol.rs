@@ -1,6 +1,6 @@
 //! Requests and replies, as lines of JSON.
 
-use faultweave_model::suite::{Action, Output, Step, Test};
+use faultweave_model::suite::{Action, Output, Step, Test, whole_numbers};
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -63,20 +63,10 @@ fn output(json: Json) -> Option<Output> {
     let Json::String(name) = fields.remove("name")? else { return None };
     match fields.remove("args") {
         None => Some(Output { name, args: Vec::new() }),
-        Some(Json::Array(args)) => Some(Output { name, args: args.into_iter().map(whole_numbers).collect() }),
+        Some(Json::Array(mut args)) => {
+            args.iter_mut().for_each(whole_numbers);
+            Some(Output { name, args })
+        }
         Some(_) => None,
-    }
-}
-
-/// Reads `3.0` as `3`. JSON has one kind of number, and some libraries write all of them with a point.
-fn whole_numbers(json: Json) -> Json {
-    /// From here on a double cannot tell neighbouring integers apart.
-    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    match json.as_f64() {
-        Some(real) if json.is_f64() && real.fract() == 0.0 && real.abs() < EXACT => (real as i64).into(),
-        _ => match json {
-            Json::Array(items) => items.into_iter().map(whole_numbers).collect(),
-            other => other,
-        },
     }
 }

@@ -106,7 +106,7 @@ fn analyse<'m>(model: &'m Model, args: &Args, limits: &Limits) -> Worksheet<'m> 
     selections[criterion as usize]
         .chosen
         .iter()
-        .for_each(|choice| rows[choice.pair.0].tests.extend(choice.test_ids()));
+        .for_each(|choice| rows[choice.pair.0].tests.extend(choice.tests.iter().cloned()));
     loom.entries().iter().for_each(|entry| rows[entry.failure].entries.push(entry.clone()));
     let returns =
         tallies.iter().map(|tally| (tally.clone(), Return::of(tally, &tallies[0], &figures, &assumptions)));

@@ -103,6 +103,7 @@ impl Generation {
             max_steps: self.max_steps,
             usage: Usage { seed: self.seed, tests: self.uses, moves: self.use_length },
             mutant_work: self.mutant_work,
+            ..Options::default()
         }
     }
 

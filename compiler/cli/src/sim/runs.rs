@@ -31,7 +31,8 @@ pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<(Run, Option<String
         }
     };
     let failure = run.get("failure").filter(|name| !name.is_null()).map(show_json);
-    Run::deserialize(*run)
+    // A test of a part is no run of the whole system, but holds the one that it comes from.
+    Run::deserialize(run.get("origin").unwrap_or(run))
         .map(|run| (run, failure))
         .with_context(|| format!("the run in {} is not well formed", path.display()))
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, bail};
 use faultweave_model::interp::{Chooser, Config, Interpreter, Move, Outcome, Steps, Stop, Trace};
-use faultweave_model::suite::{FORMAT, Run, Suite, Test};
+use faultweave_model::suite::{Run, Suite, Test};
 use faultweave_testgen::Dice;
 
 use super::runs;
@@ -160,14 +160,9 @@ impl<'a> Session<'a> {
             failure: self.interp.failure.map(|id| self.interp.model.failures[id].name.clone()),
             covers: Vec::new(),
             run: Run::record(&self.interp, &self.trace()),
+            origin: None,
         };
-        let suite = Suite {
-            format: FORMAT,
-            tick_ms: self.interp.model.tick_ms,
-            tests: vec![test],
-            goals: Vec::new(),
-            warnings: Vec::new(),
-        };
+        let suite = Suite { tests: vec![test], ..Suite::new(self.interp.model) };
         Output { path: Some(path.into()) }.json(&suite)
     }
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use faultweave::spec::Settings;
 use faultweave_model::interp::{Interpreter, Move, Trace};
-use faultweave_model::suite::{FORMAT, Run, Suite, Test};
+use faultweave_model::suite::{Run, Suite, Test};
 use faultweave_testgen::Dice;
 use serde_json::Value;
 
@@ -28,15 +28,10 @@ fn random_suite(spec: &str) -> Suite {
             failure: None,
             covers: Vec::new(),
             run: Run::record(&interp, &trace),
+            origin: None,
         }
     };
-    Suite {
-        format: FORMAT,
-        tick_ms: model.tick_ms,
-        tests: (1..=30).map(test).collect(),
-        goals: Vec::new(),
-        warnings: Vec::new(),
-    }
+    Suite { tests: (1..=30).map(test).collect(), ..Suite::new(&model) }
 }
 
 /// How many of the random runs the adapter fails. None may end in an error.

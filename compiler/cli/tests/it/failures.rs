@@ -41,7 +41,7 @@ fn the_worksheet_has_what_the_model_knows() {
     );
     assert_eq!(
         fields(&sheet, "criticality cost_max hazards_alone hazards_with_others shows_in_output tests"),
-        json!([[0.001, 2.0, ["H"], [], false, ["m1"]], [null, null, [], [{"hazard": "H", "with": [["c"]]}], false, ["m2"]]])
+        json!([[0.001, 2.0, ["H"], [], false, ["failure-A-M.S"]], [null, null, [], [{"hazard": "H", "with": [["c"]]}], false, ["failure-B-M.S"]]])
     );
     assert_eq!(
         (&sheet["unmitigated_single_points"], &sheet["faults_without_row"]),

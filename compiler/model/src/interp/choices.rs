@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::{Config, Interpreter, Move, Outcome};
-use crate::ir::{Type, Value};
+use crate::ir::{EventId, MachineId, Type, Value};
 
 /// What one `choose` offers. It is never empty.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +32,24 @@ impl Menu<'_> {
     }
 }
 
+/// Why a machine gets a turn within a step.
+#[derive(Clone, Copy, Debug)]
+pub enum Occasion<'a> {
+    /// It enters a state.
+    Entry,
+    /// It is offered an input or a message.
+    Event(EventId, &'a [Value]),
+    /// It is offered something that falls due.
+    Time,
+    /// Its `when` transitions are looked at.
+    When,
+}
+
 /// Answers each `choose` of a step.
 pub trait Chooser {
+    /// Learns that `machine` gets a turn, which the questions until the next one belong to.
+    fn turn(&mut self, _machine: MachineId, _occasion: Occasion<'_>, _config: &Config) {}
+
     /// The value picked, or `None` to abandon the step.
     fn pick(&mut self, ty: &Type, menu: Menu<'_>) -> Option<Value>;
 }

@@ -15,7 +15,15 @@ pub(super) enum Offer<'a> {
     When,
 }
 
-impl Offer<'_> {
+impl<'a> Offer<'a> {
+    fn occasion(self) -> Occasion<'a> {
+        match self {
+            Offer::On(Stimulus::Event(event), args) => Occasion::Event(event, args),
+            Offer::When => Occasion::When,
+            _ => Occasion::Time,
+        }
+    }
+
     fn matches(self, id: TransitionId, transition: &Transition) -> bool {
         match (self, &transition.trigger) {
             (Offer::On(offered, _), Trigger::On(wanted)) => offered == *wanted,
@@ -34,6 +42,7 @@ impl Step<'_, '_> {
     /// Lets `machine` take its first enabled transition for `offer`, and says whether it had one.
     pub fn offer(&mut self, machine: MachineId, offer: Offer<'_>) -> Result<bool, Stop> {
         let (model, wiring) = (self.model, &self.interp.wiring);
+        self.chooser.turn(machine, offer.occasion(), &self.config);
         if wiring.freezers[machine].iter().any(|&fault| self.acts(fault)) {
             return Ok(false);
         }
@@ -94,6 +103,7 @@ impl Step<'_, '_> {
     /// Enters `target` from inside `outer`. The machine is in its new innermost state from the first `entry` on.
     pub fn enter(&mut self, outer: Option<StateId>, target: StateId) -> Result<(), Stop> {
         let model = self.model;
+        self.chooser.turn(model.states[target].machine, Occasion::Entry, &self.config);
         self.config.states[model.states[target].machine] = model.initial_leaf(target);
         let mut entered = model.entered(outer, target).into_iter();
         entered.try_for_each(|state| {

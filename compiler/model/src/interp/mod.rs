@@ -18,7 +18,7 @@ mod step;
 mod steps;
 mod time;
 
-pub use choices::{Chooser, Menu, Recorded};
+pub use choices::{Chooser, Menu, Occasion, Recorded};
 pub use config::{Config, Letter, Memory};
 pub use error::{RunError, RunErrorKind, Stop};
 pub use mitigation::Phase;

@@ -142,7 +142,8 @@ impl<'a, 'm> Step<'a, 'm> {
                 return Err(RunErrorKind::Loop.at(last.unwrap_or(Span::NONE)));
             }
             if let Some((event, args)) = self.queue.pop_front() {
-                let is_input = matches!(self.model.events[event].kind, EventKind::Input { .. });
+                let is_input = matches!(self.model.events[event].kind, EventKind::Input { .. })
+                    && self.model.port(event).is_none();
                 for machine in self.interp.machines(&self.config) {
                     if !(is_input && self.interp.is_deaf(&self.config, machine)) {
                         self.offer(machine, Offer::On(Stimulus::Event(event), &args))?;

@@ -79,9 +79,27 @@ pub struct Model {
     pub failures: IndexVec<FailureId, Failure>,
     /// Mitigations.
     pub mitigations: IndexVec<MitigationId, Mitigation>,
+    /// In the model of a [part](crate::part), the inputs that stand for the rest of the system.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ports: Vec<(EventId, Port)>,
+}
+
+/// What an input of a part stands for. A mitigation keeps neither kind from the other machines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Port {
+    /// A message from outside.
+    Message,
+    /// A new value of something outside that the part reads.
+    Setting,
 }
 
 impl Model {
+    /// What `event` stands for, if it is among the [`Model::ports`].
+    pub fn port(&self, event: EventId) -> Option<Port> {
+        self.ports.iter().find(|(id, _)| *id == event).map(|&(_, port)| port)
+    }
+
     /// The machines that run in an ordinary step, in order: all but the bodies of mitigations.
     pub fn behaviour(&self) -> impl Iterator<Item = (MachineId, &Machine)> {
         self.machines.iter_enumerated().filter(|(_, machine)| machine.mitigation.is_none())

@@ -1,15 +1,21 @@
 //! Runs and suites as they are stored: in names and JSON values, so that they stand without the model.
 
+mod judge;
+mod names;
 mod record;
 mod replay;
+mod shard;
 
 use std::fmt;
 
+pub use judge::{Judge, Miss, Tolerances, Window, Wrong};
+pub use names::Names;
 pub use replay::{Disagreement, Replayed};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+pub use shard::Shard;
 
-use crate::ir::show_millis;
+use crate::ir::{Model, show_millis};
 
 /// The version of every JSON format of the tool.
 pub const FORMAT: u32 = 1;
@@ -21,6 +27,15 @@ pub struct Suite {
     pub format: u32,
     /// The length of a tick.
     pub tick_ms: u64,
+    /// The [`Model::hash`] of the spec that it was made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_hash: Option<String>,
+    /// The machines under test, unless all are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sut: Vec<String>,
+    /// How late each output may be that has a tolerance.
+    #[serde(default, skip_serializing_if = "Tolerances::is_empty")]
+    pub tolerances_ms: Tolerances,
     /// The tests.
     pub tests: Vec<Test>,
     /// The goals.
@@ -31,8 +46,24 @@ pub struct Suite {
     pub warnings: Vec<String>,
 }
 
+impl Suite {
+    /// A suite of `model` with no tests and no goals.
+    pub fn new(model: &Model) -> Suite {
+        Suite {
+            format: FORMAT,
+            tick_ms: model.tick_ms,
+            model_hash: None,
+            sut: Vec::new(),
+            tolerances_ms: model.tolerances(),
+            tests: Vec::new(),
+            goals: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
 /// A run with a name and a purpose.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Test {
     /// Its id.
     pub id: String,
@@ -45,6 +76,9 @@ pub struct Test {
     /// Its steps.
     #[serde(flatten)]
     pub run: Run,
+    /// In a test of a part, the run of the whole system that its steps come from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Run>,
 }
 
 /// Steps, with the outputs that the model gives.
@@ -57,6 +91,13 @@ pub struct Run {
     /// In an endless run, the first of the steps that repeat.
     #[serde(default, rename = "loop", skip_serializing_if = "Option::is_none")]
     pub loop_start: Option<usize>,
+}
+
+impl Run {
+    /// The response to a step, counted from 1 with 0 for the start.
+    pub fn response(&self, step: usize) -> &Response {
+        step.checked_sub(1).map_or(&self.start, |index| &self.steps[index].response)
+    }
 }
 
 /// How the system settles after the start or a move.
@@ -82,7 +123,10 @@ pub struct Step {
 
 /// What the tester does in a step. Each field is named as in JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "a step with one of `input`, `wait_ms`, `inject`, `clear` and `deliver`")]
+#[serde(
+    untagged,
+    expecting = "a step with one of `input`, `wait_ms`, `inject`, `clear`, `deliver` and `set`"
+)]
 #[allow(missing_docs)]
 pub enum Action {
     Input {
@@ -102,10 +146,14 @@ pub enum Action {
     Deliver {
         deliver: String,
     },
+    Set {
+        set: String,
+        value: Json,
+    },
 }
 
 /// An output.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Output {
     /// Its name.
     pub name: String,
@@ -140,6 +188,18 @@ pub enum Status {
     Excluded,
 }
 
+/// Makes `3` of `3.0`. JSON has one kind of number, and some libraries write all of them with a point.
+pub fn whole_numbers(json: &mut Json) {
+    /// From here on a double cannot tell neighbouring integers apart.
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    match json.as_f64() {
+        Some(real) if json.is_f64() && real.fract() == 0.0 && real.abs() < EXACT => {
+            *json = (real as i64).into()
+        }
+        _ => json.as_array_mut().into_iter().flatten().for_each(whole_numbers),
+    }
+}
+
 /// A JSON value as a listing shows it: an enum value has no quotes.
 pub fn show_json(value: &Json) -> String {
     match value {
@@ -172,6 +232,7 @@ impl fmt::Display for Action {
             Action::Inject { inject } => f.pad(&format!("inject {inject}")),
             Action::Clear { clear } => f.pad(&format!("clear {clear}")),
             Action::Deliver { deliver } => f.pad(&format!("deliver {deliver}")),
+            Action::Set { set, value } => f.pad(&format!("set {set} = {}", show_json(value))),
         }
     }
 }

@@ -72,6 +72,10 @@ impl Run {
         let response = Response::of(model, record);
         let action = match action {
             Move::Start => return self.start = response,
+            Move::Input(event, args) if model.port(*event) == Some(Port::Setting) => Action::Set {
+                set: model.events[*event].name.clone(),
+                value: model.arguments_to_json(*event, args).remove(0),
+            },
             Move::Input(event, args) => Action::Input {
                 input: model.events[*event].name.clone(),
                 args: model.arguments_to_json(*event, args),

@@ -57,14 +57,24 @@ impl Action {
     /// The move that this is in `model`, and how many times it is made.
     pub fn resolve(&self, model: &Model) -> Result<(Move, u64), String> {
         let fault = |name: &str| {
-            model.faults.position(|f| f.name == name).ok_or(format!("the spec has no fault `{name}`"))
+            model.faults.position(|f| f.name == name).ok_or_else(|| format!("the spec has no fault `{name}`"))
+        };
+        let find = |name: &str, is_setting: bool| {
+            model.events.indices().find(|&id| {
+                model.events[id].name == name
+                    && matches!(model.events[id].kind, EventKind::Input { .. })
+                    && (model.port(id) == Some(Port::Setting)) == is_setting
+            })
         };
         let once = match self {
             Action::Input { input, args } => {
-                let found =
-                    model.events.position(|e| e.name == *input && matches!(e.kind, EventKind::Input { .. }));
-                let event = found.ok_or(format!("the spec has no input `{input}`"))?;
+                let event = find(input, false).ok_or_else(|| format!("the spec has no input `{input}`"))?;
                 Move::Input(event, arguments(model, &model.events[event], args)?)
+            }
+            Action::Set { set, value } => {
+                let event = find(set, true)
+                    .ok_or_else(|| format!("the machines under test read no `{set}` from outside"))?;
+                Move::Input(event, arguments(model, &model.events[event], std::slice::from_ref(value))?)
             }
             Action::Wait { wait_ms } if *wait_ms > 0 && wait_ms.is_multiple_of(model.tick_ms) => {
                 return Ok((Move::Tick, wait_ms / model.tick_ms));

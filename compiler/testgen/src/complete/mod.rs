@@ -31,6 +31,9 @@ const STEP_BYTES: usize = 500;
 /// The work spent on making a suite shorter, in comparisons of two steps.
 const EFFORT: usize = 80_000_000;
 
+const ANY_STIMULUS: &str = "to be complete for the machines under test, the suite gives them every stimulus in every state, realistic or not";
+const NO_TOLERANCE: &str = "the guarantee of a complete suite holds only for implementations that do not use the tolerances of their outputs";
+
 /// What a complete suite guarantees, and how it is made.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -129,13 +132,14 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &crate::Options,
     });
     let (status, reason) = match runs {
         Ok(runs) => {
-            let test = |(number, run)| Test {
-                id: format!("c{number}"),
-                failure: None,
-                covers: vec![id.clone()],
-                run,
-            };
-            suite.tests.extend((1..).zip(runs).map(test));
+            let test = |run| Test { id: "complete".into(), covers: vec![id.clone()], run, ..Test::default() };
+            suite.tests.extend(runs.into_iter().map(test));
+            if options.part.is_some() {
+                suite.warnings.push(ANY_STIMULUS.into());
+            }
+            if !suite.tolerances_ms.is_empty() {
+                suite.warnings.push(NO_TOLERANCE.into());
+            }
             (Status::Covered, None)
         }
         Err(Refusal::Impossible(reason)) => {

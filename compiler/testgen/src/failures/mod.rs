@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use faultweave_model::interp::{Config, Interpreter, Move, Record, Trace};
 use faultweave_model::ir::*;
-use faultweave_model::suite::{FORMAT, Goal, Status, Suite};
+use faultweave_model::suite::{Goal, Status, Suite};
 use faultweave_search::{Doubt, Limits};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,7 @@ pub use entries::{Entry, Obstacle};
 pub use select::{Choice, Selection};
 
 use crate::Options;
+use crate::rig::Withheld;
 
 /// Which pairs of position and failure are tested.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -176,8 +177,7 @@ impl<'a> Loom<'a> {
 
     /// The tests of a selection, with its goals and the warnings about them.
     pub fn suite(&self, selection: &Selection) -> Suite {
-        let (tests, goals, warnings) = Default::default();
-        let mut suite = Suite { format: FORMAT, tick_ms: self.model.tick_ms, tests, goals, warnings };
+        let mut suite = Suite::new(self.model);
         suite.goals.clone_from(&selection.goals);
         suite.warnings.clone_from(&selection.warnings);
         self.weave_all(selection, &mut suite);
@@ -204,10 +204,17 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
         return;
     }
     let mut loom = Loom::new(model, limits);
-    let withheld = if options.criteria.is_empty() { crate::mitigated_faults(model) } else { Vec::new() };
+    let withheld = Withheld::new(model, options, options.criteria.is_empty());
     for (id, failure) in model.failures.iter_enumerated() {
         if options.max_faults == Some(0) {
             loom.exclude(id, "its tests inject a fault (--max-faults)");
+        } else if let Some(obstacle) = options.part.as_ref().and_then(|part| part.obstacle(id)) {
+            loom.exclude(id, obstacle);
+        } else if withheld.is_lacking(failure.fault) {
+            loom.exclude(
+                id,
+                &format!("the rig cannot inject `{}` (--faults)", model.faults[failure.fault].name),
+            );
         } else if failure.mitigation.is_none() && withheld.contains(&failure.fault) {
             loom.exclude(
                 id,
@@ -215,7 +222,18 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
             );
         }
     }
-    let selection = loom.select(options.pairs);
+    // The criteria choose among all pairs at once, so each shard makes the whole choice and weaves its share.
+    let mut selection = loom.select(options.pairs);
+    let (own, others): (Vec<_>, Vec<_>) =
+        selection.chosen.drain(..).partition(|choice| options.shard.has_name(&choice.goals[0]));
+    let is_own: FxHashMap<&String, bool> = [(&own, true), (&others, false)]
+        .into_iter()
+        .flat_map(|(choices, is_own)| choices.iter().flat_map(|it| &it.goals).map(move |goal| (goal, is_own)))
+        .collect();
+    selection
+        .goals
+        .retain(|goal| is_own.get(&goal.id).copied().unwrap_or_else(|| options.shard.has_name(&goal.id)));
+    selection.chosen = own;
     let woven = loom.suite(&selection);
     suite.tests.extend(woven.tests);
     suite.goals.extend(woven.goals);

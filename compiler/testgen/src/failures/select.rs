@@ -1,11 +1,10 @@
 //! The criteria C1 to C4: which pairs of position and failure are tested.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use faultweave_model::interp::{Config, Interpreter, Phase};
 use faultweave_model::ir::*;
-use faultweave_model::suite::{Goal, Status};
+use faultweave_model::suite::{Goal, Names, Status};
 use indexmap::IndexMap;
 
 use super::paths::paused_clock;
@@ -23,15 +22,8 @@ pub struct Choice {
     pub pair: Pair,
     /// The goals that it is there for.
     pub goals: Vec<String>,
-    /// The numbers of its tests.
-    pub tests: Range<usize>,
-}
-
-impl Choice {
     /// The ids of its tests.
-    pub fn test_ids(&self) -> impl Iterator<Item = String> {
-        self.tests.clone().map(|number| format!("m{number}"))
-    }
+    pub tests: Vec<String>,
 }
 
 /// What a criterion tests.
@@ -229,18 +221,21 @@ impl Selector<'_, '_> {
         if let Some(why) = &self.loom.doubt {
             selection.goals.push(missed("failure:behavioural-tests".into(), Status::Unknown, why));
         }
-        let mut next = 1;
+        let mut names = Names::default();
         let (mut taken, mut paused) =
             (BTreeMap::<_, BTreeSet<TransitionId>>::new(), BTreeMap::<_, Vec<_>>::new());
         let mut shown = BTreeMap::<FailureId, bool>::new();
         for (pair @ (failure, _), goals) in std::mem::take(&mut self.pairs) {
             let Attempt::Woven(strike) = &*self.attempt(pair) else { continue };
-            let choice = Choice { pair, goals, tests: next..next + self.loom.test_count(failure, strike) };
-            next = choice.tests.end;
+            let tests = (0..self.loom.test_count(failure, strike)).map(|_| names.after(&goals[0])).collect();
+            let choice = Choice { pair, goals, tests };
             if let Some(mitigation) = model.failures[failure].mitigation {
                 taken.entry(mitigation).or_default().extend(strike.paths.iter().flat_map(|path| &path.taken));
                 if let Some(clock) = strike.paths.iter().find_map(|path| path.paused) {
-                    paused.entry(mitigation).or_default().extend(choice.test_ids().map(|id| (id, clock)));
+                    paused
+                        .entry(mitigation)
+                        .or_default()
+                        .extend(choice.tests.iter().map(|id| (id.clone(), clock)));
                 }
             } else if shown.get(&failure) != Some(&true) {
                 shown.insert(failure, self.loom.comes_to_light(&self.interp, pair, false));

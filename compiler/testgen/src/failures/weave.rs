@@ -221,8 +221,9 @@ impl<'a> Loom<'a> {
                 lacking.extend(std::mem::take(&mut covers));
             }
             let failure = Some(self.model.failures[choice.pair.0].name.clone());
-            let test = |(id, run)| Test { id, failure: failure.clone(), covers: covers.clone(), run };
-            suite.tests.extend(choice.test_ids().zip(runs).map(test));
+            let test =
+                |(id, run)| Test { id, failure: failure.clone(), covers: covers.clone(), run, origin: None };
+            suite.tests.extend(choice.tests.iter().cloned().zip(runs).map(test));
         }
         let why = self.limits.check().map_or_else(
             |doubt| doubt.to_string(),

@@ -79,6 +79,7 @@ pub fn implementation(model: &Model) -> Model {
         timers: model.timers.clone(),
         transitions: model.transitions.clone(),
         faults: model.faults.clone(),
+        ports: model.ports.clone(),
         ..Model::default()
     };
     for event in &mut bare.events {

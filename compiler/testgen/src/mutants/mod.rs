@@ -3,7 +3,9 @@
 //! `catalogue` and `expressions` list the mistakes, each as a `change` of the model and an edit of the
 //! `text`. `script` defines what kills one. `hunt` looks for such a run, in the `product` of spec and
 //! mutant or in `lockstep`; `walks` tries luck; and `trial` shares the work out among all of them.
+//! Where a rig sees less than every output at once, `bench` has the last word on what is killed.
 
+mod bench;
 mod catalogue;
 mod change;
 mod expressions;
@@ -15,16 +17,20 @@ mod text;
 mod trial;
 mod walks;
 
+pub(crate) use bench::confirm;
 pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{Model, Span};
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
 use faultweave_search::{Doubt, Limits};
+use rayon::prelude::*;
 pub use text::{Diff, Splice};
 
+use self::bench::Bench;
 use self::change::Change;
 use self::trial::{Fate, Rules, Trial};
 use crate::Options;
+use crate::rig::{Withheld, is_mitigated};
 
 /// What the ids of mutants, which are those of their goals, begin with.
 pub const PREFIX: &str = "mutant:";
@@ -126,9 +132,9 @@ pub enum Verdict {
 ///
 /// The suite's goals are taken as proofs of equivalence, so those of a suite from elsewhere must be cleared.
 pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) -> Vec<(Mutant, Verdict)> {
-    let (mutants, (tests, traces)) = (mutants(model), counted_tests(model, suite));
-    let rules =
-        Rules { withheld: crate::mitigated_faults(model), max_faults: options.max_faults, max_length: 0 };
+    let (mutants, (tests, traces)) = (chosen(model, options), counted_tests(model, suite));
+    let (part, withheld) = (options.part.as_ref(), Withheld::new(model, options, true));
+    let rules = Rules { part, withheld, max_faults: options.max_faults, max_length: 0 };
     let mut trial = Trial::new(model, &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
     let proved = suite.goals.iter().filter(|goal| goal.status == Status::Infeasible);
     let proved: rustc_hash::FxHashSet<_> = proved.map(|goal| &goal.id).collect();
@@ -145,15 +151,31 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
         Fate::Excluded(ref reason) => Verdict::Excluded(reason.clone()),
         Fate::Open(ref unknown) => Verdict::Unknown(unknown.to_string()),
     };
-    mutants.iter().cloned().zip(trial.fates.iter().map(verdict)).collect()
+    let mut verdicts = Vec::from_iter(mutants.iter().cloned().zip(trial.fates.iter().map(verdict)));
+    if let Some(bench) = Bench::new(model, options, suite) {
+        verdicts
+            .par_iter_mut()
+            .for_each(|(mutant, verdict)| *verdict = bench.review(mutant, verdict.clone()));
+    }
+    verdicts
+}
+
+/// The mutants of the machines under test that fall to this shard.
+fn chosen(model: &Model, options: &Options) -> Vec<Mutant> {
+    let mut all = mutants(model);
+    all.retain(|it| {
+        options.shard.has_name(&it.id) && options.part.as_ref().is_none_or(|part| part.owns(model, it.place))
+    });
+    all
 }
 
 /// Adds a goal for each mutant to `suite`, and tests that kill those that its tests do not.
 pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
     let is_default = options.criteria.is_empty();
-    let (mutants, (mut tests, traces)) = (mutants(model), counted_tests(model, suite));
+    let (mutants, (mut tests, traces)) = (chosen(model, options), counted_tests(model, suite));
     let rules = Rules {
-        withheld: if is_default { crate::mitigated_faults(model) } else { Vec::new() },
+        part: options.part.as_ref(),
+        withheld: Withheld::new(model, options, is_default),
         max_faults: options.max_faults,
         max_length: options.max_length.unwrap_or(MAX_LENGTH),
     };
@@ -172,9 +194,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
     for (script, &steps) in trial.scripts.iter().zip(&needed).skip(tests.len()) {
         tests.push(suite.tests.len());
         if steps > 0 {
-            let (id, run) =
-                (format!("t{}", suite.tests.len() + 1), Run::record(&interp, &script.beginning(steps)));
-            suite.tests.push(Test { id, failure: None, covers: Vec::new(), run });
+            suite.tests.push(Test { run: Run::record(&interp, &script.beginning(steps)), ..Test::default() });
         }
     }
     for (mutant, fate) in mutants.iter().zip(trial.fates) {
@@ -204,12 +224,9 @@ fn work(options: &Options, usual: u64) -> u64 {
 /// The positions and the moves of the tests that count, those without faults first.
 fn counted_tests(model: &Model, suite: &Suite) -> (Vec<usize>, Vec<Trace>) {
     let interp = Interpreter::new(model);
-    let plain = suite.tests.iter().enumerate().filter(|(_, test)| {
-        let failure = model.failures.iter().find(|failure| Some(&failure.name) == test.failure.as_ref());
-        failure.is_none_or(|failure| failure.mitigation.is_none())
-    });
-    let mut tests =
-        Vec::from_iter(plain.filter_map(|(at, test)| Some((at, test.run.replay(&interp).ok()?.trace))));
+    let plain = suite.tests.iter().enumerate().filter(|(_, test)| !is_mitigated(model, test));
+    let trace = |test: &Test| Some(test.origin.as_ref().unwrap_or(&test.run).replay(&interp).ok()?.trace);
+    let mut tests = Vec::from_iter(plain.filter_map(|(at, test)| Some((at, trace(test)?))));
     tests.sort_by_cached_key(|(_, trace)| trace.faults().len());
     tests.into_iter().unzip()
 }

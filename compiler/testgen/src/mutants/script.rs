@@ -21,18 +21,23 @@ pub enum Reaction {
     Unclear,
 }
 
+/// Makes a move of the spec on a mutant, with as many of its choices as fit.
+pub fn follow(mutant: &Interpreter<'_>, config: &Config, action: &Move, mut choices: &[Value]) -> Outcome {
+    let mut chooser = |_: &Type, menu: Menu<'_>| {
+        choices.split_off_first().filter(|value| menu.offers(value)).cloned().or_else(|| menu.get(0))
+    };
+    mutant.step(config, action, &mut chooser)
+}
+
 /// Makes the mutant follow a step in which the spec gives `expected`.
 pub fn react(
     mutant: &Interpreter<'_>,
     config: &Config,
     action: &Move,
-    mut choices: &[Value],
+    choices: &[Value],
     expected: &[Output],
 ) -> Reaction {
-    let mut chooser = |_: &Type, menu: Menu<'_>| {
-        choices.split_off_first().filter(|value| menu.offers(value)).cloned().or_else(|| menu.get(0))
-    };
-    let mut outcome = mutant.step(config, action, &mut chooser);
+    let mut outcome = follow(mutant, config, action, choices);
     match outcome.end {
         Err(Stop::Error(_)) => return Reaction::Killed,
         Err(Stop::TooMuchWork | Stop::BadChoice) => return Reaction::Unclear,

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model, Transition};
+use faultweave_model::part::Part;
 use faultweave_model::suite::Run;
 use faultweave_search::{Answer, Doubt, Limits, Query, Scope, Searcher, Target, Unknown};
 use indexmap::IndexMap;
@@ -19,6 +20,7 @@ use super::change::{self, Change};
 use super::hunt::{Ground, Hunt, Runs};
 use super::script::{Ending, Script};
 use super::walks;
+use crate::rig::Withheld;
 
 /// How many mutants are played to, and how many are hunted, side by side.
 const PLAYED_TOGETHER: usize = 64;
@@ -49,9 +51,11 @@ pub enum Fate {
 }
 
 /// Which runs may be added.
-pub struct Rules {
+pub struct Rules<'a> {
+    /// The machines under test. Only what they send then kills a mutant.
+    pub part: Option<&'a Part>,
     /// The faults that none of them injects.
-    pub withheld: Vec<FaultId>,
+    pub withheld: Withheld,
     pub max_faults: Option<u32>,
     /// Up to how many steps a run may be led on to kill a further mutant.
     pub max_length: usize,
@@ -61,7 +65,7 @@ pub struct Trial<'a> {
     ground: Ground<'a>,
     bare: Model,
     mutants: &'a [Mutant],
-    rules: Rules,
+    rules: Rules<'a>,
     usable: Vec<FaultId>,
     /// The given tests, and then the runs that were found.
     pub scripts: Vec<Script>,
@@ -77,11 +81,11 @@ impl<'a> Trial<'a> {
         model: &'a Model,
         mutants: &'a [Mutant],
         tests: Vec<Trace>,
-        rules: Rules,
+        rules: Rules<'a>,
         work: u64,
         limits: &'a Limits,
     ) -> Self {
-        let ground = Ground::new(model, limits);
+        let ground = Ground::new(rules.part.map_or(model, |part| &part.world), limits);
         let scripts = Vec::from_iter(tests.into_iter().map(|trace| {
             Script::new(&ground.spec, trace).expect("each step of a test that was replayed settles")
         }));
@@ -141,7 +145,10 @@ impl<'a> Trial<'a> {
     fn model_of(&self, at: usize) -> Model {
         let mut model = self.bare.clone();
         self.mutants[at].change.apply(self.mutants[at].place, &mut model);
-        model
+        match self.rules.part {
+            Some(part) => part.world_of(model),
+            None => model,
+        }
     }
 
     /// The first of `scripts` that kills mutant number `at`, and the work that it took to tell.
@@ -258,15 +265,14 @@ impl<'a> Trial<'a> {
         let result = stages.into_iter().find_map(|runs| match hunt.search(runs, None, budget) {
             Answer::Reached(trace) if runs == none || runs == allowed => Some(Ok(trace)),
             Answer::Reached(trace) => {
-                let needed = trace.faults().into_iter().find(|fault| self.rules.withheld.contains(fault));
-                let name = needed.map_or("", |fault| &model.faults[fault].name);
-                Some(Err(Fate::Excluded(format!(
-                    "it shows only under a fault such as `{name}`, whose effects a right implementation mitigates"
-                ))))
+                let (fault, _) = self.rules.withheld.blame(&model, &trace);
+                Some(Err(Fate::Excluded(format!("it shows only under {fault}"))))
             }
             Answer::Unknown(unknown) => {
- let lucky = if budget == FIRST_BUDGET { self.try_walks(at, &mutant, &mut played) } else { None };
- Some(lucky.ok_or(Fate::Open(unknown))) }
+                let lucky =
+                    if budget == FIRST_BUDGET { self.try_walks(at, &mutant, &mut played) } else { None };
+                Some(lucky.ok_or(Fate::Open(unknown)))
+            }
             Answer::Unreachable => None,
         });
         let unshown = match max_faults {

@@ -154,10 +154,10 @@ impl Worksheet<'_> {
     }
 }
 
-/// The tests of one failure, which are numbered in a row.
+/// The tests of one failure, in short.
 pub(super) fn test_range(tests: &[String]) -> String {
     match tests {
-        [first, _, .., last] => format!("{first} to {last}"),
+        [first, more @ ..] if !more.is_empty() => format!("{first} and {} more", more.len()),
         few => few.join(", "),
     }
 }

@@ -1,0 +1,168 @@
+//! What a rig can do: the faults that it can inject, and the part of the system that it tests.
+//!
+//! Tests are made on the whole system, so that their stimuli are realistic, and then projected on the part.
+
+use faultweave_model::interp::{Interpreter, Steps, Trace};
+use faultweave_model::ir::{FaultId, Gate, Model, Site, TransitionId};
+use faultweave_model::part::{Part, Projection};
+use faultweave_model::suite::{Run, Status, Suite, Test};
+use faultweave_model::wiring::Wiring;
+use faultweave_search::Target;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::goal::Goal;
+use crate::{Options, mutants};
+
+const OUTSIDE: &str = "it is about machines that are not under test (--sut)";
+const UNFAITHFUL: &str = "in the runs that reach it, several things happen to the machines under test in one step, and they act otherwise when a rig sends those one at a time (--sut)";
+
+/// The faults that no test injects.
+#[derive(Clone, Debug)]
+pub struct Withheld {
+    /// The rig cannot inject these.
+    lacking: Vec<FaultId>,
+    /// A right implementation does not show the effects of these, since it mitigates them.
+    mitigated: Vec<FaultId>,
+}
+
+impl Withheld {
+    pub fn new(model: &Model, options: &Options, withhold_mitigated: bool) -> Withheld {
+        let wiring = Wiring::new(model);
+        let needs_injecting = |fault| options.part.as_ref().is_none_or(|part| part.injects(fault));
+        let is_lacking = |fault: &FaultId| {
+            needs_injecting(*fault) && options.faults.as_ref().is_some_and(|faults| !faults.contains(fault))
+        };
+        let mitigated =
+            model.failures.iter().filter(|failure| withhold_mitigated && failure.mitigation.is_some());
+        Withheld {
+            lacking: model.faults.indices().filter(is_lacking).collect(),
+            mitigated: mitigated
+                .flat_map(|failure| wiring.activators[failure.fault].iter().copied())
+                .collect(),
+        }
+    }
+
+    pub fn contains(&self, fault: &FaultId) -> bool {
+        self.lacking.contains(fault) || self.mitigated.contains(fault)
+    }
+
+    pub fn is_lacking(&self, fault: FaultId) -> bool {
+        self.lacking.contains(&fault)
+    }
+
+    /// Words for the withheld fault that `trace` injects, and whether only its mitigation withholds it.
+    pub fn blame(&self, model: &Model, trace: &Trace) -> (String, bool) {
+        let faults = trace.faults();
+        let such_as = |fault: &FaultId| format!("a fault such as `{}`", model.faults[*fault].name);
+        match faults.iter().find(|fault| self.lacking.contains(fault)) {
+            Some(fault) => (such_as(fault) + ", which the rig cannot inject (--faults)", false),
+            None => {
+                let fault =
+                    faults.iter().find(|fault| self.contains(fault)).map_or("a fault".into(), such_as);
+                (fault + ", whose effects a right implementation mitigates", true)
+            }
+        }
+    }
+}
+
+/// Whether `test` expects a mitigation, and not the effects of its fault.
+pub fn is_mitigated(model: &Model, test: &Test) -> bool {
+    model.failures.iter().any(|it| Some(&it.name) == test.failure.as_ref() && it.mitigation.is_some())
+}
+
+/// Settles the goals that concern only machines outside `part`.
+pub fn exclude_outside(goals: &mut [Goal], observed: &Model, part: &Part) {
+    let takes = |transition: TransitionId| part.contains(observed.transitions[transition].machine);
+    let passes = |site| match site {
+        Site::Tried(transition) | Site::Taken(transition) => takes(transition),
+        Site::Statement(machine, _) => part.contains(machine),
+    };
+    for goal in goals.iter_mut().filter(|goal| goal.settled.is_none()) {
+        let is_inside = match &goal.target {
+            Target::Took(any) if !any.is_empty() => any.iter().copied().any(takes),
+            Target::Node(node) if let Gate::Sequence(sequence) = &observed.nodes[*node].gate => {
+                sequence.stages.iter().flatten().any(|beat| passes(beat.site))
+            }
+            _ => goal.home.is_none_or(|state| part.contains(observed.states[state].machine)),
+        };
+        goal.settled = (!is_inside).then(|| (Status::Excluded, OUTSIDE.into()));
+    }
+}
+
+/// Turns the tests of `suite` into tests of `part`. A goal that is lost on the way gets another test from `again`.
+pub fn project(
+    suite: &mut Suite,
+    observed: &Model,
+    part: &Part,
+    goals: &[Goal],
+    again: impl FnOnce(Vec<Goal>) -> Vec<Test>,
+) {
+    let targets = goals.iter().map(|goal| (goal.id.as_str(), &goal.target)).collect();
+    let projector =
+        Projector { whole: Interpreter::new(observed), alone: Interpreter::new(&part.alone), part, targets };
+    let mut lost = projector.project_all(&mut suite.tests);
+    let mut retried = again(goals.iter().filter(|goal| lost.contains(&goal.id)).cloned().collect());
+    projector.project_all(&mut retried);
+    for goal in retried.iter().flat_map(|test| &test.covers) {
+        lost.remove(goal);
+    }
+    suite.tests.extend(retried);
+    for goal in suite.goals.iter_mut().filter(|goal| lost.contains(&goal.id)) {
+        (goal.status, goal.reason) = (Status::Excluded, Some(UNFAITHFUL.into()));
+    }
+    (suite.sut, suite.tolerances_ms) = (part.names.clone(), part.alone.tolerances());
+}
+
+struct Projector<'a> {
+    whole: Interpreter<'a>,
+    alone: Interpreter<'a>,
+    part: &'a Part,
+    targets: FxHashMap<&'a str, &'a Target>,
+}
+
+impl Projector<'_> {
+    /// Projects each test, and gives the goals that this loses. A new test that has lost all of its goals is dropped.
+    fn project_all(&self, tests: &mut Vec<Test>) -> FxHashSet<String> {
+        let lost = FxHashSet::from_iter(
+            tests.par_iter_mut().flat_map_iter(|test| self.project(test)).collect::<Vec<_>>(),
+        );
+        tests.retain_mut(|test| {
+            let had_goals = !test.covers.is_empty();
+            test.covers.retain(|goal| !lost.contains(goal));
+            let is_of_use = !had_goals || !test.covers.is_empty() || !test.id.is_empty();
+            test.origin.is_some() && is_of_use
+        });
+        lost
+    }
+
+    fn project(&self, test: &mut Test) -> Vec<String> {
+        let whole = self.whole.for_test(test.failure.as_deref()).expect("a test names a failure of its spec");
+        let trace = test.run.replay(&whole).map(|it| it.trace).unwrap_or_default();
+        let projection = self.part.project(whole.failure, &trace);
+        if projection.trace.steps.is_empty() {
+            return test.covers.clone();
+        }
+        let alone = self.alone.for_failure(whole.failure);
+        test.origin = Some(std::mem::replace(&mut test.run, Run::record(&alone, &projection.trace)));
+        let is_lost = |goal: &&String| {
+            projection.faithful < trace.steps.len() && !self.survives(goal, &trace, &projection, &alone)
+        };
+        test.covers.iter().filter(is_lost).cloned().collect()
+    }
+
+    /// Whether a test still covers `goal` although the part alone departs from `trace` at some point.
+    fn survives(&self, goal: &str, trace: &Trace, projection: &Projection, alone: &Interpreter<'_>) -> bool {
+        let meets = |interp: &Interpreter<'_>, steps: &Steps, target: &Target| {
+            interp.stretches(interp.blank(), steps, None).any(|(_, outcome)| target.is_met(&outcome))
+        };
+        match self.targets.get(goal) {
+            Some(target) => {
+                meets(&self.whole, &trace.steps.slice(..projection.faithful), target)
+                    || matches!(target, Target::Took(_)) && meets(alone, &projection.trace.steps, target)
+            }
+            // Mutants are confirmed on the finished tests, and a random use stays one.
+            None => goal.starts_with(mutants::PREFIX) || goal.starts_with("usage:"),
+        }
+    }
+}

@@ -103,6 +103,7 @@ export default grammar({
         $.response,
         $.property,
         $.scenario,
+        $.common,
         $.tree,
         $.failures,
         $.mitigation,
@@ -131,7 +132,7 @@ export default grammar({
     guard: ($) => seq("if", $._expression),
     traces: ($) => seq("traces", commas($.identifier)),
     tolerates: ($) => seq("tolerates", $._expression),
-    data: ($) => seq(choice("probability", "rate"), $._expression),
+    data: ($) => seq(choice("probability", "rate"), $._expression, optional(seq("tested", $._expression))),
 
     // Machines
 
@@ -199,6 +200,7 @@ export default grammar({
         seq("duplicate", field("event", $.identifier)),
         seq("delay", field("event", $.identifier), $._expression),
       ),
+    common: ($) => seq("common", titled($), "beta", $._expression, "=", commas($.path)),
     extra_transitions: ($) => seq("in", $.path, braces($.transition)),
 
     // Properties and fault trees

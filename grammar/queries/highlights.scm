@@ -57,7 +57,7 @@
   "while" "weight" "via" "within" "traces" "tolerates"
   "machine" "var" "clamp" "wrap" "timer" "ignore" "initial" "final" "state" "entry" "exit" "priority"
   "on" "after" "every" "when" "send" "let" "if" "else" "for" "in" "is"
-  "fault" "permanent" "transient" "probability" "rate"
+  "fault" "permanent" "transient" "probability" "rate" "tested" "common" "beta"
   "override" "block" "freeze" "hold" "triggers" "drop" "corrupt" "duplicate" "delay"
   "invariant" "hazard" "property" "response" "scenario" "then" "avoid"
   "tree" "explains" "top" "gate" "event" "external"

@@ -87,6 +87,8 @@ pub struct Facts {
     pub(crate) moves: Vec<Move>,
     /// What it declares that is pointless unless something uses it.
     pub(crate) meant_for_use: Vec<(Symbol, TextRange)>,
+    /// The faults that it puts in a common-cause group, each with its instance.
+    pub(crate) grouped: Vec<((Symbol, usize), TextRange)>,
     /// What it adds to the size of the model.
     pub(crate) parts: usize,
 }

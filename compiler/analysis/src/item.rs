@@ -95,6 +95,7 @@ fn kind_of(declaration: &Declaration) -> Option<Kind> {
         Declaration::Response(_) => Kind::Response,
         Declaration::Property(_) => Kind::Property,
         Declaration::Scenario(_) => Kind::Scenario,
+        Declaration::Common(_) => Kind::Common,
     })
 }
 

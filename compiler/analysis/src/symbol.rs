@@ -42,6 +42,7 @@ kinds! {
     Response = "a response",
     Property = "a property",
     Scenario = "a scenario",
+    Common = "a common-cause group",
     Index = "an index",
     Param = "a parameter",
     Value = "a value",

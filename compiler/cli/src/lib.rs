@@ -13,5 +13,6 @@ pub mod search;
 mod sim;
 pub mod spec;
 mod status;
+mod trees;
 
 pub use status::Status;

@@ -1,8 +1,12 @@
-//! Other tools' files, read as `.weave` text or written from plain tables. This crate knows nothing of models.
+//! Other tools' files, read as `.weave` text or fault trees, or written from plain tables and trees.
+//! This crate knows nothing of models.
 
+pub mod galileo;
 pub mod graphwalker;
 pub mod mealy;
+pub mod open_psa;
 pub mod table;
+pub mod trees;
 pub mod weave;
 pub mod worksheet;
 

@@ -57,8 +57,12 @@ pub struct Names(HashSet<String>);
 impl Names {
     /// A new name as close to `wanted` as can be, spelt as a spec must spell it.
     pub fn fresh(&mut self, wanted: &str) -> String {
-        let wanted = one_line(&wanted.replace('`', "'"));
-        let mut name = if wanted.is_empty() { "unnamed".into() } else { wanted };
+        spell_name(&self.unique(&one_line(&wanted.replace('`', "'")))).into_owned()
+    }
+
+    /// `wanted`, with a number after it if it is taken.
+    pub fn unique(&mut self, wanted: &str) -> String {
+        let mut name = String::from(if wanted.is_empty() { "unnamed" } else { wanted });
         let stem = name.len();
         for number in 2.. {
             if self.0.insert(name.clone()) {
@@ -66,6 +70,6 @@ impl Names {
             }
             name.replace_range(stem.., &format!("_{number}"));
         }
-        spell_name(&name).into_owned()
+        name
     }
 }

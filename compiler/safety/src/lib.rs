@@ -2,4 +2,5 @@
 
 pub mod causes;
 pub mod fmeca;
+pub mod trees;
 pub mod verify;

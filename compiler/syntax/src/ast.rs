@@ -183,6 +183,7 @@ nodes! {
     Response: "`response NAME [STR] [tolerates N] = when A then B within DURATION [traces ..]`",
     Property: "`property NAME [STR] [tolerates N] = LTL [traces ..]`",
     Scenario: "`scenario NAME [STR] = A then B .. [avoid EXPR] [traces ..]`",
+    Common: "`common NAME [STR] beta REAL = FAULT, ..`",
 
     Var: "`var NAME: TYPE [clamp | wrap] = EXPR`",
     Timer: "`timer NAME`",
@@ -224,7 +225,7 @@ nodes! {
 unions! {
     Declaration: "A top-level declaration." = Import | Tick | Const | TypeAlias | Enum | Function | Signal | Event
         | Channel | Requirement | Machine | Fault | Invariant | Hazard | Tree | Failures | Mitigation | Response
-        | Property | Scenario,
+        | Property | Scenario | Common,
     Stmt: "A statement." = Let | Send | If | For | Assign | CallStmt | Error,
     Expr: "An expression, a type, a range or a formula." = Literal | NameExpr | Paren | Unary | Binary | Is
         | Conditional | Range | Array | Repeat | Index | Member | Call | Choose | Quantifier | Error,

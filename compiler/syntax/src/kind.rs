@@ -9,7 +9,7 @@ pub const RESERVED_WORDS: [&str; 16] = [
 ];
 
 /// The words that start a top-level declaration.
-pub const DECLARATION_KEYWORDS: [&str; 26] = [
+pub const DECLARATION_KEYWORDS: [&str; 27] = [
     "import",
     "tick",
     "const",
@@ -36,6 +36,7 @@ pub const DECLARATION_KEYWORDS: [&str; 26] = [
     "response",
     "property",
     "scenario",
+    "common",
 ];
 
 macro_rules! kinds {
@@ -80,7 +81,7 @@ kinds! {
 
     SourceFile, Error, Name, NameRef, Clause, ParamList, Param, ArgList, Body,
     Import, Tick, Const, TypeAlias, Enum, Function, Signal, Event, Channel, Requirement, Machine, Fault,
-    Invariant, Hazard, Tree, Failures, Mitigation, Response, Property, Scenario,
+    Invariant, Hazard, Tree, Failures, Mitigation, Response, Property, Scenario, Common,
     Var, Timer, State, Action, Ignore, Transition, Trigger, Rule,
     Effect, TreeNode, Failure, Field,
     Let, Send, If, For, Assign, CallStmt,

@@ -11,7 +11,7 @@ use crate::{DECLARATION_KEYWORDS, SyntaxKind};
 const ROLES: [&str; 4] = ["plant", "sensor", "controller", "actuator"];
 
 /// The words, not reserved, that can follow a name inside a top-level declaration.
-const CONTINUATIONS: [&str; 16] = [
+const CONTINUATIONS: [&str; 18] = [
     "while",
     "via",
     "weight",
@@ -20,6 +20,8 @@ const CONTINUATIONS: [&str; 16] = [
     "transient",
     "probability",
     "rate",
+    "tested",
+    "beta",
     "tolerates",
     "traces",
     "explains",

@@ -106,6 +106,9 @@ pub(crate) fn keyword(word: &str) -> Option<&'static str> {
         }
         "property" => "A temporal formula about endless runs.",
         "scenario" => "Conditions that some run must meet one after the other.",
+        "common" => "A common-cause group: faults that one cause can bring about all at once.",
+        "beta" => "The share of each member's rate or probability that is due to the common cause.",
+        "tested" => "The time between the proof tests that find this fault and mend it.",
         "var" => "A variable of the machine.",
         "clamp" => "A value outside the range becomes the nearest bound.",
         "wrap" => "A value outside the range wraps around.",

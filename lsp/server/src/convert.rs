@@ -44,7 +44,7 @@ pub fn looks(kind: Kind) -> (&'static str, SymbolKind, CompletionItemKind) {
         Kind::Tree | Kind::Failures | Kind::Failure => ("struct", S::STRUCT, C::STRUCT),
         Kind::Gate => ("variable", S::OPERATOR, C::OPERATOR),
         Kind::Event => ("variable", S::BOOLEAN, C::VALUE),
-        Kind::Fault => ("macro", S::OBJECT, C::UNIT),
+        Kind::Fault | Kind::Common => ("macro", S::OBJECT, C::UNIT),
         Kind::Label => ("decorator", S::METHOD, C::METHOD),
         Kind::Requirement => ("decorator", S::KEY, C::REFERENCE),
         Kind::Invariant | Kind::Hazard | Kind::Response | Kind::Property | Kind::Scenario => {

@@ -235,6 +235,12 @@ impl Lowerer<'_, '_> {
     /// The `probability` or `rate` of a fault or a tree's event.
     pub(super) fn figure(&mut self, node: &impl AstNode) -> Option<Figure> {
         let probability = self.fraction(node.after("probability"), "a probability").map(Figure::Probability);
-        probability.or_else(|| self.rate(node.after("rate")).map(Figure::Rate))
+        let (rate, interval) = (self.rate(node.after("rate")), self.milliseconds(node.after("tested")));
+        if let (Some(tested), None) = (node.clause("tested"), node.clause("rate")) {
+            self.report(Code::BadFigure, &tested, "a proof test needs a `rate` before it").help(
+                "only a rate says how likely the fault is between two tests: `rate 2e-6/h tested 720h`",
+            );
+        }
+        probability.or(rate.map(|rate| interval.map_or(Figure::Rate(rate), |ms| Figure::Tested(rate, ms))))
     }
 }

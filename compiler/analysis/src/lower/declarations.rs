@@ -144,6 +144,7 @@ impl<'db> Lowerer<'db, '_> {
             }
             Kind::Response => self.response(node),
             Kind::Scenario => self.scenario(node),
+            Kind::Common => self.group(node),
             Kind::Tree => self.tree(node),
             Kind::Failures => self.table(node),
             Kind::Mitigation => self.mitigation(node),

@@ -3,6 +3,7 @@
 use faultweave_diagnostics::Code;
 use faultweave_model::ir::{self, Figure, StmtKind, Trigger};
 use faultweave_syntax::ast::{self, AstNode, Expr};
+use faultweave_syntax::literal::spell_duration;
 use faultweave_syntax::{SyntaxKind, SyntaxNode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -275,9 +276,14 @@ impl Lowerer<'_, '_> {
             return;
         };
         let Some(own) = interface(self.db, fault).figure else { return };
+        // A failure's row has no place for a proof test, so one that only one side states is no disagreement.
+        let both_tested = matches!((figure, own), (Figure::Tested(..), Figure::Tested(..)));
         let show = |figure| match figure {
             Figure::Probability(it) => format!("probability {it:.3e}"),
-            Figure::Rate(it) => format!("rate {it:.3e}/h"),
+            Figure::Tested(it, ms) if both_tested => {
+                format!("rate {it:.3e}/h tested {}", spell_duration(ms as i64))
+            }
+            Figure::Rate(it) | Figure::Tested(it, _) => format!("rate {it:.3e}/h"),
         };
         if show(figure) != show(own) {
             let symbol = fault.symbol(self.db);

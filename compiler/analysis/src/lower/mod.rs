@@ -17,6 +17,7 @@ mod declarations;
 mod expr;
 mod failures;
 mod fault;
+mod group;
 mod lints;
 mod machine;
 mod names;

@@ -88,6 +88,23 @@ impl<'db> Checked<'db> {
         }
     }
 
+    /// A fault's figure is split between itself and one common cause, so no fault may be in two groups.
+    fn check_groups(&mut self) {
+        let mut first = FxHashMap::default();
+        for (item, facts) in self.items.clone().into_iter().filter(|(_, facts)| !facts.grouped.is_empty()) {
+            let mut reported = None;
+            for (member, range) in &facts.grouped {
+                if let Some(group) = first.insert(member, item.symbol(self.db))
+                    && reported.replace(range) != Some(range)
+                {
+                    let message = format!("`{}` is already in the group `{group}`", member.0);
+                    self.report(item, Code::BadFigure, *range, message)
+                        .label(Place::Declaration(group.clone()), "that group is declared here");
+                }
+            }
+        }
+    }
+
     /// Adds the warnings that need to know every use of a name, and drops those that a use answers.
     fn add_warnings(&mut self) {
         let names =
@@ -136,6 +153,7 @@ pub fn diagnostics(db: &dyn Db, system: System) -> Vec<Diagnostic> {
     let mut diagnostics = file_diagnostics(db, files(db, system));
     checked.check_items();
     checked.check_failure_names();
+    checked.check_groups();
     checked.check_recursion();
     // An error may hide the very use that would answer a warning.
     if diagnostics.is_empty() && !checked.findings.iter().any(|(_, it)| it.diagnostic.is_error()) {

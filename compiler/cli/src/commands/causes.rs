@@ -2,17 +2,22 @@
 
 use anyhow::anyhow;
 use faultweave_diagnostics::wording::{listed, near_miss};
+use faultweave_formats::trees::{Trees, to_spec};
+use faultweave_formats::weave::comment;
 use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::Claim;
+use faultweave_model::ir::{Claim, Model};
 use faultweave_model::suite::Run;
 use faultweave_safety::causes::{Cause, Causes, Options, Report, causes};
+use faultweave_safety::trees::DEFAULT_MISSION;
+use faultweave_safety::trees::implied::{self, Odds};
 use serde::Serialize;
 
 use crate::Status;
-use crate::output::{Format, Output};
+use crate::output::{self, Format, Output};
 use crate::render::causes::{CauseList, show_set};
 use crate::search::SearchArgs;
 use crate::spec::Spec;
+use crate::trees::Mission;
 
 /// With more causes than this, the text shows their runs only on request.
 const MAX_TOLD: usize = 12;
@@ -34,6 +39,13 @@ pub struct Args {
     /// Show the run of each cause, however many there are
     #[arg(long)]
     runs: bool,
+
+    /// Write the fault tree that the causes imply, as a spec
+    #[arg(long, conflicts_with_all = ["runs", "format"])]
+    tree: bool,
+
+    #[command(flatten)]
+    mission: Mission,
 
     /// The form of the causes [default: json for a PATH that ends in .json, else text]
     #[arg(long, value_enum)]
@@ -75,25 +87,37 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         max_faults: args.search.max_faults,
         budget: None,
     };
-    let report = args.search.run(|search| {
+    let mission = args.mission.of(Some(&model));
+    let (report, odds) = args.search.run(|search| {
         let mut tell = |hazard: &Claim, cause: &Cause| {
             search.note(format!("found a cause of {}: {}", hazard.name, show_set(&model, &cause.faults)))
         };
-        causes(&model, &options, &search.limits, &mut tell)
+        let report = causes(&model, &options, &search.limits, &mut tell);
+        let odds =
+            implied::odds(&model, &report, &options.given, mission, &search.limits).filter(|_| !args.tree);
+        (report, odds)
     })?;
+    args.mission.warn_if_assumed(Some(&model), odds.as_ref().is_some_and(|it| it.mission.is_some()));
 
     let (interp, found) =
         (Interpreter::new(&model), || report.hazards.iter().flat_map(|hazard| &hazard.causes.found));
     match args.output.format(args.format) {
+        _ if args.tree => args.output.bytes(implied_spec(&model, &report, &options)?.as_bytes())?,
         Format::Text => {
             let runs = args.runs || found().count() <= MAX_TOLD;
             let hint = if runs { "" } else { "\nFor the run of each cause, add --runs.\n" };
             args.output.text(&format!(
                 "{}{hint}",
-                CauseList { interp: &interp, report: &report, given: &options.given, runs }
+                CauseList {
+                    interp: &interp,
+                    report: &report,
+                    given: &options.given,
+                    runs,
+                    odds: odds.as_ref()
+                }
             ))?;
         }
-        Format::Json => args.output.json(&Json::new(&interp, &report, &options))?,
+        Format::Json => args.output.json(&Json::new(&interp, &report, &options, odds.as_ref()))?,
     }
     let searches = report
         .hazards
@@ -109,12 +133,32 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     })
 }
 
+/// The spec with a tree for each hazard, whose minimal cut sets are its causes.
+fn implied_spec(model: &Model, report: &Report, options: &Options) -> anyhow::Result<String> {
+    let mut warnings = Vec::new();
+    for hazard in &report.hazards {
+        let doubt = implied::doubt(report, hazard);
+        warnings.extend(doubt.map(|doubt| format!("`{}` may have other causes: {doubt}", hazard.claim.name)));
+    }
+    warnings.iter().for_each(output::warning);
+    let mut heading = comment("Each tree says which faults must have occurred for its hazard to be reached.");
+    heading +=
+        &comment("Order and timing are left out, so its probability is an upper bound on the hazard's.");
+    if !options.given.is_empty() {
+        heading += &comment(&format!("These are given: {}.", show_set(model, &options.given)));
+    }
+    let spec = to_spec(&Trees { forest: implied::forest(model, report), warnings }, DEFAULT_MISSION)?;
+    Ok(format!("{heading}\n{}", spec.text))
+}
+
 #[derive(Serialize)]
 struct Json<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     given: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_faults: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mission_hours: Option<f64>,
     hazards: Vec<JsonHazard<'a>>,
     /// The minimal sets of faults that lead to a run-time error.
     errors: Vec<JsonCause<'a>>,
@@ -128,6 +172,12 @@ struct JsonHazard<'a> {
     /// Why it is not complete.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    /// If faults have figures: no less than the probability that it is reached within the mission.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    upper_bound: Option<f64>,
+    /// Why it has no such bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_bound_reason: Option<String>,
     causes: Vec<JsonCause<'a>>,
     /// For a tree that explains a hazard, the causes of that hazard which it does not foresee.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -139,30 +189,40 @@ struct JsonHazard<'a> {
 #[derive(Serialize)]
 struct JsonCause<'a> {
     faults: Vec<&'a str>,
+    /// That all of them occur within the mission.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probability: Option<f64>,
     trace: Run,
 }
 
 impl<'a> Json<'a> {
-    fn new(interp: &Interpreter<'a>, report: &'a Report, options: &Options) -> Self {
+    fn new(interp: &Interpreter<'a>, report: &'a Report, options: &Options, odds: Option<&Odds>) -> Self {
         let model = interp.model;
-        let list = |causes: &Causes| {
+        let list = |causes: &Causes| -> Vec<_> {
             causes
                 .found
                 .iter()
                 .map(|it| JsonCause {
                     faults: model.fault_names(&it.faults),
+                    probability: None,
                     trace: Run::record(interp, &it.trace),
                 })
                 .collect()
         };
         let is_complete = |causes: &Causes| causes.unknown.is_none() && report.max_faults.is_none();
-        let hazards = report.hazards.iter().map(|hazard| {
+        let hazards = report.hazards.iter().enumerate().map(|(at, hazard)| {
             let (reason, missed) = (report.caveat(hazard), hazard.missed.as_ref());
-            let (name, causes) = (&hazard.claim.name, list(&hazard.causes));
+            let (name, mut causes) = (&hazard.claim.name, list(&hazard.causes));
+            let odds = odds.map(|it| &it.hazards[at]);
+            for (cause, probability) in causes.iter_mut().zip(odds.into_iter().flat_map(|it| &it.causes)) {
+                cause.probability = *probability;
+            }
             JsonHazard {
                 name,
                 complete: reason.is_none(),
                 reason,
+                upper_bound: odds.and_then(|it| it.bound.clone().ok()),
+                no_bound_reason: odds.and_then(|it| it.bound.clone().err()),
                 causes,
                 missed: missed.map(list),
                 missed_complete: missed.map(is_complete),
@@ -171,6 +231,7 @@ impl<'a> Json<'a> {
         Json {
             given: model.fault_names(&options.given),
             max_faults: report.max_faults,
+            mission_hours: odds.and_then(|it| it.mission),
             hazards: hazards.collect(),
             errors: list(&report.errors),
             errors_complete: is_complete(&report.errors),

@@ -3,23 +3,29 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
+use faultweave_formats::trees::to_spec;
 use faultweave_formats::worksheet::{self, Field, RateUnit};
 use faultweave_formats::{graphwalker, mealy};
+use faultweave_safety::trees::DEFAULT_MISSION;
 
-use crate::Status;
 use crate::output::{self, Output};
+use crate::{Status, trees};
 
 /// The arguments of `import`.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The file, whose ending says what it is: a worksheet (.csv, .tsv, .xlsx), a Mealy machine (.dot, .gv)
-    /// or GraphWalker models (.json)
+    /// The file, whose ending says what it is: a worksheet (.csv, .tsv, .xlsx), a Mealy machine (.dot, .gv),
+    /// GraphWalker models (.json), or fault trees from Open-PSA (.xml) or Galileo (.dft)
     #[arg(value_name = "FILE")]
     file: PathBuf,
 
-    /// Further GraphWalker files of the same system
+    /// Further GraphWalker or Open-PSA files of the same system
     #[arg(value_name = "MORE")]
     more: Vec<PathBuf>,
+
+    /// The time at which to evaluate an Open-PSA law that a spec cannot state [default: 8760h]
+    #[arg(long, value_name = "DURATION", value_parser = trees::hours)]
+    mission: Option<f64>,
 
     #[command(flatten)]
     output: Output,
@@ -82,7 +88,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     };
     let bytes = read(&args.file)?;
     let ending = args.file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    ensure!(args.more.is_empty() || ending == "json", "only GraphWalker files can be imported together");
+    ensure!(
+        args.more.is_empty() || ending == "json" || ending == "xml",
+        "only GraphWalker or Open-PSA files can be imported together"
+    );
     let imported = match ending.as_str() {
         "csv" | "tsv" => worksheet::from_csv(&bytes, &args.worksheet.options()),
         "xlsx" | "xlsm" => worksheet::from_xlsx(&bytes, &args.worksheet.options()),
@@ -93,6 +102,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
                 files.push((file.display().to_string(), read(file)?));
             }
             graphwalker::from_json(&files)
+        }
+        "xml" | "dft" => {
+            args.more.iter().try_for_each(|file| read(file).map(drop))?;
+            let mission = args.mission.unwrap_or(DEFAULT_MISSION);
+            trees::read(&[&[args.file.clone()], &args.more[..]].concat(), mission)?
+                .and_then(|it| to_spec(&it, mission))
         }
         _ => {
             bail!("cannot tell what {path} is from its ending; `faultweave import --help` lists the endings")

@@ -8,6 +8,7 @@ pub mod check;
 pub mod explain;
 pub mod fmeca;
 pub mod fmt;
+pub mod fta;
 pub mod import;
 pub mod ir;
 pub mod lsp;
@@ -52,6 +53,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Find the minimal sets of faults that bring each hazard about
     Causes(causes::Args),
+    /// Work out the probability, minimal cut sets and importance measures of fault trees
+    Fta(fta::Args),
     /// Work out the failure tables' criticality and cost, and the return on testing them
     Fmeca(fmeca::Args),
     /// Convert another tool's file into a spec
@@ -78,6 +81,7 @@ impl Command {
             Command::Mutate(args) => mutate::run(args),
             Command::Verify(args) => verify::run(args),
             Command::Causes(args) => causes::run(args),
+            Command::Fta(args) => fta::run(args),
             Command::Fmeca(args) => fmeca::run(args),
             Command::Import(args) => import::run(args),
             Command::Sim(args) => sim::run(args),

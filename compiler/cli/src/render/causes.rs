@@ -5,6 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use faultweave_model::interp::{Interpreter, Stop};
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_safety::causes::{Cause, Hazard, Report};
+use faultweave_safety::trees::implied::{HazardOdds, Odds};
+use faultweave_safety::trees::significant;
 
 use super::count;
 use super::story::Story;
@@ -20,6 +22,8 @@ pub struct CauseList<'a> {
     pub given: &'a [FaultId],
     /// Whether to tell the runs.
     pub runs: bool,
+    /// The figures, if any fault has one.
+    pub odds: Option<&'a Odds>,
 }
 
 /// A set of faults: `a + b`.
@@ -33,7 +37,7 @@ impl CauseList<'_> {
         if self.runs { write!(f, "{}", Story::of(&self.interp.story(&cause.trace, None))) } else { Ok(()) }
     }
 
-    fn write_hazard(&self, f: &mut Formatter<'_>, hazard: &Hazard) -> fmt::Result {
+    fn write_hazard(&self, f: &mut Formatter<'_>, hazard: &Hazard, odds: Option<&HazardOdds>) -> fmt::Result {
         let (claim, found, caveat) = (&hazard.claim, &hazard.causes.found, self.report.caveat(hazard));
         write!(
             f,
@@ -47,14 +51,23 @@ impl CauseList<'_> {
             (n, None) => writeln!(f, "{}", count(n, "cause"))?,
             (n, Some(_)) => writeln!(f, "at least {}", count(n, "cause"))?,
         }
-        for cause in found {
+        let within =
+            self.odds.and_then(|it| it.mission).map_or(String::new(), |hours| format!(" within {hours} h"));
+        match odds.filter(|_| !found.is_empty()).map(|it| &it.bound) {
+            Some(Ok(bound)) => writeln!(f, "  probability{within}: at most {}", significant(*bound))?,
+            Some(Err(reason)) => writeln!(f, "  {DOUBT}no bound on its probability{DOUBT:#}: {reason}")?,
+            None => {}
+        }
+        for (at, cause) in found.iter().enumerate() {
+            let figure = odds.and_then(|it| it.causes[at]).filter(|_| !cause.faults.is_empty());
+            let figure = figure.map_or(String::new(), |it| format!("  {}", significant(it)));
             let remark = match (cause.faults.len(), self.given.is_empty()) {
                 (0, true) => format!("  {BAD}the design itself is unsafe{BAD:#}"),
                 (0, false) => format!("  {BAD}no further fault is needed{BAD:#}"),
                 (1, true) => format!("  {DOUBT}single point of failure{DOUBT:#}"),
                 _ => String::new(),
             };
-            self.write_cause(f, cause, &remark)?;
+            self.write_cause(f, cause, &(figure + &remark))?;
         }
         caveat.iter().try_for_each(|caveat| writeln!(f, "  {DOUBT}incomplete{DOUBT:#}: {caveat}"))?;
         if let Some(missed) = &hazard.missed {
@@ -90,7 +103,7 @@ impl Display for CauseList<'_> {
         }
         for (at, hazard) in hazards.iter().enumerate() {
             write!(f, "{}", if at > 0 { "\n" } else { "" })?;
-            self.write_hazard(f, hazard)?;
+            self.write_hazard(f, hazard, self.odds.map(|it| &it.hazards[at]))?;
         }
         if !errors.found.is_empty() {
             writeln!(

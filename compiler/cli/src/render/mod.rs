@@ -2,11 +2,18 @@
 
 pub mod causes;
 pub mod fmeca;
+pub mod fta;
 pub mod ir;
 pub mod mutants;
 pub mod story;
 pub mod suite;
 pub mod verdicts;
+
+use std::fmt::{self, Formatter};
+
+use faultweave_formats::weave::one_line;
+
+use crate::output::style::FAINT;
 
 /// A count with its noun: "1 test", "2 tests".
 pub fn count(n: usize, noun: &str) -> String {
@@ -21,4 +28,16 @@ pub fn column<T: AsRef<str>>(texts: impl IntoIterator<Item = T>, most: usize) ->
         .filter(|&width| width <= most)
         .max()
         .unwrap_or(0)
+}
+
+/// Writes rows in columns, the first as their heading.
+fn grid(f: &mut Formatter<'_>, rows: impl IntoIterator<Item = Vec<String>>) -> fmt::Result {
+    let rows: Vec<Vec<_>> = rows.into_iter().map(|row| row.iter().map(|it| one_line(it)).collect()).collect();
+    let widths: Vec<_> = (0..rows[0].len()).map(|at| column(rows.iter().map(|row| &row[at]), 48)).collect();
+    for (number, row) in rows.iter().enumerate() {
+        let line: String = row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}")).collect();
+        let style = if number == 0 { FAINT } else { anstyle::Style::new() };
+        writeln!(f, "{style}{}{style:#}", line.trim_end())?;
+    }
+    Ok(())
 }

@@ -12,6 +12,33 @@ pub enum Figure {
     Probability(f64),
     /// A constant rate, per hour.
     Rate(f64),
+    /// A constant rate per hour, and the milliseconds between the proof tests that find the fault.
+    Tested(f64, u64),
+}
+
+impl Figure {
+    /// The rate per hour, if it has one.
+    pub fn rate(self) -> Option<f64> {
+        match self {
+            Figure::Probability(_) => None,
+            Figure::Rate(rate) | Figure::Tested(rate, _) => Some(rate),
+        }
+    }
+}
+
+/// A `common` declaration: faults that a common cause can bring about all at once. It changes only figures.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Group {
+    /// Its name.
+    pub name: String,
+    /// Its title.
+    pub title: Option<String>,
+    /// The share of each member's figure that is due to the common cause.
+    pub beta: f64,
+    /// The faults, which are in no other group.
+    pub members: Vec<FaultId>,
+    /// Its name in the source.
+    pub span: Span,
 }
 
 /// One fault instance.

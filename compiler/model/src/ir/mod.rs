@@ -59,6 +59,8 @@ pub struct Model {
     pub transitions: IndexVec<TransitionId, Transition>,
     /// Fault instances, and the faults that external and unbound tree events act as.
     pub faults: IndexVec<FaultId, Fault>,
+    /// Common-cause groups.
+    pub groups: Vec<Group>,
     /// Everything that observes the system. Each node comes after the nodes that it reads.
     pub nodes: IndexVec<NodeId, Node>,
     /// Fault trees.

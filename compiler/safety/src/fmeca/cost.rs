@@ -69,9 +69,9 @@ impl Figures {
     /// The figures of `failure`.
     pub fn of(model: &Model, failure: &Failure, standard: Standard) -> Figures {
         let ratio = failure.ratio.unwrap_or(1.0);
-        let rate = failure.rate.or(match model.faults[failure.fault].figure {
+        let rate = failure.rate.or(match model.faults[failure.fault].figure.and_then(Figure::rate) {
             // A fault's rate is that of the mode, with the ratio already in it.
-            Some(Figure::Rate(rate)) if ratio > 0.0 => Some(rate / ratio),
+            Some(rate) if ratio > 0.0 => Some(rate / ratio),
             _ => None,
         });
         let mission = model.tables[failure.table].mission_ms.map(|ms| ms as f64 / 3.6e6);

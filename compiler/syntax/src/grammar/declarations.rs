@@ -104,6 +104,7 @@ pub(super) fn file<'a>() -> Rule<'a> {
             &["scenario"],
             node(K::Scenario, seq![titled, value, many(e.clause("then")), optional("avoid"), traces()]),
         ),
+        (&["common"], node(K::Common, seq![titled, e.need_clause("beta"), need_t("="), commas(&e.path)])),
         (&["tree"], node(K::Tree, tree)),
         (&["failures"], node(K::Failures, seq![titled, optional("mission"), need("`{`", &failures_body(e))])),
         (&["mitigation"], node(K::Mitigation, mitigation)),

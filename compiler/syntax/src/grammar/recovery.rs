@@ -295,7 +295,7 @@ impl Items {
 }
 
 /// The keywords that go on with an item, rather than start one.
-const CLAUSES: [&str; 13] = [
+const CLAUSES: [&str; 14] = [
     "while",
     "via",
     "weight",
@@ -304,6 +304,7 @@ const CLAUSES: [&str; 13] = [
     "external",
     "probability",
     "rate",
+    "tested",
     "tolerates",
     "explains",
     "mission",

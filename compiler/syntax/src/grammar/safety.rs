@@ -34,9 +34,10 @@ static NODES: Items =
 static ROWS: Items = Items { what: "`failure`", keywords: &["failure"], advice: |_| None };
 static FIELDS: Items = Items { what: "a field such as `fault: NAME`", keywords: &[], advice: |_| None };
 
-/// `probability P` or `rate R/h`, if it is there.
+/// `probability P` or `rate R/h [tested DURATION]`, if it is there.
 pub(super) fn data<'a>(e: &Expressions<'a>) -> Rule<'a> {
-    opt(alt![e.clause("probability"), e.clause("rate")])
+    let figure = opt(alt![e.clause("probability"), e.clause("rate")]);
+    seq![figure, opt(e.clause("tested"))]
 }
 
 pub(super) fn fault_body<'a>(e: &Expressions<'a>, extra: &Rule<'a>) -> Rule<'a> {

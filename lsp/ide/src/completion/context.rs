@@ -98,6 +98,7 @@ fn introducer(previous: &SyntaxToken) -> Option<String> {
     match (parent.kind(), previous.text()) {
         (K::Field, ":" | ",") => Some(format!("{}:", parent.keyword())),
         (K::Clause | K::Ignore | K::Effect, ",") => Some(parent.keyword().to_owned()),
+        (K::Common, "=" | ",") => Some("common members".into()),
         (K::Transition, ":") => Some("priority".into()),
         (K::Mitigation, "then") => Some("rule".into()),
         (K::Param, "in") | (K::NameRef | K::Name | K::Field, _) | (K::Function, "->") => None,
@@ -119,6 +120,7 @@ fn introduced(keyword: &str) -> Option<Vec<Wanted>> {
         "traces" | "traces:" => vec![Names(&[Kind::Requirement])],
         "explains" => vec![Names(&[Kind::Hazard, Kind::Tree])],
         "triggers" | "fault:" => vec![Names(&[Kind::Fault])],
+        "common members" => vec![Names(&[Kind::Fault]), Qualified(Kind::Tree, &[Kind::Event])],
         "mitigation:" => vec![Names(&[Kind::Mitigation])],
         "severity:" => vec![Severities],
         "item:" | "effect:" | "cause:" | "note:" | "rate:" | "ratio:" | "loss:" | "import" => Vec::new(),
@@ -127,7 +129,7 @@ fn introduced(keyword: &str) -> Option<Vec<Wanted>> {
         "override" | "hold" => vec![Names(&[Kind::Signal]), machine_part(&[Kind::Signal])],
         "in" => vec![Names(&[Kind::Machine]), machine_part(&[Kind::State])],
         "rollback" | "rollforward" | "deferred" | "applies:" => vec![machine_part(&[Kind::State])],
-        "after" | "every" | "tick" | "mission" | "tolerates" | "weight" | "retry" | "cost:" => {
+        "after" | "every" | "tick" | "mission" | "tested" | "tolerates" | "weight" | "retry" | "cost:" => {
             vec![Names(&[Kind::Const])]
         }
         "priority" => vec![Keywords(&["on", "after", "every", "when"])],
@@ -248,6 +250,8 @@ fn continuation(previous: &SyntaxToken) -> Vec<Wanted> {
             (K::Event, "message") => &["via"],
             (K::Event | K::Channel, _) | (K::Field, "safe") => &["within"],
             (K::Effect, "drop") => &["if"],
+            (K::Fault | K::TreeNode, _) if has("rate") && !has("tested") => &["tested"],
+            (K::Common, _) if !has("beta") => &["beta"],
             (K::Fault, _) if node.has("permanent") || node.has("transient") => {
                 &["while", "probability", "rate"]
             }

@@ -6,6 +6,7 @@
 
 mod causes;
 mod dead;
+mod figures;
 mod lenses;
 mod missing;
 mod verdicts;
@@ -25,7 +26,7 @@ use crate::diagnostics::{Diagnostic, Level, Origin};
 use crate::{FileRange, Snapshot};
 
 /// The passes, those whose findings are most urgent first.
-const PASSES: [fn(&mut Pass<'_>); 2] = [verdicts::find, causes::find];
+const PASSES: [fn(&mut Pass<'_>); 3] = [verdicts::find, figures::find, causes::find];
 
 /// What to search for, and at what cost.
 #[derive(Clone, Debug)]

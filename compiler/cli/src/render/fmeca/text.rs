@@ -3,13 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use faultweave_formats::table::Cell;
-use faultweave_formats::weave::one_line;
 use faultweave_safety::fmeca::Cost;
 
 use super::tables::test_range;
 use super::{Worksheet, severity_name};
-use crate::output::style::{BAD, FAINT, STRONG};
-use crate::render::column;
+use crate::output::style::{BAD, STRONG};
+use crate::render::grid;
 
 /// How many failures stand side by side in the matrix.
 const MATRIX_COLUMNS: usize = 12;
@@ -31,18 +30,6 @@ pub(super) fn dollars(cost: Option<Cost>) -> String {
 fn figure(value: Option<f64>) -> String {
     let rounded = value.and_then(|value| format!("{value:.3e}").parse().ok());
     rounded.map_or("-".into(), faultweave_formats::weave::real)
-}
-
-/// Writes rows in columns, the first as their heading.
-fn grid(f: &mut Formatter<'_>, rows: impl IntoIterator<Item = Vec<String>>) -> fmt::Result {
-    let rows: Vec<Vec<_>> = rows.into_iter().map(|row| row.iter().map(|it| one_line(it)).collect()).collect();
-    let widths: Vec<_> = (0..rows[0].len()).map(|at| column(rows.iter().map(|row| &row[at]), 48)).collect();
-    for (number, row) in rows.iter().enumerate() {
-        let line: String = row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}")).collect();
-        let style = if number == 0 { FAINT } else { anstyle::Style::new() };
-        writeln!(f, "{style}{}{style:#}", line.trim_end())?;
-    }
-    Ok(())
 }
 
 fn headed(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> impl Iterator<Item = Vec<String>> {

@@ -1,0 +1,206 @@
+//! The figures of fault trees, as text and as JSON.
+
+use std::fmt::{self, Display, Formatter};
+
+use faultweave_formats::weave::one_line;
+use faultweave_fta::{Analysis, BigUint, CutSets, Importance, Probability, Question, Top};
+use faultweave_safety::trees::significant;
+use serde_json::{Value, json};
+
+use super::grid;
+use crate::output::style::{DOUBT, FAINT, STRONG};
+
+/// How many single points of failure the text names.
+const MAX_SINGLE_POINTS: usize = 40;
+
+const DEFINITIONS: &str = "\
+P is the top's probability, P1 is P given the event, and P0 is P without it.
+Birnbaum = P1 - P0, Fussell-Vesely = (P - P0) / P, achievement = P1 / P, reduction = P / P0.";
+
+/// What is known of one tree.
+pub struct Answer<'a> {
+    /// The tree.
+    pub top: &'a Top,
+    /// What is known.
+    pub analysis: Analysis,
+}
+
+/// What is known of all trees.
+pub struct TreeList<'a> {
+    /// One for each tree.
+    pub answers: &'a [Answer<'a>],
+    /// What was asked.
+    pub question: &'a Question,
+}
+
+/// How many sets are of a higher order than those that were counted apart.
+fn of_higher_order(sets: &CutSets) -> Option<BigUint> {
+    let counted: BigUint = sets.by_order.iter().map(|(_, count)| count).sum();
+    (counted < sets.count).then(|| &sets.count - counted)
+}
+
+impl TreeList<'_> {
+    fn write_probability(&self, f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
+        let when =
+            if analysis.is_timed { format!(" after {} h", self.question.mission) } else { String::new() };
+        write!(f, "  probability{when}: ")?;
+        match &analysis.probability {
+            Probability::Exact(it) => writeln!(f, "{STRONG}{}{STRONG:#}", significant(*it))?,
+            Probability::Between { lower, upper, reason } => {
+                let bounds = match (*lower, *upper) {
+                    (0.0, 1.0) => "unknown".into(),
+                    (0.0, _) => format!("at most {} (a bound)", significant(*upper)),
+                    (_, 1.0) => format!("at least {} (a bound)", significant(*lower)),
+                    _ => format!("between {} and {} (bounds)", significant(*lower), significant(*upper)),
+                };
+                writeln!(f, "{DOUBT}{bounds}{DOUBT:#}\n  no exact figure: {}", one_line(reason))?;
+            }
+        }
+        analysis
+            .peak
+            .iter()
+            .try_for_each(|&it| writeln!(f, "  just before a proof test: at most {}", significant(it)))
+    }
+
+    fn write_cut_sets(&self, f: &mut Formatter<'_>, sets: &CutSets) -> fmt::Result {
+        let scope =
+            self.question.max_order.filter(|_| !sets.are_all).map(|most| format!(" up to order {most}"));
+        writeln!(f, "  minimal cut sets{}: {STRONG}{}{STRONG:#}", scope.unwrap_or_default(), sets.count)?;
+        let orders = sets.by_order.iter().map(|(order, count)| (format!("order {order}"), count.to_string()));
+        let orders: Vec<_> =
+            orders.chain(of_higher_order(sets).map(|it| ("higher".into(), it.to_string()))).collect();
+        let width = orders.iter().map(|(order, count)| order.len() + count.len()).max().unwrap_or(0);
+        for (order, count) in &orders {
+            writeln!(f, "    {order}  {count:>0$}", width - order.len())?;
+        }
+        if sets.by_order.first().is_some_and(|&(order, _)| order == 0) {
+            writeln!(f, "  {DOUBT}the top needs no failure{DOUBT:#}")?;
+        }
+        if !sets.are_sufficient {
+            writeln!(
+                f,
+                "  {FAINT}cut sets leave out order and time: the top needs one, but one may not be enough{FAINT:#}"
+            )?;
+        }
+        if !sets.single_points.is_empty() {
+            let (named, more) = sets.single_points.split_at(sets.single_points.len().min(MAX_SINGLE_POINTS));
+            let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+            writeln!(f, "  {DOUBT}single points of failure{DOUBT:#}: {}{more}", one_line(&named.join(", ")))?;
+        }
+        if sets.listed.is_empty() {
+            return Ok(());
+        }
+        let heading =
+            vec!["probability".to_owned(), format!("cut set ({} of {})", sets.listed.len(), sets.count)];
+        let rows = sets.listed.iter().map(|set| {
+            let events = if set.events.is_empty() { "no failure".into() } else { set.events.join(" + ") };
+            vec![set.probability.map_or("-".into(), significant), events]
+        });
+        writeln!(f)?;
+        grid(f, [heading].into_iter().chain(rows))
+    }
+
+    fn write_tree(&self, f: &mut Formatter<'_>, Answer { top, analysis }: &Answer<'_>) -> fmt::Result {
+        let title = top.title.as_ref().map_or(String::new(), |title| format!(" ({})", one_line(title)));
+        writeln!(f, "{STRONG}{}{STRONG:#}{title}", one_line(&top.name))?;
+        self.write_probability(f, analysis)?;
+        match (&analysis.cut_sets, &analysis.halt) {
+            (Some(sets), _) => self.write_cut_sets(f, sets)?,
+            (None, Some(halt)) if self.question.cut_sets => {
+                writeln!(f, "  minimal cut sets: {DOUBT}unknown{DOUBT:#}: {halt}")?
+            }
+            _ => {}
+        }
+        if analysis.importance.is_empty() {
+            let lacking =
+                "  no importance: it needs an exact probability, and events whose order does not matter\n";
+            return f.write_str(if self.question.importance { lacking } else { "" });
+        }
+        let heading = ["event", "probability", "Birnbaum", "Fussell-Vesely", "achievement", "reduction"];
+        let row = |it: &Importance| {
+            let figures = [it.probability, it.birnbaum, it.fussell_vesely, it.achievement, it.reduction];
+            [it.event.clone()].into_iter().chain(figures.map(significant)).collect()
+        };
+        writeln!(f)?;
+        grid(f, [heading.map(String::from).to_vec()].into_iter().chain(analysis.importance.iter().map(row)))
+    }
+
+    /// The whole result.
+    pub fn json(&self) -> Value {
+        let mut all = json!({"mission_hours": self.question.mission});
+        if let Some(most) = self.question.max_order {
+            all["max_faults"] = most.into();
+        }
+        all["trees"] = self.answers.iter().map(|it| self.tree_json(it)).collect();
+        all
+    }
+
+    fn tree_json(&self, Answer { top, analysis }: &Answer<'_>) -> Value {
+        let mut tree = json!({"name": top.name, "probability": null, "cut_set_count": null});
+        let is_whole = analysis.halt.is_none() && analysis.cut_sets.as_ref().is_none_or(|it| it.are_all);
+        tree["complete"] = is_whole.into();
+        match &analysis.probability {
+            Probability::Exact(it) => tree["probability"] = (*it).into(),
+            Probability::Between { lower, upper, reason } => {
+                (tree["lower_bound"], tree["upper_bound"]) = ((*lower).into(), (*upper).into());
+                tree["reason"] = reason[..].into();
+            }
+        }
+        analysis.halt.iter().for_each(|halt| tree["limit"] = halt.to_string().into());
+        analysis.peak.iter().for_each(|&peak| tree["peak_bound"] = peak.into());
+        if let Some(sets) = &analysis.cut_sets {
+            tree["cut_set_count"] = count(&sets.count);
+            tree["cut_sets_by_order"] =
+                sets.by_order.iter().map(|(order, n)| json!({"order": order, "count": count(n)})).collect();
+            of_higher_order(sets).iter().for_each(|n| tree["cut_sets_of_higher_order"] = count(n));
+            tree["cut_sets_sufficient"] = sets.are_sufficient.into();
+            tree["single_points"] = json!(sets.single_points);
+            if self.question.list > 0 {
+                tree["cut_sets"] = sets.listed.iter().map(|it| json!(it.events)).collect();
+                tree["cut_set_probabilities"] = sets.listed.iter().map(|it| json!(it.probability)).collect();
+                tree["all_listed"] = (sets.count == sets.listed.len().into()).into();
+            }
+        }
+        if self.question.importance {
+            let event = |it: &Importance| {
+                json!({
+                    "event": it.event, "probability": it.probability, "birnbaum": it.birnbaum,
+                    "fussell_vesely": ratio(it.fussell_vesely),
+                    "achievement_worth": ratio(it.achievement), "reduction_worth": ratio(it.reduction),
+                })
+            };
+            tree["importance"] = analysis.importance.iter().map(event).collect();
+        }
+        tree
+    }
+}
+
+/// A number, or its digits as a string if it has more than 64 bits, which few readers of JSON would keep.
+fn count(count: &BigUint) -> Value {
+    u64::try_from(count).map_or_else(|_| count.to_string().into(), Value::from)
+}
+
+/// JSON has no infinite number, so that is a string. Zero over zero is `null`.
+fn ratio(value: f64) -> Value {
+    match value {
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ => value.into(),
+    }
+}
+
+impl Display for TreeList<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.answers.is_empty() {
+            writeln!(f, "There is no fault tree.")?;
+        }
+        for (at, answer) in self.answers.iter().enumerate() {
+            write!(f, "{}", if at > 0 { "\n" } else { "" })?;
+            self.write_tree(f, answer)?;
+        }
+        if self.answers.iter().any(|it| !it.analysis.importance.is_empty()) {
+            writeln!(f, "\n{FAINT}{DEFINITIONS}{FAINT:#}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! What the commands about fault trees have in common: the mission, and other tools' files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use faultweave_formats::trees::Trees;
+use faultweave_formats::{Error, galileo, open_psa};
+use faultweave_model::Model;
+use faultweave_safety::trees::{DEFAULT_MISSION, stated_mission};
+
+use crate::output;
+
+/// `[--mission DURATION]`. Flatten it into the command's arguments.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Mission {
+    /// How long rates act, as in 10h or 0.5h [default: that of the spec's failure tables, else 8760h]
+    #[arg(long = "mission", value_name = "DURATION", value_parser = hours)]
+    hours: Option<f64>,
+}
+
+impl Mission {
+    fn stated(&self, model: Option<&Model>) -> Option<f64> {
+        self.hours.or_else(|| stated_mission(model?))
+    }
+
+    /// Its length in hours.
+    pub fn of(&self, model: Option<&Model>) -> f64 {
+        self.stated(model).unwrap_or(DEFAULT_MISSION)
+    }
+
+    /// Warns if a result `depends` on a length that nobody stated.
+    pub fn warn_if_assumed(&self, model: Option<&Model>, depends: bool) {
+        if depends && self.stated(model).is_none() {
+            output::warning(format_args!(
+                "the figures are for a mission of {DEFAULT_MISSION}h; set another with --mission"
+            ));
+        }
+    }
+}
+
+/// Reads a duration, which unlike those of a spec may have a fraction.
+pub fn hours(text: &str) -> Result<f64, &'static str> {
+    let in_unit = |(unit, per_hour): (&str, f64)| {
+        Some(text.strip_suffix(unit)?.replace('_', "").parse::<f64>().ok()? / per_hour)
+    };
+    let hours = [("h", 1.0), ("min", 60.0), ("s", 3600.0), ("ms", 3.6e6)].into_iter().find_map(in_unit);
+    hours
+        .filter(|it| it.is_sign_positive() && *it < 1e100)
+        .ok_or("expected a number and `h`, `min`, `s` or `ms`, as in 8760h")
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending))
+}
+
+/// Whether a file's ending says that it is another tool's fault tree.
+pub fn is_foreign(path: &Path) -> bool {
+    has_ending(path, "xml") || has_ending(path, "dft")
+}
+
+/// Reads one Galileo file, or Open-PSA files. The inner error is a mistake in what they say.
+pub fn read(files: &[PathBuf], mission: f64) -> anyhow::Result<Result<Trees, Error>> {
+    let cannot_read = |path: &Path| format!("cannot read {}", path.display());
+    if let [file] = files
+        && has_ending(file, "dft")
+    {
+        let bytes = fs::read(file).with_context(|| cannot_read(file))?;
+        return Ok(galileo::read(&bytes).map_err(|cause| Error(format!("{}: {cause}", file.display()))));
+    }
+    for file in files {
+        ensure!(has_ending(file, "xml"), "only Open-PSA files (.xml) can be read together");
+        regular(file).with_context(|| cannot_read(file))?;
+    }
+    Ok(open_psa::read(files, mission, &|path| Ok((regular(path)?, fs::read(path)?))))
+}
+
+/// The canonical path of a file. An include must not lead to a device or a pipe, which might never end.
+fn regular(path: &Path) -> std::io::Result<PathBuf> {
+    let path = path.canonicalize()?;
+    if path.is_file() { Ok(path) } else { Err(std::io::Error::other("it is not a regular file")) }
+}

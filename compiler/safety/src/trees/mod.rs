@@ -1,0 +1,65 @@
+//! A model's fault trees and causes as input for [`faultweave_fta`].
+
+pub mod implied;
+mod translate;
+
+use faultweave_fta::{Analysis, BetaGroup, Forest, Law, NodeId, Question};
+use faultweave_model::ir::{FaultId, Figure, Model};
+use faultweave_search::Limits;
+pub use translate::{Translation, translate};
+
+/// The hours of a mission that nothing states: one year.
+pub const DEFAULT_MISSION: f64 = 8760.0;
+
+const MS_PER_HOUR: f64 = 3.6e6;
+
+/// The hours of the mission that the model's failure tables state, if they agree.
+pub fn stated_mission(model: &Model) -> Option<f64> {
+    let mut missions = model.tables.iter().filter_map(|it| it.mission_ms);
+    missions.next().filter(|&first| missions.all(|it| it == first)).map(|ms| ms as f64 / MS_PER_HOUR)
+}
+
+/// [`faultweave_fta::analyse`], within the limits of a search.
+pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: &Limits) -> Analysis {
+    let watch = || limits.check().err().map(|doubt| doubt.to_string());
+    faultweave_fta::analyse(
+        forest,
+        top,
+        question,
+        faultweave_fta::Limits { bytes: limits.bytes, watch: &watch },
+    )
+}
+
+/// A figure to six significant digits, as reports show it.
+pub fn significant(value: f64) -> String {
+    match format!("{value:.5e}").parse::<f64>().unwrap_or(value) {
+        it if it.is_nan() => "undefined".into(),
+        f64::INFINITY => "infinite".into(),
+        0.0 => "0".into(),
+        it if (1e-3..1e6).contains(&it.abs()) => it.to_string(),
+        it => format!("{it:e}"),
+    }
+}
+
+fn law(figure: Option<Figure>) -> Law {
+    match figure {
+        None => Law::missing(),
+        Some(Figure::Probability(it)) => Law::Probability(it),
+        Some(Figure::Rate(it)) => Law::Rate(it),
+        Some(Figure::Tested(rate, ms)) => {
+            let interval = ms as f64 / MS_PER_HOUR;
+            Law::Tested { rate, first: interval, interval }
+        }
+    }
+}
+
+/// The model's groups, among those faults that have an `event`.
+fn groups(model: &Model, event: impl Fn(FaultId) -> Option<NodeId>) -> Vec<BetaGroup> {
+    let group = |it: &faultweave_model::ir::Group| BetaGroup {
+        name: it.name.clone(),
+        title: it.title.clone(),
+        beta: it.beta,
+        members: it.members.iter().filter_map(|&fault| event(fault)).collect(),
+    };
+    model.groups.iter().map(group).filter(|it| !it.members.is_empty()).collect()
+}

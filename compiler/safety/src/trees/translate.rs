@@ -1,0 +1,214 @@
+//! The trees of a model as a [`Forest`].
+//!
+//! What must not be counted twice is one event: all events that are bound to one fault, or to one condition.
+
+use faultweave_fta::{self as fta, Forest, Kind, Law, Ties, Top};
+use faultweave_model::ir::{
+    EffectKind, Expr, ExprKind, FaultId, Figure, Gate, LogicOp, Model, Node, NodeId, Pick, TreeId, UnaryOp,
+};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use super::{groups, law};
+
+/// Some trees of a model.
+pub struct Translation {
+    /// The trees, in the order asked for.
+    pub forest: Forest,
+    /// What stands for each node of the model that they read.
+    pub nodes: FxHashMap<NodeId, fta::NodeId>,
+}
+
+/// What an event is bound to.
+#[derive(PartialEq, Eq, Hash)]
+enum Source {
+    Fault(FaultId),
+    Condition(String),
+}
+
+struct Translator<'a> {
+    model: &'a Model,
+    forest: Forest,
+    /// The event of each source, and the figure that a tree's event has stated for it.
+    events: FxHashMap<Source, (fta::NodeId, Option<Figure>)>,
+    /// For each fault, those that name it in a `triggers`.
+    triggered_by: FxHashMap<FaultId, Vec<FaultId>>,
+}
+
+/// Translates `trees`. A node keeps its bare name unless another that they read has it too.
+pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
+    let mut is_read = vec![false; model.nodes.len()];
+    trees.iter().for_each(|&tree| is_read[model.trees[tree].top.index()] = true);
+    let mut bearers = FxHashMap::<_, usize>::default();
+    for (id, node) in model.nodes.iter_enumerated().rev() {
+        if is_read[id.index()] {
+            node.gate.inputs().into_iter().for_each(|input| is_read[input.index()] = true);
+            *bearers.entry(node.name.as_deref()).or_default() += 1;
+        }
+    }
+    let name = |id: NodeId, node: &Node| match (node.name.as_deref(), node.tree.map(|it| &model.trees[it])) {
+        (_, Some(tree)) if tree.top == id => tree.claim.name.clone(),
+        (Some(name), Some(tree)) if bearers[&Some(name)] > 1 => format!("{}.{name}", tree.claim.name),
+        (name, _) => name.unwrap_or_default().to_owned(),
+    };
+
+    let mut it = Translator {
+        model,
+        forest: Forest::default(),
+        events: FxHashMap::default(),
+        triggered_by: FxHashMap::default(),
+    };
+    for (fault, effect) in
+        model.faults.iter_enumerated().flat_map(|(id, it)| it.effects.iter().map(move |it| (id, it)))
+    {
+        if let EffectKind::Triggers(other) = effect.kind {
+            it.triggered_by.entry(other).or_default().push(fault);
+        }
+    }
+    let read = || model.nodes.iter_enumerated().filter(|(id, _)| is_read[id.index()]);
+    // Events come first, so that a fault takes the name of its event even if a formula names the fault earlier.
+    let mut nodes: FxHashMap<_, _> =
+        read().filter_map(|(id, node)| Some((id, it.event(node, &name(id, node))?))).collect();
+    for (id, node) in read() {
+        let image = match (nodes.get(&id), fault_of(node)) {
+            (Some(_), Some(fault)) => it.active(fault),
+            (Some(&event), None) => event,
+            (None, _) => {
+                let kind = it.gate(node, node.gate.inputs().iter().map(|input| nodes[input]).collect());
+                it.forest.nodes.push(fta::Node { name: name(id, node), title: node.title.clone(), kind })
+            }
+        };
+        nodes.insert(id, image);
+    }
+    it.forest.groups = groups(model, |fault| it.events.get(&Source::Fault(fault)).map(|it| it.0));
+    for tree in trees.iter().map(|&tree| &model.trees[tree]) {
+        it.forest.tops.push(Top {
+            name: tree.claim.name.clone(),
+            title: tree.claim.title.clone(),
+            node: nodes[&tree.top],
+        });
+    }
+    Translation { forest: it.forest, nodes }
+}
+
+/// The fault that an event is, or is bound to.
+fn fault_of(node: &Node) -> Option<FaultId> {
+    match node.gate {
+        Gate::Basic(fault) | Gate::Condition(Expr { kind: ExprKind::Active(Pick::One(fault)), .. }) => {
+            Some(fault)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a condition is only logic over faults and constants.
+fn is_about_faults(condition: &Expr) -> bool {
+    let mut is_plain = true;
+    condition.walk(&mut |it| {
+        is_plain &= matches!(
+            it.kind,
+            ExprKind::Literal(_)
+                | ExprKind::Active(Pick::One(_))
+                | ExprKind::Unary(UnaryOp::Not, _)
+                | ExprKind::Logic(..)
+        );
+    });
+    is_plain
+}
+
+impl Translator<'_> {
+    /// The basic event of `source`, which is made if it is new.
+    fn basic(
+        &mut self,
+        source: Source,
+        name: &str,
+        title: Option<&String>,
+    ) -> &mut (fta::NodeId, Option<Figure>) {
+        self.events.entry(source).or_insert_with_key(|source| {
+            let (law, own_title) = match *source {
+                Source::Fault(fault) => {
+                    (law(self.model.faults[fault].figure), self.model.faults[fault].title.as_ref())
+                }
+                Source::Condition(_) => {
+                    (Law::Unknown("is bound to a condition, and has no figure".into()), None)
+                }
+            };
+            let node = fta::Node {
+                name: name.to_owned(),
+                title: title.or(own_title).cloned(),
+                kind: Kind::event(law),
+            };
+            (self.forest.nodes.push(node), None)
+        })
+    }
+
+    /// The basic event that `node` is, if it is one.
+    fn event(&mut self, node: &Node, name: &str) -> Option<fta::NodeId> {
+        let source = match (fault_of(node), &node.gate) {
+            (Some(fault), _) => Source::Fault(fault),
+            (_, Gate::Condition(it)) if node.figure.is_some() || !is_about_faults(it) => {
+                Source::Condition(self.model.quote(it.span))
+            }
+            _ => return None,
+        };
+        let (id, stated) = self.basic(source, name, node.title.as_ref());
+        let id = *id;
+        if let Some(figure) = node.figure {
+            let is_first = stated.is_none();
+            if *stated.get_or_insert(figure) != figure {
+                let why = format!("is the same event as `{name}`, which has another figure");
+                self.forest.nodes[id].kind = Kind::event(Law::Unknown(why));
+            } else if is_first {
+                self.forest.nodes[id].kind = Kind::event(law(Some(figure)));
+            }
+        }
+        Some(id)
+    }
+
+    /// `active(fault)`: it has occurred, or one that triggers it has.
+    fn active(&mut self, fault: FaultId) -> fta::NodeId {
+        let (mut faults, mut events, model) = (IndexSet::from([fault]), Vec::new(), self.model);
+        while let Some(&fault) = faults.get_index(events.len()) {
+            events.push(self.basic(Source::Fault(fault), &model.faults[fault].name, None).0);
+            faults.extend(self.triggered_by.get(&fault).into_iter().flatten());
+        }
+        if let [only] = events[..] { only } else { self.forest.formula(fta::Gate::Or, events) }
+    }
+
+    fn gate(&mut self, node: &Node, inputs: Vec<fta::NodeId>) -> Kind {
+        let gate = match &node.gate {
+            Gate::Condition(condition) => return self.condition(condition),
+            Gate::Same(_) | Gate::Or(_) => fta::Gate::Or,
+            Gate::And(_) | Gate::Inhibit(..) => fta::Gate::And,
+            Gate::Not(_) => fta::Gate::Not,
+            Gate::Xor(..) => fta::Gate::Xor,
+            Gate::AtLeast(needed, _) => fta::Gate::AtLeast(*needed as usize),
+            Gate::Pand(_) => fta::Gate::Pand(Ties::InOrder),
+            Gate::Held(..) | Gate::Within(..) => fta::Gate::Timed,
+            Gate::Total(..) => fta::Gate::Total,
+            Gate::Latched(_) => fta::Gate::Latched,
+            Gate::Basic(_) | Gate::Sequence(_) => return Kind::event(Law::missing()),
+        };
+        Kind::Gate(gate, inputs)
+    }
+
+    /// A condition that [`is_about_faults`].
+    fn condition(&mut self, condition: &Expr) -> Kind {
+        let mut operand = |it: &Expr| {
+            let kind = self.condition(it);
+            self.forest.add("", kind)
+        };
+        match &condition.kind {
+            ExprKind::Literal(value) => Kind::Constant(value.scalar() != 0),
+            ExprKind::Unary(_, a) => Kind::Gate(fta::Gate::Not, vec![operand(a)]),
+            ExprKind::Logic(LogicOp::And, a, b) => Kind::Gate(fta::Gate::And, vec![operand(a), operand(b)]),
+            ExprKind::Logic(LogicOp::Or, a, b) => Kind::Gate(fta::Gate::Or, vec![operand(a), operand(b)]),
+            ExprKind::Logic(LogicOp::Implies, a, b) => {
+                let (a, b) = (operand(a), operand(b));
+                Kind::Gate(fta::Gate::Or, vec![self.forest.formula(fta::Gate::Not, vec![a]), b])
+            }
+            &ExprKind::Active(Pick::One(fault)) => Kind::Gate(fta::Gate::Or, vec![self.active(fault)]),
+            _ => Kind::event(Law::missing()),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The probability of each tree and each gate.
+
+use faultweave_fta::{Analysis, Probability, Question};
+use faultweave_safety::trees::{DEFAULT_MISSION, analyse, significant, stated_mission, translate};
+
+use super::Pass;
+
+pub(super) fn find(pass: &mut Pass<'_>) {
+    let model = pass.model;
+    let question =
+        Question { mission: stated_mission(model).unwrap_or(DEFAULT_MISSION), ..Question::default() };
+    for (tree_id, tree) in model.trees.iter_enumerated() {
+        let translation = translate(model, &[tree_id]);
+        // Gates come after their inputs, so a top that is too hard does not keep the small gates from their figures.
+        for (id, node) in
+            model.nodes.iter_enumerated().filter(|(_, it)| it.tree == Some(tree_id) && it.name.is_some())
+        {
+            let Some(&image) = translation.nodes.get(&id) else { continue };
+            if pass.limits.check().is_err() {
+                return;
+            }
+            let analysis = analyse(&translation.forest, image, &question, &pass.limits);
+            let span = if id == tree.top { tree.claim.span } else { node.span };
+            text(&analysis, question.mission).into_iter().for_each(|text| pass.note(span, text));
+        }
+    }
+}
+
+/// Nothing, if nothing is known.
+fn text(analysis: &Analysis, mission: f64) -> Option<String> {
+    let figure = match &analysis.probability {
+        Probability::Exact(it) => significant(*it),
+        Probability::Between { lower: 0.0, upper: 1.0, .. } => return None,
+        Probability::Between { lower, upper, reason } => {
+            format!("between {} and {} (bounds only: {reason})", significant(*lower), significant(*upper))
+        }
+    };
+    let when = if analysis.is_timed { format!(" after {mission} h") } else { String::new() };
+    let peak = analysis
+        .peak
+        .map_or(String::new(), |it| format!("; at most {} just before a proof test", significant(it)));
+    Some(format!("Probability{when}: {figure}{peak}"))
+}

@@ -8,11 +8,13 @@ pub mod commands;
 pub mod interrupt;
 pub mod output;
 mod progress;
+pub mod project;
 pub mod render;
 pub mod search;
 mod sim;
 pub mod spec;
 mod status;
+mod suites;
 mod trees;
 
 pub use status::Status;

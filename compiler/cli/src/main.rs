@@ -3,19 +3,16 @@
 use std::process::ExitCode;
 use std::{panic, thread};
 
-use clap::Parser;
-use faultweave::commands::Cli;
-use faultweave::{Status, output};
+use faultweave::{Status, output, project};
 
 /// The passes over a spec recurse as deep as it nests. A main thread has only 1 MiB on Windows.
 const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
     let outcome = thread::Builder::new()
         .name("faultweave".into())
         .stack_size(STACK_BYTES)
-        .spawn(move || cli.command.run())
+        .spawn(|| project::command_line(std::env::args_os().collect())?.command.run())
         .map_err(|error| anyhow::Error::new(error).context("cannot start a thread"))
         .and_then(|work| work.join().unwrap_or_else(|payload| panic::resume_unwind(payload)));
     match outcome {

@@ -85,8 +85,39 @@ impl Output {
         self.bytes(&bytes)
     }
 
-    fn file(&self) -> Option<&Path> {
+    /// The file, unless the result goes to stdout.
+    pub fn file(&self) -> Option<&Path> {
         self.path.as_deref().filter(|path| *path != Path::new("-"))
+    }
+}
+
+/// `[--format FORMAT] [-o PATH]`. Flatten it into the arguments of a command whose result is text or JSON.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Destination {
+    /// The form of the result [default: json for a PATH that ends in .json, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Destination {
+    /// The form that the result will have.
+    pub fn format(&self) -> Format {
+        self.output.format(self.format)
+    }
+
+    /// Writes the result, of which only the form that is asked for is made.
+    pub fn write<J: Serialize>(
+        &self,
+        text: impl FnOnce() -> String,
+        json: impl FnOnce() -> J,
+    ) -> anyhow::Result<()> {
+        match self.format() {
+            Format::Text => self.output.text(&text()),
+            Format::Json => self.output.json(&json()),
+        }
     }
 }
 
@@ -117,6 +148,16 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Writes a file that the user will edit, and so never replaces one.
+pub fn create_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    match fs::File::create_new(path).and_then(|mut file| file.write_all(bytes)) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            anyhow::bail!("{} is already there, and was left as it is", path.display())
+        }
+        written => written.with_context(|| format!("cannot write {}", path.display())),
+    }
+}
+
 /// Whether stderr takes colour, for renderers that have to be told.
 pub fn stderr_has_colour() -> bool {
     anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never
@@ -135,6 +176,11 @@ pub fn error(message: impl Display) {
 /// Writes a line that starts with `warning:` to stderr.
 pub fn warning(message: impl Display) {
     stderr(format_args!("{0}warning{0:#}: {message}\n", style::DOUBT));
+}
+
+/// Writes a line that starts with `hint:` to stderr.
+pub fn hint(message: impl Display) {
+    stderr(format_args!("{0}hint{0:#}: {message}\n", style::STRONG));
 }
 
 #[cfg(test)]

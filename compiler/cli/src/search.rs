@@ -25,7 +25,8 @@ const STACK_BYTES: usize = 64 << 20;
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct SearchArgs {
-    /// How many threads to use; the result is the same for any number [default: all cores]
+    /// How many threads to use, and for `run` how many adapters; the result is the same for any number
+    /// [default: all cores, and one adapter]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
 

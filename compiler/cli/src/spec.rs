@@ -9,12 +9,12 @@ use faultweave_analysis::{Analysis, FileSystem};
 use faultweave_diagnostics::{Diagnostic, render};
 use faultweave_model::Model;
 
-use crate::output;
+use crate::{output, project};
 
 /// `FILE [--set NAME=VALUE]..`. Flatten it into the command's arguments.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Spec {
-    /// The spec's entry file
+    /// The spec's entry file [default: that of faultweave.toml]
     #[arg(value_name = "FILE")]
     pub file: PathBuf,
     /// The constants to override.
@@ -36,6 +36,11 @@ fn setting(text: &str) -> Result<(String, String), String> {
 }
 
 impl Spec {
+    /// The name of the entry file, without its folder.
+    pub fn name(&self) -> String {
+        self.file.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     /// See [`Settings::load`].
     pub fn load(&self) -> anyhow::Result<Option<Model>> {
         self.settings.load(&self.file)
@@ -45,7 +50,9 @@ impl Spec {
 impl Settings {
     /// Reads and checks the system whose entry file is `file`.
     pub fn analyse(&self, file: &Path) -> anyhow::Result<Analysis> {
-        Ok(faultweave_analysis::analyse(file, &Disk, &self.values)?)
+        // Of two values for one constant, the later counts.
+        let stored = project::entry_for(file)?.map(|(_, spec)| spec.settings()).unwrap_or_default();
+        Ok(faultweave_analysis::analyse(file, &Disk, &[stored, self.values.clone()].concat())?)
     }
 
     /// Prints a spec's diagnostics to stderr, and gives its model, which holds its files.

@@ -45,9 +45,27 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
 }
 
-/// Whether a spreadsheet would run `text` from a CSV file, or this is such a text behind apostrophes.
-pub(crate) fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
+/// Where a spreadsheet may begin a new cell inside a field, if it splits at another character than the comma.
+const BREAKS: [char; 5] = [';', '\t', '|', '\r', '\n'];
+
+/// Whether a spreadsheet would run a cell that begins with `text`, or this is such a text behind apostrophes.
+fn needs_guard(text: &str) -> bool {
+    let start = text.trim_start_matches(|it: char| {
+        matches!(it, '\'' | '"') || it.is_whitespace() && !BREAKS.contains(&it)
+    });
+    start.starts_with(['=', '+', '-', '@'])
+}
+
+/// `text` with an apostrophe wherever a formula could begin.
+fn guarded(text: &str) -> String {
+    text.split_inclusive(BREAKS).flat_map(|part| [if needs_guard(part) { "'" } else { "" }, part]).collect()
+}
+
+/// The text that [`guarded`] was given.
+pub(crate) fn unguarded(text: &str) -> String {
+    text.split_inclusive(BREAKS)
+        .map(|part| part.strip_prefix('\'').filter(|it| needs_guard(it)).unwrap_or(part))
+        .collect()
 }
 
 /// A table as CSV. The byte-order mark tells Excel that it is UTF-8.
@@ -55,8 +73,7 @@ pub fn csv(table: &Table) -> Result<Vec<u8>, Error> {
     let mut writer = csv::Writer::from_writer(Vec::from("\u{feff}"));
     for row in &table.rows {
         let fields = row.iter().map(|cell| match cell {
-            Cell::Text(text) if needs_guard(text) => format!("'{text}"),
-            Cell::Text(text) => text.clone(),
+            Cell::Text(text) => guarded(text),
             Cell::Number(number) => weave::real(*number),
         });
         writer.write_record(fields).map_err(Error::of)?;
@@ -97,4 +114,25 @@ pub fn xlsx(tables: &[Table]) -> Result<Vec<u8>, Error> {
         book.save_to_buffer()
     };
     write().map_err(Error::of)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_way_of_splitting_a_field_gives_a_formula() {
+        for (text, written) in [
+            ("=1+1", "'=1+1"),
+            ("a;=1+1", "a;'=1+1"),
+            ("a; @x;b\t-1\n+2", "a;' @x;b\t'-1\n'+2"),
+            ("a;\"=1", "a;'\"=1"),
+            ("a;'=1", "a;''=1"),
+            ("\t=1", "\t'=1"),
+            ("a; b = 1", "a; b = 1"),
+        ] {
+            assert_eq!(guarded(text), written);
+            assert_eq!(unguarded(written), text);
+        }
+    }
 }

@@ -93,7 +93,10 @@ export const adapterArguments: Arguments = async (entry) => {
   if (adapter.length > 0) {
     return ["--", ...adapter];
   }
-  const message = 'Name the adapter in the setting faultweave.adapter, as in ["python3", "adapter.py"].';
+  if ((await vscode.workspace.findFiles("**/faultweave.toml", undefined, 1)).length > 0) {
+    return [];
+  }
+  const message = 'Name the adapter in faultweave.toml or in the setting faultweave.adapter, as in ["python3", "adapter.py"].';
   if (await vscode.window.showInformationMessage(message, "Open Setting")) {
     await vscode.commands.executeCommand("workbench.action.openWorkspaceSettings", "faultweave.adapter");
   }

@@ -1,12 +1,14 @@
 //! The files that an editor works on, and the systems that they make up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use faultweave_analysis::{Database, File, FileSystem, System, files};
+use faultweave_project::Project;
 use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Setter;
 
 use crate::Snapshot;
 use crate::findings::Findings;
@@ -42,6 +44,8 @@ pub struct Workspace {
     overlay: Overlay,
     /// Every file that was found, opened or imported, each with the system that it would be the entry of.
     known: BTreeMap<PathBuf, System>,
+    /// The entry files that projects name, each with the constants that its project sets.
+    entries: BTreeMap<PathBuf, Vec<(String, String)>>,
     /// Why the latest reading of a file failed.
     failures: FxHashMap<File, io::ErrorKind>,
     findings: FxHashMap<System, Arc<Findings>>,
@@ -54,6 +58,7 @@ impl Workspace {
             db: Database::default(),
             overlay: Overlay { disk, buffers: BTreeMap::new() },
             known: BTreeMap::new(),
+            entries: BTreeMap::new(),
             failures: FxHashMap::default(),
             findings: FxHashMap::default(),
         }
@@ -103,6 +108,33 @@ impl Workspace {
         paths.iter().filter(|path| self.load(path)).count() > 0
     }
 
+    /// Reads the `faultweave.toml` above each known file. Says whether that made a difference, and what is
+    /// wrong with those that cannot be used.
+    pub fn load_projects(&mut self) -> (bool, BTreeSet<String>) {
+        let (mut entries, mut problems) = (BTreeMap::new(), BTreeSet::new());
+        for folder in BTreeSet::from_iter(self.known.keys().filter_map(|path| path.parent())) {
+            match Project::find(folder, |path| self.overlay.read(path)) {
+                Ok(project) => {
+                    let specs = project.iter().flat_map(|it| &it.specs);
+                    entries.extend(specs.map(|spec| (self.identify(&spec.file), spec.settings())));
+                }
+                Err(problem) => _ = problems.insert(problem.to_string()),
+            }
+        }
+        if entries == self.entries {
+            return (false, problems);
+        }
+        entries.keys().for_each(|path| _ = self.load(path));
+        for (path, &system) in &self.known {
+            let settings = entries.get(path).cloned().unwrap_or_default();
+            if *system.settings(&self.db) != settings {
+                system.set_settings(&mut self.db).to(settings);
+            }
+        }
+        self.entries = entries;
+        (true, problems)
+    }
+
     fn read_again(&mut self, file: File) -> bool {
         let path = file.path(&self.db);
         let is_open = self.overlay.buffers.contains_key(path);
@@ -143,7 +175,7 @@ impl Workspace {
         file.imports(&self.db).iter().map(|&(_, import)| import)
     }
 
-    /// The systems that are part of no other. Of files that import each other, the first stands for all.
+    /// The systems that a project names, and those that are part of no other. Of files that import each other, the first stands for all.
     fn outermost(&self, candidates: &[System]) -> Vec<System> {
         let db = &self.db;
         let imported: FxHashSet<_> = candidates.iter().flat_map(|it| self.imports(it.entry(db))).collect();
@@ -157,6 +189,9 @@ impl Workspace {
                 covered.extend(files(db, system));
             }
         }
-        systems
+        let is_named = |it: &&System| self.entries.contains_key(it.entry(db).path(db));
+        let named =
+            Vec::from_iter(candidates.iter().filter(is_named).filter(|it| !systems.contains(it)).copied());
+        [systems, named].concat()
     }
 }

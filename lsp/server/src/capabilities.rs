@@ -100,6 +100,7 @@ impl Agreement {
 pub fn file_watchers() -> Registration {
     let watchers = json!([
         { "globPattern": "**/*.weave", "kind": WatchKind::Change },
+        { "globPattern": "**/faultweave.toml", "kind": WatchKind::Change },
         { "globPattern": "**/*", "kind": WatchKind::Create | WatchKind::Delete },
     ]);
     Registration {

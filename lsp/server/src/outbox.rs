@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tower_lsp::Client;
-use tower_lsp::lsp_types::{PublishDiagnosticsParams, Url};
+use tower_lsp::lsp_types::{MessageType, PublishDiagnosticsParams, Url};
 
 pub enum Notice {
     Diagnostics(PublishDiagnosticsParams),
+    /// Something is wrong that has no place in a spec.
+    Problem(String),
     LensesChanged,
     ColoursChanged,
     HintsChanged,
@@ -47,6 +49,7 @@ pub async fn deliver(mut notices: UnboundedReceiver<Notice>, client: Client) {
         let client = client.clone();
         match notice {
             Notice::Diagnostics(it) => client.publish_diagnostics(it.uri, it.diagnostics, it.version).await,
+            Notice::Problem(it) => client.show_message(MessageType::ERROR, it).await,
             Notice::LensesChanged => drop(tokio::spawn(async move { client.code_lens_refresh().await })),
             Notice::ColoursChanged => {
                 drop(tokio::spawn(async move { client.semantic_tokens_refresh().await }))

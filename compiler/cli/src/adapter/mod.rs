@@ -1,18 +1,28 @@
 //! Running a suite against an implementation, through an adapter that speaks JSON Lines.
 //!
-//! From the bottom up: `link` carries lines and never blocks past a deadline; `process` owns the
-//! child and all that it starts; `protocol` turns steps into requests and replies into outputs;
-//! `runner` gives the verdicts, and knows no model; `report` tells them in the words of the spec.
+//! From the bottom up: `link` carries lines and never blocks past a deadline; `peer` is the other end, a
+//! `process` with all that it starts or a connection; `protocol` turns steps into requests and replies into
+//! outputs. A `session` leads one start of the adapter through a test, in `virtual_time` or `real_time`, and
+//! `runner` restarts it as needed; they know no model. `batch` uses several adapters and shrinks what failed.
+//! `report` gives the verdicts, and `story` tells one in the words of the spec.
 
+mod batch;
 mod link;
+mod peer;
 mod process;
 mod protocol;
+mod real_time;
 mod report;
 mod runner;
+mod session;
+mod story;
 mod suite;
 mod trouble;
+mod virtual_time;
 
+pub use batch::{run_side_by_side, shrink_failures};
+pub use peer::Endpoint;
 pub use report::Report;
-pub use runner::{Outcome, Settings, Verdict, run};
-pub use suite::{CheckedSuite, read_suite};
-pub use trouble::Trouble;
+pub use runner::{Clock, Outcome, Settings, Verdict, run};
+pub use suite::{check_suite, read_suite};
+pub use trouble::{Trouble, excerpt};

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -34,10 +35,19 @@ pub struct Process {
 
 impl Process {
     /// Starts a command. With `echo`, its stderr is also passed on as it comes.
-    pub fn start(command: &[OsString], echo: bool) -> io::Result<(Process, Link)> {
+    ///
+    /// It finds `job` in its environment, so that adapters that run side by side can each take a rig of their own.
+    pub fn start(
+        command: &[OsString],
+        directory: Option<&Path>,
+        job: usize,
+        echo: bool,
+    ) -> io::Result<(Process, Link)> {
         let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut command = CommandWrap::with_new(program, |command| {
             command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            command.env("FAULTWEAVE_JOB", job.to_string());
+            directory.into_iter().for_each(|directory| _ = command.current_dir(directory));
         });
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());

@@ -34,6 +34,11 @@ pub fn step(step: &Step) -> String {
     encode(&Move { action: &step.action, choices: &step.response.choices })
 }
 
+/// The request for some of a wait.
+pub fn wait(wait_ms: u64) -> String {
+    encode(&Action::Wait { wait_ms })
+}
+
 fn encode(request: &impl Serialize) -> String {
     serde_json::to_string(request).expect("a request is made of strings and JSON values")
 }

@@ -1,41 +1,40 @@
-//! The verdicts of a run, for people and for programs.
+//! The verdicts of a run, for people, for programs and for build servers.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use faultweave_model::interp::Record;
-use faultweave_model::interp::Trace;
-use faultweave_model::ir::{Model, Span};
-use faultweave_model::suite::{Action, Output, Replayed, Response, Test, show_list};
+use faultweave_diagnostics::wording::counted;
+use faultweave_model::ir::Requirement;
+use faultweave_model::suite::Test;
+use faultweave_rig::Subject;
+use faultweave_rig::junit::{Case, Ending, Kind};
+use faultweave_rig::merge::Stamp;
 use serde_json::{Value as Json, json};
 
-use super::trouble::excerpt;
-use super::{CheckedSuite, Outcome, Trouble, Verdict};
+use super::story::{Teller, message, position};
+use super::{Outcome, Trouble, Verdict};
 use crate::Status;
-use crate::output::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
+use crate::output::style::{BAD, DOUBT, FAINT, GOOD};
 
-/// How many tests are told step by step. One bug often fails hundreds in the same way.
-const DETAILED_TESTS: usize = 10;
-/// How many of the steps before a failure are listed.
-const EARLIER_STEPS: usize = 50;
-/// How many outputs, transitions or lines of stderr are listed.
-const LISTED: usize = 20;
+/// How many tests are shrunk and told step by step. One bug often fails hundreds in the same way.
+pub const DETAILED_TESTS: usize = 10;
 
 /// What a run found. It displays as styled text.
 pub struct Report<'a> {
-    suite: &'a CheckedSuite<'a>,
-    model: &'a Model,
-    outcomes: Vec<Outcome>,
+    teller: Teller<'a>,
+    tests: &'a [Test],
+    outcomes: Vec<Option<Outcome>>,
 }
 
 impl<'a> Report<'a> {
-    /// The report on the outcomes of the suite's first tests.
-    pub fn new(suite: &'a CheckedSuite<'a>, outcomes: Vec<Outcome>) -> Report<'a> {
-        Report { suite, model: suite.interp.model, outcomes }
+    /// The report on `tests`, each of which has an outcome unless it was not run.
+    pub fn new(subject: &'a Subject<'a>, tests: &'a [Test], outcomes: Vec<Option<Outcome>>) -> Report<'a> {
+        Report { teller: Teller::new(subject), tests, outcomes }
     }
 
     /// All is well only if every test ran and passed.
     pub fn status(&self) -> Status {
-        match (self.outcomes.len() - self.passed(), self.not_run()) {
+        match (self.unpassed(), self.not_run()) {
             (0, 0) => Status::Ok,
             (0, _) => Status::Limit,
             _ => Status::Finding,
@@ -43,11 +42,15 @@ impl<'a> Report<'a> {
     }
 
     fn count(&self, wanted: impl Fn(&Verdict) -> bool) -> usize {
-        self.outcomes.iter().filter(|outcome| wanted(&outcome.verdict)).count()
+        self.results().filter(|(_, outcome)| wanted(&outcome.verdict)).count()
     }
 
     fn passed(&self) -> usize {
         self.count(|verdict| *verdict == Verdict::Pass)
+    }
+
+    fn unpassed(&self) -> usize {
+        self.count(|verdict| *verdict != Verdict::Pass)
     }
 
     fn errors(&self) -> usize {
@@ -55,36 +58,58 @@ impl<'a> Report<'a> {
     }
 
     fn not_run(&self) -> usize {
-        self.suite.tests().len() - self.outcomes.len()
+        self.tests.len() - self.results().count()
     }
 
     fn results(&self) -> impl Iterator<Item = (&Test, &Outcome)> {
-        self.suite.tests().iter().zip(&self.outcomes)
+        self.tests.iter().zip(&self.outcomes).filter_map(|(test, outcome)| Some((test, outcome.as_ref()?)))
+    }
+
+    /// The requirements and the failures that have a failed test.
+    fn blamed(&self) -> (Vec<&Requirement>, BTreeSet<&str>) {
+        let (mut requirements, mut failures) = (BTreeSet::new(), BTreeSet::new());
+        for (test, outcome) in self.results() {
+            if let Verdict::Fail { step, miss, .. } = &outcome.verdict {
+                requirements.extend(self.teller.requirements(test, miss.step.unwrap_or(*step)));
+                failures.extend(test.failure.as_deref());
+            }
+        }
+        (requirements.into_iter().map(|id| &self.teller.model.requirements[id]).collect(), failures)
     }
 
     /// The report as JSON. `failed` includes the errors, so that a script that asks only for it is safe.
-    pub fn json(&self) -> Json {
-        json!({
+    pub fn json(&self, unknown_goals: usize, shard: Option<Stamp>) -> Json {
+        let (requirements, failures) = self.blamed();
+        let mut report = json!({
             "passed": self.passed(),
-            "failed": self.outcomes.len() - self.passed(),
+            "failed": self.unpassed(),
             "errors": self.errors(),
             "not_run": self.not_run(),
+            "unknown_goals": unknown_goals,
+            "failed_requirements": Vec::from_iter(requirements.iter().map(|it| &it.name)),
+            "failed_failures": failures,
             "results": self.results().map(|(test, outcome)| self.result_json(test, outcome)).collect::<Json>(),
-        })
+        });
+        shard.into_iter().for_each(|shard| report["shard"] = json!(shard));
+        report
     }
 
-    fn result_json(&self, test: &Test, Outcome { verdict, stderr }: &Outcome) -> Json {
+    fn result_json(&self, test: &Test, Outcome { verdict, stderr, shrunk, .. }: &Outcome) -> Json {
         match verdict {
             Verdict::Pass => json!({"id": test.id, "verdict": "pass"}),
-            Verdict::Fail { step, actual } => {
-                let replayed = self.suite.replay(test).ok();
-                let sources = replayed.iter().flat_map(|it| self.sources(&it.records[*step]));
-                json!({
-                    "id": test.id, "verdict": "fail", "step": step,
-                    "expected": response(test, *step).outputs, "actual": actual,
-                    "sources": sources.map(|span| self.model.place(span)).collect::<Vec<_>>(),
+            Verdict::Fail { step, actual, miss } => {
+                let sources = self.teller.sources(test, miss.step.unwrap_or(*step));
+                let mut result = json!({
+                    "id": test.id, "verdict": "fail", "step": step, "message": message(miss, *step),
+                    "expected": test.run.response(*step).outputs, "actual": actual,
+                    "sources": Vec::from_iter(sources.into_iter().map(|span| self.teller.model.place(span))),
                     "stderr": stderr,
-                })
+                });
+                if let Some((shorter, Verdict::Fail { actual, .. })) = shrunk.as_deref() {
+                    result["shrunk"] = json!(shorter);
+                    result["shrunk"]["actual"] = json!(actual);
+                }
+                result
             }
             Verdict::Error { step, trouble } => json!({
                 "id": test.id, "verdict": "error", "step": step, "message": trouble.to_string(), "stderr": stderr,
@@ -92,132 +117,43 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// Where a step's expectation comes from: each `send`, or if it is silent, each transition taken.
-    fn sources(&self, record: &Record) -> Vec<Span> {
-        match record.outputs.as_slice() {
-            [] => record.taken.iter().map(|&taken| self.model.transitions[taken].span).collect(),
-            outputs => outputs.iter().map(|output| output.span).collect(),
-        }
-    }
-
-    fn details(&self, f: &mut impl Write, test: &Test, outcome: &Outcome) -> fmt::Result {
-        match &outcome.verdict {
-            Verdict::Pass => {}
-            Verdict::Fail { step, actual } => {
-                writeln!(f, "\n{BAD}{} failed{BAD:#} {}", test.id, position(test, *step))?;
-                steps_so_far(f, test, *step)?;
-                if let Ok(replayed) = self.suite.replay(test) {
-                    self.comparison(f, &response(test, *step).outputs, actual, &replayed.records[*step])?;
-                    self.reasons(f, test, *step, &replayed)?;
+    /// Each test as a case of a JUnit report.
+    pub fn cases(&self) -> Vec<Case> {
+        let case = |(test, outcome): (&Test, &Option<Outcome>)| {
+            let ending = match outcome.as_ref().map(|outcome| &outcome.verdict) {
+                Some(Verdict::Pass) => None,
+                Some(Verdict::Fail { step, miss, .. }) => {
+                    Some((Kind::Failure, format!("{}: {}", position(test, *step), message(miss, *step))))
                 }
+                Some(Verdict::Error { trouble, .. }) => Some((Kind::Error, trouble.to_string())),
+                None => Some((Kind::Skipped, "the run was interrupted".into())),
+            };
+            let mut story = String::new();
+            outcome.iter().for_each(|outcome| _ = self.teller.details(&mut story, test, outcome));
+            let details = anstream::adapter::strip_str(story.trim_start()).to_string();
+            let (time, stderr) = outcome.as_ref().map(|it| (it.took, it.stderr.clone())).unwrap_or_default();
+            Case {
+                name: test.id.clone(),
+                time,
+                stderr,
+                ending: ending.map(|(kind, message)| Ending { kind, message, details }),
             }
-            Verdict::Error { step, trouble } => {
-                writeln!(f, "\n{BAD}{} had an error{BAD:#} {}", test.id, position(test, *step))?;
-                if *step > 0 {
-                    steps_so_far(f, test, *step)?;
-                }
-                writeln!(f, "\n  {trouble}")?;
-                if let Some(hint) = trouble.hint(*step == 0) {
-                    writeln!(f, "  {STRONG}hint:{STRONG:#} {hint}")?;
-                }
-            }
-        }
-        let lines: Vec<&str> = outcome.stderr.lines().collect();
-        if !lines.is_empty() {
-            writeln!(f, "\n  The adapter's stderr ends with:")?;
-        }
-        for line in &lines[lines.len().saturating_sub(LISTED)..] {
-            writeln!(
-                f,
-                "  {FAINT}|{FAINT:#} {}",
-                excerpt(anstream::adapter::strip_str(line).to_string().as_bytes())
-            )?;
-        }
-        Ok(())
-    }
-
-    /// Expected beside actual, an output to a row.
-    fn comparison(
-        &self,
-        f: &mut impl Write,
-        expected: &[Output],
-        actual: &[Output],
-        record: &Record,
-    ) -> fmt::Result {
-        let agreed = expected.iter().zip(actual).take_while(|(a, b)| a == b).count();
-        let rows = expected.len().max(actual.len());
-        let first = if rows > LISTED { agreed.saturating_sub(2) } else { 0 };
-        let table: Vec<[String; 2]> =
-            (first..rows.min(first + LISTED)).map(|row| cells(expected.get(row), actual.get(row))).collect();
-        let width = |column: usize| table.iter().map(|row| row[column].chars().count()).fold(8, usize::max);
-        let (left, right) = (width(0), width(1));
-        let from = if expected.is_empty() { "" } else { "expected because of" };
-        let heading = format!("{:left$}   {:right$}   {from}", "expected", "actual");
-        writeln!(f, "\n    {STRONG}{}{STRONG:#}", heading.trim_end())?;
-        if first > 0 {
-            writeln!(f, "    ({first} that agree)")?;
-        }
-        for (row, [wanted, got]) in (first..).zip(&table) {
-            let mark =
-                if expected.get(row) == actual.get(row) { " ".to_owned() } else { format!("{BAD}x{BAD:#}") };
-            let source = record.outputs.get(row).map(|output| self.source(output.span)).unwrap_or_default();
-            writeln!(f, "  {mark} {}", format!("{wanted:left$}   {got:right$}   {source}").trim_end())?;
-        }
-        if first + table.len() < rows {
-            writeln!(f, "    ({} more)", rows - first - table.len())?;
-        }
-        Ok(())
-    }
-
-    fn source(&self, span: Span) -> String {
-        format!("{}  {FAINT}{}{FAINT:#}", self.model.place(span), excerpt(self.model.quote(span).as_bytes()))
-    }
-
-    /// Where the spec stood before the step, and what it did then.
-    fn reasons(&self, f: &mut impl Write, test: &Test, step: usize, replayed: &Replayed) -> fmt::Result {
-        let model = self.model;
-        writeln!(f)?;
-        if let Some(failure) = model.failures.iter().find(|it| Some(&it.name) == test.failure.as_ref()) {
-            let mitigation =
-                failure.mitigation.map(|id| format!(" and its mitigation {}", model.mitigations[id].name));
-            writeln!(
-                f,
-                "  This is a test of the failure {}{}.",
-                failure.name,
-                mitigation.unwrap_or_default()
-            )?;
-        }
-        if let Some(earlier) = step.checked_sub(1) {
-            let moves = test.run.steps[..earlier].iter().map(|step| match step.action {
-                Action::Wait { wait_ms } => (wait_ms / model.tick_ms) as usize,
-                _ => 1,
-            });
-            if let Ok(interp) = self.suite.interpreter(test)
-                && let Some(Ok(config)) = interp
-                    .last_outcome(&Trace { steps: replayed.trace.steps.slice(..=moves.sum::<usize>()) })
-                    .map(|it| it.end)
-            {
-                let states = interp.machines(&config).map(|machine| model.state_name(config.states[machine]));
-                writeln!(f, "  Before this step the spec is in {}.", some_of(states.collect()))?;
-            }
-        }
-        let taken = &replayed.records[step].taken;
-        writeln!(f, "  In this step it takes{}", if taken.is_empty() { " no transition." } else { ":" })?;
-        let taken: Vec<_> = taken.iter().take(LISTED).map(|&taken| &model.transitions[taken]).collect();
-        let width = taken.iter().map(|it| it.id.chars().count()).max().unwrap_or(0);
-        for transition in taken {
-            writeln!(f, "    {:width$}   {}", transition.id, model.place(transition.span))?;
-            for requirement in transition.traces.iter().map(|&id| &model.requirements[id]) {
-                writeln!(f, "      {FAINT}traces {}: {}{FAINT:#}", requirement.name, requirement.text)?;
-            }
-        }
-        Ok(())
+        };
+        self.tests.iter().zip(&self.outcomes).map(case).collect()
     }
 
     fn summary(&self, f: &mut impl Write) -> fmt::Result {
+        let (requirements, failures) = self.blamed();
+        if !requirements.is_empty() {
+            writeln!(f, "\nRequirements with a failed test:")?;
+        }
+        requirements.iter().try_for_each(|it| writeln!(f, "  {}  {FAINT}{}{FAINT:#}", it.name, it.text))?;
+        if !failures.is_empty() {
+            writeln!(f, "\nFailures with a failed test: {}", Vec::from_iter(failures).join(", "))?;
+        }
         let (passed, errors) = (self.passed(), self.errors());
         let style = if self.status() == Status::Ok { GOOD } else { BAD };
-        write!(f, "\n{style}{passed} passed, {} failed", self.outcomes.len() - passed - errors)?;
+        write!(f, "\n{style}{passed} passed, {} failed", self.unpassed() - errors)?;
         if errors > 0 {
             write!(f, ", {}", counted(errors, "error"))?;
         }
@@ -248,64 +184,11 @@ impl fmt::Display for Report<'_> {
         }
         let mut unpassed = tried().filter(|(_, outcome)| outcome.verdict != Verdict::Pass);
         for (test, outcome) in unpassed.by_ref().take(DETAILED_TESTS) {
-            self.details(f, test, outcome)?;
+            self.teller.details(f, test, outcome)?;
         }
         if let more @ 1.. = unpassed.count() {
             writeln!(f, "\nFor the details of {}, use --format json.", counted(more, "more test"))?;
         }
         self.summary(f)
     }
-}
-
-fn response(test: &Test, step: usize) -> &Response {
-    step.checked_sub(1).map_or(&test.run.start, |index| &test.run.steps[index].response)
-}
-
-fn position(test: &Test, step: usize) -> String {
-    if step == 0 { "at the start".to_owned() } else { format!("at step {step} of {}", test.run.steps.len()) }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn some_of(mut items: Vec<String>) -> String {
-    if items.len() > LISTED {
-        let more = items.split_off(LISTED).len();
-        items.push(format!("and {more} more"));
-    }
-    items.join(", ")
-}
-
-/// The steps up to the last that was sent, each earlier one with the outputs that it rightly gave.
-fn steps_so_far(f: &mut impl Write, test: &Test, last: usize) -> fmt::Result {
-    let first = last.saturating_sub(EARLIER_STEPS);
-    if first > 0 {
-        writeln!(f, "  (the start and {} passed)", counted(first - 1, "step"))?;
-    }
-    let describe = |step: usize| {
-        let action =
-            step.checked_sub(1).map_or("start".to_owned(), |index| test.run.steps[index].action.to_string());
-        match response(test, step).choices.as_slice() {
-            [] => action,
-            choices => format!("{action} choosing {}", show_list(choices)),
-        }
-    };
-    let width = (first..last).map(|step| describe(step).chars().count()).max().unwrap_or(0);
-    for step in first..last {
-        let outputs = some_of(response(test, step).outputs.iter().map(Output::to_string).collect());
-        let arrow = if outputs.is_empty() { "" } else { "->" };
-        writeln!(f, "{}", format!("  {step:4}  {:width$}  {arrow} {outputs}", describe(step)).trim_end())?;
-    }
-    writeln!(f, "  {BAD}{last:4}  {}{BAD:#}", describe(last))
-}
-
-/// One row of the comparison. Where `true` and `"true"` would look the same, both are shown as JSON.
-fn cells(expected: Option<&Output>, actual: Option<&Output>) -> [String; 2] {
-    let look_alike = expected != actual && expected.map(Output::to_string) == actual.map(Output::to_string);
-    [expected, actual].map(|output| match output {
-        None => "nothing".to_owned(),
-        Some(output) if look_alike => excerpt(json!(output).to_string().as_bytes()),
-        Some(output) => excerpt(output.to_string().as_bytes()),
-    })
 }

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{FORMAT, Replayed, Suite, Test};
+use faultweave_rig::Subject;
 
 /// Reads a suite that `faultweave tests --format json` wrote, or that someone wrote by hand.
 pub fn read_suite(path: &Path) -> anyhow::Result<Suite> {
@@ -17,48 +17,27 @@ pub fn read_suite(path: &Path) -> anyhow::Result<Suite> {
     })
 }
 
-/// A suite whose every expectation is what the spec gives.
+/// Checks that every expectation of a suite is what the spec gives.
 ///
 /// Only such a suite is run: a pass of any other would say nothing about the spec.
-pub struct CheckedSuite<'a> {
-    pub(super) interp: Interpreter<'a>,
-    tests: &'a [Test],
+pub fn check_suite(subject: &Subject<'_>, suite: &Suite) -> anyhow::Result<()> {
+    let model = subject.tested();
+    ensure!(suite.format == FORMAT, "it has format {}, and this program reads format {FORMAT}", suite.format);
+    ensure!(
+        suite.tick_ms == model.tick_ms,
+        "its tick is {} ms, and the spec's is {} ms",
+        suite.tick_ms,
+        model.tick_ms
+    );
+    let (interp, mut ids) = (Interpreter::new(model), HashSet::new());
+    for test in &suite.tests {
+        ensure!(ids.insert(&test.id), "two of its tests have the id `{}`", test.id);
+        replay(&interp, test).with_context(|| format!("the spec disagrees with test `{}`", test.id))?;
+    }
+    Ok(())
 }
 
-impl<'a> CheckedSuite<'a> {
-    /// Replays each test on the model.
-    pub fn new(model: &'a Model, suite: &'a Suite) -> anyhow::Result<CheckedSuite<'a>> {
-        ensure!(
-            suite.format == FORMAT,
-            "it has format {}, and this program reads format {FORMAT}",
-            suite.format
-        );
-        ensure!(
-            suite.tick_ms == model.tick_ms,
-            "its tick is {} ms, and the spec's is {} ms",
-            suite.tick_ms,
-            model.tick_ms
-        );
-        let checked = CheckedSuite { interp: Interpreter::new(model), tests: &suite.tests };
-        let mut ids = HashSet::new();
-        for test in &suite.tests {
-            ensure!(ids.insert(&test.id), "two of its tests have the id `{}`", test.id);
-            checked.replay(test).with_context(|| format!("the spec disagrees with test `{}`", test.id))?;
-        }
-        Ok(checked)
-    }
-
-    /// The tests.
-    pub fn tests(&self) -> &'a [Test] {
-        self.tests
-    }
-
-    /// The interpreter of a test, which knows the failure that is woven into it.
-    pub(super) fn interpreter(&self, test: &Test) -> anyhow::Result<Interpreter<'a>> {
-        self.interp.for_test(test.failure.as_deref()).map_err(anyhow::Error::msg)
-    }
-
-    pub(super) fn replay(&self, test: &Test) -> anyhow::Result<Replayed> {
-        Ok(test.run.replay(&self.interpreter(test)?)?)
-    }
+/// Replays a test, with the failure that is woven into it.
+pub(super) fn replay(interp: &Interpreter<'_>, test: &Test) -> anyhow::Result<Replayed> {
+    Ok(test.run.replay(&interp.for_test(test.failure.as_deref()).map_err(anyhow::Error::msg)?)?)
 }

@@ -19,7 +19,16 @@ pub enum Trouble {
         /// What the system said.
         reason: String,
     },
-    /// It ended, or without a status, closed its stdout.
+    /// No connection could be made.
+    CannotConnect {
+        /// The host and port.
+        address: String,
+        /// What the system said.
+        reason: String,
+    },
+    /// In real time, a step was sent this much too late.
+    Behind(Duration),
+    /// It ended, or without a status, closed its stdout or its connection.
     Ended(Option<ExitStatus>),
     /// No whole line came in that time.
     Silent(Duration),
@@ -52,6 +61,8 @@ impl Trouble {
             Trouble::CannotStart { .. } => {
                 "no shell reads the command: give the program and each argument as a word of its own after `--`"
             }
+            Trouble::CannotConnect { .. } => "the rig must be listening there before the run begins",
+            Trouble::Behind(_) => "the rig or this machine is too slow for the slack; raise --slack",
             Trouble::Silent(_) if at_start => {
                 "end each reply with a newline and flush stdout; if starting takes longer, raise --reset-timeout"
             }
@@ -73,8 +84,10 @@ impl fmt::Display for Trouble {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Trouble::CannotStart { program, reason } => write!(f, "cannot start `{program}`: {reason}"),
+            Trouble::CannotConnect { address, reason } => write!(f, "cannot connect to {address}: {reason}"),
+            Trouble::Behind(lag) => write!(f, "the test fell {lag:?} behind its schedule"),
             Trouble::Ended(Some(status)) => write!(f, "the adapter ended without a reply ({status})"),
-            Trouble::Ended(None) => write!(f, "the adapter closed its stdout without a reply"),
+            Trouble::Ended(None) => write!(f, "the adapter closed its stream without a reply"),
             Trouble::Silent(waited) => write!(f, "the adapter did not reply within {waited:?}"),
             Trouble::Nonsense { line, problem } => {
                 write!(f, "the adapter wrote a line that {problem}: {line}")

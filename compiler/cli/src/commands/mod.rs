@@ -3,15 +3,20 @@
 //! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` means wrong usage or an
 //! I/O problem: it is printed with its causes, and the exit status is 2.
 
+pub mod adapter;
 pub mod causes;
 pub mod check;
 pub mod explain;
+pub mod export;
 pub mod fmeca;
 pub mod fmt;
 pub mod fta;
 pub mod import;
+pub mod init;
 pub mod ir;
 pub mod lsp;
+pub mod merge;
+pub mod monitor;
 pub mod mutate;
 pub mod run;
 pub mod sim;
@@ -69,6 +74,16 @@ pub enum Command {
     Lsp(lsp::Args),
     /// Run a suite against an implementation
     Run(run::Args),
+    /// Make a small working project
+    Init(init::Args),
+    /// Write an adapter with one function to fill in for each input and fault
+    Adapter(adapter::Args),
+    /// Write a suite or the model in another tool's format
+    Export(export::Args),
+    /// Check a recorded run against a spec
+    Monitor(monitor::Args),
+    /// Join the results of --shard
+    Merge(merge::Args),
 }
 
 impl Command {
@@ -89,6 +104,11 @@ impl Command {
             Command::Fmt(args) => fmt::run(args),
             Command::Lsp(args) => lsp::run(args),
             Command::Run(args) => run::run(args),
+            Command::Init(args) => init::run(args),
+            Command::Adapter(args) => adapter::run(args),
+            Command::Export(args) => export::run(args),
+            Command::Monitor(args) => monitor::run(args),
+            Command::Merge(args) => merge::run(args),
         }
     }
 }

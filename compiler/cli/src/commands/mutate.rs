@@ -1,22 +1,20 @@
 //! `faultweave mutate`: how many small mistakes a suite catches.
 
-use std::path::PathBuf;
-
-use anyhow::Context;
-use faultweave_model::Model;
+use faultweave_model::hash::digest;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::Place;
-use faultweave_model::suite::{FORMAT, Run, Suite};
-use faultweave_testgen::generate;
+use faultweave_model::suite::{Run, Shard, Suite};
+use faultweave_rig::merge::{Command, Stamp};
 use faultweave_testgen::mutants::{Diff, Mutant, Verdict, assess};
+use faultweave_testgen::{Options, generate};
 use serde::Serialize;
 
-use super::tests::Generation;
+use super::tests;
 use crate::Status;
-use crate::adapter::{self, CheckedSuite};
-use crate::output::{self, Format, Output};
+use crate::output::{self, Destination};
 use crate::render::mutants::{Report, Score};
 use crate::spec::Spec;
+use crate::suites::Source;
 
 /// The arguments of `mutate`.
 #[derive(Debug, clap::Args)]
@@ -24,33 +22,30 @@ pub struct Args {
     #[command(flatten)]
     spec: Spec,
 
-    /// Measure this suite, as `faultweave tests --format json` writes it, instead of generating one
-    #[arg(long, value_name = "SUITE.json", conflicts_with_all = ["cover", "criterion"])]
-    suite: Option<PathBuf>,
-
     /// List the killed and the equivalent mutants too
     #[arg(long)]
     all: bool,
 
-    /// The form of the report [default: json for a PATH that ends in .json, else text]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
+    /// Try only share I of N of the mutants; `merge` joins the reports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
 
     #[command(flatten)]
-    output: Output,
+    destination: Destination,
 
     #[command(flatten)]
-    generation: Generation,
+    source: Source,
 }
 
 #[derive(Serialize)]
 struct Json<'a> {
-    format: u32,
     #[serde(flatten)]
     score: Score,
     /// Whether every mutant was decided, with no limit on faults.
     complete: bool,
     mutants: Vec<Entry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<Stamp>,
 }
 
 #[derive(Serialize)]
@@ -103,41 +98,39 @@ impl<'a> Entry<'a> {
 /// Measures a suite against the mutants of the spec.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let (stored, options) = (stored_suite(&args, &model)?, args.generation.options());
-    let verdicts = args.generation.search.run(|search| {
-        let suite = stored.unwrap_or_else(|| generate(&model, &options, &search.limits));
+    let (generation, (subject, stored)) = (&args.source.generation, args.source.stored(&model)?);
+    // What a file says about its goals is not taken on trust.
+    let stored = stored.map(|suite| Suite { goals: Vec::new(), warnings: Vec::new(), ..suite });
+    let whole = generation.options(&subject)?;
+    let options = Options { shard: args.shard.unwrap_or_default(), ..whole.clone() };
+    let (suite, verdicts) = generation.search.run(|search| {
+        let suite = stored.unwrap_or_else(|| generate(&model, &whole, &search.limits));
         suite.warnings.iter().for_each(output::warning);
-        assess(&model, &suite, &options, &search.limits)
+        let verdicts = assess(&model, &suite, &options, &search.limits);
+        (suite, verdicts)
     })?;
     let score = Score::of(verdicts.iter().map(|(_, verdict)| verdict));
-    match args.output.format(args.format) {
-        Format::Text => {
-            args.output.text(&Report { model: &model, verdicts: &verdicts, all: args.all }.to_string())?
+    let json = || {
+        let interp = Interpreter::new(&model);
+        let is_bounded = options.max_faults.is_some_and(|most| (most as usize) < model.faults.len());
+        let job = || digest(&(tests::job(&subject, &options), &suite.tests));
+        Json {
+            score,
+            complete: score.unknown == 0 && !is_bounded,
+            mutants: verdicts.iter().map(|it| Entry::new(&interp, it)).collect(),
+            shard: args.shard.map(|shard| Stamp { shard, command: Command::Mutate, job: job() }),
         }
-        Format::Json => {
-            let interp = Interpreter::new(&model);
-            let is_bounded = options.max_faults.is_some_and(|most| (most as usize) < model.faults.len());
-            let mutants = verdicts.iter().map(|it| Entry::new(&interp, it)).collect();
-            args.output.json(&Json {
-                format: FORMAT,
-                score,
-                complete: score.unknown == 0 && !is_bounded,
-                mutants,
-            })?
-        }
-    }
-    Ok(match score {
+    };
+    args.destination
+        .write(|| Report { model: &model, verdicts: &verdicts, all: args.all }.to_string(), json)?;
+    Ok(status(score))
+}
+
+/// The exit status that a score calls for.
+pub fn status(score: Score) -> Status {
+    match score {
         Score { survived: 1.., .. } => Status::Finding,
         Score { unknown: 1.., .. } => Status::Limit,
         _ => Status::Ok,
-    })
-}
-
-/// The tests of `--suite`. What the file says about its goals is not taken on trust.
-fn stored_suite(args: &Args, model: &Model) -> anyhow::Result<Option<Suite>> {
-    let Some(path) = &args.suite else { return Ok(None) };
-    let suite = adapter::read_suite(path)?;
-    CheckedSuite::new(model, &suite)
-        .with_context(|| format!("{} is not a suite of {}", path.display(), args.spec.file.display()))?;
-    Ok(Some(Suite { goals: Vec::new(), warnings: Vec::new(), ..suite }))
+    }
 }

@@ -1,18 +1,25 @@
 //! `faultweave tests`: a suite from a spec.
 
+use std::path::PathBuf;
+
+use anyhow::ensure;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use faultweave_model::Model;
-use faultweave_model::suite::{self, Suite};
+use faultweave_model::hash::digest;
+use faultweave_model::suite::{self, Shard, Suite};
+use faultweave_rig::merge::{Command, Stamp};
+use faultweave_rig::{Subject, faults_named};
 use faultweave_testgen::mutants::UNDECIDED;
 use faultweave_testgen::usage::Usage;
 use faultweave_testgen::{Criterion, Options, complete, failures};
 use serde::Serialize;
 
 use crate::Status;
-use crate::output::{self, Format, Output};
+use crate::adapter::read_suite;
+use crate::output::{self, Destination};
 use crate::render::suite::Listing;
 use crate::search::SearchArgs;
 use crate::spec::Spec;
+use crate::suites::Sut;
 
 /// The arguments of `tests`.
 #[derive(Debug, clap::Args)]
@@ -20,12 +27,16 @@ pub struct Args {
     #[command(flatten)]
     spec: Spec,
 
-    /// The form of the suite [default: json for a PATH that ends in .json, else text]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
+    /// Keep each test of this suite that is still valid, and add only what is missing
+    #[arg(long, value_name = "OLD.json", conflicts_with = "shard")]
+    keep: Option<PathBuf>,
+
+    /// Cover only share I of N of the goals; `merge` joins the suites
+    #[arg(long, value_name = "I/N", conflicts_with = "max_steps")]
+    shard: Option<Shard>,
 
     #[command(flatten)]
-    output: Output,
+    destination: Destination,
 
     #[command(flatten)]
     generation: Generation,
@@ -37,6 +48,14 @@ pub struct Generation {
     /// What to cover, with commas between [default: the strongest suite that stays small and quick]
     #[arg(long, value_name = "CRITERIA", value_delimiter = ',', value_parser = criterion())]
     cover: Vec<Criterion>,
+
+    #[allow(missing_docs)]
+    #[command(flatten)]
+    pub sut: Sut,
+
+    /// The faults that the rig can inject, with commas between, or `none` [default: all]
+    #[arg(long, value_name = "FAULTS", value_delimiter = ',')]
+    faults: Option<Vec<String>>,
 
     /// Where each failure strikes: C1 everywhere, C2 in each of its states, C3 the same but spread
     /// over the tests, C4 one failure in each state
@@ -92,8 +111,11 @@ fn criterion() -> impl TypedValueParser<Value = Criterion> {
 
 impl Generation {
     /// What the flags ask for.
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self, subject: &Subject<'_>) -> anyhow::Result<Options> {
+        let faults = self.faults.as_ref().map(|names| faults_named(subject.spec, names)).transpose();
+        Ok(Options {
+            part: subject.part.clone(),
+            faults: faults.map_err(|problem| anyhow::anyhow!("--faults: {problem}"))?,
             criteria: self.cover.clone(),
             max_faults: self.search.max_faults,
             pairs: self.criterion,
@@ -104,17 +126,26 @@ impl Generation {
             usage: Usage { seed: self.seed, tests: self.uses, moves: self.use_length },
             mutant_work: self.mutant_work,
             ..Options::default()
-        }
+        })
     }
 
-    /// Generates the suite.
-    pub fn suite(&self, model: &Model) -> anyhow::Result<Suite> {
-        let options = self.options();
+    /// Generates the suite that `options` ask for.
+    pub fn suite(&self, subject: &Subject<'_>, options: &Options) -> anyhow::Result<Suite> {
+        self.sut.advise(subject);
         let suite =
-            self.search.run(|search| faultweave_testgen::generate(model, &options, &search.limits))?;
+            self.search.run(|search| faultweave_testgen::generate(subject.spec, options, &search.limits))?;
         suite.warnings.iter().for_each(output::warning);
-        Ok(suite)
+        Ok(Suite { model_hash: Some(subject.spec.hash()), ..suite })
     }
+}
+
+/// What tells the shards of one job from those of another: the spec, and the options that choose its goals.
+pub fn job(subject: &Subject<'_>, options: &Options) -> String {
+    let Options { criteria, max_faults, pairs, complete, max_length, usage, mutant_work, faults, .. } =
+        options;
+    let choice =
+        format!("{:?}", (criteria, max_faults, pairs, complete, max_length, usage, mutant_work, faults));
+    digest(&(env!("CARGO_PKG_VERSION"), subject.spec.hash(), subject.names(), choice))
 }
 
 /// The exit status that a suite's goals call for.
@@ -134,22 +165,34 @@ struct Json<'a> {
     complete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_faults: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<Stamp>,
 }
 
 /// Generates a suite and writes it.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let suite = args.generation.suite(&model)?;
-    let max_faults = args.generation.search.max_faults.filter(|&most| (most as usize) < model.faults.len());
-    match args.output.format(args.format) {
-        Format::Text => args.output.text(&Listing(&suite).to_string())?,
-        Format::Json => args.output.json(&Json {
-            suite: &suite,
-            complete: status(&suite) == Status::Ok
-                && suite.goals.iter().all(|goal| goal.reason.as_deref() != Some(UNDECIDED))
-                && max_faults.is_none(),
-            max_faults,
-        })?,
+    let subject = args.generation.sut.subject(&model)?;
+    let mut options = Options { shard: args.shard.unwrap_or_default(), ..args.generation.options(&subject)? };
+    if let Some(path) = &args.keep {
+        let earlier = read_suite(path)?;
+        ensure!(
+            earlier.sut == subject.names() || earlier.sut.is_empty() && earlier.model_hash.is_none(),
+            "{} tests other machines, so none of it would be kept; give the --sut that it was made with",
+            path.display()
+        );
+        options.keep = earlier.tests;
     }
+    let suite = args.generation.suite(&subject, &options)?;
+    let max_faults = args.generation.search.max_faults.filter(|&most| (most as usize) < model.faults.len());
+    let json = || Json {
+        suite: &suite,
+        complete: status(&suite) == Status::Ok
+            && suite.goals.iter().all(|goal| goal.reason.as_deref() != Some(UNDECIDED))
+            && max_faults.is_none(),
+        max_faults,
+        shard: args.shard.map(|shard| Stamp { shard, command: Command::Tests, job: job(&subject, &options) }),
+    };
+    args.destination.write(|| Listing(&suite).to_string(), json)?;
     Ok(status(&suite))
 }

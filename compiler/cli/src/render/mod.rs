@@ -4,6 +4,7 @@ pub mod causes;
 pub mod fmeca;
 pub mod fta;
 pub mod ir;
+pub mod log;
 pub mod mutants;
 pub mod story;
 pub mod suite;

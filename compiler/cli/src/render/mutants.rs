@@ -7,13 +7,13 @@ use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Goal, Run, Status};
 use faultweave_testgen::mutants::{Kind, Mutant, UNDECIDED, Verdict};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{column, count};
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 
 /// How many mutants met each fate.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Score {
     pub killed: usize,

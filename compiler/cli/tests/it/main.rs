@@ -8,6 +8,7 @@ mod lsp;
 mod manual;
 mod mutate;
 mod requirements;
+mod rigs;
 mod run;
 mod search;
 mod sim;

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use calamine::{Data, Reader, Xlsx};
 
-use crate::table::needs_guard;
+use crate::table::unguarded;
 use crate::{Error, weave};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -102,11 +102,7 @@ pub fn csv(source: &str, delimiter: u8) -> Result<Grid, Error> {
                     "{place}: a quote opens here and runs on into the next rows; close it, or write a lone quote as \"\"\"\""
                 )));
             }
-            cells.push((
-                row,
-                column,
-                text(field.strip_prefix('\'').filter(|it| needs_guard(it)).unwrap_or(field)),
-            ));
+            cells.push((row, column, text(&unguarded(field))));
         }
         (row, start) = (row + 1, end);
     }

@@ -55,3 +55,21 @@ fn files_that_import_each_other_are_one_system() {
     assert_eq!(fixture.diagnostics(), NONE);
     assert_eq!(fixture.ask(|it, file, _| it.entries(file).len()), 1);
 }
+
+#[test]
+fn a_project_names_entry_files_and_sets_their_constants() {
+    let mut fixture = Fixture::new(
+        "//- part.weave\nconst N = 1\nmachine M { var x: 0..3 = N initial state S { when x == 2 -> S } }\n\
+         //- all.weave\nimport \"part.weave\"\n",
+    );
+    let mut write = |text: &str| {
+        fixture.disk.lock().unwrap().insert(path("faultweave.toml"), text.into());
+        let (has_changed, problems) = fixture.workspace.load_projects();
+        let errors = fixture.diagnostics().iter().filter(|it| it.contains("0..3")).count();
+        (has_changed, problems.len(), errors, fixture.ask(|it, file, _| it.entries(file).len()))
+    };
+    assert_eq!(write("[[spec]]\nfile = 'all.weave'"), (true, 0, 0, 1));
+    assert_eq!(write("[[spec]]\nfile = 'all.weave' # the same"), (false, 0, 0, 1));
+    assert_eq!(write("[[spec]]\nfile = 'part.weave'\nset.N = 7"), (true, 0, 1, 2));
+    assert_eq!(write("[[spec]]\nfiel = 'part.weave'"), (true, 1, 0, 1));
+}

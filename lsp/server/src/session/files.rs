@@ -8,6 +8,7 @@ use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
 
 use super::Session;
 use crate::documents::{self, Document, specs_under};
+use crate::outbox::Notice;
 use crate::positions::Lines;
 
 impl Session {
@@ -93,6 +94,19 @@ impl Session {
         for spec in specs_under(path, depth) {
             has_changed |= self.workspace.load(&self.workspace.identify(&spec));
         }
+        if has_changed {
+            self.changed();
+        }
+        self.load_projects();
+    }
+
+    /// Follows the projects' files, and tells of each new problem with one.
+    fn load_projects(&mut self) {
+        let (has_changed, problems) = self.workspace.load_projects();
+        problems
+            .difference(&self.project_problems)
+            .for_each(|it| self.outbox.send(Notice::Problem(it.clone())));
+        self.project_problems = problems;
         if has_changed {
             self.changed();
         }

@@ -4,6 +4,7 @@
 
 mod files;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -54,6 +55,8 @@ pub struct Session {
     pub agreement: Agreement,
     workspace: Workspace,
     documents: Arc<Documents>,
+    /// What the user has been told is wrong with a `faultweave.toml`.
+    project_problems: BTreeSet<String>,
     queue: Queue,
     outbox: Outbox,
     readers: ThreadPool,
@@ -80,6 +83,7 @@ impl Session {
             agreement: Agreement::default(),
             workspace: Workspace::new(disk),
             documents: Arc::default(),
+            project_problems: BTreeSet::new(),
             queue: Queue(sender.clone()),
             outbox,
             readers: pool(READERS, "reader")?,

@@ -57,6 +57,9 @@ t1 failed at step 3 of 3
     Lamp.dim   lamp.weave:11:5
       traces R1: The lamp goes out after 3 s.
 
+Requirements with a failed test:
+  R1  The lamp goes out after 3 s.
+
 2 passed, 1 failed
 "
     );
@@ -65,11 +68,15 @@ t1 failed at step 3 of 3
     let failure = json!({
         "id": "t1", "verdict": "fail", "step": 3, "expected": [{"name": "shine", "args": [0]}], "actual": [],
         "sources": [{"file": "lamp.weave", "line": 11, "column": 29}], "stderr": "",
+        "message": "`shine(0)` did not come",
     });
     let results = json!([failure, {"id": "t2", "verdict": "pass"}, {"id": "t3", "verdict": "pass"}]);
     assert_eq!(
         report,
-        json!({"format": 1, "passed": 2, "failed": 1, "errors": 0, "not_run": 0, "results": results})
+        json!({
+            "format": 1, "passed": 2, "failed": 1, "errors": 0, "not_run": 0, "unknown_goals": 0,
+            "failed_requirements": ["R1"], "failed_failures": [], "results": results,
+        })
     );
 }
 

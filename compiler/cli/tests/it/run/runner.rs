@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use faultweave::adapter::{Outcome, Settings, Trouble, Verdict, read_suite, run};
+use faultweave::adapter::{Clock, Endpoint, Outcome, Settings, Trouble, Verdict, read_suite, run};
 use faultweave_model::suite::{Action, Test};
 use tempfile::TempDir;
 
@@ -23,9 +23,12 @@ struct Trial {
 impl Trial {
     fn new(mode: &str) -> Trial {
         let folder = tempfile::tempdir().unwrap();
-        let command = vec![MOCK.clone().into(), mode.into(), folder.path().into()];
+        let words = vec![MOCK.clone().into(), mode.into(), folder.path().into()];
         let settings = Settings {
-            command,
+            endpoint: Endpoint::Command { words, directory: None, job: 1 },
+            clock: Clock::Virtual,
+            tick_ms: 1000,
+            tolerances: Default::default(),
             step_timeout: AMPLE,
             reset_timeout: AMPLE,
             verbose: false,
@@ -37,8 +40,13 @@ impl Trial {
     /// An adapter whose reply to the second step of the second test is this line.
     fn saying(line: &str) -> Trial {
         let mut trial = Trial::new("says");
-        trial.settings.command.push(line.into());
+        trial.command().push(line.into());
         trial
+    }
+
+    fn command(&mut self) -> &mut Vec<std::ffi::OsString> {
+        let Endpoint::Command { words, .. } = &mut self.settings.endpoint else { unreachable!() };
+        words
     }
 
     /// Runs the tests, and checks their verdicts and that no process is left.
@@ -168,7 +176,7 @@ fn an_adapter_that_never_answers_is_started_once() {
     assert_error(&Trial::new("endless-line").expect("error untried untried")[0], 0, "longer than 16 MiB");
 
     let mut trial = Trial::new("right");
-    trial.settings.command = vec![trial.folder.path().join("missing").into()];
+    *trial.command() = vec![trial.folder.path().join("missing").into()];
     assert_error(&trial.expect("error untried untried")[0], 0, "cannot start");
 }
 
@@ -198,9 +206,7 @@ fn a_line_too_many_is_never_a_pass() {
 fn a_stop_keeps_the_verdicts_so_far() {
     let trial = Trial::new("parent");
     let stop = |done| trial.settings.stop.store(done == 1, std::sync::atomic::Ordering::Relaxed);
-    assert_eq!(
-        run(&trial.tests, &trial.settings, stop),
-        [Outcome { verdict: Verdict::Pass, stderr: String::new() }]
-    );
+    let verdicts = Vec::from_iter(run(&trial.tests, &trial.settings, stop).into_iter().map(|it| it.verdict));
+    assert_eq!(verdicts, [Verdict::Pass]);
     assert_all_ended(trial.folder.path());
 }

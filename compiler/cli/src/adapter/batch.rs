@@ -1,0 +1,76 @@
+//! Many tests: shared among adapters, and shrunk where they failed.
+
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use faultweave_model::suite::Test;
+use faultweave_rig::Subject;
+use faultweave_rig::shrink::{Answer, shrink};
+
+use super::report::DETAILED_TESTS;
+use super::runner::{Runner, run};
+use super::{Outcome, Settings, Verdict};
+use crate::output;
+
+/// How often a long run says how far it is.
+const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
+
+/// Deals the tests out in turn, so that each always meets the same adapter after the same tests.
+///
+/// A test has no outcome if the run was stopped before it.
+pub fn run_side_by_side(tests: &[Test], rigs: &[Settings]) -> anyhow::Result<Vec<Option<Outcome>>> {
+    let progress = Mutex::new((vec![0; rigs.len()], Instant::now()));
+    let work = |job: usize| {
+        run(tests.iter().skip(job).step_by(rigs.len()), &rigs[job], |done| {
+            let (counts, told) = &mut *progress.lock().unwrap_or_else(PoisonError::into_inner);
+            counts[job] = done;
+            if told.elapsed() >= PROGRESS_PERIOD {
+                output::stderr(format_args!(
+                    "ran {} of {} tests\n",
+                    counts.iter().sum::<usize>(),
+                    tests.len()
+                ));
+                *told = Instant::now();
+            }
+        })
+    };
+    let mut shares = thread::scope(|scope| -> anyhow::Result<Vec<_>> {
+        let workers =
+            (0..rigs.len()).map(|job| thread::Builder::new().spawn_scoped(scope, move || work(job)));
+        let workers = workers
+            .collect::<Result<Vec<_>, _>>()
+            .context("cannot start the threads; try a smaller --jobs")?;
+        let ended = workers
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)));
+        Ok(ended.map(Vec::into_iter).collect())
+    })?;
+    Ok((0..tests.len()).map(|at| shares[at % rigs.len()].next()).collect())
+}
+
+/// Gives the first few failed tests a shorter run that fails too, if one is found within `patience`.
+pub fn shrink_failures(
+    subject: &Subject<'_>,
+    tests: &[Test],
+    outcomes: &mut [Option<Outcome>],
+    settings: &Settings,
+    patience: Duration,
+) {
+    let (began, mut runner) = (Instant::now(), Runner::new(settings));
+    let unpassed = tests.iter().zip(outcomes).filter_map(|(test, it)| Some((test, it.as_mut()?)));
+    for (test, outcome) in unpassed.filter(|(_, it)| it.verdict != Verdict::Pass).take(DETAILED_TESTS) {
+        let Verdict::Fail { step, .. } = outcome.verdict else { continue };
+        let mut attempt = |candidate: &Test| match (began.elapsed() < patience)
+            .then(|| runner.attempt(candidate))
+            .flatten()
+        {
+            Some(verdict @ Verdict::Fail { step, .. }) => Answer::Fails(step, verdict),
+            Some(Verdict::Pass) => Answer::Survives,
+            Some(Verdict::Error { .. }) | None => Answer::Enough,
+        };
+        outcome.shrunk = shrink(subject, test, step, &mut attempt).map(Box::new);
+    }
+    runner.finish();
+}

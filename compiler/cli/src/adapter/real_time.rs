@@ -1,0 +1,156 @@
+//! A test in real time, where the adapter sends lines whenever it has outputs.
+//!
+//! Time counts from the reply to the reset, and each step has its moment in that schedule. An output may come
+//! from the slack before its moment until the slack, its tolerance and the lag after it.
+//!
+//! The *lag* is how far behind the schedule stimuli have been sent. Some is on purpose: a timer that the spec
+//! lets run out before an input must have done so in the implementation too. So an input waits for the
+//! outputs before it, and each that follows a wait goes a little later than the one that may have started the timer.
+
+use std::time::{Duration, Instant};
+
+use faultweave_model::suite::{Action, Judge, Miss, Output, Test, Window};
+
+use super::protocol;
+use super::session::{Halt, Session};
+use super::trouble::Trouble;
+
+/// How many lines of an earlier test are passed over before a reset.
+const MAX_LEFT_OVER: usize = 10_000;
+
+struct Lead<'s, 'a> {
+    session: &'s mut Session<'a>,
+    test: &'s Test,
+    judge: Judge<'a>,
+    began: Instant,
+    /// When each step ends in the schedule, with the start first. All times are in milliseconds.
+    moments: Vec<u64>,
+    slack: u64,
+    lag: u64,
+    /// The outputs that have come in this step, and whether any line has.
+    actual: Vec<Output>,
+    has_heard: bool,
+}
+
+pub fn lead(session: &mut Session<'_>, test: &Test, slack: Duration) -> Result<(), Halt> {
+    let settings = session.settings;
+    for _ in 0..MAX_LEFT_OVER {
+        if !session.has_answered || session.listen(Duration::ZERO)?.is_none() {
+            break;
+        }
+    }
+    let started = session.ask(protocol::reset(test), settings.reset_timeout)?;
+    let mut moments = vec![0u64];
+    for step in &test.run.steps {
+        let waited = if let Action::Wait { wait_ms } = step.action { wait_ms } else { 0 };
+        moments.push(moments[moments.len() - 1].saturating_add(waited));
+    }
+    let mut lead = Lead {
+        session,
+        test,
+        judge: Judge::new(&settings.tolerances),
+        began: Instant::now(),
+        moments,
+        slack: slack.as_millis().min(u32::MAX.into()) as u64,
+        lag: 0,
+        actual: Vec::new(),
+        has_heard: true,
+    };
+    lead.expect_from(0);
+    lead.take(started, Judge::observe)?;
+    (1..=test.run.steps.len()).try_for_each(|step| lead.make(step))?;
+    lead.finish()
+}
+
+impl<'a> Lead<'_, 'a> {
+    fn now(&self) -> u64 {
+        self.began.elapsed().as_millis() as u64
+    }
+
+    fn is_wait(&self, step: usize) -> bool {
+        step > 0
+            && matches!(self.test.run.steps.get(step - 1).map(|it| &it.action), Some(Action::Wait { .. }))
+    }
+
+    /// Expects the outputs of a stimulus that is sent now, and those of the waits that follow it.
+    fn expect_from(&mut self, stimulus: usize) {
+        let waits = (stimulus + 1..).take_while(|&step| self.is_wait(step)).count();
+        for step in stimulus..=stimulus + waits {
+            let due = self.moments[step];
+            let (earliest, latest) =
+                (due.saturating_sub(self.slack), due.saturating_add(self.lag + self.slack));
+            self.judge.expect(step, &self.test.run.response(step).outputs, Window { earliest, due, latest });
+        }
+    }
+
+    fn make(&mut self, step: usize) -> Result<(), Halt> {
+        let moment = self.moments[step - 1];
+        let most_on_purpose = (self.slack / 2).min(self.session.settings.tick_ms / 4);
+        if self.is_wait(step) {
+            self.listen_until(moment, |_| false)?;
+        } else {
+            let delay =
+                if self.is_wait(step - 1) { (self.lag + self.slack / 10).min(most_on_purpose) } else { 0 };
+            self.listen_until(moment.saturating_add(delay), |_| false)?;
+            self.listen_until(u64::MAX, |lead| lead.judge.settle().is_ok())?;
+            self.lag = self.lag.max(self.now().saturating_sub(moment));
+            if self.lag > 2 * self.slack {
+                return Err(Trouble::Behind(Duration::from_millis(self.lag)).into());
+            }
+            self.expect_from(step);
+        }
+        (self.session.step, self.has_heard) = (step, false);
+        self.actual.clear();
+        self.session.tell(protocol::step(&self.test.run.steps[step - 1]));
+        Ok(())
+    }
+
+    /// Listens for outputs that should not come, but not into the next tick; and then for those that are owed.
+    fn finish(&mut self) -> Result<(), Halt> {
+        let last = self.test.run.steps.len();
+        let margin = (self.lag + self.slack).min(self.session.settings.tick_ms / 2);
+        self.listen_until(self.moments[last].saturating_add(margin), |_| false)?;
+        if !self.is_wait(last) {
+            self.listen_until(self.moments[last].saturating_add(self.lag + self.slack), |lead| {
+                lead.has_heard
+            })?;
+        }
+        while let Some(deadline) = self.judge.deadline() {
+            self.listen_once(deadline.saturating_add(1), Judge::observe_after_end)?;
+        }
+        Ok(())
+    }
+
+    fn listen_until(&mut self, end: u64, is_done: impl Fn(&Self) -> bool) -> Result<(), Halt> {
+        // What has come already belongs before whatever follows, even if the time is up.
+        while !is_done(self) {
+            let has_come = self.listen_once(end, Judge::observe)?;
+            if self.now() >= if has_come { end.saturating_add(self.slack) } else { end } {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for a line, until `end` or until an output is late. Says whether one came.
+    fn listen_once(&mut self, end: u64, observe: Observer<'a>) -> Result<bool, Halt> {
+        let until = self.judge.deadline().map_or(end, |deadline| end.min(deadline.saturating_add(1)));
+        let line = self.session.listen(Duration::from_millis(until.saturating_sub(self.now())))?;
+        let has_come = line.is_some();
+        self.has_heard |= has_come;
+        self.take(line.unwrap_or_default(), observe).map(|()| has_come)
+    }
+
+    fn take(&mut self, outputs: Vec<Output>, observe: Observer<'a>) -> Result<(), Halt> {
+        let now = self.now();
+        let judged = outputs.iter().try_for_each(|output| observe(&mut self.judge, output, now));
+        self.actual.extend(outputs);
+        judged.and_then(|()| self.judge.reach(now)).map_err(|miss| {
+            // The output that an early one stands for may belong to a step that is still to be sent.
+            self.session.step = self.session.step.max(miss.step.unwrap_or(0));
+            Halt::Wrong(miss, std::mem::take(&mut self.actual))
+        })
+    }
+}
+
+type Observer<'a> = fn(&mut Judge<'a>, &Output, u64) -> Result<(), Miss>;

@@ -1,0 +1,152 @@
+//! The arguments that say which suite a command is about.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow, ensure};
+use faultweave_model::Model;
+use faultweave_model::ir::EventKind;
+use faultweave_model::suite::{Action, Suite, Test};
+use faultweave_rig::Subject;
+
+use crate::adapter::{check_suite, read_suite};
+use crate::commands::tests::Generation;
+use crate::output;
+use crate::render::suite::Coverage;
+
+/// `[--sut M,N]`.
+#[derive(Debug, clap::Args)]
+pub struct Sut {
+    /// The machines under test, with commas between; the others only shape the stimuli [default: all]
+    #[arg(long, value_name = "MACHINES", value_delimiter = ',')]
+    sut: Vec<String>,
+}
+
+impl Sut {
+    /// What the flag names.
+    pub fn subject<'m>(&self, model: &'m Model) -> anyhow::Result<Subject<'m>> {
+        Subject::new(model, &self.sut).map_err(|problem| anyhow!("--sut: {problem}"))
+    }
+
+    /// Speaks up if testing `subject` is unlikely to be what the user wants.
+    pub fn advise(&self, subject: &Subject<'_>) {
+        subject.hint().into_iter().filter(|_| self.sut.is_empty()).for_each(output::hint);
+        let has_outputs =
+            subject.tested().events.iter().any(|it| matches!(it.kind, EventKind::Output { .. }));
+        if subject.part.is_some() && !has_outputs {
+            output::warning("the machines under test send nothing, so any implementation passes their tests");
+        }
+    }
+}
+
+/// A stored suite, or how to generate one.
+#[derive(Debug, clap::Args)]
+pub struct Source {
+    /// Take this suite, as `faultweave tests --format json` writes it, instead of generating one
+    #[arg(long, value_name = "SUITE.json", conflicts_with_all = [
+        "cover", "criterion", "extra_states", "method", "seed", "uses", "use_length",
+    ])]
+    suite: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub generation: Generation,
+}
+
+impl Source {
+    /// What is under test, and the stored suite if there is one. The spec agrees with that suite.
+    pub fn stored<'m>(&self, model: &'m Model) -> anyhow::Result<(Subject<'m>, Option<Suite>)> {
+        let asked = self.generation.sut.subject(model)?;
+        let Some(path) = &self.suite else { return Ok((asked, None)) };
+        let mut suite = read_suite(path)?;
+        let has_changed = suite.model_hash.as_ref().is_some_and(|hash| *hash != model.hash());
+        let renewal = format!("`faultweave tests --keep {}` brings it up to date", path.display());
+        let subject = self.fit(asked, &suite).with_context(|| match has_changed {
+            true => format!("the spec has changed since {} was made, and {renewal}", path.display()),
+            false => format!("{} is not a suite of this spec", path.display()),
+        })?;
+        if has_changed {
+            output::warning(format_args!(
+                "the spec has changed since {} was made; its tests are still right, but may no longer cover all that they say, and {renewal}",
+                path.display()
+            ));
+        }
+        (suite.sut, suite.tolerances_ms) = (subject.names().to_vec(), subject.tested().tolerances());
+        Ok((subject, Some(suite)))
+    }
+
+    fn fit<'m>(&self, asked: Subject<'m>, suite: &Suite) -> anyhow::Result<Subject<'m>> {
+        let own = Subject::new(asked.spec, &suite.sut).map_err(anyhow::Error::msg)?;
+        // A suite that was written by hand need not say what it tests.
+        let is_silent = suite.sut.is_empty() && suite.model_hash.is_none();
+        let is_asked = !self.generation.sut.sut.is_empty();
+        ensure!(
+            !is_asked || is_silent || own.names() == asked.names(),
+            "it tests other machines than --sut names"
+        );
+        let subject = if is_asked { asked } else { own };
+        check_suite(&subject, suite)?;
+        if let Some(faults) = self.generation.options(&subject)?.faults {
+            let can_inject = |name: &String| faults.iter().any(|&it| subject.spec.faults[it].name == *name);
+            for (test, step) in
+                suite.tests.iter().flat_map(|test| test.run.steps.iter().map(move |it| (test, it)))
+            {
+                if let Action::Inject { inject } = &step.action {
+                    ensure!(
+                        can_inject(inject),
+                        "test `{}` injects `{inject}`, which --faults leaves out",
+                        test.id
+                    );
+                }
+            }
+        }
+        Ok(subject)
+    }
+
+    /// What is under test, and its suite. What that covers is told on stderr if it is generated.
+    pub fn obtain<'m>(&self, model: &'m Model) -> anyhow::Result<(Subject<'m>, Suite)> {
+        let (subject, stored) = self.stored(model)?;
+        let Some(suite) = stored else {
+            let suite = self.generation.suite(&subject, &self.generation.options(&subject)?)?;
+            output::stderr(format_args!("{}\n", Coverage(&suite)));
+            return Ok((subject, suite));
+        };
+        Ok((subject, suite))
+    }
+}
+
+/// `[--filter PATTERN]..`.
+#[derive(Debug, clap::Args)]
+pub struct Filter {
+    /// Take only the test with this id, or else those with it in their id or in a goal; `*` stands for any text
+    #[arg(long, value_name = "PATTERN")]
+    filter: Vec<String>,
+}
+
+impl Filter {
+    /// Leaves in `suite` the tests that any of the patterns asks for. There is at least one.
+    pub fn apply(&self, suite: &mut Suite) -> anyhow::Result<()> {
+        ensure!(
+            !suite.tests.is_empty(),
+            "the suite has no tests, so nothing would be learnt about the implementation"
+        );
+        let mut wanted = vec![self.filter.is_empty(); suite.tests.len()];
+        for pattern in &self.filter {
+            let is_an_id = suite.tests.iter().any(|test| test.id == *pattern);
+            let fits = |test: &Test| match is_an_id {
+                true => test.id == *pattern,
+                false => test.covers.iter().chain([&test.id]).any(|text| contains(text, pattern)),
+            };
+            ensure!(
+                suite.tests.iter().any(fits),
+                "--filter `{pattern}` matches no test; `faultweave tests` lists them"
+            );
+            wanted.iter_mut().zip(&suite.tests).for_each(|(wanted, test)| *wanted |= fits(test));
+        }
+        let mut wanted = wanted.into_iter();
+        suite.tests.retain(|_| wanted.next() == Some(true));
+        Ok(())
+    }
+}
+
+fn contains(text: &str, pattern: &str) -> bool {
+    pattern.split('*').try_fold(text, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+}

@@ -1,0 +1,83 @@
+//! The causes that each hazard has gained and lost.
+
+use faultweave_model::Model;
+use faultweave_model::interp::Trace;
+use faultweave_safety::causes::{Options, causes};
+use faultweave_search::Limits;
+use indexmap::IndexMap;
+
+use crate::{each_side, pairs};
+
+/// What a change does to the causes of one hazard or tree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hazard {
+    /// Its name.
+    pub name: String,
+    /// Whether each side has it.
+    pub exists: [bool; 2],
+    /// The causes that only the new side has.
+    pub added: Vec<NewCause>,
+    /// Those that only the old side has, as the names of their faults.
+    pub removed: Vec<Vec<String>>,
+    /// Why these lists may be wrong or incomplete, if they may.
+    pub caveat: Option<String>,
+    /// Whether that is for a limit of time, memory or work.
+    pub is_cut_short: bool,
+}
+
+/// A cause that only the new side has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewCause {
+    /// The names of its faults.
+    pub faults: Vec<String>,
+    /// Whether some of these faults were enough before, so that it is a gain.
+    pub is_gain: bool,
+    /// A run of the new side that shows it.
+    pub trace: Trace,
+}
+
+/// The causes of one hazard on one side.
+#[derive(Default)]
+struct Known {
+    causes: IndexMap<Vec<String>, Trace>,
+    caveat: Option<String>,
+    is_cut_short: bool,
+}
+
+pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) -> Vec<Hazard> {
+    let sides = each_side(models, limits, |model, limits| known(model, max_faults, limits));
+    let compare = |(name, sides): (String, [Option<Known>; 2])| {
+        let exists = sides.each_ref().map(Option::is_some);
+        let [old, new] = sides.map(Option::unwrap_or_default);
+        let added = new.causes.iter().filter(|(faults, _)| !old.causes.contains_key(*faults));
+        let added = added.map(|(faults, trace)| NewCause {
+            is_gain: old.causes.keys().any(|before| before.iter().all(|fault| faults.contains(fault))),
+            faults: faults.clone(),
+            trace: trace.clone(),
+        });
+        Hazard {
+            name,
+            exists,
+            added: added.collect(),
+            removed: old.causes.keys().filter(|faults| !new.causes.contains_key(*faults)).cloned().collect(),
+            caveat: new.caveat.or(old.caveat),
+            is_cut_short: old.is_cut_short || new.is_cut_short,
+        }
+    };
+    pairs(sides).map(compare).collect()
+}
+
+fn known(model: &Model, max_faults: Option<u32>, limits: &Limits) -> IndexMap<String, Known> {
+    if model.all_hazards().next().is_none() {
+        return IndexMap::new();
+    }
+    let report = causes(model, &Options { max_faults, ..Options::default() }, limits, &mut |_, _| {});
+    let hazards = report.hazards.iter().map(|hazard| {
+        let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
+        let causes = hazard.causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone())).collect();
+        let caveat = report.caveat(hazard);
+        let is_cut_short = hazard.causes.unknown.is_some() || caveat.is_some() && report.errors.unknown.is_some();
+        (hazard.claim.name.clone(), Known { causes, caveat, is_cut_short })
+    });
+    hazards.collect()
+}

@@ -1,0 +1,85 @@
+//! The tests and the requirements that a change affects.
+
+use faultweave_model::interp::Interpreter;
+use faultweave_model::ir::{Model, RequirementId};
+use faultweave_model::suite::Test;
+use faultweave_search::Limits;
+use faultweave_testgen::{Criterion, generate};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::declarations::Outline;
+use crate::{Diff, Divergence, Options, Side, Verdict};
+
+/// How the old side's tests fare on the new.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tests {
+    /// How many there are.
+    pub total: usize,
+    /// The id of each that the new side disagrees with, and where and why it does.
+    pub broken: Vec<(String, String)>,
+    /// The shortest differing run among them.
+    pub(crate) divergence: Option<Divergence>,
+}
+
+/// A requirement that a change may bear on.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Requirement {
+    /// Its name.
+    pub name: String,
+    /// What in the change traces to it.
+    pub through: Vec<String>,
+}
+
+impl Tests {
+    pub(crate) fn of(models: [&Model; 2], options: &Options<'_>, limits: &Limits) -> Tests {
+        let (criteria, max_faults) = (vec![Criterion::Transitions], options.max_faults);
+        let wanted = faultweave_testgen::Options { criteria, max_faults, ..Default::default() };
+        let tests = options.suite.map_or_else(|| generate(models[0], &wanted, limits).tests, |it| it.tests.clone());
+        let plain = models.map(Interpreter::new);
+        let (mut broken, mut runs) = (Vec::new(), Vec::new());
+        for Test { id, failure, run, .. } in &tests {
+            match plain.each_ref().map(|interp| interp.for_test(failure.as_deref())) {
+                [_, Err(problem)] => broken.push((id.clone(), problem)),
+                [old, Ok(new)] => {
+                    broken.extend(run.replay(&new).err().map(|refusal| (id.clone(), refusal.to_string())));
+                    runs.extend(old.ok().and_then(|old| Divergence::of(&[old, new], Side::Old, run)));
+                }
+            }
+        }
+        Tests { total: tests.len(), broken, divergence: runs.into_iter().min_by_key(|run| run.length) }
+    }
+}
+
+pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> Vec<Requirement> {
+    let all = models.into_iter().rev().flat_map(|model| &model.requirements);
+    let mut affected = IndexMap::<&str, IndexSet<String>>::from_iter(all.map(|it| (&*it.name, IndexSet::new())));
+    let mut note = |model: &Model, traces: &[RequirementId], through: String| {
+        for &id in traces {
+            affected[&*model.requirements[id].name].insert(through.clone());
+        }
+    };
+    for (side, model) in models.into_iter().enumerate() {
+        for hazard in diff.hazards.iter().filter(|it| !it.added.is_empty() || !it.removed.is_empty()) {
+            for (claim, _) in model.all_hazards().filter(|(claim, _)| claim.name == hazard.name) {
+                note(model, &claim.traces, format!("the causes of {}", claim.name));
+            }
+        }
+        for check in diff.checks.iter().filter_map(|check| check.sides[side].as_ref()) {
+            note(model, &check.traces, format!("the verdict of {}", check.id));
+        }
+    }
+    if let Verdict::Differs(Some(divergence)) = &diff.behaviour.verdict {
+        let model = models[divergence.side.index()];
+        let interp = Interpreter::new(model).for_test(divergence.failure.as_deref());
+        let records = interp.ok().and_then(|interp| divergence.run.replay(&interp).ok()).unwrap_or_default().records;
+        for transition in records.last().into_iter().flat_map(|it| &it.taken).map(|&id| &model.transitions[id]) {
+            note(model, &transition.traces, format!("transition {}", transition.id));
+        }
+    }
+    for ((kind, name), words) in outline.touched() {
+        let through = if *kind == "requirement" { "its own text".into() } else { format!("{kind} {name}") };
+        words.for_each(|word| drop(affected.get_mut(word.as_str()).map(|all| all.insert(through.clone()))));
+    }
+    let affected = affected.into_iter().filter(|(_, through)| !through.is_empty());
+    affected.map(|(name, through)| Requirement { name: name.into(), through: through.into_iter().collect() }).collect()
+}

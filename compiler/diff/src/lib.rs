@@ -1,0 +1,119 @@
+//! What a change to a spec does.
+//!
+//! Each module compares one aspect of an old model and a new one. Everything is matched by name, and an
+//! array of two always holds the old side's first.
+
+mod behaviour;
+mod causes;
+mod checks;
+mod declarations;
+mod figures;
+mod impact;
+
+use std::hash::Hash;
+
+pub use behaviour::{Behaviour, Divergence, Port, Verdict};
+pub use causes::{Hazard, NewCause};
+pub use checks::{Check, Standing};
+pub use declarations::{Declaration, Edit};
+use faultweave_model::Model;
+use faultweave_model::suite::Suite;
+use faultweave_search::Limits;
+pub use figures::{Figure, Measure};
+pub use impact::{Requirement, Tests};
+use indexmap::IndexMap;
+
+/// One of the two specs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Side {
+    Old,
+    New,
+}
+
+impl Side {
+    /// Its position in an array of two.
+    pub fn index(self) -> usize {
+        self as usize
+    }
+
+    /// The side that it is not.
+    pub fn other(self) -> Side {
+        if self == Side::Old { Side::New } else { Side::Old }
+    }
+}
+
+/// How to compare.
+#[derive(Clone, Debug, Default)]
+pub struct Options<'a> {
+    /// How many different faults a run may inject.
+    pub max_faults: Option<u32>,
+    /// The old side's suite, if not one that covers its transitions.
+    pub suite: Option<&'a Suite>,
+    /// The mission time of the trees, in hours, if not their own.
+    pub mission: Option<f64>,
+}
+
+/// All that a change does, most important first.
+#[derive(Clone, Debug)]
+pub struct Diff {
+    /// Each hazard and tree of either side.
+    pub hazards: Vec<Hazard>,
+    /// The checks whose verdicts differ, or are not known.
+    pub checks: Vec<Check>,
+    /// Whether the runs are the same.
+    pub behaviour: Behaviour,
+    /// The probabilities and criticalities that moved.
+    pub figures: Vec<Figure>,
+    /// The requirements that something in the change traces to.
+    pub requirements: Vec<Requirement>,
+    /// The old side's tests that no longer hold, unless behaviour is the same and no suite was given.
+    pub tests: Option<Tests>,
+    /// What was edited.
+    pub declarations: Vec<Declaration>,
+}
+
+impl Diff {
+    /// Compares the old model with the new. At a limit, what is still open is unknown.
+    pub fn of(models: [&Model; 2], options: &Options<'_>, limits: &Limits) -> Diff {
+        let hazards = causes::compare(models, options.max_faults, limits);
+        let checks = checks::compare(models, options.max_faults, limits);
+        let mut behaviour = Behaviour::compare(models, options.max_faults, limits);
+        let is_moot = behaviour.verdict == Verdict::Same && options.suite.is_none();
+        let tests = (!is_moot).then(|| Tests::of(models, options, limits));
+        // A test may well go deeper than a search got.
+        if let (Verdict::Unknown(_) | Verdict::SameUpTo(_), Some(run)) =
+            (&behaviour.verdict, tests.as_ref().and_then(|tests| tests.divergence.clone()))
+        {
+            behaviour.verdict = Verdict::Differs(Some(run.into()));
+        }
+        let outline = declarations::Outline::of(models);
+        let mut diff = Diff {
+            hazards,
+            checks,
+            behaviour,
+            figures: figures::compare(models, options.mission, limits),
+            requirements: Vec::new(),
+            tests,
+            declarations: outline.changes(),
+        };
+        diff.requirements = impact::requirements(models, &diff, &outline);
+        diff
+    }
+}
+
+/// Each key of either side with both its values, in the new side's order and then the old's.
+fn pairs<K: Hash + Eq, V>([mut old, new]: [IndexMap<K, V>; 2]) -> impl Iterator<Item = (K, [Option<V>; 2])> {
+    let kept = Vec::from_iter(new.into_iter().map(|(key, value)| {
+        let before = old.shift_remove(&key);
+        (key, [before, Some(value)])
+    }));
+    kept.into_iter().chain(old.into_iter().map(|(key, value)| (key, [Some(value), None])))
+}
+
+/// The result of `work` on each side, worked out together.
+fn each_side<T: Send>([old, new]: [&Model; 2], limits: &Limits, work: impl Fn(&Model, &Limits) -> T + Sync) -> [T; 2] {
+    let half = Limits { bytes: limits.bytes / 2, ..limits.clone() };
+    rayon::join(|| work(old, &half), || work(new, &half)).into()
+}

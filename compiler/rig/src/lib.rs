@@ -1,0 +1,23 @@
+//! What stands between a suite and a real rig.
+//!
+//! A [`Subject`] is what is tested. [`code`] writes adapters and tests in the user's own language, and
+//! [`procedure`] tests for a person. [`shrink`] shortens a test that failed, [`monitor`] checks a recorded run,
+//! and [`junit`] and [`merge`] take results to a build server. Nothing here starts a process or opens a file.
+
+pub mod code;
+pub mod junit;
+pub mod merge;
+pub mod monitor;
+pub mod procedure;
+pub mod shrink;
+mod subject;
+
+pub use subject::{Subject, faults_named};
+
+/// The files of a new project, each with its name.
+pub const STARTER: [(&str, &str); 4] = [
+    ("faultweave.toml", include_str!("../templates/init/faultweave.toml.in")),
+    ("fan.weave", include_str!("../templates/init/fan.weave")),
+    ("fan.py", include_str!("../templates/init/fan.py")),
+    ("adapter.py", include_str!("../templates/init/adapter.py.in")),
+];

@@ -1,0 +1,93 @@
+//! A line of a log: a request of the adapter protocol, together with its outputs.
+
+use faultweave_model::Model;
+use faultweave_model::interp::Move;
+use faultweave_model::suite::{Action, Output, whole_numbers};
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+/// A line as it is written. Other fields, such as a time stamp, are passed over.
+#[derive(Deserialize)]
+#[serde(expecting = "a step such as {\"input\": \"press\", \"args\": [], \"outputs\": []}")]
+struct Fields {
+    #[serde(default)]
+    reset: bool,
+    failure: Option<String>,
+    input: Option<String>,
+    #[serde(default)]
+    args: Vec<Json>,
+    wait_ms: Option<u64>,
+    inject: Option<String>,
+    clear: Option<String>,
+    deliver: Option<String>,
+    set: Option<String>,
+    #[serde(default)]
+    value: Json,
+    #[serde(default)]
+    choices: Vec<Json>,
+    outputs: Vec<Output>,
+}
+
+pub enum Event {
+    /// A new run, perhaps a test of this failure.
+    Reset(Option<String>),
+    Step(Action),
+}
+
+pub struct Entry {
+    pub event: Event,
+    pub choices: Vec<Json>,
+    pub outputs: Vec<Output>,
+}
+
+impl Entry {
+    /// Reads a line; `None` if it is blank.
+    pub fn parse(line: &[u8]) -> Result<Option<Entry>, String> {
+        let line = std::str::from_utf8(line).map_err(|_| "the line is not UTF-8; save the log as UTF-8")?;
+        let line = line.trim_start_matches('\u{feff}').trim_ascii_end();
+        if line.is_empty() {
+            return Ok(None);
+        }
+        let mut fields: Fields = serde_json::from_str(line).map_err(|error| {
+            let cause = error.to_string().replace(" at line 1 column ", " at column ");
+            format!("{cause}; a log has one JSON object on each line")
+        })?;
+        let values = fields.outputs.iter_mut().flat_map(|output| &mut output.args).chain(&mut fields.args);
+        values.chain(&mut fields.choices).chain([&mut fields.value]).for_each(whole_numbers);
+        let Fields {
+            reset,
+            failure,
+            input,
+            args,
+            wait_ms,
+            inject,
+            clear,
+            deliver,
+            set,
+            value,
+            choices,
+            outputs,
+        } = fields;
+        let event = match (reset, input, wait_ms, inject, clear, deliver, set) {
+            (true, None, None, None, None, None, None) => Event::Reset(failure),
+            (false, Some(input), None, None, None, None, None) => Event::Step(Action::Input { input, args }),
+            (false, None, Some(wait_ms), None, None, None, None) => Event::Step(Action::Wait { wait_ms }),
+            (false, None, None, Some(inject), None, None, None) => Event::Step(Action::Inject { inject }),
+            (false, None, None, None, Some(clear), None, None) => Event::Step(Action::Clear { clear }),
+            (false, None, None, None, None, Some(deliver), None) => Event::Step(Action::Deliver { deliver }),
+            (false, None, None, None, None, None, Some(set)) => Event::Step(Action::Set { set, value }),
+            _ => return Err("a line needs exactly one of `reset`, `input`, `wait_ms`, `inject`, `clear`, `deliver` and `set`".into()),
+        };
+        Ok(Some(Entry { event, choices, outputs }))
+    }
+}
+
+/// How long a step takes.
+pub fn waited(action: &Action) -> u64 {
+    if let Action::Wait { wait_ms } = action { *wait_ms } else { 0 }
+}
+
+/// The move of a step, and how often it is made. A wait may have any length, and passes so many `ticks`.
+pub fn resolve(action: &Action, model: &Model, ticks: u64) -> Result<(Move, u64), String> {
+    if let Action::Wait { .. } = action { Ok((Move::Tick, ticks)) } else { action.resolve(model) }
+}

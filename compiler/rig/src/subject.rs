@@ -1,0 +1,90 @@
+//! What is tested: a whole system, or the machines that `--sut` names.
+
+use faultweave_diagnostics::wording::{listed, near_miss};
+use faultweave_model::ir::{FailureId, FaultId, Model, Role};
+use faultweave_model::part::Part;
+
+/// A spec, and the part of it that is under test.
+#[derive(Clone, Debug)]
+pub struct Subject<'m> {
+    /// The whole spec.
+    pub spec: &'m Model,
+    /// The part, unless all machines are under test.
+    pub part: Option<Part>,
+}
+
+impl<'m> Subject<'m> {
+    /// The machines with these names, or all for no names. An array's name stands for each of its instances.
+    pub fn new(spec: &'m Model, names: &[String]) -> Result<Self, String> {
+        let machines =
+            named(names, "machine", spec.behaviour().map(|(id, it)| (id, it.name.as_str())).collect())?;
+        let part =
+            if names.is_empty() { None } else { Part::cut(spec, &machines).map_err(|it| it.to_string())? };
+        Ok(Subject { spec, part })
+    }
+
+    /// The model that its tests are runs of.
+    pub fn tested(&self) -> &Model {
+        self.part.as_ref().map_or(self.spec, |part| &part.alone)
+    }
+
+    /// The names of the machines under test; none if all are.
+    pub fn names(&self) -> &[String] {
+        self.part.as_ref().map_or(&[], |part| &part.names)
+    }
+
+    /// Whether a test may ask the rig to inject `fault`.
+    pub fn injects(&self, fault: FaultId) -> bool {
+        self.part.as_ref().is_none_or(|part| part.injects(fault))
+    }
+
+    /// The failure that a test names.
+    pub fn failure(&self, name: Option<&str>) -> Option<FailureId> {
+        self.spec.failures.position(|it| Some(it.name.as_str()) == name)
+    }
+
+    /// What to tell a user who named no machines, if that makes plants count as code.
+    pub fn hint(&self) -> Option<String> {
+        let machines = self.spec.behaviour().map(|(_, machine)| machine);
+        let (plants, others): (Vec<_>, Vec<_>) = machines.partition(|it| it.role == Some(Role::Plant));
+        let mut arrays = Vec::from_iter(others.iter().map(|it| array_name(&it.name)));
+        arrays.dedup();
+        (!plants.is_empty() && !others.is_empty()).then(|| {
+            format!(
+                "the tests expect the implementation to play the plant {} too; to test it without, add --sut {}",
+                listed(plants.iter().map(|it| &it.name), "and"),
+                arrays.join(",")
+            )
+        })
+    }
+}
+
+/// The faults with these names. `none` alone names no fault, unless one is called so.
+pub fn faults_named(spec: &Model, names: &[String]) -> Result<Vec<FaultId>, String> {
+    if names == ["none"] && spec.faults.iter().all(|fault| fault.name != "none") {
+        return Ok(Vec::new());
+    }
+    named(names, "fault", spec.faults.iter_enumerated().map(|(id, it)| (id, it.name.as_str())).collect())
+}
+
+fn array_name(name: &str) -> &str {
+    name.strip_suffix(']').and_then(|it| it.rsplit_once('[')).map_or(name, |(array, _)| array)
+}
+
+fn named<Id: Copy>(names: &[String], kind: &str, all: Vec<(Id, &str)>) -> Result<Vec<Id>, String> {
+    let mut found = Vec::new();
+    for name in names.iter().map(|name| name.trim().replace('`', "")) {
+        let before = found.len();
+        found.extend(all.iter().filter(|(_, it)| *it == name || array_name(it) == name).map(|&(id, _)| id));
+        if found.len() == before {
+            let known = || all.iter().map(|&(_, name)| name);
+            let advice = match near_miss(&name, known().map(array_name)) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None if all.is_empty() => "it has none".into(),
+                None => format!("it has {}", listed(known(), "and")),
+            };
+            return Err(format!("the spec has no {kind} `{name}`; {advice}"));
+        }
+    }
+    Ok(found)
+}

@@ -60,7 +60,7 @@ impl CauseList<'_> {
         }
         for (at, cause) in found.iter().enumerate() {
             let figure = odds.and_then(|it| it.causes[at]).filter(|_| !cause.faults.is_empty());
-            let figure = figure.map_or(String::new(), |it| format!("  {}", significant(it)));
+            let figure = figure.map_or(String::new(), |it| format!("  probability {}", significant(it)));
             let remark = match (cause.faults.len(), self.given.is_empty()) {
                 (0, true) => format!("  {BAD}the design itself is unsafe{BAD:#}"),
                 (0, false) => format!("  {BAD}no further fault is needed{BAD:#}"),

@@ -128,13 +128,7 @@ fn what_is_ambiguous_in_a_worksheet_is_named_by_its_cell() {
 
 #[test]
 fn public_worksheets_import_with_all_their_failure_modes() {
-    let folder = Path::new(ROOT).join("../shared/data/fmeca");
-    if !folder.exists() {
-        use std::io::Write;
-        let _ =
-            writeln!(std::io::stderr(), "skipped a test that needs the worksheets in {}", folder.display());
-        return;
-    }
+    let Some(folder) = crate::public("fmeca") else { return };
     let known = [
         ("ventilator.xlsx", 35),
         ("cooling.xlsx", 18),

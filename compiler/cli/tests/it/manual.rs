@@ -12,8 +12,11 @@ fn specs(page: &str) -> Vec<String> {
 
 #[test]
 fn they_have_no_findings_and_are_formatted() {
-    let pages =
-        [include_str!("../../../../docs/language.md"), include_str!("../../../../docs/formatting.md")];
+    let pages = [
+        include_str!("../../../../docs/language.md"),
+        include_str!("../../../../docs/formatting.md"),
+        include_str!("../../../../docs/fault-trees.md"),
+    ];
     for text in pages.into_iter().flat_map(specs) {
         let analysis = analyse_text(&text);
         assert!(analysis.diagnostics().is_empty(), "{text}\n{:#?}", analysis.diagnostics());

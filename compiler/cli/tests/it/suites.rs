@@ -1,12 +1,10 @@
 //! Imported Mealy machines and GraphWalker models, short tours and complete suites.
 
-use std::collections::HashMap;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::faultweave;
+use crate::{faultweave, public_table};
 
 const TURNSTILE: &str = include_str!("../../../../examples/turnstile/turnstile.dot");
 const SHOP: &str = include_str!("../../../../examples/turnstile/ticket_shop.json");
@@ -39,22 +37,9 @@ fn count(suite: &Value, status: &str) -> usize {
     suite["goals"].as_array().unwrap().iter().filter(|goal| goal["status"] == status).count()
 }
 
-/// A folder of public models, with the rows of its table.
-fn public(name: &str) -> (PathBuf, Vec<HashMap<String, String>>) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
-    let Ok(table) = fs::read_to_string(folder.join(format!("{name}.csv"))) else {
-        use std::io::Write;
-        let _ = writeln!(std::io::stderr(), "skipped a test that needs the models in {}", folder.display());
-        return (folder, Vec::new());
-    };
-    let mut lines = table.lines().map(|line| line.split(',').map(String::from));
-    let header = lines.next().unwrap();
-    (folder, lines.map(|cells| header.clone().zip(cells).collect()).collect())
-}
-
 #[test]
 fn public_mealy_machines_get_optimal_tours() {
-    let (folder, rows) = public("mealy");
+    let (folder, rows) = public_table("mealy", "mealy.csv");
     for row in rows {
         let (spec, _) = import(&[("m.dot", &fs::read(folder.join(&row["file"])).unwrap())]);
         let suite = suite(&spec, "--cover transitions");
@@ -65,7 +50,7 @@ fn public_mealy_machines_get_optimal_tours() {
 
 #[test]
 fn public_graphwalker_models_get_short_tours() {
-    let (folder, rows) = public("graphwalker");
+    let (folder, rows) = public_table("graphwalker", "graphwalker.csv");
     for row in rows.iter().filter(|row| !row["tour_steps"].is_empty()) {
         let names = [&row["file"], &row["load_with"]].into_iter().filter(|name| !name.is_empty());
         let files = Vec::from_iter(names.map(|name| (name.as_str(), fs::read(folder.join(name)).unwrap())));

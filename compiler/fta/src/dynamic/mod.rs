@@ -12,14 +12,17 @@ use index_vec::{IndexVec, index_vec};
 use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
-use crate::{Forest, Gate, Halt, Kind, Limits, NodeId};
+use crate::{Forest, Gate, Halt, Kind, Limits, Node, NodeId};
 
 /// Nodes whose histories depend on each other, and on nothing else.
+#[derive(Default)]
 pub(crate) struct Cluster {
     /// Each after its inputs.
     pub nodes: Vec<NodeId>,
     /// Those that the rest of the tree reads.
     pub exits: Vec<NodeId>,
+    /// Those that are read outside any spare gate.
+    in_plain_use: Vec<NodeId>,
 }
 
 /// What is known of a cluster at the end of the mission.
@@ -99,12 +102,36 @@ pub(crate) fn clusters(forest: &mut Forest, top: NodeId) -> Vec<Cluster> {
         }
     }
     let (is_read, mut clusters) = (read_by(forest, top, |id| owner[id].is_some()), IndexMap::new());
+    let is_in_plain_use = in_plain_use(forest, top);
     for id in bearing_on(forest, top).into_iter().filter(|&id| owner[id].is_some()) {
-        let cluster = clusters.entry(owner[id]).or_insert(Cluster { nodes: Vec::new(), exits: Vec::new() });
+        let cluster: &mut Cluster = clusters.entry(owner[id]).or_default();
         cluster.nodes.push(id);
         cluster.exits.extend(is_read[id].then_some(id));
+        cluster.in_plain_use.extend(is_in_plain_use[id].then_some(id));
     }
     clusters.into_values().filter(|it| !it.exits.is_empty()).collect()
+}
+
+/// For each node, whether a way that passes no spare gate leads to it from `top`, or from a gate that nothing reads.
+fn in_plain_use(forest: &Forest, top: NodeId) -> IndexVec<NodeId, bool> {
+    let mut is_stray: IndexVec<NodeId, _> = index_vec![true; forest.nodes.len()];
+    let triggers = forest.dependencies.iter().map(|it| &it.trigger);
+    let members = forest.restrictions.iter().flat_map(|it| &it.members);
+    forest
+        .nodes
+        .iter()
+        .flat_map(Node::inputs)
+        .chain(triggers)
+        .chain(members)
+        .for_each(|&id| is_stray[id] = false);
+    let mut pending: Vec<_> = forest.nodes.indices().filter(|&id| id == top || is_stray[id]).collect();
+    let mut is_used: IndexVec<NodeId, _> = index_vec![false; forest.nodes.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut is_used[id], true) && forest.nodes[id].gate() != Some(Gate::Spare) {
+            pending.extend(forest.nodes[id].inputs());
+        }
+    }
+    is_used
 }
 
 /// A number for each node that a dynamic gate or a restriction watches, the same for those that affect each other.

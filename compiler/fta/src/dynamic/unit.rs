@@ -1,7 +1,8 @@
 //! What a cluster does when one of its events occurs.
 //!
 //! A gate claims a spare as soon as it needs one, even if it is dormant itself. A spare's events are dormant until a
-//! gate that is not has claimed it. These are the conventions of Volk, Junges and Katoen (2018).
+//! gate that is not has claimed it, unless the tree also reads one of them outside any spare gate. These are the
+//! conventions of Storm (Volk, Junges and Katoen, 2018).
 
 use rustc_hash::FxHashMap;
 
@@ -42,6 +43,10 @@ struct Part {
     module: Vec<usize>,
     /// The spare gates that can claim or wake it.
     owners: Vec<usize>,
+    /// Whether it is dormant until one of them wakes it.
+    starts_dormant: bool,
+    /// An event that is interchangeable with this one, and stands in for it until it has occurred.
+    twin: Option<usize>,
 }
 
 /// A cluster, ready to run.
@@ -90,29 +95,61 @@ impl Unit {
             }
             parts.push(part);
         }
+        let restrictions = forest.restrictions.iter().map(|it| (it.exclusive, locate(&it.members)));
+        let restrictions = restrictions.filter(|(_, members)| !members.is_empty()).collect();
+        let mut unit = Unit { parts, exits: locate(&cluster.exits), restrictions, initial };
+        unit.find_modules(&locate(&cluster.in_plain_use));
+        unit.find_twins();
+        Ok(unit)
+    }
+
+    fn find_modules(&mut self, in_plain_use: &[usize]) {
+        let (parts, mut awake) = (&mut self.parts, Vec::new());
         for gate in 0..parts.len() {
-            if parts[gate].gate == Some(Gate::Spare) {
-                for input in parts[gate].inputs.clone() {
-                    parts[input].module = module(&parts, input);
-                    parts[input]
-                        .module
-                        .clone()
-                        .into_iter()
-                        .for_each(|member| parts[member].owners.push(gate));
+            if parts[gate].gate != Some(Gate::Spare) {
+                continue;
+            }
+            for input in parts[gate].inputs.clone() {
+                let members = module(parts, input);
+                members.iter().for_each(|&member| parts[member].owners.push(gate));
+                if members.iter().any(|it| in_plain_use.contains(it)) {
+                    awake.extend(members.iter().copied());
+                }
+                parts[input].module = members;
+            }
+        }
+        for part in parts.iter_mut().filter(|it| !it.owners.is_empty()) {
+            part.starts_dormant = part.gate == Some(Gate::Spare) || part.rates[0] != part.rates[1];
+        }
+        awake.into_iter().for_each(|at| parts[at].starts_dormant = false);
+    }
+
+    /// Like events that only one `and`, `or` or vote reads are made to occur from left to right, each at the rate
+    /// of all that are left. So n of them give n + 1 states, and not 2 to the n.
+    fn find_twins(&mut self) {
+        let mut uses = vec![0; self.parts.len()];
+        let read = self.parts.iter().flat_map(|it| it.inputs.iter().chain(&it.triggers)).chain(&self.exits);
+        read.chain(self.restrictions.iter().flat_map(|(_, members)| members)).for_each(|&at| uses[at] += 1);
+        for gate in 0..self.parts.len() {
+            if !matches!(self.parts[gate].gate, Some(Gate::And | Gate::Or | Gate::AtLeast(_))) {
+                continue;
+            }
+            let mut later = FxHashMap::<_, (usize, f64)>::default();
+            for event in self.parts[gate].inputs.clone().into_iter().rev() {
+                let Part { rates, ref triggers, .. } = self.parts[event];
+                if uses[event] == 1 && rates[0] > 0.0 && triggers.is_empty() {
+                    let (next, count) = later.entry(rates.map(f64::to_bits)).or_insert((event, 0.0));
+                    self.parts[*next].twin = Some(event).filter(|it| it != next);
+                    (*next, *count) = (event, *count + 1.0);
+                    self.parts[event].rates = rates.map(|rate| rate * *count);
                 }
             }
         }
-        let restrictions = forest.restrictions.iter().map(|it| (it.exclusive, locate(&it.members)));
-        let restrictions = restrictions.filter(|(_, members)| !members.is_empty()).collect();
-        Ok(Unit { parts, exits: locate(&cluster.exits), restrictions, initial })
     }
 
     /// The state in which nothing has failed.
     pub fn fresh(&self) -> State {
-        let cell = |part: &Part| {
-            let can_sleep = part.gate == Some(Gate::Spare) || part.rates[0] != part.rates[1];
-            Cell { status: Status::Working, is_dormant: can_sleep && !part.owners.is_empty(), uses: 0 }
-        };
+        let cell = |part: &Part| Cell { status: Status::Working, is_dormant: part.starts_dormant, uses: 0 };
         let mut state: State = self.parts.iter().map(cell).collect();
         self.wake(&mut state);
         state
@@ -126,7 +163,8 @@ impl Unit {
     /// The events that can occur on their own, with their rates.
     pub fn rates(&self, state: &[Cell]) -> Vec<(usize, f64)> {
         let rate = |at: usize| (at, self.parts[at].rates[usize::from(state[at].is_dormant)]);
-        working(state).map(rate).filter(|&(_, rate)| rate > 0.0).collect()
+        let is_next = |&at: &usize| self.parts[at].twin.is_none_or(|it| state[it].status != Status::Working);
+        working(state).filter(is_next).map(rate).filter(|&(_, rate)| rate > 0.0).collect()
     }
 
     /// The events that a trigger is about to bring about.

@@ -70,6 +70,24 @@ fn events_that_bring_each_other_about() {
 }
 
 #[test]
+fn a_spare_that_is_also_in_plain_use_is_not_dormant() {
+    let (mut forest, events) = events([Law::Rate(1.0)]);
+    let cold = forest.add("cold", Kind::Event { law: Law::Rate(1.0), dormancy: 0.0 });
+    let spare = forest.formula(Gate::Spare, vec![events[0], cold]);
+    assert!(is_close(exact(&everything(&forest, spare)), 1.0 - 2.0 * (-1.0_f64).exp()));
+    let top = forest.formula(Gate::And, vec![spare, cold]);
+    assert!(is_close(exact(&everything(&forest, top)), exposed(1.0).powi(2)));
+}
+
+#[test]
+fn many_like_events_under_a_pand() {
+    let (mut forest, events) = events(vec![Law::Rate(5.0); 120]);
+    let halves = events.chunks(60).map(|it| forest.formula(Gate::And, it.to_vec())).collect();
+    let top = forest.formula(PAND, halves);
+    assert!(is_close(exact(&everything(&forest, top)), exposed(5.0).powi(120) / 2.0));
+}
+
+#[test]
 fn a_beta_factor_takes_its_share_of_the_rate() {
     let (mut forest, members) = events(vec![Law::Rate(0.5); 2]);
     let top = forest.formula(Gate::And, members.clone());

@@ -57,6 +57,21 @@ fn each_claim_has_a_lens_that_opens_its_run() {
 }
 
 #[test]
+fn hover_gives_the_probability_of_a_gate() {
+    let spec = "tree T { top = or(both, timed, c)  gate both = and(a, b)  gate timed = and(a, d)\n\
+        event a probability 0.1  event b probability 0.2  event c  event d rate 1e-6/h }";
+    let figure = |name: &str| {
+        let hover =
+            searched(&spec.replacen(name, &format!("$0{name}"), 1)).ask(|it, file, at| it.hover(file, at));
+        hover.unwrap().paragraphs.into_iter().find(|it| it.starts_with("Probability"))
+    };
+    assert_eq!(figure("both").unwrap(), "Probability: 0.02");
+    assert_eq!(figure("timed").unwrap(), "Probability after 8760 h: 8.72174e-4");
+    assert!(figure("T").unwrap().ends_with("and 1 (bounds only: `c` has no figure)"));
+    assert_eq!(figure("c)"), None);
+}
+
+#[test]
 fn findings_last_only_as_long_as_their_text() {
     let mut fixture = searched(KETTLE);
     assert!(fixture.ask(|it, _, _| it.searches().is_empty()));

@@ -13,7 +13,7 @@ use atomic_write_file::AtomicWriteFile;
 use serde::Serialize;
 
 /// The version of every JSON object that a command prints.
-const JSON_FORMAT: u32 = 1;
+pub const JSON_FORMAT: u32 = 1;
 
 /// Styles for text output, used as in `format!("{GOOD}pass{GOOD:#}")`.
 pub mod style {

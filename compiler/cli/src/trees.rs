@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use faultweave_formats::trees::Trees;
 use faultweave_formats::{Error, galileo, open_psa};
 use faultweave_model::Model;
-use faultweave_safety::trees::{DEFAULT_MISSION, stated_mission};
+use faultweave_safety::trees::{DEFAULT_MISSION, stated_mission, translate};
 
 use crate::output;
 
@@ -73,6 +73,18 @@ pub fn read(files: &[PathBuf], mission: f64) -> anyhow::Result<Result<Trees, Err
         regular(file).with_context(|| cannot_read(file))?;
     }
     Ok(open_psa::read(files, mission, &|path| Ok((regular(path)?, fs::read(path)?))))
+}
+
+/// All trees of `model` as an Open-PSA file.
+pub fn open_psa(model: &Model) -> anyhow::Result<String> {
+    ensure!(
+        !model.trees.is_empty(),
+        "the spec has no tree; `faultweave causes --tree` writes those that it implies"
+    );
+    let forest = translate(model, &Vec::from_iter(model.trees.indices())).forest;
+    let (xml, warnings) = open_psa::write(&forest).context("cannot export the trees")?;
+    warnings.iter().for_each(output::warning);
+    Ok(xml)
 }
 
 /// The canonical path of a file. An include must not lead to a device or a pipe, which might never end.

@@ -44,6 +44,8 @@ enum Target {
     Csv,
     /// The suite as numbered procedures for a person at a bench
     Markdown,
+    /// The fault trees in the Open-PSA Model Exchange Format
+    OpenPsa,
 }
 
 /// Writes the file.
@@ -63,6 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             let rows = procedure::table(suite).into_iter().map(|row| row.map(Cell::Text).into()).collect();
             Ok(table::csv(&Table { name: "Tests", rows })?)
         }),
+        Target::OpenPsa => args.output.bytes(crate::trees::open_psa(&model)?.as_bytes()).map(|()| Status::Ok),
         Target::Markdown => {
             args.export_suite(&model, |_, suite| Ok(procedure::markdown(&name, suite).into()))
         }

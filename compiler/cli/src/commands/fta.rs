@@ -122,7 +122,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let list = TreeList { answers: &answers, question: &question };
     match args.output.format(args.format) {
         Format::Text => args.output.text(&list.to_string())?,
-        Format::Json => args.output.json(&list.json())?,
+        Format::Json => args.output.bytes(list.json().as_bytes())?,
     }
     Ok(if answers.iter().any(|it| it.analysis.halt.is_some()) { Status::Limit } else { Status::Ok })
 }

@@ -8,6 +8,7 @@ use faultweave_safety::trees::significant;
 use serde_json::{Value, json};
 
 use super::grid;
+use crate::output::JSON_FORMAT;
 use crate::output::style::{DOUBT, FAINT, STRONG};
 
 /// How many single points of failure the text names.
@@ -126,13 +127,13 @@ impl TreeList<'_> {
     }
 
     /// The whole result.
-    pub fn json(&self) -> Value {
-        let mut all = json!({"mission_hours": self.question.mission});
+    pub fn json(&self) -> String {
+        let mut all = json!({"format": JSON_FORMAT, "mission_hours": self.question.mission});
         if let Some(most) = self.question.max_order {
             all["max_faults"] = most.into();
         }
         all["trees"] = self.answers.iter().map(|it| self.tree_json(it)).collect();
-        all
+        format!("{all:#}").lines().map(|line| unquote_count(line) + "\n").collect()
     }
 
     fn tree_json(&self, Answer { top, analysis }: &Answer<'_>) -> Value {
@@ -175,9 +176,20 @@ impl TreeList<'_> {
     }
 }
 
-/// A number, or its digits as a string if it has more than 64 bits, which few readers of JSON would keep.
+/// JSON has numbers of any length, but a [`Value`] has not. So a count is a string until [`unquote_count`].
 fn count(count: &BigUint) -> Value {
-    u64::try_from(count).map_or_else(|_| count.to_string().into(), Value::from)
+    count.to_string().into()
+}
+
+/// A line of indented JSON, with its value as a number if it is a field that holds a [`count`].
+fn unquote_count(line: &str) -> String {
+    const COUNTS: [&str; 3] = [r#""cut_set_count""#, r#""count""#, r#""cut_sets_of_higher_order""#];
+    match line.split_once(": ") {
+        Some((field, value)) if COUNTS.contains(&field.trim_start()) => {
+            format!("{field}: {}", value.replace('"', ""))
+        }
+        _ => line.to_owned(),
+    }
 }
 
 /// JSON has no infinite number, so that is a string. Zero over zero is `null`.

@@ -1,7 +1,6 @@
 //! `fmeca`, `import` of worksheets, and mitigation tests from end to end.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};

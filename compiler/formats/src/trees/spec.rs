@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use faultweave_fta::{Forest, Gate, Kind, Law, NodeId};
+use faultweave_fta::{Forest, Gate, Kind, Law, Node, NodeId};
 use faultweave_syntax::literal::spell_duration;
 
 use super::sayable::{milliseconds, sayable};
-use super::{Homes, Trees};
+use super::{Homes, Trees, some_names};
 use crate::weave::{Names, comment, formatted, real, string};
 use crate::{Error, Imported};
 
@@ -16,8 +16,16 @@ const MAX_INLINE: usize = 6;
 /// The spec of `trees`, headed by its warnings. A law that a spec cannot state gives its value at `mission`.
 pub fn to_spec(trees: &Trees, mission: f64) -> Result<Imported, Error> {
     let (mut forest, lost) = sayable(&trees.forest, mission);
-    let warnings = [&trees.warnings[..], &lost].concat();
+    let mut warnings = [&trees.warnings[..], &lost].concat();
     let (homes, mut taken) = (Homes::new(&mut forest), Names::default());
+    let is_unread = |&(id, node): &(NodeId, &Node)| {
+        homes.of[id.index()].is_none() && !node.name.is_empty() && !matches!(node.kind, Kind::Constant(_))
+    };
+    let unread: Vec<_> =
+        trees.forest.nodes.iter_enumerated().filter(is_unread).map(|(_, it)| &it.name[..]).collect();
+    warnings.extend(
+        (!unread.is_empty()).then(|| format!("{}: left out, since no top reads it", some_names(&unread))),
+    );
     let names = homes.names(&forest, |wanted| taken.fresh(wanted));
     let writer = Writer { is_inline: inline(&forest, &homes), forest: &forest, homes: &homes, names };
 

@@ -60,13 +60,14 @@ fn pair_twins(formula: &Formula) -> Formula {
             twins.entry(readers).or_default().push(lit);
         }
     }
+    let twins: FxHashMap<Lit, &[Lit]> =
+        twins.values().flat_map(|all| all.iter().map(|&it| (it, &all[..]))).collect();
     formula.rebuilt(
         |node| uses[node] > 0,
         |graph, node, images| {
             let mut inputs = Vec::new();
             for &input in &old[node].inputs {
-                match twins.get(&readers[input.0 as usize][..]).filter(|it| it.binary_search(&input).is_ok())
-                {
+                match twins.get(&input) {
                     Some(all) if all[0] == input => inputs.push(graph.and(images_of(all, images))),
                     Some(_) => {}
                     None => inputs.push(input.within(images)),

@@ -57,6 +57,15 @@ fn an_event_in_every_cut_set_has_an_infinite_reduction_worth() {
 }
 
 #[test]
+fn a_count_keeps_all_its_digits() {
+    let votes = Vec::from_iter((0..50).map(|at| format!("or(a{at}, b{at}, c{at})"))).join(", ");
+    let events: String = (0..50).map(|at| format!("event a{at} event b{at} event c{at}\n")).collect();
+    let spec = format!("tree T {{ top = and({votes})\n{events} }}");
+    let out = faultweave(&[("a.weave", spec.as_bytes())], "fta a.weave --format json").1;
+    assert!(out.contains(&format!("\"cut_set_count\": {},", 3_u128.pow(50))), "{out}");
+}
+
+#[test]
 fn a_cycle_of_gates_is_named() {
     let spec = b"tree T { top = x  gate x = or(a, y)  gate y = and(a, x)  event a }";
     let (status, _, errors) = faultweave(&[("a.weave", spec)], "fta a.weave");

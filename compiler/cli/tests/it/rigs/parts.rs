@@ -86,10 +86,15 @@ fn states_and_signals_are_set_too_and_a_fault_outside_shows_through_them() {
         machine Guard { initial final state Calm { blind: when Door is Open && !Door.seen -> Loud { send alarm } } final state Loud }
         fault dirty permanent { override Door.seen = false }";
     let suite = suite(spec, "--sut Guard --faults none --cover hazards,transitions");
-    assert_eq!(
-        suite["tests"][0]["steps"],
-        json!([{"set": "Door", "value": "Open", "outputs": [{"name": "alarm", "args": []}]}])
+    let (alarm, seen) = (
+        json!([{"name": "alarm", "args": []}]),
+        |value| json!({"set": "Door.seen", "value": value, "outputs": []}),
     );
+    let mut blinded = seen(false);
+    blinded["outputs"] = alarm;
+    let opened = json!({"set": "Door", "value": "Open", "outputs": []});
+    // The door is seen before it is said to be open, since the other order would raise the alarm too soon.
+    assert_eq!(suite["tests"][0]["steps"], json!([seen(true), opened, blinded]));
     assert_eq!(goal(&suite, "transition:Guard.blind")["status"], "covered");
 }
 

@@ -15,12 +15,15 @@ use crate::witness::Leg;
 /// The longest wait that is made in one go has `2^MAX_POWER` ticks.
 const MAX_POWER: usize = 48;
 
+/// For how many rounds in a row waiting is put off while other moves find new states.
+const MAX_POSTPONED: u32 = 6;
+
 /// What an exploration is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode<'a> {
     /// Verdicts, soon: each move starts from all that the moves before it have found, and waits are sped up.
     Fast,
-    /// Shortest runs: strictly breadth first.
+    /// Shortest runs to targets that are known to be reached: strictly breadth first.
     Shortest,
     /// The critical sets among the faults, with `given` ones not counted and at most `most` others.
     Causes { given: &'a [FaultId], most: Option<u32> },
@@ -56,6 +59,8 @@ pub struct Exploration<'a> {
     /// The move whose turn it is, and what was known when this round of moves began.
     turn: usize,
     round: Bdd,
+    /// For how many rounds in a row waiting has been left out.
+    postponed: u32,
     /// For each target, the sets of allowed faults that are known to be critical.
     critical: BTreeMap<usize, Bdd>,
     /// How many images have been computed.
@@ -85,6 +90,7 @@ impl<'a> Exploration<'a> {
             done,
             turn: 0,
             round: Bdd::FALSE,
+            postponed: 0,
             critical,
             images: 0,
             findings,
@@ -122,13 +128,21 @@ impl<'a> Exploration<'a> {
             }
             (self.turn, self.round) = (0, known);
         }
+        // Waits cost most, so they are made on all that the other moves lead to.
+        let others_go_on = self.done.iter().enumerate().any(|(at, &done)| at != self.turn && done != known);
+        if self.is_long_wait() && others_go_on && self.postponed < MAX_POSTPONED {
+            (self.turn, self.postponed) = (self.turn + 1, self.postponed + 1);
+            return Ok(());
+        }
         let upto = if self.mode == Mode::Shortest { self.round } else { known };
         let mut source = self.engine.bdd.and(upto, !self.done[self.turn])?;
         if let (Mode::Causes { .. }, [only]) = (self.mode, wanted) {
             source = self.engine.bdd.and(source, !self.critical.get(only).copied().unwrap_or(Bdd::FALSE))?;
         }
         if source != Bdd::FALSE {
-            if self.engine.bdd.and(source, self.engine.relations[self.turn].bails)? != Bdd::FALSE {
+            // A search for a shorter run proves nothing, so it can go on without the steps that it cannot follow.
+            let bails = self.engine.relations[self.turn].bails;
+            if self.mode != Mode::Shortest && self.engine.bdd.and(source, bails)? != Bdd::FALSE {
                 return Err(Halt::Stuck);
             }
             self.look_for(wanted, source)?;
@@ -136,6 +150,9 @@ impl<'a> Exploration<'a> {
                 return Ok(());
             }
             self.apply(source, known)?;
+        }
+        if self.is_long_wait() {
+            self.postponed = 0;
         }
         self.done[self.turn] = upto;
         self.turn += 1;
@@ -204,11 +221,18 @@ impl<'a> Exploration<'a> {
         Ok(())
     }
 
+    /// Whether the current move is a tick that goes on into waits of any length.
+    fn is_long_wait(&self) -> bool {
+        self.mode != Mode::Shortest
+            && self.space.layout.kinds[self.turn] == Kind::Tick
+            && !self.engine.waits.is_empty()
+    }
+
     /// Adds the image of `source` under the current move.
-    fn apply(&mut self, mut source: Bdd, mut known: Bdd) -> Result<()> {
-        let hurry = self.mode != Mode::Shortest && self.space.layout.kinds[self.turn] == Kind::Tick;
-        let mut layers = Vec::new();
-        for power in 0..=if hurry { MAX_POWER } else { 0 } {
+    fn apply(&mut self, mut source: Bdd, before: Bdd) -> Result<()> {
+        let waits = (0..=MAX_POWER).take(if self.is_long_wait() { usize::MAX } else { 0 });
+        let (mut layers, mut known) = (Vec::new(), before);
+        for power in [0].into_iter().chain(waits) {
             let Some(step) = self.engine.step(self.turn, power)? else { break };
             let bdd = &mut self.engine.bdd;
             let image = step.image(bdd, source)?;
@@ -216,10 +240,12 @@ impl<'a> Exploration<'a> {
             if more == known {
                 break;
             }
-            // `source` holds what fewer than 2^power ticks lead to, so each image doubles the time covered.
-            source = if hurry { bdd.or(source, image)? } else { source };
             known = more;
             layers.push(Layer { known, via: Some((self.turn, power)) });
+            // Waiting goes on only from what is new. That spans 2^power ticks, so each image doubles the time covered.
+            if self.is_long_wait() {
+                source = self.engine.bdd.and(known, !before)?;
+            }
         }
         self.layers.append(&mut layers);
         if let Mode::Causes { .. } = self.mode {

@@ -5,7 +5,8 @@
 
 pub mod adapter;
 pub mod commands;
-pub mod interrupt;
+pub mod git;
+mod interrupt;
 pub mod output;
 mod progress;
 pub mod project;

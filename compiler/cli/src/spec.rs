@@ -59,7 +59,12 @@ impl Settings {
     ///
     /// `None` means that it has errors, and the command ends with [`crate::Status::Finding`].
     pub fn load(&self, file: &Path) -> anyhow::Result<Option<Model>> {
-        let analysis = self.analyse(file)?;
+        self.load_from(file, &Disk)
+    }
+
+    /// As [`Settings::load`], for a spec that is among `files`.
+    pub fn load_from(&self, file: &Path, files: &dyn FileSystem) -> anyhow::Result<Option<Model>> {
+        let analysis = faultweave_analysis::analyse(file, files, &self.values)?;
         let (diagnostics, sources) = (analysis.diagnostics(), analysis.sources());
         // Warnings must not push the command's own result off the screen.
         output::stderr(if diagnostics.iter().any(Diagnostic::is_error) {

@@ -74,9 +74,11 @@ fn known(model: &Model, max_faults: Option<u32>, limits: &Limits) -> IndexMap<St
     let report = causes(model, &Options { max_faults, ..Options::default() }, limits, &mut |_, _| {});
     let hazards = report.hazards.iter().map(|hazard| {
         let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
-        let causes = hazard.causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone())).collect();
+        let causes =
+            hazard.causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone())).collect();
         let caveat = report.caveat(hazard);
-        let is_cut_short = hazard.causes.unknown.is_some() || caveat.is_some() && report.errors.unknown.is_some();
+        let is_cut_short =
+            hazard.causes.unknown.is_some() || caveat.is_some() && report.errors.unknown.is_some();
         (hazard.claim.name.clone(), Known { causes, caveat, is_cut_short })
     });
     hazards.collect()

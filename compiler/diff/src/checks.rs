@@ -39,6 +39,11 @@ impl Check {
         })
     }
 
+    /// Whether a side's verdict is not known.
+    pub fn is_open(&self) -> bool {
+        self.standings().contains(&Standing::Unknown)
+    }
+
     /// Whether the new side violates it, and the old is not known to.
     pub fn is_newly_violated(&self) -> bool {
         matches!(self.standings(), [before, Standing::Violated] if before != Standing::Violated)
@@ -50,7 +55,8 @@ pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) ->
         let checks = verify(model, &Options { max_faults, ..Options::default() }, limits).checks;
         IndexMap::from_iter(checks.into_iter().map(|check| (check.id.clone(), check)))
     });
-    let is_news = |check: &Check| matches!(check.standings(), [old, new] if old != new || new == Standing::Unknown);
+    let is_news =
+        |check: &Check| matches!(check.standings(), [old, new] if old != new || new == Standing::Unknown);
     let mut checks = Vec::from_iter(pairs(sides).map(|(id, sides)| Check { id, sides }).filter(is_news));
     checks.sort_by_key(|check| !check.is_newly_violated());
     checks

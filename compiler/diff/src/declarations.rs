@@ -52,10 +52,11 @@ pub struct Outline<'a> {
 /// The word for a node that is listed on its own, if it has a name.
 fn kind_of(node: &SyntaxNode) -> Option<&'static str> {
     use SyntaxKind::*;
-    let says = |word: &'static &str| node.children_with_tokens().any(|it| it.kind() == Keyword && it.to_string() == *word);
+    let says =
+        |word: &&str| node.children_with_tokens().any(|it| it.kind() == Keyword && it.to_string() == *word);
     Some(match node.kind() {
-        Event => ["input", "output", "message"].iter().find(says)?,
-        TreeNode => ["gate", "event"].iter().find(says)?,
+        Event => ["input", "output", "message"].into_iter().find(says)?,
+        TreeNode => ["gate", "event"].into_iter().find(says)?,
         Tick => "tick",
         Const => "const",
         TypeAlias => "type",
@@ -84,12 +85,20 @@ fn kind_of(node: &SyntaxNode) -> Option<&'static str> {
 }
 
 /// Adds the declarations inside `node`, and gives its other tokens to `parent`. `owner` is the outermost name.
-fn collect(node: &SyntaxNode, file: FileId, parent: Option<&Key>, owner: &str, entries: &mut IndexMap<Key, Entry>) {
+fn collect(
+    node: &SyntaxNode,
+    file: FileId,
+    parent: Option<&Key>,
+    owner: &str,
+    entries: &mut IndexMap<Key, Entry>,
+) {
     for child in node.children_with_tokens() {
         let child = match child {
             NodeOrToken::Node(child) => child,
             NodeOrToken::Token(token) => {
-                if let Some(parent) = parent.filter(|_| !token.kind().is_trivia() && ![";", ","].contains(&token.text())) {
+                if let Some(parent) =
+                    parent.filter(|_| !token.kind().is_trivia() && ![";", ","].contains(&token.text()))
+                {
                     entries[parent].tokens.push(literal::name(token.text()).into());
                 }
                 continue;
@@ -103,7 +112,8 @@ fn collect(node: &SyntaxNode, file: FileId, parent: Option<&Key>, owner: &str, e
         let name = literal::name(name.as_deref().unwrap_or_default().trim());
         let key = (kind, if owner.is_empty() { name.to_owned() } else { format!("{owner}.{name}") });
         let start = child.text_range().start().into();
-        let entry = Entry { parent: parent.cloned(), tokens: Vec::new(), span: Span { file, start, end: start } };
+        let entry =
+            Entry { parent: parent.cloned(), tokens: Vec::new(), span: Span { file, start, end: start } };
         entries.entry(key.clone()).or_insert(entry);
         collect(&child, file, Some(&key), if owner.is_empty() { name } else { owner }, entries);
     }
@@ -122,10 +132,14 @@ impl<'a> Outline<'a> {
         let [before, after] = sides.each_ref().map(|side| {
             let mut last = IndexMap::new();
             let kept = side.iter().filter(|(key, _)| sides.iter().all(|side| side.contains_key(*key)));
-            let ordered = kept.filter(|(key, _)| ["machine", "fault", "transition", "timer"].contains(&key.0));
-            IndexMap::<_, _>::from_iter(ordered.map(|(key, entry)| (key, last.insert((key.0, &entry.parent), key))))
+            let ordered =
+                kept.filter(|(key, _)| ["machine", "fault", "transition", "timer"].contains(&key.0));
+            IndexMap::<_, _>::from_iter(
+                ordered.map(|(key, entry)| (key, last.insert((key.0, &entry.parent), key))),
+            )
         });
-        let reordered = after.into_iter().filter(|(key, earlier)| before[key] != *earlier).map(|(key, _)| key.clone());
+        let reordered =
+            after.into_iter().filter(|(key, earlier)| before[key] != *earlier).map(|(key, _)| key.clone());
         Outline { models, reordered: reordered.collect(), entries: pairs(sides).collect() }
     }
 
@@ -133,7 +147,9 @@ impl<'a> Outline<'a> {
         match &self.entries[key] {
             [None, _] => Some(Edit::Added),
             [_, None] => Some(Edit::Removed),
-            [Some(old), Some(new)] if old.tokens != new.tokens || old.parent != new.parent => Some(Edit::Changed),
+            [Some(old), Some(new)] if old.tokens != new.tokens || old.parent != new.parent => {
+                Some(Edit::Changed)
+            }
             _ => self.reordered.contains(key).then_some(Edit::Reordered),
         }
     }
@@ -154,7 +170,8 @@ impl<'a> Outline<'a> {
     /// Each declaration that was edited, or uses a definition that was, with all the words in it.
     pub fn touched(&self) -> impl Iterator<Item = (&Key, impl Iterator<Item = &String>)> {
         let words = |key: &Key| self.entries[key].iter().flatten().flat_map(|entry| &entry.tokens);
-        let mut touched = IndexSet::<&Key>::from_iter(self.entries.keys().filter(|key| self.edit(key).is_some()));
+        let mut touched =
+            IndexSet::<&Key>::from_iter(self.entries.keys().filter(|key| self.edit(key).is_some()));
         let mut next = 0;
         while let Some(&(kind, name)) = touched.get_index(next).map(|key| (key.0, &key.1)).as_ref() {
             if ["const", "type", "enum", "fn", "signal"].contains(&kind) {

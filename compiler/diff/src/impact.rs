@@ -34,7 +34,8 @@ impl Tests {
     pub(crate) fn of(models: [&Model; 2], options: &Options<'_>, limits: &Limits) -> Tests {
         let (criteria, max_faults) = (vec![Criterion::Transitions], options.max_faults);
         let wanted = faultweave_testgen::Options { criteria, max_faults, ..Default::default() };
-        let tests = options.suite.map_or_else(|| generate(models[0], &wanted, limits).tests, |it| it.tests.clone());
+        let tests =
+            options.suite.map_or_else(|| generate(models[0], &wanted, limits).tests, |it| it.tests.clone());
         let plain = models.map(Interpreter::new);
         let (mut broken, mut runs) = (Vec::new(), Vec::new());
         for Test { id, failure, run, .. } in &tests {
@@ -52,7 +53,8 @@ impl Tests {
 
 pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> Vec<Requirement> {
     let all = models.into_iter().rev().flat_map(|model| &model.requirements);
-    let mut affected = IndexMap::<&str, IndexSet<String>>::from_iter(all.map(|it| (&*it.name, IndexSet::new())));
+    let mut affected =
+        IndexMap::<&str, IndexSet<String>>::from_iter(all.map(|it| (&*it.name, IndexSet::new())));
     let mut note = |model: &Model, traces: &[RequirementId], through: String| {
         for &id in traces {
             affected[&*model.requirements[id].name].insert(through.clone());
@@ -71,15 +73,22 @@ pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> 
     if let Verdict::Differs(Some(divergence)) = &diff.behaviour.verdict {
         let model = models[divergence.side.index()];
         let interp = Interpreter::new(model).for_test(divergence.failure.as_deref());
-        let records = interp.ok().and_then(|interp| divergence.run.replay(&interp).ok()).unwrap_or_default().records;
-        for transition in records.last().into_iter().flat_map(|it| &it.taken).map(|&id| &model.transitions[id]) {
+        let records =
+            interp.ok().and_then(|interp| divergence.run.replay(&interp).ok()).unwrap_or_default().records;
+        for transition in
+            records.last().into_iter().flat_map(|it| &it.taken).map(|&id| &model.transitions[id])
+        {
             note(model, &transition.traces, format!("transition {}", transition.id));
         }
     }
     for ((kind, name), words) in outline.touched() {
         let through = if *kind == "requirement" { "its own text".into() } else { format!("{kind} {name}") };
-        words.for_each(|word| drop(affected.get_mut(word.as_str()).map(|all| all.insert(through.clone()))));
+        for word in words {
+            affected.entry(word).and_modify(|all| all.extend([through.clone()]));
+        }
     }
     let affected = affected.into_iter().filter(|(_, through)| !through.is_empty());
-    affected.map(|(name, through)| Requirement { name: name.into(), through: through.into_iter().collect() }).collect()
+    affected
+        .map(|(name, through)| Requirement { name: name.into(), through: through.into_iter().collect() })
+        .collect()
 }

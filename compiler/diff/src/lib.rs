@@ -101,6 +101,22 @@ impl Diff {
         diff.requirements = impact::requirements(models, &diff, &outline);
         diff
     }
+
+    /// Whether causes, verdicts, behaviour or figures are known to differ.
+    pub fn is_different(&self) -> bool {
+        let has_changed = |it: &Hazard| !it.is_cut_short && (!it.added.is_empty() || !it.removed.is_empty());
+        self.hazards.iter().any(has_changed)
+            || self.checks.iter().any(|check| !check.is_open())
+            || matches!(self.behaviour.verdict, Verdict::Differs(_))
+            || !self.figures.is_empty()
+    }
+
+    /// Whether a limit has left some of them unknown.
+    pub fn is_open(&self) -> bool {
+        self.hazards.iter().any(|hazard| hazard.is_cut_short)
+            || self.checks.iter().any(Check::is_open)
+            || matches!(self.behaviour.verdict, Verdict::Unknown(_))
+    }
 }
 
 /// Each key of either side with both its values, in the new side's order and then the old's.
@@ -113,7 +129,11 @@ fn pairs<K: Hash + Eq, V>([mut old, new]: [IndexMap<K, V>; 2]) -> impl Iterator<
 }
 
 /// The result of `work` on each side, worked out together.
-fn each_side<T: Send>([old, new]: [&Model; 2], limits: &Limits, work: impl Fn(&Model, &Limits) -> T + Sync) -> [T; 2] {
+fn each_side<T: Send>(
+    [old, new]: [&Model; 2],
+    limits: &Limits,
+    work: impl Fn(&Model, &Limits) -> T + Sync,
+) -> [T; 2] {
     let half = Limits { bytes: limits.bytes / 2, ..limits.clone() };
     rayon::join(|| work(old, &half), || work(new, &half)).into()
 }

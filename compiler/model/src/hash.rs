@@ -23,8 +23,10 @@ pub fn digest(value: &impl Serialize) -> String {
     Sha256::digest(json).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Takes the files and the spans out of the JSON of some of a model.
+///
 /// The keys are the names of the model's fields, and never the user's.
-fn forget_places(json: &mut Json) {
+pub fn forget_places(json: &mut Json) {
     match json {
         Json::Object(fields) => {
             fields.retain(|key, _| key != "files" && !key.ends_with("span"));

@@ -8,6 +8,7 @@ pub mod interp;
 pub mod ir;
 pub mod observers;
 pub mod part;
+pub mod product;
 pub mod size;
 pub mod story;
 pub mod suite;

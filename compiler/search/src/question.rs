@@ -17,7 +17,7 @@ pub enum Target {
     /// The step leads into a deadlock. Ask this only of runs without faults.
     Deadlock,
     /// The step settles, and what it sends of the first outputs of these pairs is not what it sends of
-    /// the second, in the same order and with the same arguments. The two of a pair have the same parameters.
+    /// the second, in the same order and with the same arguments. The two of a pair have as many scalars.
     Discord(Vec<[EventId; 2]>),
 }
 

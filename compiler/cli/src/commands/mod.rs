@@ -6,6 +6,7 @@
 pub mod adapter;
 pub mod causes;
 pub mod check;
+pub mod diff;
 pub mod explain;
 pub mod export;
 pub mod fmeca;
@@ -62,6 +63,8 @@ pub enum Command {
     Fta(fta::Args),
     /// Work out the failure tables' criticality and cost, and the return on testing them
     Fmeca(fmeca::Args),
+    /// Say what a change to a spec does: to its causes, its verdicts, its behaviour and its tests
+    Diff(diff::Args),
     /// Convert another tool's file into a spec
     Import(import::Args),
     /// Step through a spec at the terminal
@@ -98,6 +101,7 @@ impl Command {
             Command::Causes(args) => causes::run(args),
             Command::Fta(args) => fta::run(args),
             Command::Fmeca(args) => fmeca::run(args),
+            Command::Diff(args) => diff::run(args),
             Command::Import(args) => import::run(args),
             Command::Sim(args) => sim::run(args),
             Command::Ir(args) => ir::run(args),

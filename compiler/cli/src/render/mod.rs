@@ -1,6 +1,8 @@
 //! Results as text for people. Each function gives the whole text, with the styles of [`crate::output::style`].
 
 pub mod causes;
+pub mod diff;
+pub mod document;
 pub mod fmeca;
 pub mod fta;
 pub mod ir;

@@ -1,6 +1,7 @@
 //! Tests of the `faultweave` command, a module to a command.
 
 mod check;
+mod diff;
 mod examples;
 mod failures;
 mod fmt;

@@ -27,7 +27,11 @@ pub struct Port {
 pub fn faults(model: &Model, harmless: bool) -> Vec<FaultId> {
     let named = skeleton::named_faults(model);
     let is_observed = !harmless || !model.nodes.is_empty();
-    model.faults.indices().filter(|id| is_observed || !model.faults[*id].external || named.contains(id)).collect()
+    model
+        .faults
+        .indices()
+        .filter(|id| is_observed || !model.faults[*id].external || named.contains(id))
+        .collect()
 }
 
 /// The changes, given the `faults` of each side.
@@ -52,7 +56,10 @@ fn ports(model: &Model, faults: &[FaultId], is_timed: bool) -> IndexMap<(&'stati
     }
     ports.extend(model.channels.iter().map(|channel| (("channel", channel.name.clone()), String::new())));
     for fault in faults.iter().map(|&id| &model.faults[id]) {
-        ports.insert(("fault", fault.name.clone()), if fault.transient { "transient" } else { "permanent" }.into());
+        ports.insert(
+            ("fault", fault.name.clone()),
+            if fault.transient { "transient" } else { "permanent" }.into(),
+        );
     }
     for row in model.failures.iter().filter(|row| row.mitigation.is_some()) {
         ports.insert(("mitigated failure", row.name.clone()), format!("of {}", model.faults[row.fault].name));
@@ -76,16 +83,21 @@ fn values(model: &Model, ty: &Type) -> String {
 impl Port {
     /// A run that only one side has for the sake of this change, if one is soon found.
     pub(super) fn divergence(&self, interps: &[Interpreter<'_>; 2], limits: &Limits) -> Option<Divergence> {
-        [Side::New, Side::Old].into_iter().filter(|side| self.shapes[side.index()].is_some()).find_map(|side| {
-            let mut model = interps[side.index()].model.clone();
-            let (condition, last) = self.occasion(&model, interps[side.other().index()].model)?;
-            let target = Target::Node(model.watch(condition));
-            let query = Query { budget: Some(EXAMPLE_WORK), ..Query::about([0]) };
-            let mut trace = Searcher::new(&model, vec![target], Scope::all(&model), limits).reach(&query).remove(0).into_trace()?;
-            trace.steps.extend(last.map(|action| (action, Vec::new())));
-            let run = faultweave_model::suite::Run::record(&interps[side.index()], &trace);
-            Divergence::of(interps, side, &run)
-        })
+        [Side::New, Side::Old].into_iter().filter(|side| self.shapes[side.index()].is_some()).find_map(
+            |side| {
+                let mut model = interps[side.index()].model.clone();
+                let (condition, last) = self.occasion(&model, interps[side.other().index()].model)?;
+                let target = Target::Node(model.watch(condition));
+                let query = Query { budget: Some(EXAMPLE_WORK), ..Query::about([0]) };
+                let mut trace = Searcher::new(&model, vec![target], Scope::all(&model), limits)
+                    .reach(&query)
+                    .remove(0)
+                    .into_trace()?;
+                trace.steps.extend(last.map(|action| (action, Vec::new())));
+                let run = faultweave_model::suite::Run::record(&interps[side.index()], &trace);
+                Divergence::of(interps, side, &run)
+            },
+        )
     }
 
     /// When a run of `model` makes use of this in a way that `other` lacks; or with a move, when it is about to.
@@ -114,13 +126,22 @@ impl Port {
 
 /// The condition that some argument is outside the bounds of `theirs`, if both lists are of scalars and as long.
 fn beyond(ours: &[Param], theirs: &[Param]) -> Option<Expr> {
-    let comparable = |(a, b): (&Param, &Param)| std::mem::discriminant(&a.ty) == std::mem::discriminant(&b.ty) && !matches!(a.ty, Type::Array { .. });
+    let comparable = |(a, b): (&Param, &Param)| {
+        std::mem::discriminant(&a.ty) == std::mem::discriminant(&b.ty) && !matches!(a.ty, Type::Array { .. })
+    };
     if ours.len() != theirs.len() || !ours.iter().zip(theirs).all(comparable) {
         return None;
     }
     let outside = |(at, (ours, theirs)): (usize, (&Param, &Param))| {
-        let ((lo, hi), value) = (theirs.ty.bounds(), Expr { kind: ExprKind::Local(at.into()), ty: ours.ty.clone(), span: Span::NONE });
-        Expr::binary(BinaryOp::Lt, value.clone(), Expr::integer(lo)).or(Expr::binary(BinaryOp::Gt, value, Expr::integer(hi)))
+        let ((lo, hi), value) = (
+            theirs.ty.bounds(),
+            Expr { kind: ExprKind::Local(at.into()), ty: ours.ty.clone(), span: Span::NONE },
+        );
+        Expr::binary(BinaryOp::Lt, value.clone(), Expr::integer(lo)).or(Expr::binary(
+            BinaryOp::Gt,
+            value,
+            Expr::integer(hi),
+        ))
     };
     ours.iter().zip(theirs).enumerate().map(outside).reduce(Expr::or)
 }

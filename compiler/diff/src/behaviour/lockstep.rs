@@ -64,7 +64,8 @@ impl Lockstep<'_> {
             self.limits.check().and(self.limits.allow(pairs.len() * pair_bytes))?;
             for actions in if at.is_none() { &[[Move::Start, Move::Start]][..] } else { &moves } {
                 let Some(used) = actions[0].faults_after(&used, self.max_faults) else { continue };
-                let [old, mut new] = [0, 1].map(|side| self.ways(side, &configs[side], &actions[side], &mut doubt));
+                let [old, mut new] =
+                    [0, 1].map(|side| self.ways(side, &configs[side], &actions[side], &mut doubt));
                 steps = steps.checked_sub(2 + (old.len() + new.len()) as u64 / 2).ok_or(Doubt::Budget)?;
                 let mut unmatched = Vec::new();
                 for (choices, (ours, outputs, config)) in old {
@@ -77,7 +78,9 @@ impl Lockstep<'_> {
                     }
                 }
                 for choices in unmatched.into_iter().chain(new.into_values().map(|way| [None, Some(way.0)])) {
-                    let traces = [0, 1].map(|side| Some(way(&pairs, at, side, (actions[side].clone(), choices[side].clone()?))));
+                    let traces = [0, 1].map(|side| {
+                        Some(way(&pairs, at, side, (actions[side].clone(), choices[side].clone()?)))
+                    });
                     // One side may only seem to lack a way, if it has too many to try.
                     match Divergence::between(self.interps, traces.each_ref().map(Option::as_ref)) {
                         None => doubt = doubt.or(Some(Doubt::Disagreement)),
@@ -124,13 +127,19 @@ impl Lockstep<'_> {
         }
         moves.extend(models[0].channels.indices().map(Move::Deliver).chain([Move::Tick]));
         moves.extend(self.faults.iter().flat_map(|&fault| [Move::Inject(fault), Move::Clear(fault)]));
-        let shared = moves.into_iter().filter_map(|ours| translate(&ours, models).map(|theirs| [ours, theirs]));
+        let shared =
+            moves.into_iter().filter_map(|ours| translate(&ours, models).map(|theirs| [ours, theirs]));
         (shared.collect(), doubt)
     }
 }
 
 /// The run of one side to pair number `at`, and on by `last`.
-fn way(pairs: &IndexMap<Pair, Origin, FxBuildHasher>, mut at: Option<usize>, side: usize, last: (Move, Vec<Value>)) -> Trace {
+fn way(
+    pairs: &IndexMap<Pair, Origin, FxBuildHasher>,
+    mut at: Option<usize>,
+    side: usize,
+    last: (Move, Vec<Value>),
+) -> Trace {
     let mut steps = vec![last];
     while let Some((earlier, step)) = at.map(|at| &pairs[at]) {
         steps.push(step[side].clone());

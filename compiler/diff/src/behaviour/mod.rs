@@ -42,7 +42,7 @@ pub struct Behaviour {
     pub verdict: Verdict,
     /// The inputs, outputs and so on that are not the same on both sides.
     pub interface: Vec<Port>,
-    /// Whether it is proved that the runs without faults, over the interface that both have, are the same.
+    /// Whether it is proved that the runs without faults are the same.
     pub same_without_faults: bool,
 }
 
@@ -74,22 +74,31 @@ impl Behaviour {
             limits,
         };
         let interface = interface::changes(sides, &faults);
-        let is_shared = |&id: &FaultId| faults[1].iter().any(|&it| sides[1].faults[it].name == sides[0].faults[id].name);
+        let is_shared =
+            |&id: &FaultId| faults[1].iter().any(|&it| sides[1].faults[it].name == sides[0].faults[id].name);
         let shared = Vec::from_iter(faults[0].iter().copied().filter(is_shared));
         let max_faults = max_faults.filter(|&most| (most as usize) < shared.len());
 
         let nominal = comparison.search(&[], None, None);
-        let same_without_faults = nominal == Ok(None);
+        let only_faults = interface.iter().all(|port| ["fault", "mitigated failure"].contains(&port.kind));
+        let same_without_faults = only_faults && nominal == Ok(None);
         let mut finding = comparison.add_faults(nominal, &shared, max_faults);
         if !matches!(finding, Ok(Some(_))) && !interface.is_empty() {
             let run = interface.iter().find_map(|port| port.divergence(&comparison.interps, limits));
-            return Behaviour { verdict: Verdict::Differs(run.map(Box::new)), interface, same_without_faults };
+            return Behaviour {
+                verdict: Verdict::Differs(run.map(Box::new)),
+                interface,
+                same_without_faults,
+            };
         }
         let mut subject = String::new();
         for failure in sides[0].failures.indices() {
             if finding == Ok(None) {
                 finding = comparison.search_mitigation(failure);
-                subject = format!("ordinary runs are the same, but in the tests of `{}`, ", sides[0].failures[failure].name);
+                subject = format!(
+                    "ordinary runs are the same, but in the tests of `{}`, ",
+                    sides[0].failures[failure].name
+                );
             }
         }
         let verdict = match finding {
@@ -126,9 +135,12 @@ impl Comparison<'_> {
 
     /// A shortest differing run that injects only `faults`, which are the old side's ids.
     fn search(&self, faults: &[FaultId], max_faults: Option<u32>, budget: Option<u64>) -> Finding {
-        self.product.as_ref().and_then(|product| self.search_product(product, faults, max_faults, budget)).unwrap_or_else(|| {
-            Lockstep { interps: &self.interps, faults, max_faults, limits: self.limits }.search(budget)
-        })
+        self.product
+            .as_ref()
+            .and_then(|product| self.search_product(product, faults, max_faults, budget))
+            .unwrap_or_else(|| {
+                Lockstep { interps: &self.interps, faults, max_faults, limits: self.limits }.search(budget)
+            })
     }
 
     /// The same on the product, unless a run-time error, of which it cannot tell the side, leaves the matter open.
@@ -140,10 +152,11 @@ impl Comparison<'_> {
         budget: Option<u64>,
     ) -> Option<Finding> {
         let disputed = product.disputed.iter().filter(|(_, fault)| faults.contains(fault));
-        let (targets, last): (Vec<_>, Vec<_>) = [(Target::Discord(product.outputs.clone()), None), (Target::Error, None)]
-            .into_iter()
-            .chain(disputed.map(|&(node, fault)| (Target::Node(node), Some(Move::Inject(fault)))))
-            .unzip();
+        let (targets, last): (Vec<_>, Vec<_>) =
+            [(Target::Discord(product.outputs.clone()), None), (Target::Error, None)]
+                .into_iter()
+                .chain(disputed.map(|&(node, fault)| (Target::Node(node), Some(Move::Inject(fault)))))
+                .unzip();
         let scope = Scope { max_faults, ..Scope::with_faults(faults.iter().copied()) };
         let mut searcher = Searcher::new(&product.model, targets, scope, self.limits);
         let answers = searcher.reach(&Query { first: true, budget, ..Query::about(0..last.len()) });
@@ -192,6 +205,7 @@ impl Comparison<'_> {
             return Ok(None);
         }
         let interps = [self.interps[0].for_failure(Some(failure)), new];
-        Lockstep { interps: &interps, faults: &[row.fault], max_faults: None, limits: self.limits }.search(None)
+        Lockstep { interps: &interps, faults: &[row.fault], max_faults: None, limits: self.limits }
+            .search(None)
     }
 }

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use faultweave_model::hash::forget_places;
 use faultweave_model::ir::*;
 use serde_json::Value as Json;
-
-/// The fields that are only for people, or for figures.
-const ORNAMENTS: [&str; 6] = ["span", "initial_span", "trigger_span", "target_span", "title", "traces"];
 
 /// All of `model` that a run can depend on. Two models with the same skeleton have the same runs.
 pub fn of(model: &Model) -> Json {
@@ -23,7 +21,16 @@ pub fn of(model: &Model) -> Json {
         .chain(model.mitigations.iter_mut().map(|it| &mut it.name))
         .for_each(String::clear);
     model.functions.iter_mut().for_each(|function| function.name.clear());
-    let params = model.events.iter_mut().map(|it| &mut it.params).chain(model.functions.iter_mut().map(|it| &mut it.params));
+    (model.machines.iter_mut().map(|it| &mut it.title))
+        .chain(model.states.iter_mut().map(|it| &mut it.title))
+        .chain(model.mitigations.iter_mut().map(|it| &mut it.title))
+        .for_each(|title| *title = None);
+    model.transitions.iter_mut().for_each(|transition| transition.traces.clear());
+    let params = model
+        .events
+        .iter_mut()
+        .map(|it| &mut it.params)
+        .chain(model.functions.iter_mut().map(|it| &mut it.params));
     params.flatten().for_each(|param| param.name.clear());
 
     let faults = model.faults.iter().map(|it| (&it.name, it.transient, &it.possible, &it.effects));
@@ -34,26 +41,18 @@ pub fn of(model: &Model) -> Json {
         [model.machines, model.states, model.vars, model.timers, model.transitions, model.mitigations],
         [Vec::from_iter(faults), Vec::from_iter(rows), Vec::from_iter(model.nodes.iter().map(|it| &it.gate))],
     ]);
-    strip(&mut skeleton);
+    forget_places(&mut skeleton);
     skeleton
-}
-
-fn strip(json: &mut Json) {
-    match json {
-        Json::Array(items) => items.iter_mut().for_each(strip),
-        Json::Object(fields) => {
-            fields.retain(|key, _| !ORNAMENTS.contains(&key.as_str()));
-            fields.values_mut().for_each(strip);
-        }
-        _ => {}
-    }
 }
 
 /// The faults that something besides an observer names.
 pub fn named_faults(model: &Model) -> BTreeSet<FaultId> {
-    let (mut model, mut named) = (model.clone(), BTreeSet::from_iter(model.failures.iter().map(|it| it.fault)));
+    let (mut model, mut named) =
+        (model.clone(), BTreeSet::from_iter(model.failures.iter().map(|it| it.fault)));
     model.nodes.raw.clear();
-    let mut note = |expr: &mut Expr| named.extend(if let ExprKind::Active(pick) = &expr.kind { pick.options() } else { &[] });
+    let mut note = |expr: &mut Expr| {
+        named.extend(if let ExprKind::Active(pick) = &expr.kind { pick.options() } else { &[] })
+    };
     model.edit_expressions(&mut note);
     model.conditions_mut().for_each(|condition| condition.edit(&mut note));
     for effect in model.faults.iter().flat_map(|fault| &fault.effects) {
@@ -64,19 +63,24 @@ pub fn named_faults(model: &Model) -> BTreeSet<FaultId> {
 
 /// `model` without the observers, but for those that say when a mitigation starts.
 pub fn without_observers(model: &Model) -> Model {
-    let needed = model.cone(model.failures.iter().filter(|row| row.mitigation.is_some()).filter_map(|row| row.detected));
+    let needed = model
+        .cone(model.failures.iter().filter(|row| row.mitigation.is_some()).filter_map(|row| row.detected));
     let mut bare = model.clone();
     bare.nodes.truncate(needed.last().map_or(0, |last| last.index() + 1));
     for (_, node) in bare.nodes.iter_mut_enumerated().filter(|(id, _)| !needed.contains(id)) {
         node.gate = Gate::And(Vec::new());
     }
-    (bare.trees, bare.hazards, bare.invariants, bare.responses, bare.properties, bare.scenarios) = Default::default();
+    (bare.trees, bare.hazards, bare.invariants, bare.responses, bare.properties, bare.scenarios) =
+        Default::default();
     for row in &mut bare.failures {
         (row.detected, row.safe) = (row.detected.filter(|_| row.mitigation.is_some()), None);
     }
     // The external events of trees come last unless a fault is declared after a tree.
     let named = named_faults(&bare);
-    while bare.nodes.is_empty() && bare.faults.last().is_some_and(|it| it.external) && !named.contains(&bare.faults.last_idx()) {
+    while bare.nodes.is_empty()
+        && bare.faults.last().is_some_and(|it| it.external)
+        && !named.contains(&bare.faults.last_idx())
+    {
         bare.faults.pop();
     }
     bare

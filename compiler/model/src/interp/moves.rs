@@ -20,6 +20,21 @@ pub enum Move {
     Clear(FaultId),
 }
 
+impl Move {
+    /// The faults that count against a limit of `most` after this move, unless they are too many. `used` are
+    /// those before it, in order. Without a limit none are counted.
+    pub fn faults_after(&self, used: &[FaultId], most: Option<u32>) -> Option<Vec<FaultId>> {
+        let mut used = used.to_vec();
+        if let (Move::Inject(fault), Some(most)) = (self, most)
+            && let Err(at) = used.binary_search(fault)
+        {
+            used.insert(at, *fault);
+            return (used.len() <= most as usize).then_some(used);
+        }
+        Some(used)
+    }
+}
+
 /// All that the environment does in a run; the rest follows from the model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Trace {

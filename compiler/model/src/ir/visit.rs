@@ -174,6 +174,19 @@ impl Model {
             .for_each(|block| Stmt::edit(block, visit));
     }
 
+    /// The conditions of the observers, and the `while` of each input and fault.
+    pub fn conditions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let of_inputs = self.events.iter_mut().filter_map(|event| match &mut event.kind {
+            EventKind::Input { possible, .. } => possible.as_mut(),
+            EventKind::Output { .. } | EventKind::Message { .. } => None,
+        });
+        let of_nodes = self.nodes.iter_mut().filter_map(|node| match &mut node.gate {
+            Gate::Condition(condition) => Some(condition),
+            _ => None,
+        });
+        of_inputs.chain(self.faults.iter_mut().flat_map(|fault| &mut fault.possible)).chain(of_nodes)
+    }
+
     /// Applies [`Expr::edit`] to the expressions of the machines, signals, functions and effects of faults.
     /// Observers and `while` conditions are left alone.
     pub fn edit_expressions(&mut self, visit: &mut impl FnMut(&mut Expr)) {

@@ -102,7 +102,9 @@ fn match_faults(both: &mut Model, second: &Model) -> Option<IndexVec<FaultId, Fa
     let shared = both.faults.next_idx();
     let find = |both: &mut Model, fault: &Fault| {
         let known = both.faults.position(|it| it.name == fault.name);
-        known.unwrap_or_else(|| both.faults.push(Fault { effects: Vec::new(), possible: None, ..fault.clone() }))
+        known.unwrap_or_else(|| {
+            both.faults.push(Fault { effects: Vec::new(), possible: None, ..fault.clone() })
+        })
     };
     let faults: IndexVec<FaultId, FaultId> = second.faults.iter().map(|fault| find(both, fault)).collect();
 
@@ -111,11 +113,16 @@ fn match_faults(both: &mut Model, second: &Model) -> Option<IndexVec<FaultId, Fa
     let keeps_order = |list: &mut dyn Iterator<Item = FaultId>| {
         list.map(|fault| faults[fault]).filter(|&fault| fault < shared).is_sorted()
     };
-    let extras = |tried: &Vec<TransitionId>| keeps_order(&mut tried.iter().filter_map(|&t| second.transitions[t].fault));
+    let extras = |tried: &Vec<TransitionId>| {
+        keeps_order(&mut tried.iter().filter_map(|&t| second.transitions[t].fault))
+    };
     let alike = |(theirs_id, &id): (FaultId, &FaultId)| {
         id >= shared
             || both.faults[id].transient == second.faults[theirs_id].transient
-                && theirs.activates[theirs_id].iter().map(|&it| faults[it]).eq(ours.activates[id].iter().copied())
+                && theirs.activates[theirs_id]
+                    .iter()
+                    .map(|&it| faults[it])
+                    .eq(ours.activates[id].iter().copied())
     };
     let fits = theirs.overrides.iter().all(|list| keeps_order(&mut list.iter().map(|it| it.0)))
         && theirs.tampers.iter().all(|list| keeps_order(&mut list.iter().map(|it| it.0)))

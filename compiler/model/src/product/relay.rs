@@ -42,9 +42,9 @@ fn set_condition(event: &mut Event, condition: Expr) {
 fn overlap(sides: [&Model; 2], ours: &Type, theirs: &Type) -> Option<Type> {
     match (ours, theirs) {
         (Type::Bool, Type::Bool) => Some(Type::Bool),
-        (&Type::Int { lo, hi }, &Type::Int { lo: other_lo, hi: other_hi }) => {
-            (lo.max(other_lo) <= hi.min(other_hi)).then(|| Type::Int { lo: lo.max(other_lo), hi: hi.min(other_hi) })
-        }
+        (&Type::Int { lo, hi }, &Type::Int { lo: other_lo, hi: other_hi }) => (lo.max(other_lo)
+            <= hi.min(other_hi))
+        .then(|| Type::Int { lo: lo.max(other_lo), hi: hi.min(other_hi) }),
         (&Type::Enum { id, len }, &Type::Enum { id: other, len: other_len }) => {
             let mut names = sides[0].enums[id].values.iter().zip(&sides[1].enums[other].values);
             names.all(|(a, b)| a == b).then(|| Type::Enum { id, len: len.min(other_len) })
@@ -65,25 +65,33 @@ impl Relays {
             IndexVec::<EventId, _>::from_iter(Wiring::new(model).tampers.iter().map(|list| !list.is_empty()))
         });
         let events = [both.events.indices().collect(), IndexVec::new()];
-        let (mut relays, mut alone) =
-            (Relays { events, relayed: Vec::new(), outputs: Vec::new(), lead }, Vec::from_iter(both.events.indices()));
+        let (mut relays, mut alone) = (
+            Relays { events, relayed: Vec::new(), outputs: Vec::new(), lead },
+            Vec::from_iter(both.events.indices()),
+        );
         for (id, theirs) in second.events.iter_enumerated() {
             let is_same = |ours: &Event| {
-                ours.name == theirs.name && (is_input(ours) && is_input(theirs) || is_output(ours) && is_output(theirs))
+                ours.name == theirs.name
+                    && (is_input(ours) && is_input(theirs) || is_output(ours) && is_output(theirs))
             };
             let Some(shared) = alone.extract_if(.., |ours| is_same(&both.events[*ours])).next() else {
-                let own = both.events.push(if is_input(theirs) { as_message(theirs) } else { theirs.clone() });
+                let own =
+                    both.events.push(if is_input(theirs) { as_message(theirs) } else { theirs.clone() });
                 relays.outputs.extend(is_output(theirs).then(|| [both.events.push(theirs.clone()), own]));
                 relays.events[1].push(own);
                 continue;
             };
             let ours = both.events[shared].clone();
-            let narrowed = |(a, b): (&Param, &Param)| Some(Param { ty: overlap([both, second], &a.ty, &b.ty)?, ..a.clone() });
-            let params: Vec<_> = ours.params.iter().zip(&theirs.params).map(narrowed).collect::<Option<_>>()?;
+            let narrowed = |(a, b): (&Param, &Param)| {
+                Some(Param { ty: overlap([both, second], &a.ty, &b.ty)?, ..a.clone() })
+            };
+            let params: Vec<_> =
+                ours.params.iter().zip(&theirs.params).map(narrowed).collect::<Option<_>>()?;
             if ours.params.len() != theirs.params.len() {
                 return None;
             }
-            let is_disputed = lead == Lead::Both && (condition(&ours).is_some() || condition(theirs).is_some());
+            let is_disputed =
+                lead == Lead::Both && (condition(&ours).is_some() || condition(theirs).is_some());
             let own = if is_output(theirs) {
                 let own = both.events.push(theirs.clone());
                 relays.outputs.push([shared, own]);
@@ -116,16 +124,23 @@ impl Relays {
         }
         let (span, name, machine) = (Span::NONE, String::from("relay"), both.machines.next_idx());
         let kind = EventKind::Output { tolerance: None };
-        let refusal = [(); 2].map(|()| both.events.push(Event { name: name.clone(), params: Vec::new(), kind: kind.clone(), span }));
+        let refusal = [(); 2].map(|()| {
+            both.events.push(Event { name: name.clone(), params: Vec::new(), kind: kind.clone(), span })
+        });
         self.outputs.push(refusal);
         let send = |event, args: &[Expr]| Stmt { kind: StmtKind::Send(event, args.to_vec()), span };
         let mut transitions = Vec::new();
         for (input, other) in self.relayed {
-            let argument = |(at, param): (usize, &Param)| Expr { kind: ExprKind::Local(at.into()), ty: param.ty.clone(), span };
+            let argument = |(at, param): (usize, &Param)| Expr {
+                kind: ExprKind::Local(at.into()),
+                ty: param.ty.clone(),
+                span,
+            };
             let args = Vec::from_iter(both.events[input].params.iter().enumerate().map(argument));
             let mut body = vec![send(self.events[0][input], &args), send(self.events[1][other], &args)];
             if self.lead == Lead::Both {
-                let [a, b] = [&both.events[input], &theirs[other]].map(|it| condition(it).unwrap_or(Expr::truth(true)));
+                let [a, b] = [&both.events[input], &theirs[other]]
+                    .map(|it| condition(it).unwrap_or(Expr::truth(true)));
                 set_condition(&mut both.events[input], a.clone().or(b.clone()));
                 body = vec![Stmt { kind: StmtKind::If(a.and(b), body, vec![send(refusal[0], &[])]), span }];
             }
@@ -161,7 +176,19 @@ impl Relays {
         });
         let (title, role, mitigation, vars, timers, ignores) = Default::default();
         let states = vec![state];
-        both.machines.push(Machine { name, title, role, mitigation, initial: state, states, vars, timers, transitions, ignores, span });
+        both.machines.push(Machine {
+            name,
+            title,
+            role,
+            mitigation,
+            initial: state,
+            states,
+            vars,
+            timers,
+            transitions,
+            ignores,
+            span,
+        });
         self.outputs
     }
 }

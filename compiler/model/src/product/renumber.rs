@@ -81,7 +81,9 @@ impl Renumbering {
                 EffectKind::Triggers(fault) => *fault = self.faults[*fault],
                 EffectKind::Tamper(event, _) | EffectKind::Send(event, _) => *event = self.events[*event],
                 EffectKind::Override(signal, _) | EffectKind::Hold(signal) => *signal += self.signals,
-                EffectKind::Block(transition) | EffectKind::Extra(transition) => *transition += self.transitions,
+                EffectKind::Block(transition) | EffectKind::Extra(transition) => {
+                    *transition += self.transitions
+                }
                 EffectKind::Freeze(machine) => owner(machine),
             }
         }

@@ -24,6 +24,27 @@ impl Model {
     }
 }
 
+impl Action {
+    /// What a tester does to make a move. For the start, nothing.
+    pub fn of(model: &Model, action: &Move) -> Option<Action> {
+        Some(match action {
+            Move::Start => return None,
+            Move::Input(event, args) if model.port(*event) == Some(Port::Setting) => Action::Set {
+                set: model.events[*event].name.clone(),
+                value: model.arguments_to_json(*event, args).remove(0),
+            },
+            Move::Input(event, args) => Action::Input {
+                input: model.events[*event].name.clone(),
+                args: model.arguments_to_json(*event, args),
+            },
+            Move::Deliver(channel) => Action::Deliver { deliver: model.channels[*channel].name.clone() },
+            Move::Inject(fault) => Action::Inject { inject: model.faults[*fault].name.clone() },
+            Move::Clear(fault) => Action::Clear { clear: model.faults[*fault].name.clone() },
+            Move::Tick => Action::Wait { wait_ms: model.tick_ms },
+        })
+    }
+}
+
 impl Response {
     /// What a tester sees of `record`.
     pub fn of(model: &Model, record: &Record) -> Response {
@@ -70,28 +91,15 @@ impl Run {
     /// Appends a step. With `join`, a silent tick lengthens a silent wait that comes just before it.
     pub fn push(&mut self, model: &Model, action: &Move, record: &Record, join: bool) {
         let response = Response::of(model, record);
-        let action = match action {
-            Move::Start => return self.start = response,
-            Move::Input(event, args) if model.port(*event) == Some(Port::Setting) => Action::Set {
-                set: model.events[*event].name.clone(),
-                value: model.arguments_to_json(*event, args).remove(0),
-            },
-            Move::Input(event, args) => Action::Input {
-                input: model.events[*event].name.clone(),
-                args: model.arguments_to_json(*event, args),
-            },
-            Move::Deliver(channel) => Action::Deliver { deliver: model.channels[*channel].name.clone() },
-            Move::Inject(fault) => Action::Inject { inject: model.faults[*fault].name.clone() },
-            Move::Clear(fault) => Action::Clear { clear: model.faults[*fault].name.clone() },
-            Move::Tick => match self.steps.last_mut() {
-                Some(Step { action: Action::Wait { wait_ms }, response: earlier })
-                    if join && earlier.is_silent() && response.is_silent() =>
-                {
-                    return *wait_ms += model.tick_ms;
-                }
-                _ => Action::Wait { wait_ms: model.tick_ms },
-            },
-        };
+        let Some(action) = Action::of(model, action) else { return self.start = response };
+        if let (Action::Wait { .. }, Some(Step { action: Action::Wait { wait_ms }, response: earlier })) =
+            (&action, self.steps.last_mut())
+            && join
+            && earlier.is_silent()
+            && response.is_silent()
+        {
+            return *wait_ms += model.tick_ms;
+        }
         self.steps.push(Step { action, response });
     }
 }

@@ -26,6 +26,8 @@ pub struct Disagreement {
     pub problem: String,
     /// The interpreter's reason, if it could not finish the step.
     pub stop: Option<Stop>,
+    /// The model's outputs in that step, if it is those that differ.
+    pub given: Option<Vec<Output>>,
     /// The moves that were tried.
     pub trace: Trace,
 }
@@ -133,7 +135,18 @@ struct Replay<'a, 'm> {
 
 impl Replay<'_, '_> {
     fn fail(&self, problem: String) -> Disagreement {
-        Disagreement { step: self.done.records.len(), problem, stop: None, trace: self.done.trace.clone() }
+        Disagreement {
+            step: self.done.records.len(),
+            problem,
+            stop: None,
+            given: None,
+            trace: self.done.trace.clone(),
+        }
+    }
+
+    /// A failure that is the tool's limit, and says nothing about the model.
+    fn give_up(&self, problem: String) -> Disagreement {
+        Disagreement { stop: Some(Stop::TooMuchWork), ..self.fail(problem) }
     }
 
     fn step(&mut self, action: Move, times: u64, stored: &Response) -> Result<(), Disagreement> {
@@ -141,7 +154,7 @@ impl Replay<'_, '_> {
             return Err(self.fail("a wait longer than a tick can have no outputs and no choices".into()));
         }
         if times.saturating_add(self.done.trace.steps.len() as u64) > MAX_TICKS {
-            return Err(self.fail(format!("the run waits for more than {MAX_TICKS} ticks")));
+            return Err(self.give_up(format!("the run waits for more than {MAX_TICKS} ticks")));
         }
         let end = self.done.trace.steps.len() + times as usize;
         let mut whole = self.once(&action, stored, 0)?;
@@ -158,9 +171,8 @@ impl Replay<'_, '_> {
     fn once(&mut self, action: &Move, stored: &Response, more: u64) -> Result<Record, Disagreement> {
         self.made += 1;
         if self.made > MAX_MADE {
-            return Err(
-                self.fail(format!("the run has more than {MAX_MADE} steps that differ from the one before"))
-            );
+            return Err(self
+                .give_up(format!("the run has more than {MAX_MADE} steps that differ from the one before")));
         }
         let model = self.interp.model;
         let mut choices = stored.choices.iter();
@@ -173,7 +185,8 @@ impl Replay<'_, '_> {
             end.map_err(|stop| Disagreement { stop: Some(stop.clone()), ..self.fail(stop.to_string()) })?;
         let given = Response::of(model, &outcome.record).outputs;
         if given != stored.outputs {
-            return Err(self.fail(format!("the spec gives {}, not {}", list(&given), list(&stored.outputs))));
+            let problem = format!("the spec gives {}, not {}", list(&given), list(&stored.outputs));
+            return Err(Disagreement { given: Some(given), ..self.fail(problem) });
         }
         Ok(outcome.record)
     }

@@ -22,7 +22,7 @@ impl Builder<'_> {
     /// Makes each step note the outputs of both sides of `pairs`.
     pub fn open_transcripts(&mut self, pairs: &[[EventId; 2]]) -> [Transcript; 2] {
         let mut bounds = vec![(0, pairs.len().max(1) as i64 - 1)];
-        for &[event, _] in pairs {
+        for &event in pairs.as_flattened() {
             for (column, (lo, hi)) in (1..).zip(self.model.events[event].cell_bounds()) {
                 match bounds.get_mut(column) {
                     Some(known) => *known = (known.0.min(lo), known.1.max(hi)),

@@ -2,10 +2,10 @@
 
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};
+use faultweave_model::product::{Lead, Product};
 use faultweave_search::{Answer, Doubt, Limits, Query, Scope, Searcher, Target};
 
 use super::lockstep::Lockstep;
-use super::product;
 use super::script::{Ending, Script};
 
 /// What all hunts in one spec share.
@@ -14,7 +14,6 @@ pub struct Ground<'a> {
     pub limits: &'a Limits,
     /// What a step on the interpreter costs, in the units of [`Query::budget`].
     pub step_work: u64,
-    has_product: bool,
 }
 
 impl<'a> Ground<'a> {
@@ -24,7 +23,7 @@ impl<'a> Ground<'a> {
         model.clone().edit_expressions(&mut |_| expressions += 1);
         let step_work =
             10 + (model.transitions.len() + model.states.len() + cells + expressions / 2) as u64 / 8;
-        Ground { spec: Interpreter::new(model), limits, step_work, has_product: product::exists(model) }
+        Ground { spec: Interpreter::new(model), limits, step_work }
     }
 
     /// What it costs to make a mutant's model.
@@ -44,14 +43,14 @@ pub struct Runs<'a> {
 pub struct Hunt<'a> {
     ground: &'a Ground<'a>,
     mutant: &'a Interpreter<'a>,
-    product: Option<(Model, Target)>,
+    product: Option<Product>,
     /// The work done so far.
     pub work: u64,
 }
 
 impl<'a> Hunt<'a> {
     pub fn new(ground: &'a Ground<'a>, mutant: &'a Interpreter<'a>) -> Self {
-        let product = ground.has_product.then(|| product::product(ground.spec.model, mutant.model));
+        let product = Product::new(ground.spec.model, mutant.model, Lead::First);
         Hunt { ground, mutant, product, work: 3 * ground.copy_work() }
     }
 
@@ -81,10 +80,14 @@ impl<'a> Hunt<'a> {
     }
 
     fn search_product(&mut self, runs: Runs<'_>, after: Option<&Script>, budget: u64) -> Option<Answer> {
-        let (both, discord) = self.product.as_ref()?;
+        let Product { model: both, outputs, .. } = self.product.as_ref()?;
         let scope = Scope { max_faults: runs.max_faults, ..Scope::with_faults(runs.faults.iter().copied()) };
-        let mut searcher =
-            Searcher::new(both, vec![discord.clone(), Target::Error], scope, self.ground.limits);
+        let mut searcher = Searcher::new(
+            both,
+            vec![Target::Discord(outputs.clone()), Target::Error],
+            scope,
+            self.ground.limits,
+        );
         let from = match after {
             Some(script) => {
                 let interp = searcher.interpreter();

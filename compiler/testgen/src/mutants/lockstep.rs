@@ -1,5 +1,5 @@
 //! A breadth-first search of a spec and a mutant together on the interpreter, for the specs that have no
-//! [product](super::product).
+//! [product](faultweave_model::product).
 
 use std::ops::ControlFlow;
 
@@ -51,7 +51,7 @@ impl Lockstep<'_> {
                 return Answer::Unknown(doubt.into());
             }
             for action in if is_start && at == 0 { &[Move::Start][..] } else { &moves } {
-                let Some(used) = self.faults_after(&used, action) else { continue };
+                let Some(used) = action.faults_after(&used, self.max_faults) else { continue };
                 let mut ways = 0;
                 let end = self.spec.each_outcome(&ours, action, |outcome, _| {
                     ways += 1;
@@ -109,18 +109,6 @@ impl Lockstep<'_> {
         moves.extend(self.spec.is_timed().then_some(Move::Tick));
         moves.extend(self.faults.iter().flat_map(|&fault| [Move::Inject(fault), Move::Clear(fault)]));
         (moves, doubt)
-    }
-
-    /// The faults that count against the limit after `action`, unless they are too many.
-    fn faults_after(&self, used: &[FaultId], action: &Move) -> Option<Vec<FaultId>> {
-        let mut used = used.to_vec();
-        if let (Move::Inject(fault), Some(most)) = (action, self.max_faults)
-            && let Err(at) = used.binary_search(fault)
-        {
-            used.insert(at, *fault);
-            return (used.len() <= most as usize).then_some(used);
-        }
-        Some(used)
     }
 
     /// Observers matter only by failing, which their memory has no part in unless a condition reads one.

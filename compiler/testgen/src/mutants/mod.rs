@@ -1,7 +1,7 @@
 //! Mutants: copies of a spec with one small mistake each, which measure a suite and make it stronger.
 //!
 //! `catalogue` and `expressions` list the mistakes, each as a `change` of the model and an edit of the
-//! `text`. `script` defines what kills one. `hunt` looks for such a run, in the `product` of spec and
+//! `text`. `script` defines what kills one. `hunt` looks for such a run, in the product of spec and
 //! mutant or in `lockstep`; `walks` tries luck; and `trial` shares the work out among all of them.
 //! Where a rig sees less than every output at once, `bench` has the last word on what is killed.
 
@@ -11,7 +11,6 @@ mod change;
 mod expressions;
 mod hunt;
 mod lockstep;
-mod product;
 mod script;
 mod text;
 mod trial;

@@ -1,6 +1,7 @@
 //! The engines and analyses against known answers, and against plain enumeration.
 
 mod criteria;
+mod diff;
 mod engines;
 mod failures;
 mod known;

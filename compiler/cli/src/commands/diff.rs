@@ -1,0 +1,163 @@
+//! `faultweave diff`: what a change to a spec does.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use faultweave_diff::{Diff, Figure, Measure, Options, Standing, Verdict};
+use faultweave_model::Model;
+
+use crate::Status;
+use crate::adapter::read_suite;
+use crate::git::Revision;
+use crate::output::Output;
+use crate::render::diff;
+use crate::search::SearchArgs;
+use crate::spec::Settings;
+
+/// The arguments of `diff`.
+#[derive(Debug, clap::Args)]
+#[command(
+    override_usage = "faultweave diff [OPTIONS] OLD NEW\n       faultweave diff [OPTIONS] --git REV FILE",
+    after_help = "Examples:\n  faultweave diff old.weave new.weave\n  \
+                  faultweave diff --git main plant.weave --format markdown --fail-on new-cause,violation"
+)]
+pub struct Args {
+    /// The entry file of the old spec; with --git, of both
+    #[arg(value_name = "OLD")]
+    old: PathBuf,
+
+    /// The entry file of the new spec
+    #[arg(value_name = "NEW", required_unless_present = "git", conflicts_with = "git")]
+    new: Option<PathBuf>,
+
+    /// Compare the spec and its imports as they were at this revision with the working tree
+    #[arg(long, value_name = "REV")]
+    git: Option<String>,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// The changes that give exit status 1
+    #[arg(long, value_name = "CHANGE,..", value_enum, value_delimiter = ',', default_value = "any")]
+    fail_on: Vec<Gate>,
+
+    /// Say which tests of this suite the change breaks [default: one that covers the old transitions]
+    #[arg(long, value_name = "SUITE.json")]
+    suite: Option<PathBuf>,
+
+    /// The form of the result [default: by the ending of PATH, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    /// For a terminal.
+    Text,
+    /// One JSON object, for programs.
+    Json,
+    /// For a pull request.
+    Markdown,
+}
+
+/// A kind of change that a build may refuse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Gate {
+    /// A set of faults brings a hazard about that did not before.
+    NewCause,
+    /// A check is violated that was not.
+    Violation,
+    /// The runs are not the same.
+    #[value(alias = "behavior")]
+    Behaviour,
+    /// The inputs, outputs, channels, faults or tick are not the same.
+    Interface,
+    /// The probability of a tree has risen.
+    Probability,
+    /// The criticality of a failure has risen.
+    Criticality,
+    /// Any difference in causes, verdicts, behaviour or figures.
+    Any,
+    /// None.
+    Never,
+}
+
+impl Gate {
+    /// A finding if there is such a change, and a limit if there may be.
+    fn status(self, diff: &Diff) -> Status {
+        let Diff { hazards, checks, behaviour, figures, .. } = diff;
+        let has_risen = |is_criticality| {
+            figures
+                .iter()
+                .any(|it: &Figure| (it.measure == Measure::Criticality) == is_criticality && it.has_risen())
+        };
+        let (is_found, is_open) = match self {
+            // Where the old side's causes are not all known, one that seems new may not be.
+            Gate::NewCause => (
+                hazards.iter().any(|it| !it.is_cut_short && it.added.iter().any(|cause| !cause.is_gain)),
+                hazards.iter().any(|it| it.is_cut_short),
+            ),
+            Gate::Violation => (
+                checks.iter().any(|it| it.is_newly_violated()),
+                checks.iter().any(|it| it.standings()[1] == Standing::Unknown),
+            ),
+            Gate::Behaviour => (
+                matches!(behaviour.verdict, Verdict::Differs(_)),
+                matches!(behaviour.verdict, Verdict::Unknown(_)),
+            ),
+            Gate::Interface => (!behaviour.interface.is_empty(), false),
+            Gate::Probability => (has_risen(false), false),
+            Gate::Criticality => (has_risen(true), false),
+            Gate::Any => (diff.is_different(), diff.is_open()),
+            Gate::Never => (false, false),
+        };
+        match (is_found, is_open) {
+            (true, _) => Status::Finding,
+            (false, true) => Status::Limit,
+            (false, false) => Status::Ok,
+        }
+    }
+}
+
+/// Compares the two specs and writes what differs.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let old = match &args.git {
+        Some(revision) => load_revision(&args.settings, &args.old, revision)?,
+        None => args.settings.load(&args.old)?,
+    };
+    let (Some(old), Some(new)) = (old, args.settings.load(args.new.as_ref().unwrap_or(&args.old))?) else {
+        return Ok(Status::Finding);
+    };
+    let suite = args.suite.as_deref().map(read_suite).transpose()?;
+    let options = Options { max_faults: args.search.max_faults, suite: suite.as_ref(), mission: None };
+    let result = args.search.run(|search| Diff::of([&old, &new], &options, &search.limits))?;
+
+    let ending = args.output.path.as_deref().and_then(Path::extension).map(|it| it.to_ascii_lowercase());
+    let implied = match ending.as_ref().and_then(|it| it.to_str()) {
+        Some("json") => Format::Json,
+        Some("md") => Format::Markdown,
+        _ => Format::Text,
+    };
+    match args.format.unwrap_or(implied) {
+        Format::Text => args.output.text(&diff::document([&old, &new], &result).text())?,
+        Format::Markdown => args.output.bytes(diff::document([&old, &new], &result).markdown().as_bytes())?,
+        Format::Json => args.output.json(&diff::json([&old, &new], &result))?,
+    }
+    Ok(args.fail_on.iter().map(|gate| gate.status(&result)).fold(Status::Ok, Status::worst))
+}
+
+fn load_revision(settings: &Settings, file: &Path, revision: &str) -> anyhow::Result<Option<Model>> {
+    let (folder, name) =
+        file.parent().zip(file.file_name()).with_context(|| format!("{} is no file", file.display()))?;
+    let mut model = settings.load_from(Path::new(name), &Revision::new(folder, revision)?)?;
+    for source in model.iter_mut().flat_map(|model| &mut model.files) {
+        source.path = format!("{revision}:{}", folder.join(&source.path).display());
+    }
+    Ok(model)
+}

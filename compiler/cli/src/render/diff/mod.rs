@@ -1,0 +1,245 @@
+//! What a change does, most important first.
+
+mod json;
+
+use faultweave_diff::*;
+use faultweave_model::Model;
+use faultweave_model::interp::{Interpreter, Trace};
+use faultweave_model::suite::{Output, show_list};
+use faultweave_safety::verify;
+pub use json::json;
+
+use super::count;
+use super::document::{Block, Document, Line, Piece, code, plain};
+use super::story::Story;
+use crate::output::style::{BAD, DOUBT, GOOD};
+
+/// How many items of one list are shown, how many of them with a run, and how many steps of the differing run.
+const MAX_ITEMS: usize = 30;
+const MAX_RUNS: usize = 3;
+const MAX_STEPS: usize = 60;
+
+fn bad(text: &str) -> Piece {
+    Piece::Marked(BAD, text.into())
+}
+
+fn good(text: &str) -> Piece {
+    Piece::Marked(GOOD, text.into())
+}
+
+fn doubt(text: &str) -> Piece {
+    Piece::Marked(DOUBT, text.into())
+}
+
+/// The whole comparison, for people.
+pub fn document(models: [&Model; 2], diff: &Diff) -> Document {
+    let new = Interpreter::new(models[1]);
+    let sections = [
+        ("Causes", causes(&new, &diff.hazards)),
+        ("Checks", diff.checks.iter().map(|it| check(&new, it)).collect()),
+        ("Behaviour", behaviour(&diff.behaviour)),
+        ("Figures", diff.figures.iter().map(figure).collect()),
+        ("Requirements affected", diff.requirements.iter().map(requirement).collect()),
+        ("Tests affected", diff.tests.iter().flat_map(tests).collect()),
+        ("Declarations", diff.declarations.iter().map(declaration).collect()),
+    ];
+    let mut blocks = vec![Block::Paragraph(headline(diff))];
+    for (heading, items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
+        let more = items.len().saturating_sub(MAX_ITEMS);
+        blocks.push(Block::Heading(heading.into()));
+        for (at, item) in items.into_iter().take(MAX_ITEMS).enumerate() {
+            blocks.extend(
+                item.into_iter().filter(|block| at < MAX_RUNS || !matches!(block, Block::Listing(_))),
+            );
+        }
+        blocks.extend(
+            (more > 0).then(|| Block::Item(vec![plain(format!("and {more} more; the JSON has all"))])),
+        );
+    }
+    Document(blocks)
+}
+
+/// An item of a section, with what stands below it.
+type Entry = Vec<Block>;
+
+fn item<const N: usize>(pieces: [Piece; N]) -> Entry {
+    vec![Block::Item(pieces.into())]
+}
+
+fn headline(diff: &Diff) -> Line {
+    let causes = diff.hazards.iter().flat_map(|hazard| &hazard.added).filter(|cause| !cause.is_gain);
+    let (single, others): (Vec<_>, Vec<_>) = causes.partition(|cause| cause.faults.len() == 1);
+    let violated = diff.checks.iter().filter(|check| check.is_newly_violated()).count();
+    let mut parts = Vec::new();
+    parts.extend(
+        (!single.is_empty()).then(|| bad(&format!("{} of failure", count(single.len(), "new single point")))),
+    );
+    parts.extend((!others.is_empty()).then(|| bad(&count(others.len(), "new cause"))));
+    parts.extend((violated > 0).then(|| bad(&format!("{} newly violated", count(violated, "check")))));
+    parts.push(match diff.behaviour.verdict {
+        Verdict::Same => good("same behaviour"),
+        Verdict::SameUpTo(most) => {
+            doubt(&format!("same behaviour with at most {}", count(most as usize, "fault")))
+        }
+        Verdict::Differs(_) if diff.behaviour.same_without_faults => {
+            doubt("different behaviour under faults")
+        }
+        Verdict::Differs(_) => doubt("different behaviour"),
+        Verdict::Unknown(_) => doubt("behaviour unknown"),
+    });
+    let risen = diff.figures.iter().filter(|figure| figure.has_risen()).count();
+    parts.extend((risen > 0).then(|| doubt(&count(risen, "higher figure"))));
+    let is_open = diff.hazards.iter().any(|it| it.is_cut_short) || diff.checks.iter().any(Check::is_open);
+    parts.extend(is_open.then(|| doubt("some causes or verdicts unknown")));
+    let mut line = Vec::from_iter(parts.into_iter().flat_map(|part| [plain(", "), part]));
+    line[0] = plain("This change: ");
+    line.push(plain("."));
+    line
+}
+
+fn story(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> Block {
+    Block::Listing(Story { loop_start, ..Story::of(&interp.story(trace, loop_start)) }.to_string())
+}
+
+fn causes(new: &Interpreter<'_>, hazards: &[Hazard]) -> Vec<Entry> {
+    let set = |faults: &[String]| {
+        if faults.is_empty() { plain("no fault at all") } else { code(faults.join(" + ")) }
+    };
+    // Each entry has a rank: the fewer faults a new cause needs, the sooner it comes.
+    let mut entries = Vec::new();
+    for Hazard { name, exists, added, removed, caveat, .. } in hazards {
+        for NewCause { faults, is_gain, trace } in added {
+            let (word, note) = match (is_gain, faults.len()) {
+                (true, _) => (plain("added"), ", where fewer faults were enough"),
+                (false, 1) => (bad("added"), ", a single point of failure"),
+                (false, _) => (bad("added"), ""),
+            };
+            let mut entry = item([word, plain(" to "), code(name), plain(": "), set(faults), plain(note)]);
+            entry.extend((!is_gain).then(|| story(new, trace, None)));
+            entries.push(((u8::from(*is_gain) * 2, faults.len()), entry));
+        }
+        if !exists[1] {
+            entries.push((
+                (1, 0),
+                item([doubt("gone"), plain(": the new spec has no hazard or tree "), code(name)]),
+            ));
+        }
+        for faults in removed.iter().filter(|_| exists[1]) {
+            entries.push((
+                (3, 0),
+                item([good("removed"), plain(" from "), code(name), plain(": "), set(faults)]),
+            ));
+        }
+        if let Some(why) = caveat {
+            entries.push((
+                (1, 0),
+                item([doubt("not complete"), plain(" for "), code(name), plain(format!(": {why}"))]),
+            ));
+        }
+    }
+    entries.sort_by_key(|(rank, _)| *rank);
+    entries.into_iter().map(|(_, entry)| entry).collect()
+}
+
+fn check(new: &Interpreter<'_>, check: &Check) -> Entry {
+    let [before, after] = check.standings().map(|standing| match standing {
+        Standing::Holds => good("holds"),
+        Standing::Violated => bad("violated"),
+        Standing::Unknown => doubt("unknown"),
+        Standing::Absent => doubt("not stated"),
+    });
+    let (mut line, mut run) = (vec![code(&check.id), plain(": "), before, plain(" -> "), after], None);
+    match check.sides[1].as_ref().map(|it| &it.verdict) {
+        Some(verify::Verdict::Violated(it)) => {
+            line.push(plain(format!("; {}", it.summary)));
+            run = it.trace.as_ref().map(|trace| story(new, trace, it.loop_start));
+        }
+        Some(verify::Verdict::Unknown(why)) => line.push(plain(format!("; {why}"))),
+        _ => {}
+    }
+    [Block::Item(line)].into_iter().chain(run).collect()
+}
+
+fn behaviour(behaviour: &Behaviour) -> Vec<Entry> {
+    let mut entries = match &behaviour.verdict {
+        Verdict::Same | Verdict::SameUpTo(_) | Verdict::Differs(None) => Vec::new(),
+        Verdict::Differs(Some(run)) => vec![divergence(run)],
+        Verdict::Unknown(why) => vec![item([doubt("unknown"), plain(format!(": {why}"))])],
+    };
+    if behaviour.same_without_faults && !matches!(behaviour.verdict, Verdict::Same) {
+        entries.insert(0, item([plain("Every run without faults is the same.")]));
+    }
+    entries.extend(behaviour.interface.iter().map(|Port { kind, name, shapes }| {
+        let shaped = |shape: &str| {
+            code(format!("{name}{}{shape}", if shape.starts_with('(') { "" } else { " " }).trim())
+        };
+        let lead = plain(format!("Change of interface: {kind} "));
+        match shapes {
+            [Some(old), Some(new)] => item([lead, shaped(old), plain(" is now "), shaped(new)]),
+            [None, _] => item([lead, code(name), plain(" is new")]),
+            [_, None] => item([lead, code(name), plain(" is gone")]),
+        }
+    }));
+    entries
+}
+
+fn divergence(Divergence { side, run, failure, other, .. }: &Divergence) -> Entry {
+    let outputs = |outputs: &[Output]| match outputs {
+        [] => vec![plain("-")],
+        _ => vec![code(Vec::from_iter(outputs.iter().map(Output::to_string)).join(", "))],
+    };
+    let steps = run.steps.iter().map(|step| (step.action.to_string(), &step.response));
+    let mut rows = vec![["", "step", "old", "new"].map(|it| vec![plain(it)]).to_vec()];
+    let skipped = (run.steps.len() + 1).saturating_sub(MAX_STEPS);
+    for (number, (action, response)) in
+        [("start".into(), &run.start)].into_iter().chain(steps).enumerate().skip(skipped)
+    {
+        let chosen = if response.choices.is_empty() {
+            String::new()
+        } else {
+            format!(", choose {}", show_list(&response.choices))
+        };
+        let mut sides = [outputs(&response.outputs), outputs(&response.outputs)];
+        if number == run.steps.len() {
+            sides[side.other().index()] =
+                other.as_ref().map_or_else(|why| vec![bad(why)], |given| outputs(given));
+        }
+        rows.push([vec![plain(number)], vec![code(action + &chosen)]].into_iter().chain(sides).collect());
+    }
+    let mut line = vec![plain(if skipped > 0 { "The end of a run" } else { "A run" })];
+    line.extend(failure.iter().flat_map(|name| [plain(" through the mitigation of "), code(name)]));
+    line.push(plain(" that differs in its last step:"));
+    vec![Block::Item(line), Block::Table(rows)]
+}
+
+fn figure(figure: &Figure) -> Entry {
+    let what = match figure.measure {
+        Measure::Probability => "The probability of ",
+        Measure::Bound => "The upper bound on the probability of ",
+        Measure::Criticality => "The criticality of ",
+    };
+    let [old, new] = figure.values.map(|value| value.map_or("none".into(), |it| format!("{it:.4e}")));
+    let new = if figure.has_risen() { bad(&new) } else { plain(new) };
+    item([plain(what), code(&figure.name), plain(format!(": {old} -> ")), new])
+}
+
+fn requirement(Requirement { name, through }: &Requirement) -> Entry {
+    item([code(name), plain(format!(", through {}", through.join(", ")))])
+}
+
+fn tests(Tests { total, broken, .. }: &Tests) -> Vec<Entry> {
+    let summary =
+        format!("The new spec disagrees with {} of the old one's {}.", broken.len(), count(*total, "test"));
+    let each = broken.iter().map(|(id, why)| item([code(id), plain(format!(" {why}"))]));
+    [item([plain(summary)])].into_iter().chain(each).collect()
+}
+
+fn declaration(Declaration { kind, name, edit, place }: &Declaration) -> Entry {
+    let edit = match edit {
+        Edit::Added => "added",
+        Edit::Removed => "removed",
+        Edit::Changed => "changed",
+        Edit::Reordered => "reordered",
+    };
+    item([plain(format!("{edit} ")), code(format!("{kind} {name}").trim()), plain(format!(" ({place})"))])
+}

@@ -1,0 +1,134 @@
+//! A short text that is written once, and shown on a terminal or as Markdown.
+
+use anstyle::Style;
+
+use super::column;
+use crate::output::style::{FAINT, STRONG};
+
+/// A piece of a line.
+#[derive(Clone, Debug)]
+pub enum Piece {
+    /// Words.
+    Plain(String),
+    /// A name or a value from a spec.
+    Code(String),
+    /// Words that stand out: in this style on a terminal, else in bold.
+    Marked(Style, String),
+}
+
+/// A line, or a cell of a table.
+pub type Line = Vec<Piece>;
+
+/// A part of a document.
+#[derive(Clone, Debug)]
+pub enum Block {
+    /// A heading.
+    Heading(String),
+    /// A line on its own.
+    Paragraph(Line),
+    /// An item of a list.
+    Item(Line),
+    /// Text whose layout matters, below an item. Markdown folds it away.
+    Listing(String),
+    /// Rows, of which the first holds the headings.
+    Table(Vec<Vec<Line>>),
+}
+
+/// Blocks, from the top down.
+#[derive(Clone, Debug, Default)]
+pub struct Document(pub Vec<Block>);
+
+/// Words.
+pub fn plain(text: impl ToString) -> Piece {
+    Piece::Plain(text.to_string())
+}
+
+/// A name or a value.
+pub fn code(text: impl ToString) -> Piece {
+    Piece::Code(text.to_string())
+}
+
+impl Document {
+    /// With the styles of a terminal.
+    pub fn text(&self) -> String {
+        let styled = |line: &Line| {
+            String::from_iter(line.iter().map(|piece| match piece {
+                Piece::Plain(text) | Piece::Code(text) => text.clone(),
+                Piece::Marked(style, text) => format!("{style}{text}{style:#}"),
+            }))
+        };
+        let bare = |line: &Line| anstream::adapter::strip_str(&styled(line)).to_string();
+        let block = |block: &Block| match block {
+            Block::Heading(text) => format!("\n{STRONG}{text}{STRONG:#}\n"),
+            Block::Paragraph(line) => format!("{}\n", styled(line)),
+            Block::Item(line) => format!("  {}\n", styled(line)),
+            Block::Listing(text) => text.clone(),
+            Block::Table(rows) => String::from_iter(rows.iter().enumerate().map(|(number, row)| {
+                let cells = row.iter().enumerate().map(|(at, cell)| {
+                    let width = column(rows.iter().map(|row| bare(&row[at])), 60);
+                    format!(
+                        "  {}{:pad$}",
+                        styled(cell),
+                        "",
+                        pad = width.saturating_sub(bare(cell).chars().count())
+                    )
+                });
+                let style = if number == 0 { FAINT } else { Style::new() };
+                format!("  {style}{}{style:#}\n", String::from_iter(cells).trim_end())
+            })),
+        };
+        self.0.iter().map(block).collect()
+    }
+
+    /// As GitHub's Markdown, in which every piece stays text.
+    pub fn markdown(&self) -> String {
+        let line = |line: &Line, in_table: bool| {
+            String::from_iter(line.iter().map(|piece| match piece {
+                Piece::Plain(text) => escape(text),
+                Piece::Marked(_, text) => format!("**{}**", escape(text)),
+                Piece::Code(text) => {
+                    let (fence, pad) = (fence(text, 1), if text.contains('`') { " " } else { "" });
+                    let text = if in_table { text.replace('|', "\\|") } else { text.clone() };
+                    format!("{fence}{pad}{}{pad}{fence}", text.replace(['\n', '\r'], " "))
+                }
+            }))
+        };
+        let block = |block: &Block| match block {
+            Block::Heading(text) => format!("\n### {}\n\n", escape(text)),
+            Block::Paragraph(pieces) => format!("{}\n\n", line(pieces, false)),
+            Block::Item(pieces) => format!("- {}\n", line(pieces, false)),
+            Block::Listing(text) => {
+                let text = anstream::adapter::strip_str(text).to_string();
+                let (fence, lines) =
+                    (fence(&text, 3), String::from_iter(text.lines().map(|it| format!("  {it}\n"))));
+                format!(
+                    "  <details><summary>The run</summary>\n\n  {fence}text\n{lines}  {fence}\n\n  </details>\n"
+                )
+            }
+            Block::Table(rows) => {
+                let row = |row: &Vec<Line>| {
+                    format!("| {} |\n", Vec::from_iter(row.iter().map(|it| line(it, true))).join(" | "))
+                };
+                let rule = format!("|{}\n", " --- |".repeat(rows[0].len()));
+                format!("\n{}{rule}{}\n", row(&rows[0]), String::from_iter(rows[1..].iter().map(row)))
+            }
+        };
+        self.0.iter().map(block).collect()
+    }
+}
+
+/// More backticks than any run of them in `text`, and at `least` so many.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}
+
+fn escape(text: &str) -> String {
+    let each = |c: char| match c {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '#' | '$' => format!("\\{c}"),
+        // GitHub would notify whoever has that name.
+        '@' => "@<!-- -->".into(),
+        '\n' | '\r' => " ".into(),
+        _ => c.into(),
+    };
+    text.chars().map(each).collect()
+}

@@ -1,0 +1,140 @@
+//! `faultweave diff`.
+
+use std::fs;
+use std::process::Command;
+
+use faultweave_analysis::compile_text;
+use faultweave_model::interp::Interpreter;
+use faultweave_model::suite::Run;
+use serde_json::{Value, json};
+
+use crate::{faultweave, skip};
+
+const RAILROAD: &str = include_str!("../../../../tests/specs/railroad.weave");
+
+fn diff(old: &str, new: &str, options: &str) -> (i32, String) {
+    let files = [("old.weave", old.as_bytes()), ("new.weave", new.as_bytes())];
+    let (status, out, _) = faultweave(&files, format!("diff old.weave new.weave {options}").trim());
+    (status, out)
+}
+
+fn report(old: &str, new: &str) -> (i32, Value) {
+    let (status, out) = diff(old, new, "--format json");
+    (status, serde_json::from_str(&out).unwrap())
+}
+
+#[test]
+fn a_slower_gate_gives_a_run_of_one_side_only() {
+    let slower = RAILROAD.replace("GATE_TRAVEL = 2s", "GATE_TRAVEL = 5s");
+    let (status, json) = report(RAILROAD, &slower);
+    let run: Run = serde_json::from_value(json["trace"].clone()).unwrap();
+    let replays =
+        [RAILROAD, &slower].map(|text| run.replay(&Interpreter::new(&compile_text(text).unwrap())).is_ok());
+    assert_eq!((status, &json["equivalent"], replays, run.steps.len()), (1, &json!(false), [false, true], 3));
+    assert_eq!(json["checks"][0]["id"], "invariant:GateDownForTrain");
+    assert_eq!(json["hazards"][0]["added"], json!([[]]));
+    assert_eq!(json["declarations"].as_array().unwrap().len(), 1);
+    assert!(!json["tests"]["broken"].as_array().unwrap().is_empty());
+}
+
+#[test]
+fn a_new_fault_is_a_new_single_point_of_failure() {
+    let new = format!("{RAILROAD}\nfault ice permanent {{ block Gate.T14 }}");
+    let (_, json) = report(RAILROAD, &new);
+    assert_eq!(
+        (&json["hazards"][0]["added"], &json["hazards"][0]["removed"]),
+        (&json!([["ice"]]), &json!([]))
+    );
+    assert_eq!(json["same_without_faults"], true);
+    let (status, text) = diff(RAILROAD, &new, "--fail-on new-cause");
+    assert!(status == 1 && text.starts_with("This change: 1 new single point of failure"), "{text}");
+    assert_eq!(diff(RAILROAD, &new, "--fail-on violation,criticality").0, 0);
+    assert_eq!(diff(&new, RAILROAD, "--fail-on new-cause").0, 0);
+}
+
+#[test]
+fn redundancy_is_no_new_cause() {
+    let spec = |hazard: &str| {
+        format!(
+            "machine M {{ initial final state S }} fault a permanent fault b permanent hazard H = {hazard}"
+        )
+    };
+    let (single, double) = (spec("active(a)"), spec("active(a) && active(b)"));
+    assert_eq!(diff(&single, &double, "--fail-on new-cause").0, 0);
+    assert_eq!(diff(&single, &double, "").0, 1);
+    assert_eq!(diff(&double, &single, "--fail-on new-cause").0, 1);
+}
+
+#[test]
+fn renaming_and_reformatting_change_nothing() {
+    let renamed = RAILROAD.replace("Activate", "Warn").replace("lower_gate", "down").replace("  ", " ");
+    let (status, json) = report(RAILROAD, &renamed);
+    assert_eq!((status, &json["equivalent"], &json["complete"]), (0, &json!(true), &json!(true)));
+    assert_eq!(
+        diff(RAILROAD, &RAILROAD.replace("  ", "\t"), ""),
+        (0, "This change: same behaviour.\n".into())
+    );
+}
+
+#[test]
+fn figures_and_requirements_are_named() {
+    let new = RAILROAD.replace("rate: 2e-5/h", "rate: 4e-5/h");
+    let (status, json) = report(RAILROAD, &new);
+    assert_eq!((status, &json["equivalent"], &json["figures"][0]["name"]), (1, &json!(true), &json!("f2")));
+    assert_eq!(json["requirements"], json!([{"name": "MM2", "through": ["failure Crossing.f2"]}]));
+    assert_eq!(diff(&new, RAILROAD, "--fail-on criticality").0, 0);
+}
+
+#[test]
+fn a_limit_is_never_the_same() {
+    let spec = |next: &str| {
+        format!(
+            "input go(v: 0..99999) output o machine M {{ var x: 0..1 = 0 initial final state S {{ on go(v) {{ x = {next} }} }} }}"
+        )
+    };
+    let (status, json) = report(&spec("choose(0..1)"), &spec("choose(0, 1)"));
+    assert_eq!((status, &json["equivalent"], &json["complete"]), (3, &Value::Null, &json!(false)));
+}
+
+#[test]
+fn names_stay_text_in_markdown() {
+    let spec = |reply: &str| {
+        format!("input `a|</script>`  output `*b*`  machine M {{ initial final state S {{ on `a|</script>` {{ {reply} }} }} }}
+                 invariant `@all` = !sent(`*b*`)")
+    };
+    let (_, text) = diff(&spec(""), &spec("send `*b*`"), "--format markdown");
+    assert!(text.contains("| 1 | `a\\|</script>` | - | `*b*` |"), "{text}");
+    assert!(
+        text.contains("- `invariant:@all`: **holds** -\\> **violated**; \\`!sent(\\`\\*b\\*\\`)\\`"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_revision_has_its_own_imports() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let run =
+        |program: &str, args: &str| Command::new(program).current_dir(&folder).args(args.split(' ')).output();
+    fs::create_dir(folder.path().join("specs")).unwrap();
+    write(
+        "specs/main.weave",
+        "import \"../limit.weave\" output o(n: 0..9) machine M { initial final state S { entry { send o(N) } } }",
+    );
+    write("limit.weave", "const N = 1");
+    for args in ["init", "add .", "-c user.name=test -c user.email=test@example.org commit -m first"] {
+        let Ok(output) = run("git", args) else { return skip("git") };
+        assert!(output.status.success(), "{output:?}");
+    }
+    let diff = |revision: &str| {
+        run(env!("CARGO_BIN_EXE_faultweave"), &format!("diff --git {revision} specs/main.weave")).unwrap()
+    };
+    assert_eq!(diff("HEAD").status.code(), Some(0));
+    write("limit.weave", "const N = 2");
+    let text = String::from_utf8(diff("HEAD").stdout).unwrap();
+    assert!(
+        text.contains("start  o(1)  o(2)") && text.contains("changed const N (limit.weave:1:1)"),
+        "{text}"
+    );
+    assert_eq!(diff("nowhere").status.code(), Some(2));
+}

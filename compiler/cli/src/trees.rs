@@ -16,7 +16,7 @@ use crate::output;
 pub struct Mission {
     /// How long rates act, as in 10h or 0.5h [default: that of the spec's failure tables, else 8760h]
     #[arg(long = "mission", value_name = "DURATION", value_parser = hours)]
-    hours: Option<f64>,
+    pub hours: Option<f64>,
 }
 
 impl Mission {

@@ -3,9 +3,11 @@
 use faultweave_model::Model;
 use faultweave_model::interp::Trace;
 use faultweave_safety::causes::{Options, causes};
+use faultweave_safety::trees::implied::odds;
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
+use crate::figures::mission_of;
 use crate::{each_side, pairs};
 
 /// What a change does to the causes of one hazard or tree.
@@ -19,6 +21,8 @@ pub struct Hazard {
     pub added: Vec<NewCause>,
     /// Those that only the old side has, as the names of their faults.
     pub removed: Vec<Vec<String>>,
+    /// The upper bound on its probability that the causes give on each side, if they give one.
+    pub bounds: [Option<f64>; 2],
     /// Why these lists may be wrong or incomplete, if they may.
     pub caveat: Option<String>,
     /// Whether that is for a limit of time, memory or work.
@@ -40,12 +44,13 @@ pub struct NewCause {
 #[derive(Default)]
 struct Known {
     causes: IndexMap<Vec<String>, Trace>,
+    bound: Option<f64>,
     caveat: Option<String>,
     is_cut_short: bool,
 }
 
-pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) -> Vec<Hazard> {
-    let sides = each_side(models, limits, |model, limits| known(model, max_faults, limits));
+pub fn compare(models: [&Model; 2], options: &crate::Options<'_>, limits: &Limits) -> Vec<Hazard> {
+    let sides = each_side(models, limits, |model, limits| known(model, options, limits));
     let compare = |(name, sides): (String, [Option<Known>; 2])| {
         let exists = sides.each_ref().map(Option::is_some);
         let [old, new] = sides.map(Option::unwrap_or_default);
@@ -58,6 +63,7 @@ pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) ->
         Hazard {
             name,
             exists,
+            bounds: [old.bound, new.bound],
             added: added.collect(),
             removed: old.causes.keys().filter(|faults| !new.causes.contains_key(*faults)).cloned().collect(),
             caveat: new.caveat.or(old.caveat),
@@ -67,19 +73,26 @@ pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) ->
     pairs(sides).map(compare).collect()
 }
 
-fn known(model: &Model, max_faults: Option<u32>, limits: &Limits) -> IndexMap<String, Known> {
+fn known(model: &Model, options: &crate::Options<'_>, limits: &Limits) -> IndexMap<String, Known> {
     if model.all_hazards().next().is_none() {
         return IndexMap::new();
     }
-    let report = causes(model, &Options { max_faults, ..Options::default() }, limits, &mut |_, _| {});
-    let hazards = report.hazards.iter().map(|hazard| {
+    let report = causes(
+        model,
+        &Options { max_faults: options.max_faults, ..Options::default() },
+        limits,
+        &mut |_, _| {},
+    );
+    let odds = odds(model, &report, &[], mission_of(model, options.mission), limits);
+    let hazards = report.hazards.iter().enumerate().map(|(at, hazard)| {
+        let bound = odds.as_ref().and_then(|odds| odds.hazards[at].bound.clone().ok());
         let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
         let causes =
             hazard.causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone())).collect();
         let caveat = report.caveat(hazard);
         let is_cut_short =
             hazard.causes.unknown.is_some() || caveat.is_some() && report.errors.unknown.is_some();
-        (hazard.claim.name.clone(), Known { causes, caveat, is_cut_short })
+        (hazard.claim.name.clone(), Known { causes, bound, caveat, is_cut_short })
     });
     hazards.collect()
 }

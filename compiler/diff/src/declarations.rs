@@ -76,6 +76,7 @@ fn kind_of(node: &SyntaxNode) -> Option<&'static str> {
         Response => "response",
         Property => "property",
         Scenario => "scenario",
+        Common => "common",
         Var => "var",
         Timer => "timer",
         State => "state",
@@ -174,7 +175,7 @@ impl<'a> Outline<'a> {
             IndexSet::<&Key>::from_iter(self.entries.keys().filter(|key| self.edit(key).is_some()));
         let mut next = 0;
         while let Some(&(kind, name)) = touched.get_index(next).map(|key| (key.0, &key.1)).as_ref() {
-            if ["const", "type", "enum", "fn", "signal"].contains(&kind) {
+            if ["const", "type", "enum", "fn", "signal", "fault", "mitigation"].contains(&kind) {
                 let bare = name.rsplit('.').next().unwrap_or_default();
                 touched.extend(self.entries.keys().filter(|key| words(key).any(|word| word == bare)));
             }

@@ -1,11 +1,13 @@
 //! The probabilities of trees and the criticalities of failures that a change has moved.
 
+use faultweave_fta::{Probability, Question};
 use faultweave_model::Model;
 use faultweave_safety::fmeca::{Figures, Standard};
+use faultweave_safety::trees::{DEFAULT_MISSION, analyse, stated_mission, translate};
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
-use crate::{each_side, pairs};
+use crate::{Hazard, each_side, pairs};
 
 /// Two figures that differ by less than this share are the same, worked out in another order.
 const ROUNDING: f64 = 1e-9;
@@ -18,6 +20,8 @@ pub enum Measure {
     Probability,
     /// An upper bound on it, where there is no exact figure.
     Bound,
+    /// The upper bound on the probability of a hazard or tree that its causes give.
+    Hazard,
     /// The criticality of a failure.
     Criticality,
 }
@@ -29,32 +33,58 @@ pub struct Figure {
     pub measure: Measure,
     /// The tree or the failure.
     pub name: String,
-    /// Its value on each side that has one.
+    /// Its value on each side that has one; not a number if a limit came first.
     pub values: [Option<f64>; 2],
 }
 
 impl Figure {
+    /// Whether a limit kept it from being known.
+    pub fn is_open(&self) -> bool {
+        self.values.iter().flatten().any(|value| value.is_nan())
+    }
+
     /// Whether the new side has it, and it is higher there or new.
     pub fn has_risen(&self) -> bool {
-        self.values[1] > self.values[0]
+        !self.is_open() && self.values[1] > self.values[0]
     }
 }
 
-pub fn compare(models: [&Model; 2], mission: Option<f64>, limits: &Limits) -> Vec<Figure> {
-    let sides = each_side(models, limits, |model, limits| figures(model, mission, limits));
-    let has_moved = |values: &[Option<f64>; 2]| match *values {
-        [Some(old), Some(new)] => (old - new).abs() > ROUNDING * old.max(new),
-        _ => true,
-    };
-    let moved = pairs(sides).filter(|(_, values)| has_moved(values));
+pub fn compare(
+    models: [&Model; 2],
+    hazards: &[Hazard],
+    mission: Option<f64>,
+    limits: &Limits,
+) -> Vec<Figure> {
+    let mut sides = each_side(models, limits, |model, limits| figures(model, mission, limits));
+    for (side, figures) in sides.iter_mut().enumerate() {
+        let known = hazards.iter().filter(|it| !it.is_cut_short);
+        figures.extend(known.filter_map(|it| Some(((Measure::Hazard, it.name.clone()), it.bounds[side]?))));
+    }
+    let is_same = |values: &[Option<f64>; 2]| matches!(*values, [Some(old), Some(new)] if (old - new).abs() <= ROUNDING * old.max(new));
+    let moved = pairs(sides).filter(|(_, values)| !is_same(values));
     moved.map(|((measure, name), values)| Figure { measure, name, values }).collect()
 }
 
+/// The hours that were asked for, or else those of the model.
+pub fn mission_of(model: &Model, asked: Option<f64>) -> f64 {
+    asked.or(stated_mission(model)).unwrap_or(DEFAULT_MISSION)
+}
+
 fn figures(model: &Model, mission: Option<f64>, limits: &Limits) -> IndexMap<(Measure, String), f64> {
-    let _ = (mission, limits);
+    let question = Question { mission: mission_of(model, mission), ..Question::default() };
+    let tops = model.trees.iter_enumerated().filter_map(|(id, tree)| {
+        let forest = translate(model, &[id]).forest;
+        let analysis = analyse(&forest, forest.tops[0].node, &question, limits);
+        let (measure, value) = match analysis.probability {
+            _ if analysis.halt.is_some() => (Measure::Probability, f64::NAN),
+            Probability::Exact(value) => (Measure::Probability, value),
+            Probability::Between { upper, .. } => (upper < 1.0).then_some((Measure::Bound, upper))?,
+        };
+        Some(((measure, tree.claim.name.clone()), value))
+    });
     let criticalities = model.failures.iter().filter_map(|failure| {
         let criticality = Figures::of(model, failure, Standard::default()).criticality?;
         Some(((Measure::Criticality, failure.name.clone()), criticality))
     });
-    criticalities.collect()
+    tops.chain(criticalities).collect()
 }

@@ -75,10 +75,8 @@ pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> 
         let interp = Interpreter::new(model).for_test(divergence.failure.as_deref());
         let records =
             interp.ok().and_then(|interp| divergence.run.replay(&interp).ok()).unwrap_or_default().records;
-        for transition in
-            records.last().into_iter().flat_map(|it| &it.taken).map(|&id| &model.transitions[id])
-        {
-            note(model, &transition.traces, format!("transition {}", transition.id));
+        for transition in records.iter().flat_map(|it| &it.taken).map(|&id| &model.transitions[id]) {
+            note(model, &transition.traces, format!("{} on the run that differs", transition.id));
         }
     }
     for ((kind, name), words) in outline.touched() {

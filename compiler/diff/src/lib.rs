@@ -77,7 +77,7 @@ pub struct Diff {
 impl Diff {
     /// Compares the old model with the new. At a limit, what is still open is unknown.
     pub fn of(models: [&Model; 2], options: &Options<'_>, limits: &Limits) -> Diff {
-        let hazards = causes::compare(models, options.max_faults, limits);
+        let hazards = causes::compare(models, options, limits);
         let checks = checks::compare(models, options.max_faults, limits);
         let mut behaviour = Behaviour::compare(models, options.max_faults, limits);
         let is_moot = behaviour.verdict == Verdict::Same && options.suite.is_none();
@@ -90,10 +90,10 @@ impl Diff {
         }
         let outline = declarations::Outline::of(models);
         let mut diff = Diff {
+            figures: figures::compare(models, &hazards, options.mission, limits),
             hazards,
             checks,
             behaviour,
-            figures: figures::compare(models, options.mission, limits),
             requirements: Vec::new(),
             tests,
             declarations: outline.changes(),
@@ -108,13 +108,14 @@ impl Diff {
         self.hazards.iter().any(has_changed)
             || self.checks.iter().any(|check| !check.is_open())
             || matches!(self.behaviour.verdict, Verdict::Differs(_))
-            || !self.figures.is_empty()
+            || self.figures.iter().any(|figure| !figure.is_open())
     }
 
     /// Whether a limit has left some of them unknown.
     pub fn is_open(&self) -> bool {
         self.hazards.iter().any(|hazard| hazard.is_cut_short)
             || self.checks.iter().any(Check::is_open)
+            || self.figures.iter().any(Figure::is_open)
             || matches!(self.behaviour.verdict, Verdict::Unknown(_))
     }
 }

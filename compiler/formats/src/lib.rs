@@ -3,6 +3,7 @@
 
 pub mod galileo;
 pub mod graphwalker;
+pub mod markdown;
 pub mod mealy;
 pub mod open_psa;
 pub mod table;

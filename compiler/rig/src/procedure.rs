@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use faultweave_formats::markdown::code;
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{Action, Response, Suite, Test, show_json, show_list};
 
@@ -89,12 +90,4 @@ pub fn markdown(spec: &str, suite: &Suite) -> String {
         page += "\nResult: pass / fail at step ____  Tester: ________  Date: ________\n";
     }
     page
-}
-
-/// A code span, in which Markdown gives no character a meaning.
-fn code(text: &str) -> String {
-    let text = text.replace(char::is_control, " ");
-    let fence = "`".repeat(1 + text.split(|it| it != '`').map(str::len).max().unwrap_or(0));
-    let pad = if fence.len() > 1 || text.is_empty() { " " } else { "" };
-    format!("{fence}{pad}{text}{pad}{fence}")
 }

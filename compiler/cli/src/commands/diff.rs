@@ -13,6 +13,7 @@ use crate::output::Output;
 use crate::render::diff;
 use crate::search::SearchArgs;
 use crate::spec::Settings;
+use crate::trees::Mission;
 
 /// The arguments of `diff`.
 #[derive(Debug, clap::Args)]
@@ -36,6 +37,9 @@ pub struct Args {
 
     #[command(flatten)]
     settings: Settings,
+
+    #[command(flatten)]
+    mission: Mission,
 
     /// The changes that give exit status 1
     #[arg(long, value_name = "CHANGE,..", value_enum, value_delimiter = ',', default_value = "any")]
@@ -78,7 +82,7 @@ enum Gate {
     Behaviour,
     /// The inputs, outputs, channels, faults or tick are not the same.
     Interface,
-    /// The probability of a tree has risen.
+    /// The probability of a tree or a hazard has risen.
     Probability,
     /// The criticality of a failure has risen.
     Criticality,
@@ -112,7 +116,10 @@ impl Gate {
                 matches!(behaviour.verdict, Verdict::Unknown(_)),
             ),
             Gate::Interface => (!behaviour.interface.is_empty(), false),
-            Gate::Probability => (has_risen(false), false),
+            Gate::Probability => (
+                has_risen(false),
+                figures.iter().any(Figure::is_open) || hazards.iter().any(|it| it.is_cut_short),
+            ),
             Gate::Criticality => (has_risen(true), false),
             Gate::Any => (diff.is_different(), diff.is_open()),
             Gate::Never => (false, false),
@@ -135,7 +142,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         return Ok(Status::Finding);
     };
     let suite = args.suite.as_deref().map(read_suite).transpose()?;
-    let options = Options { max_faults: args.search.max_faults, suite: suite.as_ref(), mission: None };
+    let options =
+        Options { max_faults: args.search.max_faults, suite: suite.as_ref(), mission: args.mission.hours };
     let result = args.search.run(|search| Diff::of([&old, &new], &options, &search.limits))?;
 
     let ending = args.output.path.as_deref().and_then(Path::extension).map(|it| it.to_ascii_lowercase());

@@ -1,6 +1,7 @@
 //! A short text that is written once, and shown on a terminal or as Markdown.
 
 use anstyle::Style;
+use faultweave_formats::markdown::{self, escape, fence};
 
 use super::column;
 use crate::output::style::{FAINT, STRONG};
@@ -28,8 +29,8 @@ pub enum Block {
     Paragraph(Line),
     /// An item of a list.
     Item(Line),
-    /// Text whose layout matters, below an item. Markdown folds it away.
-    Listing(String),
+    /// Below an item: a line that sums a listing up, and the listing. Only Markdown, which can fold it away, has both.
+    Listing(String, String),
     /// Rows, of which the first holds the headings.
     Table(Vec<Vec<Line>>),
 }
@@ -62,7 +63,7 @@ impl Document {
             Block::Heading(text) => format!("\n{STRONG}{text}{STRONG:#}\n"),
             Block::Paragraph(line) => format!("{}\n", styled(line)),
             Block::Item(line) => format!("  {}\n", styled(line)),
-            Block::Listing(text) => text.clone(),
+            Block::Listing(summary, _) => format!("    {FAINT}{summary}{FAINT:#}\n"),
             Block::Table(rows) => String::from_iter(rows.iter().enumerate().map(|(number, row)| {
                 let cells = row.iter().enumerate().map(|(at, cell)| {
                     let width = column(rows.iter().map(|row| bare(&row[at])), 60);
@@ -86,23 +87,21 @@ impl Document {
             String::from_iter(line.iter().map(|piece| match piece {
                 Piece::Plain(text) => escape(text),
                 Piece::Marked(_, text) => format!("**{}**", escape(text)),
-                Piece::Code(text) => {
-                    let (fence, pad) = (fence(text, 1), if text.contains('`') { " " } else { "" });
-                    let text = if in_table { text.replace('|', "\\|") } else { text.clone() };
-                    format!("{fence}{pad}{}{pad}{fence}", text.replace(['\n', '\r'], " "))
-                }
+                Piece::Code(text) if in_table => markdown::code(&text.replace('|', "\\|")),
+                Piece::Code(text) => markdown::code(text),
             }))
         };
         let block = |block: &Block| match block {
             Block::Heading(text) => format!("\n### {}\n\n", escape(text)),
             Block::Paragraph(pieces) => format!("{}\n\n", line(pieces, false)),
             Block::Item(pieces) => format!("- {}\n", line(pieces, false)),
-            Block::Listing(text) => {
+            Block::Listing(summary, text) => {
+                let summary = markdown::code(summary);
                 let text = anstream::adapter::strip_str(text).to_string();
                 let (fence, lines) =
                     (fence(&text, 3), String::from_iter(text.lines().map(|it| format!("  {it}\n"))));
                 format!(
-                    "  <details><summary>The run</summary>\n\n  {fence}text\n{lines}  {fence}\n\n  </details>\n"
+                    "  <br>{summary}\n  <details><summary>Step by step</summary>\n\n  {fence}text\n{lines}  {fence}\n\n  </details>\n"
                 )
             }
             Block::Table(rows) => {
@@ -115,20 +114,4 @@ impl Document {
         };
         self.0.iter().map(block).collect()
     }
-}
-
-/// More backticks than any run of them in `text`, and at `least` so many.
-fn fence(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
-}
-
-fn escape(text: &str) -> String {
-    let each = |c: char| match c {
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '#' | '$' => format!("\\{c}"),
-        // GitHub would notify whoever has that name.
-        '@' => "@<!-- -->".into(),
-        '\n' | '\r' => " ".into(),
-        _ => c.into(),
-    };
-    text.chars().map(each).collect()
 }

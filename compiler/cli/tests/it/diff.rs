@@ -86,6 +86,20 @@ fn figures_and_requirements_are_named() {
 }
 
 #[test]
+fn a_likelier_event_moves_the_top() {
+    let tree = |chance: &str| {
+        format!("tree T {{ top = and(a, b)  event a probability 0.5  event b probability {chance} }}")
+    };
+    let (status, json) = report(&tree("0.1"), &tree("0.2"));
+    assert_eq!(json["figures"][0], json!({"measure": "probability", "name": "T", "old": 0.05, "new": 0.1}));
+    assert_eq!((status, &json["equivalent"]), (1, &json!(true)));
+    assert_eq!(
+        [("0.1", "0.2"), ("0.2", "0.1")].map(|(a, b)| diff(&tree(a), &tree(b), "--fail-on probability").0),
+        [1, 0]
+    );
+}
+
+#[test]
 fn a_limit_is_never_the_same() {
     let spec = |next: &str| {
         format!(

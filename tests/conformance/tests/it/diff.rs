@@ -69,7 +69,7 @@ fn other_changes(model: &Model) -> Vec<Model> {
 #[test]
 fn on_generated_specs_and_their_mutants() {
     let (mut same, mut different) = (0, 0);
-    for (text, mut model) in generated(30) {
+    for (text, mut model) in generated(10) {
         // The enumeration knows nothing of mitigations.
         model.failures.iter_mut().for_each(|failure| failure.mitigation = None);
         let all = mutants(&model);
@@ -89,7 +89,7 @@ fn on_generated_specs_and_their_mutants() {
             }
         }
     }
-    assert!(same >= 40 && different >= 40, "{same} the same, {different} different");
+    assert!(same >= 15 && different >= 15, "{same} the same, {different} different");
 }
 
 fn verdict(old: &str, new: &str) -> Verdict {

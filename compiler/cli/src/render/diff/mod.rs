@@ -5,7 +5,8 @@ mod json;
 use faultweave_diff::*;
 use faultweave_model::Model;
 use faultweave_model::interp::{Interpreter, Trace};
-use faultweave_model::suite::{Output, show_list};
+use faultweave_model::suite::{Action, Output, Run, show_list};
+use faultweave_safety::trees::significant;
 use faultweave_safety::verify;
 pub use json::json;
 
@@ -16,8 +17,11 @@ use crate::output::style::{BAD, DOUBT, GOOD};
 
 /// How many items of one list are shown, how many of them with a run, and how many steps of the differing run.
 const MAX_ITEMS: usize = 30;
-const MAX_RUNS: usize = 3;
+const MAX_RUNS: usize = 5;
 const MAX_STEPS: usize = 60;
+
+/// How many moves of a run are named on one line.
+const MAX_MOVES: usize = 12;
 
 fn bad(text: &str) -> Piece {
     Piece::Marked(BAD, text.into())
@@ -49,7 +53,7 @@ pub fn document(models: [&Model; 2], diff: &Diff) -> Document {
         blocks.push(Block::Heading(heading.into()));
         for (at, item) in items.into_iter().take(MAX_ITEMS).enumerate() {
             blocks.extend(
-                item.into_iter().filter(|block| at < MAX_RUNS || !matches!(block, Block::Listing(_))),
+                item.into_iter().filter(|block| at < MAX_RUNS || !matches!(block, Block::Listing(..))),
             );
         }
         blocks.extend(
@@ -98,7 +102,18 @@ fn headline(diff: &Diff) -> Line {
 }
 
 fn story(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> Block {
-    Block::Listing(Story { loop_start, ..Story::of(&interp.story(trace, loop_start)) }.to_string())
+    let run = Run::record_endless(interp, trace, loop_start);
+    let mut moves: Vec<Action> = Vec::new();
+    for step in run.steps {
+        match (moves.last_mut(), step.action) {
+            (Some(Action::Wait { wait_ms }), Action::Wait { wait_ms: more }) => *wait_ms += more,
+            (_, action) => moves.push(action),
+        }
+    }
+    let rest = if moves.len() > MAX_MOVES || loop_start.is_some() { ", and so on" } else { "" };
+    let moves = String::from_iter(moves.iter().take(MAX_MOVES).map(|action| format!(", {action}")));
+    let story = Story { loop_start, ..Story::of(&interp.story(trace, loop_start)) }.to_string();
+    Block::Listing(format!("start{moves}{rest}"), story)
 }
 
 fn causes(new: &Interpreter<'_>, hazards: &[Hazard]) -> Vec<Entry> {
@@ -125,9 +140,15 @@ fn causes(new: &Interpreter<'_>, hazards: &[Hazard]) -> Vec<Entry> {
             ));
         }
         for faults in removed.iter().filter(|_| exists[1]) {
+            let is_subsumed = added.iter().any(|cause| cause.faults.iter().all(|it| faults.contains(it)));
+            let (word, note) = if is_subsumed {
+                (plain("removed"), ", as fewer faults are enough")
+            } else {
+                (good("removed"), "")
+            };
             entries.push((
                 (3, 0),
-                item([good("removed"), plain(" from "), code(name), plain(": "), set(faults)]),
+                item([word, plain(" from "), code(name), plain(": "), set(faults), plain(note)]),
             ));
         }
         if let Some(why) = caveat {
@@ -216,9 +237,12 @@ fn figure(figure: &Figure) -> Entry {
     let what = match figure.measure {
         Measure::Probability => "The probability of ",
         Measure::Bound => "The upper bound on the probability of ",
+        Measure::Hazard => "The upper bound from the causes of ",
         Measure::Criticality => "The criticality of ",
     };
-    let [old, new] = figure.values.map(|value| value.map_or("none".into(), |it| format!("{it:.4e}")));
+    let [old, new] = figure.values.map(|value| {
+        value.map_or("none".into(), |it| if it.is_nan() { "unknown".into() } else { significant(it) })
+    });
     let new = if figure.has_risen() { bad(&new) } else { plain(new) };
     item([plain(what), code(&figure.name), plain(format!(": {old} -> ")), new])
 }

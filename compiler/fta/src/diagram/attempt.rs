@@ -10,7 +10,7 @@ use crate::logic::modules::Module;
 use crate::logic::{Lit, Op, Term, images_of};
 
 /// Fewer nodes than this are not worth collecting.
-const MIN_COLLECTED: usize = 1 << 20;
+const MIN_COLLECTED: usize = 1 << 22;
 
 /// A diagram under way.
 pub(super) struct Attempt {

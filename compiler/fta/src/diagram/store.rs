@@ -25,8 +25,13 @@ pub(crate) struct Node {
 /// Nodes, each after those that it leads to. Node 0 is the terminal.
 pub(crate) struct Store {
     pub nodes: Vec<Node>,
-    /// An open hash table. A slot has a node's hash above its number, so that probing and growing read no node.
+    /// For each node, the first that was made with it as the younger of its two branches, or zero. Most new nodes
+    /// stand on one that was just made, so this finds or places them without a jump through a large table.
+    heirs: Vec<u32>,
+    /// An open hash table of the other nodes. A slot has the hash above the number, so that growing reads no node.
     slots: Vec<u64>,
+    /// How many slots are taken.
+    taken: usize,
     /// Two operands and their result. A newer entry replaces an older one.
     memory: Vec<[u32; 3]>,
 }
@@ -44,56 +49,95 @@ fn place(hash: u32, size: usize) -> usize {
 impl Store {
     pub fn new() -> Store {
         let terminal = Node { level: BOTTOM, low: Lit::FALSE, high: Lit::FALSE };
-        Store { nodes: vec![terminal], slots: vec![0; 32], memory: vec![[0; 3]; 8] }
+        Store {
+            nodes: vec![terminal],
+            heirs: vec![0],
+            slots: vec![0; 16],
+            taken: 0,
+            memory: vec![[0; 3]; 16],
+        }
     }
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.nodes[..]) + size_of_val(&self.slots[..]) + size_of_val(&self.memory[..])
+        let nodes = size_of_val(&self.nodes[..]) + size_of_val(&self.heirs[..]);
+        nodes + size_of_val(&self.slots[..]) + size_of_val(&self.memory[..])
+    }
+
+    /// The most that it holds while `more` nodes are added. A table that doubles is there in both sizes for a moment.
+    fn bytes_with(&self, more: usize) -> usize {
+        let slots = if self.is_crowded(more) { size_of_val(&self.slots[..]) } else { 0 };
+        let memory = if self.is_forgetful(more) { size_of_val(&self.memory[..]) } else { 0 };
+        self.bytes() + 2 * (slots + memory)
+    }
+
+    fn is_crowded(&self, more: usize) -> bool {
+        3 * (self.taken + more) > 2 * self.slots.len()
+    }
+
+    fn is_forgetful(&self, more: usize) -> bool {
+        self.nodes.len() + more > 2 * self.memory.len()
     }
 
     /// The one node with these contents.
     #[inline]
     pub fn intern(&mut self, node: Node) -> Lit {
-        let hash = hash(node.low.0, node.high.0, node.level);
-        let mut at = place(hash, self.slots.len());
-        while self.slots[at] != 0 {
-            let number = self.slots[at] as u32 as usize;
-            if (self.slots[at] >> 32) as u32 == hash && self.nodes[number] == node {
-                return Lit::of(number);
+        let number = self.find_or_enter(node, self.nodes.len());
+        if number == self.nodes.len() {
+            self.nodes.push(node);
+            self.heirs.push(0);
+            if self.is_forgetful(0) {
+                self.grow_memory();
             }
-            at = (at + 1) & (self.slots.len() - 1);
-        }
-        let number = self.nodes.len();
-        self.slots[at] = u64::from(hash) << 32 | number as u64;
-        self.nodes.push(node);
-        if self.is_full_at(number) {
-            self.grow();
         }
         Lit::of(number)
     }
 
-    fn is_full_at(&self, nodes: usize) -> bool {
-        3 * nodes > 2 * self.slots.len()
+    /// The number under which `node` was entered, which is `number` if this is the first time.
+    #[inline]
+    fn find_or_enter(&mut self, node: Node, number: usize) -> usize {
+        let heir = &mut self.heirs[node.low.max(node.high).node()];
+        if *heir == 0 {
+            *heir = number as u32;
+            return number;
+        } else if self.nodes[*heir as usize] == node {
+            return *heir as usize;
+        }
+        let hash = hash(node.low.0, node.high.0, node.level);
+        let mut at = place(hash, self.slots.len());
+        while self.slots[at] != 0 {
+            let known = self.slots[at] as u32 as usize;
+            if (self.slots[at] >> 32) as u32 == hash && self.nodes[known] == node {
+                return known;
+            }
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        self.slots[at] = u64::from(hash) << 32 | number as u64;
+        self.taken += 1;
+        if self.is_crowded(0) {
+            self.grow_slots();
+        }
+        number
     }
 
     #[cold]
-    fn grow(&mut self) {
+    fn grow_slots(&mut self) {
         let size = 2 * self.slots.len();
         for slot in std::mem::replace(&mut self.slots, vec![0; size]).into_iter().filter(|&it| it != 0) {
-            self.settle(slot);
-        }
-        for [a, b, result] in std::mem::replace(&mut self.memory, vec![[0; 3]; size / 4]) {
-            self.remember(Lit(a), Lit(b), Lit(result));
+            let mut at = place((slot >> 32) as u32, size);
+            while self.slots[at] != 0 {
+                at = (at + 1) & (size - 1);
+            }
+            self.slots[at] = slot;
         }
     }
 
-    fn settle(&mut self, slot: u64) {
-        let mut at = place((slot >> 32) as u32, self.slots.len());
-        while self.slots[at] != 0 {
-            at = (at + 1) & (self.slots.len() - 1);
+    #[cold]
+    fn grow_memory(&mut self) {
+        let size = 2 * self.memory.len();
+        for [a, b, result] in std::mem::replace(&mut self.memory, vec![[0; 3]; size]) {
+            self.remember(Lit(a), Lit(b), Lit(result));
         }
-        self.slots[at] = slot;
     }
 
     /// The result for two operands that are not both false, if it is still known.
@@ -112,11 +156,11 @@ impl Store {
     /// Drops the nodes that no root leads to, and renumbers the roots.
     pub fn collect(&mut self, roots: &mut [Lit]) {
         compact(&mut self.nodes, roots);
+        (self.heirs, self.taken) = (vec![0; self.nodes.len()], 0);
         self.slots.fill(0);
         self.memory.fill([0; 3]);
         for number in 1..self.nodes.len() {
-            let Node { level, low, high } = self.nodes[number];
-            self.settle(u64::from(hash(low.0, high.0, level)) << 32 | number as u64);
+            self.find_or_enter(self.nodes[number], number);
         }
     }
 
@@ -176,11 +220,7 @@ impl<'a> Meter<'a> {
 
     #[cold]
     fn look(&mut self, store: &Store) -> Option<()> {
-        let nodes = store.nodes.len();
-        // A table that doubles is held in both sizes for a moment.
-        let growth =
-            if store.is_full_at(nodes + STRIDE as usize) { 2 * size_of_val(&store.slots[..]) } else { 0 };
-        let bytes = store.bytes() + growth;
+        let (nodes, bytes) = (store.nodes.len(), store.bytes_with(STRIDE as usize));
         self.halt = if nodes > MAX_NODES { Some(Halt::Memory) } else { self.limits.check(bytes).err() };
         (self.halt.is_none() && self.steps < self.turn).then_some(())
     }

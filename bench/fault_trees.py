@@ -75,7 +75,9 @@ def compare(program: str, files: list[Path], mode: str, limit: float) -> bool:
     slow, fast = (sum(pair[side].seconds for pair in both) for side in (0, 1))
     print(f"\nSCRAM solves {solved[0]} of {len(files)} and Faultweave {solved[1]}.")
     if both:
-        print(f"On the {len(both)} that both solve: {slow:.2f} s and {fast:.2f} s, {slow / fast:.1f} times as fast.\n")
+        print(
+            f"On the {len(both)} that both solve: {slow:.2f} s and {fast:.2f} s, {slow / fast:.1f} times as fast.\n"
+        )
     tolerance = 0 if mode == "count" else 1e-5
     return all(math.isclose(theirs.figure, ours.figure, rel_tol=tolerance) for theirs, ours in both)
 

@@ -106,7 +106,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         "xml" | "dft" => {
             args.more.iter().try_for_each(|file| read(file).map(drop))?;
             let mission = args.mission.unwrap_or(DEFAULT_MISSION);
-            trees::read(&[&[args.file.clone()], &args.more[..]].concat(), mission)?
+            trees::read(&[std::slice::from_ref(&args.file), &args.more[..]].concat(), mission)?
                 .and_then(|it| to_spec(&it, mission))
         }
         _ => {

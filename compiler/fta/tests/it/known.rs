@@ -134,7 +134,7 @@ fn chains_of_100_000_gates_need_no_large_stack() {
         analyse(&forest, top, &question, Limits::default()).cut_sets.unwrap().count
     };
     assert_eq!(count(chain(|forest, _, a, b| forest.formula(Gate::Or, vec![a, b]))), 100_001_u32.into());
-    let alternate = |at: usize| if at % 2 == 0 { Gate::Or } else { Gate::And };
+    let alternate = |at: usize| if at.is_multiple_of(2) { Gate::Or } else { Gate::And };
     assert_eq!(count(chain(|forest, at, a, b| forest.formula(alternate(at), vec![a, b]))), 50_001_u32.into());
     // Neighbours share an event, so there are no modules, and one diagram has all the levels.
     let neighbours = |forest: &mut Forest, _, event: NodeId, below| {

@@ -42,7 +42,7 @@ fn check(seed: u64, kinds: &[Gate]) {
     let figures: Vec<_> =
         (0..dice.usize(2..=9)).map(|_| [0.5, 0.1, 0.9, 1e-6, 0.03, 0.0, 1.0, 0.2][dice.usize(..8)]).collect();
     let (mut forest, _) = events(figures.iter().map(|&it| Law::Probability(it)));
-    if seed % 5 == 0 {
+    if seed.is_multiple_of(5) {
         forest.add("house", Kind::Constant(dice.bool()));
     }
     let count = dice.usize(1..16);

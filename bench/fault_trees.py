@@ -1,7 +1,7 @@
 """Times `faultweave fta` beside SCRAM on the Aralia trees. Exits 1 if their answers differ.
 
-DATA is a folder of Open-PSA files. Each tool is timed from its start until it has given its result. SCRAM goes on to
-write out every cut set, which is not counted: it is stopped there.
+DATA is a folder of Open-PSA files. Each tool is timed from its start until it has given its result.
+SCRAM goes on to write out every cut set, which is not counted: it is stopped there.
 """
 
 import argparse
@@ -75,9 +75,8 @@ def compare(program: str, files: list[Path], mode: str, limit: float) -> bool:
     slow, fast = (sum(pair[side].seconds for pair in both) for side in (0, 1))
     print(f"\nSCRAM solves {solved[0]} of {len(files)} and Faultweave {solved[1]}.")
     if both:
-        print(
-            f"On the {len(both)} that both solve: {slow:.2f} s and {fast:.2f} s, {slow / fast:.1f} times as fast.\n"
-        )
+        print(f"On the {len(both)} that both solve, SCRAM takes {slow:.2f} s and Faultweave {fast:.2f} s:")
+        print(f"{slow / fast:.1f} times as fast.\n")
     tolerance = 0 if mode == "count" else 1e-5
     return all(math.isclose(theirs.figure, ours.figure, rel_tol=tolerance) for theirs, ours in both)
 

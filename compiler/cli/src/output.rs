@@ -108,6 +108,14 @@ impl Destination {
         self.output.format(self.format)
     }
 
+    /// Writes a result that is already text in the [`Destination::format`].
+    pub fn write_rendered(&self, result: &str) -> anyhow::Result<()> {
+        match self.format() {
+            Format::Text => self.output.text(result),
+            Format::Json => self.output.bytes(result.as_bytes()),
+        }
+    }
+
     /// Writes the result, of which only the form that is asked for is made.
     pub fn write<J: Serialize>(
         &self,

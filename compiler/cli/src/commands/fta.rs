@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::causes::find;
 use crate::Status;
-use crate::output::{self, Format, Output};
+use crate::output::{self, Destination, Format};
 use crate::render::fta::{Answer, TreeList};
 use crate::search::SearchArgs;
 use crate::spec::Settings;
@@ -51,12 +51,8 @@ pub struct Args {
     #[arg(long)]
     importance: bool,
 
-    /// The form of the result [default: json for a PATH that ends in .json, else text]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
-
     #[command(flatten)]
-    output: Output,
+    destination: Destination,
 
     #[command(flatten)]
     search: SearchArgs,
@@ -120,9 +116,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         }
     }
     let list = TreeList { answers: &answers, question: &question };
-    match args.output.format(args.format) {
-        Format::Text => args.output.text(&list.to_string())?,
-        Format::Json => args.output.bytes(list.json().as_bytes())?,
-    }
+    args.destination.write_rendered(&match args.destination.format() {
+        Format::Text => list.to_string(),
+        Format::Json => list.json(),
+    })?;
     Ok(if answers.iter().any(|it| it.analysis.halt.is_some()) { Status::Limit } else { Status::Ok })
 }

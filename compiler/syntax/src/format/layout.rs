@@ -25,6 +25,7 @@ impl<'a> Layout<'a> {
             (K::Body, _) => self.body(&parts, is_multiline(node) || !may_share_a_line(&parts)).group(),
             (K::ParamList, [open, ..]) if text(open) == "[" => self.sequence(node, &parts),
             (K::ArgList | K::ParamList | K::Array, _) => self.list(node, &parts),
+            (K::Common, _) => self.members(node, &parts),
             (K::If, _) => self.branches(node, is_multiline(node)).group(),
             (K::Clause, [equals, value]) if text(equals) == "=" => self.value(equals, value),
             (K::Assign, [place, operator, value]) => {
@@ -155,6 +156,15 @@ impl<'a> Layout<'a> {
         });
         let inside = self.0.concat(inside) + self.0.text(",").flat_alt(self.0.nil());
         self.bracketed(self.part(open), inside, edge, close)
+    }
+
+    /// A head, and after its `=` a list without brackets: on the same line, or each on its own.
+    fn members(self, node: &SyntaxNode, parts: &[Part]) -> Doc<'a> {
+        let (head, members) = parts.split_at(parts.iter().take_while(|it| text(it) != "=").count() + 1);
+        let space =
+            if members.iter().any(|it| gap(it).is_broken()) { Space::Break } else { Space::BreakOrBlank };
+        let member = |it: &Part| self.spaced(if it.kind() == K::Punct { Space::Nothing } else { space }, it);
+        self.sequence(node, head) + self.0.concat(members.iter().map(member)).nest(INDENT).group()
     }
 
     /// A run of operators of one precedence: on one line, or with each operator beginning a line.

@@ -174,3 +174,11 @@ proptest! {
         assert_laws(&text);
     }
 }
+
+#[test]
+fn the_members_of_a_group_are_on_one_line_or_each_on_its_own() {
+    assert_eq!(formatted("common G beta 0.1=a,T.b;"), "common G beta 0.1 = a, T.b\n");
+    let spread = "common G beta 0.1 =\n  a, // first\n  T.b\n";
+    assert_eq!(formatted("common G beta 0.1 = a, // first\n T.b"), spread);
+    assert_eq!(formatted(spread), spread);
+}

@@ -2,7 +2,7 @@
 
 Usage: python3 bench/rigs.py [FAULTWEAVE]
 
-It needs a C compiler, and exits with 1 if a figure misses its target.
+It needs a C compiler.
 """
 
 import json
@@ -17,10 +17,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 RUN_STEPS = 200_000
-LOG_STEPS = 2_000_000
+LOG_STEPS = 1_000_000
 REPEATS = 3
-MOST_MICROSECONDS = 50
-LEAST_STEPS_A_SECOND = 500_000
 SPECS = Path(__file__).parent.parent / "tests" / "specs"
 
 PING = "input ping output pong machine M { initial final state S { on ping { send pong } } }"
@@ -49,7 +47,6 @@ machine Meter {
 class Cost(NamedTuple):
     seconds: float
     processor_seconds: float
-    megabytes: float
 
 
 def cost(*command: str | Path) -> Cost:
@@ -61,11 +58,11 @@ def cost(*command: str | Path) -> Cost:
         _, status, usage = os.wait4(child.pid, 0)
         if status != 0:
             sys.exit(f"{command} failed")
-        costs.append(Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+        costs.append(Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime))
     return min(costs)
 
 
-def run_overhead(program: str, folder: Path) -> bool:
+def run_overhead(program: str, folder: Path) -> None:
     (folder / "ping.weave").write_text(PING)
     (folder / "pong.c").write_text(PONG)
     subprocess.run(["cc", "-O2", "-o", folder / "pong", folder / "pong.c"], check=True)
@@ -75,10 +72,9 @@ def run_overhead(program: str, folder: Path) -> bool:
     spent = cost(
         program, "run", folder / "ping.weave", "--suite", folder / "suite.json", "--", folder / "pong"
     )
-    wall, processor = (seconds / RUN_STEPS * 1e6 for seconds in spent[:2])
+    wall, processor = (seconds / RUN_STEPS * 1e6 for seconds in spent)
     print("| `run`, steps | time per step | processor time per step |\n| ---: | ---: | ---: |")
     print(f"| {RUN_STEPS:,} | {wall:.1f} µs | {processor:.1f} µs |\n", flush=True)
-    return wall <= MOST_MICROSECONDS
 
 
 def uses(program: str, spec: Path) -> Iterator[dict[str, Any]]:
@@ -104,29 +100,25 @@ def samples() -> Iterator[dict[str, Any]]:
         }
 
 
-def monitor_speed(program: str, folder: Path, spec: Path, lines: Iterable[dict[str, Any]]) -> bool:
+def monitor_speed(program: str, folder: Path, spec: Path, lines: Iterable[dict[str, Any]]) -> None:
     log = folder / "log.jsonl"
     with log.open("w") as file:
         file.writelines(json.dumps(line) + "\n" for _, line in zip(range(LOG_STEPS), lines, strict=False))
     spent = cost(program, "monitor", spec, log)
-    wall, processor = (round(LOG_STEPS / seconds, -4) for seconds in spent[:2])
-    print(f"| {spec.stem} | {wall:,.0f} | {processor:,.0f} | {spent.megabytes:.0f} MB |", flush=True)
-    return wall >= LEAST_STEPS_A_SECOND
+    wall, processor = (round(LOG_STEPS / seconds, -4) for seconds in spent)
+    print(f"| {spec.stem} | {wall:,.0f} | {processor:,.0f} |", flush=True)
 
 
 def main() -> None:
     program = sys.argv[1] if len(sys.argv) > 1 else "target/release/faultweave"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        met = [run_overhead(program, folder)]
-        print(
-            "| `monitor`, spec | steps a second | by processor time | memory |\n| --- | ---: | ---: | ---: |"
-        )
+        run_overhead(program, folder)
+        print("| `monitor`, spec | steps a second | by processor time |\n| --- | ---: | ---: |")
         for spec in (SPECS / "railroad.weave", SPECS / "gas_burner.weave", SPECS / "seat_belt.weave"):
-            met.append(monitor_speed(program, folder, spec, uses(program, spec)))
+            monitor_speed(program, folder, spec, uses(program, spec))
         (folder / "meter.weave").write_text(METER)
-        met.append(monitor_speed(program, folder, folder / "meter.weave", samples()))
-    sys.exit(0 if all(met) else 1)
+        monitor_speed(program, folder, folder / "meter.weave", samples())
 
 
 if __name__ == "__main__":

@@ -111,6 +111,9 @@ impl Project {
         let mut project: Project =
             toml::from_str(text).map_err(|it| error(it.to_string().trim_end().into()))?;
         for (at, spec) in project.specs.iter().enumerate() {
+            if spec.file.as_os_str().is_empty() {
+                return Err(error("the `file` of a spec is empty".into()));
+            }
             if project.specs[..at].iter().any(|other| other.file == spec.file) {
                 return Err(error(format!("two of its specs have the file `{}`", spec.file.display())));
             }

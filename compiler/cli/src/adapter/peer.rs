@@ -104,6 +104,13 @@ impl Write for Outgoing {
     }
 }
 
+#[cfg(unix)]
+impl std::os::fd::AsFd for Outgoing {
+    fn as_fd(&self) -> std::os::fd::BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
 impl Drop for Outgoing {
     fn drop(&mut self) {
         let _ = self.0.shutdown(Shutdown::Write);

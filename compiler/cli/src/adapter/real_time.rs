@@ -148,7 +148,7 @@ impl<'a> Lead<'_, 'a> {
         judged.and_then(|()| self.judge.reach(now)).map_err(|miss| {
             // The output that an early one stands for may belong to a step that is still to be sent.
             self.session.step = self.session.step.max(miss.step.unwrap_or(0));
-            Halt::Wrong(miss, std::mem::take(&mut self.actual))
+            Halt::Wrong(Box::new(miss), std::mem::take(&mut self.actual))
         })
     }
 }

@@ -117,7 +117,7 @@ impl<'a> Runner<'a> {
 
     /// Runs a test; `None` if the user asked to stop.
     pub fn attempt(&mut self, test: &Test) -> Option<Verdict> {
-        if let Some(stray) = self.session.as_ref().and_then(|session| session.stray(Duration::ZERO)) {
+        if let Some(stray) = self.session.as_mut().and_then(|session| session.stray(Duration::ZERO)) {
             self.retract(stray);
         }
         let began = Instant::now();

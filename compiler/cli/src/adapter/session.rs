@@ -20,7 +20,7 @@ pub const TIME_TO_EXIT: Duration = Duration::from_secs(1);
 /// Why a test does not come to its end.
 pub enum Halt {
     /// The outputs are wrong. These are the ones that came in the step.
-    Wrong(Miss, Vec<Output>),
+    Wrong(Box<Miss>, Vec<Output>),
     Trouble(Trouble),
     /// The user asked to stop.
     Stopped,
@@ -59,13 +59,13 @@ impl<'a> Session<'a> {
         };
         match ending {
             Ok(()) => Some(Verdict::Pass),
-            Err(Halt::Wrong(miss, actual)) => Some(Verdict::Fail { step: self.step, actual, miss }),
+            Err(Halt::Wrong(miss, actual)) => Some(Verdict::Fail { step: self.step, actual, miss: *miss }),
             Err(Halt::Trouble(trouble)) => Some(Verdict::Error { step: self.step, trouble }),
             Err(Halt::Stopped) => None,
         }
     }
 
-    pub fn tell(&self, request: String) {
+    pub fn tell(&mut self, request: String) {
         self.show("->", request.as_bytes());
         self.link.send(request);
     }
@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
     }
 
     /// A line that comes within that time although no request is open. In real time any line may.
-    pub fn stray(&self, patience: Duration) -> Option<Trouble> {
+    pub fn stray(&mut self, patience: Duration) -> Option<Trouble> {
         match self.link.receive(patience)? {
             Received::Line(line) | Received::Overlong(line) => {
                 self.show("<-", &line);

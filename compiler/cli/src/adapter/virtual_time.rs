@@ -17,7 +17,7 @@ const TIME_FOR_STRAYS: Duration = Duration::from_millis(5);
 pub fn lead(session: &mut Session<'_>, test: &Test) -> Result<(), Halt> {
     let settings = session.settings;
     let (mut judge, mut now, timeout) = (Judge::new(&settings.tolerances), 0u64, settings.step_timeout);
-    let late = |miss| Halt::Wrong(miss, Vec::new());
+    let late = |miss| Halt::Wrong(Box::new(miss), Vec::new());
     exchange(session, protocol::reset(test), settings.reset_timeout, |actual| {
         judge.reply(0, &test.run.start.outputs, actual, 0)
     })?;
@@ -59,6 +59,6 @@ fn exchange(
     let checked = check(&actual);
     match session.stray(if checked.is_ok() { Duration::ZERO } else { TIME_FOR_STRAYS }) {
         Some(trouble) => Err(trouble.into()),
-        None => checked.map_err(|miss| Halt::Wrong(miss, actual)),
+        None => checked.map_err(|miss| Halt::Wrong(Box::new(miss), actual)),
     }
 }

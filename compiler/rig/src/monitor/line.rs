@@ -16,7 +16,7 @@ struct Fields {
     input: Option<String>,
     #[serde(default)]
     args: Vec<Json>,
-    wait_ms: Option<u64>,
+    wait_ms: Option<Json>,
     inject: Option<String>,
     clear: Option<String>,
     deliver: Option<String>,
@@ -53,7 +53,11 @@ impl Entry {
             format!("{cause}; a log has one JSON object on each line")
         })?;
         let values = fields.outputs.iter_mut().flat_map(|output| &mut output.args).chain(&mut fields.args);
-        values.chain(&mut fields.choices).chain([&mut fields.value]).for_each(whole_numbers);
+        values
+            .chain(&mut fields.choices)
+            .chain(&mut fields.wait_ms)
+            .chain([&mut fields.value])
+            .for_each(whole_numbers);
         let Fields {
             reset,
             failure,
@@ -68,6 +72,10 @@ impl Entry {
             choices,
             outputs,
         } = fields;
+        let whole = |it: Json| {
+            it.as_u64().ok_or_else(|| format!("`wait_ms` is {it}, not a whole number of milliseconds"))
+        };
+        let wait_ms = wait_ms.map(whole).transpose()?;
         let event = match (reset, input, wait_ms, inject, clear, deliver, set) {
             (true, None, None, None, None, None, None) => Event::Reset(failure),
             (false, Some(input), None, None, None, None, None) => Event::Step(Action::Input { input, args }),

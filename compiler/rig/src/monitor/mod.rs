@@ -7,6 +7,7 @@ mod follower;
 mod line;
 
 use std::io::{BufRead, Read};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use faultweave_model::interp::Stop;
 use faultweave_model::ir::{IndexVec, TransitionId};
@@ -95,8 +96,12 @@ enum Halt {
     Unreadable(String),
 }
 
-/// Reads a log to its end or its first departure.
-pub fn monitor(subject: &Subject<'_>, mut log: impl BufRead) -> Result<Findings, Unreadable> {
+/// Reads a log to its end or its first departure, or until `stop` is set.
+pub fn monitor(
+    subject: &Subject<'_>,
+    mut log: impl BufRead,
+    stop: &AtomicBool,
+) -> Result<Findings, Unreadable> {
     let model = subject.tested();
     let tolerances = model.tolerances();
     let mut monitor = Monitor {
@@ -117,7 +122,8 @@ pub fn monitor(subject: &Subject<'_>, mut log: impl BufRead) -> Result<Findings,
         let mut limited = log.by_ref().take(MAX_LINE_BYTES as u64 + 1);
         match limited.read_until(b'\n', &mut text).map_err(|error| unreadable(error.to_string()))? {
             0 => break,
-            ..=MAX_LINE_BYTES => {}
+            _ if stop.load(Ordering::Relaxed) => break,
+            1..=MAX_LINE_BYTES => {}
             _ => return Err(unreadable(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20))),
         }
         if let Some(entry) = Entry::parse(&text).map_err(unreadable)? {

@@ -28,7 +28,13 @@ fn a_right_log_gives_its_coverage_from_a_file_or_a_pipe() {
     );
     let folder = Folder::with(&[
         ("a.weave", PUMP),
-        ("log", &format!("\u{feff}{}\n", STORM.replace('\n', "\r\n").replace("4,", "4.0,"))),
+        (
+            "log",
+            &format!(
+                "\u{feff}{}\n",
+                STORM.replace('\n', "\r\n").replace("4,", "4.0,").replace("4500", "4500.0")
+            ),
+        ),
     ]);
     let mut piped = Command::new(env!("CARGO_BIN_EXE_faultweave"));
     piped.args("monitor a.weave - --sut Control --format json".split(' ')).current_dir(&folder.0);
@@ -95,8 +101,12 @@ fn it_agrees_with_the_interpreter() {
         let mut lines = [&[json!(run.start)], list(&json!(run.steps))].concat();
         lines[0]["reset"] = true.into();
         let read = |lines: &[serde_json::Value]| {
-            monitor(&subject, String::from_iter(lines.iter().map(|line| format!("{line}\n"))).as_bytes())
-                .unwrap()
+            monitor(
+                &subject,
+                String::from_iter(lines.iter().map(|line| format!("{line}\n"))).as_bytes(),
+                &false.into(),
+            )
+            .unwrap()
         };
         assert_eq!(read(&lines).steps, lines.len() as u64, "seed {seed}");
         lines.last_mut().unwrap()["outputs"].as_array_mut().unwrap().push(json!({"name": "stray"}));

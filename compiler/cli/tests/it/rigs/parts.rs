@@ -151,8 +151,7 @@ fn a_mutant_within_a_tolerance_is_not_called_killed() {
 #[test]
 fn the_tests_of_a_part_replay_on_it_and_take_what_they_claim() {
     let (mut covered, mut lost) = (0, 0);
-    let seeds = std::env::var("FAULTWEAVE_PARTS").map_or(40, |it| it.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in 0..40 {
         let text = faultweave_generator::spec(seed, &faultweave_generator::Options::with_additions());
         let model = analyse_text(&text).model().unwrap();
         let all = Vec::from_iter(model.behaviour().map(|(id, _)| id));

@@ -1,25 +1,11 @@
-//! Lines in both directions over any pair of byte streams.
-//!
-//! Pipes have no portable timeout, and the other end may stop reading as well as stop writing. So a
-//! thread does each, and the caller only ever waits on a channel.
+//! A link in which a thread serves each stream, so that the caller only ever waits on a channel.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
-/// The longest line that is read, so that a line without an end cannot use up the memory.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
-
-/// What came from the other end.
-pub enum Received {
-    /// A line that is not blank.
-    Line(Vec<u8>),
-    /// The start of a line longer than [`MAX_LINE_BYTES`]. Nothing is read after it.
-    Overlong(Vec<u8>),
-    /// The stream has ended.
-    Closed,
-}
+use super::{MAX_LINE_BYTES, Received};
 
 pub struct Link {
     outgoing: Option<Sender<String>>,
@@ -54,7 +40,7 @@ impl Link {
     }
 
     /// Queues a line, to which the line end is added.
-    pub fn send(&self, line: String) {
+    pub fn send(&mut self, line: String) {
         if let Some(outgoing) = &self.outgoing {
             let _ = outgoing.send(line + "\n");
         }
@@ -66,7 +52,7 @@ impl Link {
     }
 
     /// What comes within that time.
-    pub fn receive(&self, patience: Duration) -> Option<Received> {
+    pub fn receive(&mut self, patience: Duration) -> Option<Received> {
         match self.incoming.recv_timeout(patience) {
             Ok(received) => Some(received),
             Err(RecvTimeoutError::Timeout) => None,

@@ -18,8 +18,7 @@ impl<'m> Subject<'m> {
     pub fn new(spec: &'m Model, names: &[String]) -> Result<Self, String> {
         let machines =
             named(names, "machine", spec.behaviour().map(|(id, it)| (id, it.name.as_str())).collect())?;
-        let part =
-            if names.is_empty() { None } else { Part::cut(spec, &machines).map_err(|it| it.to_string())? };
+        let part = if names.is_empty() { None } else { Part::cut(spec, &machines) };
         Ok(Subject { spec, part })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Inseparable;
+use super::models::name_lengths;
 use crate::ir::*;
 use crate::wiring::{Override, Wiring};
 
@@ -43,6 +43,8 @@ pub struct Edge {
     pub inside: IndexVec<MachineId, bool>,
     pub traffic: IndexVec<EventId, Traffic>,
     pub readings: BTreeSet<Reading>,
+    /// The channels whose length the part reads, though they also serve the rest.
+    pub lengths: BTreeSet<ChannelId>,
     /// The faults that act inside.
     pub injected: IndexVec<FaultId, bool>,
     pub obstacles: IndexVec<FailureId, Option<String>>,
@@ -57,7 +59,26 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub fn find(model: &Model, machines: &[MachineId]) -> Result<Edge, Inseparable> {
+    pub fn find(model: &Model, machines: &[MachineId]) -> Edge {
+        let edge = Edge::with_mitigations(model, machines);
+        let shared = model.events.iter().zip(&edge.traffic).filter_map(|(event, traffic)| match event.kind {
+            EventKind::Message { via }
+                if traffic.sent_outside || traffic.sent_inside && !traffic.heard_inside =>
+            {
+                via
+            }
+            _ => None,
+        });
+        let lengths = BTreeSet::from_iter(shared.filter(|channel| edge.asked_channels.contains(channel)));
+        if lengths.is_empty() {
+            return edge;
+        }
+        let mut named = model.clone();
+        name_lengths(&mut named, &lengths, &edge.inside);
+        Edge { lengths, ..Edge::with_mitigations(&named, machines) }
+    }
+
+    fn with_mitigations(model: &Model, machines: &[MachineId]) -> Edge {
         let mut inside: IndexVec<_, _> = model.machines.indices().map(|id| machines.contains(&id)).collect();
         // Whether a mitigation belongs to the part is decided by the ordinary machines.
         let plain = Edge::survey(model, inside.clone(), BTreeSet::new());
@@ -72,15 +93,7 @@ impl Edge {
         for (failure, obstacle) in model.failures.iter().zip(&edge.obstacles) {
             edge.injected[failure.fault] |= failure.mitigation.is_some() && obstacle.is_none();
         }
-        for (event, traffic) in model.events.iter().zip(&edge.traffic) {
-            if let EventKind::Message { via: Some(channel) } = event.kind
-                && edge.asked_channels.contains(&channel)
-                && (traffic.sent_outside || traffic.sent_inside && !traffic.heard_inside)
-            {
-                return Err(Inseparable(model.channels[channel].name.clone()));
-            }
-        }
-        Ok(edge)
+        edge
     }
 
     fn survey(model: &Model, inside: IndexVec<MachineId, bool>, nodes: BTreeSet<NodeId>) -> Edge {
@@ -89,6 +102,7 @@ impl Edge {
             inside,
             nodes,
             readings: BTreeSet::new(),
+            lengths: BTreeSet::new(),
             injected: IndexVec::new(),
             obstacles: IndexVec::new(),
             signals: BTreeSet::new(),
@@ -200,6 +214,21 @@ impl Edge {
             .collect()
     }
 
+    /// Whether `fault` has no effects, and so is where its `while` looks: in the part, or nowhere in particular.
+    fn is_only_reported(&self, model: &Model, fault: &Fault) -> bool {
+        let mut named = Vec::new();
+        fault.possible.iter().for_each(|condition| {
+            model.walk_deep(condition, &mut |expr| match &expr.kind {
+                ExprKind::Var(pick) => named.extend(pick.options().iter().map(|&it| model.vars[it].machine)),
+                ExprKind::InState(pick) => {
+                    named.extend(pick.options().iter().map(|&it| model.states[it].machine))
+                }
+                _ => {}
+            })
+        });
+        fault.effects.is_empty() && (named.is_empty() || named.iter().any(|&machine| self.inside[machine]))
+    }
+
     fn obstacle(&self, model: &Model, failure: &Failure) -> Option<String> {
         let mitigation = &model.mitigations[failure.mitigation?];
         let name = &mitigation.name;
@@ -222,7 +251,7 @@ impl Edge {
             ));
         }
         let fault = &model.faults[failure.fault];
-        (!self.injected[failure.fault] && !fault.effects.is_empty()).then(|| {
+        (!self.injected[failure.fault] && !self.is_only_reported(model, fault)).then(|| {
             format!(
                 "a test of `{name}` must inject `{}`, which acts only outside the machines under test",
                 fault.name

@@ -25,23 +25,16 @@ pub struct Part {
     edge: Edge,
 }
 
-/// Why machines cannot be tested apart.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "the machines under test read `len({0})`, but that channel also serves other machines; test those too"
-)]
-pub struct Inseparable(String);
-
 impl Part {
     /// The part that consists of `machines`; `None` if those are all that there are.
-    pub fn cut(model: &Model, machines: &[MachineId]) -> Result<Option<Part>, Inseparable> {
+    pub fn cut(model: &Model, machines: &[MachineId]) -> Option<Part> {
         if model.behaviour().all(|(id, _)| machines.contains(&id)) {
-            return Ok(None);
+            return None;
         }
-        let edge = Edge::find(model, machines)?;
+        let edge = Edge::find(model, machines);
         let names = model.behaviour().filter(|(id, _)| edge.inside[*id]).map(|(_, it)| it.name.clone());
         let world = edge.world(model.clone());
-        Ok(Some(Part { names: names.collect(), alone: edge.alone(world.clone()), world, edge }))
+        Some(Part { names: names.collect(), alone: edge.alone(world.clone()), world, edge })
     }
 
     /// Whether `machine` is under test. A mitigation is, if one of its failures can be tested.

@@ -1,5 +1,7 @@
 //! The two models of a part. Both only add to the spec's tables, so its ids stay valid.
 
+use std::collections::BTreeSet;
+
 use super::edge::{Edge, Reading};
 use crate::interp::{Config, Interpreter};
 use crate::ir::*;
@@ -10,6 +12,7 @@ const STIMULUS: EventKind = EventKind::Input { possible: None, weight: 1 };
 impl Edge {
     /// The whole system, whose outputs are what the part sends across the edge.
     pub fn world(&self, mut model: Model) -> Model {
+        name_lengths(&mut model, &self.lengths, &self.inside);
         for (event, traffic) in self.traffic.iter_enumerated() {
             match model.events[event].kind {
                 EventKind::Message { .. } if traffic.is_inbound() && traffic.is_internal() => {
@@ -156,6 +159,28 @@ impl Edge {
         (model.hazards, model.trees, model.invariants, model.scenarios) = Default::default();
         (model.responses, model.properties) = Default::default();
         model.nodes.iter_mut().for_each(|node| node.tree = None);
+    }
+}
+
+/// Makes the length of each of `channels` a signal of the first machine outside, so that the tester sets it.
+pub fn name_lengths(model: &mut Model, channels: &BTreeSet<ChannelId>, inside: &IndexVec<MachineId, bool>) {
+    let machine = model.behaviour().map(|(id, _)| id).find(|&id| !inside[id]);
+    for &channel in channels {
+        let (signal, length) = (model.signals.next_idx(), ExprKind::Len(channel));
+        model.edit_expressions(&mut |expr| {
+            if expr.kind == length {
+                expr.kind = ExprKind::Signal(Pick::One(signal));
+            }
+        });
+        let Channel { name, capacity, span, .. } = &model.channels[channel];
+        let (name, ty, span) = (format!("len({name})"), Type::Int { lo: 0, hi: (*capacity).into() }, *span);
+        model.signals.push(Signal {
+            name,
+            machine,
+            ty: ty.clone(),
+            value: Expr { kind: length, ty, span },
+            span,
+        });
     }
 }
 

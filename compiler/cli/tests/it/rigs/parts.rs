@@ -99,6 +99,17 @@ fn states_and_signals_are_set_too_and_a_fault_outside_shows_through_them() {
 }
 
 #[test]
+fn a_message_on_a_channel_is_an_input_when_it_is_delivered_and_the_length_is_set() {
+    let spec = "input go output got(behind: 0..2) channel line(2) message ping via line
+        machine P { initial final state S { on go if len(line) < 2 { send ping } } }
+        machine C { initial final state S { busy: on ping if len(line) == 1 { send got(len(line)) } } }";
+    let suite = suite(spec, "--sut C --cover transitions");
+    let last = steps(&suite).last().unwrap();
+    assert_eq!(*last, json!({"input": "ping", "args": [], "outputs": [{"name": "got", "args": [1]}]}));
+    assert_eq!(names(&suite, "set"), "P.len(line)");
+}
+
+#[test]
 fn a_goal_that_needs_two_values_to_change_at_once_is_not_called_covered() {
     let spec = "input go output both output one
         machine P { var a: bool = false var b: bool = false initial final state S { on go { a = true; b = true } } }
@@ -157,8 +168,7 @@ fn the_tests_of_a_part_replay_on_it_and_take_what_they_claim() {
         let all = Vec::from_iter(model.behaviour().map(|(id, _)| id));
         let others = |id| Vec::from_iter(all.iter().copied().filter(|&it| it != id));
         for machines in BTreeSet::from_iter(all.iter().flat_map(|&id| [vec![id], others(id)])) {
-            let Some(part) = Part::cut(&model, &machines).ok().flatten().filter(|_| !machines.is_empty())
-            else {
+            let Some(part) = Part::cut(&model, &machines).filter(|_| !machines.is_empty()) else {
                 continue;
             };
             let criteria = vec![Criterion::Transitions, Criterion::Failures, Criterion::Mutants];

@@ -52,9 +52,16 @@ pub struct Output {
 impl Output {
     /// The format that was asked for, or else the one that the file's name suggests.
     pub fn format(&self, asked: Option<Format>) -> Format {
-        let is_json =
-            self.file().and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
-        asked.unwrap_or(if is_json { Format::Json } else { Format::Text })
+        self.format_among(asked, &[("json", Format::Json)]).unwrap_or_default()
+    }
+
+    /// The format that was asked for, or else that one of `endings` which the file's name has.
+    pub fn format_among<F: Copy>(&self, asked: Option<F>, endings: &[(&str, F)]) -> Option<F> {
+        let ending = self.file().and_then(Path::extension).unwrap_or_default();
+        asked.or(endings
+            .iter()
+            .find(|(known, _)| ending.eq_ignore_ascii_case(known))
+            .map(|&(_, format)| format))
     }
 
     /// Writes the whole result as text, which may be styled.

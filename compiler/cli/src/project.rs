@@ -4,9 +4,9 @@
 //! it means when typed. One that the user has given, or that conflicts with one, is left out.
 
 use std::any::TypeId;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, bail, ensure};
 use clap::parser::ValueSource;
@@ -23,15 +23,17 @@ const SHARING: [&str; 5] = ["run", "mutate", "export", "adapter", "monitor"];
 const UNSHARED: [&str; 4] = ["output", "format", "shard", "jobs"];
 
 /// The nearest project, from `folder` upwards.
-fn project_at(folder: &Path) -> anyhow::Result<Option<Project>> {
-    Ok(Project::find(&Disk.identify(folder), |path| fs::read_to_string(path))?)
+fn project_at(folder: &Path, files: &dyn FileSystem) -> anyhow::Result<Option<Project>> {
+    Ok(Project::find(&files.identify(folder), |path| files.read(path))?)
 }
 
 /// The project that has `file` as an entry file, and what it says of it.
-pub fn entry_for(file: &Path) -> anyhow::Result<Option<(Project, Spec)>> {
-    let file = Disk.identify(file);
-    let Some(project) = file.parent().map(project_at).transpose()?.flatten() else { return Ok(None) };
-    let spec = project.specs.iter().find(|spec| Disk.identify(&spec.file) == file).cloned();
+pub fn entry_for(file: &Path, files: &dyn FileSystem) -> anyhow::Result<Option<(Project, Spec)>> {
+    let file = files.identify(file);
+    let Some(project) = file.parent().map(|folder| project_at(folder, files)).transpose()?.flatten() else {
+        return Ok(None);
+    };
+    let spec = project.specs.iter().find(|spec| files.identify(&spec.file) == file).cloned();
     Ok(spec.map(|spec| (project, spec)))
 }
 
@@ -56,7 +58,7 @@ fn completed(typed: &[OsString]) -> anyhow::Result<Option<(Project, Vec<OsString
     let has = |id: &str| command.get_arguments().any(|arg| arg.get_id() == id);
     let (mut files, mut found) = (Vec::new(), None);
     if name == "check" && !is_given(given, "files") {
-        let Some(project) = project_at(Path::new("."))? else { return Ok(None) };
+        let Some(project) = project_at(Path::new("."), &Disk)? else { return Ok(None) };
         files.extend(project.specs.iter().map(|spec| shortened(&spec.file).into()));
         found = Some((project, Additions::default()));
     } else if has("file") && has("values") {
@@ -65,7 +67,7 @@ fn completed(typed: &[OsString]) -> anyhow::Result<Option<(Project, Vec<OsString
             has("log") && !is_given(given, "log") && file.extension() != Some("weave".as_ref())
         };
         let entry = match given.get_one::<PathBuf>("file").filter(|file| !is_log(file)) {
-            Some(file) => entry_for(file)?,
+            Some(file) => entry_for(file, &Disk)?,
             None => only_entry()?.inspect(|(_, spec)| files.push(shortened(&spec.file).into())),
         };
         if let Some((project, spec)) = entry {
@@ -81,7 +83,7 @@ fn completed(typed: &[OsString]) -> anyhow::Result<Option<(Project, Vec<OsString
 }
 
 fn only_entry() -> anyhow::Result<Option<(Project, Spec)>> {
-    let Some(project) = project_at(Path::new("."))? else { return Ok(None) };
+    let Some(project) = project_at(Path::new("."), &Disk)? else { return Ok(None) };
     let files = || listed(project.specs.iter().map(|spec| shortened(&spec.file).display().to_string()), "or");
     ensure!(project.specs.len() < 2, "{FILE_NAME} has several specs; name one: {}", files());
     Ok(project.specs.first().cloned().map(|spec| (project, spec)))

@@ -48,11 +48,11 @@ impl Spec {
 }
 
 impl Settings {
-    /// Reads and checks the system whose entry file is `file`.
-    pub fn analyse(&self, file: &Path) -> anyhow::Result<Analysis> {
+    /// Reads and checks the system whose entry file is `file`, among `files`.
+    pub fn analyse(&self, file: &Path, files: &dyn FileSystem) -> anyhow::Result<Analysis> {
         // Of two values for one constant, the later counts.
-        let stored = project::entry_for(file)?.map(|(_, spec)| spec.settings()).unwrap_or_default();
-        Ok(faultweave_analysis::analyse(file, &Disk, &[stored, self.values.clone()].concat())?)
+        let stored = project::entry_for(file, files)?.map(|(_, spec)| spec.settings()).unwrap_or_default();
+        Ok(faultweave_analysis::analyse(file, files, &[stored, self.values.clone()].concat())?)
     }
 
     /// Prints a spec's diagnostics to stderr, and gives its model, which holds its files.
@@ -64,7 +64,7 @@ impl Settings {
 
     /// As [`Settings::load`], for a spec that is among `files`.
     pub fn load_from(&self, file: &Path, files: &dyn FileSystem) -> anyhow::Result<Option<Model>> {
-        let analysis = faultweave_analysis::analyse(file, files, &self.values)?;
+        let analysis = self.analyse(file, files)?;
         let (diagnostics, sources) = (analysis.diagnostics(), analysis.sources());
         // Warnings must not push the command's own result off the screen.
         output::stderr(if diagnostics.iter().any(Diagnostic::is_error) {

@@ -1,6 +1,7 @@
 //! Other tools' files, read as `.weave` text or fault trees, or written from plain tables and trees.
 //! This crate knows nothing of models.
 
+pub mod annotations;
 pub mod galileo;
 pub mod graphwalker;
 pub mod markdown;

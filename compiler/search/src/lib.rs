@@ -8,11 +8,13 @@
 //!
 //! [`Answer::Unreachable`] is always a proof, and every run is replayed on the interpreter before it is returned.
 
+mod aut;
 mod causes;
 mod code;
 mod explicit;
 mod graph;
 mod limits;
+mod promela;
 mod question;
 mod race;
 mod searcher;
@@ -23,5 +25,6 @@ mod witness;
 pub use causes::{Cause, Causes, CausesQuery};
 pub use graph::{Edge, Graph};
 pub use limits::{Limits, Progress};
+pub use promela::{Assertion, promela};
 pub use question::{Answer, Backend, Doubt, Engines, Query, Scope, Target, Unknown};
 pub use searcher::Searcher;

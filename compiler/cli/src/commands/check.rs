@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use faultweave_analysis::FileSystem;
 use faultweave_diagnostics::wording::counted;
 use faultweave_diagnostics::{Diagnostic, render};
+use faultweave_formats::annotations::{github, sarif};
 
 use crate::Status;
 use crate::output::{self, Output};
+use crate::render::annotations::of_diagnostics;
 use crate::spec::{Disk, Settings};
 
 /// The arguments of `check`.
@@ -38,16 +40,20 @@ enum Format {
     Short,
     /// One JSON object, on stdout
     Json,
+    /// A SARIF log, on stdout
+    Sarif,
+    /// Annotations for GitHub Actions, on stdout
+    Github,
 }
 
 /// Checks each file.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let (mut text, mut json, mut codes) = (String::new(), Vec::new(), Vec::new());
-    let (mut errors, mut status) = (0, Status::Ok);
+    let (mut errors, mut status, mut findings) = (0, Status::Ok, Vec::new());
     // A file that several systems import has its mistakes reported once.
     let mut seen = HashSet::new();
     for file in &args.files {
-        let analysis = match args.settings.analyse(file) {
+        let analysis = match args.settings.analyse(file, &Disk) {
             Ok(analysis) => analysis,
             Err(error) => {
                 output::error(error);
@@ -67,6 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             Format::Text => text += &render::rich(&diagnostics, &sources, output::stderr_has_colour()),
             Format::Short => text += &render::short(&diagnostics, &sources),
             Format::Json => json.extend(render::json(&diagnostics, &sources)),
+            Format::Sarif | Format::Github => findings.extend(of_diagnostics(&diagnostics, &sources)),
         }
         // The process is about to end, which frees a large system much sooner than dropping it does.
         if args.files.len() == 1 {
@@ -80,7 +87,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         });
     }
     match args.format {
-        Format::Json if status == Status::Usage && json.is_empty() => {}
+        Format::Json | Format::Sarif if status == Status::Usage && codes.is_empty() => {}
+        Format::Sarif => args.output.bytes(sarif(&findings, env!("CARGO_PKG_VERSION")).as_bytes())?,
+        Format::Github => args.output.bytes(github(&findings).as_bytes())?,
         Format::Json => args.output.json(&serde_json::json!({ "diagnostics": json }))?,
         _ if args.output.path.is_some() => args.output.text(&text)?,
         _ => output::stderr(text),

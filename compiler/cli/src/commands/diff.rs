@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use faultweave_analysis::FileSystem;
 use faultweave_diff::{Diff, Figure, Measure, Options, Standing, Verdict};
 use faultweave_model::Model;
 
@@ -12,7 +13,7 @@ use crate::git::Revision;
 use crate::output::Output;
 use crate::render::diff;
 use crate::search::SearchArgs;
-use crate::spec::Settings;
+use crate::spec::{Disk, Settings};
 use crate::trees::Mission;
 
 /// The arguments of `diff`.
@@ -146,13 +147,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         Options { max_faults: args.search.max_faults, suite: suite.as_ref(), mission: args.mission.hours };
     let result = args.search.run(|search| Diff::of([&old, &new], &options, &search.limits))?;
 
-    let ending = args.output.path.as_deref().and_then(Path::extension).map(|it| it.to_ascii_lowercase());
-    let implied = match ending.as_ref().and_then(|it| it.to_str()) {
-        Some("json") => Format::Json,
-        Some("md") => Format::Markdown,
-        _ => Format::Text,
-    };
-    match args.format.unwrap_or(implied) {
+    let format = args.output.format_among(args.format, &[("json", Format::Json), ("md", Format::Markdown)]);
+    match format.unwrap_or(Format::Text) {
         Format::Text => args.output.text(&diff::document([&old, &new], &result).text())?,
         Format::Markdown => args.output.bytes(diff::document([&old, &new], &result).markdown().as_bytes())?,
         Format::Json => args.output.json(&diff::json([&old, &new], &result))?,
@@ -163,9 +159,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 fn load_revision(settings: &Settings, file: &Path, revision: &str) -> anyhow::Result<Option<Model>> {
     let (folder, name) =
         file.parent().zip(file.file_name()).with_context(|| format!("{} is no file", file.display()))?;
-    let mut model = settings.load_from(Path::new(name), &Revision::new(folder, revision)?)?;
+    let folder = Disk.identify(&Path::new(".").join(folder));
+    let revision = Revision::new(&folder, revision)?;
+    let mut model = settings.load_from(&folder.join(name), &revision)?;
     for source in model.iter_mut().flat_map(|model| &mut model.files) {
-        source.path = format!("{revision}:{}", folder.join(&source.path).display());
+        source.path = revision.show(Path::new(&source.path));
     }
     Ok(model)
 }

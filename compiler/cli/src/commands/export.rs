@@ -1,14 +1,17 @@
 //! `faultweave export`: a suite or the model in another tool's format.
 
+use anyhow::anyhow;
 use faultweave_formats::table::{self, Cell, Table};
 use faultweave_model::Model;
 use faultweave_model::suite::Suite;
 use faultweave_rig::code::{self, Language};
 use faultweave_rig::{Subject, procedure};
+use faultweave_safety::verify::promela;
+use faultweave_search::{Scope, Searcher};
 
 use super::tests;
 use crate::Status;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::spec::Spec;
 use crate::suites::{Filter, Source};
 
@@ -46,6 +49,10 @@ enum Target {
     Markdown,
     /// The fault trees in the Open-PSA Model Exchange Format
     OpenPsa,
+    /// The model for SPIN, with its invariants, hazards and other checks as assertions
+    Promela,
+    /// Every state and step, for CADP and mCRL2
+    Aut,
 }
 
 /// Writes the file.
@@ -66,6 +73,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             Ok(table::csv(&Table { name: "Tests", rows })?)
         }),
         Target::OpenPsa => args.output.bytes(crate::trees::open_psa(&model)?.as_bytes()).map(|()| Status::Ok),
+        Target::Promela => {
+            let text = args.source.generation.search.run(|search| promela(&model, &search.limits))?;
+            let text = text.map_err(|why| anyhow!("cannot write Promela: {why}"))?;
+            args.output.bytes(text.as_bytes()).map(|()| Status::Ok)
+        }
+        Target::Aut => args.export_graph(&model),
         Target::Markdown => {
             args.export_suite(&model, |_, suite| Ok(procedure::markdown(&name, suite).into()))
         }
@@ -73,6 +86,18 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 impl Args {
+    fn export_graph(&self, model: &Model) -> anyhow::Result<Status> {
+        let limits = &self.source.generation.search;
+        let scope = Scope { free_faults: false, max_faults: limits.max_faults, ..Scope::all(model) };
+        match limits.run(|search| Searcher::new(model, Vec::new(), scope, &search.limits).aut())? {
+            Ok(text) => self.output.bytes(text.as_bytes()).map(|()| Status::Ok),
+            Err(unknown) => {
+                output::error(format_args!("the states were not all listed: {unknown}"));
+                Ok(Status::Limit)
+            }
+        }
+    }
+
     /// Obtains the suite, and writes what `render` makes of it.
     fn export_suite(
         &self,

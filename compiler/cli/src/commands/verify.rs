@@ -1,5 +1,6 @@
 //! `faultweave verify`: verdicts on the model.
 
+use faultweave_formats::annotations::{Annotation, github, sarif};
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::Place;
 use faultweave_model::suite::Run;
@@ -7,10 +8,11 @@ use faultweave_safety::verify::{Check, Options, Report, Verdict, verify};
 use serde::Serialize;
 
 use crate::Status;
-use crate::output::{Format, Output};
+use crate::output::Output;
+use crate::render::annotations::{of_diagnostics, of_verdicts};
 use crate::render::verdicts::Verdicts;
 use crate::search::SearchArgs;
-use crate::spec::Spec;
+use crate::spec::{Disk, Spec};
 
 /// The arguments of `verify`.
 #[derive(Debug, clap::Args)]
@@ -30,7 +32,7 @@ pub struct Args {
     #[arg(long)]
     fail_fast: bool,
 
-    /// The form of the verdicts [default: json for a PATH that ends in .json, else text]
+    /// The form of the verdicts [default: by the ending of PATH, else text]
     #[arg(long, value_enum)]
     format: Option<Format>,
 
@@ -41,17 +43,44 @@ pub struct Args {
     search: SearchArgs,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One JSON object, for programs
+    Json,
+    /// A SARIF log of the checks that do not hold
+    Sarif,
+    /// The same as annotations for GitHub Actions
+    Github,
+}
+
 /// Checks the model and writes the verdicts.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let format = args.output.format_among(args.format, &[("json", Format::Json), ("sarif", Format::Sarif)]);
+    let annotate = |findings: Vec<Annotation>| {
+        let is_sarif = format == Some(Format::Sarif);
+        args.output.bytes(
+            if is_sarif { sarif(&findings, env!("CARGO_PKG_VERSION")) } else { github(&findings) }.as_bytes(),
+        )
+    };
+    let Some(model) = args.spec.load()? else {
+        // Whatever reads the findings must not take a spec that was never verified for a clean one.
+        if let Some(Format::Sarif | Format::Github) = format {
+            let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
+            annotate(of_diagnostics(analysis.diagnostics(), &analysis.sources()))?;
+        }
+        return Ok(Status::Finding);
+    };
     let Args { liveness, unspecified, fail_fast, .. } = args;
     let options =
         Options { liveness, unspecified, fail_fast, max_faults: args.search.max_faults, budget: None };
     let report = args.search.run(|search| verify(&model, &options, &search.limits))?;
     let interp = Interpreter::new(&model);
-    match args.output.format(args.format) {
+    match format.unwrap_or(Format::Text) {
         Format::Text => args.output.text(&Verdicts(&interp, &report).to_string())?,
         Format::Json => args.output.json(&Json::new(&interp, &report, unspecified))?,
+        Format::Sarif | Format::Github => annotate(of_verdicts(&interp, &report))?,
     }
     let status = |check: &Check| match check.verdict {
         Verdict::Holds | Verdict::HoldsUpTo(_) => Status::Ok,

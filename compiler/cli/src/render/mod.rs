@@ -1,5 +1,6 @@
 //! Results as text for people. Each function gives the whole text, with the styles of [`crate::output::style`].
 
+pub mod annotations;
 pub mod causes;
 pub mod diff;
 pub mod document;

@@ -150,5 +150,9 @@ fn a_revision_has_its_own_imports() {
         text.contains("start  o(1)  o(2)") && text.contains("changed const N (limit.weave:1:1)"),
         "{text}"
     );
+    write("faultweave.toml", "[[spec]]\nfile = 'specs/main.weave'\nset = { N = 1 }");
+    assert_eq!(diff("HEAD").status.code(), Some(0));
+    write("faultweave.toml", "[[spec]]\nfile = 'specs/main.weave'\nset = { N = 3 }");
+    assert!(String::from_utf8(diff("HEAD").stdout).unwrap().contains("start  o(1)  o(3)"));
     assert_eq!(diff("nowhere").status.code(), Some(2));
 }

@@ -1,5 +1,6 @@
 //! Tests of the `faultweave` command, a module to a command.
 
+mod annotations;
 mod check;
 mod diff;
 mod examples;
@@ -14,6 +15,7 @@ mod rigs;
 mod run;
 mod search;
 mod sim;
+mod spin;
 mod suites;
 
 use std::collections::HashMap;

@@ -2,7 +2,7 @@
 
 use faultweave_model::interp::{Interpreter, Stop, Trace};
 use faultweave_model::ir::*;
-use faultweave_search::{Answer, Target};
+use faultweave_search::{Answer, Assertion, Target};
 
 use super::obligation::{Obligation, Role};
 use super::{Check, Verdict, Verification, Warning};
@@ -138,17 +138,34 @@ impl Agenda<'_, '_> {
     }
 }
 
-impl Verification<'_> {
-    /// Invariants, hazards, trees, responses, scenarios, deadlock and run-time errors, and the warnings.
-    pub(super) fn check_runs(&mut self) {
-        let model = self.model;
-        let mut agenda = Agenda { run: self, observed: model.clone(), pending: Vec::new() };
+impl<'v> Verification<'v> {
+    fn agenda(&self) -> Agenda<'_, 'v> {
+        let mut agenda = Agenda { run: self, observed: self.model.clone(), pending: Vec::new() };
         agenda.add_invariants();
         agenda.add_hazards();
         agenda.add_responses();
         agenda.add_scenarios();
         agenda.add_built_in();
-        let Agenda { observed, pending, .. } = agenda;
+        agenda
+    }
+
+    /// The checks that one step can show to be violated, and the model with the observers that they need.
+    pub(super) fn assertions(&self) -> (Model, Vec<Assertion>) {
+        let Agenda { observed, mut pending, .. } = self.agenda();
+        pending
+            .retain(|it| it.obligation.role == Role::Forbidden && it.obligation.target != Target::Deadlock);
+        let assertion = |it: Pending| Assertion {
+            id: it.check.id,
+            target: it.obligation.target,
+            faults: it.obligation.bound,
+        };
+        (observed, pending.into_iter().map(assertion).collect())
+    }
+
+    /// Invariants, hazards, trees, responses, scenarios, deadlock and run-time errors, and the warnings.
+    pub(super) fn check_runs(&mut self) {
+        let model = self.model;
+        let Agenda { observed, pending, .. } = self.agenda();
 
         let vacuity = model.responses.iter().map(|response| {
             let (bound, _) = self.fault_bound(response.claim.tolerates.unwrap_or(0) as usize);

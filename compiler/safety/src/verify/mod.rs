@@ -151,6 +151,13 @@ pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
     run.report
 }
 
+/// The model in Promela, with its invariants, hazards, trees, responses and run-time errors as assertions.
+pub fn promela(model: &Model, limits: &Limits) -> Result<String, String> {
+    let run = Verification { model, options: &Options::default(), limits, report: Report::default() };
+    let (observed, assertions) = run.assertions();
+    faultweave_search::promela(&observed, &assertions, limits)
+}
+
 /// A verification under way. Each kind of check adds its own methods.
 struct Verification<'a> {
     model: &'a Model,

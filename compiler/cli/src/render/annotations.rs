@@ -1,0 +1,90 @@
+//! Diagnostics and verdicts as findings for a build service.
+
+use faultweave_diagnostics::{Diagnostic, Source};
+use faultweave_formats::annotations::{Annotation, Location};
+use faultweave_model::interp::{Interpreter, Stop};
+use faultweave_model::ir::{Model, Place, Span};
+use faultweave_safety::verify::{Check, Report, Verdict};
+
+/// How many steps of a run a finding lists; the last ones are kept.
+const MAX_STEPS: usize = 200;
+
+/// One for each diagnostic.
+pub fn of_diagnostics(diagnostics: &[Diagnostic], sources: &[Source]) -> Vec<Annotation> {
+    let annotation = |it: &Diagnostic| {
+        let source = &sources[it.place.file];
+        let start = source.position(it.place.start);
+        Annotation {
+            rule: it.code.name().into(),
+            summary: it.code.summary().into(),
+            is_error: it.is_error(),
+            message: it
+                .help
+                .iter()
+                .fold(it.message.clone(), |message, help| format!("{message}\nhelp: {help}")),
+            location: Location { file: source.name().into(), line: start.line, column: start.column },
+            steps: Vec::new(),
+        }
+    };
+    diagnostics.iter().map(annotation).collect()
+}
+
+/// An error for each violated check, and a warning for each that is not proved in full and for each warning.
+pub fn of_verdicts(interp: &Interpreter<'_>, report: &Report) -> Vec<Annotation> {
+    let warnings = report.warnings.iter().map(|it| Annotation {
+        rule: it.id.clone(),
+        summary: it.message.clone(),
+        is_error: false,
+        message: it.message.clone(),
+        location: location(interp.model, Some(it.span)),
+        steps: Vec::new(),
+    });
+    report.checks.iter().filter_map(|check| of_check(interp, check)).chain(warnings).collect()
+}
+
+fn of_check(interp: &Interpreter<'_>, Check { id, claim, span, verdict, .. }: &Check) -> Option<Annotation> {
+    let (model, mut span, mut steps) = (interp.model, *span, Vec::new());
+    let message = match verdict {
+        Verdict::Holds => return None,
+        Verdict::HoldsUpTo(most) => format!("{id} was checked only for runs within --max-faults {most}"),
+        Verdict::Unknown(why) => format!("{id} is unknown: {why}"),
+        Verdict::Violated(it) => {
+            let mut message = format!("{id} is violated: {}", it.summary);
+            if let Some(trace) = &it.trace {
+                let story = interp.story(trace, it.loop_start);
+                let first = story.len().saturating_sub(MAX_STEPS);
+                let table =
+                    faultweave_model::telling::table(&story[first..], first, it.loop_start, |_, text| {
+                        text.into()
+                    });
+                message = format!("{message}\n\n{table}");
+                if let Some(Err(Stop::Error(error))) = interp.last_outcome(trace).map(|outcome| outcome.end) {
+                    span = span.or(Some(error.span));
+                }
+                for scene in &story[first..] {
+                    let place = scene.events.iter().map(|event| event.span).find(|&span| span != Span::NONE);
+                    let events =
+                        String::from_iter(scene.events.iter().map(|event| format!("; {}", event.text)));
+                    steps.push((location(model, place.or(span)), format!("{}{events}", scene.action)));
+                }
+            }
+            message
+        }
+    };
+    let is_error = matches!(verdict, Verdict::Violated(_));
+    Some(Annotation {
+        rule: id.clone(),
+        summary: claim.clone(),
+        is_error,
+        message,
+        location: location(model, span),
+        steps,
+    })
+}
+
+/// What is stated nowhere, such as that there is no deadlock, is put at the top of the entry file.
+fn location(model: &Model, span: Option<Span>) -> Location {
+    let top = Span { file: model.files.last_idx(), start: 0, end: 0 };
+    let Place { file, line, column } = model.place(span.unwrap_or(top));
+    Location { file, line, column }
+}

@@ -76,7 +76,7 @@ pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> 
         let records =
             interp.ok().and_then(|interp| divergence.run.replay(&interp).ok()).unwrap_or_default().records;
         for transition in records.iter().flat_map(|it| &it.taken).map(|&id| &model.transitions[id]) {
-            note(model, &transition.traces, format!("{} on the run that differs", transition.id));
+            note(model, &transition.traces, format!("transition {}", transition.id));
         }
     }
     for ((kind, name), words) in outline.touched() {

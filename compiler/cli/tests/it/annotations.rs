@@ -69,7 +69,11 @@ fn the_logs_fit_the_schema() {
         std::fs::write(&path, run(spec, &format!("{command} --format sarif")).1).unwrap();
         path
     });
-    let Ok(output) = Command::new("check-jsonschema").args(["--regex-variant=python", "--schemafile"]).arg(schema).args(logs).output()
+    let Ok(output) = Command::new("check-jsonschema")
+        .args(["--regex-variant=python", "--schemafile"])
+        .arg(schema)
+        .args(logs)
+        .output()
     else {
         return skip("check-jsonschema");
     };

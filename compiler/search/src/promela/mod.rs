@@ -184,7 +184,8 @@ impl Export<'_> {
         let (body, word, words) = self.body.finish()?;
         text.extend(self.checks.iter().map(|name| format!("bit violates_{name};\n")));
         // They cannot be `hidden`, since SPIN tests a guard on them again when it backtracks.
-        let wipe = format!("  d_step {{ for (move : 0 .. {}) {{ r[move] = 0 }}; skip }};\n", words - 1);
+        let wipe =
+            format!("  move = 0; d_step {{ for (move : 0 .. {}) {{ r[move] = 0 }}; skip }};\n", words - 1);
         let faults = model.faults.len().max(1);
         let _ = write!(
             text,

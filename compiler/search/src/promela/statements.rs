@@ -145,8 +145,8 @@ impl<'a> Writer<'a> {
     fn fuse(&mut self, ops: &[Op]) {
         let end = self.number();
         self.fused = Some((end, BTreeSet::new()));
-        // A jump may not land on a `d_step`.
-        self.line("skip; d_step {");
+        // A jump may not land on a `d_step`, and SPIN would see through a `skip`.
+        self.line(format!("{WANTED} = 0; d_step {{"));
         self.depth += 1;
         self.sequence(ops);
         self.line(format!("L{end}: skip"));
@@ -304,10 +304,18 @@ impl<'a> Writer<'a> {
                 self.line(jump + ";");
             }
             Op::Push(handler, args) => {
-                self.exit_if(format!("({TAIL} - {HEAD} + {QUEUE_WORDS}) % {QUEUE_WORDS} + {} >= {QUEUE_WORDS}", 1 + args.len()), "beyond");
+                self.exit_if(
+                    format!(
+                        "({TAIL} - {HEAD} + {QUEUE_WORDS}) % {QUEUE_WORDS} + {} >= {QUEUE_WORDS}",
+                        1 + args.len()
+                    ),
+                    "beyond",
+                );
                 for word in [Operand::Const(*handler as i64)].into_iter().chain(args.iter().copied()) {
                     let word = self.value(word);
-                    self.line(format!("r[{QUEUE} + {TAIL}] = {word}; {TAIL} = ({TAIL} + 1) % {QUEUE_WORDS};"));
+                    self.line(format!(
+                        "r[{QUEUE} + {TAIL}] = {word}; {TAIL} = ({TAIL} + 1) % {QUEUE_WORDS};"
+                    ));
                 }
             }
             &Op::Pending(to) => self.assign(to, format!("({HEAD} != {TAIL})")),

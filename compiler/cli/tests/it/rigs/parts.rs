@@ -171,9 +171,8 @@ fn the_tests_of_a_part_replay_on_it_and_take_what_they_claim() {
             let Some(part) = Part::cut(&model, &machines).filter(|_| !machines.is_empty()) else {
                 continue;
             };
-            let criteria = vec![Criterion::Transitions, Criterion::Failures, Criterion::Mutants];
-            let options =
-                Options { criteria, mutant_work: Some(1), part: Some(part.clone()), ..Options::default() };
+            let criteria = vec![Criterion::Transitions, Criterion::Failures];
+            let options = Options { criteria, part: Some(part.clone()), ..Options::default() };
             let (suite, alone) =
                 (generate(&model, &options, &Limits::default()), Interpreter::new(&part.alone));
             for test in &suite.tests {

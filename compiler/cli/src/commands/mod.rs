@@ -6,6 +6,7 @@
 pub mod adapter;
 pub mod causes;
 pub mod check;
+pub mod diagram;
 pub mod diff;
 pub mod explain;
 pub mod export;
@@ -65,6 +66,8 @@ pub enum Command {
     Fmeca(fmeca::Args),
     /// Say what a change to a spec does: to its causes, its verdicts, its behaviour and its tests
     Diff(diff::Args),
+    /// Draw the system, a machine, a fault tree or a run
+    Diagram(diagram::Args),
     /// Convert another tool's file into a spec
     Import(import::Args),
     /// Step through a spec at the terminal
@@ -102,6 +105,7 @@ impl Command {
             Command::Fta(args) => fta::run(args),
             Command::Fmeca(args) => fmeca::run(args),
             Command::Diff(args) => diff::run(args),
+            Command::Diagram(args) => diagram::run(args),
             Command::Import(args) => import::run(args),
             Command::Sim(args) => sim::run(args),
             Command::Ir(args) => ir::run(args),

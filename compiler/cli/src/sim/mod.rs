@@ -1,7 +1,7 @@
 //! The simulator: a run that can be added to and taken back, and the conversation that steers it.
 
 mod console;
-mod runs;
+pub mod runs;
 mod session;
 mod typed;
 mod view;

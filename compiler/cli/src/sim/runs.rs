@@ -4,9 +4,50 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use faultweave_diagnostics::wording::listed;
+use faultweave_model::interp::{Interpreter, Stop, Trace};
 use faultweave_model::suite::{Run, show_json};
 use serde::Deserialize;
 use serde_json::Value;
+
+/// A run from a file, which the spec agrees with.
+pub struct Loaded<'m> {
+    /// The interpreter that gives its steps their meaning.
+    pub interp: Interpreter<'m>,
+    /// Its moves.
+    pub trace: Trace,
+    /// How many of those its start and each of its steps stand for.
+    pub lengths: Vec<usize>,
+    /// The step in the file from which it repeats.
+    repeats_from: Option<usize>,
+}
+
+impl Loaded<'_> {
+    /// The position in the trace from which an endless run repeats.
+    pub fn loop_start(&self) -> Option<usize> {
+        self.repeats_from.map(|step| self.lengths.iter().take(step.saturating_add(1)).sum())
+    }
+}
+
+/// [Reads](read) a run and replays it.
+pub fn load<'m>(interp: &Interpreter<'m>, path: &Path, id: Option<&str>) -> anyhow::Result<Loaded<'m>> {
+    let (run, failure) = read(path, id)?;
+    let interp = interp.for_test(failure.as_deref()).map_err(anyhow::Error::msg)?;
+    let trace = match run.replay(&interp) {
+        Ok(replayed) => replayed.trace,
+        // The run of a run-time error ends in one.
+        Err(error) if error.step == run.steps.len() && matches!(error.stop, Some(Stop::Error(_))) => {
+            error.trace
+        }
+        Err(error) => {
+            return Err(error)
+                .with_context(|| format!("the spec disagrees with the run in {}", path.display()));
+        }
+    };
+    let lengths =
+        run.steps.iter().map(|step| step.action.resolve(interp.model).map_or(1, |(_, times)| times as usize));
+    let lengths = [1].into_iter().chain(lengths).collect();
+    Ok(Loaded { interp, trace, lengths, repeats_from: run.loop_start })
+}
 
 /// The run called `id` in a file, or its only run, with the failure that is woven into it.
 ///

@@ -123,27 +123,11 @@ impl<'a> Session<'a> {
 
     /// Replaces the run by one from a file, with a turn for each of its steps.
     pub fn load(&mut self, path: &Path, id: Option<&str>) -> anyhow::Result<()> {
-        let (run, failure) = runs::read(path, id)?;
-        let interp = self.interp.for_test(failure.as_deref()).map_err(anyhow::Error::msg)?;
-        let trace = match run.replay(&interp) {
-            Ok(replayed) => replayed.trace,
-            // The run of a run-time error ends in one.
-            Err(error) if error.step == run.steps.len() && matches!(error.stop, Some(Stop::Error(_))) => {
-                error.trace
-            }
-            Err(error) => {
-                return Err(error)
-                    .with_context(|| format!("the spec disagrees with the run in {}", path.display()));
-            }
-        };
+        let runs::Loaded { interp, trace, lengths, .. } = runs::load(&self.interp, path, id)?;
         self.interp = Rc::new(interp);
-        let lengths = run
-            .steps
-            .iter()
-            .map(|step| step.action.resolve(self.interp.model).map_or(1, |(_, times)| times as usize));
         let (mut from, mut config) = (0, self.interp.blank());
         (self.done, self.undone) = Default::default();
-        for length in [1].into_iter().chain(lengths) {
+        for length in lengths {
             let steps = trace.steps.slice(from..from + length);
             let last = self.interp.stretches(config.clone(), &steps, None).last();
             let end = last.map_or(Err(Stop::Impossible), |(_, outcome)| outcome.end);

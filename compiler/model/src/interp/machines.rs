@@ -75,6 +75,7 @@ impl Step<'_, '_> {
             return Err(RunErrorKind::TooManyTransitions.at(transition.span));
         }
         self.record.taken.push(id);
+        self.log(|| Act::Took(id));
         self.pass(Site::Taken(id), frame)?;
         let Some(target) = transition.target else {
             return self.execute(transition.machine, &transition.body, frame);
@@ -124,7 +125,7 @@ impl Step<'_, '_> {
                 }
                 StmtKind::Send(event, args) => {
                     let args = self.eval_all(args, frame)?;
-                    self.send(*event, args, stmt.span)?;
+                    self.send(Sender::Machine(machine), *event, args, stmt.span)?;
                 }
                 StmtKind::If(condition, then, otherwise) => {
                     let branch = if self.test(condition, frame)? { then } else { otherwise };

@@ -6,28 +6,31 @@ use super::*;
 
 impl Step<'_, '_> {
     /// Sends an output or a message, or lets an input arrive.
-    pub fn send(&mut self, event: EventId, args: Vec<Value>, span: Span) -> Result<(), Stop> {
+    pub fn send(&mut self, by: Sender, event: EventId, args: Vec<Value>, span: Span) -> Result<(), Stop> {
         let declared = &self.model.events[event];
         let mut args = self.check_arguments(&declared.name, &declared.params, args, span)?;
+        self.log(|| Act::Sent(by, event, args.clone(), span));
         // Expressions have no effects, so each fault treats all copies alike.
         let (mut copies, mut delay) = (1u64, 0);
-        for &(fault, tamper) in &self.interp.wiring.tampers[event] {
+        for (at, &(fault, tamper)) in self.interp.wiring.tampers[event].iter().enumerate() {
             if !self.acts(fault) {
                 continue;
             }
             match tamper {
                 Tamper::Drop(condition) if self.holds(condition, &mut Frame::with(args.clone()))? => {
+                    self.log(|| Act::Tampered(at));
                     return Ok(());
                 }
-                Tamper::Drop(_) => {}
+                Tamper::Drop(_) => continue,
                 Tamper::Corrupt(wrong) => {
                     let values = self.eval_all(wrong, &mut Frame::with(args))?;
                     let span = wrong.first().map_or(span, |first| first.span);
                     args = self.check_arguments(&declared.name, &declared.params, values, span)?;
                 }
                 Tamper::Duplicate => copies = copies.saturating_mul(2),
-                Tamper::Delay(by) => delay += by.ticks,
+                Tamper::Delay(wait) => delay += wait.ticks,
             }
+            self.log(|| Act::Tampered(at));
         }
         for _ in 0..copies {
             self.spend()?;
@@ -53,6 +56,7 @@ impl Step<'_, '_> {
 
     /// Puts an event where it goes: among the outputs, on its channel, or on the step's queue.
     pub fn route(&mut self, event: EventId, args: Vec<Value>, span: Span) -> Result<(), Stop> {
+        self.log(|| Act::Routed(event, args.clone()));
         match self.model.events[event].kind {
             EventKind::Output { .. } => {
                 self.record.sent.push((event, args.clone()));

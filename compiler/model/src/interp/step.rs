@@ -29,6 +29,8 @@ pub(super) struct Step<'a, 'm> {
     pub sequences: FxHashMap<NodeId, Memory>,
     /// All that has decided which way it went, if that is asked for.
     pub course: Option<Vec<i64>>,
+    /// Who has done what, if that is asked for.
+    pub journal: Option<Vec<Act>>,
     work: u64,
 }
 
@@ -46,6 +48,7 @@ impl<'a, 'm> Step<'a, 'm> {
             earlier: IndexVec::new(),
             sequences: FxHashMap::default(),
             course: None,
+            journal: None,
             work: 0,
         }
     }
@@ -79,7 +82,7 @@ impl<'a, 'm> Step<'a, 'm> {
                     params.len() == args.len() && params.iter().zip(args).all(|(p, arg)| p.ty.admits(arg)),
                 )?;
                 require(self.holds(possible, &mut Frame::with(args.clone()))?)?;
-                self.send(*event, args.clone(), *span)
+                self.send(Sender::Environment, *event, args.clone(), *span)
             }
             Move::Deliver(channel) => {
                 require(!self.config.channels[*channel].is_empty())?;
@@ -108,10 +111,12 @@ impl<'a, 'm> Step<'a, 'm> {
             self.config.held[slot] = Some(self.signal_up_to(hold.signal, hold.after)?);
         }
         self.config.injected[fault] = true;
-        for effect in begun.iter().flat_map(|&fault| &model.faults[fault].effects) {
-            if let EffectKind::Send(event, args) = &effect.kind {
-                let args = self.eval_all(args, &mut Frame::default())?;
-                self.send(*event, args, effect.span)?;
+        for fault in begun {
+            for effect in &model.faults[fault].effects {
+                if let EffectKind::Send(event, args) = &effect.kind {
+                    let args = self.eval_all(args, &mut Frame::default())?;
+                    self.send(Sender::Fault(fault), *event, args, effect.span)?;
+                }
             }
         }
         Ok(())
@@ -142,6 +147,7 @@ impl<'a, 'm> Step<'a, 'm> {
                 return Err(RunErrorKind::Loop.at(last.unwrap_or(Span::NONE)));
             }
             if let Some((event, args)) = self.queue.pop_front() {
+                self.log(|| Act::Offered(event, args.clone()));
                 let is_input = matches!(self.model.events[event].kind, EventKind::Input { .. })
                     && self.model.port(event).is_none();
                 for machine in self.interp.machines(&self.config) {

@@ -1,0 +1,122 @@
+//! `faultweave diagram`: a picture of the system, a machine, a fault tree or a run.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use faultweave_diagnostics::wording::listed;
+use faultweave_diagram::{Format, Subject, draw, draw_run, subjects};
+use faultweave_model::Model;
+use faultweave_model::interp::Interpreter;
+
+use crate::Status;
+use crate::output::{self, Output};
+use crate::sim::runs;
+use crate::spec::Spec;
+
+/// The arguments of `diagram`.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    spec: Spec,
+
+    /// The machine, mitigation or fault tree to draw [default: the machines and their messages]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["all", "load"])]
+    of: Option<String>,
+
+    /// Write every diagram of the spec into this folder
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["load", "path"])]
+    all: Option<PathBuf>,
+
+    /// Draw a run from this JSON file: a suite, or what `verify`, `causes` or `diff` wrote
+    #[arg(long, value_name = "FILE.json")]
+    load: Option<PathBuf>,
+
+    /// Which run of that file, by its id
+    #[arg(long, value_name = "ID", requires = "load")]
+    run: Option<String>,
+
+    /// What to write [default: as the name after -o ends, or else svg]
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    to: Option<Target>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Target {
+    /// A picture that needs no other program
+    Svg,
+    /// For Graphviz
+    Dot,
+    /// For Markdown pages
+    Mermaid,
+}
+
+/// Writes the diagram.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let ending = args.output.file().and_then(Path::extension).map(|it| it.to_string_lossy().to_lowercase());
+    let (format, ending) = match (args.to, ending.as_deref()) {
+        (Some(Target::Dot), _) | (None, Some("dot" | "gv")) => (Format::Dot, "dot"),
+        (Some(Target::Mermaid), _) | (None, Some("mmd" | "mermaid")) => (Format::Mermaid, "mmd"),
+        (Some(Target::Svg), _) | (None, Some("svg") | None) => (Format::Svg, "svg"),
+        (None, Some(other)) => {
+            bail!("`.{other}` is not the ending of svg, dot or mermaid; say which with --to")
+        }
+    };
+    if let Some(path) = &args.load {
+        let loaded = runs::load(&Interpreter::new(&model), path, args.run.as_deref())?;
+        args.output.bytes(draw_run(&loaded.interp, &loaded.trace, loaded.loop_start(), format).as_bytes())?;
+        return Ok(Status::Ok);
+    }
+    let all = subjects(&model);
+    if all.is_empty() {
+        bail!("{} has no machine and no fault tree to draw", args.spec.name());
+    }
+    match &args.all {
+        Some(folder) => write_all(&model, &all, folder, format, ending)?,
+        None => {
+            args.output.bytes(draw(&model, choose(&model, &all, args.of.as_deref())?, format).as_bytes())?
+        }
+    }
+    Ok(Status::Ok)
+}
+
+fn choose(model: &Model, all: &[Subject], name: Option<&str>) -> anyhow::Result<Subject> {
+    let names = || listed(all.iter().map(|subject| subject.name(model)), "and");
+    match (name, all) {
+        // The system is the first, and a machine may have its name.
+        (Some(name), _) => (all.iter().rfind(|subject| subject.name(model) == name).copied())
+            .with_context(|| format!("there is no diagram of `{name}`, only of {}", names())),
+        (None, &[only] | &[only @ Subject::System, ..]) => Ok(only),
+        (None, _) => bail!("there are several diagrams; name one of {} with --of, or use --all", names()),
+    }
+}
+
+/// Writes a file for each subject, and prints its path. No name leads out of the folder, or to another's file.
+fn write_all(
+    model: &Model,
+    all: &[Subject],
+    folder: &Path,
+    format: Format,
+    ending: &str,
+) -> anyhow::Result<()> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let mut taken = HashSet::new();
+    for &subject in all {
+        let words =
+            subject.name(model).split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
+        let stem: String = Vec::from_iter(words).join("-").chars().take(60).collect();
+        let (mut name, mut number) = (stem.clone(), 1);
+        while name.is_empty() || !taken.insert(name.to_lowercase()) {
+            number += 1;
+            name = format!("{stem}_{number}");
+        }
+        let path = folder.join(format!("{name}.{ending}"));
+        output::write_file(&path, draw(model, subject, format).as_bytes())?;
+        Output::default().text(&format!("{}\n", path.display()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! A machine as a statechart, with what faults add to it and take from it.
+
+use std::collections::HashMap;
+
+use faultweave_model::ir::*;
+
+use crate::graph::{Graph, Shape, Stroke};
+use crate::text::{Line, code, commas, duration};
+
+/// The states and transitions of a machine.
+pub fn graph(model: &Model, id: MachineId) -> Graph {
+    let machine = &model.machines[id];
+    let mut graph = Graph { caption: members(model, id), ..Graph::default() };
+    let start = graph.add(Shape::Start, Vec::new(), None);
+    let nodes: HashMap<StateId, usize> = machine.states.iter().copied().zip(start + 1..).collect();
+    for state in machine.states.iter().map(|&state| &model.states[state]) {
+        let shape = if state.is_final { Shape::Final } else { Shape::State };
+        graph.add(shape, state_label(model, state), state.parent.map(|parent| nodes[&parent]));
+    }
+    graph.connect(start, nodes[&machine.initial], Stroke::Plain, Vec::new());
+    for state in &machine.states {
+        if let Some(initial) = model.states[*state].initial {
+            let start = graph.add(Shape::Start, Vec::new(), Some(nodes[state]));
+            graph.connect(start, nodes[&initial], Stroke::Plain, Vec::new());
+        }
+    }
+
+    let (turns, blockers, mut anywhere) = (turns(model, machine), blockers(model), None);
+    if !turns.is_empty() {
+        graph.caption.push(Line::faint(
+            "Where a state has several transitions for one trigger, [1] is tried before [2].",
+        ));
+    }
+    for (id, transition) in model.transitions.iter_enumerated().filter(|(_, it)| it.machine == id) {
+        let mut label = transition_label(model, transition, turns.get(&id).copied());
+        label.extend(blockers.get(&id).into_iter().flatten().cloned());
+        let from = match transition.source {
+            Some(state) => nodes[&state],
+            None => *anywhere
+                .get_or_insert_with(|| graph.add(Shape::Other, vec![Line::name("in any state")], None)),
+        };
+        let stroke = if transition.fault.is_some() { Stroke::Fault } else { Stroke::Plain };
+        match transition.target {
+            Some(target) => graph.connect(from, nodes[&target], stroke, label),
+            // It runs no `exit` or `entry`, as an arrow back to the state would.
+            None => graph.nodes[from].label.extend(label),
+        }
+    }
+    graph.bundle();
+    graph
+}
+
+/// What belongs to no one state.
+fn members(model: &Model, id: MachineId) -> Vec<Line> {
+    let machine = &model.machines[id];
+    let mut lines = Vec::from_iter(machine.mitigation.map(|it| rule(model, &model.mitigations[it])));
+    for var in machine.vars.iter().map(|&var| &model.vars[var]) {
+        let overflow = match var.overflow {
+            Overflow::Error => "",
+            Overflow::Clamp => " clamp",
+            Overflow::Wrap => " wrap",
+        };
+        let (ty, initial) = (model.show_type(&var.ty), model.show_value(&var.ty, &var.initial));
+        lines.push(Line::faint(format!("var {}: {ty}{overflow} = {initial}", var.name)).at(var.span));
+    }
+    for signal in model.signals.iter().filter(|signal| signal.machine == Some(id)) {
+        let value = code(model, signal.value.span);
+        lines.push(Line::faint(format!("signal {} = {value}", signal.name)).at(signal.span));
+    }
+    let timers = machine.timers.iter().map(|&timer| &model.timers[timer]);
+    lines.extend(timers.map(|timer| Line::faint(format!("timer {}", timer.name)).at(timer.span)));
+    lines.extend(ignored(model, &machine.ignores));
+    for fault in &model.faults {
+        let acts_here = |effect: &&Effect| match effect.kind {
+            EffectKind::Freeze(frozen) => frozen == id,
+            EffectKind::Override(signal, _) | EffectKind::Hold(signal) => {
+                model.signals[signal].machine == Some(id)
+            }
+            _ => false,
+        };
+        let effects = fault.effects.iter().filter(acts_here);
+        lines
+            .extend(effects.map(|it| {
+                Line::fault(format!("fault {}: {}", fault.name, code(model, it.span))).at(it.span)
+            }));
+    }
+    lines
+}
+
+fn rule(model: &Model, mitigation: &Mitigation) -> Line {
+    let rule = match mitigation.rule {
+        Rule::Resume => "resume".into(),
+        Rule::Stop => "stop".into(),
+        Rule::Rollback { to, stop: false } => format!("rollback {}", model.state_name(to)),
+        Rule::Rollback { to, stop: true } => format!("rollback {} and stop", model.state_name(to)),
+        Rule::Rollforward(to) => format!("rollforward {}", model.state_name(to)),
+        Rule::Deferred(to) => format!("deferred {}", model.state_name(to)),
+        Rule::Retry(times) => format!("retry {times}"),
+        Rule::Internal => "internal".into(),
+    };
+    let alongside = if mitigation.alongside { "alongside, " } else { "" };
+    Line::faint(format!("{alongside}then {rule}")).at(mitigation.span)
+}
+
+fn ignored(model: &Model, stimuli: &[Stimulus]) -> Option<Line> {
+    let names = stimuli.iter().map(|stimulus| match *stimulus {
+        Stimulus::Event(event) => &model.events[event].name,
+        Stimulus::Timer(timer) => &model.timers[timer].name,
+    });
+    (!stimuli.is_empty()).then(|| Line::faint(format!("ignore {}", commas(names))))
+}
+
+fn state_label(model: &Model, state: &State) -> Vec<Line> {
+    let mut lines = vec![Line::name(&state.name).at(state.span)];
+    lines.extend(state.title.iter().map(|title| Line::plain(title).at(state.span)));
+    lines.extend(actions(model, "entry /", &state.entry));
+    lines.extend(actions(model, "exit /", &state.exit));
+    lines.extend(ignored(model, &state.ignores));
+    lines
+}
+
+fn actions(model: &Model, lead: &str, block: &[Stmt]) -> Option<Line> {
+    let statements = block.iter().map(|stmt| code(model, stmt.span).trim_end_matches(';').to_owned());
+    block
+        .first()
+        .map(|first| Line::faint(format!("{lead} {}", Vec::from_iter(statements).join("; "))).at(first.span))
+}
+
+/// `[2] label: trigger if guard`, and below it `/ statements`.
+fn transition_label(model: &Model, transition: &Transition, turn: Option<usize>) -> Vec<Line> {
+    let mut words = Vec::from_iter(turn.map(|turn| format!("[{turn}]")));
+    words.extend(transition.fault.map(|fault| format!("fault {}:", model.faults[fault].name)));
+    words.extend(transition.priority.then(|| "priority".into()));
+    // The id of a transition without a label ends in `#` and a number.
+    let own = transition
+        .id
+        .strip_prefix(&model.machines[transition.machine].name)
+        .and_then(|it| it.strip_prefix('.'));
+    let is_numbered = |id: &str| id.rsplit_once('#').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    words.extend(own.filter(|own| !is_numbered(own)).map(|label| format!("{label}:")));
+    words.push(match &transition.trigger {
+        Trigger::On(_) | Trigger::When(_) => code(model, transition.trigger_span),
+        Trigger::After(wait) => format!("after {}", duration(model, *wait)),
+        Trigger::Every(period) => format!("every {}", duration(model, *period)),
+        Trigger::Debounce(condition, wait) => {
+            format!("when {} for {}", code(model, condition.span), duration(model, *wait))
+        }
+    });
+    words.extend(transition.guard.iter().map(|guard| format!("if {}", code(model, guard.span))));
+    let line =
+        if transition.fault.is_some() { Line::fault(words.join(" ")) } else { Line::plain(words.join(" ")) };
+    [line.at(transition.span)].into_iter().chain(actions(model, "/", &transition.body)).collect()
+}
+
+/// The place of each transition among those that are declared beside it and compete for one offer, if any do.
+fn turns(model: &Model, machine: &Machine) -> HashMap<TransitionId, usize> {
+    #[derive(PartialEq, Eq, Hash)]
+    enum Offer {
+        On(Stimulus),
+        After(u64),
+        Every(u64),
+        When,
+        Debounce,
+    }
+    let mut rivals = HashMap::<_, Vec<TransitionId>>::new();
+    let of_states = machine.states.iter().flat_map(|&state| &model.states[state].transitions);
+    for &id in machine.transitions.iter().chain(of_states) {
+        let transition = &model.transitions[id];
+        let offer = match transition.trigger {
+            Trigger::On(stimulus) => Offer::On(stimulus),
+            Trigger::After(wait) => Offer::After(wait.ticks),
+            Trigger::Every(period) => Offer::Every(period.ticks),
+            Trigger::When(_) => Offer::When,
+            Trigger::Debounce(..) => Offer::Debounce,
+        };
+        rivals.entry((transition.source, transition.priority, offer)).or_default().push(id);
+    }
+    rivals.into_values().filter(|ids| ids.len() > 1).flat_map(|ids| ids.into_iter().zip(1..)).collect()
+}
+
+/// For each transition, a line for each fault that blocks it.
+fn blockers(model: &Model) -> HashMap<TransitionId, Vec<Line>> {
+    let mut lines = HashMap::<_, Vec<_>>::new();
+    for fault in &model.faults {
+        for effect in &fault.effects {
+            if let EffectKind::Block(transition) = effect.kind {
+                lines
+                    .entry(transition)
+                    .or_default()
+                    .push(Line::fault(format!("blocked by {}", fault.name)).at(effect.span));
+            }
+        }
+    }
+    lines
+}

@@ -1,0 +1,269 @@
+//! A run as a sequence chart. Its steps are numbered as in its story, and its arrows come from the interpreter's journal.
+
+use std::collections::VecDeque;
+
+use faultweave_model::interp::{Act, Config, Interpreter, Move, Sender, Stop, Trace};
+use faultweave_model::ir::*;
+use faultweave_model::story::{HappeningKind, Scene};
+use indexmap::IndexSet;
+
+use crate::chart::{Chart, Row};
+use crate::system::tampered;
+use crate::text::Line;
+
+/// Of a run with more steps than twice this, so many are drawn from each end.
+const STEPS_AT_EACH_END: usize = 150;
+
+/// The rest of a step with more rows than this is summed up.
+const MAX_ROWS_OF_STEP: usize = 100;
+
+/// What can have a lifeline, in their order from the left.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Lane {
+    Environment,
+    Fault(FaultId),
+    Machine(MachineId),
+    Channel(ChannelId),
+    /// The messages that a fault holds back.
+    Delayed,
+}
+
+/// An event on its way.
+struct Flight {
+    from: Lane,
+    event: EventId,
+    label: Line,
+    is_taken: bool,
+}
+
+struct Teller<'a> {
+    interp: &'a Interpreter<'a>,
+    lanes: IndexSet<Lane>,
+    rows: Vec<Row>,
+    /// Each machine's state, as the rows so far have it.
+    states: IndexVec<MachineId, StateId>,
+}
+
+/// The chart of `trace`, whose steps from number `loop_start` on repeat for ever.
+pub fn chart(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> Chart {
+    let (scenes, mut before) = (interp.story(trace, loop_start), interp.blank());
+    let lanes = IndexSet::from([Lane::Environment]);
+    let mut teller = Teller { interp, lanes, rows: Vec::new(), states: before.states.clone() };
+    let left_out = STEPS_AT_EACH_END..scenes.len().saturating_sub(STEPS_AT_EACH_END);
+    let mut stretches = interp.stretches(interp.blank(), &trace.steps, loop_start).peekable();
+    for (number, scene) in scenes.iter().enumerate() {
+        let next = scenes.get(number + 1).map_or(trace.steps.len(), |next| next.step);
+        let own = std::iter::from_fn(|| stretches.next_if(|(steps, _)| steps.start < next));
+        let Some((_, outcome)) = own.last() else { break };
+        if loop_start == Some(scene.step) {
+            teller.rows.push(Row::Divider(Line::fault(format!("from step {number} on, over and over"))));
+        }
+        if !left_out.contains(&number) {
+            teller.rows.push(Row::Divider(Line::name(format!("{number}. {}", scene.action))));
+            teller.step(&before, &trace.steps[scene.step], next - scene.step);
+            teller.results(scene, &before, &outcome.end);
+        } else if number == left_out.start {
+            let text = format!("steps {number} to {} are not drawn", left_out.end - 1);
+            teller.rows.push(Row::Divider(Line::fault(text)));
+        }
+        before = outcome.end.unwrap_or(before);
+    }
+    teller.finish()
+}
+
+impl Teller<'_> {
+    fn lane(&mut self, lane: Lane) -> usize {
+        self.lanes.insert_full(lane).0
+    }
+
+    fn note(&mut self, lane: Lane, line: Line) {
+        let lane = self.lane(lane);
+        match self.rows.last_mut() {
+            Some(Row::Note(last, lines)) if *last == lane && lines.len() < 8 => lines.push(line),
+            _ => self.rows.push(Row::Note(lane, vec![line])),
+        }
+    }
+
+    fn arrow(&mut self, from: Lane, to: Lane, label: Line) {
+        if from == to {
+            return self.note(to, Line::plain(format!("{}, to itself", label.text)).at(label.span));
+        }
+        let row = Row::Arrow(self.lane(from), self.lane(to), label);
+        self.rows.push(row);
+    }
+
+    /// Tells the first of `times` steps that take the same transitions.
+    fn step(&mut self, before: &Config, (action, choices): &(Move, Vec<Value>), times: usize) {
+        let (model, first_row) = (self.interp.model, self.rows.len());
+        self.states.clone_from(&before.states);
+        if *action == Move::Start {
+            for (id, machine) in model.behaviour() {
+                let state = &model.states[model.initial_leaf(machine.initial)];
+                self.note(Lane::Machine(id), Line::plain(&state.name).at(state.span));
+            }
+        }
+        let journal = self.interp.journal(before, action, choices);
+        if times > 1 && !journal.is_empty() {
+            self.rows.push(Row::Remark(Line::faint(format!(
+                "the first of {times} ticks that take the same transitions:"
+            ))));
+        }
+        // What is routed before anything is sent has been held back since an earlier step.
+        let (mut sent, mut offered) = (None::<Flight>, None::<Flight>);
+        let mut queue = VecDeque::from_iter(if let Move::Deliver(it) = action {
+            Some((Lane::Channel(*it), None))
+        } else {
+            None
+        });
+        for (done, act) in journal.iter().enumerate() {
+            if self.rows.len() - first_row >= MAX_ROWS_OF_STEP {
+                let rest = journal[done..].iter().filter(|act| matches!(act, Act::Took(_))).count();
+                let text = format!("the rest of this step, with {rest} more transitions, is not drawn");
+                return self.rows.push(Row::Remark(Line::fault(text)));
+            }
+            let flight = |from, event, args: &[Value], span| Flight {
+                from,
+                event,
+                label: Line::plain(model.show_event(event, args)).at(span),
+                is_taken: false,
+            };
+            match act {
+                Act::Sent(by, event, args, span) => {
+                    let from = match *by {
+                        Sender::Environment => Lane::Environment,
+                        Sender::Machine(machine) => Lane::Machine(machine),
+                        Sender::Fault(fault) => Lane::Fault(fault),
+                    };
+                    sent = Some(flight(from, *event, args, *span));
+                }
+                Act::Tampered(at) => sent.iter_mut().for_each(|sent| self.tamper(sent, *at)),
+                Act::Routed(event, args) => {
+                    let declared = &model.events[*event];
+                    let (from, span) =
+                        sent.as_ref().map_or((Lane::Delayed, declared.span), |it| (it.from, it.label.span));
+                    let Flight { label, .. } = flight(from, *event, args, span);
+                    match declared.kind {
+                        EventKind::Output { .. } => self.arrow(from, Lane::Environment, label),
+                        EventKind::Message { via: Some(channel) } => {
+                            self.arrow(from, Lane::Channel(channel), label)
+                        }
+                        _ => queue.push_back((from, Some(span))),
+                    }
+                }
+                Act::Offered(event, args) => {
+                    self.end_offer(offered.take());
+                    let at = |span: Option<Span>| span.unwrap_or(model.events[*event].span);
+                    offered = queue.pop_front().map(|(from, span)| flight(from, *event, args, at(span)));
+                }
+                Act::Took(id) => {
+                    let transition = &model.transitions[*id];
+                    match (&transition.trigger, &mut offered) {
+                        (Trigger::On(Stimulus::Event(_)), Some(offer)) => {
+                            offer.is_taken = true;
+                            self.arrow(offer.from, Lane::Machine(transition.machine), offer.label.clone());
+                        }
+                        _ => self.end_offer(offered.take()),
+                    }
+                    self.take(transition);
+                }
+            }
+        }
+        self.end_offer(offered);
+    }
+
+    fn tamper(&mut self, sent: &mut Flight, at: usize) {
+        let (fault, tamper) = self.interp.wiring.tampers[sent.event][at];
+        let fault = &self.interp.model.faults[fault];
+        let line =
+            Line::fault(format!("{} {} by {}", sent.label.text, tampered(tamper), fault.name)).at(fault.span);
+        if matches!(tamper, Tamper::Delay(_)) && sent.from != Lane::Delayed {
+            self.arrow(std::mem::replace(&mut sent.from, Lane::Delayed), Lane::Delayed, line);
+        } else {
+            self.note(sent.from, line);
+        }
+    }
+
+    fn end_offer(&mut self, offer: Option<Flight>) {
+        if let Some(Flight { from, label, is_taken: false, .. }) = offer {
+            self.note(from, Line::faint(format!("{}: no machine takes it", label.text)).at(label.span));
+        }
+    }
+
+    fn take(&mut self, transition: &Transition) {
+        let model = self.interp.model;
+        let state = &mut self.states[transition.machine];
+        let from = &model.states[*state].name;
+        let text = match transition.target {
+            Some(target) => {
+                *state = model.initial_leaf(target);
+                format!("{from} → {}", model.states[*state].name)
+            }
+            None => format!("stays in {from}"),
+        };
+        let line = match transition.fault {
+            Some(fault) => Line::fault(format!("{text}, by {}", model.faults[fault].name)),
+            None => Line::plain(text),
+        };
+        self.note(Lane::Machine(transition.machine), line.at(transition.span));
+    }
+
+    /// Tells what is different once a scene is over.
+    fn results(&mut self, scene: &Scene, before: &Config, end: &Result<Config, Stop>) {
+        let model = self.interp.model;
+        // A mitigation's rule moves machines without a transition.
+        for (machine, &state) in end.iter().flat_map(|after| after.states.iter_enumerated()) {
+            if self.states[machine] != state {
+                let State { name, span, .. } = &model.states[state];
+                self.note(Lane::Machine(machine), Line::plain(format!("is in {name}")).at(*span));
+            }
+        }
+        let is_undrawn =
+            |kind| matches!(kind, HappeningKind::Choice | HappeningKind::Value | HappeningKind::Gate);
+        let undrawn = scene.events.iter().filter(|event| is_undrawn(event.kind));
+        self.rows.extend(undrawn.map(|event| Row::Remark(Line::faint(&event.text).at(event.span))));
+        let mut alarm = |text: String, span| self.rows.push(Row::Remark(Line::fault(text).at(span)));
+        match end {
+            Ok(after) => {
+                let rose = |node: NodeId| after.nodes[node].value && !before.nodes[node].value;
+                let fell =
+                    |node: NodeId| !after.nodes[node].value && (before.nodes[node].value || scene.step == 0);
+                for (claim, _) in model.all_hazards().filter(|&(_, node)| rose(node)) {
+                    alarm(format!("{} is reached", claim.name), claim.span);
+                }
+                for Invariant { claim, .. } in
+                    model.invariants.iter().filter(|invariant| fell(invariant.node))
+                {
+                    alarm(format!("invariant {} is false", claim.name), claim.span);
+                }
+            }
+            Err(Stop::Error(error)) => alarm(format!("error: {error}"), Span::NONE),
+            Err(_) => alarm("this step cannot be made, and the run ends".into(), Span::NONE),
+        }
+    }
+
+    /// Puts the lanes in order.
+    fn finish(mut self) -> Chart {
+        let (model, mut sorted) = (self.interp.model, self.lanes.clone());
+        sorted.sort_unstable();
+        let moved = Vec::from_iter(self.lanes.iter().filter_map(|lane| sorted.get_index_of(lane)));
+        for row in &mut self.rows {
+            match row {
+                Row::Arrow(from, to, _) => (*from, *to) = (moved[*from], moved[*to]),
+                Row::Note(lane, _) => *lane = moved[*lane],
+                Row::Divider(_) | Row::Remark(_) => {}
+            }
+        }
+        let name = |lane| match lane {
+            Lane::Environment => Line::name("environment"),
+            Lane::Fault(id) => {
+                Line::name(format!("fault {}", model.faults[id].name)).at(model.faults[id].span)
+            }
+            Lane::Machine(id) => Line::name(&model.machines[id].name).at(model.machines[id].span),
+            Lane::Channel(id) => {
+                Line::name(format!("channel {}", model.channels[id].name)).at(model.channels[id].span)
+            }
+            Lane::Delayed => Line::name("delayed messages"),
+        };
+        Chart { lanes: sorted.into_iter().map(name).collect(), rows: self.rows }
+    }
+}

@@ -19,7 +19,7 @@ use crate::commands::Cli;
 use crate::spec::Disk;
 
 /// The commands that take what they can of `[spec.tests]`, but for these options.
-const SHARING: [&str; 5] = ["run", "mutate", "export", "adapter", "monitor"];
+const SHARING: [&str; 6] = ["run", "mutate", "report", "export", "adapter", "monitor"];
 const UNSHARED: [&str; 4] = ["output", "format", "shard", "jobs"];
 
 /// The nearest project, from `folder` upwards.

@@ -48,11 +48,15 @@ impl Spec {
 }
 
 impl Settings {
+    /// What the project sets for `file`, then what the command line does. Of two values for one constant, the later counts.
+    pub fn all(&self, file: &Path, files: &dyn FileSystem) -> anyhow::Result<Vec<(String, String)>> {
+        let stored = project::entry_for(file, files)?.map(|(_, spec)| spec.settings()).unwrap_or_default();
+        Ok([stored, self.values.clone()].concat())
+    }
+
     /// Reads and checks the system whose entry file is `file`, among `files`.
     pub fn analyse(&self, file: &Path, files: &dyn FileSystem) -> anyhow::Result<Analysis> {
-        // Of two values for one constant, the later counts.
-        let stored = project::entry_for(file, files)?.map(|(_, spec)| spec.settings()).unwrap_or_default();
-        Ok(faultweave_analysis::analyse(file, files, &[stored, self.values.clone()].concat())?)
+        Ok(faultweave_analysis::analyse(file, files, &self.all(file, files)?)?)
     }
 
     /// Prints a spec's diagnostics to stderr, and gives its model, which holds its files.

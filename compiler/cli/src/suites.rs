@@ -45,7 +45,7 @@ pub struct Source {
     #[arg(long, value_name = "SUITE.json", conflicts_with_all = [
         "cover", "criterion", "extra_states", "method", "seed", "uses", "use_length",
     ])]
-    suite: Option<PathBuf>,
+    pub suite: Option<PathBuf>,
 
     #[command(flatten)]
     pub generation: Generation,

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
 use crate::Model;
+use crate::suite::Test;
 
 impl Model {
     /// The SHA-256 of all that the spec says, in hexadecimal, with its constants as they were set.
@@ -14,6 +15,13 @@ impl Model {
         let mut json = serde_json::to_value(self).expect("a model has only strings as keys");
         forget_places(&mut json);
         digest(&json)
+    }
+}
+
+impl Test {
+    /// A fingerprint of what it does and expects, which ties a result to it.
+    pub fn digest(&self) -> String {
+        digest(&(&self.failure, &self.run))[..16].into()
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Hazard {
 }
 
 /// The causes of the hazards asked about.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     /// Hazards, then trees.
     pub hazards: Vec<Hazard>,

@@ -24,5 +24,5 @@ pub use batch::{run_side_by_side, shrink_failures};
 pub use peer::Endpoint;
 pub use report::Report;
 pub use runner::{Clock, Outcome, Settings, Verdict, run};
-pub use suite::{check_suite, read_suite};
+pub use suite::{check_suite, read_json, read_suite};
 pub use trouble::{Trouble, excerpt};

@@ -96,11 +96,11 @@ impl<'a> Report<'a> {
 
     fn result_json(&self, test: &Test, Outcome { verdict, stderr, shrunk, .. }: &Outcome) -> Json {
         match verdict {
-            Verdict::Pass => json!({"id": test.id, "verdict": "pass"}),
+            Verdict::Pass => json!({"id": test.id, "verdict": "pass", "digest": test.digest()}),
             Verdict::Fail { step, actual, miss } => {
                 let sources = self.teller.sources(test, miss.step.unwrap_or(*step));
                 let mut result = json!({
-                    "id": test.id, "verdict": "fail", "step": step, "message": message(miss, *step),
+                    "id": test.id, "verdict": "fail", "digest": test.digest(), "step": step, "message": message(miss, *step),
                     "expected": test.run.response(*step).outputs, "actual": actual,
                     "sources": Vec::from_iter(sources.into_iter().map(|span| self.teller.model.place(span))),
                     "stderr": stderr,
@@ -112,7 +112,8 @@ impl<'a> Report<'a> {
                 result
             }
             Verdict::Error { step, trouble } => json!({
-                "id": test.id, "verdict": "error", "step": step, "message": trouble.to_string(), "stderr": stderr,
+                "id": test.id, "verdict": "error", "digest": test.digest(), "step": step,
+                "message": trouble.to_string(), "stderr": stderr,
             }),
         }
     }

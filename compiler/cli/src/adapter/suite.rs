@@ -8,13 +8,18 @@ use anyhow::{Context, ensure};
 use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{FORMAT, Replayed, Suite, Test};
 use faultweave_rig::Subject;
+use serde::de::DeserializeOwned;
 
 /// Reads a suite that `faultweave tests --format json` wrote, or that someone wrote by hand.
 pub fn read_suite(path: &Path) -> anyhow::Result<Suite> {
+    read_json(path, "a suite as `faultweave tests --format json` writes it")
+}
+
+/// Reads a file that the tool wrote, which should be `what`.
+pub fn read_json<T: DeserializeOwned>(path: &Path, what: &str) -> anyhow::Result<T> {
     let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(|| {
-        format!("{} is not a suite as `faultweave tests --format json` writes it", path.display())
-    })
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("{} is not {what}", path.display()))
 }
 
 /// Checks that every expectation of a suite is what the spec gives.

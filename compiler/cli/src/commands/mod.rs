@@ -20,6 +20,7 @@ pub mod lsp;
 pub mod merge;
 pub mod monitor;
 pub mod mutate;
+pub mod report;
 pub mod run;
 pub mod sim;
 pub mod tests;
@@ -68,6 +69,8 @@ pub enum Command {
     Diff(diff::Args),
     /// Draw the system, a machine, a fault tree or a run
     Diagram(diagram::Args),
+    /// Write all the evidence about a spec as one HTML page
+    Report(report::Args),
     /// Convert another tool's file into a spec
     Import(import::Args),
     /// Step through a spec at the terminal
@@ -106,6 +109,7 @@ impl Command {
             Command::Fmeca(args) => fmeca::run(args),
             Command::Diff(args) => diff::run(args),
             Command::Diagram(args) => diagram::run(args),
+            Command::Report(args) => report::run(args),
             Command::Import(args) => import::run(args),
             Command::Sim(args) => sim::run(args),
             Command::Ir(args) => ir::run(args),

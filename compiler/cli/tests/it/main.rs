@@ -10,6 +10,7 @@ mod fta;
 mod lsp;
 mod manual;
 mod mutate;
+mod report;
 mod requirements;
 mod rigs;
 mod run;

@@ -34,17 +34,16 @@ pub struct Consequences {
 impl Consequences {
     /// Finds the causes of every hazard, and sorts them by fault.
     pub fn of(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Consequences {
+        let options = causes::Options { max_faults, ..Default::default() };
+        let report =
+            model.all_hazards().next().map(|_| causes::causes(model, &options, limits, &mut |_, _| {}));
+        Consequences::from_causes(model, &report.unwrap_or_default())
+    }
+
+    /// Sorts the causes of `report` by fault.
+    pub fn from_causes(model: &Model, report: &causes::Report) -> Consequences {
         let parts = model.faults.iter().map(|_| Part::default()).collect();
         let mut all = Consequences { parts, ..Consequences::default() };
-        if model.all_hazards().next().is_none() {
-            return all;
-        }
-        let report = causes::causes(
-            model,
-            &causes::Options { max_faults, ..Default::default() },
-            limits,
-            &mut |_, _| {},
-        );
         for hazard in &report.hazards {
             let name = &hazard.claim.name;
             all.caveats

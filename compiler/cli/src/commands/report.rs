@@ -1,0 +1,134 @@
+//! `faultweave report`: all the evidence about a spec in one page.
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use faultweave_diagnostics::render;
+use faultweave_model::Model;
+use faultweave_report::{Evidence, Options, Testing, Weight};
+use faultweave_rig::Subject;
+
+use crate::Status;
+use crate::adapter::read_json;
+use crate::output::{self, Output};
+use crate::spec::{Disk, Spec};
+use crate::suites::Source;
+use crate::trees::Mission;
+
+/// The arguments of `report`.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  faultweave report plant.weave -o report.html\n  \
+                        faultweave report plant.weave --suite suite.json --results results.json -o traceability.csv")]
+pub struct Args {
+    #[command(flatten)]
+    spec: Spec,
+
+    /// What `run --format json` wrote for the same suite
+    #[arg(long, value_name = "RESULTS.json")]
+    results: Option<PathBuf>,
+
+    #[command(flatten)]
+    mission: Mission,
+
+    /// The form of the report [default: csv for a PATH that ends in .csv, else html]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// Everything, in one page that needs no network
+    Html,
+    /// The traceability alone
+    Csv,
+}
+
+/// Gathers the evidence and writes it.
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let results = args
+        .results
+        .as_deref()
+        .map(|path| read_json(path, "what `faultweave run --format json` writes"))
+        .transpose()?;
+    let (subject, suite) = args.source.obtain(&model)?;
+    let testing = Testing::new(subject.tested(), suite, results).map_err(|problem| {
+        anyhow!("{problem}; give the --suite or the options that `run` had, or run the tests again")
+    })?;
+    let (search, analysis) =
+        (&args.source.generation.search, args.spec.settings.analyse(&args.spec.file, &Disk)?);
+    let options = Options {
+        max_faults: search.max_faults,
+        mission: args.mission.of(Some(&model)),
+        stated: args.stated(&model, &subject)?,
+        warnings: render::short(analysis.diagnostics(), &analysis.sources())
+            .lines()
+            .map(String::from)
+            .collect(),
+    };
+    let (bytes, findings) = search.run(|search| {
+        let evidence = Evidence::gather(&model, testing, options, &search.limits);
+        let bytes = match args.output.format_among(args.format, &[("csv", Format::Csv)]) {
+            Some(Format::Csv) => evidence.traceability(),
+            _ => evidence.html(&args.spec.name(), env!("CARGO_PKG_VERSION")).map(String::into_bytes),
+        };
+        (bytes, evidence.findings())
+    })?;
+    args.output.bytes(&bytes?)?;
+    let count = |weight| findings.iter().filter(|finding| finding.weight == weight).count();
+    let (wrong, unknown) = (count(Weight::Wrong), count(Weight::Unknown));
+    output::stderr(format_args!(
+        "findings: {wrong} wrong, {unknown} unknown, {} others\n",
+        findings.len() - wrong - unknown
+    ));
+    Ok(match (wrong, unknown) {
+        (1.., _) => Status::Finding,
+        (0, 1..) => Status::Limit,
+        (0, 0) => Status::Ok,
+    })
+}
+
+impl Args {
+    /// The options that bear on the answers, each with its value.
+    fn stated(&self, model: &Model, subject: &Subject<'_>) -> anyhow::Result<Vec<(String, String)>> {
+        let (search, tests) = (&self.source.generation.search, self.source.generation.options(subject)?);
+        let or =
+            |items: Vec<String>, none: &str| if items.is_empty() { none.into() } else { items.join(", ") };
+        let settings = self.spec.settings.all(&self.spec.file, &Disk)?;
+        let criteria =
+            or(tests.criteria.iter().map(|it| it.describe().0.into()).collect(), "the default criteria");
+        let bounds = [("--max-length", tests.max_length), ("--max-steps", tests.max_steps)];
+        let bounds = String::from_iter(
+            bounds.iter().filter_map(|(flag, most)| Some(format!(", {flag} {}", (*most)?))),
+        );
+        let generated = format!("generated for {criteria}, with failures by {:?}{bounds}", tests.pairs);
+        let limits = [
+            search.max_faults.map(|most| format!("--max-faults {most}")),
+            search.max_time.map(|most| format!("--max-time {}", most.as_secs_f64())),
+            search.max_memory.map(|most| format!("--max-memory {most}")),
+        ];
+        let faults = tests
+            .faults
+            .map(|faults| or(model.fault_names(&faults).into_iter().map(String::from).collect(), "none"));
+        let shown = |path: &PathBuf| path.display().to_string();
+        let stated = [
+            (
+                "Constants set",
+                or(settings.iter().map(|(name, value)| format!("{name} = {value}")).collect(), "none"),
+            ),
+            ("Mission of trees and causes", format!("{} h", self.mission.of(Some(model)))),
+            ("Suite", self.source.suite.as_ref().map_or(generated, shown)),
+            ("Machines under test", or(subject.names().to_vec(), "all")),
+            ("Faults that the rig injects", faults.unwrap_or("all".into())),
+            ("Results", self.results.as_ref().map_or("none".into(), shown)),
+            ("Limits set", or(limits.into_iter().flatten().collect(), "none")),
+        ];
+        Ok(stated.map(|(option, value)| (option.into(), value)).into())
+    }
+}

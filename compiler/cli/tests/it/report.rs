@@ -1,0 +1,88 @@
+//! `faultweave report`.
+
+use faultweave_model::suite::Suite;
+use serde_json::json;
+
+use crate::faultweave;
+
+const SPEC: &str = r#"input press  output lit
+requirement Lights "=1+1 </script> \"q\" | `x`"
+requirement Orphan "Nothing does this."
+requirement Dead "Nothing can do this."
+requirement Proved "This is only checked."
+machine M {
+  initial final state A { go: on press -> B { send lit } traces Lights }
+  final state B { never: on press if M is A traces Dead }
+}
+invariant Sound = M is A || M is B traces Proved
+"#;
+
+/// The status and the output of a report on `spec`, with `verdict` as the result of the test of `SPEC`.
+fn report(spec: &str, verdict: &str, options: &str) -> (i32, String, String) {
+    let (_, suite, _) =
+        faultweave(&[("s.weave", SPEC.as_bytes())], "tests s.weave --cover transitions --format json");
+    let suite: Suite = serde_json::from_str(&suite).unwrap();
+    let results =
+        suite.tests.iter().map(|test| json!({"id": test.id, "verdict": verdict, "digest": test.digest()}));
+    let results = json!({"results": Vec::from_iter(results)}).to_string();
+    let files = [("s.weave", spec.as_bytes()), ("r.json", results.as_bytes())];
+    faultweave(&files, format!("report s.weave --cover transitions {options}").trim())
+}
+
+/// The last two columns of each row of the traceability.
+fn outcomes(verdict: &str, options: &str) -> Vec<String> {
+    let (_, csv, _) = report(SPEC, verdict, &format!("--format csv {options}"));
+    let last_two = |line: &str| line.rsplitn(3, ',').take(2).collect::<Vec<_>>().join(" ");
+    csv.lines().skip(1).map(last_two).collect()
+}
+
+#[test]
+fn each_gap_is_marked() {
+    let rest = ["yes nothing traces to it", "yes no test", " holds"];
+    for (verdict, options, first) in [
+        ("pass", "--results r.json", " pass"),
+        ("fail", "--results r.json", "yes fail"),
+        ("pass", "", "yes not run"),
+    ] {
+        let rows = outcomes(verdict, options);
+        assert!(rows[0] == first && rows[1..4] == rest && rows[4].starts_with("yes"), "{rows:?}");
+    }
+}
+
+#[test]
+fn it_leads_with_what_is_wrong() {
+    let (status, page, _) = report(SPEC, "error", "--results r.json");
+    let first = page.split("<li>").nth(1).unwrap();
+    assert!(status == 1 && first.contains("the implementation fails 1 of 1 test"), "{first}");
+    assert_eq!(report(SPEC, "pass", "--results r.json").0, 0);
+}
+
+#[test]
+fn the_result_of_another_test_is_refused() {
+    let (status, page, error) = report(&SPEC.replace("send lit", ""), "pass", "--results r.json");
+    assert!(status == 2 && page.is_empty() && error.contains("has no test with the steps"), "{error}");
+}
+
+#[test]
+fn titles_stay_text() {
+    let (_, page, _) = report(SPEC, "pass", "");
+    assert!(page.contains("=1+1 &lt;/script&gt; &quot;q&quot; | `x`") && !page.contains("script>"));
+    let (_, csv, _) = report(SPEC, "pass", "--format csv");
+    assert!(csv.contains("Lights,\"'=1+1 </script> \"\"q\"\" |"), "{csv}");
+}
+
+#[test]
+fn it_states_its_basis_and_is_the_same_on_any_number_of_threads() {
+    let spec = format!(
+        "{SPEC} const N = 1  fault a permanent  fault b permanent  hazard H = active(a) && active(b)"
+    );
+    let [one, two] =
+        [1, 2].map(|jobs| report(&spec, "pass", &format!("--set N=2 --max-faults 1 --jobs {jobs}")).1);
+    assert_eq!(one, two);
+    for words in
+        [env!("CARGO_PKG_VERSION"), "N = 2", "only runs with at most 1 fault were considered", "not complete"]
+    {
+        assert!(one.contains(words), "{words}");
+    }
+    assert!(!one.contains("unreachable"));
+}

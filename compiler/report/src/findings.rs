@@ -1,0 +1,175 @@
+//! What is wrong, what is unknown and what is missing.
+
+use faultweave_diagnostics::wording::{counted, listed};
+use faultweave_model::suite::Status;
+use faultweave_safety::fmeca::without_row;
+use faultweave_safety::verify::Verdict;
+use faultweave_testgen::mutants::UNDECIDED;
+
+use crate::Evidence;
+
+/// How much a finding weighs, most first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// A check is violated, or a test has failed.
+    Wrong,
+    /// A limit of time, memory or work came before the answer.
+    Unknown,
+    /// One fault is enough for a hazard, and nothing mitigates it.
+    Exposed,
+    /// Some evidence is missing or is narrower than it might be.
+    Gap,
+}
+
+/// One thing that a reader must know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// How much it weighs.
+    pub weight: Weight,
+    /// What it is.
+    pub text: String,
+    /// The id of the part of the page that has more.
+    pub anchor: String,
+}
+
+impl Evidence<'_> {
+    /// All findings, the weightiest first.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let mut add =
+            |weight, anchor: &str, text| findings.push(Finding { weight, text, anchor: anchor.into() });
+        self.of_the_model(&mut add);
+        self.of_the_tests(&mut add);
+        for text in self.limits() {
+            add(Weight::Unknown, "limits", text);
+        }
+        for text in self.restrictions() {
+            add(Weight::Gap, "limits", text);
+        }
+        findings.sort_by_key(|finding| finding.weight);
+        findings
+    }
+
+    fn of_the_model(&self, add: &mut impl FnMut(Weight, &str, String)) {
+        let model = self.model;
+        for (at, check) in self.verdicts.checks.iter().enumerate() {
+            if let Verdict::Violated(it) = &check.verdict {
+                add(
+                    Weight::Wrong,
+                    &format!("check-{at}"),
+                    format!("`{}` is violated: {}", check.id, it.summary),
+                );
+            }
+        }
+        for fault in self.consequences.unmitigated(model) {
+            let (name, hazards) =
+                (&model.faults[fault].name, listed(&self.consequences.parts[fault].alone, "and"));
+            add(Weight::Exposed, "causes", format!("`{name}` alone causes {hazards}, and has no mitigation"));
+        }
+        let rowless = without_row(model);
+        if !rowless.is_empty() && !model.tables.is_empty() {
+            add(
+                Weight::Gap,
+                "failures",
+                format!("no failure table has a row for {}", listed(model.fault_names(&rowless), "or")),
+            );
+        }
+        let warnings = self.verdicts.warnings.len() + self.options.warnings.len();
+        if warnings > 0 {
+            add(Weight::Gap, "warnings", format!("the spec has {}", counted(warnings, "warning")));
+        }
+    }
+
+    fn of_the_tests(&self, add: &mut impl FnMut(Weight, &str, String)) {
+        let (total, ids) = (counted(self.testing.suite.tests.len(), "test"), |failed: bool| {
+            let cases =
+                self.testing.cases().filter(|it| if failed { it.has_failed() } else { it.outcome.is_none() });
+            Vec::from_iter(cases.map(|case| &case.test.id))
+        });
+        let (failed, unrun) = (ids(true), ids(false));
+        if !failed.is_empty() {
+            add(
+                Weight::Wrong,
+                "tests",
+                format!("the implementation fails {} of {total}: {}", failed.len(), listed(failed, "and")),
+            );
+        }
+        if self.testing.outcomes.is_none() && !unrun.is_empty() {
+            add(
+                Weight::Gap,
+                "tests",
+                "no results of a run were given, so this report says nothing about an implementation".into(),
+            );
+        } else if !unrun.is_empty() {
+            add(Weight::Gap, "tests", format!("the results leave out {} of {total}", unrun.len()));
+        }
+        for (at, thread) in self.threads().into_iter().enumerate() {
+            // That nothing was run is said once, above.
+            let is_news = |(_, words): &(Weight, String)| {
+                self.testing.outcomes.is_some() || !words.ends_with(": not run")
+            };
+            if let Some((weight, words)) =
+                thread.gaps().into_iter().filter(is_news).min_by_key(|(weight, _)| *weight)
+            {
+                add(
+                    weight,
+                    &format!("requirement-{at}"),
+                    format!("requirement `{}`: {words}", thread.requirement.name),
+                );
+            }
+        }
+    }
+
+    /// Each limit of time, memory or work that was hit.
+    pub(crate) fn limits(&self) -> Vec<String> {
+        let checks = self.verdicts.checks.iter().filter_map(|check| match &check.verdict {
+            Verdict::Unknown(why) => Some(format!("`{}` is unknown: {why}", check.id)),
+            _ => None,
+        });
+        let causes = self.causes.hazards.iter().filter_map(|hazard| {
+            let why = hazard
+                .causes
+                .unknown
+                .as_ref()
+                .or(hazard.missed.as_ref().and_then(|it| it.unknown.as_ref()))?;
+            Some(format!("`{}` may have further causes: {why}", hazard.claim.name))
+        });
+        let errors = self
+            .causes
+            .errors
+            .unknown
+            .iter()
+            .map(|why| format!("the causes of run-time errors are not all known: {why}"));
+        let trees = self.model.trees.iter().zip(&self.trees).filter_map(|(tree, analysis)| {
+            Some(format!(
+                "the figures of `{}` are not all known: {}",
+                tree.claim.name,
+                analysis.halt.as_ref()?
+            ))
+        });
+        let open = self.testing.suite.goals.iter().filter(|goal| goal.status == Status::Unknown).count();
+        let goals = (open > 0).then(|| {
+            format!("the search ended before it had settled {} of the suite", counted(open, "goal"))
+        });
+        checks.chain(causes).chain(errors).chain(trees).chain(goals).collect()
+    }
+
+    /// What else makes an answer narrower than it seems.
+    pub(crate) fn restrictions(&self) -> Vec<String> {
+        let faults = self.causes.max_faults.map(|most| {
+            format!("only runs with at most {} were considered", counted(most as usize, "fault"))
+        });
+        let hidden = (!self.causes.errors.found.is_empty())
+            .then(|| "run-time errors end some runs, and may hide violations and causes".into());
+        let undecided =
+            self.testing.suite.goals.iter().filter(|goal| goal.reason.as_deref() == Some(UNDECIDED)).count();
+        let mutants = (undecided > 0)
+            .then(|| format!("the work allowed left {} undecided", counted(undecided, "mutant")));
+        faults
+            .into_iter()
+            .chain(hidden)
+            .chain(mutants)
+            .chain(self.testing.suite.warnings.iter().cloned())
+            .collect()
+    }
+}

@@ -1,0 +1,184 @@
+//! The report as one HTML page. It has no script, and loads nothing.
+
+mod hazards;
+mod runs;
+mod tests;
+mod worksheet;
+
+use faultweave_diagnostics::wording::counted;
+use faultweave_diagram::Subject;
+use faultweave_model::ir::Span;
+use faultweave_safety::verify::Verdict;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::traceability::standing;
+use crate::{Evidence, Finding, Weight};
+
+/// A part of the page: its id, its heading and, unless the spec gives it nothing to say, its contents.
+type Section = (&'static str, &'static str, Option<Markup>);
+
+/// A word that says how something stands.
+fn badge(word: &str, weight: Option<Weight>) -> Markup {
+    let class = match weight {
+        None => "good",
+        Some(Weight::Wrong) => "bad",
+        Some(Weight::Unknown | Weight::Exposed) => "doubt",
+        Some(Weight::Gap) => "gap",
+    };
+    html! { span.badge.(class) { (word) } }
+}
+
+/// A message, with what it has between backticks set as code.
+fn message(text: &str) -> Markup {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    html! {
+        @if is_paired {
+            @for (at, part) in text.split('`').enumerate() {
+                @if at % 2 == 1 { code { (part) } } @else { (part) }
+            }
+        } @else { (text) }
+    }
+}
+
+/// A table with these headings, whose rows are `body`.
+fn table(headings: &[&str], body: Markup) -> Markup {
+    html! { .wide { table { thead { tr { @for heading in headings { th { (heading) } } } } tbody { (body) } } } }
+}
+
+/// A diagram, which may be scrolled where it is wider than the page.
+fn figure(svg: String) -> Markup {
+    html! { figure { (PreEscaped(svg)) } }
+}
+
+impl Evidence<'_> {
+    /// The page, for a spec that is called `name` and this `version` of the tool.
+    pub fn html(&self, name: &str, version: &str) -> Result<String, faultweave_formats::Error> {
+        let sections: [Section; 9] = [
+            ("findings", "Findings", Some(self.show_findings())),
+            ("checks", "Checks", Some(self.show_checks())),
+            ("causes", "Hazards and their causes", self.show_causes()),
+            ("trees", "Fault trees", self.show_trees()),
+            ("failures", "Failure modes", self.show_worksheet()),
+            ("tests", "Tests", self.show_tests()),
+            ("requirements", "Traceability", self.show_threads(&self.traceability()?)),
+            ("model", "Model", self.show_model()),
+            ("limits", "Basis and limits", Some(self.show_basis(version))),
+        ];
+        let sections =
+            Vec::from_iter(sections.into_iter().filter_map(|(id, heading, body)| Some((id, heading, body?))));
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    link rel="icon" href="data:,";
+                    title { "Safety report: " (name) }
+                    style { (PreEscaped(include_str!("page.css"))) }
+                }
+                body {
+                    header {
+                        h1 { "Safety report: " (name) }
+                        p.faint { "Faultweave " (version) ", model " code { (self.model.hash()[..16]) } }
+                        nav { @for (id, heading, _) in &sections { a href={ "#" (id) } { (heading) } } }
+                    }
+                    main { @for (id, heading, body) in &sections { section id=(id) { h2 { (heading) } (body) } } }
+                }
+            }
+        };
+        Ok(page.into_string() + "\n")
+    }
+
+    fn place(&self, span: Option<Span>) -> Markup {
+        html! { @if let Some(span) = span { span.place { (self.model.place(span)) } } }
+    }
+
+    fn show_findings(&self) -> Markup {
+        let findings = self.findings();
+        let holding = self.verdicts.checks.iter().filter(|check| check.verdict == Verdict::Holds).count();
+        let passed = self.testing.cases().filter(|case| case.outcome.is_some() && !case.has_failed()).count();
+        html! {
+            @if findings.is_empty() { p { (badge("none", None)) " Nothing is violated, failed, unknown or missing." } }
+            ul.findings {
+                @for Finding { weight, text, anchor } in &findings {
+                    @let word = match weight {
+                        Weight::Wrong => "wrong",
+                        Weight::Unknown => "unknown",
+                        Weight::Exposed => "single point",
+                        Weight::Gap => "gap",
+                    };
+                    li { (badge(word, Some(*weight))) a href={ "#" (anchor) } { (message(text)) } }
+                }
+            }
+            p.faint {
+                "Proved: " (holding) " of " (counted(self.verdicts.checks.len(), "check")) ". Passed: "
+                (passed) " of " (counted(self.testing.suite.tests.len(), "test")) "."
+            }
+        }
+    }
+
+    fn show_checks(&self) -> Markup {
+        let checks = || self.verdicts.checks.iter().enumerate();
+        html! {
+            (table(&["Verdict", "Check", "Claim", "Place"], html! {
+                @for (at, check) in checks() {
+                    @let (word, weight) = standing(&check.verdict);
+                    tr {
+                        td { (badge(word, weight)) }
+                        td { @if check.is_violated() { a href={ "#check-" (at) } { code { (check.id) } } } @else { code { (check.id) } } }
+                        td { (check.claim) }
+                        td { (self.place(check.span)) }
+                    }
+                }
+            }))
+            @for (at, check) in checks() {
+                @if let Verdict::Violated(it) = &check.verdict {
+                    h3 id={ "check-" (at) } { code { (check.id) } " " (badge("violated", Some(Weight::Wrong))) }
+                    p { (message(&it.summary)) }
+                    @if let Some(trace) = &it.trace { (self.show_run(&format!("check-{at}"), trace, it.loop_start)) }
+                }
+            }
+            @if !self.verdicts.warnings.is_empty() || !self.options.warnings.is_empty() {
+                h3 #warnings { "Warnings" }
+                ul {
+                    @for warning in &self.options.warnings { li { (message(warning)) } }
+                    @for warning in &self.verdicts.warnings { li { (message(&warning.message)) " " (self.place(Some(warning.span))) } }
+                }
+            }
+        }
+    }
+
+    fn show_model(&self) -> Option<Markup> {
+        let mut subjects = faultweave_diagram::subjects(self.model);
+        subjects.retain(|subject| !matches!(subject, Subject::Tree(_)));
+        (!subjects.is_empty()).then(|| {
+            html! {
+                @for subject in subjects {
+                    h3 { (subject.title(self.model)) }
+                    (figure(faultweave_diagram::svg(self.model, subject)))
+                }
+            }
+        })
+    }
+
+    fn show_basis(&self, version: &str) -> Markup {
+        let (model, limits) = (self.model, [self.limits(), self.restrictions()].concat());
+        html! {
+            dl {
+                dt { "Tool" } dd { "Faultweave " (version) }
+                dt { "Hash of the model" } dd { code { (model.hash()) } }
+                dt { "Files" } dd { @for file in &model.files { div { code { (file.path) } } } }
+                dt { "Tick" } dd { (model.show_ticks(1)) }
+                @for (option, value) in &self.options.stated { dt { (option) } dd { (value) } }
+            }
+            h3 { "Limits that were hit" }
+            @if limits.is_empty() { p { "None." } }
+            ul { @for limit in &limits { li { (message(limit)) } } }
+            p.faint {
+                "A check that holds is proved for every run of the model, at the resolution of its tick. "
+                "Only the results of a run say anything about an implementation, and only for the steps of their tests."
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A suite, what each of its tests exercises, and how each fared against the implementation.
+
+use std::collections::BTreeSet;
+
+use faultweave_diagnostics::wording::counted;
+use faultweave_model::Model;
+use faultweave_model::interp::Interpreter;
+use faultweave_model::ir::TransitionId;
+use faultweave_model::suite::{Suite, Test};
+use serde::Deserialize;
+
+/// What `run` wrote.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Results {
+    results: Vec<Outcome>,
+}
+
+/// How one test fared.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Outcome {
+    id: String,
+    /// The [`Test::digest`] of the test that was run.
+    digest: Option<String>,
+    pub verdict: Verdict,
+    pub step: Option<usize>,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Error,
+}
+
+/// One test with all that is known of it.
+pub struct Case<'a> {
+    pub test: &'a Test,
+    pub takes: &'a BTreeSet<TransitionId>,
+    /// Nothing if it was not run.
+    pub outcome: Option<&'a Outcome>,
+}
+
+/// The tests of a report.
+pub struct Testing {
+    pub(crate) suite: Suite,
+    takes: Vec<BTreeSet<TransitionId>>,
+    /// For each test, its outcome if it has one; nothing if no results were given.
+    pub(crate) outcomes: Option<Vec<Option<Outcome>>>,
+}
+
+impl Case<'_> {
+    /// Whether it was run and did not pass.
+    pub fn has_failed(&self) -> bool {
+        self.outcome.is_some_and(|outcome| outcome.verdict != Verdict::Pass)
+    }
+
+    pub fn result(&self) -> &'static str {
+        match self.outcome.map(|outcome| outcome.verdict) {
+            Some(Verdict::Pass) => "pass",
+            Some(Verdict::Fail) => "fail",
+            Some(Verdict::Error) => "error",
+            None => "not run",
+        }
+    }
+}
+
+impl Testing {
+    /// Joins a suite of `tested` with the results of running it. A result of any other test is refused, since it
+    /// would be taken for evidence about this spec.
+    pub fn new(tested: &Model, suite: Suite, results: Option<Results>) -> Result<Testing, String> {
+        let plain = Interpreter::new(tested);
+        let takes = suite.tests.iter().map(|test| {
+            let replayed = test.run.replay(&plain.for_test(test.failure.as_deref())?);
+            let records = replayed
+                .map_err(|problem| format!("the spec disagrees with test `{}` {problem}", test.id))?
+                .records;
+            Ok(records.into_iter().flat_map(|record| record.taken).collect())
+        });
+        let takes = takes.collect::<Result<_, String>>()?;
+        let outcomes = results.map(|results| join(&suite, results)).transpose()?;
+        Ok(Testing { suite, takes, outcomes })
+    }
+
+    pub(crate) fn cases(&self) -> impl Iterator<Item = Case<'_>> {
+        let outcome = |at: usize| self.outcomes.as_ref().and_then(|all| all[at].as_ref());
+        self.suite.tests.iter().zip(&self.takes).enumerate().map(move |(at, (test, takes))| Case {
+            test,
+            takes,
+            outcome: outcome(at),
+        })
+    }
+}
+
+fn join(suite: &Suite, Results { results }: Results) -> Result<Vec<Option<Outcome>>, String> {
+    let tests =
+        indexmap::IndexMap::<_, _>::from_iter(suite.tests.iter().map(|test| (&test.id, test.digest())));
+    let (mut outcomes, mut strangers) = (vec![None::<Outcome>; suite.tests.len()], Vec::new());
+    for outcome in results {
+        match tests.get_full(&outcome.id) {
+            // Of two results for one test, the worse stands.
+            Some((at, _, digest)) if outcome.digest.as_ref() == Some(digest) => {
+                if outcomes[at].as_ref().is_none_or(|earlier| earlier.verdict == Verdict::Pass) {
+                    outcomes[at] = Some(outcome);
+                }
+            }
+            _ => strangers.push(outcome.id),
+        }
+    }
+    match strangers.first() {
+        Some(first) => Err(format!(
+            "the suite has no test with the steps of {}, such as `{first}`",
+            counted(strangers.len(), "result")
+        )),
+        None => Ok(outcomes),
+    }
+}

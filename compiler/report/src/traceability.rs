@@ -1,0 +1,144 @@
+//! From each requirement to what traces to it, the tests of that, and their results.
+
+use faultweave_formats::table::{self, Cell, Table};
+use faultweave_model::ir::{Requirement, RequirementId, Span};
+use faultweave_safety::verify::Verdict;
+
+use crate::testing::Case;
+use crate::{Evidence, Weight};
+
+/// A requirement and all that traces to it.
+pub struct Thread<'a> {
+    pub requirement: &'a Requirement,
+    pub links: Vec<Link<'a>>,
+}
+
+/// A transition, failure or check that traces to a requirement.
+pub struct Link<'a> {
+    pub kind: &'static str,
+    pub name: &'a str,
+    pub span: Option<Span>,
+    /// The tests that take the transition or weave the failure in.
+    pub cases: Vec<Case<'a>>,
+    /// What the evidence comes to, in a word or two.
+    pub result: &'static str,
+    /// How much is wrong with that, if anything is.
+    pub weight: Option<Weight>,
+}
+
+impl<'a> Link<'a> {
+    fn tested(kind: &'static str, name: &'a str, span: Span, cases: Vec<Case<'a>>) -> Self {
+        let (result, weight) = match () {
+            () if cases.is_empty() => ("no test", Some(Weight::Gap)),
+            () if cases.iter().any(Case::has_failed) => ("fail", Some(Weight::Wrong)),
+            () if cases.iter().any(|case| case.outcome.is_none()) => ("not run", Some(Weight::Gap)),
+            () => ("pass", None),
+        };
+        Link { kind, name, span: Some(span), cases, result, weight }
+    }
+}
+
+impl Thread<'_> {
+    /// What is wrong or missing, each with its weight.
+    pub fn gaps(&self) -> Vec<(Weight, String)> {
+        let each = self
+            .links
+            .iter()
+            .filter_map(|it| Some((it.weight?, format!("{} {}: {}", it.kind, it.name, it.result))));
+        let whole = match () {
+            () if self.links.is_empty() => Some("nothing traces to it"),
+            () if self.links.iter().all(|link| link.kind == "check") => {
+                Some("it is checked in the model, and no test traces to it")
+            }
+            () => None,
+        };
+        whole.map(|words| (Weight::Gap, words.into())).into_iter().chain(each).collect()
+    }
+}
+
+impl Evidence<'_> {
+    pub(crate) fn threads(&self) -> Vec<Thread<'_>> {
+        let thread = |(id, requirement)| Thread { requirement, links: self.links(id) };
+        self.model.requirements.iter_enumerated().map(thread).collect()
+    }
+
+    fn links(&self, requirement: RequirementId) -> Vec<Link<'_>> {
+        let (model, mut links) = (self.model, Vec::new());
+        // A fault's transitions in several instances share an id.
+        let mut transitions = indexmap::IndexMap::<&str, Vec<_>>::new();
+        for (id, it) in model.transitions.iter_enumerated().filter(|(_, it)| it.traces.contains(&requirement))
+        {
+            transitions.entry(&it.id).or_default().push(id);
+        }
+        for (name, copies) in transitions {
+            let cases = self.testing.cases().filter(|case| copies.iter().any(|id| case.takes.contains(id)));
+            links.push(Link::tested("transition", name, model.transitions[copies[0]].span, cases.collect()));
+        }
+        for row in model.failures.iter().filter(|row| row.traces.contains(&requirement)) {
+            let cases = self.testing.cases().filter(|case| case.test.failure.as_ref() == Some(&row.name));
+            links.push(Link::tested("failure", &row.name, row.span, cases.collect()));
+        }
+        for check in self.verdicts.checks.iter().filter(|check| check.traces.contains(&requirement)) {
+            let (result, weight) = standing(&check.verdict);
+            links.push(Link {
+                kind: "check",
+                name: &check.id,
+                span: check.span,
+                cases: Vec::new(),
+                result,
+                weight,
+            });
+        }
+        links
+    }
+
+    /// The traceability as CSV, with a row for each thing that traces to a requirement.
+    pub fn traceability(&self) -> Result<Vec<u8>, faultweave_formats::Error> {
+        let mut rows = vec![
+            ["Requirement", "Text", "Kind", "Traced by", "Place", "Tests", "Failed tests", "Result", "Gap"]
+                .map(String::from),
+        ];
+        for thread in self.threads() {
+            let row = |rest: [String; 7]| {
+                let mut cells = [thread.requirement.name.clone(), thread.requirement.text.clone()]
+                    .into_iter()
+                    .chain(rest);
+                std::array::from_fn(|_| cells.next().unwrap_or_default())
+            };
+            for Link { kind, name, span, cases, result, weight } in &thread.links {
+                let ids = |failed: bool| {
+                    Vec::from_iter(
+                        cases.iter().filter(|it| !failed || it.has_failed()).map(|it| &*it.test.id),
+                    )
+                    .join(", ")
+                };
+                let place = span.map(|span| self.model.place(span).to_string()).unwrap_or_default();
+                let gap = if weight.is_some() { "yes" } else { "" };
+                rows.push(row([
+                    (*kind).into(),
+                    (*name).into(),
+                    place,
+                    ids(false),
+                    ids(true),
+                    (*result).into(),
+                    gap.into(),
+                ]));
+            }
+            if thread.links.iter().all(|link| link.kind == "check") {
+                rows.push(row(["", "", "", "", "", &thread.gaps()[0].1, "yes"].map(String::from)));
+            }
+        }
+        let rows = rows.into_iter().map(|row| row.map(Cell::Text).into()).collect();
+        table::csv(&Table { name: "Traceability", rows })
+    }
+}
+
+/// A verdict in a word or two, and how much is wrong with it.
+pub fn standing(verdict: &Verdict) -> (&'static str, Option<Weight>) {
+    match verdict {
+        Verdict::Holds => ("holds", None),
+        Verdict::HoldsUpTo(_) => ("holds within --max-faults", Some(Weight::Gap)),
+        Verdict::Violated(_) => ("violated", Some(Weight::Wrong)),
+        Verdict::Unknown(_) => ("unknown", Some(Weight::Unknown)),
+    }
+}

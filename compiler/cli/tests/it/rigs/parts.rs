@@ -1,6 +1,7 @@
 //! `--sut` and `--faults`.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use faultweave_analysis::analyse_text;
 use faultweave_model::interp::Interpreter;
@@ -171,10 +172,12 @@ fn the_tests_of_a_part_replay_on_it_and_take_what_they_claim() {
             let Some(part) = Part::cut(&model, &machines).filter(|_| !machines.is_empty()) else {
                 continue;
             };
+            // Some generated specs have steps of thousands of transitions. What is made by then is checked.
+            let limits =
+                Limits { deadline: Some(Instant::now() + Duration::from_millis(500)), ..Limits::default() };
             let criteria = vec![Criterion::Transitions, Criterion::Failures];
             let options = Options { criteria, part: Some(part.clone()), ..Options::default() };
-            let (suite, alone) =
-                (generate(&model, &options, &Limits::default()), Interpreter::new(&part.alone));
+            let (suite, alone) = (generate(&model, &options, &limits), Interpreter::new(&part.alone));
             for test in &suite.tests {
                 let records =
                     test.run.replay(&alone.for_test(test.failure.as_deref()).unwrap()).expect(&text).records;

@@ -82,12 +82,18 @@ impl Graph {
     }
 
     /// Makes one edge, with all their lines, of those that have the same ends and stroke.
+    /// A node has room for one loop, so its loops are joined whatever their strokes.
     pub fn bundle(&mut self) {
-        let mut bundles = IndexMap::<_, Vec<Line>>::new();
+        let mut bundles = IndexMap::new();
         for Edge { from, to, stroke, label } in self.edges.drain(..) {
-            bundles.entry((from, to, stroke)).or_default().extend(label);
+            let key = (from, to, (from != to).then_some(stroke));
+            let bundle = bundles.entry(key).or_insert(Edge { from, to, stroke, label: Vec::new() });
+            bundle.label.extend(label);
+            if bundle.stroke != stroke {
+                bundle.stroke = Stroke::Plain;
+            }
         }
-        bundles.into_iter().for_each(|((from, to, stroke), label)| self.connect(from, to, stroke, label));
+        self.edges = bundles.into_values().collect();
     }
 
     /// The nodes directly inside each node, and last those that are inside none.

@@ -5,7 +5,10 @@ use std::collections::HashMap;
 use faultweave_model::ir::*;
 
 use crate::graph::{Graph, Shape, Stroke};
-use crate::text::{Line, code, commas, duration};
+use crate::text::{Line, Tone, code, commas, duration};
+
+/// A guard has a line of its own unless it makes one shorter than this with its trigger.
+const SHORT_LINE: usize = 36;
 
 /// The states and transitions of a machine.
 pub fn graph(model: &Model, id: MachineId) -> Graph {
@@ -27,9 +30,7 @@ pub fn graph(model: &Model, id: MachineId) -> Graph {
 
     let (turns, blockers, mut anywhere) = (turns(model, machine), blockers(model), None);
     if !turns.is_empty() {
-        graph.caption.push(Line::faint(
-            "Where a state has several transitions for one trigger, [1] is tried before [2].",
-        ));
+        graph.caption.push(Line::faint("Of transitions with one trigger, [1] is tried before [2]."));
     }
     for (id, transition) in model.transitions.iter_enumerated().filter(|(_, it)| it.machine == id) {
         let mut label = transition_label(model, transition, turns.get(&id).copied());
@@ -119,11 +120,46 @@ fn state_label(model: &Model, state: &State) -> Vec<Line> {
     lines
 }
 
-fn actions(model: &Model, lead: &str, block: &[Stmt]) -> Option<Line> {
-    let statements = block.iter().map(|stmt| code(model, stmt.span).trim_end_matches(';').to_owned());
-    block
-        .first()
-        .map(|first| Line::faint(format!("{lead} {}", Vec::from_iter(statements).join("; "))).at(first.span))
+/// A line for each statement, the first after `lead`.
+fn actions(model: &Model, lead: &str, block: &[Stmt]) -> Vec<Line> {
+    let mut lines = Vec::new();
+    statements(model, block, 1, &mut lines);
+    if let Some(first) = lines.first_mut() {
+        first.text = format!("{lead} {}", first.text);
+    }
+    lines
+}
+
+fn statements(model: &Model, block: &[Stmt], depth: usize, lines: &mut Vec<Line>) {
+    for (at, stmt) in block.iter().enumerate() {
+        let line = |text: &str| Line { depth, ..Line::faint(text).at(stmt.span) };
+        let (opening, body, otherwise) = match &stmt.kind {
+            StmtKind::If(condition, then, otherwise)
+                if then.len() > 1 || !otherwise.is_empty() || then.iter().any(has_block) =>
+            {
+                (format!("if {} {{", code(model, condition.span)), then, &otherwise[..])
+            }
+            StmtKind::For(_, body) if !body.is_empty() => {
+                (code(model, Span { end: body[0].span.start, ..stmt.span }), body, &[][..])
+            }
+            _ => {
+                let end = if at + 1 < block.len() && !has_block(stmt) { ";" } else { "" };
+                lines.push(line(&format!("{}{end}", code(model, stmt.span).trim_end_matches(';'))));
+                continue;
+            }
+        };
+        lines.push(line(&opening));
+        statements(model, body, depth + 1, lines);
+        if !otherwise.is_empty() {
+            lines.push(line("} else {"));
+            statements(model, otherwise, depth + 1, lines);
+        }
+        lines.push(line("}"));
+    }
+}
+
+fn has_block(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::If(..) | StmtKind::For(..))
 }
 
 /// `[2] label: trigger if guard`, and below it `/ statements`.
@@ -146,10 +182,14 @@ fn transition_label(model: &Model, transition: &Transition, turn: Option<usize>)
             format!("when {} for {}", code(model, condition.span), duration(model, *wait))
         }
     });
-    words.extend(transition.guard.iter().map(|guard| format!("if {}", code(model, guard.span))));
-    let line =
-        if transition.fault.is_some() { Line::fault(words.join(" ")) } else { Line::plain(words.join(" ")) };
-    [line.at(transition.span)].into_iter().chain(actions(model, "/", &transition.body)).collect()
+    let mut lines = vec![words.join(" ")];
+    match transition.guard.as_ref().map(|guard| format!("if {}", code(model, guard.span))) {
+        Some(guard) if lines[0].len() + guard.len() < SHORT_LINE => lines[0] += &format!(" {guard}"),
+        guard => lines.extend(guard),
+    }
+    let tone = if transition.fault.is_some() { Tone::Fault } else { Tone::Plain };
+    let lines = lines.into_iter().map(|text| Line::new(tone, text).at(transition.span));
+    lines.chain(actions(model, "/", &transition.body)).collect()
 }
 
 /// The place of each transition among those that are declared beside it and compete for one offer, if any do.

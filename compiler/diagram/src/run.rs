@@ -176,6 +176,10 @@ impl Teller<'_> {
         let fault = &self.interp.model.faults[fault];
         let line =
             Line::fault(format!("{} {} by {}", sent.label.text, tampered(tamper), fault.name)).at(fault.span);
+        if matches!(tamper, Tamper::Corrupt(_)) {
+            // Its new arguments show when it arrives.
+            sent.label = Line::plain(&self.interp.model.events[sent.event].name).at(sent.label.span);
+        }
         if matches!(tamper, Tamper::Delay(_)) && sent.from != Lane::Delayed {
             self.arrow(std::mem::replace(&mut sent.from, Lane::Delayed), Lane::Delayed, line);
         } else {

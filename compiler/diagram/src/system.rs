@@ -35,16 +35,16 @@ struct Builder<'m> {
     lines: IndexSet<(usize, usize, Stroke, Line)>,
     senders: IndexMap<EventId, IndexSet<End>>,
     receivers: IndexMap<EventId, IndexSet<End>>,
-    /// What faults do to each event, and the faults that act on each party.
+    /// What faults do to each event, and the faults that act on each party or that it asks about.
     tampers: IndexMap<EventId, Vec<Line>>,
     faults: IndexMap<Party, IndexSet<FaultId>>,
     /// The expressions whose reads are still to be drawn.
     unread: Vec<(End, &'m Expr)>,
 }
 
-/// The machines of `model`, without its mitigations.
+/// The machines of `model`, and the bodies of its mitigations.
 pub fn graph(model: &Model) -> Graph {
-    let parties = model.behaviour().map(|(id, _)| Party::Machine(id)).collect();
+    let parties = model.machines.indices().map(Party::Machine).collect();
     let (lines, senders, receivers, tampers, faults, unread) = Default::default();
     let mut builder = Builder { model, parties, lines, senders, receivers, tampers, faults, unread };
     builder.survey_machines();
@@ -57,13 +57,13 @@ pub fn graph(model: &Model) -> Graph {
 impl<'m> Builder<'m> {
     fn survey_machines(&mut self) {
         let model = self.model;
-        for (id, machine) in model.behaviour() {
+        for (id, machine) in model.machines.iter_enumerated() {
             for state in machine.states.iter().map(|&state| &model.states[state]) {
                 self.survey_block((Party::Machine(id), None), &state.entry);
                 self.survey_block((Party::Machine(id), None), &state.exit);
             }
         }
-        for (_, transition) in model.behaviour_transitions() {
+        for transition in &model.transitions {
             let end = (Party::Machine(transition.machine), transition.fault);
             if let Trigger::On(Stimulus::Event(event)) = transition.trigger {
                 self.receivers.entry(event).or_default().insert(end);
@@ -72,8 +72,8 @@ impl<'m> Builder<'m> {
             self.survey_block(end, &transition.body);
         }
         for signal in &model.signals {
-            let machine = signal.machine.filter(|&machine| model.machines[machine].mitigation.is_none());
-            self.unread.extend(machine.map(|machine| ((Party::Machine(machine), None), &signal.value)));
+            self.unread
+                .extend(signal.machine.map(|machine| ((Party::Machine(machine), None), &signal.value)));
         }
     }
 
@@ -90,6 +90,9 @@ impl<'m> Builder<'m> {
         let model = self.model;
         for (id, fault) in model.faults.iter_enumerated() {
             for effect in &fault.effects {
+                if let EffectKind::Override(signal, value) = &effect.kind {
+                    self.unread.push(((self.owner(*signal), Some(id)), value));
+                }
                 let victim = match &effect.kind {
                     EffectKind::Override(signal, _) | EffectKind::Hold(signal) => self.owner(*signal),
                     EffectKind::Block(it) | EffectKind::Extra(it) => {
@@ -198,9 +201,7 @@ impl<'m> Builder<'m> {
                         );
                     }
                 }
-                ExprKind::Active(pick) => reads.extend(
-                    pick.options().iter().map(|&it| (Party::Fault(it), "active", model.faults[it].span)),
-                ),
+                ExprKind::Active(pick) => self.faults.entry(end.0).or_default().extend(pick.options()),
                 ExprKind::Len(it) => reads.push((Party::Channel(*it), "len", model.channels[*it].span)),
                 ExprKind::Call(function, _) => further.push((end, &model.functions[*function].body)),
                 _ => {}
@@ -235,6 +236,9 @@ impl<'m> Builder<'m> {
                     deadline.map(|it| format!(", within {}", duration(model, it))).unwrap_or_default();
                 other(name, *span, &format!("channel of {capacity}{within}"))
             }
+            Party::Machine(id) if model.machines[id].mitigation.is_some() => {
+                other(&model.machines[id].name, model.machines[id].span, "mitigation")
+            }
             Party::Machine(id) => {
                 let Machine { name, title, role, span, .. } = &model.machines[id];
                 let role = role.map(|role| match role {
@@ -266,9 +270,6 @@ impl<'m> Builder<'m> {
         graph.bundle();
         if graph.edges.iter().any(|edge| edge.stroke == Stroke::Read) {
             graph.caption.push(Line::faint("A dotted arrow leads from a value to what reads it."));
-        }
-        if self.model.behaviour().count() < self.model.machines.len() {
-            graph.caption.push(Line::faint("Mitigations have diagrams of their own."));
         }
         graph
     }

@@ -24,6 +24,8 @@ pub struct Line {
     pub tone: Tone,
     /// Where a click on it leads.
     pub span: Span,
+    /// How deep it is in a block of statements; 0 if it is no statement.
+    pub depth: usize,
 }
 
 impl Line {
@@ -38,7 +40,7 @@ impl Line {
             _ if unfit(c) => char::REPLACEMENT_CHARACTER,
             _ => c,
         };
-        Line { text: text.as_ref().chars().map(shown).collect(), tone, span: Span::NONE }
+        Line { text: text.as_ref().chars().map(shown).collect(), tone, span: Span::NONE, depth: 0 }
     }
 
     pub fn name(text: impl AsRef<str>) -> Line {

@@ -17,7 +17,6 @@ pub fn graph(model: &Model, id: TreeId) -> Graph {
         .iter()
         .flat_map(|group| group.members.iter().map(move |&fault| (fault, group)))
         .collect();
-    // A node that a condition only names is drawn too, so that the condition can be read.
     let own = model.nodes.iter_enumerated().filter(|(_, node)| node.tree == Some(id) && node.name.is_some());
     let mut found = IndexSet::new();
     for root in [tree.top].into_iter().chain(own.map(|(id, _)| id)) {

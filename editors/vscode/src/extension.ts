@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Preview } from "./preview/panel";
 import { Reports } from "./reports";
 import { Server } from "./server";
 import { adapterArguments, openSuite, runCommand, suiteArguments, taskProvider } from "./tasks";
@@ -16,6 +17,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     runTests: () => runCommand(server, "run", adapterArguments),
     verify: () => runCommand(server, "verify"),
     causes: () => runCommand(server, "causes"),
+    preview: () => Preview.open(context, server),
     restart: () => server.restart(),
   };
   context.subscriptions.push(

@@ -1,9 +1,15 @@
 // The connection to `faultweave lsp`.
 
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
+import { LanguageClient, type Location } from "vscode-languageclient/node";
+import type { Drawing } from "./preview/messages";
 import { findProgram } from "./program";
 import type { Reports } from "./reports";
+
+/** A drawing, with the place that each `data-link` in it stands for. */
+export interface Diagram extends Drawing {
+  links: (Location | null)[];
+}
 
 export class Server {
   private client: LanguageClient | undefined;
@@ -31,6 +37,16 @@ export class Server {
     await this.latest;
     const found = await this.client?.sendRequest<string[] | null>("faultweave/entries", { uri: file.toString() });
     return found?.length ? found.map((uri) => vscode.Uri.parse(uri)) : [file];
+  }
+
+  /** The diagram of what is declared at `cursor`, or else the one called `id`; null while the spec has errors. */
+  async diagram(file: vscode.Uri, id?: string, cursor?: vscode.Position): Promise<Diagram | null> {
+    await this.latest;
+    if (this.client === undefined) {
+      throw new Error("The language server is not running.");
+    }
+    const position = cursor && this.client.code2ProtocolConverter.asPosition(cursor);
+    return this.client.sendRequest<Diagram | null>("faultweave/diagram", { uri: file.toString(), id, position });
   }
 
   /** The client shows its own failures, so they are only logged here. */

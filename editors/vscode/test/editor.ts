@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import which from "which";
+import { LAMP, usePreview } from "./preview";
 import { withWorkbench, type Workbench } from "./workbench";
 
 const MACHINES = `import "safety.weave"
@@ -121,6 +122,7 @@ async function tour(editor: Workbench): Promise<void> {
     await editor.see(".tab.active", "burner.suite.json");
     assert.ok(JSON.parse(fs.readFileSync(path.join(editor.folder, "burner.suite.json"), "utf8")).tests.length > 0);
   });
+  await step("the preview follows the text and the theme, and leads back to the source", () => usePreview(editor));
   await step("the problem matcher reads a diagnostic", async () => {
     const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
     fs.writeFileSync(path.join(editor.folder, "bad.weave"), "hazard H = nothing\n");
@@ -133,6 +135,7 @@ async function tour(editor: Workbench): Promise<void> {
 const files = {
   "burner.weave": MACHINES,
   "safety.weave": SAFETY,
+  "lamp.weave": LAMP,
   "adapter.py": ADAPTER,
   ".vscode/settings.json": JSON.stringify({ "faultweave.adapter": ["python3", "adapter.py"] }),
 };

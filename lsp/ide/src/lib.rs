@@ -17,6 +17,7 @@ mod imports;
 pub mod inlay_hints;
 mod navigation;
 pub mod outline;
+pub mod preview;
 mod rename;
 pub mod signature;
 mod snapshot;

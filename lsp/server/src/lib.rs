@@ -11,6 +11,7 @@
 
 mod capabilities;
 mod convert;
+mod diagram;
 mod documents;
 mod outbox;
 mod positions;

@@ -19,6 +19,7 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer, LspService, Server};
 
 use crate::capabilities::{Agreement, SHOW_REPORT, file_watchers};
+use crate::diagram;
 use crate::outbox::{Outbox, deliver};
 use crate::session::{Failure, Queue, Session};
 use crate::view::View;
@@ -48,6 +49,7 @@ pub fn serve(disk: Disk) -> io::Result<Ending> {
         Backend { client, queue, agreement: OnceLock::new(), reports: Mutex::default() }
     })
     .custom_method("faultweave/entries", Backend::entries)
+    .custom_method("faultweave/diagram", Backend::diagram)
     .finish();
 
     // `serve` outlasts `exit` for as long as stdin stays open.
@@ -149,6 +151,14 @@ impl Backend {
             view.snapshot.entries(file).into_iter().map(|it| view.uri(it)).collect()
         })
         .await
+    }
+
+    /// A diagram of a file's system; `None` while that has errors.
+    async fn diagram(&self, params: diagram::Params) -> Result<Option<Value>> {
+        let document = TextDocumentIdentifier::new(params.uri.clone());
+        let job = self.in_file(document, move |view, file| diagram::Job::new(view, file, &params)).await?;
+        // A reader would hold up the next edit for as long as the layout takes.
+        tokio::task::spawn_blocking(|| job.map(diagram::Job::run)).await.map_err(|_| Error::internal_error())
     }
 
     /// Writes a report to a file that lasts as long as the server.

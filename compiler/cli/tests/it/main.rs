@@ -2,6 +2,7 @@
 
 mod annotations;
 mod check;
+mod diagram;
 mod diff;
 mod examples;
 mod failures;

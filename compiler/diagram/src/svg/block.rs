@@ -39,7 +39,12 @@ fn advance(c: char, tone: Tone) -> f64 {
     thousandths / 1000.0 * EM * boldness
 }
 
-/// The width of a line in one row.
+/// The blank before a statement. It stops growing, so that a deep one still has room.
+pub fn indent(line: &Line) -> f64 {
+    line.depth.min(10) as f64 * 8.0
+}
+
+/// The width of a line in one row, without its indent.
 pub fn width(line: &Line) -> f64 {
     line.text.chars().map(|c| advance(c, line.tone)).sum()
 }
@@ -48,9 +53,10 @@ pub fn width(line: &Line) -> f64 {
 pub fn wrapped(lines: &[Line], room: f64) -> Vec<Line> {
     let mut rows = Vec::new();
     for line in lines {
-        let mut rest = line.text.trim();
+        let (mut rest, mut depth) = (line.text.trim(), line.depth);
         while !rest.is_empty() {
-            let mut used = 0.0;
+            let mut row = Line { text: String::new(), depth, ..*line };
+            let mut used = indent(&row);
             let overflow = rest.char_indices().find(|&(at, c)| {
                 used += advance(c, line.tone);
                 at > 0 && used > room && c != ' '
@@ -61,7 +67,10 @@ pub fn wrapped(lines: &[Line], room: f64) -> Vec<Line> {
                 let blank = fits.rfind(' ').filter(|&blank| blank > 1);
                 blank.or_else(|| fits.rfind(['_', '.', '(', ',', '-']).map(|mark| mark + 1)).unwrap_or(at)
             });
-            rows.push(Line { text: rest[..end].trim_end().to_owned(), tone: line.tone, span: line.span });
+            row.text += rest[..end].trim_end();
+            rows.push(row);
+            // The rest of a statement hangs further in than those inside it.
+            depth = if line.depth > 0 { line.depth + 2 } else { 0 };
             rest = rest[end..].trim_start();
         }
     }
@@ -83,7 +92,11 @@ impl Block {
             let more = rows.drain(MAX_ROWS..).count();
             rows.extend(wrapped(&[Line::fault(format!("and {more} more rows, not drawn"))], room));
         }
-        Block { width: rows.iter().map(width).fold(0.0, f64::max), height: rows.len() as f64 * ROW, rows }
+        Block {
+            width: rows.iter().map(|row| indent(row) + width(row)).fold(0.0, f64::max),
+            height: rows.len() as f64 * ROW,
+            rows,
+        }
     }
 
     pub fn of(line: &Line, room: f64) -> Block {

@@ -5,7 +5,7 @@
 use faultweave_model::ir::Span;
 use indexmap::IndexSet;
 
-use super::block::{Block, ROW, width};
+use super::block::{Block, ROW, indent, width};
 use crate::Picture;
 use crate::text::{Line, Tone};
 
@@ -146,7 +146,7 @@ impl Canvas {
 
     /// One row of text, by its upper left corner.
     fn row(&mut self, row: &Line, (left, top): Point) {
-        let length = width(row);
+        let (left, length) = (left + indent(row), width(row));
         self.cover_rect(Rect::below((left + length / 2.0, top), length, ROW));
         let class = match row.tone {
             Tone::Name => "name",
@@ -162,10 +162,12 @@ impl Canvas {
         );
     }
 
-    /// Text whose rows are each centred, around a point.
+    /// Text around a point. Its rows are each centred, unless it has statements: then only a name is.
     pub fn centred(&mut self, block: &Block, (x, y): Point) {
+        let has_statements = block.rows.iter().any(|row| row.depth > 0);
         for (at, row) in block.rows.iter().enumerate() {
-            self.row(row, (x - width(row) / 2.0, y - block.height / 2.0 + at as f64 * ROW));
+            let room = if has_statements && row.tone != Tone::Name { block.width } else { width(row) };
+            self.row(row, (x - room / 2.0, y - block.height / 2.0 + at as f64 * ROW));
         }
     }
 

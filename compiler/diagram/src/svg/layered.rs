@@ -2,6 +2,8 @@
 //!
 //! A state with states inside is a frame around them. Its first node is its heading, which its edges are laid out to.
 
+use std::collections::BTreeMap;
+
 use dagre::graph::GraphOptions;
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel};
@@ -27,6 +29,9 @@ const EDGE_ROOM: f64 = 220.0;
 /// The least room for each edge at a side of a node.
 const PORT: f64 = 12.0;
 
+/// The most room that is added between two layers.
+const MAX_SPREAD: f64 = 70.0;
+
 /// Where everything goes.
 pub struct Layout {
     pub nodes: Vec<Rect>,
@@ -35,6 +40,31 @@ pub struct Layout {
     pub labels: Vec<Rect>,
     /// The place of each edge in each layer between its ends.
     pub waypoints: Vec<Vec<Point>>,
+}
+
+impl Layout {
+    /// Moves the layers apart where edges go far sideways between them, since flat curves cannot be told apart.
+    fn spread(&mut self, graph: &Graph) {
+        // For the middle of each gap between layers, the room to add there.
+        let mut gaps = BTreeMap::<i64, f64>::new();
+        for (edge, between) in
+            graph.edges.iter().zip(&self.waypoints).filter(|(edge, _)| edge.from != edge.to)
+        {
+            let [from, to] = [edge.from, edge.to].map(|node| (self.nodes[node].x, self.nodes[node].y));
+            let points = Vec::from_iter([from].iter().chain(between).chain([&to]).copied());
+            for pair in points.windows(2) {
+                let room = gaps.entry(pair[0].1.midpoint(pair[1].1) as i64).or_default();
+                *room = room.max(((pair[0].0 - pair[1].0).abs() / 10.0 - 8.0).min(MAX_SPREAD));
+            }
+        }
+        let moved = |y: f64| y + gaps.range(..y as i64).map(|(_, room)| room).sum::<f64>();
+        self.nodes.iter_mut().chain(&mut self.labels).for_each(|rect| rect.y = moved(rect.y));
+        self.waypoints.iter_mut().flatten().for_each(|point| point.1 = moved(point.1));
+        for frame in self.frames.iter_mut().flatten() {
+            let (top, bottom) = (moved(frame.top()), moved(frame.bottom()));
+            *frame = Rect::below((frame.x, top), frame.width, bottom - top);
+        }
+    }
 }
 
 /// Draws a machine or a system.
@@ -47,7 +77,8 @@ pub fn layered(graph: &Graph) -> Picture {
     }
     let texts = Vec::from_iter(graph.nodes.iter().map(|node| Block::new(&node.label, NODE_ROOM)));
     let labels = Vec::from_iter(graph.edges.iter().map(|edge| Block::new(&edge.label, EDGE_ROOM)));
-    let Some(layout) = place(graph, &texts, &labels) else { return listing(graph) };
+    let Some(mut layout) = place(graph, &texts, &labels) else { return listing(graph) };
+    layout.spread(graph);
 
     let mut canvas = Canvas::default();
     for (node, frame) in graph.nodes.iter().zip(&layout.frames) {
@@ -126,7 +157,13 @@ fn place(graph: &Graph, texts: &[Block], labels: &[Block]) -> Option<Layout> {
     let ranksep = if compound { 40.0 } else { 56.0 };
     dagre::layout(
         &mut layers,
-        Some(LayoutOptions { nodesep: 36.0, edgesep: 18.0, ranksep, ..LayoutOptions::default() }),
+        Some(LayoutOptions {
+            nodesep: 36.0,
+            edgesep: 18.0,
+            ranksep,
+            tie_keep_first: true,
+            ..LayoutOptions::default()
+        }),
     );
 
     let rect = |key: String| {

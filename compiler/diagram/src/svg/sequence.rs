@@ -65,7 +65,15 @@ pub fn sequence(chart: &Chart) -> Picture {
                 canvas.rect(tag, 2.0, "gate rule", Span::NONE);
                 canvas.flush_left(text, (left + GAP, middle - text.height / 2.0));
             }
-            Some((Row::Remark(_), text)) => canvas.label(text, (left + GAP + text.width / 2.0, middle)),
+            Some((Row::Remark(_), text)) => {
+                canvas.rect(
+                    Rect::below((left + GAP + text.width / 2.0, top), text.width, text.height + 3.0),
+                    0.0,
+                    "paper",
+                    Span::NONE,
+                );
+                canvas.flush_left(text, (left + GAP, top + 1.5));
+            }
             Some((Row::Note(lane, lines), text)) => {
                 let rect = Rect {
                     x: xs[*lane],

@@ -41,9 +41,7 @@ pub fn tree(graph: &Graph) -> Picture {
     let Drawing { pages, canvas, .. } = drawing;
     let mut caption = graph.caption.clone();
     if pages.roots.iter().any(|&root| pages.uses[root] > 0) {
-        caption.push(Line::faint(
-            "A triangle stands for the part with its number, which is drawn further down.",
-        ));
+        caption.push(Line::faint("A triangle stands for the part with its number."));
     }
     if pages.left_out > 0 {
         let (left_out, all) = (pages.left_out, graph.nodes.len());

@@ -1,6 +1,7 @@
 //! `faultweave lsp`, over its real protocol. The features themselves are tested in `lsp/ide`.
 
 mod client;
+mod diagram;
 
 use std::fs;
 use std::process::Command;

@@ -43,12 +43,16 @@ fn nodes(graph: &Graph, children: &[Vec<usize>], parent: usize, indent: &str, ou
             Shape::Event(Symbol::Basic) => "shape=ellipse",
             Shape::Machine | Shape::Event(_) => "shape=box",
         };
-        let node = format!("n{id} [label={}, {shape}]\n", quoted(&graph.nodes[id].spelled_out()));
+        let node = format!(
+            "n{id} [label={}, {shape}]\n",
+            quoted(&graph.nodes[id].spelled_out(!children[id].is_empty()))
+        );
         if children[id].is_empty() {
             *out += &format!("{indent}{node}");
         } else {
+            let name = quoted(&graph.nodes[id].label[..1]);
             *out += &format!(
-                "{indent}subgraph cluster_{id} {{\n{indent}  label=\"\"\n{indent}  style=rounded\n{indent}  {node}"
+                "{indent}subgraph cluster_{id} {{\n{indent}  label={name}\n{indent}  style=rounded\n{indent}  {node}"
             );
             nodes(graph, children, id, &format!("{indent}  "), out);
             *out += &format!("{indent}}}\n");

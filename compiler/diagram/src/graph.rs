@@ -122,10 +122,14 @@ impl Node {
         self.label.first().map_or(Span::NONE, |line| line.span)
     }
 
-    /// Its label for a format that has no gate symbols, and so says the gate in a word.
-    pub fn spelled_out(&self) -> Vec<Line> {
+    /// Its label for a format that has no gate symbols or headings, and so says those in words.
+    pub fn spelled_out(&self, is_heading: bool) -> Vec<Line> {
         let word = if let Shape::Event(symbol) = &self.shape { symbol.word() } else { None };
-        self.label.iter().cloned().chain(word.map(Line::name)).collect()
+        let mut lines = Vec::from_iter(self.label.iter().cloned().chain(word.map(Line::name)));
+        if let Some(name) = lines.first_mut().filter(|_| is_heading) {
+            name.text += ", as a whole";
+        }
+        lines
     }
 }
 

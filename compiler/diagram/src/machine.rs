@@ -162,18 +162,18 @@ fn has_block(stmt: &Stmt) -> bool {
     matches!(stmt.kind, StmtKind::If(..) | StmtKind::For(..))
 }
 
+/// The label that a transition has in the spec. The id of one without ends in `#` and a number.
+fn own_label<'m>(model: &Model, transition: &'m Transition) -> Option<&'m str> {
+    let own = transition.id.strip_prefix(&model.machines[transition.machine].name)?.strip_prefix('.')?;
+    own.rsplit_once('#').is_none_or(|(_, number)| number.parse::<u32>().is_err()).then_some(own)
+}
+
 /// `[2] label: trigger if guard`, and below it `/ statements`.
 fn transition_label(model: &Model, transition: &Transition, turn: Option<usize>) -> Vec<Line> {
     let mut words = Vec::from_iter(turn.map(|turn| format!("[{turn}]")));
     words.extend(transition.fault.map(|fault| format!("fault {}:", model.faults[fault].name)));
     words.extend(transition.priority.then(|| "priority".into()));
-    // The id of a transition without a label ends in `#` and a number.
-    let own = transition
-        .id
-        .strip_prefix(&model.machines[transition.machine].name)
-        .and_then(|it| it.strip_prefix('.'));
-    let is_numbered = |id: &str| id.rsplit_once('#').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
-    words.extend(own.filter(|own| !is_numbered(own)).map(|label| format!("{label}:")));
+    words.extend(own_label(model, transition).map(|label| format!("{label}:")));
     words.push(match &transition.trigger {
         Trigger::On(_) | Trigger::When(_) => code(model, transition.trigger_span),
         Trigger::After(wait) => format!("after {}", duration(model, *wait)),
@@ -224,10 +224,11 @@ fn blockers(model: &Model) -> HashMap<TransitionId, Vec<Line>> {
     for fault in &model.faults {
         for effect in &fault.effects {
             if let EffectKind::Block(transition) = effect.kind {
+                let label = own_label(model, &model.transitions[transition]).unwrap_or_default();
                 lines
                     .entry(transition)
                     .or_default()
-                    .push(Line::fault(format!("blocked by {}", fault.name)).at(effect.span));
+                    .push(Line::fault(format!("{label} blocked by {}", fault.name)).at(effect.span));
             }
         }
     }

@@ -18,7 +18,8 @@ fn escaped(lines: &[Line]) -> String {
             };
             if is_safe { out.push(c) } else { out += &format!("#{};", u32::from(c)) }
         }
-        out
+        // A line with `direction` and one such as `TB` is taken for that statement.
+        out.replace("direction ", "direction#32;")
     };
     Vec::from_iter(lines.iter().map(escape)).join("<br>")
 }
@@ -50,7 +51,7 @@ pub fn graph(graph: &Graph) -> String {
 
 fn nodes(graph: &Graph, children: &[Vec<usize>], parent: usize, indent: &str, out: &mut String) {
     for &id in &children[parent] {
-        let label = escaped(&graph.nodes[id].spelled_out());
+        let label = escaped(&graph.nodes[id].spelled_out(!children[id].is_empty()));
         let node = match graph.nodes[id].shape {
             Shape::Start => format!("n{id}((\" \"))"),
             Shape::State => format!("n{id}(\"{label}\")"),
@@ -62,7 +63,8 @@ fn nodes(graph: &Graph, children: &[Vec<usize>], parent: usize, indent: &str, ou
         if children[id].is_empty() {
             *out += &format!("{indent}{node}\n");
         } else {
-            *out += &format!("{indent}subgraph s{id} [\" \"]\n{indent}  {node}\n");
+            let name = escaped(&graph.nodes[id].label[..1]);
+            *out += &format!("{indent}subgraph s{id} [\"{name}\"]\n{indent}  {node}\n");
             nodes(graph, children, id, &format!("{indent}  "), out);
             *out += &format!("{indent}end\n");
         }

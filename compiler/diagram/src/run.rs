@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use crate::chart::{Chart, Row};
 use crate::system::tampered;
-use crate::text::Line;
+use crate::text::{Line, code};
 
 /// Of a run with more steps than twice this, so many are drawn from each end.
 const STEPS_AT_EACH_END: usize = 150;
@@ -53,22 +53,50 @@ pub fn chart(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>)
     let mut stretches = interp.stretches(interp.blank(), &trace.steps, loop_start).peekable();
     for (number, scene) in scenes.iter().enumerate() {
         let next = scenes.get(number + 1).map_or(trace.steps.len(), |next| next.step);
-        let own = std::iter::from_fn(|| stretches.next_if(|(steps, _)| steps.start < next));
-        let Some((_, outcome)) = own.last() else { break };
+        let (mut end, mut alarms) = (Ok(before.clone()), IndexSet::new());
+        while let Some((steps, outcome)) = stretches.next_if(|(steps, _)| steps.start < next) {
+            let earlier = std::mem::replace(&mut end, outcome.end);
+            alarms.extend(self::alarms(
+                interp.model,
+                earlier.as_ref().ok().filter(|_| steps.start > 0),
+                &end,
+            ));
+        }
         if loop_start == Some(scene.step) {
             teller.rows.push(Row::Divider(Line::fault(format!("from step {number} on, over and over"))));
         }
         if !left_out.contains(&number) {
             teller.rows.push(Row::Divider(Line::name(format!("{number}. {}", scene.action))));
             teller.step(&before, &trace.steps[scene.step], next - scene.step);
-            teller.results(scene, &before, &outcome.end);
+            teller.results(scene, &end);
+            teller.rows.extend(alarms.into_iter().map(Row::Remark));
         } else if number == left_out.start {
             let text = format!("steps {number} to {} are not drawn", left_out.end - 1);
             teller.rows.push(Row::Divider(Line::fault(text)));
         }
-        before = outcome.end.unwrap_or(before);
+        before = end.unwrap_or(before);
     }
     teller.finish()
+}
+
+/// What has gone wrong in a step from `before`, which the start does not have.
+fn alarms(model: &Model, before: Option<&Config>, end: &Result<Config, Stop>) -> Vec<Line> {
+    let after = match end {
+        Ok(after) => after,
+        Err(Stop::Error(error)) => return vec![Line::fault(format!("error: {error}"))],
+        Err(_) => return vec![Line::fault("this step cannot be made, and the run ends")],
+    };
+    let became = |node: NodeId, value| {
+        after.nodes[node].value == value && before.is_none_or(|it| it.nodes[node].value != value)
+    };
+    let reached = model.all_hazards().filter(|&(_, node)| became(node, true));
+    let reached = reached.map(|(claim, _)| Line::fault(format!("{} is reached", claim.name)).at(claim.span));
+    let broken = model.invariants.iter().filter(|it| became(it.node, false));
+    reached
+        .chain(
+            broken.map(|it| Line::fault(format!("invariant {} is false", it.claim.name)).at(it.claim.span)),
+        )
+        .collect()
 }
 
 impl Teller<'_> {
@@ -97,7 +125,10 @@ impl Teller<'_> {
         let (model, first_row) = (self.interp.model, self.rows.len());
         self.states.clone_from(&before.states);
         if *action == Move::Start {
-            for (id, machine) in model.behaviour() {
+            let more = model.behaviour().skip(MAX_ROWS_OF_STEP).count();
+            let unseen = Line::fault(format!("the initial states of {more} machines are not drawn"));
+            self.rows.extend((more > 0).then_some(Row::Remark(unseen)));
+            for (id, machine) in model.behaviour().take(MAX_ROWS_OF_STEP) {
                 let state = &model.states[model.initial_leaf(machine.initial)];
                 self.note(Lane::Machine(id), Line::plain(&state.name).at(state.span));
             }
@@ -204,6 +235,11 @@ impl Teller<'_> {
             }
             None => format!("stays in {from}"),
         };
+        // An arrow shows the event that a transition is taken on, but nothing shows another trigger.
+        let text = match transition.trigger {
+            Trigger::On(Stimulus::Event(_)) => text,
+            _ => format!("{}: {text}", code(model, transition.trigger_span)),
+        };
         let line = match transition.fault {
             Some(fault) => Line::fault(format!("{text}, by {}", model.faults[fault].name)),
             None => Line::plain(text),
@@ -212,36 +248,28 @@ impl Teller<'_> {
     }
 
     /// Tells what is different once a scene is over.
-    fn results(&mut self, scene: &Scene, before: &Config, end: &Result<Config, Stop>) {
-        let model = self.interp.model;
-        // A mitigation's rule moves machines without a transition.
-        for (machine, &state) in end.iter().flat_map(|after| after.states.iter_enumerated()) {
-            if self.states[machine] != state {
-                let State { name, span, .. } = &model.states[state];
-                self.note(Lane::Machine(machine), Line::plain(format!("is in {name}")).at(*span));
-            }
-        }
+    fn results(&mut self, scene: &Scene, end: &Result<Config, Stop>) {
+        // A mitigation's rule moves machines without a transition, and so does the part of a step that is not drawn.
+        let states = end.iter().flat_map(|after| after.states.iter_enumerated());
+        let moved =
+            states.filter(|&(machine, &state)| self.states[machine] != state).map(|(machine, &state)| {
+                let State { name, span, .. } = &self.interp.model.states[state];
+                (Some(Lane::Machine(machine)), Line::plain(format!("is in {name}")).at(*span))
+            });
         let is_undrawn =
             |kind| matches!(kind, HappeningKind::Choice | HappeningKind::Value | HappeningKind::Gate);
         let undrawn = scene.events.iter().filter(|event| is_undrawn(event.kind));
-        self.rows.extend(undrawn.map(|event| Row::Remark(Line::faint(&event.text).at(event.span))));
-        let mut alarm = |text: String, span| self.rows.push(Row::Remark(Line::fault(text).at(span)));
-        match end {
-            Ok(after) => {
-                let rose = |node: NodeId| after.nodes[node].value && !before.nodes[node].value;
-                let fell =
-                    |node: NodeId| !after.nodes[node].value && (before.nodes[node].value || scene.step == 0);
-                for (claim, _) in model.all_hazards().filter(|&(_, node)| rose(node)) {
-                    alarm(format!("{} is reached", claim.name), claim.span);
-                }
-                for Invariant { claim, .. } in
-                    model.invariants.iter().filter(|invariant| fell(invariant.node))
-                {
-                    alarm(format!("invariant {} is false", claim.name), claim.span);
-                }
+        let mut changes =
+            Vec::from_iter(moved.chain(undrawn.map(|it| (None, Line::faint(&it.text).at(it.span)))));
+        if changes.len() > MAX_ROWS_OF_STEP {
+            let more = changes.drain(MAX_ROWS_OF_STEP..).count();
+            changes.push((None, Line::fault(format!("{more} more changes are not drawn"))));
+        }
+        for (lane, line) in changes {
+            match lane {
+                Some(lane) => self.note(lane, line),
+                None => self.rows.push(Row::Remark(line)),
             }
-            Err(Stop::Error(error)) => alarm(format!("error: {error}"), Span::NONE),
-            Err(_) => alarm("this step cannot be made, and the run ends".into(), Span::NONE),
         }
     }
 

@@ -11,6 +11,9 @@ use crate::text::{Line, duration};
 /// A message with more pairs of sender and receiver than this gets a node of its own.
 const MAX_PAIRS: usize = 4;
 
+/// Arrays of machines that all read each other make far more lines than the spec has. Those beyond this many are not drawn.
+const MAX_LINES: usize = 20_000;
+
 /// What can have a node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Party {
@@ -121,6 +124,9 @@ impl<'m> Builder<'m> {
     }
 
     fn connect(&mut self, from: Party, to: Party, stroke: Stroke, line: Line) {
+        if self.lines.len() == MAX_LINES {
+            return;
+        }
         let (from, to) = (self.parties.insert_full(from).0, self.parties.insert_full(to).0);
         self.lines.insert((from, to, stroke, line));
     }
@@ -182,7 +188,7 @@ impl<'m> Builder<'m> {
     fn draw_reads(&mut self) {
         let (model, mut followed) = (self.model, HashSet::<(End, *const Expr)>::new());
         self.unread.reverse();
-        while let Some((end, root)) = self.unread.pop() {
+        while let Some((end, root)) = self.unread.pop().filter(|_| self.lines.len() < MAX_LINES) {
             let (mut reads, mut further) = (Vec::new(), Vec::new());
             root.walk(&mut |expr| match &expr.kind {
                 ExprKind::Var(pick) => reads.extend(pick.options().iter().map(|&var| {
@@ -258,6 +264,11 @@ impl<'m> Builder<'m> {
 
     fn finish(self) -> Graph {
         let mut graph = Graph::default();
+        if self.lines.len() == MAX_LINES {
+            graph.caption.push(Line::fault(format!(
+                "Only the first {MAX_LINES} ways of events and values are drawn."
+            )));
+        }
         for party in &self.parties {
             let (shape, mut label) = self.describe(*party);
             let faults = self.faults.get(party).into_iter().flatten().map(|&fault| &self.model.faults[fault]);

@@ -22,6 +22,9 @@ const MAX_ELEMENTS: usize = 160;
 /// The same for the depth of nesting, with which the number of layers multiplies.
 const MAX_NESTING: usize = 6;
 
+/// The same for the width that the layout turns out to have.
+const MAX_WIDTH: f64 = 4000.0;
+
 /// The room for a row of text in a node, and on an edge.
 pub const NODE_ROOM: f64 = 280.0;
 const EDGE_ROOM: f64 = 220.0;
@@ -43,6 +46,10 @@ pub struct Layout {
 }
 
 impl Layout {
+    fn is_legible(&self) -> bool {
+        self.nodes.iter().chain(&self.labels).all(|rect| rect.right() <= MAX_WIDTH)
+    }
+
     /// Moves the layers apart where edges go far sideways between them, since flat curves cannot be told apart.
     fn spread(&mut self, graph: &Graph) {
         // For the middle of each gap between layers, the room to add there.
@@ -77,7 +84,9 @@ pub fn layered(graph: &Graph) -> Picture {
     }
     let texts = Vec::from_iter(graph.nodes.iter().map(|node| Block::new(&node.label, NODE_ROOM)));
     let labels = Vec::from_iter(graph.edges.iter().map(|edge| Block::new(&edge.label, EDGE_ROOM)));
-    let Some(mut layout) = place(graph, &texts, &labels) else { return listing(graph) };
+    let Some(mut layout) = place(graph, &texts, &labels).filter(Layout::is_legible) else {
+        return listing(graph);
+    };
     layout.spread(graph);
 
     let mut canvas = Canvas::default();

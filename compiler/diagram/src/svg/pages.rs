@@ -24,6 +24,8 @@ pub struct Pages<'g> {
     pub roots: Vec<usize>,
     /// The number of the part that a node begins, from 1.
     pub numbers: Vec<Option<usize>>,
+    /// For a node that begins a part, the number of the first part that has its transfer symbol.
+    pub origins: Vec<Option<usize>>,
     /// How many nodes are in no part that is drawn.
     pub left_out: usize,
 }
@@ -37,7 +39,16 @@ impl<'g> Pages<'g> {
             uses[edge.to] += 1;
         }
         let (columns, is_cut, numbers) = (vec![1; count], vec![false; count], vec![None; count]);
-        let mut pages = Pages { inputs, uses, columns, is_cut, roots: Vec::new(), numbers, left_out: 0 };
+        let mut pages = Pages {
+            inputs,
+            uses,
+            columns,
+            is_cut,
+            roots: Vec::new(),
+            origins: vec![None; count],
+            numbers,
+            left_out: 0,
+        };
         pages.cut();
         pages.number();
         pages
@@ -111,6 +122,7 @@ impl<'g> Pages<'g> {
                     if !self.is_cut[node] {
                         pending.extend(self.inputs[node].iter().rev().map(|edge| edge.to));
                     } else if !is_met[node] {
+                        self.origins[node] = Some(self.roots.len());
                         due.push(node);
                     }
                     is_met[node] = true;

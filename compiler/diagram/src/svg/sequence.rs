@@ -24,7 +24,7 @@ pub fn sequence(chart: &Chart) -> Picture {
     let names = Vec::from_iter(chart.lanes.iter().map(|name| Block::of(name, ROOM)));
     let names_height = names.iter().map(|name| name.height).fold(ROW, f64::max) + 2.0 * GAP;
     let height = |band: &Band<'_>| match band {
-        None => names_height + GAP,
+        None => names_height + 2.0 * GAP,
         Some((Row::Remark(_), text)) => text.height + 3.0,
         Some((_, text)) => text.height + 2.0 * GAP + 2.0,
     };
@@ -43,13 +43,13 @@ pub fn sequence(chart: &Chart) -> Picture {
         (-names[0].width / 2.0 - 2.0 * GAP, xs[xs.len() - 1] + names[xs.len() - 1].width / 2.0 + 2.0 * GAP);
 
     let (mut canvas, mut top, bottom) = (Canvas::default(), 0.0, bands.iter().map(height).sum::<f64>() + GAP);
-    xs.iter().for_each(|&x| canvas.path(Path::from((x, 0.0)).line((x, bottom)), "rule dashed", Span::NONE));
+    xs.iter().for_each(|&x| canvas.path(Path::from((x, GAP)).line((x, bottom)), "rule dashed", Span::NONE));
     for band in &bands {
         let middle = top + height(band) / 2.0;
         match band {
             None => {
                 for ((name, line), &x) in names.iter().zip(&chart.lanes).zip(&xs) {
-                    let rect = Rect::below((x, top), name.width + 4.0 * GAP, names_height);
+                    let rect = Rect::below((x, top + GAP), name.width + 4.0 * GAP, names_height);
                     canvas.rect(rect, 0.0, "box", line.span);
                     canvas.centred(name, (x, rect.y));
                 }

@@ -56,10 +56,18 @@ impl Drawing<'_> {
     /// Begins a part other than the first, and gives the top of its first box.
     fn heading(&mut self, root: usize, top: f64) -> f64 {
         self.canvas.path(Path::from((-COLUMN, top)).line((COLUMN, top)), "rule", Span::NONE);
-        if self.pages.uses[root] == 0 {
+        let Some(origin) = self.pages.origins[root] else {
             self.canvas.centred(&Block::of(&Line::faint("an input of no gate"), BOX), (0.0, top + ROW));
             return top + 2.0 * ROW;
-        }
+        };
+        let origin = if origin == 1 { "the top part".into() } else { format!("part {origin}") };
+        let others = if self.pages.uses[root] > 1 {
+            format!(", and used {} times in all", self.pages.uses[root])
+        } else {
+            String::new()
+        };
+        let origin = Block::of(&Line::faint(format!("from {origin}{others}")), 2.0 * BOX);
+        self.canvas.flush_left(&origin, (COLUMN / 4.0, top + 2.0 * ROW));
         let below = top + ROW + symbols::height(&Symbol::Basic) + STEM;
         self.canvas.path(Path::from((0.0, top + ROW)).line((0.0, below)), "", Span::NONE);
         symbols::transfer(

@@ -157,12 +157,40 @@ fn a_chart_follows_each_message_past_the_faults() {
 }
 
 #[test]
+fn a_hazard_shows_even_if_it_is_over_before_the_wait_is() {
+    let model = model(
+        "tick 1s  hazard Three = M.n == 3
+         machine M { var n: 0..9 clamp = 0  initial state A { every 1s { n += 1 } } }",
+    );
+    let seen = check(&run_svg(&Interpreter::new(&model), &run(&[(Move::Tick, 8)]), None));
+    assert!(seen.has("M.n = 7 Three is reached"), "{:?}", seen.rows);
+}
+
+#[test]
+fn the_pictures_of_the_manual_are_those_of_today() {
+    let spec = ("a.weave", &include_bytes!("../../../../../examples/railroad/railroad.weave")[..]);
+    let causes = faultweave(&[spec], "causes a.weave --format json").1;
+    for (options, picture) in [
+        ("--of Controller", include_str!("../../../../../docs/images/machine.svg")),
+        ("--of Accident", include_str!("../../../../../docs/images/tree.svg")),
+        (
+            "--load c.json --run RoadExposed:gate_stuck_open",
+            include_str!("../../../../../docs/images/run.svg"),
+        ),
+    ] {
+        let drawn =
+            faultweave(&[spec, ("c.json", causes.as_bytes())], &format!("diagram a.weave {options}")).1;
+        assert!(drawn.lines().eq(picture.lines()), "draw it again: diagram railroad.weave {options}");
+    }
+}
+
+#[test]
 fn a_long_wait_is_one_step_and_a_long_run_says_what_is_left_out() {
     let model =
         model("tick 1ms  input go  machine M { initial state A { after 1000h -> B  on go }  state B }");
     let interp = Interpreter::new(&model);
     let seen = check(&run_svg(&interp, &run(&[(Move::Tick, 3_600_000_000)]), None));
-    assert!(seen.has("1. wait 3599999999ms") && seen.has("2. wait 1ms A → B"));
+    assert!(seen.has("1. wait 3599999999ms") && seen.has("2. wait 1ms after 1000h: A → B"));
     let seen = check(&run_svg(&interp, &run(&[(Move::Input(0.into(), Vec::new()), 1000)]), Some(999)));
     assert!(seen.has("steps 150 to 850 are not drawn") && seen.has("from step 999 on, over and over"));
 }
@@ -192,6 +220,15 @@ fn what_is_too_large_says_so() {
     let states: String = (1..300).map(|n| format!("state S{n} {{ on go -> S{} }}\n", n - 1)).collect();
     let seen = check(&svg(&model(&format!("input go  machine M {{ initial state S0\n{states} }}")), MACHINE));
     assert!(seen.has("too large for arrows") && seen.has("S299 → S298: on go"));
+
+    let crowd = model(
+        "input go(k: 0..999)
+         machine M[i: 0..999] { var n: bool = false  initial state S { on go(k) { n = !M[k].n } } }",
+    );
+    assert!(svg(&crowd, Subject::System).contains("Only the first 20000 ways"));
+    let press = (Move::Input(0.into(), vec![Value::Scalar(999)]), 1);
+    let chart = run_svg(&Interpreter::new(&crowd), &run(&[press]), None);
+    assert!(chart.contains("with 950 more transitions, is not drawn") && chart.contains("900 more changes"));
 }
 
 const NAME: &str = r#"</script>"'|\N&lt;#35;*a*"#;

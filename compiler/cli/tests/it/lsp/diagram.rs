@@ -32,7 +32,7 @@ fn a_diagram_follows_the_cursor_and_links_into_each_file() {
         &machine["links"][number.parse::<usize>().unwrap()]
     };
     assert_eq!(link("Früh")["range"]["start"], before("Früh"));
-    assert_eq!(link("blocked by stuck")["uri"], client.uri("faults.weave"));
+    assert_eq!(link("run blocked by stuck")["uri"], client.uri("faults.weave"));
 
     client.change("a.weave", 1, json!([{ "text": "machine {" }]));
     assert!(client.request("faultweave/diagram", json!({ "uri": uri })).is_null());

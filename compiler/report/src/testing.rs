@@ -37,7 +37,8 @@ pub enum Verdict {
 /// One test with all that is known of it.
 pub struct Case<'a> {
     pub test: &'a Test,
-    pub takes: &'a BTreeSet<TransitionId>,
+    /// Each transition that it takes, with the number of the step.
+    takes: &'a BTreeSet<(TransitionId, usize)>,
     /// Nothing if it was not run.
     pub outcome: Option<&'a Outcome>,
 }
@@ -45,7 +46,7 @@ pub struct Case<'a> {
 /// The tests of a report.
 pub struct Testing {
     pub(crate) suite: Suite,
-    takes: Vec<BTreeSet<TransitionId>>,
+    takes: Vec<BTreeSet<(TransitionId, usize)>>,
     /// For each test, its outcome if it has one; nothing if no results were given.
     pub(crate) outcomes: Option<Vec<Option<Outcome>>>,
 }
@@ -54,6 +55,16 @@ impl Case<'_> {
     /// Whether it was run and did not pass.
     pub fn has_failed(&self) -> bool {
         self.outcome.is_some_and(|outcome| outcome.verdict != Verdict::Pass)
+    }
+
+    pub fn takes(&self, transition: TransitionId) -> bool {
+        self.takes.range((transition, 0)..=(transition, usize::MAX)).next().is_some()
+    }
+
+    /// Whether it failed in a step that takes `transition`, or in no known step.
+    pub fn fails_at(&self, transition: TransitionId) -> bool {
+        let step = self.outcome.and_then(|outcome| outcome.step);
+        self.has_failed() && step.is_none_or(|step| self.takes.contains(&(transition, step)))
     }
 
     pub fn result(&self) -> &'static str {
@@ -76,7 +87,11 @@ impl Testing {
             let records = replayed
                 .map_err(|problem| format!("the spec disagrees with test `{}` {problem}", test.id))?
                 .records;
-            Ok(records.into_iter().flat_map(|record| record.taken).collect())
+            Ok(records
+                .iter()
+                .enumerate()
+                .flat_map(|(step, it)| it.taken.iter().map(move |&id| (id, step)))
+                .collect())
         });
         let takes = takes.collect::<Result<_, String>>()?;
         let outcomes = results.map(|results| join(&suite, results)).transpose()?;

@@ -27,10 +27,17 @@ pub struct Link<'a> {
 }
 
 impl<'a> Link<'a> {
-    fn tested(kind: &'static str, name: &'a str, span: Span, cases: Vec<Case<'a>>) -> Self {
+    fn tested(
+        kind: &'static str,
+        name: &'a str,
+        span: Span,
+        cases: Vec<Case<'a>>,
+        is_to_blame: impl Fn(&Case<'a>) -> bool,
+    ) -> Self {
         let (result, weight) = match () {
             () if cases.is_empty() => ("no test", Some(Weight::Gap)),
-            () if cases.iter().any(Case::has_failed) => ("fail", Some(Weight::Wrong)),
+            () if cases.iter().any(is_to_blame) => ("fail", Some(Weight::Wrong)),
+            () if cases.iter().any(Case::has_failed) => ("a test fails in another step", Some(Weight::Gap)),
             () if cases.iter().any(|case| case.outcome.is_none()) => ("not run", Some(Weight::Gap)),
             () => ("pass", None),
         };
@@ -44,7 +51,7 @@ impl Thread<'_> {
         let each = self
             .links
             .iter()
-            .filter_map(|it| Some((it.weight?, format!("{} {}: {}", it.kind, it.name, it.result))));
+            .filter_map(|it| Some((it.weight?, format!("{} `{}`: {}", it.kind, it.name, it.result))));
         let whole = match () {
             () if self.links.is_empty() => Some("nothing traces to it"),
             () if self.links.iter().all(|link| link.kind == "check") => {
@@ -71,12 +78,18 @@ impl Evidence<'_> {
             transitions.entry(&it.id).or_default().push(id);
         }
         for (name, copies) in transitions {
-            let cases = self.testing.cases().filter(|case| copies.iter().any(|id| case.takes.contains(id)));
-            links.push(Link::tested("transition", name, model.transitions[copies[0]].span, cases.collect()));
+            let cases = self.testing.cases().filter(|case| copies.iter().any(|&id| case.takes(id)));
+            links.push(Link::tested(
+                "transition",
+                name,
+                model.transitions[copies[0]].span,
+                cases.collect(),
+                |case| copies.iter().any(|&id| case.fails_at(id)),
+            ));
         }
         for row in model.failures.iter().filter(|row| row.traces.contains(&requirement)) {
             let cases = self.testing.cases().filter(|case| case.test.failure.as_ref() == Some(&row.name));
-            links.push(Link::tested("failure", &row.name, row.span, cases.collect()));
+            links.push(Link::tested("failure", &row.name, row.span, cases.collect(), Case::has_failed));
         }
         for check in self.verdicts.checks.iter().filter(|check| check.traces.contains(&requirement)) {
             let (result, weight) = standing(&check.verdict);

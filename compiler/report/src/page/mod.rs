@@ -45,9 +45,9 @@ fn table(headings: &[&str], body: Markup) -> Markup {
     html! { .wide { table { thead { tr { @for heading in headings { th { (heading) } } } } tbody { (body) } } } }
 }
 
-/// A diagram, which may be scrolled where it is wider than the page.
+/// A diagram that fits the page. A click shows it at its own size.
 fn figure(svg: String) -> Markup {
-    html! { figure { (PreEscaped(svg)) } }
+    html! { figure { label title="Click for the full size" { input type="checkbox"; (PreEscaped(svg)) } } }
 }
 
 impl Evidence<'_> {

@@ -3,17 +3,22 @@
 //! Results go to stdout or to `-o PATH`; everything else goes to stderr. Text may hold the styles
 //! of [`style`]: they reach a terminal unless `NO_COLOR` is set, and are left out anywhere else.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use atomic_write_file::AtomicWriteFile;
 use serde::Serialize;
 
 /// The version of every JSON object that a command prints.
 pub const JSON_FORMAT: u32 = 1;
+
+/// The files that no result may replace, by their canonical paths.
+static INPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Styles for text output, used as in `format!("{GOOD}pass{GOOD:#}")`.
 pub mod style {
@@ -144,10 +149,22 @@ fn write_stdout(mut stdout: impl Write, bytes: &[u8]) -> anyhow::Result<()> {
     }
 }
 
+/// Notes that the command reads `path`, so that [`write_file`] refuses to replace it.
+pub fn protect(path: &Path) {
+    let file = fs::canonicalize(path).ok().filter(|it| it.is_file());
+    INPUTS.lock().unwrap_or_else(PoisonError::into_inner).extend(file);
+}
+
 /// Replaces a file in one step, so that a crash or a full disk leaves its old contents.
 ///
 /// The file keeps its permissions, and a symbolic link keeps pointing at it.
 pub fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let is_input = |it: PathBuf| INPUTS.lock().unwrap_or_else(PoisonError::into_inner).contains(&it);
+    ensure!(
+        !fs::canonicalize(path).is_ok_and(is_input),
+        "{} is an input of this command, and was left as it is",
+        path.display()
+    );
     let replace = |target: &Path| {
         let mut file = AtomicWriteFile::open(target)?;
         file.write_all(bytes)?;

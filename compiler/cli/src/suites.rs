@@ -56,6 +56,7 @@ impl Source {
     pub fn stored<'m>(&self, model: &'m Model) -> anyhow::Result<(Subject<'m>, Option<Suite>)> {
         let asked = self.generation.sut.subject(model)?;
         let Some(path) = &self.suite else { return Ok((asked, None)) };
+        output::protect(path);
         let mut suite = read_suite(path)?;
         let has_changed = suite.model_hash.as_ref().is_some_and(|hash| *hash != model.hash());
         let renewal = format!("`faultweave tests --keep {}` brings it up to date", path.display());

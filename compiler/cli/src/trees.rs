@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use faultweave_formats::trees::Trees;
 use faultweave_formats::{Error, galileo, open_psa};
 use faultweave_model::Model;
-use faultweave_safety::trees::{DEFAULT_MISSION, stated_mission, translate};
+use faultweave_safety::trees::{DEFAULT_MISSION, disputed, stated_mission, translate};
 
 use crate::output;
 
@@ -65,6 +65,7 @@ pub fn read(files: &[PathBuf], mission: f64) -> anyhow::Result<Result<Trees, Err
     if let [file] = files
         && has_ending(file, "dft")
     {
+        output::protect(file);
         let bytes = fs::read(file).with_context(|| cannot_read(file))?;
         return Ok(galileo::read(&bytes).map_err(|cause| Error(format!("{}: {cause}", file.display()))));
     }
@@ -81,6 +82,11 @@ pub fn open_psa(model: &Model) -> anyhow::Result<String> {
         !model.trees.is_empty(),
         "the spec has no tree; `faultweave causes --tree` writes those that it implies"
     );
+    if let Some((event, [first, second])) = disputed(model) {
+        bail!(
+            "cannot export the trees: `{first}` and `{second}` have different figures for `{event}`, and the format has one for each event"
+        );
+    }
     let forest = translate(model, &Vec::from_iter(model.trees.indices())).forest;
     let (xml, warnings) = open_psa::write(&forest).context("cannot export the trees")?;
     warnings.iter().for_each(output::warning);
@@ -90,5 +96,6 @@ pub fn open_psa(model: &Model) -> anyhow::Result<String> {
 /// The canonical path of a file. An include must not lead to a device or a pipe, which might never end.
 fn regular(path: &Path) -> std::io::Result<PathBuf> {
     let path = path.canonicalize()?;
+    output::protect(&path);
     if path.is_file() { Ok(path) } else { Err(std::io::Error::other("it is not a regular file")) }
 }

@@ -37,6 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let (name, log): (_, Box<dyn Read + Send>) = if args.log == Path::new("-") {
         ("stdin".into(), Box::new(io::stdin()))
     } else {
+        output::protect(&args.log);
         let name = args.log.display().to_string();
         (name.clone(), Box::new(File::open(&args.log).with_context(|| format!("cannot read {name}"))?))
     };

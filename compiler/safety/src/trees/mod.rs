@@ -6,7 +6,7 @@ mod translate;
 use faultweave_fta::{Analysis, BetaGroup, Forest, Law, NodeId, Question};
 use faultweave_model::ir::{FaultId, Figure, Model};
 use faultweave_search::Limits;
-pub use translate::{Translation, translate};
+pub use translate::{Translation, disputed, translate};
 
 /// The hours of a mission that nothing states: one year.
 pub const DEFAULT_MISSION: f64 = 8760.0;

@@ -17,6 +17,8 @@ pub struct Translation {
     pub forest: Forest,
     /// What stands for each node of the model that they read.
     pub nodes: FxHashMap<NodeId, fta::NodeId>,
+    /// The basic event of each fault and condition.
+    events: Vec<(Source, fta::NodeId)>,
 }
 
 /// What an event is bound to.
@@ -88,7 +90,26 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
             node: nodes[&tree.top],
         });
     }
-    Translation { forest: it.forest, nodes }
+    let mut events = Vec::from_iter(it.events.into_iter().map(|(source, (id, _))| (source, id)));
+    events.sort_by_key(|&(_, id)| id);
+    Translation { forest: it.forest, nodes, events }
+}
+
+/// An event that has one figure in one tree and another in a second, with the names of those trees.
+pub fn disputed(model: &Model) -> Option<(String, [&str; 2])> {
+    let mut known = FxHashMap::<Source, (Law, &str)>::default();
+    for (id, tree) in model.trees.iter_enumerated() {
+        let Translation { forest, events, .. } = translate(model, &[id]);
+        for (source, event) in events {
+            let node = &forest.nodes[event];
+            let Some(law) = node.law().filter(|it| !matches!(it, Law::Unknown(_))) else { continue };
+            let (earlier, other) = known.entry(source).or_insert_with(|| (law.clone(), &tree.claim.name));
+            if earlier != law {
+                return Some((node.name.clone(), [other, &tree.claim.name]));
+            }
+        }
+    }
+    None
 }
 
 /// The fault that an event is, or is bound to.

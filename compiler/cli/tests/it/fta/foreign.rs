@@ -136,3 +136,18 @@ fn names_and_labels_stay_text() {
     let found = tree(&import("a.xml", &xml, "").0, "--list");
     assert_eq!(found["cut_sets"], json!([["if"], ["x'y"], ["a"]]));
 }
+
+#[test]
+fn trees_that_give_one_event_two_figures_are_not_exported() {
+    let export = |figure: &str| {
+        let spec = format!(
+            "fault f permanent probability 0.1 machine M {{ initial final state A }}
+            tree T {{ top = x event x = active(f) probability {figure} }}
+            tree U {{ top = y event y = active(f) }}"
+        );
+        faultweave(&[("a.weave", spec.as_bytes())], "export a.weave --to open-psa")
+    };
+    let (status, _, errors) = export("0.001");
+    assert!(status == 2 && errors.contains("`T` and `U` have different figures"), "{errors}");
+    assert_near(&trees("a.xml", &export("0.1").1, "")[1]["probability"], 0.1);
+}

@@ -110,3 +110,27 @@ fn a_filter_takes_ids_and_goals_and_must_match() {
         .expect(2)
         .says("matches no test");
 }
+
+#[test]
+fn a_result_never_replaces_an_input() {
+    let folder = Folder::pump();
+    folder.write("b.weave", "import \"a.weave\"");
+    folder.write("a.dft", "toplevel a; a lambda=1;");
+    folder.write("log.jsonl", "{\"reset\": true, \"outputs\": []}");
+    folder.faultweave("tests a.weave --cover transitions -o suite.json").expect(0);
+    folder.faultweave("causes a.weave --tree -o tree.weave");
+    folder.faultweave("export tree.weave --to open-psa -o a.xml").expect(0);
+    for (command, input) in [
+        ("causes a.weave --tree -o", "./a.weave"),
+        ("tests b.weave --cover states -o", "a.weave"),
+        ("export a.weave --suite suite.json --to csv -o", "suite.json"),
+        ("monitor a.weave log.jsonl -o", "log.jsonl"),
+        ("fta a.dft -o", "a.dft"),
+        ("fta a.xml -o", "a.xml"),
+    ] {
+        let before = folder.read(input);
+        folder.faultweave(&format!("{command} {input}")).expect(2).says("is an input of this command");
+        assert_eq!(folder.read(input), before);
+    }
+    folder.faultweave("tests a.weave --keep suite.json -o suite.json").expect(0);
+}

@@ -34,9 +34,9 @@ pub fn step(step: &Step) -> String {
     encode(&Move { action: &step.action, choices: &step.response.choices })
 }
 
-/// The request for some of a wait.
-pub fn wait(wait_ms: u64) -> String {
-    encode(&Action::Wait { wait_ms })
+/// The request for a wait that is not a whole step of the test.
+pub fn wait(wait_ms: u64, choices: &[Json]) -> String {
+    encode(&Move { action: &Action::Wait { wait_ms }, choices })
 }
 
 fn encode(request: &impl Serialize) -> String {

@@ -6,6 +6,10 @@
 //! The *lag* is how far behind the schedule stimuli have been sent. Some is on purpose: a timer that the spec
 //! lets run out before an input must have done so in the implementation too. So an input waits for the
 //! outputs before it, and each that follows a wait goes a little later than the one that may have started the timer.
+//! If time does nothing in the spec, there is no lag: the schedule moves with each stimulus.
+//!
+//! An output does not say which stimulus it answers. So one that is to bring outputs is held back until those
+//! before it have had time to show theirs.
 
 use std::time::{Duration, Instant};
 
@@ -30,6 +34,10 @@ struct Lead<'s, 'a> {
     /// The outputs that have come in this step, and whether any line has.
     actual: Vec<Output>,
     has_heard: bool,
+    /// How many more stimuli have been sent than lines have come, since the latest wait.
+    unanswered: usize,
+    /// Whether the adapter has left a stimulus without a line, so that it is no use to wait for one.
+    is_taciturn: bool,
 }
 
 pub fn lead(session: &mut Session<'_>, test: &Test, slack: Duration) -> Result<(), Halt> {
@@ -55,6 +63,8 @@ pub fn lead(session: &mut Session<'_>, test: &Test, slack: Duration) -> Result<(
         lag: 0,
         actual: Vec::new(),
         has_heard: true,
+        unanswered: 0,
+        is_taciturn: false,
     };
     lead.expect_from(0);
     lead.take(started, Judge::observe)?;
@@ -88,16 +98,26 @@ impl<'a> Lead<'_, 'a> {
         let most_on_purpose = (self.slack / 2).min(self.session.settings.tick_ms / 4);
         if self.is_wait(step) {
             self.listen_until(moment, |_| false)?;
+            self.unanswered = 0;
         } else {
             let delay =
                 if self.is_wait(step - 1) { (self.lag + self.slack / 10).min(most_on_purpose) } else { 0 };
             self.listen_until(moment.saturating_add(delay), |_| false)?;
             self.listen_until(u64::MAX, |lead| lead.judge.settle().is_ok())?;
-            self.lag = self.lag.max(self.now().saturating_sub(moment));
+            if step > 1 && !self.is_wait(step - 1) && !self.test.run.response(step).outputs.is_empty() {
+                self.hear_out()?;
+            }
+            let behind = self.now().saturating_sub(moment);
+            if self.session.settings.timed.is_some() {
+                self.lag = self.lag.max(behind);
+            } else {
+                self.moments[step - 1..].iter_mut().for_each(|it| *it = it.saturating_add(behind));
+            }
             if self.lag > 2 * self.slack {
                 return Err(Trouble::Behind(Duration::from_millis(self.lag)).into());
             }
             self.expect_from(step);
+            self.unanswered += 1;
         }
         (self.session.step, self.has_heard) = (step, false);
         self.actual.clear();
@@ -105,18 +125,56 @@ impl<'a> Lead<'_, 'a> {
         Ok(())
     }
 
+    /// Listens for what the stimuli so far bring: for the whole slack if no clock is running, and else only
+    /// briefly, until each has had a line.
+    fn hear_out(&mut self) -> Result<(), Halt> {
+        if self.session.settings.timed.is_none() {
+            return self.listen_until(self.now().saturating_add(self.slack), |_| false);
+        }
+        if !self.is_taciturn {
+            self.listen_until(self.now().saturating_add(self.slack / 5), |lead| lead.unanswered == 0)?;
+            self.is_taciturn = self.unanswered > 0;
+        }
+        Ok(())
+    }
+
     /// Listens for outputs that should not come, but not into the next tick; and then for those that are owed.
     fn finish(&mut self) -> Result<(), Halt> {
         let last = self.test.run.steps.len();
-        let margin = (self.lag + self.slack).min(self.session.settings.tick_ms / 2);
+        let settings = self.session.settings;
+        let margin = if settings.timed.is_some() {
+            (self.lag + self.slack).min(settings.tick_ms / 2)
+        } else {
+            self.slack
+        };
         self.listen_until(self.moments[last].saturating_add(margin), |_| false)?;
         if !self.is_wait(last) {
             self.listen_until(self.moments[last].saturating_add(self.lag + self.slack), |lead| {
                 lead.has_heard
             })?;
         }
-        while let Some(deadline) = self.judge.deadline() {
-            self.listen_once(deadline.saturating_add(1), Judge::observe_after_end)?;
+        if self.judge.deadline().is_some() { self.work_overtime(margin) } else { Ok(()) }
+    }
+
+    /// Lets ticks pass until nothing is owed. It ends no nearer to a tick than `margin`, since what the
+    /// implementation sends in that tick would be taken for the start of the next test.
+    fn work_overtime(&mut self, margin: u64) -> Result<(), Halt> {
+        let (settings, test, end) = (self.session.settings, self.test, self.moments[self.moments.len() - 1]);
+        let mut overtime = settings.timed.iter().flat_map(|model| test.overtime(model));
+        let mut next_tick = end;
+        while self.judge.deadline().is_some() {
+            if self.now() >= next_tick {
+                if let Some(choices) = overtime.next().filter(|it| !it.is_empty()) {
+                    self.session.tell(protocol::wait(settings.tick_ms, &choices));
+                }
+                next_tick = next_tick.saturating_add(settings.tick_ms);
+            }
+            self.listen_once(next_tick, Judge::observe_after_end)?;
+        }
+        let near_for = (self.now().saturating_sub(end) + margin) % settings.tick_ms;
+        let clear = self.now() + (2 * margin).saturating_sub(near_for);
+        while settings.timed.is_some() && self.now() < clear {
+            self.listen_once(clear, Judge::observe_after_end)?;
         }
         Ok(())
     }
@@ -138,6 +196,7 @@ impl<'a> Lead<'_, 'a> {
         let line = self.session.listen(Duration::from_millis(until.saturating_sub(self.now())))?;
         let has_come = line.is_some();
         self.has_heard |= has_come;
+        self.unanswered = self.unanswered.saturating_sub(has_come.into());
         self.take(line.unwrap_or_default(), observe).map(|()| has_come)
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use faultweave_model::Model;
 use faultweave_model::suite::{Miss, Output, Test, Tolerances};
 
 use super::Endpoint;
@@ -37,6 +38,8 @@ pub struct Settings {
     pub tick_ms: u64,
     /// The spec's tolerances.
     pub tolerances: Tolerances,
+    /// The model that the tests are runs of, if time does anything in it.
+    pub timed: Option<Arc<Model>>,
     /// The time for the reply to a step.
     pub step_timeout: Duration,
     /// The time for the reply to a reset, which includes starting the program.

@@ -28,10 +28,10 @@ pub fn lead(session: &mut Session<'_>, test: &Test) -> Result<(), Halt> {
             end = now.saturating_add(wait_ms);
             while let Some(deadline) = judge.deadline().filter(|&deadline| deadline < end) {
                 judge.reach(now + 1).map_err(late)?;
-                exchange(session, protocol::wait(deadline - now), timeout, |it| {
+                exchange(session, protocol::wait(deadline - now, &[]), timeout, |it| {
                     judge.reply(number, &[], it, deadline)
                 })?;
-                (now, request) = (deadline, protocol::wait(end - deadline));
+                (now, request) = (deadline, protocol::wait(end - deadline, &[]));
             }
         }
         now = end;
@@ -39,10 +39,12 @@ pub fn lead(session: &mut Session<'_>, test: &Test) -> Result<(), Halt> {
             judge.reply(number, &step.response.outputs, actual, now)
         })?;
     }
+    let mut overtime = settings.timed.iter().flat_map(|model| test.overtime(model));
     while judge.deadline().is_some() {
         now = now.saturating_add(settings.tick_ms);
         judge.reach(now).map_err(late)?;
-        exchange(session, protocol::wait(settings.tick_ms), timeout, |actual| {
+        let request = protocol::wait(settings.tick_ms, &overtime.next().unwrap_or_default());
+        exchange(session, request, timeout, |actual| {
             actual.iter().try_for_each(|output| judge.observe_after_end(output, now))
         })?;
     }

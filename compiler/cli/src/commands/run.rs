@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
 use faultweave_model::hash::digest;
+use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{self, Shard};
 use faultweave_rig::Subject;
@@ -127,11 +129,13 @@ impl Rig {
             [] => Vec::from_iter((1..=jobs).map(start)),
             addresses => addresses.iter().cloned().map(Endpoint::Address).collect(),
         };
+        let timed = Interpreter::new(model).is_timed().then(|| Arc::new(model.clone()));
         let settings = |endpoint| Settings {
             endpoint,
             clock: if self.clock == ClockKind::Real { Clock::Real { slack } } else { Clock::Virtual },
             tick_ms: model.tick_ms,
             tolerances: model.tolerances(),
+            timed: timed.clone(),
             step_timeout: self.timeout,
             reset_timeout: self.reset_timeout,
             verbose: self.verbose,

@@ -2,6 +2,7 @@
 
 mod judge;
 mod names;
+mod overtime;
 mod record;
 mod replay;
 mod shard;

@@ -128,8 +128,10 @@ fn test(interface: &Interface<'_>, case: &Case<'_>) -> String {
         };
         format!("{choices}    {act};\n    EXPECT({});\n", commas(&step.expected, call))
     });
+    let overtime =
+        each(&case.overtime, |choices| format!("    CHOOSE({});\n    LINGER();\n", string(choices)));
     format!(
-        "\n/* {} */\nstatic void {}(void) {{\n{steps}    FINISH();\n}}\n",
+        "\n/* {} */\nstatic void {}(void) {{\n{steps}{overtime}    FINISH();\n}}\n",
         case.about.join("\n * "),
         case.name
     )

@@ -17,6 +17,9 @@ use self::interface::{Function, Identifiers, Interface};
 use crate::Subject;
 use crate::procedure::purposes;
 
+/// For how many ticks after its last step an exported test has choices.
+const MAX_OVERTIME: u64 = 1000;
+
 /// The languages that code is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -62,6 +65,8 @@ struct Case<'a> {
     /// Lines for its comment.
     about: Vec<String>,
     steps: Vec<CaseStep<'a>>,
+    /// The choices of each tick after the last step, as JSON lists, up to the last tick that has any.
+    overtime: Vec<String>,
 }
 
 struct CaseStep<'a> {
@@ -107,10 +112,15 @@ impl<'a> Case<'a> {
                 (!response.choices.is_empty()).then(|| Json::from(response.choices.clone()).to_string());
             steps.push(CaseStep { choices, act, expected });
         }
+        let ticks = test.overtime_ticks(interface.model).min(MAX_OVERTIME) as usize;
+        let mut overtime =
+            if ticks > 0 { test.overtime(interface.model).take(ticks).collect() } else { Vec::new() };
+        overtime.truncate(overtime.iter().rposition(|it| !it.is_empty()).map_or(0, |last| last + 1));
+        let overtime = overtime.into_iter().map(|choices| Json::from(choices).to_string()).collect();
         let about = [remark(&test.id)]
             .into_iter()
             .chain(purposes(test).map(|goal| format!("covers {}", remark(goal))));
-        Ok(Case { test, name: names.snake("test", &test.id), about: about.collect(), steps })
+        Ok(Case { test, name: names.snake("test", &test.id), about: about.collect(), steps, overtime })
     }
 }
 

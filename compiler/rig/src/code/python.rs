@@ -56,8 +56,12 @@ fn test(case: &Case<'_>) -> String {
         };
         format!("{choices}    bench.{act}\n    bench.expect({})\n", commas(&step.expected, output))
     });
+    let overtime = each(&case.overtime, |choices| format!("    bench.linger({})\n", json(choices)));
     let about = each(&case.about, |line| format!("    # {line}\n"));
-    format!("\n\ndef {}() -> None:\n{about}    bench = Bench()\n{steps}    bench.finish()\n", case.name)
+    format!(
+        "\n\ndef {}() -> None:\n{about}    bench = Bench()\n{steps}{overtime}    bench.finish()\n",
+        case.name
+    )
 }
 
 fn type_name(interface: &Interface<'_>, ty: &Type) -> String {

@@ -83,9 +83,10 @@ fn test(interface: &Interface<'_>, case: &Case<'_>) -> String {
         };
         format!("{choices}    {act};\n    bench.{expected};\n")
     });
+    let overtime = each(&case.overtime, |choices| format!("    bench.linger(&mut sut, {choices:?});\n"));
     let about = each(&case.about, |line| format!("// {line}\n"));
     format!(
-        "\n{about}#[test]\nfn {}() {{\n    let mut bench = Bench::default();\n{steps}    bench.finish(&mut sut);\n}}\n",
+        "\n{about}#[test]\nfn {}() {{\n    let mut bench = Bench::default();\n{steps}{overtime}    bench.finish(&mut sut);\n}}\n",
         case.name
     )
 }

@@ -69,6 +69,59 @@ fn in_real_time_an_output_within_its_tolerance_passes_and_an_early_late_or_missi
     missing.expect(1).says("`done` did not come within");
 }
 
+/// Runs the tests of `spec` in real time, against a rig that takes `delay_ms` over each request and sends
+/// `done` for those that `is_done` picks. It is told how many inputs have come since the reset.
+fn run_slowly(spec: &str, options: &str, delay_ms: u64, is_done: fn(&Value, usize) -> bool) -> Ended {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    thread::spawn(move || {
+        for mut stream in listener.incoming().map(Result::unwrap) {
+            let mut inputs = 0;
+            for line in BufReader::new(stream.try_clone().unwrap()).lines().map_while(Result::ok) {
+                let request: Value = serde_json::from_str(&line).unwrap();
+                inputs = if request["reset"] == true {
+                    0
+                } else {
+                    inputs + usize::from(request["input"].is_string())
+                };
+                thread::sleep(Duration::from_millis(delay_ms));
+                let _ = stream.write_all(if is_done(&request, inputs) { DONE } else { SILENT }.as_bytes());
+            }
+        }
+    });
+    let command = format!("run a.weave --no-shrink --connect {address} --clock real {options}");
+    Folder::with(&[("a.weave", spec)]).faultweave(&command)
+}
+
+#[test]
+fn in_real_time_an_output_that_comes_an_input_too_soon_fails() {
+    for timer in ["", "after 1h -> A"] {
+        let spec = format!(
+            "tick 10s input go output done machine M {{ initial state A {{ on go -> B }}
+            state B {{ on go -> C {{ send done }} {timer} }} final state C }}"
+        );
+        let options = "--cover states --slack 2";
+        run_slowly(&spec, options, 20, |_, inputs| inputs == 2).expect(0);
+        run_slowly(&spec, options, 20, |_, inputs| inputs == 1).expect(1).says("0 passed, 1 failed");
+    }
+}
+
+#[test]
+fn in_real_time_a_test_cannot_fall_behind_if_nothing_is_timed() {
+    let spec = "input go input next output done machine M { var n: 0..12 = 0
+        initial final state A { on go if n < 12 { n += 1; send done } on next if n == 12 -> B } final state B }";
+    let is_done = |request: &Value, _| request["input"] == "go";
+    run_slowly(spec, "--cover states --slack 0.4", 100, is_done).expect(0);
+}
+
+#[test]
+fn in_real_time_the_ticks_after_a_test_have_their_choices() {
+    let spec = "tick 1s input go output done within 5s output beat(picked: bool)
+        machine M { initial state A { on go -> B { send done } }
+        final state B { every 2s { send beat(choose(false, true)) } } }";
+    run_slowly(spec, "--cover states", 0, |request, _| request["choices"].is_array()).expect(0);
+}
+
 #[test]
 fn a_rig_that_hangs_up_is_an_error() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -3,6 +3,9 @@
 use super::{Ended, Folder, PUMP, PUMP_ADAPTER, has};
 
 const ODD: &str = include_str!("odd.weave");
+const LATE: &str = "tick 1s input go output done(picked: bool) within 2s output beat(picked: bool)
+    machine M { initial state A { on go -> B { send done(false) } }
+    final state B { every 1s { send beat(choose(false, true)) } } }";
 const BEGIN: &str = "Fill in from here";
 const END: &str = "Fill in up to here";
 
@@ -17,6 +20,8 @@ struct Language {
     tests: &'static str,
     /// The body of `input_echo` as it is generated, and filled in.
     echo: [&'static str; 2],
+    /// Likewise the bodies that make an implementation of [`LATE`] which sends its output a tick late.
+    late: &'static [[&'static str; 2]],
 }
 
 const PYTHON: Language = Language {
@@ -30,6 +35,13 @@ const PYTHON: Language = Language {
     echo: [
         "raise NotImplementedError(\"input_echo\")",
         "self.rig.output_ech_o(int_2, self_2, self.rig.choose())",
+    ],
+    late: &[
+        ["raise NotImplementedError(\"input_go\")", "pass"],
+        [
+            "raise NotImplementedError(\"wait\")",
+            "self.rig.output_beat(self.rig.choose()); self.rig.output_done(False)",
+        ],
     ],
 };
 
@@ -45,6 +57,10 @@ const C: Language = Language {
     adapter: "./adapter",
     tests: "./test_it",
     echo: ["fw_die(\"input_echo is not filled in\");", "output_ech_o(int_2, self_2, choose_bool());"],
+    late: &[
+        ["fw_die(\"input_go is not filled in\");", ""],
+        ["fw_die(\"sut_wait is not filled in\");", "output_beat(choose_bool()); output_done(false);"],
+    ],
 };
 
 const RUST: Language = Language {
@@ -59,6 +75,10 @@ const RUST: Language = Language {
     adapter: "./adapter",
     tests: "./test_it",
     echo: ["todo!(\"input_echo\")", "let picked = rig.choose(); rig.output_ech_o(int_2, self_2, picked)"],
+    late: &[
+        ["todo!(\"input_go\")", ""],
+        ["todo!(\"wait\")", "let picked = rig.choose(); rig.output_beat(picked); rig.output_done(false)"],
+    ],
 };
 
 /// The part of an adapter that is the user's, with what comes before and after it.
@@ -124,10 +144,19 @@ impl Language {
         }
     }
 
+    fn has_choices_while_an_output_is_owed(&self) {
+        let (folder, generated) = self.generate(LATE, "", "--cover states");
+        let adapter = self.late.iter().fold(generated, |text, [stub, body]| text.replace(stub, body));
+        for ended in self.try_out(&folder, &adapter, "--cover states") {
+            ended.expect(0);
+        }
+    }
+
     fn works(&self, controller: &str, never_sounds: [&str; 2]) {
         if self.tools.iter().all(|tool| has(tool)) {
             self.passes_the_pump_and_fails_its_bugs(controller, never_sounds);
             self.accepts_any_name_and_carries_any_value();
+            self.has_choices_while_an_output_is_owed();
         }
     }
 }

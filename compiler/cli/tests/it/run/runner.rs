@@ -25,6 +25,7 @@ impl Trial {
         let folder = tempfile::tempdir().unwrap();
         let words = vec![MOCK.clone().into(), mode.into(), folder.path().into()];
         let settings = Settings {
+            timed: None,
             endpoint: Endpoint::Command { words, directory: None, job: 1 },
             clock: Clock::Virtual,
             tick_ms: 1000,

@@ -140,6 +140,8 @@ fn implied_spec(model: &Model, report: &Report, options: &Options) -> anyhow::Re
         let doubt = implied::doubt(report, hazard);
         warnings.extend(doubt.map(|doubt| format!("`{}` may have other causes: {doubt}", hazard.claim.name)));
     }
+    let entanglement = implied::entanglement(model, &options.given);
+    warnings.extend(entanglement.map(|why| format!("{why}, so they have no figure here")));
     warnings.iter().for_each(output::warning);
     let mut heading = comment("Each tree says which faults must have occurred for its hazard to be reached.");
     heading +=
@@ -147,7 +149,10 @@ fn implied_spec(model: &Model, report: &Report, options: &Options) -> anyhow::Re
     if !options.given.is_empty() {
         heading += &comment(&format!("These are given: {}.", show_set(model, &options.given)));
     }
-    let spec = to_spec(&Trees { forest: implied::forest(model, report), warnings }, DEFAULT_MISSION)?;
+    let spec = to_spec(
+        &Trees { forest: implied::forest(model, report, &options.given), warnings },
+        DEFAULT_MISSION,
+    )?;
     Ok(format!("{heading}\n{}", spec.text))
 }
 

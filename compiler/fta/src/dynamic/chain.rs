@@ -7,10 +7,13 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Unsolved;
 use super::unit::{State, Unit};
-use crate::Limits;
+use crate::{Halt, Limits};
 
 /// Each set of the events that may be there from the start is a state of its own.
 const MAX_INITIAL: usize = 20;
+
+/// How many nodes of states are looked at between two checks of the limits.
+const WORK_PER_CHECK: usize = 1 << 16;
 
 /// A move at some rate, or a start with some probability.
 pub(super) struct Move {
@@ -36,13 +39,14 @@ struct Explorer<'a> {
     limits: Limits<'a>,
     states: IndexSet<State, FxBuildHasher>,
     chain: Chain,
-    turns: usize,
+    /// The nodes looked at since the limits were checked.
+    work: usize,
 }
 
 impl Chain {
     pub fn explore(unit: &Unit, limits: Limits<'_>) -> Result<Chain, Unsolved> {
         let mut explorer =
-            Explorer { unit, limits, states: IndexSet::default(), chain: Chain::default(), turns: 0 };
+            Explorer { unit, limits, states: IndexSet::default(), chain: Chain::default(), work: 0 };
         let fresh = unit.fresh();
         for (events, probability) in beginnings(&unit.initial)? {
             let start = explorer.settle(probability, unit.after(&fresh, &events)?.ok_or_else(forbidden)?)?;
@@ -51,6 +55,7 @@ impl Chain {
         while let Some(state) = explorer.states.get_index(explorer.chain.moves.len()).cloned() {
             let mut moves = Vec::new();
             for (event, rate) in unit.rates(&state) {
+                explorer.spend(&state, 0)?;
                 if let Some(next) = unit.after(&state, &[event])? {
                     moves.push(explorer.settle(rate, next)?);
                 }
@@ -84,16 +89,26 @@ fn beginnings(initial: &[(usize, f64)]) -> Result<Vec<(Vec<usize>, f64)>, Unsolv
 }
 
 impl Explorer<'_> {
+    /// Counts a look at `state`, while `more` states are held besides those of the chain.
+    fn spend(&mut self, state: &State, more: usize) -> Result<(), Halt> {
+        self.work += state.len();
+        if self.work < WORK_PER_CHECK {
+            return Ok(());
+        }
+        self.work = 0;
+        let states = (self.states.len() + more) * (size_of_val(&state[..]) + 128);
+        self.limits.check(states + self.chain.targets.len() * 2 * size_of::<Move>())
+    }
+
     /// The move to `state`, and on through all orders of the failures that depend on what has happened.
     fn settle(&mut self, weight: f64, state: State) -> Result<Move, Unsolved> {
-        let (first, state_bytes) = (self.chain.targets.len(), size_of_val(&state[..]) + 128);
+        let first = self.chain.targets.len();
         let (mut pending, mut seen) = (vec![state], FxHashSet::default());
         while let Some(state) = pending.pop() {
-            self.turns += 1;
-            let bytes = (self.states.len() + seen.len()) * state_bytes + first * 2 * size_of::<Move>();
-            self.limits.check_at(self.turns, bytes)?;
+            self.spend(&state, seen.len())?;
             let due = self.unit.due(&state);
             for &event in &due {
+                self.spend(&state, seen.len())?;
                 let next = self.unit.after(&state, &[event])?.ok_or_else(forbidden)?;
                 pending.extend(seen.insert(next.clone()).then_some(next));
             }

@@ -39,8 +39,15 @@ pub fn doubt(report: &Report, hazard: &Hazard) -> Option<String> {
         .or_else(|| (may_fail && !is_certain).then(|| "a run-time error may hide a cause".into()))
 }
 
+/// Why the figures of the other faults do not hold once those `given` have occurred, if they do not.
+pub fn entanglement(model: &Model, given: &[FaultId]) -> Option<&'static str> {
+    let is_entangled = model.groups.iter().any(|group| group.members.iter().any(|it| given.contains(it)));
+    is_entangled.then_some("a given fault has a common cause with others, which makes those likelier")
+}
+
 /// A tree for each hazard. One whose causes are in [`doubt`] has an event without a figure for the others.
-pub fn forest(model: &Model, report: &Report) -> Forest {
+/// After an [`entanglement`], the members of the groups concerned have no figure.
+pub fn forest(model: &Model, report: &Report, given: &[FaultId]) -> Forest {
     let mut builder = Builder::new(model);
     for hazard in &report.hazards {
         let (name, title) = (hazard.claim.name.clone(), hazard.claim.title.clone());
@@ -50,7 +57,16 @@ pub fn forest(model: &Model, report: &Report) -> Forest {
         let node = builder.any(inputs);
         builder.forest.tops.push(Top { name, title, node });
     }
-    builder.finish()
+    let mut groups = Vec::new();
+    for group in model.groups.iter().filter(|group| group.members.iter().any(|it| given.contains(it))) {
+        for &event in group.members.iter().filter_map(|it| builder.events.get(it)) {
+            builder.forest.nodes[event].kind = Kind::event(Law::missing());
+        }
+        groups.push(&group.name);
+    }
+    let mut forest = builder.finish();
+    forest.groups.retain(|it| !groups.contains(&&it.name));
+    forest
 }
 
 /// The figures of `report`, if any fault has one. With faults `given`, they are conditional on those.
@@ -62,11 +78,10 @@ pub fn odds(
     limits: &Limits,
 ) -> Option<Odds> {
     model.faults.iter().find(|it| it.figure.is_some())?;
-    let is_entangled = model.groups.iter().any(|group| group.members.iter().any(|it| given.contains(it)));
     let mut is_timed = false;
     let mut weigh = |causes: &[Cause]| {
-        if is_entangled {
-            return Err("a given fault has a common cause with others, which makes those likelier".to_owned());
+        if let Some(why) = entanglement(model, given) {
+            return Err(why.to_owned());
         }
         let mut builder = Builder::new(model);
         let inputs = builder.causes(causes);

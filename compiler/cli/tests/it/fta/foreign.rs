@@ -151,3 +151,12 @@ fn trees_that_give_one_event_two_figures_are_not_exported() {
     assert!(status == 2 && errors.contains("`T` and `U` have different figures"), "{errors}");
     assert_near(&trees("a.xml", &export("0.1").1, "")[1]["probability"], 0.1);
 }
+
+#[test]
+fn a_chain_with_huge_states_keeps_to_the_time_limit() {
+    let link = |at: usize| format!("g{at} pand g{} e{at}; e{at} lambda=1;\n", at + 1);
+    let dft = format!("toplevel g0; {} g20000 lambda=1;", String::from_iter((0..20_000).map(link)));
+    let began = std::time::Instant::now();
+    let (status, ..) = faultweave(&[("a.dft", dft.as_bytes())], "fta a.dft --mission 1h --max-time 2");
+    assert!(status == 3 && began.elapsed().as_secs() < 30, "{status} after {:?}", began.elapsed());
+}

@@ -175,3 +175,14 @@ fn the_manual_shows_what_the_example_gives() {
     let out = faultweave(&[("a.weave", COOLING.as_bytes())], "fta a.weave --mission 8760h --top 3").1;
     assert!(include_str!("../../../../../docs/fault-trees.md").replace('\r', "").contains(&out), "{out}");
 }
+
+#[test]
+fn the_implied_tree_has_no_figure_for_a_fault_that_a_given_one_makes_likelier() {
+    let spec =
+        "fault a permanent probability 0.001 fault b permanent probability 0.001 common Both beta 0.1 = a, b
+        machine M { initial final state A } hazard H = active(a) && active(b)";
+    let (_, implied, errors) = faultweave(&[("a.weave", spec.as_bytes())], "causes a.weave --given a --tree");
+    assert!(errors.contains("makes those likelier"), "{errors}");
+    let found = tree(&implied, "");
+    assert!(found["probability"].is_null() && found["upper_bound"] == 1.0, "{found}");
+}

@@ -127,7 +127,8 @@ impl Interpreter<'_> {
         if let Ok(after) = &outcome.end {
             self.gates(before, after).for_each(|(text, span)| tell(HappeningKind::Gate, text, span));
         }
-        let error = if let Err(Stop::Error(error)) = &outcome.end { Some(error.clone()) } else { None };
+        let error =
+            if let Err(Stop::Error(error)) = &outcome.end { Some(RunError::clone(error)) } else { None };
         Scene { step: 0, action: model.show_move(action), events, error }
     }
 

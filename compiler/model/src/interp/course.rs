@@ -19,21 +19,17 @@ impl Step<'_, '_> {
     /// Notes what must stay as it is for `a op b` to move along a line with its operands.
     ///
     /// `a_is_fixed` says that `a` is the same wherever the step starts.
-    pub fn note_operation(&mut self, op: BinaryOp, a: &Value, b: &Value, a_is_fixed: bool) {
+    #[inline]
+    pub fn note_operation(&mut self, op: BinaryOp, a: i64, b: i64, a_is_fixed: bool) {
+        use BinaryOp::*;
         let Some(course) = &mut self.course else { return };
-        let pairs = a.cells().into_iter().zip(b.cells());
         match op {
-            BinaryOp::Add | BinaryOp::Sub => {}
-            BinaryOp::Mul if a_is_fixed => {}
-            BinaryOp::Mul => course.push(b.scalar()),
+            Add | Sub => {}
+            Mul if a_is_fixed => {}
+            Mul => course.push(b),
             // By a fixed divisor, a quotient that is the same at both ends is the same between them.
-            BinaryOp::Div | BinaryOp::Rem => {
-                course.extend(pairs.flat_map(|(a, b)| [b, a.checked_div(b).unwrap_or(i64::MAX)]));
-            }
-            BinaryOp::Min | BinaryOp::Max => course.extend(pairs.map(|(a, b)| a.cmp(&b) as i64)),
-            BinaryOp::Eq | BinaryOp::Ne | BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge => {
-                course.extend(pairs.map(|(a, b)| a.cmp(&b) as i64));
-            }
+            Div | Rem => course.extend([b, a.checked_div(b).unwrap_or(i64::MAX)]),
+            Min | Max | Eq | Ne | Lt | Le | Gt | Ge => course.push(a.cmp(&b) as i64),
         }
     }
 

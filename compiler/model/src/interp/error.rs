@@ -13,7 +13,7 @@ pub enum Stop {
     BadChoice,
     /// A run-time error of the model.
     #[error(transparent)]
-    Error(#[from] RunError),
+    Error(Box<RunError>),
     /// The step needs more than [`MAX_WORK`](super::MAX_WORK). This says nothing about the model.
     #[error("one step needs more than {} loop rounds, calls and sends", super::MAX_WORK)]
     TooMuchWork,
@@ -54,6 +54,6 @@ pub enum RunErrorKind {
 impl RunErrorKind {
     /// This error, at `span`.
     pub(super) fn at(self, span: Span) -> Stop {
-        Stop::Error(RunError { kind: self, span })
+        Stop::Error(RunError { kind: self, span }.into())
     }
 }

@@ -27,8 +27,20 @@ impl Frame {
 }
 
 impl Step<'_, '_> {
+    #[inline(always)]
     pub fn test(&mut self, condition: &Expr, frame: &mut Frame) -> Result<bool, Stop> {
-        Ok(self.eval(condition, frame)?.scalar() != 0)
+        Ok(self.number(condition, frame)? != 0)
+    }
+
+    /// The value of an expression that is no array. Most are so simple that they need no call.
+    #[inline(always)]
+    fn number(&mut self, expr: &Expr, frame: &mut Frame) -> Result<i64, Stop> {
+        Ok(match &expr.kind {
+            ExprKind::Literal(value) => value.scalar(),
+            ExprKind::Local(local) => frame.locals[local.index()].scalar(),
+            ExprKind::Var(Pick::One(var)) => self.config.vars[*var].scalar(),
+            _ => self.eval(expr, frame)?.scalar(),
+        })
     }
 
     /// Whether an optional condition holds; a missing one does.
@@ -45,8 +57,9 @@ impl Step<'_, '_> {
     }
 
     /// The value of an index or a bound, on which the course of the step depends.
+    #[inline(always)]
     fn decisive(&mut self, expr: &Expr, frame: &mut Frame) -> Result<i64, Stop> {
-        let n = self.eval(expr, frame)?.scalar();
+        let n = self.number(expr, frame)?;
         self.depend_on(n);
         Ok(n)
     }
@@ -79,18 +92,19 @@ impl Step<'_, '_> {
             ExprKind::Took(transition) => self.record.taken.contains(transition).into(),
             ExprKind::Ticked => self.ticked.into(),
             ExprKind::Unary(op, a) => {
-                let a = self.eval(a, frame)?.scalar();
+                let a = self.number(a, frame)?;
                 self.depend_on(a.signum());
                 Value::Scalar(op.apply(a).ok_or_else(|| RunErrorKind::Overflow.at(expr.span))?)
             }
-            ExprKind::Binary(op, left, right) => {
+            ExprKind::Binary(op, left, right) if matches!(left.ty, Type::Array { .. }) => {
                 let (a, b) = (self.eval(left, frame)?, self.eval(right, frame)?);
-                self.note_operation(*op, &a, &b, matches!(left.kind, ExprKind::Literal(_)));
-                match op {
-                    BinaryOp::Eq => (a == b).into(),
-                    BinaryOp::Ne => (a != b).into(),
-                    _ => Value::Scalar(arithmetic(*op, a.scalar(), b.scalar(), expr.span)?),
-                }
+                a.cells().into_iter().zip(b.cells()).for_each(|(a, b)| self.note_operation(*op, a, b, false));
+                ((a == b) == (*op == BinaryOp::Eq)).into()
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (a, b) = (self.number(left, frame)?, self.number(right, frame)?);
+                self.note_operation(*op, a, b, matches!(left.kind, ExprKind::Literal(_)));
+                Value::Scalar(arithmetic(*op, a, b, expr.span)?)
             }
             ExprKind::Logic(LogicOp::And, a, b) => (self.test(a, frame)? && self.test(b, frame)?).into(),
             ExprKind::Logic(LogicOp::Or, a, b) => (self.test(a, frame)? || self.test(b, frame)?).into(),

@@ -164,9 +164,9 @@ impl Step<'_, '_> {
         let path = self.path(&var.ty, indices, frame)?;
         let mut value = self.eval(value, frame)?;
         if let Some(op) = op {
-            let old = path.iter().fold(&self.config.vars[id], |cell, &at| &cell.items()[at]).clone();
-            self.note_operation(op, &old, &value, false);
-            value = Value::Scalar(arithmetic(op, old.scalar(), value.scalar(), span)?);
+            let old = path.iter().fold(&self.config.vars[id], |cell, &at| &cell.items()[at]).scalar();
+            self.note_operation(op, old, value.scalar(), false);
+            value = Value::Scalar(arithmetic(op, old, value.scalar(), span)?);
         }
         self.note_overflow(var, &value);
         let cell = path.into_iter().fold(&mut self.config.vars[id], |cell, at| match cell {

@@ -2,7 +2,7 @@
 
 use faultweave_model::Model;
 use faultweave_model::interp::Trace;
-use faultweave_safety::causes::{Options, causes};
+use faultweave_safety::causes::{Causes, Options, causes};
 use faultweave_safety::trees::implied::odds;
 use faultweave_search::Limits;
 use indexmap::IndexMap;
@@ -49,34 +49,37 @@ struct Known {
     is_cut_short: bool,
 }
 
-pub fn compare(models: [&Model; 2], options: &crate::Options<'_>, limits: &Limits) -> Vec<Hazard> {
-    let sides = each_side(models, limits, |model, limits| known(model, options, limits));
-    let compare = |(name, sides): (String, [Option<Known>; 2])| {
-        let exists = sides.each_ref().map(Option::is_some);
-        let [old, new] = sides.map(Option::unwrap_or_default);
-        let added = new.causes.iter().filter(|(faults, _)| !old.causes.contains_key(*faults));
-        let added = added.map(|(faults, trace)| NewCause {
-            is_gain: old.causes.keys().any(|before| before.iter().all(|fault| faults.contains(fault))),
-            faults: faults.clone(),
-            trace: trace.clone(),
-        });
-        Hazard {
-            name,
-            exists,
-            bounds: [old.bound, new.bound],
-            added: added.collect(),
-            removed: old.causes.keys().filter(|faults| !new.causes.contains_key(*faults)).cloned().collect(),
-            caveat: new.caveat.or(old.caveat),
-            is_cut_short: old.is_cut_short || new.is_cut_short,
-        }
-    };
-    pairs(sides).map(compare).collect()
+/// The hazards, and the run-time errors as if they were one.
+pub fn compare(models: [&Model; 2], options: &crate::Options<'_>, limits: &Limits) -> (Vec<Hazard>, Hazard) {
+    let [(old, old_errors), (new, new_errors)] =
+        each_side(models, limits, |model, limits| known(model, options, limits));
+    (
+        pairs([old, new]).map(change).collect(),
+        change(("run-time errors".into(), [Some(old_errors), Some(new_errors)])),
+    )
 }
 
-fn known(model: &Model, options: &crate::Options<'_>, limits: &Limits) -> IndexMap<String, Known> {
-    if model.all_hazards().next().is_none() {
-        return IndexMap::new();
+fn change((name, sides): (String, [Option<Known>; 2])) -> Hazard {
+    let exists = sides.each_ref().map(Option::is_some);
+    let [old, new] = sides.map(Option::unwrap_or_default);
+    let added = new.causes.iter().filter(|(faults, _)| !old.causes.contains_key(*faults));
+    let added = added.map(|(faults, trace)| NewCause {
+        is_gain: old.causes.keys().any(|before| before.iter().all(|fault| faults.contains(fault))),
+        faults: faults.clone(),
+        trace: trace.clone(),
+    });
+    Hazard {
+        name,
+        exists,
+        bounds: [old.bound, new.bound],
+        added: added.collect(),
+        removed: old.causes.keys().filter(|faults| !new.causes.contains_key(*faults)).cloned().collect(),
+        caveat: new.caveat.or(old.caveat),
+        is_cut_short: old.is_cut_short || new.is_cut_short,
     }
+}
+
+fn known(model: &Model, options: &crate::Options<'_>, limits: &Limits) -> (IndexMap<String, Known>, Known) {
     let report = causes(
         model,
         &Options { max_faults: options.max_faults, ..Options::default() },
@@ -84,15 +87,14 @@ fn known(model: &Model, options: &crate::Options<'_>, limits: &Limits) -> IndexM
         &mut |_, _| {},
     );
     let odds = odds(model, &report, &[], mission_of(model, options.mission), limits);
+    let known = |causes: &Causes, bound, caveat| {
+        let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
+        let found = causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone()));
+        Known { causes: found.collect(), bound, caveat, is_cut_short: causes.unknown.is_some() }
+    };
     let hazards = report.hazards.iter().enumerate().map(|(at, hazard)| {
         let bound = odds.as_ref().and_then(|odds| odds.hazards[at].bound.clone().ok());
-        let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
-        let causes =
-            hazard.causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone())).collect();
-        let caveat = report.caveat(hazard);
-        let is_cut_short =
-            hazard.causes.unknown.is_some() || caveat.is_some() && report.errors.unknown.is_some();
-        (hazard.claim.name.clone(), Known { causes, bound, caveat, is_cut_short })
+        (hazard.claim.name.clone(), known(&hazard.causes, bound, report.caveat(hazard)))
     });
-    hazards.collect()
+    (hazards.collect(), known(&report.errors, None, report.errors.unknown.as_ref().map(ToString::to_string)))
 }

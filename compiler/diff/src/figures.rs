@@ -24,6 +24,8 @@ pub enum Measure {
     Hazard,
     /// The criticality of a failure.
     Criticality,
+    /// Its severity, from 1 for negligible to 4 for catastrophic.
+    Severity,
 }
 
 /// A figure that is not the same on both sides.
@@ -41,6 +43,11 @@ impl Figure {
     /// Whether a limit kept it from being known.
     pub fn is_open(&self) -> bool {
         self.values.iter().flatten().any(|value| value.is_nan())
+    }
+
+    /// Whether it may be higher on the new side, for all that is known: that side has no figure, say.
+    pub fn may_have_risen(&self) -> bool {
+        self.is_open() || self.values[1].is_none()
     }
 
     /// Whether the new side has it, and it is higher there or new.
@@ -86,5 +93,8 @@ fn figures(model: &Model, mission: Option<f64>, limits: &Limits) -> IndexMap<(Me
         let criticality = Figures::of(model, failure, Standard::default()).criticality?;
         Some(((Measure::Criticality, failure.name.clone()), criticality))
     });
-    tops.chain(criticalities).collect()
+    let severities = model.failures.iter().filter_map(|failure| {
+        Some(((Measure::Severity, failure.name.clone()), f64::from(4 - failure.severity? as u8)))
+    });
+    tops.chain(criticalities).chain(severities).collect()
 }

@@ -60,6 +60,10 @@ pub struct Options<'a> {
 pub struct Diff {
     /// Each hazard and tree of either side.
     pub hazards: Vec<Hazard>,
+    /// The sets of faults that lead to a run-time error, which ends a run and may hide a cause.
+    pub errors: Hazard,
+    /// Whether a limit on faults left some runs out.
+    pub is_bounded: bool,
     /// The checks whose verdicts differ, or are not known.
     pub checks: Vec<Check>,
     /// Whether the runs are the same.
@@ -77,7 +81,7 @@ pub struct Diff {
 impl Diff {
     /// Compares the old model with the new. At a limit, what is still open is unknown.
     pub fn of(models: [&Model; 2], options: &Options<'_>, limits: &Limits) -> Diff {
-        let hazards = causes::compare(models, options, limits);
+        let (hazards, errors) = causes::compare(models, options, limits);
         let checks = checks::compare(models, options.max_faults, limits);
         let mut behaviour = Behaviour::compare(models, options.max_faults, limits);
         let is_moot = behaviour.verdict == Verdict::Same && options.suite.is_none();
@@ -92,6 +96,10 @@ impl Diff {
         let mut diff = Diff {
             figures: figures::compare(models, &hazards, options.mission, limits),
             hazards,
+            errors,
+            is_bounded: models
+                .iter()
+                .any(|it| options.max_faults.is_some_and(|most| it.faults.len() > most as usize)),
             checks,
             behaviour,
             requirements: Vec::new(),
@@ -102,10 +110,15 @@ impl Diff {
         diff
     }
 
+    /// The hazards, then the run-time errors.
+    pub fn causes(&self) -> impl Iterator<Item = &Hazard> {
+        self.hazards.iter().chain([&self.errors])
+    }
+
     /// Whether causes, verdicts, behaviour or figures are known to differ.
     pub fn is_different(&self) -> bool {
         let has_changed = |it: &Hazard| !it.is_cut_short && (!it.added.is_empty() || !it.removed.is_empty());
-        self.hazards.iter().any(has_changed)
+        self.causes().any(has_changed)
             || self.checks.iter().any(|check| !check.is_open())
             || matches!(self.behaviour.verdict, Verdict::Differs(_))
             || self.figures.iter().any(|figure| !figure.is_open())
@@ -113,7 +126,8 @@ impl Diff {
 
     /// Whether a limit has left some of them unknown.
     pub fn is_open(&self) -> bool {
-        self.hazards.iter().any(|hazard| hazard.is_cut_short)
+        self.is_bounded
+            || self.causes().any(|hazard| hazard.caveat.is_some())
             || self.checks.iter().any(Check::is_open)
             || self.figures.iter().any(Figure::is_open)
             || matches!(self.behaviour.verdict, Verdict::Unknown(_))

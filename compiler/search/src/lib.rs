@@ -3,7 +3,8 @@
 //! A [`Searcher`] compiles a model for some [`Target`]s and then answers questions about them. Two engines
 //! take turns at each question: explicit breadth-first search, which is best where data is narrow, and a
 //! symbolic one, for wide data, long timers and many faults. Their turns are measured in work, not time,
-//! so the answers are the same on any machine and any number of threads. Threads are those of the
+//! so the answers are the same on any machine and any number of threads. Where neither gets far, random runs
+//! with long waits get a share too. Threads are those of the
 //! current rayon pool.
 //!
 //! [`Answer::Unreachable`] is always a proof, and every run is replayed on the interpreter before it is returned.
@@ -14,6 +15,7 @@ mod code;
 mod explicit;
 mod graph;
 mod limits;
+mod probe;
 mod promela;
 mod question;
 mod race;

@@ -6,9 +6,10 @@ use faultweave_bdd::{Budget, Exhausted};
 use faultweave_model::ir::FaultId;
 
 use crate::explicit::{Bfs, Menu};
+use crate::probe::Probe;
 use crate::space::{Origin, Space};
 use crate::symbolic::{Exploration, Finding, Halt};
-use crate::witness::Leg;
+use crate::witness::{Leg, drop_detours};
 use crate::{Doubt, Engines, Limits, Progress};
 
 /// The explicit engine works alone for this long, in which it ends most small searches.
@@ -33,9 +34,13 @@ const SLOW_STATE: u64 = 60;
 /// fails, up to the second number are tried.
 const MAX_LISTS: [u64; 2] = [4096, 1 << 20];
 
+/// In a search of wide data, each unit of work beyond this much gives [`Probe`]s one for so many.
+const PROBE_AFTER: u64 = 24_000_000;
+const PROBE_SHARE: u64 = 2;
+
 /// What an engine has to say.
 pub enum Event {
-    /// The explicit one has reached these targets.
+    /// The explicit one, or a probe, has reached these targets.
     Reached(Vec<(usize, Vec<Leg>)>),
     /// The explicit one has seen every state, and whether a step of theirs ended in an error.
     Exhausted { errors: bool },
@@ -49,6 +54,7 @@ pub struct Race<'a> {
     limits: &'a Limits,
     origin: &'a Origin,
     rival: Option<Exploration<'a>>,
+    probe: Option<Probe<'a>>,
     /// Whether the symbolic engine is expected to win.
     favoured: bool,
     /// The work of the explicit engine so far, and that which the symbolic one has done and may do.
@@ -85,6 +91,7 @@ impl<'a> Race<'a> {
             limits,
             origin,
             rival,
+            probe: None,
             favoured,
             explicit_work: 0,
             symbolic_work: 0,
@@ -135,6 +142,9 @@ impl<'a> Race<'a> {
             if self.budget.is_some_and(|budget| self.work() >= budget) {
                 return Err(Doubt::Budget);
             }
+            if let Some(event) = self.probe(heat, wanted) {
+                return Ok(event);
+            }
             let explicit_bytes = heat.bfs.as_ref().map_or(0, Bfs::bytes);
             let event = match (&heat.bfs, &self.rival) {
                 (None, None) if heat.stage == 0 && heat.doubt == Some(Doubt::TooWide) => {
@@ -159,6 +169,26 @@ impl<'a> Race<'a> {
                 return Ok(event);
             }
         }
+    }
+
+    /// Makes random runs from the start until they have had their share.
+    fn probe(&mut self, heat: &Heat<'a>, wanted: &[usize]) -> Option<Event> {
+        let (space, granted) = (self.space, self.work().checked_sub(PROBE_AFTER)? / PROBE_SHARE);
+        if !space.is_wide() || space.scope.engines != Engines::Both || self.origin.roots.first()?.1.is_none()
+        {
+            return None;
+        }
+        let probe = self.probe.get_or_insert_with(|| Probe::new(space));
+        while probe.work < granted && self.limits.check().is_ok() {
+            let mut found = probe.run(&heat.faults, wanted);
+            for (target, legs) in &mut found {
+                drop_detours(&space.interp, None, legs, &space.targets[*target], self.limits);
+            }
+            if !found.is_empty() {
+                return Some(Event::Reached(found));
+            }
+        }
+        None
     }
 
     fn explicit_turn(&mut self, heat: &mut Heat<'a>, wanted: &[usize]) -> Option<Event> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use faultweave_analysis::FileSystem;
-use faultweave_diff::{Diff, Figure, Measure, Options, Standing, Verdict};
+use faultweave_diff::{Diff, Figure, Hazard, Measure, Options, Standing, Verdict};
 use faultweave_model::Model;
 
 use crate::Status;
@@ -74,7 +74,7 @@ enum Format {
 /// A kind of change that a build may refuse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Gate {
-    /// A set of faults brings a hazard about that did not before.
+    /// A set of faults brings about a hazard or a run-time error that did not before.
     NewCause,
     /// A check is violated that was not.
     Violation,
@@ -85,7 +85,7 @@ enum Gate {
     Interface,
     /// The probability of a tree or a hazard has risen.
     Probability,
-    /// The criticality of a failure has risen.
+    /// The criticality or the severity of a failure has risen.
     Criticality,
     /// Any difference in causes, verdicts, behaviour or figures.
     Any,
@@ -96,32 +96,33 @@ enum Gate {
 impl Gate {
     /// A finding if there is such a change, and a limit if there may be.
     fn status(self, diff: &Diff) -> Status {
-        let Diff { hazards, checks, behaviour, figures, .. } = diff;
-        let has_risen = |is_criticality| {
-            figures
-                .iter()
-                .any(|it: &Figure| (it.measure == Measure::Criticality) == is_criticality && it.has_risen())
+        let Diff { checks, behaviour, figures, is_bounded, .. } = diff;
+        let causes_are_open = *is_bounded || diff.causes().any(|it| it.caveat.is_some());
+        let rise = |of_failures: bool| {
+            let is_meant =
+                |it: &&Figure| matches!(it.measure, Measure::Criticality | Measure::Severity) == of_failures;
+            let meant = || figures.iter().filter(is_meant);
+            (
+                meant().any(Figure::has_risen),
+                meant().any(Figure::may_have_risen) || causes_are_open && !of_failures,
+            )
         };
+        // Where the old side's causes are not all known, one that seems new may not be.
+        let has_new = |it: &Hazard| !it.is_cut_short && it.added.iter().any(|cause| !cause.is_gain);
         let (is_found, is_open) = match self {
-            // Where the old side's causes are not all known, one that seems new may not be.
-            Gate::NewCause => (
-                hazards.iter().any(|it| !it.is_cut_short && it.added.iter().any(|cause| !cause.is_gain)),
-                hazards.iter().any(|it| it.is_cut_short),
-            ),
+            Gate::NewCause => (diff.causes().any(has_new), causes_are_open),
             Gate::Violation => (
-                checks.iter().any(|it| it.is_newly_violated()),
-                checks.iter().any(|it| it.standings()[1] == Standing::Unknown),
+                checks.iter().any(|it| it.is_newly_violated()) || has_new(&diff.errors),
+                *is_bounded
+                    || diff.errors.is_cut_short
+                    || checks.iter().any(|it| it.standings()[1] == Standing::Unknown),
             ),
-            Gate::Behaviour => (
-                matches!(behaviour.verdict, Verdict::Differs(_)),
-                matches!(behaviour.verdict, Verdict::Unknown(_)),
-            ),
+            Gate::Behaviour => {
+                (matches!(behaviour.verdict, Verdict::Differs(_)), behaviour.verdict != Verdict::Same)
+            }
+            Gate::Probability => rise(false),
+            Gate::Criticality => rise(true),
             Gate::Interface => (!behaviour.interface.is_empty(), false),
-            Gate::Probability => (
-                has_risen(false),
-                figures.iter().any(Figure::is_open) || hazards.iter().any(|it| it.is_cut_short),
-            ),
-            Gate::Criticality => (has_risen(true), false),
             Gate::Any => (diff.is_different(), diff.is_open()),
             Gate::Never => (false, false),
         };

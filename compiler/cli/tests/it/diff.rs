@@ -100,6 +100,31 @@ fn a_likelier_event_moves_the_top() {
 }
 
 #[test]
+fn no_gate_passes_what_it_has_not_ruled_out() {
+    let spec = |rest: &str| format!("input go  fault f permanent probability 0.1  fault g permanent  {rest}");
+    let crash = |guard: &str| {
+        spec(&format!(
+            "machine M {{ var n: 0..0 = 0  initial final state S {{ on go if {guard} {{ n += 1 }} }} }}"
+        ))
+    };
+    let hazard =
+        |condition: &str| spec(&format!("machine M {{ initial final state S }}  hazard H = {condition}"));
+    let row =
+        |severity: &str| spec(&format!("failures T {{ failure F {{ fault: f  severity: {severity} }} }}"));
+    for (old, new, options, status) in [
+        (crash("active(f)"), crash("true"), "--fail-on new-cause", 1),
+        (crash("active(f)"), crash("active(f) || active(g)"), "--fail-on violation", 1),
+        (hazard("false"), hazard("active(f) && active(g)"), "--max-faults 1 --fail-on new-cause", 3),
+        (hazard("false"), hazard("active(f) && active(g)"), "--max-faults 1 --fail-on violation", 3),
+        (hazard("active(f)"), hazard("active(f) || active(g)"), "--fail-on probability", 3),
+        (row("marginal"), row("catastrophic"), "--fail-on criticality", 1),
+        (row("catastrophic"), row("marginal"), "--fail-on criticality", 0),
+    ] {
+        assert_eq!(diff(&old, &new, options).0, status, "{new}\n{options}");
+    }
+}
+
+#[test]
 fn a_limit_is_never_the_same() {
     let spec = |next: &str| {
         format!(

@@ -36,14 +36,13 @@ pub fn faults(model: &Model, harmless: bool) -> Vec<FaultId> {
 
 /// The changes, given the `faults` of each side.
 pub fn changes(models: [&Model; 2], faults: &[Vec<FaultId>; 2]) -> Vec<Port> {
-    let is_timed = models.iter().any(|model| Interpreter::new(model).is_timed());
-    let sides = [0, 1].map(|side| ports(models[side], &faults[side], is_timed));
+    let sides = [0, 1].map(|side| ports(models[side], &faults[side]));
     let changed = pairs(sides).filter(|(_, [old, new])| old != new);
     changed.map(|((kind, name), shapes)| Port { kind, name, shapes }).collect()
 }
 
-fn ports(model: &Model, faults: &[FaultId], is_timed: bool) -> IndexMap<(&'static str, String), String> {
-    let mut ports = IndexMap::from_iter(is_timed.then(|| (("tick", String::new()), model.show_ticks(1))));
+fn ports(model: &Model, faults: &[FaultId]) -> IndexMap<(&'static str, String), String> {
+    let mut ports = IndexMap::from([(("tick", String::new()), model.show_ticks(1))]);
     for event in &model.events {
         let kind = match event.kind {
             EventKind::Input { .. } => "input",
@@ -51,7 +50,10 @@ fn ports(model: &Model, faults: &[FaultId], is_timed: bool) -> IndexMap<(&'stati
             EventKind::Message { .. } => continue,
         };
         let types = Vec::from_iter(event.params.iter().map(|param| values(model, &param.ty)));
-        let shape = if types.is_empty() { String::new() } else { format!("({})", types.join(", ")) };
+        let mut shape = if types.is_empty() { String::new() } else { format!("({})", types.join(", ")) };
+        if let EventKind::Output { tolerance: Some(late) } = event.kind {
+            shape = format!("{shape} within {}", model.show_ticks(late.ticks)).trim().into();
+        }
         ports.insert((kind, event.name.clone()), shape);
     }
     ports.extend(model.channels.iter().map(|channel| (("channel", channel.name.clone()), String::new())));
@@ -61,8 +63,21 @@ fn ports(model: &Model, faults: &[FaultId], is_timed: bool) -> IndexMap<(&'stati
             if fault.transient { "transient" } else { "permanent" }.into(),
         );
     }
-    for row in model.failures.iter().filter(|row| row.mitigation.is_some()) {
-        ports.insert(("mitigated failure", row.name.clone()), format!("of {}", model.faults[row.fault].name));
+    for (row, mitigation) in model.failures.iter().filter_map(|row| Some((row, row.mitigation?))) {
+        // These rules choose the moves of a test, which no single run shows.
+        let rule = match model.mitigations[mitigation].rule {
+            Rule::Rollforward(to) => format!(", then rollforward {}", model.state_name(to)),
+            Rule::Retry(times) => format!(", then retry {times}"),
+            Rule::Rollback { to, stop } => {
+                format!(", then rollback {}{}", model.state_name(to), if stop { " and stop" } else { "" })
+            }
+            Rule::Deferred(to) => format!(", then deferred {}", model.state_name(to)),
+            Rule::Resume | Rule::Stop | Rule::Internal => String::new(),
+        };
+        ports.insert(
+            ("mitigated failure", row.name.clone()),
+            format!("of {}{rule}", model.faults[row.fault].name),
+        );
     }
     ports
 }

@@ -18,7 +18,7 @@ use super::{Divergence, Finding};
 const MAX_WAYS: usize = 4096;
 
 /// How many steps are made if there is neither a budget nor a time limit.
-const MAX_STEPS: u64 = 30_000_000;
+const MAX_STEPS: u64 = 10_000_000;
 
 /// What a step on the interpreter costs, in the units of a budget.
 const STEP_WORK: u64 = 20;

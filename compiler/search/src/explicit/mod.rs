@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use bfs::Bfs;
 pub use packing::Packing;
-pub use stepper::{Fan, Menu, Stepper};
+pub use stepper::{Fan, Menu, Stepper, sampled_values};
 
 use crate::Backend;
 use crate::code::{Layout, Program, Status};

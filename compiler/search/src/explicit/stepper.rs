@@ -139,7 +139,7 @@ fn all_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
     cells.iter().map(|&cell| (space.layout.cells[cell].lo..=space.layout.cells[cell].hi).collect()).collect()
 }
 
-fn sampled_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
+pub fn sampled_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
     let initial = space.interp.model.vars.iter().flat_map(|var| var.initial.cells());
     let landmarks =
         space.program.as_ref().map(|program| samples::landmarks(program, initial)).unwrap_or_default();

@@ -162,9 +162,13 @@ impl<'a> Exploration<'a> {
 
     /// Settles the targets that no step from any state reaches, and sets up the first layer.
     fn begin(&mut self, wanted: &[usize]) -> Result<()> {
+        let valid = self.engine.valid(&self.space.layout)?;
+        let mut hopeless =
+            Vec::from_iter(wanted.iter().copied().filter(|&it| self.space.targets[it] == Target::Deadlock));
+        if !hopeless.is_empty() && self.standstills(valid)? != Bdd::FALSE {
+            hopeless.clear();
+        }
         let (space, engine) = (self.space, &mut *self.engine);
-        let valid = engine.valid(&space.layout)?;
-        let mut hopeless = Vec::new();
         for &target in wanted.iter().filter(|&&target| space.targets[target] != Target::Deadlock) {
             let mut ways =
                 engine.relations.iter().flat_map(|relation| [relation.reaches[target], relation.bails]);
@@ -291,8 +295,8 @@ impl<'a> Exploration<'a> {
         Ok(sets)
     }
 
-    /// The states of `known` from which no transition can be taken again, though some machine may not rest.
-    fn deadlocks(&mut self, known: Bdd) -> Result {
+    /// The states of `known` in which no move takes a transition, though some machine may not rest.
+    fn standstills(&mut self, known: Bdd) -> Result {
         let (model, layout, engine) = (self.space.interp.model, &self.space.layout, &mut *self.engine);
         let mut at_rest = Bdd::TRUE;
         for (machine, _) in model.behaviour() {
@@ -304,11 +308,17 @@ impl<'a> Exploration<'a> {
                 at_rest = engine.bdd.and(at_rest, !busy)?;
             }
         }
-        let mut stuck = engine
+        let stuck = engine
             .relations
             .iter()
             .try_fold(known, |quiet, relation| engine.bdd.and(quiet, !relation.takes))?;
-        stuck = engine.bdd.and(stuck, !at_rest)?;
+        engine.bdd.and(stuck, !at_rest)
+    }
+
+    /// Those of them from which none can ever be taken again.
+    fn deadlocks(&mut self, known: Bdd) -> Result {
+        let mut stuck = self.standstills(known)?;
+        let (layout, engine) = (&self.space.layout, &mut *self.engine);
         // A silent step changes no machine's state, so one that leaves `stuck` leads to a state that is not.
         loop {
             let before = stuck;

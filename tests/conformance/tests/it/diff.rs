@@ -137,5 +137,9 @@ fn each_change_of_interface_or_of_what_is_possible_has_a_run() {
             assert!(matches!(verdict(a, b), Verdict::Differs(Some(_))), "{to}: {:?}", verdict(a, b));
         }
     }
-    assert_eq!(verdict(old, &old.replace("output beep", "output beep  output mute")), Verdict::Differs(None));
+    for to in ["output beep  output mute", "output beep within 1s"] {
+        assert_eq!(verdict(old, &old.replace("output beep", to)), Verdict::Differs(None));
+    }
+    let retry = |times: &str| old.replace("then stop", &format!("then retry {times}"));
+    assert_eq!(verdict(&retry("1"), &retry("3")), Verdict::Differs(None));
 }

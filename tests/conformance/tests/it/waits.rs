@@ -3,6 +3,7 @@
 use faultweave_conformance::compile;
 use faultweave_generator::{Feature, Options, spec};
 use faultweave_model::interp::{Interpreter, Move, Trace};
+use faultweave_safety::verify::{Verdict, verify};
 use faultweave_testgen::Dice;
 
 #[test]
@@ -91,4 +92,20 @@ fn compare(interp: &Interpreter<'_>, trace: &Trace, text: &str) -> usize {
         skipped += stretch.len() - 1;
     }
     skipped
+}
+
+#[test]
+fn a_sum_of_a_wide_reading_is_driven_to_its_end() {
+    let model = compile(
+        "tick 10ms  input flow(v: 0..1000)
+         machine Meter {
+           var rate: 0..1000 = 0
+           var volume: 0..100_000_000 clamp = 0
+           initial state S { on flow(v) { rate = v }  every 10ms { volume += rate } }
+         }
+         invariant NotFull = Meter.volume < 100_000_000",
+    );
+    let checks = verify(&model, &Default::default(), &Default::default()).checks;
+    let verdicts = Vec::from_iter(checks.iter().map(|it| (it.is_violated(), it.verdict == Verdict::Holds)));
+    assert_eq!(verdicts, [(true, false), (false, true), (false, true)]);
 }

@@ -34,7 +34,7 @@ pub fn json(models: [&Model; 2], diff: &Diff) -> Json {
     });
     let mut whole = json!({
         "equivalent": equivalent,
-        "complete": equivalent.is_some() && !diff.is_open() && diff.hazards.iter().all(|it| it.caveat.is_none()),
+        "complete": equivalent.is_some() && !diff.is_open(),
         "reason": reason,
         "same_without_faults": behaviour.same_without_faults,
         "trace": divergence.map(|it| &it.run),
@@ -46,6 +46,7 @@ pub fn json(models: [&Model; 2], diff: &Diff) -> Json {
         }),
         "interface": Vec::from_iter(interface),
         "hazards": Vec::from_iter(diff.hazards.iter().map(|it| hazard(&new, it))),
+        "errors": hazard(&new, &diff.errors),
         "checks": Vec::from_iter(diff.checks.iter().map(|it| check(&new, it))),
         "figures": Vec::from_iter(figures),
         "requirements": diff.requirements,

@@ -39,7 +39,7 @@ fn doubt(text: &str) -> Piece {
 pub fn document(models: [&Model; 2], diff: &Diff) -> Document {
     let new = Interpreter::new(models[1]);
     let sections = [
-        ("Causes", causes(&new, &diff.hazards)),
+        ("Causes", causes(&new, diff)),
         ("Checks", diff.checks.iter().map(|it| check(&new, it)).collect()),
         ("Behaviour", behaviour(&diff.behaviour)),
         ("Figures", diff.figures.iter().map(figure).collect()),
@@ -71,7 +71,7 @@ fn item<const N: usize>(pieces: [Piece; N]) -> Entry {
 }
 
 fn headline(diff: &Diff) -> Line {
-    let causes = diff.hazards.iter().flat_map(|hazard| &hazard.added).filter(|cause| !cause.is_gain);
+    let causes = diff.causes().flat_map(|hazard| &hazard.added).filter(|cause| !cause.is_gain);
     let (single, others): (Vec<_>, Vec<_>) = causes.partition(|cause| cause.faults.len() == 1);
     let violated = diff.checks.iter().filter(|check| check.is_newly_violated()).count();
     let mut parts = Vec::new();
@@ -93,7 +93,7 @@ fn headline(diff: &Diff) -> Line {
     });
     let risen = diff.figures.iter().filter(|figure| figure.has_risen()).count();
     parts.extend((risen > 0).then(|| doubt(&count(risen, "higher figure"))));
-    let is_open = diff.hazards.iter().any(|it| it.is_cut_short) || diff.checks.iter().any(Check::is_open);
+    let is_open = diff.causes().any(|it| it.caveat.is_some()) || diff.checks.iter().any(Check::is_open);
     parts.extend(is_open.then(|| doubt("some causes or verdicts unknown")));
     let mut line = Vec::from_iter(parts.into_iter().flat_map(|part| [plain(", "), part]));
     line[0] = plain("This change: ");
@@ -116,13 +116,13 @@ fn story(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> 
     Block::Listing(format!("start{moves}{rest}"), story)
 }
 
-fn causes(new: &Interpreter<'_>, hazards: &[Hazard]) -> Vec<Entry> {
+fn causes(new: &Interpreter<'_>, diff: &Diff) -> Vec<Entry> {
     let set = |faults: &[String]| {
         if faults.is_empty() { plain("no fault at all") } else { code(faults.join(" + ")) }
     };
     // Each entry has a rank: the fewer faults a new cause needs, the sooner it comes.
     let mut entries = Vec::new();
-    for Hazard { name, exists, added, removed, caveat, .. } in hazards {
+    for Hazard { name, exists, added, removed, caveat, .. } in diff.causes() {
         for NewCause { faults, is_gain, trace } in added {
             let (word, note) = match (is_gain, faults.len()) {
                 (true, _) => (plain("added"), ", where fewer faults were enough"),
@@ -238,10 +238,16 @@ fn figure(figure: &Figure) -> Entry {
         Measure::Probability => "The probability of ",
         Measure::Bound => "The upper bound on the probability of ",
         Measure::Hazard => "The upper bound from the causes of ",
+        Measure::Severity => "The severity of ",
         Measure::Criticality => "The criticality of ",
     };
-    let [old, new] = figure.values.map(|value| {
-        value.map_or("none".into(), |it| if it.is_nan() { "unknown".into() } else { significant(it) })
+    let [old, new] = figure.values.map(|value| match (value, figure.measure) {
+        (None, _) => "none".into(),
+        (Some(rank), Measure::Severity) => {
+            ["negligible", "marginal", "critical", "catastrophic"][rank as usize - 1].into()
+        }
+        (Some(value), _) if value.is_nan() => "unknown".into(),
+        (Some(value), _) => significant(value),
     });
     let new = if figure.has_risen() { bad(&new) } else { plain(new) };
     item([plain(what), code(&figure.name), plain(format!(": {old} -> ")), new])
@@ -252,6 +258,9 @@ fn requirement(Requirement { name, through }: &Requirement) -> Entry {
 }
 
 fn tests(Tests { total, broken, .. }: &Tests) -> Vec<Entry> {
+    if *total == 0 {
+        return vec![item([plain("There was no test to try.")])];
+    }
     let summary =
         format!("The new spec disagrees with {} of the old one's {}.", broken.len(), count(*total, "test"));
     let each = broken.iter().map(|(id, why)| item([code(id), plain(format!(" {why}"))]));

@@ -68,9 +68,12 @@ Requirements with a failed test:
     let failure = json!({
         "id": "t1", "verdict": "fail", "step": 3, "expected": [{"name": "shine", "args": [0]}], "actual": [],
         "sources": [{"file": "lamp.weave", "line": 11, "column": 29}], "stderr": "",
-        "message": "`shine(0)` did not come",
+        "message": "`shine(0)` did not come", "digest": "3a9a1271be48c700",
     });
-    let results = json!([failure, {"id": "t2", "verdict": "pass"}, {"id": "t3", "verdict": "pass"}]);
+    let results = json!([failure,
+        {"id": "t2", "verdict": "pass", "digest": "8971efc3a9df0d4c"},
+        {"id": "t3", "verdict": "pass", "digest": "1eb8b7dcdb4e0d0b"},
+    ]);
     assert_eq!(
         report,
         json!({

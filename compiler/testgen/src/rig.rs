@@ -111,6 +111,14 @@ pub fn project(
     for goal in suite.goals.iter_mut().filter(|goal| lost.contains(&goal.id)) {
         (goal.status, goal.reason) = (Status::Excluded, Some(UNFAITHFUL.into()));
     }
+    // With its stimuli one at a time, the part may take a transition that the whole system never does.
+    for goal in suite.goals.iter_mut().filter(|goal| goal.status == Status::Infeasible) {
+        let Some(Target::Took(any)) = projector.targets.get(goal.id.as_str()) else { continue };
+        if let Some(test) = suite.tests.iter_mut().find(|test| projector.takes(test, any)) {
+            test.covers.push(goal.id.clone());
+            (goal.status, goal.reason) = (Status::Covered, None);
+        }
+    }
     (suite.sut, suite.tolerances_ms) = (part.names.clone(), part.alone.tolerances());
 }
 
@@ -149,6 +157,13 @@ impl Projector<'_> {
             projection.faithful < trace.steps.len() && !self.survives(goal, &trace, &projection, &alone)
         };
         test.covers.iter().filter(is_lost).cloned().collect()
+    }
+
+    /// Whether a projected test takes `any` of these transitions.
+    fn takes(&self, test: &Test, any: &[TransitionId]) -> bool {
+        let replayed =
+            self.alone.for_test(test.failure.as_deref()).ok().and_then(|it| test.run.replay(&it).ok());
+        replayed.iter().flat_map(|it| &it.records).flat_map(|it| &it.taken).any(|it| any.contains(it))
     }
 
     /// Whether a test still covers `goal` although the part alone departs from `trace` at some point.

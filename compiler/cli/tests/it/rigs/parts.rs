@@ -200,3 +200,17 @@ fn the_tests_of_a_part_replay_on_it_and_take_what_they_claim() {
     }
     assert!(covered > 50 && lost * 20 < covered, "{covered} covered, {lost} lost");
 }
+
+#[test]
+fn no_transition_that_a_test_takes_is_infeasible() {
+    let spec = "tick 1s input i input j output o1 output o2 within 2s message m message k message back
+        machine C {
+          initial final state S0 { t2: on k -> S1 { send o1 } t3: when P.v == 1 -> S2 { send o2 } }
+          final state S1 { t0: on i if P is Q1 -> S0 { send o1 } t5: on k -> S0 { send o1 } }
+          final state S2 { t1: on m if P.v == 1 -> S1 { send back } t4: on i -> S0 { send o2 } t6: on i -> S2 { send o1 } } }
+        plant machine P { var v: 0..2 = 0
+          initial final state Q0 { on i -> Q1 { send m } on j -> Q1 { v = 1; v = (v + 1) % 3 } }
+          final state Q1 { on j -> Q0 { v = (v + 1) % 3; send k } on i -> Q1 { send k } after 2s -> Q1 { v = (v + 1) % 3; send k } } }";
+    assert_eq!(goal(&suite(spec, "--faults none"), "transition:C.t1")["status"], "infeasible");
+    assert_eq!(goal(&suite(spec, "--sut C --faults none"), "transition:C.t1")["status"], "covered");
+}

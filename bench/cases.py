@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -141,8 +142,26 @@ def growth(binary: str) -> None:
         print(f"| {states:,} | {seconds:.2f} s | {megabytes} MB |", flush=True)
 
 
+def changes(binary: str) -> None:
+    print("| example | a new fault | a machine that does nothing |\n| --- | ---: | ---: |")
+    additions = {"fault extra permanent": False, "machine Extra { initial final state Resting }": True}
+    for spec in sorted(it for it in ROOT.glob("examples/*/*.weave") if it.stem == it.parent.name):
+        cells = []
+        for addition, is_same in additions.items():
+            with tempfile.TemporaryDirectory() as folder:
+                changed = Path(folder) / "changed.weave"
+                changed.write_text(f"import {json.dumps(str(spec))}\n{addition}")
+                arguments = [binary, "diff", str(spec), str(changed), "--format=json", "--max-time=20"]
+                start = time.perf_counter()
+                result = json.loads(subprocess.run(arguments, capture_output=True, check=False).stdout)
+            if result["equivalent"] is not None:
+                expect(f"{spec.stem} with {addition}", result["equivalent"], is_same)
+            cells.append(f"{time.perf_counter() - start:.2f} s" if result["complete"] else "unknown")
+        print("|", " | ".join([spec.stem, *cells]), "|", flush=True)
+
+
 def main() -> None:
-    parts = {"small": small, "published": published, "wide": wide, "growth": growth}
+    parts = {"small": small, "published": published, "wide": wide, "growth": growth, "diff": changes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=str(ROOT / "target/release/faultweave"))
     parser.add_argument("--part", choices=parts, action="append", help="default: all")

@@ -22,6 +22,9 @@ use self::lockstep::Lockstep;
 /// The work spent on looking for a shorter differing run with faults, once one without is known.
 const SHORTER_RUN: u64 = 300_000;
 
+/// The work spent on each search where a change of interface has settled the verdict already.
+const BESIDE_INTERFACE: u64 = 1_500_000;
+
 /// Whether the runs of two specs are the same.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -79,10 +82,11 @@ impl Behaviour {
         let shared = Vec::from_iter(faults[0].iter().copied().filter(is_shared));
         let max_faults = max_faults.filter(|&most| (most as usize) < shared.len());
 
-        let nominal = comparison.search(&[], None, None);
+        let budget = (!interface.is_empty()).then_some(BESIDE_INTERFACE);
+        let nominal = comparison.search(&[], None, budget);
         let only_faults = interface.iter().all(|port| ["fault", "mitigated failure"].contains(&port.kind));
         let same_without_faults = only_faults && nominal == Ok(None);
-        let mut finding = comparison.add_faults(nominal, &shared, max_faults);
+        let mut finding = comparison.add_faults(nominal, &shared, max_faults, budget);
         if !matches!(finding, Ok(Some(_))) && !interface.is_empty() {
             let run = interface.iter().find_map(|port| port.divergence(&comparison.interps, limits));
             return Behaviour {
@@ -121,10 +125,16 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     /// What is found once `faults` may be injected too, given what was found without.
-    fn add_faults(&self, nominal: Finding, faults: &[FaultId], max_faults: Option<u32>) -> Finding {
+    fn add_faults(
+        &self,
+        nominal: Finding,
+        faults: &[FaultId],
+        max_faults: Option<u32>,
+        budget: Option<u64>,
+    ) -> Finding {
         match nominal {
             _ if faults.is_empty() || max_faults == Some(0) => nominal,
-            Ok(None) => self.search(faults, max_faults, None),
+            Ok(None) => self.search(faults, max_faults, budget),
             Ok(Some(known)) => {
                 let shorter = self.search(faults, max_faults, Some(SHORTER_RUN)).ok().flatten();
                 Ok(Some(shorter.filter(|it| it.length < known.length).unwrap_or(known)))

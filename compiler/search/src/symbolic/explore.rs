@@ -15,9 +15,6 @@ use crate::witness::Leg;
 /// The longest wait that is made in one go has `2^MAX_POWER` ticks.
 const MAX_POWER: usize = 48;
 
-/// For how many rounds in a row waiting is put off while other moves find new states.
-const MAX_POSTPONED: u32 = 6;
-
 /// What an exploration is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode<'a> {
@@ -59,8 +56,8 @@ pub struct Exploration<'a> {
     /// The move whose turn it is, and what was known when this round of moves began.
     turn: usize,
     round: Bdd,
-    /// For how many rounds in a row waiting has been left out.
-    postponed: u32,
+    /// Whether waiting was left out in the round before.
+    postponed: bool,
     /// For each target, the sets of allowed faults that are known to be critical.
     critical: BTreeMap<usize, Bdd>,
     /// How many images have been computed.
@@ -90,7 +87,7 @@ impl<'a> Exploration<'a> {
             done,
             turn: 0,
             round: Bdd::FALSE,
-            postponed: 0,
+            postponed: false,
             critical,
             images: 0,
             findings,
@@ -128,10 +125,10 @@ impl<'a> Exploration<'a> {
             }
             (self.turn, self.round) = (0, known);
         }
-        // Waits cost most, so they are made on all that the other moves lead to.
+        // Waits cost most, so they sit out every other round while the other moves find new states.
         let others_go_on = self.done.iter().enumerate().any(|(at, &done)| at != self.turn && done != known);
-        if self.is_long_wait() && others_go_on && self.postponed < MAX_POSTPONED {
-            (self.turn, self.postponed) = (self.turn + 1, self.postponed + 1);
+        if self.is_long_wait() && others_go_on && !self.postponed {
+            (self.turn, self.postponed) = (self.turn + 1, true);
             return Ok(());
         }
         let upto = if self.mode == Mode::Shortest { self.round } else { known };
@@ -151,9 +148,7 @@ impl<'a> Exploration<'a> {
             }
             self.apply(source, known)?;
         }
-        if self.is_long_wait() {
-            self.postponed = 0;
-        }
+        self.postponed &= !self.is_long_wait();
         self.done[self.turn] = upto;
         self.turn += 1;
         self.images += u64::from(source != Bdd::FALSE);

@@ -70,6 +70,12 @@ impl Source {
                 path.display()
             ));
         }
+        if let Some(shard) = suite.shard {
+            output::warning(format_args!(
+                "{} is only shard {shard} of a suite; `merge` joins the shards",
+                path.display()
+            ));
+        }
         (suite.sut, suite.tolerances_ms) = (subject.names().to_vec(), subject.tested().tolerances());
         Ok((subject, Some(suite)))
     }

@@ -45,6 +45,9 @@ pub struct Suite {
     /// What whoever runs it should know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// If it was read from one share of a suite, which. Whoever writes a share says that, and more.
+    #[serde(default, skip_serializing)]
+    pub shard: Option<Shard>,
 }
 
 impl Suite {
@@ -59,6 +62,7 @@ impl Suite {
             tests: Vec::new(),
             goals: Vec::new(),
             warnings: Vec::new(),
+            shard: None,
         }
     }
 }

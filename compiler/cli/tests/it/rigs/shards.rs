@@ -35,6 +35,7 @@ fn shards_of_a_suite_have_each_goal_once() {
     );
     assert!(["1.json", "2.json", "3.json"].iter().all(|it| list(&folder.json(it)["goals"]).len() > 5));
     folder.faultweave("export a.weave --suite all.json --to csv").expect(0);
+    folder.faultweave("export a.weave --suite 2.json --to csv").expect(0).says("only shard 2/3");
 
     folder.faultweave("merge 1.json 3.json").expect(2).says("it lacks `--shard 2/3`");
     folder.faultweave("merge 1.json 2.json 2.json").expect(2).says("both shard 2/3");

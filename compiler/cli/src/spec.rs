@@ -59,25 +59,24 @@ impl Settings {
         Ok(faultweave_analysis::analyse(file, files, &self.all(file, files)?)?)
     }
 
-    /// Prints a spec's diagnostics to stderr, and gives its model, which holds its files.
-    ///
-    /// `None` means that it has errors, and the command ends with [`crate::Status::Finding`].
+    /// Reads and checks the system whose entry file is `file`, and gives [`model_of`] it.
     pub fn load(&self, file: &Path) -> anyhow::Result<Option<Model>> {
-        self.load_from(file, &Disk)
+        Ok(model_of(&self.analyse(file, &Disk)?))
     }
+}
 
-    /// As [`Settings::load`], for a spec that is among `files`.
-    pub fn load_from(&self, file: &Path, files: &dyn FileSystem) -> anyhow::Result<Option<Model>> {
-        let analysis = self.analyse(file, files)?;
-        let (diagnostics, sources) = (analysis.diagnostics(), analysis.sources());
-        // Warnings must not push the command's own result off the screen.
-        output::stderr(if diagnostics.iter().any(Diagnostic::is_error) {
-            render::rich(diagnostics, &sources, output::stderr_has_colour())
-        } else {
-            render::short(diagnostics, &sources)
-        });
-        Ok(analysis.model().ok())
-    }
+/// Prints a spec's diagnostics to stderr, and gives its model, which holds its files.
+///
+/// `None` means that it has errors, and the command ends with [`crate::Status::Finding`].
+pub fn model_of(analysis: &Analysis) -> Option<Model> {
+    let (diagnostics, sources) = (analysis.diagnostics(), analysis.sources());
+    // Warnings must not push the command's own result off the screen.
+    output::stderr(if diagnostics.iter().any(Diagnostic::is_error) {
+        render::rich(diagnostics, &sources, output::stderr_has_colour())
+    } else {
+        render::short(diagnostics, &sources)
+    });
+    analysis.model().ok()
 }
 
 /// The files on the disk.

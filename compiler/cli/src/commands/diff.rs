@@ -13,7 +13,7 @@ use crate::git::Revision;
 use crate::output::Output;
 use crate::render::diff;
 use crate::search::SearchArgs;
-use crate::spec::{Disk, Settings};
+use crate::spec::{Disk, Settings, model_of};
 use crate::trees::Mission;
 
 /// The arguments of `diff`.
@@ -162,7 +162,7 @@ fn load_revision(settings: &Settings, file: &Path, revision: &str) -> anyhow::Re
         file.parent().zip(file.file_name()).with_context(|| format!("{} is no file", file.display()))?;
     let folder = Disk.identify(&Path::new(".").join(folder));
     let revision = Revision::new(&folder, revision)?;
-    let mut model = settings.load_from(&folder.join(name), &revision)?;
+    let mut model = model_of(&settings.analyse(&folder.join(name), &revision)?);
     for source in model.iter_mut().flat_map(|model| &mut model.files) {
         source.path = revision.show(Path::new(&source.path));
     }

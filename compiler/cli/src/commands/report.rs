@@ -11,7 +11,7 @@ use faultweave_rig::Subject;
 use crate::Status;
 use crate::adapter::read_json;
 use crate::output::{self, Output};
-use crate::spec::{Disk, Spec};
+use crate::spec::{Disk, Spec, model_of};
 use crate::suites::Source;
 use crate::trees::Mission;
 
@@ -51,7 +51,8 @@ enum Format {
 
 /// Gathers the evidence and writes it.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
+    let Some(model) = model_of(&analysis) else { return Ok(Status::Finding) };
     let results = args
         .results
         .as_deref()
@@ -61,8 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let testing = Testing::new(subject.tested(), suite, results).map_err(|problem| {
         anyhow!("{problem}; give the --suite or the options that `run` had, or run the tests again")
     })?;
-    let (search, analysis) =
-        (&args.source.generation.search, args.spec.settings.analyse(&args.spec.file, &Disk)?);
+    let search = &args.source.generation.search;
     let options = Options {
         max_faults: search.max_faults,
         mission: args.mission.of(Some(&model)),

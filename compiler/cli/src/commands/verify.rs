@@ -12,7 +12,7 @@ use crate::output::Output;
 use crate::render::annotations::{of_diagnostics, of_verdicts};
 use crate::render::verdicts::Verdicts;
 use crate::search::SearchArgs;
-use crate::spec::{Disk, Spec};
+use crate::spec::{Disk, Spec, model_of};
 
 /// The arguments of `verify`.
 #[derive(Debug, clap::Args)]
@@ -64,10 +64,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             if is_sarif { sarif(&findings, env!("CARGO_PKG_VERSION")) } else { github(&findings) }.as_bytes(),
         )
     };
-    let Some(model) = args.spec.load()? else {
+    let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
+    let Some(model) = model_of(&analysis) else {
         // Whatever reads the findings must not take a spec that was never verified for a clean one.
         if let Some(Format::Sarif | Format::Github) = format {
-            let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
             annotate(of_diagnostics(analysis.diagnostics(), &analysis.sources()))?;
         }
         return Ok(Status::Finding);

@@ -270,3 +270,24 @@ pub struct Transition {
     /// The name of its target.
     pub target_span: Option<Span>,
 }
+
+impl Transition {
+    /// One that nobody wrote, which `machine` takes on `stimulus` in every state, and which does nothing.
+    pub fn on(machine: MachineId, stimulus: Stimulus) -> Transition {
+        Transition {
+            id: String::new(),
+            machine,
+            source: None,
+            fault: None,
+            priority: false,
+            trigger: Trigger::On(stimulus),
+            guard: None,
+            target: None,
+            body: Vec::new(),
+            traces: Vec::new(),
+            span: Span::NONE,
+            trigger_span: Span::NONE,
+            target_span: None,
+        }
+    }
+}

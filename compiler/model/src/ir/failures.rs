@@ -28,6 +28,18 @@ pub enum Severity {
     Negligible,
 }
 
+impl Severity {
+    /// The word that a spec has for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Catastrophic => "catastrophic",
+            Severity::Critical => "critical",
+            Severity::Marginal => "marginal",
+            Severity::Negligible => "negligible",
+        }
+    }
+}
+
 /// A row of a failure table, with the fields that it states and no defaults.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Failure {

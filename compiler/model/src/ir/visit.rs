@@ -23,6 +23,12 @@ impl Expr {
         }
     }
 
+    /// Whether it is a `choose`, or has one inside.
+    pub fn chooses(&self) -> bool {
+        matches!(self.kind, ExprKind::ChooseRange(..) | ExprKind::ChooseAmong(_))
+            || self.operands().into_iter().any(Expr::chooses)
+    }
+
     /// Visits this expression and all inside it, outermost first. Calls and signals are not followed.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);

@@ -249,21 +249,7 @@ fn store_signal(model: &mut Model, signal: SignalId, initial: Option<Value>) -> 
 }
 
 fn add_transition(model: &mut Model, machine: MachineId, event: EventId) -> &mut Transition {
-    let id = model.transitions.push(Transition {
-        id: String::new(),
-        machine,
-        source: None,
-        fault: None,
-        priority: false,
-        trigger: Trigger::On(Stimulus::Event(event)),
-        guard: None,
-        target: None,
-        body: Vec::new(),
-        traces: Vec::new(),
-        span: Span::NONE,
-        trigger_span: Span::NONE,
-        target_span: None,
-    });
+    let id = model.transitions.push(Transition::on(machine, Stimulus::Event(event)));
     model.machines[machine].transitions.push(id);
     &mut model.transitions[id]
 }

@@ -85,13 +85,7 @@ impl Product {
     pub fn admits(model: &Model) -> bool {
         let mut chooses = false;
         for (_, block) in model.blocks() {
-            Stmt::walk(block, &mut |stmt| {
-                for operand in stmt.operands() {
-                    operand.walk(&mut |expr| {
-                        chooses |= matches!(expr.kind, ExprKind::ChooseRange(..) | ExprKind::ChooseAmong(_));
-                    });
-                }
-            });
+            Stmt::walk(block, &mut |stmt| chooses |= stmt.operands().into_iter().any(Expr::chooses));
         }
         model.channels.is_empty() && !chooses
     }

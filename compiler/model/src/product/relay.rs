@@ -146,18 +146,8 @@ impl Relays {
             }
             transitions.push(both.transitions.push(Transition {
                 id: name.clone(),
-                machine,
-                source: None,
-                fault: None,
-                priority: false,
-                trigger: Trigger::On(Stimulus::Event(input)),
-                guard: None,
-                target: None,
                 body,
-                traces: Vec::new(),
-                span,
-                trigger_span: span,
-                target_span: None,
+                ..Transition::on(machine, Stimulus::Event(input))
             }));
         }
         let (title, parent, initial, entry, exit, own, ignores) = Default::default();

@@ -24,8 +24,8 @@ const LEVELS: [(&str, f64); 6] = [
     ("below 1e-6", 0.0),
 ];
 
-fn severity_name(severity: Option<Severity>) -> String {
-    severity.map_or("unclassified".into(), |it| format!("{it:?}").to_lowercase())
+fn severity_name(severity: Option<Severity>) -> &'static str {
+    severity.map_or("unclassified", Severity::name)
 }
 
 impl Evidence<'_> {

@@ -3,7 +3,7 @@
 //! A running system comes back to the same few configurations, so each step from one is interpreted once and
 //! then looked up. That memory is bounded, and is left alone for a while if a log does not repeat itself.
 
-use faultweave_model::interp::{Config, Interpreter, Menu, Move, Stop};
+use faultweave_model::interp::{Config, Interpreter, MAX_MADE, Menu, Move, Stop};
 use faultweave_model::ir::{Model, NodeId, TransitionId, Type};
 use faultweave_model::suite::{Output, Response, Tolerances};
 use indexmap::{IndexMap, IndexSet};
@@ -15,9 +15,6 @@ const MEMORY_BYTES: usize = 16 << 20;
 
 /// After a memory that was of little use, how many times as many steps are made without one.
 const REST: usize = 50;
-
-/// In how many ticks of one wait something may happen, so that a slip in a log cannot hang the reading.
-const MAX_BUSY_TICKS: u64 = 20_000_000;
 
 /// What the spec does in one step of a log.
 #[derive(Default)]
@@ -33,7 +30,7 @@ pub struct Effect<'m> {
 pub enum Trouble {
     #[error("{}", if *.0 == Stop::BadChoice { "the spec has a `choose` in this step, so the line needs its \"choices\"".into() } else { .0.to_string() })]
     Stopped(#[from] Stop),
-    #[error("the spec is busy in more than {MAX_BUSY_TICKS} ticks of this wait; split it over several lines")]
+    #[error("the spec is busy in more than {MAX_MADE} ticks of this wait; split it over several lines")]
     TooLong,
 }
 
@@ -148,7 +145,7 @@ impl<'m> Follower<'m> {
         let model = self.interp.model;
         let (mut effect, mut reached, mut left) = (Effect::default(), None, times);
         let mut choices = choices.iter();
-        for _ in 0..MAX_BUSY_TICKS {
+        for _ in 0..MAX_MADE {
             if left == 0 {
                 let end = reached.unwrap_or_else(|| from.clone());
                 return if choices.len() == 0 { Ok((effect, end)) } else { Err(Stop::BadChoice.into()) };

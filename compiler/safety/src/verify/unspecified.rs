@@ -85,19 +85,8 @@ fn candidates(model: &Model) -> Vec<Unspecified> {
 fn add_probe(model: &mut Model, pair: &Unspecified) -> TransitionId {
     let machine = model.states[pair.state].machine;
     let probe = model.transitions.push(Transition {
-        id: String::new(),
-        machine,
-        source: None,
-        fault: None,
-        priority: false,
-        trigger: Trigger::On(pair.stimulus),
         guard: Some(Expr::in_state(pair.state)),
-        target: None,
-        body: Vec::new(),
-        traces: Vec::new(),
-        span: Span::NONE,
-        trigger_span: Span::NONE,
-        target_span: None,
+        ..Transition::on(machine, pair.stimulus)
     });
     model.machines[machine].transitions.push(probe);
     probe

@@ -48,11 +48,8 @@ fn atoms(expr: &Expr, reached: Expr, deciding: [Expr; 2], found: &mut Vec<Atom>)
 }
 
 fn atoms_of(decision: &Expr) -> Vec<Atom> {
-    let (mut found, mut chooses) = (Vec::new(), false);
-    decision.walk(&mut |expr| {
-        chooses |= matches!(expr.kind, ExprKind::ChooseRange(..) | ExprKind::ChooseAmong(_))
-    });
-    if !chooses {
+    let mut found = Vec::new();
+    if !decision.chooses() {
         atoms(decision, Expr::truth(true), [Expr::truth(true), Expr::truth(true)], &mut found);
     }
     found

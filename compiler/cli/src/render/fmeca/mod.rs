@@ -52,10 +52,6 @@ struct Class {
     cost: Option<Cost>,
 }
 
-fn severity_name(severity: Severity) -> String {
-    format!("{severity:?}").to_lowercase()
-}
-
 /// `value` to twelve digits, which drops the noise of binary arithmetic.
 fn tidy(value: f64) -> f64 {
     format!("{value:.11e}").parse().unwrap_or(value)
@@ -92,8 +88,7 @@ impl Worksheet<'_> {
 
     /// Each severity, then the failures that have none if there are any, then all.
     fn classes(&self) -> Vec<Class> {
-        let named =
-            SEVERITIES.map(|it| self.class(severity_name(it), |failure| failure.severity == Some(it)));
+        let named = SEVERITIES.map(|it| self.class(it.name().into(), |failure| failure.severity == Some(it)));
         let rest =
             Some(self.class("unclassified".into(), |it| it.severity.is_none())).filter(|it| it.failures > 0);
         named.into_iter().chain(rest).chain([self.class("all".into(), |_| true)]).collect()
@@ -155,8 +150,7 @@ impl Worksheet<'_> {
 
     fn assumed(&self) -> Vec<String> {
         let Assumptions { standard, test_hours, hourly_rate } = self.assumptions;
-        let bands =
-            SEVERITIES.map(|it| format!("{} {}", severity_name(it), text::dollars(Some(standard.band(it)))));
+        let bands = SEVERITIES.map(|it| format!("{} {}", it.name(), text::dollars(Some(standard.band(it)))));
         vec![
             "Criticality is rate x mission time x ratio x loss; cost is that times the failure's band of loss.".into(),
             format!("The bands of MIL-STD-{} in dollars: {}.", self.standard(), bands.join(", ")),

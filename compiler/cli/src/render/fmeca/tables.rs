@@ -6,7 +6,7 @@ use faultweave_formats::table::{Cell, Table};
 use faultweave_model::ir::Failure;
 use faultweave_model::suite::Status;
 
-use super::{Row, Worksheet, ends, severity_name, tidy};
+use super::{Row, Worksheet, ends, tidy};
 
 fn table(name: &'static str, header: &[&str], rows: impl Iterator<Item = Vec<Cell>>) -> Table {
     Table { name, rows: [header.iter().map(|&it| it.into()).collect()].into_iter().chain(rows).collect() }
@@ -109,7 +109,7 @@ impl Worksheet<'_> {
                 title.as_str().into(),
                 failure.cause.clone().into(),
                 failure.effect.clone().into(),
-                failure.severity.map(severity_name).into(),
+                failure.severity.map(|it| it.name().to_owned()).into(),
                 row.figures.rate.into(),
                 failure.ratio.into(),
                 failure.loss.into(),

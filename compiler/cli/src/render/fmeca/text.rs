@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use faultweave_formats::table::Cell;
 use faultweave_safety::fmeca::Cost;
 
+use super::Worksheet;
 use super::tables::test_range;
-use super::{Worksheet, severity_name};
 use crate::output::style::{BAD, STRONG};
 use crate::render::grid;
 
@@ -41,7 +41,7 @@ impl Worksheet<'_> {
         let failures = self.each().map(|(failure, row)| {
             vec![
                 failure.name.clone(),
-                failure.severity.map_or("-".into(), severity_name),
+                failure.severity.map_or("-".into(), |it| it.name().to_owned()),
                 figure(row.figures.criticality),
                 dollars(row.figures.cost),
                 self.mitigation(failure).unwrap_or("-").into(),

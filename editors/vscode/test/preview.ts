@@ -27,6 +27,13 @@ export async function usePreview(editor: Workbench): Promise<void> {
   await editor.quickly("lamp.weave", "lamp.weave");
   await editor.see(".view-line", /machine\sLamp/);
 
+  // The workbench logs errors of its own for a while after it starts, a few seconds apart, with no preview open.
+  const next = (): Promise<unknown> =>
+    page.waitForEvent("console", { predicate: (message) => message.type() === "error", timeout: 6000 }).catch(() => null);
+  for (let errors = 0; (await next()) !== null; errors += 1) {
+    assert.ok(errors < 20, "the workbench's console does not fall quiet");
+  }
+
   const troubles: string[] = [];
   const onConsole = (message: ConsoleMessage): unknown =>
     message.type() === "error" && troubles.push(`${message.location().url}: ${message.text()}`);

@@ -10,7 +10,7 @@ use faultweave_model::Model;
 use crate::Status;
 use crate::adapter::read_suite;
 use crate::git::Revision;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::render::diff;
 use crate::search::SearchArgs;
 use crate::spec::{Disk, Settings, model_of};
@@ -143,6 +143,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let (Some(old), Some(new)) = (old, args.settings.load(args.new.as_ref().unwrap_or(&args.old))?) else {
         return Ok(Status::Finding);
     };
+    args.suite.as_deref().into_iter().for_each(output::protect);
     let suite = args.suite.as_deref().map(read_suite).transpose()?;
     let options =
         Options { max_faults: args.search.max_faults, suite: suite.as_ref(), mission: args.mission.hours };

@@ -53,6 +53,7 @@ enum Format {
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
     let Some(model) = model_of(&analysis) else { return Ok(Status::Finding) };
+    args.results.as_deref().into_iter().for_each(output::protect);
     let results = args
         .results
         .as_deref()

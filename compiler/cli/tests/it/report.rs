@@ -86,3 +86,15 @@ fn it_states_its_basis_and_is_the_same_on_any_number_of_threads() {
     }
     assert!(!one.contains("unreachable"));
 }
+
+#[test]
+fn the_files_that_were_read_are_not_replaced() {
+    let suite = br#"{"format": 1, "tick_ms": 1000, "tests": []}"#;
+    let diff = faultweave(
+        &[("s.weave", SPEC.as_bytes()), ("t.json", suite)],
+        "diff s.weave s.weave --suite t.json -o t.json",
+    );
+    for (status, _, error) in [report(SPEC, "pass", "--results r.json -o r.json"), diff] {
+        assert!(status == 2 && error.contains("is an input of this command"), "{error}");
+    }
+}

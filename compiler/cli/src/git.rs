@@ -6,7 +6,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 use faultweave_analysis::FileSystem;
+use faultweave_analysis::limits::MAX_FILE_BYTES;
 
+use crate::files;
 use crate::spec::Disk;
 
 /// One revision. Its files are asked for by the absolute paths that they have in the working tree.
@@ -78,8 +80,7 @@ impl FileSystem for Revision {
             writeln!(request, "{}:{path}", self.commit)?;
         }
         let reply = git.wait_with_output()?.stdout;
-        io::read_to_string(
-            reply.strip_prefix(b"blob\n").and_then(|it| it.strip_suffix(b"\n")).ok_or_else(missing)?,
-        )
+        let bytes = reply.strip_prefix(b"blob\n").and_then(|it| it.strip_suffix(b"\n"));
+        files::text_of(bytes.ok_or_else(missing)?, MAX_FILE_BYTES)
     }
 }

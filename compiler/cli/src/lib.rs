@@ -5,8 +5,11 @@
 
 pub mod adapter;
 pub mod commands;
+pub mod files;
+mod generation;
 pub mod git;
 mod interrupt;
+mod json;
 pub mod output;
 mod progress;
 pub mod project;

@@ -57,7 +57,11 @@ fn completed(typed: &[OsString]) -> anyhow::Result<Option<(Project, Vec<OsString
     let command = cli.find_subcommand(name).expect("it was just matched");
     let has = |id: &str| command.get_arguments().any(|arg| arg.get_id() == id);
     let (mut files, mut found) = (Vec::new(), None);
-    if name == "check" && !is_given(given, "files") {
+    if name == "fta" && !is_given(given, "files") {
+        let Some((project, spec)) = only_entry()? else { return Ok(None) };
+        files.push(shortened(&spec.file).into());
+        found = Some((project, Additions::default()));
+    } else if name == "check" && !is_given(given, "files") {
         let Some(project) = project_at(Path::new("."), &Disk)? else { return Ok(None) };
         files.extend(project.specs.iter().map(|spec| shortened(&spec.file).into()));
         found = Some((project, Additions::default()));

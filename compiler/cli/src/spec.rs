@@ -1,15 +1,14 @@
 //! Reads the spec that a command is about.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use faultweave_analysis::limits::MAX_FILE_BYTES;
 use faultweave_analysis::{Analysis, FileSystem};
 use faultweave_diagnostics::{Diagnostic, render};
 use faultweave_model::Model;
 
-use crate::{output, project};
+use crate::{files, output, project};
 
 /// `FILE [--set NAME=VALUE]..`. Flatten it into the command's arguments.
 #[derive(Clone, Debug, clap::Args)]
@@ -84,13 +83,7 @@ pub struct Disk;
 
 impl FileSystem for Disk {
     fn read(&self, path: &Path) -> io::Result<String> {
-        output::protect(path);
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        io::read_to_string(&bytes[..])
+        files::text_of(files::open(path)?, MAX_FILE_BYTES)
     }
 
     fn identify(&self, path: &Path) -> PathBuf {

@@ -2,6 +2,11 @@
 
 use std::process::ExitCode;
 
+use faultweave_model::suite::results::Results;
+use faultweave_model::suite::{self, Suite};
+
+use crate::render::mutants::Score;
+
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -16,6 +21,30 @@ pub enum Status {
 }
 
 impl Status {
+    /// The status of an answer that may have a finding, and may be open in part.
+    pub fn of(has_finding: bool, is_open: bool) -> Status {
+        match (has_finding, is_open) {
+            (true, _) => Status::Finding,
+            (false, true) => Status::Limit,
+            (false, false) => Status::Ok,
+        }
+    }
+
+    /// What a suite's goals call for.
+    pub fn of_suite(suite: &Suite) -> Status {
+        Status::of(false, suite.goals.iter().any(|goal| goal.status == suite::Status::Unknown))
+    }
+
+    /// All is well only if every test ran and passed, and the suite lacks none.
+    pub fn of_results(results: &Results) -> Status {
+        Status::of(results.failed > 0, results.not_run > 0 || results.unknown_goals > 0)
+    }
+
+    /// What the fate of the mutants calls for.
+    pub fn of_score(score: Score) -> Status {
+        Status::of(score.survived > 0, score.unknown > 0)
+    }
+
     /// The status of a command that has both outcomes.
     ///
     /// A finding outranks a limit, because it stands whatever the rest of the search would have shown.

@@ -1,17 +1,20 @@
 //! The arguments that say which suite a command is about.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
 use faultweave_model::Model;
-use faultweave_model::ir::EventKind;
-use faultweave_model::suite::{Action, Suite, Test};
+use faultweave_model::interp::Interpreter;
+use faultweave_model::suite::{Action, Stamp, Suite, Test};
 use faultweave_rig::Subject;
 
-use crate::adapter::{check_suite, read_suite};
-use crate::commands::tests::Generation;
-use crate::output;
+use crate::generation::Generation;
 use crate::render::suite::Coverage;
+use crate::{files, output};
+
+/// What a stored suite should be, for the message if it is not.
+pub const A_SUITE: &str = "a suite as `faultweave tests --format json` writes it";
 
 /// `[--sut M,N]`.
 #[derive(Debug, clap::Args)]
@@ -30,16 +33,15 @@ impl Sut {
     /// Speaks up if testing `subject` is unlikely to be what the user wants.
     pub fn advise(&self, subject: &Subject<'_>) {
         subject.hint().into_iter().filter(|_| self.sut.is_empty()).for_each(output::hint);
-        let has_outputs =
-            subject.tested().events.iter().any(|it| matches!(it.kind, EventKind::Output { .. }));
-        if subject.part.is_some() && !has_outputs {
-            output::warning("the machines under test send nothing, so any implementation passes their tests");
+        if subject.is_mute() {
+            output::warning("the machines under test send nothing, so their tests cannot be run");
         }
     }
 }
 
 /// A stored suite, or how to generate one.
 #[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The suite")]
 pub struct Source {
     /// Take this suite, as `faultweave tests --format json` writes it, instead of generating one
     #[arg(long, value_name = "SUITE.json", conflicts_with_all = [
@@ -56,8 +58,7 @@ impl Source {
     pub fn stored<'m>(&self, model: &'m Model) -> anyhow::Result<(Subject<'m>, Option<Suite>)> {
         let asked = self.generation.sut.subject(model)?;
         let Some(path) = &self.suite else { return Ok((asked, None)) };
-        output::protect(path);
-        let mut suite = read_suite(path)?;
+        let mut suite: Suite = files::read_json(path, A_SUITE)?;
         let has_changed = suite.model_hash.as_ref().is_some_and(|hash| *hash != model.hash());
         let renewal = format!("`faultweave tests --keep {}` brings it up to date", path.display());
         let subject = self.fit(asked, &suite).with_context(|| match has_changed {
@@ -70,7 +71,7 @@ impl Source {
                 path.display()
             ));
         }
-        if let Some(shard) = suite.shard {
+        if let Some(Stamp { shard, .. }) = suite.shard {
             output::warning(format_args!(
                 "{} is only shard {shard} of a suite; `merge` joins the shards",
                 path.display()
@@ -90,7 +91,7 @@ impl Source {
             "it tests other machines than --sut names"
         );
         let subject = if is_asked { asked } else { own };
-        check_suite(&subject, suite)?;
+        check(&subject, suite)?;
         if let Some(faults) = self.generation.options(&subject)?.faults {
             let can_inject = |name: &String| faults.iter().any(|&it| subject.spec.faults[it].name == *name);
             for (test, step) in
@@ -120,6 +121,27 @@ impl Source {
     }
 }
 
+/// Checks that every expectation of a suite is what the spec gives.
+///
+/// Only such a suite is run: a pass of any other would say nothing about the spec.
+fn check(subject: &Subject<'_>, suite: &Suite) -> anyhow::Result<()> {
+    let model = subject.tested();
+    ensure!(
+        suite.tick_ms == model.tick_ms,
+        "its tick is {} ms, and the spec's is {} ms",
+        suite.tick_ms,
+        model.tick_ms
+    );
+    let (interp, mut ids) = (Interpreter::new(model), HashSet::new());
+    for test in &suite.tests {
+        ensure!(ids.insert(&test.id), "two of its tests have the id `{}`", test.id);
+        test.replay(&interp)
+            .map_err(anyhow::Error::msg)
+            .with_context(|| format!("the spec disagrees with test `{}`", test.id))?;
+    }
+    Ok(())
+}
+
 /// `[--filter PATTERN]..`.
 #[derive(Debug, clap::Args)]
 pub struct Filter {
@@ -130,7 +152,11 @@ pub struct Filter {
 
 impl Filter {
     /// Leaves in `suite` the tests that any of the patterns asks for. There is at least one.
-    pub fn apply(&self, suite: &mut Suite) -> anyhow::Result<()> {
+    pub fn apply(&self, subject: &Subject<'_>, suite: &mut Suite) -> anyhow::Result<()> {
+        ensure!(
+            !subject.is_mute(),
+            "the machines under test send nothing, so one that does nothing would pass; name more in --sut"
+        );
         ensure!(
             !suite.tests.is_empty(),
             "the suite has no tests, so nothing would be learnt about the implementation"

@@ -1,6 +1,5 @@
 //! What the commands about fault trees have in common: the mission, and other tools' files.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -9,6 +8,7 @@ use faultweave_formats::{Error, galileo, open_psa};
 use faultweave_model::Model;
 use faultweave_safety::trees::{DEFAULT_MISSION, disputed, stated_mission, translate};
 
+use crate::files::{cannot_read, ending, read_foreign};
 use crate::output;
 
 /// `[--mission DURATION]`. Flatten it into the command's arguments.
@@ -50,30 +50,24 @@ pub fn hours(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number and `h`, `min`, `s` or `ms`, as in 8760h")
 }
 
-fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending))
-}
-
 /// Whether a file's ending says that it is another tool's fault tree.
 pub fn is_foreign(path: &Path) -> bool {
-    has_ending(path, "xml") || has_ending(path, "dft")
+    matches!(ending(path).as_str(), "xml" | "dft")
 }
 
 /// Reads one Galileo file, or Open-PSA files. The inner error is a mistake in what they say.
 pub fn read(files: &[PathBuf], mission: f64) -> anyhow::Result<Result<Trees, Error>> {
-    let cannot_read = |path: &Path| format!("cannot read {}", path.display());
     if let [file] = files
-        && has_ending(file, "dft")
+        && ending(file) == "dft"
     {
-        output::protect(file);
-        let bytes = fs::read(file).with_context(|| cannot_read(file))?;
+        let bytes = read_foreign(file).with_context(|| cannot_read(file))?;
         return Ok(galileo::read(&bytes).map_err(|cause| Error(format!("{}: {cause}", file.display()))));
     }
     for file in files {
-        ensure!(has_ending(file, "xml"), "only Open-PSA files (.xml) can be read together");
+        ensure!(ending(file) == "xml", "only Open-PSA files (.xml) can be read together");
         regular(file).with_context(|| cannot_read(file))?;
     }
-    Ok(open_psa::read(files, mission, &|path| Ok((regular(path)?, fs::read(path)?))))
+    Ok(open_psa::read(files, mission, &|path| Ok((regular(path)?, read_foreign(path)?))))
 }
 
 /// All trees of `model` as an Open-PSA file.
@@ -96,6 +90,5 @@ pub fn open_psa(model: &Model) -> anyhow::Result<String> {
 /// The canonical path of a file. An include must not lead to a device or a pipe, which might never end.
 fn regular(path: &Path) -> std::io::Result<PathBuf> {
     let path = path.canonicalize()?;
-    output::protect(&path);
     if path.is_file() { Ok(path) } else { Err(std::io::Error::other("it is not a regular file")) }
 }

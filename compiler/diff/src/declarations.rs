@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::pairs;
 
 /// A declaration that is not the same on both sides.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Declaration {
     /// What it declares: `const`, `state`, `transition`.
     pub kind: &'static str,
@@ -21,7 +21,7 @@ pub struct Declaration {
 }
 
 /// What became of a declaration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Edit {

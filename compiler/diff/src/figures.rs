@@ -13,7 +13,7 @@ use crate::{Hazard, each_side, pairs};
 const ROUNDING: f64 = 1e-9;
 
 /// What a figure is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
     /// The probability of a tree's top.

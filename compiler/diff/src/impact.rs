@@ -22,7 +22,7 @@ pub struct Tests {
 }
 
 /// A requirement that a change may bear on.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Requirement {
     /// Its name.
     pub name: String,

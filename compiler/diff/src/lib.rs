@@ -24,7 +24,7 @@ pub use impact::{Requirement, Tests};
 use indexmap::IndexMap;
 
 /// One of the two specs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Side {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::ir::*;
 
 /// The size of a model's control structure. Variables and clocks count in neither form.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Size {
     /// The machines, faults and gates with memory, each of which is a small automaton.
     pub parts: usize,

@@ -105,12 +105,8 @@ impl Evidence<'_> {
         }
         for (at, thread) in self.threads().into_iter().enumerate() {
             // That nothing was run is said once, above.
-            let is_news = |(_, words): &(Weight, String)| {
-                self.testing.outcomes.is_some() || !words.ends_with(": not run")
-            };
-            if let Some((weight, words)) =
-                thread.gaps().into_iter().filter(is_news).min_by_key(|(weight, _)| *weight)
-            {
+            let gaps = thread.gaps(self.testing.outcomes.is_some());
+            if let Some((weight, words)) = gaps.into_iter().min_by_key(|(weight, _)| *weight) {
                 add(
                     weight,
                     &format!("requirement-{at}"),

@@ -18,7 +18,7 @@ use faultweave_safety::trees::{analyse, translate};
 use faultweave_safety::{causes, verify};
 use faultweave_search::Limits;
 pub use findings::{Finding, Weight};
-pub use testing::{Results, Testing};
+pub use testing::Testing;
 
 /// How many of the most probable cut sets of a tree are listed.
 const LISTED_CUT_SETS: usize = 20;

@@ -6,33 +6,8 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::TransitionId;
+use faultweave_model::suite::results::{Results, TestResult, Verdict};
 use faultweave_model::suite::{Suite, Test};
-use serde::Deserialize;
-
-/// What `run` wrote.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Results {
-    results: Vec<Outcome>,
-}
-
-/// How one test fared.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Outcome {
-    id: String,
-    /// The [`Test::digest`] of the test that was run.
-    digest: Option<String>,
-    pub verdict: Verdict,
-    pub step: Option<usize>,
-    pub message: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Pass,
-    Fail,
-    Error,
-}
 
 /// One test with all that is known of it.
 pub struct Case<'a> {
@@ -40,7 +15,7 @@ pub struct Case<'a> {
     /// Each transition that it takes, with the number of the step.
     takes: &'a BTreeSet<(TransitionId, usize)>,
     /// Nothing if it was not run.
-    pub outcome: Option<&'a Outcome>,
+    pub outcome: Option<&'a TestResult>,
 }
 
 /// The tests of a report.
@@ -48,7 +23,7 @@ pub struct Testing {
     pub(crate) suite: Suite,
     takes: Vec<BTreeSet<(TransitionId, usize)>>,
     /// For each test, its outcome if it has one; nothing if no results were given.
-    pub(crate) outcomes: Option<Vec<Option<Outcome>>>,
+    pub(crate) outcomes: Option<Vec<Option<TestResult>>>,
 }
 
 impl Case<'_> {
@@ -63,7 +38,7 @@ impl Case<'_> {
 
     /// Whether it failed in a step that takes `transition`, or in no known step.
     pub fn fails_at(&self, transition: TransitionId) -> bool {
-        let step = self.outcome.and_then(|outcome| outcome.step);
+        let step = self.outcome.and_then(|outcome| Some(outcome.mishap.as_ref()?.step));
         self.has_failed() && step.is_none_or(|step| self.takes.contains(&(transition, step)))
     }
 
@@ -83,10 +58,8 @@ impl Testing {
     pub fn new(tested: &Model, suite: Suite, results: Option<Results>) -> Result<Testing, String> {
         let plain = Interpreter::new(tested);
         let takes = suite.tests.iter().map(|test| {
-            let replayed = test.run.replay(&plain.for_test(test.failure.as_deref())?);
-            let records = replayed
-                .map_err(|problem| format!("the spec disagrees with test `{}` {problem}", test.id))?
-                .records;
+            let disagrees = |problem| format!("the spec disagrees with test `{}` {problem}", test.id);
+            let records = test.replay(&plain).map_err(disagrees)?.records;
             Ok(records
                 .iter()
                 .enumerate()
@@ -108,14 +81,14 @@ impl Testing {
     }
 }
 
-fn join(suite: &Suite, Results { results }: Results) -> Result<Vec<Option<Outcome>>, String> {
+fn join(suite: &Suite, Results { results, .. }: Results) -> Result<Vec<Option<TestResult>>, String> {
     let tests =
         indexmap::IndexMap::<_, _>::from_iter(suite.tests.iter().map(|test| (&test.id, test.digest())));
-    let (mut outcomes, mut strangers) = (vec![None::<Outcome>; suite.tests.len()], Vec::new());
+    let (mut outcomes, mut strangers) = (vec![None::<TestResult>; suite.tests.len()], Vec::new());
     for outcome in results {
         match tests.get_full(&outcome.id) {
             // Of two results for one test, the worse stands.
-            Some((at, _, digest)) if outcome.digest.as_ref() == Some(digest) => {
+            Some((at, _, digest)) if outcome.digest == *digest => {
                 if outcomes[at].as_ref().is_none_or(|earlier| earlier.verdict == Verdict::Pass) {
                     outcomes[at] = Some(outcome);
                 }

@@ -46,11 +46,12 @@ impl<'a> Link<'a> {
 }
 
 impl Thread<'_> {
-    /// What is wrong or missing, each with its weight.
-    pub fn gaps(&self) -> Vec<(Weight, String)> {
+    /// What is wrong or missing, each with its weight. That a test was not run counts only if others were.
+    pub fn gaps(&self, any_was_run: bool) -> Vec<(Weight, String)> {
         let each = self
             .links
             .iter()
+            .filter(|it| any_was_run || it.cases.is_empty())
             .filter_map(|it| Some((it.weight?, format!("{} `{}`: {}", it.kind, it.name, it.result))));
         let whole = match () {
             () if self.links.is_empty() => Some("nothing traces to it"),
@@ -138,7 +139,7 @@ impl Evidence<'_> {
                 ]));
             }
             if thread.links.iter().all(|link| link.kind == "check") {
-                rows.push(row(["", "", "", "", "", &thread.gaps()[0].1, "yes"].map(String::from)));
+                rows.push(row(["", "", "", "", "", &thread.gaps(true)[0].1, "yes"].map(String::from)));
             }
         }
         let rows = rows.into_iter().map(|row| row.map(Cell::Text).into()).collect();

@@ -8,10 +8,12 @@ pub mod code;
 pub mod junit;
 pub mod merge;
 pub mod monitor;
+mod names;
 pub mod procedure;
 pub mod shrink;
 mod subject;
 
+pub use names::named;
 pub use subject::{Subject, faults_named};
 
 /// The files of a new project, each with its name.

@@ -1,48 +1,26 @@
 //! Joining the results of shards into the result of the whole.
 
 use faultweave_diagnostics::wording::listed;
-use faultweave_model::suite::{FORMAT, Names, Shard};
+use faultweave_model::suite::{Job, Names, Stamp, Version};
 use indexmap::IndexSet;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value as Json};
-
-/// The commands that can be split.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs)]
-pub enum Command {
-    Tests,
-    Run,
-    Mutate,
-}
-
-/// The field `shard` of a result: which share it is, and of what.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    /// The share.
-    #[serde(flatten)]
-    pub shard: Shard,
-    /// The command.
-    pub command: Command,
-    /// A digest of all that decides what the whole work is. The shares of one job have the same.
-    pub job: String,
-}
 
 /// The result of the whole.
 #[derive(Clone, Debug)]
 pub struct Merged {
     /// The command that was split.
-    pub command: Command,
+    pub command: Job,
     /// The fields of its JSON.
     pub fields: Map<String, Json>,
 }
 
 /// The fields that a command's shards each count a share of, and those that they each list a share of.
-fn shared_out(command: Command) -> (&'static [&'static str], &'static [&'static str]) {
+fn shared_out(command: Job) -> (&'static [&'static str], &'static [&'static str]) {
     match command {
-        Command::Tests => (&[], &["tests", "goals"]),
-        Command::Run => (&["passed", "failed", "errors", "not_run"], &["results"]),
-        Command::Mutate => (&["killed", "survived", "equivalent", "excluded", "unknown"], &["mutants"]),
+        Job::Tests => (&[], &["tests", "goals"]),
+        Job::Run => (&["passed", "failed", "errors", "not_run"], &["results"]),
+        Job::Mutate => (&["killed", "survived", "equivalent", "excluded", "unknown"], &["mutants"]),
     }
 }
 
@@ -66,7 +44,7 @@ pub fn merge(results: Vec<(String, Json)>) -> Result<Merged, String> {
         let lists = shards.iter().map(|it| it.field(key, Json::as_array)).collect::<Result<Vec<_>, _>>()?;
         // Tests were dealt out in turn, so taking them in turn gives the order of the suite.
         let mut items = Vec::from_iter(lists.into_iter().flat_map(|list| list.iter().enumerate()));
-        items.sort_by_key(|&(turn, _)| if command == Command::Run { turn } else { 0 });
+        items.sort_by_key(|&(turn, _)| if command == Job::Run { turn } else { 0 });
         fields.insert(key.into(), items.into_iter().map(|(_, item)| item.clone()).collect());
     }
     for key in SETS {
@@ -101,9 +79,8 @@ impl Share {
         let stamp = fields.shift_remove("shard").and_then(|stamp| Stamp::deserialize(stamp).ok());
         let stamp =
             stamp.filter(|it| (1..=it.shard.count).contains(&it.shard.index)).ok_or_else(not_a_shard)?;
-        if fields.get("format") != Some(&FORMAT.into()) {
-            return Err(format!("{name} does not have format {FORMAT}, which this program reads"));
-        }
+        Version::deserialize(fields.get("format").ok_or_else(not_a_shard)?)
+            .map_err(|problem| format!("{name}: {problem}"))?;
         Ok(Share { name, stamp, fields })
     }
 

@@ -55,12 +55,12 @@ pub fn shrink<T>(
     let tested = Interpreter::new(subject.tested()).for_failure(failure);
     let (source, run) = match &test.origin {
         Some(origin) => (Interpreter::new(subject.spec).for_failure(failure), origin.clone()),
-        None => (tested.clone(), beginning(&test.run, failed)),
+        None => (tested.clone(), test.run.beginning(failed)),
     };
     let trace = run.replay(&source).ok()?.trace;
     let mut shrinker = Shrinker {
         pieces: trace.steps.runs().map(|(step, times)| (step.clone(), times)).collect(),
-        size: (failed, beginning(&test.run, failed).replay(&tested).ok()?.trace.steps.len()),
+        size: (failed, test.run.beginning(failed).replay(&tested).ok()?.trace.steps.len()),
         subject,
         test,
         source,
@@ -72,10 +72,6 @@ pub fn shrink<T>(
     };
     while shrinker.remove_steps() | shrinker.shorten_repeats() {}
     shrinker.best
-}
-
-fn beginning(run: &Run, steps: usize) -> Run {
-    Run { start: run.start.clone(), steps: run.steps[..steps].to_vec(), loop_start: None }
 }
 
 impl<T> Shrinker<'_, T> {
@@ -125,7 +121,7 @@ impl<T> Shrinker<'_, T> {
                 return false;
             }
         };
-        candidate.run = beginning(&candidate.run, step);
+        candidate.run = candidate.run.beginning(step);
         let size = (step, candidate.run.replay(&self.tested).map_or(usize::MAX, |it| it.trace.steps.len()));
         if size > self.size {
             return false;

@@ -1,8 +1,10 @@
 //! What is tested: a whole system, or the machines that `--sut` names.
 
-use faultweave_diagnostics::wording::{listed, near_miss};
-use faultweave_model::ir::{FailureId, FaultId, Model, Role};
+use faultweave_diagnostics::wording::listed;
+use faultweave_model::ir::{Event, EventKind, FailureId, FaultId, Model, Role};
 use faultweave_model::part::Part;
+
+use crate::names::{array_name, named};
 
 /// A spec, and the part of it that is under test.
 #[derive(Clone, Debug)]
@@ -16,8 +18,7 @@ pub struct Subject<'m> {
 impl<'m> Subject<'m> {
     /// The machines with these names, or all for no names. An array's name stands for each of its instances.
     pub fn new(spec: &'m Model, names: &[String]) -> Result<Self, String> {
-        let machines =
-            named(names, "machine", spec.behaviour().map(|(id, it)| (id, it.name.as_str())).collect())?;
+        let machines = named(names, "machine", spec.behaviour().map(|(id, it)| (id, it.name.as_str())))?;
         let part = if names.is_empty() { None } else { Part::cut(spec, &machines) };
         Ok(Subject { spec, part })
     }
@@ -35,6 +36,12 @@ impl<'m> Subject<'m> {
     /// Whether a test may ask the rig to inject `fault`.
     pub fn injects(&self, fault: FaultId) -> bool {
         self.part.as_ref().is_none_or(|part| part.injects(fault))
+    }
+
+    /// Whether it is a part that sends nothing, neither an output nor a message to another machine.
+    pub fn is_mute(&self) -> bool {
+        let is_output = |event: &Event| matches!(event.kind, EventKind::Output { .. });
+        self.part.as_ref().is_some_and(|part| !part.alone.events.iter().any(is_output))
     }
 
     /// The failure that a test names.
@@ -63,27 +70,5 @@ pub fn faults_named(spec: &Model, names: &[String]) -> Result<Vec<FaultId>, Stri
     if names == ["none"] && spec.faults.iter().all(|fault| fault.name != "none") {
         return Ok(Vec::new());
     }
-    named(names, "fault", spec.faults.iter_enumerated().map(|(id, it)| (id, it.name.as_str())).collect())
-}
-
-fn array_name(name: &str) -> &str {
-    name.strip_suffix(']').and_then(|it| it.rsplit_once('[')).map_or(name, |(array, _)| array)
-}
-
-fn named<Id: Copy>(names: &[String], kind: &str, all: Vec<(Id, &str)>) -> Result<Vec<Id>, String> {
-    let mut found = Vec::new();
-    for name in names.iter().map(|name| name.trim().replace('`', "")) {
-        let before = found.len();
-        found.extend(all.iter().filter(|(_, it)| *it == name || array_name(it) == name).map(|&(id, _)| id));
-        if found.len() == before {
-            let known = || all.iter().map(|&(_, name)| name);
-            let advice = match near_miss(&name, known().map(array_name)) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None if all.is_empty() => "it has none".into(),
-                None => format!("it has {}", listed(known(), "and")),
-            };
-            return Err(format!("the spec has no {kind} `{name}`; {advice}"));
-        }
-    }
-    Ok(found)
+    named(names, "fault", spec.faults.iter_enumerated().map(|(id, it)| (id, it.name.as_str())))
 }

@@ -16,13 +16,13 @@ mod report;
 mod runner;
 mod session;
 mod story;
-mod suite;
 mod trouble;
 mod virtual_time;
 
 pub use batch::{run_side_by_side, shrink_failures};
+pub use link::MAX_LINE_BYTES;
 pub use peer::Endpoint;
+pub use protocol::{Reply, Request};
 pub use report::Report;
 pub use runner::{Clock, Outcome, Settings, Verdict, run};
-pub use suite::{check_suite, read_json, read_suite};
 pub use trouble::{Trouble, excerpt};

@@ -1,45 +1,68 @@
 //! Requests and replies, as lines of JSON.
 
 use faultweave_model::suite::{Action, Output, Step, Test, whole_numbers};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::trouble::{Trouble, excerpt};
 
-#[derive(Serialize)]
-struct Reset<'a> {
-    reset: bool,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    choices: &'a [Json],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    failure: Option<&'a str>,
+/// A line to an adapter. It has no outputs: the adapter must never learn what is expected of it.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[allow(missing_docs)]
+pub enum Request<'a> {
+    /// Put the implementation in its starting state, with no fault active.
+    Reset {
+        #[schemars(extend("const" = true))]
+        reset: bool,
+        /// The values that `choose` gives in the start.
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        choices: &'a [Json],
+        /// The failure whose mitigation is tested.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        failure: Option<&'a str>,
+    },
+    /// Make a step.
+    Step {
+        #[serde(flatten)]
+        action: &'a Action,
+        /// The values that `choose` gives in it.
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        choices: &'a [Json],
+    },
 }
 
-/// A step without its outputs: the adapter must never learn what is expected of it.
-#[derive(Serialize)]
-struct Move<'a> {
-    #[serde(flatten)]
-    action: &'a Action,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    choices: &'a [Json],
+/// A line from an adapter, with one of these fields.
+#[derive(Deserialize, JsonSchema)]
+pub struct Reply {
+    /// What the implementation sent, in order.
+    #[schemars(with = "Option<Vec<Output>>")]
+    outputs: Option<Json>,
+    /// Why the request could not be carried out.
+    error: Option<Json>,
 }
 
 /// The request that begins a test.
 pub fn reset(test: &Test) -> String {
-    encode(&Reset { reset: true, choices: &test.run.start.choices, failure: test.failure.as_deref() })
+    encode(&Request::Reset {
+        reset: true,
+        choices: &test.run.start.choices,
+        failure: test.failure.as_deref(),
+    })
 }
 
 /// The request for a step.
 pub fn step(step: &Step) -> String {
-    encode(&Move { action: &step.action, choices: &step.response.choices })
+    encode(&Request::Step { action: &step.action, choices: &step.response.choices })
 }
 
 /// The request for a wait that is not a whole step of the test.
 pub fn wait(wait_ms: u64, choices: &[Json]) -> String {
-    encode(&Move { action: &Action::Wait { wait_ms }, choices })
+    encode(&Request::Step { action: &Action::Wait { wait_ms }, choices })
 }
 
-fn encode(request: &impl Serialize) -> String {
+fn encode(request: &Request<'_>) -> String {
     serde_json::to_string(request).expect("a request is made of strings and JSON values")
 }
 
@@ -48,15 +71,15 @@ pub fn outputs(line: &[u8]) -> Result<Vec<Output>, Trouble> {
     let nonsense = |problem: &str| Trouble::Nonsense { line: excerpt(line), problem: problem.to_owned() };
     // .NET and PowerShell begin a stream with a byte-order mark.
     let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let Json::Object(mut reply) = serde_json::from_slice(text).map_err(|_| nonsense("is not JSON"))? else {
-        return Err(nonsense("is not a JSON object"));
-    };
-    match reply.get("error") {
-        None | Some(Json::Null) => {}
+    let json: Json = serde_json::from_slice(text).map_err(|_| nonsense("is not JSON"))?;
+    let reply = json.is_object().then(|| Reply::deserialize(json).ok()).flatten();
+    let reply = reply.ok_or_else(|| nonsense("is not a JSON object"))?;
+    match reply.error {
+        None => {}
         Some(Json::String(message)) => return Err(Trouble::Reported(excerpt(message.as_bytes()))),
         Some(other) => return Err(Trouble::Reported(excerpt(other.to_string().as_bytes()))),
     }
-    let Some(Json::Array(outputs)) = reply.remove("outputs") else {
+    let Some(Json::Array(outputs)) = reply.outputs else {
         return Err(nonsense("has no list \"outputs\""));
     };
     let outputs: Option<Vec<Output>> = outputs.into_iter().map(output).collect();

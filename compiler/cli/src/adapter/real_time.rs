@@ -8,11 +8,13 @@
 //! outputs before it, and each that follows a wait goes a little later than the one that may have started the timer.
 //! If time does nothing in the spec, there is no lag: the schedule moves with each stimulus.
 //!
-//! An output does not say which stimulus it answers. So one that is to bring outputs is held back until those
-//! before it have had time to show theirs.
+//! An output does not say which stimulus it answers, so it must be shown not to come without the one that is to
+//! bring it. Where the spec is at rest, the schedule has a *pause* before that stimulus. Where a clock is running, a
+//! pause would change the test. There a *rehearsal* runs the test once more, stops short of the stimulus, and listens.
 
 use std::time::{Duration, Instant};
 
+use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Action, Judge, Miss, Output, Test, Window};
 
 use super::protocol;
@@ -34,37 +36,66 @@ struct Lead<'s, 'a> {
     /// The outputs that have come in this step, and whether any line has.
     actual: Vec<Output>,
     has_heard: bool,
-    /// How many more stimuli have been sent than lines have come, since the latest wait.
-    unanswered: usize,
-    /// Whether the adapter has left a stimulus without a line, so that it is no use to wait for one.
-    is_taciturn: bool,
 }
 
 pub fn lead(session: &mut Session<'_>, test: &Test, slack: Duration) -> Result<(), Halt> {
+    let (settings, steps) = (session.settings, &test.run.steps);
+    let slack = slack.as_millis().clamp(1, u32::MAX.into()) as u64;
+    let (rests, pause) = match &settings.timed {
+        None => (vec![true; steps.len()], slack),
+        Some(model) => {
+            let interp = Interpreter::new(model).for_test(test.failure.as_deref());
+            let rests = interp.ok().and_then(|interp| test.run.rests(&interp).ok());
+            // Whole ticks, so that an implementation with a cycle of its own stays in step.
+            let pause = (slack + most_lag(slack, settings.tick_ms)).next_multiple_of(settings.tick_ms);
+            (rests.unwrap_or_else(|| vec![false; steps.len()]), pause)
+        }
+    };
+    let (mut moments, mut rehearsals) = (vec![0u64], Vec::new());
+    for (before, step) in steps.iter().enumerate() {
+        let takes = match step.action {
+            Action::Wait { wait_ms } => wait_ms,
+            _ if step.response.outputs.is_empty() => 0,
+            _ if rests[before] => pause,
+            _ => {
+                rehearsals.push(before);
+                0
+            }
+        };
+        moments.push(moments[before].saturating_add(takes));
+    }
+    perform(session, test, &moments, slack)?;
+    rehearsals.into_iter().try_for_each(|steps| {
+        let beginning = Test { run: test.run.beginning(steps), origin: None, ..test.clone() };
+        perform(session, &beginning, &moments[..=steps], slack)
+    })
+}
+
+/// How far a test may fall behind. If the slack allows it, an output that is a tick off then still fails.
+fn most_lag(slack: u64, tick_ms: u64) -> u64 {
+    if 2 * slack < tick_ms { (2 * slack).min(tick_ms - slack - 1) } else { 2 * slack }
+}
+
+/// Goes through `test` once, with each step at its moment.
+fn perform(session: &mut Session<'_>, test: &Test, moments: &[u64], slack: u64) -> Result<(), Halt> {
     let settings = session.settings;
     for _ in 0..MAX_LEFT_OVER {
         if !session.has_answered || session.listen(Duration::ZERO)?.is_none() {
             break;
         }
     }
+    session.step = 0;
     let started = session.ask(protocol::reset(test), settings.reset_timeout)?;
-    let mut moments = vec![0u64];
-    for step in &test.run.steps {
-        let waited = if let Action::Wait { wait_ms } = step.action { wait_ms } else { 0 };
-        moments.push(moments[moments.len() - 1].saturating_add(waited));
-    }
     let mut lead = Lead {
         session,
         test,
         judge: Judge::new(&settings.tolerances),
         began: Instant::now(),
-        moments,
-        slack: slack.as_millis().min(u32::MAX.into()) as u64,
+        moments: moments.to_vec(),
+        slack,
         lag: 0,
         actual: Vec::new(),
         has_heard: true,
-        unanswered: 0,
-        is_taciturn: false,
     };
     lead.expect_from(0);
     lead.take(started, Judge::observe)?;
@@ -94,47 +125,30 @@ impl<'a> Lead<'_, 'a> {
     }
 
     fn make(&mut self, step: usize) -> Result<(), Halt> {
-        let moment = self.moments[step - 1];
-        let most_on_purpose = (self.slack / 2).min(self.session.settings.tick_ms / 4);
+        let tick_ms = self.session.settings.tick_ms;
         if self.is_wait(step) {
-            self.listen_until(moment, |_| false)?;
-            self.unanswered = 0;
+            self.listen_until(self.moments[step - 1], |_| false)?;
         } else {
+            let moment = self.moments[step];
+            let most_on_purpose = (self.slack / 2).min(tick_ms / 4);
             let delay =
                 if self.is_wait(step - 1) { (self.lag + self.slack / 10).min(most_on_purpose) } else { 0 };
             self.listen_until(moment.saturating_add(delay), |_| false)?;
             self.listen_until(u64::MAX, |lead| lead.judge.settle().is_ok())?;
-            if step > 1 && !self.is_wait(step - 1) && !self.test.run.response(step).outputs.is_empty() {
-                self.hear_out()?;
-            }
             let behind = self.now().saturating_sub(moment);
             if self.session.settings.timed.is_some() {
                 self.lag = self.lag.max(behind);
             } else {
-                self.moments[step - 1..].iter_mut().for_each(|it| *it = it.saturating_add(behind));
+                self.moments[step..].iter_mut().for_each(|it| *it = it.saturating_add(behind));
             }
-            if self.lag > 2 * self.slack {
+            if self.lag > most_lag(self.slack, tick_ms) {
                 return Err(Trouble::Behind(Duration::from_millis(self.lag)).into());
             }
             self.expect_from(step);
-            self.unanswered += 1;
         }
         (self.session.step, self.has_heard) = (step, false);
         self.actual.clear();
         self.session.tell(protocol::step(&self.test.run.steps[step - 1]));
-        Ok(())
-    }
-
-    /// Listens for what the stimuli so far bring: for the whole slack if no clock is running, and else only
-    /// briefly, until each has had a line.
-    fn hear_out(&mut self) -> Result<(), Halt> {
-        if self.session.settings.timed.is_none() {
-            return self.listen_until(self.now().saturating_add(self.slack), |_| false);
-        }
-        if !self.is_taciturn {
-            self.listen_until(self.now().saturating_add(self.slack / 5), |lead| lead.unanswered == 0)?;
-            self.is_taciturn = self.unanswered > 0;
-        }
         Ok(())
     }
 
@@ -196,7 +210,6 @@ impl<'a> Lead<'_, 'a> {
         let line = self.session.listen(Duration::from_millis(until.saturating_sub(self.now())))?;
         let has_come = line.is_some();
         self.has_heard |= has_come;
-        self.unanswered = self.unanswered.saturating_sub(has_come.into());
         self.take(line.unwrap_or_default(), observe).map(|()| has_come)
     }
 

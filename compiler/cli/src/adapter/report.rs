@@ -5,15 +5,13 @@ use std::fmt::{self, Write};
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::Requirement;
-use faultweave_model::suite::Test;
+use faultweave_model::suite::results::{self, Difference, Mishap, Results, Shrunk, TestResult};
+use faultweave_model::suite::{Stamp, Test, Version};
 use faultweave_rig::Subject;
 use faultweave_rig::junit::{Case, Ending, Kind};
-use faultweave_rig::merge::Stamp;
-use serde_json::{Value as Json, json};
 
 use super::story::{Teller, message, position};
 use super::{Outcome, Trouble, Verdict};
-use crate::Status;
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD};
 
 /// How many tests are shrunk and told step by step. One bug often fails hundreds in the same way.
@@ -30,15 +28,6 @@ impl<'a> Report<'a> {
     /// The report on `tests`, each of which has an outcome unless it was not run.
     pub fn new(subject: &'a Subject<'a>, tests: &'a [Test], outcomes: Vec<Option<Outcome>>) -> Report<'a> {
         Report { teller: Teller::new(subject), tests, outcomes }
-    }
-
-    /// All is well only if every test ran and passed.
-    pub fn status(&self) -> Status {
-        match (self.unpassed(), self.not_run()) {
-            (0, 0) => Status::Ok,
-            (0, _) => Status::Limit,
-            _ => Status::Finding,
-        }
     }
 
     fn count(&self, wanted: impl Fn(&Verdict) -> bool) -> usize {
@@ -77,45 +66,45 @@ impl<'a> Report<'a> {
         (requirements.into_iter().map(|id| &self.teller.model.requirements[id]).collect(), failures)
     }
 
-    /// The report as JSON. `failed` includes the errors, so that a script that asks only for it is safe.
-    pub fn json(&self, unknown_goals: usize, shard: Option<Stamp>) -> Json {
+    /// The verdicts as they are stored.
+    pub fn stored(&self, unknown_goals: usize, shard: Option<Stamp>) -> Results {
         let (requirements, failures) = self.blamed();
-        let mut report = json!({
-            "passed": self.passed(),
-            "failed": self.unpassed(),
-            "errors": self.errors(),
-            "not_run": self.not_run(),
-            "unknown_goals": unknown_goals,
-            "failed_requirements": Vec::from_iter(requirements.iter().map(|it| &it.name)),
-            "failed_failures": failures,
-            "results": self.results().map(|(test, outcome)| self.result_json(test, outcome)).collect::<Json>(),
-        });
-        shard.into_iter().for_each(|shard| report["shard"] = json!(shard));
-        report
+        Results {
+            format: Version,
+            passed: self.passed(),
+            failed: self.unpassed(),
+            errors: self.errors(),
+            not_run: self.not_run(),
+            unknown_goals,
+            failed_requirements: requirements.iter().map(|it| it.name.clone()).collect(),
+            failed_failures: failures.into_iter().map(String::from).collect(),
+            results: self.results().map(|(test, outcome)| self.result(test, outcome)).collect(),
+            shard,
+        }
     }
 
-    fn result_json(&self, test: &Test, Outcome { verdict, stderr, shrunk, .. }: &Outcome) -> Json {
-        match verdict {
-            Verdict::Pass => json!({"id": test.id, "verdict": "pass", "digest": test.digest()}),
-            Verdict::Fail { step, actual, miss } => {
-                let sources = self.teller.sources(test, miss.step.unwrap_or(*step));
-                let mut result = json!({
-                    "id": test.id, "verdict": "fail", "digest": test.digest(), "step": step, "message": message(miss, *step),
-                    "expected": test.run.response(*step).outputs, "actual": actual,
-                    "sources": Vec::from_iter(sources.into_iter().map(|span| self.teller.model.place(span))),
-                    "stderr": stderr,
-                });
-                if let Some((shorter, Verdict::Fail { actual, .. })) = shrunk.as_deref() {
-                    result["shrunk"] = json!(shorter);
-                    result["shrunk"]["actual"] = json!(actual);
-                }
-                result
+    fn result(&self, test: &Test, Outcome { verdict, stderr, shrunk, .. }: &Outcome) -> TestResult {
+        let mishap = |step: usize, message| Some(Mishap { step, message, stderr: stderr.clone() });
+        let (verdict, mishap, difference) = match *verdict {
+            Verdict::Pass => (results::Verdict::Pass, None, None),
+            Verdict::Error { step, ref trouble } => {
+                (results::Verdict::Error, mishap(step, trouble.to_string()), None)
             }
-            Verdict::Error { step, trouble } => json!({
-                "id": test.id, "verdict": "error", "digest": test.digest(), "step": step,
-                "message": trouble.to_string(), "stderr": stderr,
-            }),
-        }
+            Verdict::Fail { step, ref actual, ref miss } => {
+                let sources = self.teller.sources(test, miss.step.unwrap_or(step));
+                let difference = Difference {
+                    expected: test.run.response(step).outputs.clone(),
+                    actual: actual.clone(),
+                    sources: sources.into_iter().map(|span| self.teller.model.place(span)).collect(),
+                    shrunk: match shrunk.as_deref().cloned() {
+                        Some((test, Verdict::Fail { actual, .. })) => Some(Shrunk { test, actual }),
+                        _ => None,
+                    },
+                };
+                (results::Verdict::Fail, mishap(step, message(miss, step)), Some(difference))
+            }
+        };
+        TestResult { id: test.id.clone(), verdict, digest: test.digest(), mishap, difference }
     }
 
     /// Each test as a case of a JUnit report.
@@ -153,7 +142,7 @@ impl<'a> Report<'a> {
             writeln!(f, "\nFailures with a failed test: {}", Vec::from_iter(failures).join(", "))?;
         }
         let (passed, errors) = (self.passed(), self.errors());
-        let style = if self.status() == Status::Ok { GOOD } else { BAD };
+        let style = if passed == self.tests.len() { GOOD } else { BAD };
         write!(f, "\n{style}{passed} passed, {} failed", self.unpassed() - errors)?;
         if errors > 0 {
             write!(f, ", {}", counted(errors, "error"))?;

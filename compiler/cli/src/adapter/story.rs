@@ -10,7 +10,6 @@ use faultweave_model::suite::{Action, Miss, Output, Replayed, Test, Wrong, show_
 use faultweave_rig::Subject;
 use serde_json::json;
 
-use super::suite::replay;
 use super::trouble::excerpt;
 use super::{Outcome, Verdict};
 use crate::output::style::{BAD, FAINT, STRONG};
@@ -42,7 +41,7 @@ impl<'a> Teller<'a> {
 
     /// Where a step's expectation comes from: each `send`, or if it is silent, each transition taken.
     pub fn sources(&self, test: &Test, step: usize) -> Vec<Span> {
-        let Ok(Replayed { records, .. }) = replay(&self.interp, test) else { return Vec::new() };
+        let Ok(Replayed { records, .. }) = test.replay(&self.interp) else { return Vec::new() };
         match records[step].outputs.as_slice() {
             [] => self.taken(&records[step]).iter().map(|transition| transition.span).collect(),
             outputs => outputs.iter().map(|output| output.span).collect(),
@@ -52,7 +51,7 @@ impl<'a> Teller<'a> {
     /// The requirements that a test fails in `step`: those of the latest step so far that traces to any,
     /// and those of its failure.
     pub fn requirements(&self, test: &Test, step: usize) -> BTreeSet<RequirementId> {
-        let records = replay(&self.interp, test).map(|it| it.records).unwrap_or_default();
+        let records = test.replay(&self.interp).map(|it| it.records).unwrap_or_default();
         let traced =
             |record| BTreeSet::from_iter(self.taken(record).into_iter().flat_map(|it| it.traces.clone()));
         let mut found =
@@ -103,7 +102,7 @@ impl<'a> Teller<'a> {
     }
 
     fn failure(&self, f: &mut impl Write, test: &Test, verdict: &Verdict) -> fmt::Result {
-        let (Verdict::Fail { step, actual, miss }, Ok(replayed)) = (verdict, replay(&self.interp, test))
+        let (Verdict::Fail { step, actual, miss }, Ok(replayed)) = (verdict, test.replay(&self.interp))
         else {
             return Ok(());
         };

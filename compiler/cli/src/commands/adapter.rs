@@ -2,14 +2,16 @@
 
 use faultweave_rig::code::{self, Language};
 
-use crate::Status;
-use crate::output::{self, Output};
+use super::examples;
+use crate::output::Output;
 use crate::spec::Spec;
 use crate::suites::Sut;
+use crate::{Status, files};
 
 /// The arguments of `adapter`.
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("path", |path| path.help("Write the adapter to this new file instead of stdout")))]
+#[command(after_help = examples(&["adapter fan.weave --lang c -o adapter.c"]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -44,7 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     };
     let text = code::adapter(language, &args.spec.name(), &subject);
     match args.output.file() {
-        Some(path) => output::create_file(path, text.as_bytes())?,
+        Some(path) => files::create(path, text.as_bytes())?,
         None => args.output.bytes(text.as_bytes())?,
     }
     Ok(Status::Ok)

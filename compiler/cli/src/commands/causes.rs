@@ -1,19 +1,18 @@
 //! `faultweave causes`: the minimal sets of faults that bring each hazard about.
 
-use anyhow::anyhow;
-use faultweave_diagnostics::wording::{listed, near_miss};
 use faultweave_formats::trees::{Trees, to_spec};
 use faultweave_formats::weave::comment;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{Claim, Model};
-use faultweave_model::suite::Run;
-use faultweave_safety::causes::{Cause, Causes, Options, Report, causes};
+use faultweave_rig::named;
+use faultweave_safety::causes::{Cause, Options, Report, causes};
 use faultweave_safety::trees::DEFAULT_MISSION;
-use faultweave_safety::trees::implied::{self, Odds};
-use serde::Serialize;
+use faultweave_safety::trees::implied;
 
+use super::examples;
 use crate::Status;
-use crate::output::{self, Format, Output};
+use crate::json::causes::Hazards;
+use crate::output::{self, Destination};
 use crate::render::causes::{CauseList, show_set};
 use crate::search::SearchArgs;
 use crate::spec::Spec;
@@ -24,6 +23,10 @@ const MAX_TOLD: usize = 12;
 
 /// The arguments of `causes`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&[
+    "causes fan.weave",
+    "causes fan.weave --hazard RunsOn --max-faults 2 -o causes.json",
+]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -47,43 +50,23 @@ pub struct Args {
     #[command(flatten)]
     mission: Mission,
 
-    /// The form of the causes [default: json for a PATH that ends in .json, else text]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
-
     #[command(flatten)]
-    output: Output,
+    destination: Destination,
 
     #[command(flatten)]
     search: SearchArgs,
 }
 
-/// The position of `name` among `known`, or an error that suggests what was meant.
-pub fn find<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> anyhow::Result<usize> {
-    let known: Vec<_> = known.collect();
-    known.iter().position(|&it| it == name.trim()).ok_or_else(|| {
-        match near_miss(name, known.iter().copied()) {
-            Some(meant) => anyhow!("the spec has no {what} `{name}`; did you mean `{meant}`?"),
-            None if known.is_empty() => anyhow!("the spec has no {what} at all"),
-            None => {
-                anyhow!("the spec has no {what} `{name}`; it has {}", listed(known.iter().copied(), "and"))
-            }
-        }
-    })
-}
-
 /// Finds the causes and writes them.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    args.destination.check()?;
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let hazard = |name: &String| {
-        find("hazard or tree", name, model.all_hazards().map(|(it, _)| &it.name[..]))
-            .map(|_| name.trim().into())
-    };
-    let fault =
-        |name: &String| find("fault", name, model.faults.iter().map(|it| &it.name[..])).map(Into::into);
+    let hazards = model.all_hazards().map(|(it, _)| (&it.name, it.name.as_str()));
+    let faults = model.faults.iter_enumerated().map(|(id, it)| (id, it.name.as_str()));
+    let hazards = named(&args.hazard, "hazard or tree", hazards).map_err(anyhow::Error::msg)?;
     let options = Options {
-        hazards: args.hazard.iter().map(hazard).collect::<Result<_, _>>()?,
-        given: args.given.iter().map(fault).collect::<Result<_, _>>()?,
+        hazards: hazards.into_iter().cloned().collect(),
+        given: named(&args.given, "fault", faults).map_err(anyhow::Error::msg)?,
         max_faults: args.search.max_faults,
         budget: None,
     };
@@ -101,36 +84,25 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 
     let (interp, found) =
         (Interpreter::new(&model), || report.hazards.iter().flat_map(|hazard| &hazard.causes.found));
-    match args.output.format(args.format) {
-        _ if args.tree => args.output.bytes(implied_spec(&model, &report, &options)?.as_bytes())?,
-        Format::Text => {
-            let runs = args.runs || found().count() <= MAX_TOLD;
-            let hint = if runs { "" } else { "\nFor the run of each cause, add --runs.\n" };
-            args.output.text(&format!(
-                "{}{hint}",
-                CauseList {
-                    interp: &interp,
-                    report: &report,
-                    given: &options.given,
-                    runs,
-                    odds: odds.as_ref()
-                }
-            ))?;
-        }
-        Format::Json => args.output.json(&Json::new(&interp, &report, &options, odds.as_ref()))?,
+    let text = || {
+        let runs = args.runs || found().count() <= MAX_TOLD;
+        let hint = if runs { "" } else { "\nFor the run of each cause, add --runs.\n" };
+        let list =
+            CauseList { interp: &interp, report: &report, given: &options.given, runs, odds: odds.as_ref() };
+        format!("{list}{hint}")
+    };
+    if args.tree {
+        args.destination.output.bytes(implied_spec(&model, &report, &options)?.as_bytes())?;
+    } else {
+        args.destination.write(text, || Hazards::new(&interp, &report, &options, odds.as_ref()))?;
     }
-    let searches = report
+    let mut searches = report
         .hazards
         .iter()
         .flat_map(|hazard| [&hazard.causes].into_iter().chain(&hazard.missed))
         .chain([&report.errors]);
-    Ok(if found().any(|cause| cause.faults.is_empty()) || !report.errors.found.is_empty() {
-        Status::Finding
-    } else if searches.into_iter().any(|causes| causes.unknown.is_some()) {
-        Status::Limit
-    } else {
-        Status::Ok
-    })
+    let has_finding = found().any(|cause| cause.faults.is_empty()) || !report.errors.found.is_empty();
+    Ok(Status::of(has_finding, searches.any(|causes| causes.unknown.is_some())))
 }
 
 /// The spec with a tree for each hazard, whose minimal cut sets are its causes.
@@ -154,92 +126,4 @@ fn implied_spec(model: &Model, report: &Report, options: &Options) -> anyhow::Re
         DEFAULT_MISSION,
     )?;
     Ok(format!("{heading}\n{}", spec.text))
-}
-
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    given: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    max_faults: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mission_hours: Option<f64>,
-    hazards: Vec<JsonHazard<'a>>,
-    /// The minimal sets of faults that lead to a run-time error.
-    errors: Vec<JsonCause<'a>>,
-    errors_complete: bool,
-}
-
-#[derive(Serialize)]
-struct JsonHazard<'a> {
-    name: &'a str,
-    complete: bool,
-    /// Why it is not complete.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<String>,
-    /// If faults have figures: no less than the probability that it is reached within the mission.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    upper_bound: Option<f64>,
-    /// Why it has no such bound.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    no_bound_reason: Option<String>,
-    causes: Vec<JsonCause<'a>>,
-    /// For a tree that explains a hazard, the causes of that hazard which it does not foresee.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    missed: Option<Vec<JsonCause<'a>>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    missed_complete: Option<bool>,
-}
-
-#[derive(Serialize)]
-struct JsonCause<'a> {
-    faults: Vec<&'a str>,
-    /// That all of them occur within the mission.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    probability: Option<f64>,
-    trace: Run,
-}
-
-impl<'a> Json<'a> {
-    fn new(interp: &Interpreter<'a>, report: &'a Report, options: &Options, odds: Option<&Odds>) -> Self {
-        let model = interp.model;
-        let list = |causes: &Causes| -> Vec<_> {
-            causes
-                .found
-                .iter()
-                .map(|it| JsonCause {
-                    faults: model.fault_names(&it.faults),
-                    probability: None,
-                    trace: Run::record(interp, &it.trace),
-                })
-                .collect()
-        };
-        let is_complete = |causes: &Causes| causes.unknown.is_none() && report.max_faults.is_none();
-        let hazards = report.hazards.iter().enumerate().map(|(at, hazard)| {
-            let (reason, missed) = (report.caveat(hazard), hazard.missed.as_ref());
-            let (name, mut causes) = (&hazard.claim.name, list(&hazard.causes));
-            let odds = odds.map(|it| &it.hazards[at]);
-            for (cause, probability) in causes.iter_mut().zip(odds.into_iter().flat_map(|it| &it.causes)) {
-                cause.probability = *probability;
-            }
-            JsonHazard {
-                name,
-                complete: reason.is_none(),
-                reason,
-                upper_bound: odds.and_then(|it| it.bound.clone().ok()),
-                no_bound_reason: odds.and_then(|it| it.bound.clone().err()),
-                causes,
-                missed: missed.map(list),
-                missed_complete: missed.map(is_complete),
-            }
-        });
-        Json {
-            given: model.fault_names(&options.given),
-            max_faults: report.max_faults,
-            mission_hours: odds.and_then(|it| it.mission),
-            hazards: hazards.collect(),
-            errors: list(&report.errors),
-            errors_complete: is_complete(&report.errors),
-        }
-    }
 }

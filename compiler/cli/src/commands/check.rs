@@ -8,33 +8,35 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_diagnostics::{Diagnostic, render};
 use faultweave_formats::annotations::{github, sarif};
 
+use super::examples;
 use crate::Status;
-use crate::output::{self, Output};
+use crate::json::check::Diagnostics;
+use crate::output::{self, Destination};
 use crate::render::annotations::of_diagnostics;
 use crate::spec::{Disk, Settings};
 
 /// The arguments of `check`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&[
+    "check fan.weave",
+    "check fan.weave --deny-warnings -o findings.sarif",
+]))]
 pub struct Args {
-    /// Entry files, each checked with what it imports
+    /// Entry files, each checked with what it imports [default: those of faultweave.toml]
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
     settings: Settings,
-    /// How to show the diagnostics
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
     /// Exit with status 1 on a warning too
     #[arg(long)]
     deny_warnings: bool,
     #[command(flatten)]
-    output: Output,
+    destination: Destination<Format>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Format {
     /// With the source quoted, on stderr
-    #[default]
     Text,
     /// One line each, on stderr, for build logs
     Short,
@@ -48,7 +50,8 @@ enum Format {
 
 /// Checks each file.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let (mut text, mut json, mut codes) = (String::new(), Vec::new(), Vec::new());
+    let (format, output) = (args.destination.format()?, &args.destination.output);
+    let (mut text, mut json, mut codes) = (String::new(), Diagnostics::default(), Vec::new());
     let (mut errors, mut status, mut findings) = (0, Status::Ok, Vec::new());
     // A file that several systems import has its mistakes reported once.
     let mut seen = HashSet::new();
@@ -56,7 +59,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         let analysis = match args.settings.analyse(file, &Disk) {
             Ok(analysis) => analysis,
             Err(error) => {
-                output::error(error);
+                output::error(format_args!("{error:#}"));
                 status = Status::Usage;
                 continue;
             }
@@ -69,10 +72,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         let diagnostics: Vec<_> = analysis.diagnostics().iter().filter(is_new).cloned().collect();
         errors += diagnostics.iter().filter(|it| it.is_error()).count();
         codes.extend(diagnostics.iter().map(|it| it.code));
-        match args.format {
+        match format {
             Format::Text => text += &render::rich(&diagnostics, &sources, output::stderr_has_colour()),
             Format::Short => text += &render::short(&diagnostics, &sources),
-            Format::Json => json.extend(render::json(&diagnostics, &sources)),
+            Format::Json => json.add(&diagnostics, &sources),
             Format::Sarif | Format::Github => findings.extend(of_diagnostics(&diagnostics, &sources)),
         }
         // The process is about to end, which frees a large system much sooner than dropping it does.
@@ -80,20 +83,20 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             std::mem::forget(analysis);
         }
     }
-    if args.format == Format::Text && (status == Status::Ok || !codes.is_empty()) {
+    if format == Format::Text && (status == Status::Ok || !codes.is_empty()) {
         let counts = format!("{}, {}", counted(errors, "error"), counted(codes.len() - errors, "warning"));
         text += &codes.iter().min().map_or("No errors or warnings.\n".into(), |code| {
             format!("{counts}. For more about one, try `faultweave explain {code}`.\n")
         });
     }
-    match args.format {
+    match format {
         Format::Json | Format::Sarif if status == Status::Usage && codes.is_empty() => {}
-        Format::Sarif => args.output.bytes(sarif(&findings, env!("CARGO_PKG_VERSION")).as_bytes())?,
-        Format::Github => args.output.bytes(github(&findings).as_bytes())?,
-        Format::Json => args.output.json(&serde_json::json!({ "diagnostics": json }))?,
-        _ if args.output.path.is_some() => args.output.text(&text)?,
+        Format::Sarif => output.bytes(sarif(&findings, env!("CARGO_PKG_VERSION")).as_bytes())?,
+        Format::Github => output.bytes(github(&findings).as_bytes())?,
+        Format::Json => output.json(&json)?,
+        _ if output.path.is_some() => output.text(&text)?,
         _ => output::stderr(text),
     }
     let fails = errors > 0 || args.deny_warnings && !codes.is_empty();
-    Ok(status.worst(if fails { Status::Finding } else { Status::Ok }))
+    Ok(status.worst(Status::of(fails, false)))
 }

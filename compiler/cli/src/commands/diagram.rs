@@ -9,13 +9,19 @@ use faultweave_diagram::{Format, Subject, draw, draw_run, subjects};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 
-use crate::Status;
-use crate::output::{self, Output};
+use super::examples;
+use crate::output::{Destination, Output};
 use crate::sim::runs;
 use crate::spec::Spec;
+use crate::{Status, files};
 
 /// The arguments of `diagram`.
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("format", |format| format.visible_alias("to")))]
+#[command(after_help = examples(&[
+    "diagram fan.weave --of Fan -o fan.svg",
+    "diagram fan.weave --all pictures --format mermaid",
+]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -36,12 +42,8 @@ pub struct Args {
     #[arg(long, value_name = "ID", requires = "load")]
     run: Option<String>,
 
-    /// What to write [default: as the name after -o ends, or else svg]
-    #[arg(long, value_enum, value_name = "FORMAT")]
-    to: Option<Target>,
-
     #[command(flatten)]
-    output: Output,
+    destination: Destination<Target>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -49,26 +51,25 @@ enum Target {
     /// A picture that needs no other program
     Svg,
     /// For Graphviz
+    #[value(alias = "gv")]
     Dot,
     /// For Markdown pages
+    #[value(alias = "mmd")]
     Mermaid,
 }
 
 /// Writes the diagram.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let ending = args.output.file().and_then(Path::extension).map(|it| it.to_string_lossy().to_lowercase());
-    let (format, ending) = match (args.to, ending.as_deref()) {
-        (Some(Target::Dot), _) | (None, Some("dot" | "gv")) => (Format::Dot, "dot"),
-        (Some(Target::Mermaid), _) | (None, Some("mmd" | "mermaid")) => (Format::Mermaid, "mmd"),
-        (Some(Target::Svg), _) | (None, Some("svg") | None) => (Format::Svg, "svg"),
-        (None, Some(other)) => {
-            bail!("`.{other}` is not the ending of svg, dot or mermaid; say which with --to")
-        }
+    let (format, ending) = match args.destination.format()? {
+        Target::Svg => (Format::Svg, "svg"),
+        Target::Dot => (Format::Dot, "dot"),
+        Target::Mermaid => (Format::Mermaid, "mmd"),
     };
+    let output = &args.destination.output;
     if let Some(path) = &args.load {
         let loaded = runs::load(&Interpreter::new(&model), path, args.run.as_deref())?;
-        args.output.bytes(draw_run(&loaded.interp, &loaded.trace, loaded.loop_start(), format).as_bytes())?;
+        output.bytes(draw_run(&loaded.interp, &loaded.trace, loaded.loop_start(), format).as_bytes())?;
         return Ok(Status::Ok);
     }
     let all = subjects(&model);
@@ -77,9 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     match &args.all {
         Some(folder) => write_all(&model, &all, folder, format, ending)?,
-        None => {
-            args.output.bytes(draw(&model, choose(&model, &all, args.of.as_deref())?, format).as_bytes())?
-        }
+        None => output.bytes(draw(&model, choose(&model, &all, args.of.as_deref())?, format).as_bytes())?,
     }
     Ok(Status::Ok)
 }
@@ -115,7 +114,7 @@ fn write_all(
             name = format!("{stem}_{number}");
         }
         let path = folder.join(format!("{name}.{ending}"));
-        output::write_file(&path, draw(model, subject, format).as_bytes())?;
+        files::replace(&path, draw(model, subject, format).as_bytes())?;
         Output::default().text(&format!("{}\n", path.display()))?;
     }
     Ok(())

@@ -7,22 +7,26 @@ use faultweave_analysis::FileSystem;
 use faultweave_diff::{Diff, Figure, Hazard, Measure, Options, Standing, Verdict};
 use faultweave_model::Model;
 
-use crate::Status;
-use crate::adapter::read_suite;
+use super::examples;
 use crate::git::Revision;
-use crate::output::{self, Output};
+use crate::json::diff::Change;
+use crate::output::Destination;
 use crate::render::diff;
 use crate::search::SearchArgs;
 use crate::spec::{Disk, Settings, model_of};
+use crate::suites::A_SUITE;
 use crate::trees::Mission;
+use crate::{Status, files};
 
 /// The arguments of `diff`.
 #[derive(Debug, clap::Args)]
 #[command(
-    override_usage = "faultweave diff [OPTIONS] OLD NEW\n       faultweave diff [OPTIONS] --git REV FILE",
-    after_help = "Examples:\n  faultweave diff old.weave new.weave\n  \
-                  faultweave diff --git main plant.weave --format markdown --fail-on new-cause,violation"
+    override_usage = "faultweave diff [OPTIONS] OLD NEW\n       faultweave diff [OPTIONS] --git REV FILE"
 )]
+#[command(after_help = examples(&[
+    "diff old.weave fan.weave",
+    "diff --git HEAD fan.weave --fail-on new-cause,violation -o review.md",
+]))]
 pub struct Args {
     /// The entry file of the old spec; with --git, of both
     #[arg(value_name = "OLD")]
@@ -50,12 +54,8 @@ pub struct Args {
     #[arg(long, value_name = "SUITE.json")]
     suite: Option<PathBuf>,
 
-    /// The form of the result [default: by the ending of PATH, else text]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
-
     #[command(flatten)]
-    output: Output,
+    destination: Destination<Format>,
 
     #[command(flatten)]
     search: SearchArgs,
@@ -63,11 +63,12 @@ pub struct Args {
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Format {
-    /// For a terminal.
+    /// For people.
     Text,
     /// One JSON object, for programs.
     Json,
     /// For a pull request.
+    #[value(alias = "md")]
     Markdown,
 }
 
@@ -126,16 +127,13 @@ impl Gate {
             Gate::Any => (diff.is_different(), diff.is_open()),
             Gate::Never => (false, false),
         };
-        match (is_found, is_open) {
-            (true, _) => Status::Finding,
-            (false, true) => Status::Limit,
-            (false, false) => Status::Ok,
-        }
+        Status::of(is_found, is_open)
     }
 }
 
 /// Compares the two specs and writes what differs.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let (format, output) = (args.destination.format()?, &args.destination.output);
     let old = match &args.git {
         Some(revision) => load_revision(&args.settings, &args.old, revision)?,
         None => args.settings.load(&args.old)?,
@@ -143,17 +141,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let (Some(old), Some(new)) = (old, args.settings.load(args.new.as_ref().unwrap_or(&args.old))?) else {
         return Ok(Status::Finding);
     };
-    args.suite.as_deref().into_iter().for_each(output::protect);
-    let suite = args.suite.as_deref().map(read_suite).transpose()?;
+    let suite = args.suite.as_deref().map(|path| files::read_json(path, A_SUITE)).transpose()?;
     let options =
         Options { max_faults: args.search.max_faults, suite: suite.as_ref(), mission: args.mission.hours };
     let result = args.search.run(|search| Diff::of([&old, &new], &options, &search.limits))?;
 
-    let format = args.output.format_among(args.format, &[("json", Format::Json), ("md", Format::Markdown)]);
-    match format.unwrap_or(Format::Text) {
-        Format::Text => args.output.text(&diff::document([&old, &new], &result).text())?,
-        Format::Markdown => args.output.bytes(diff::document([&old, &new], &result).markdown().as_bytes())?,
-        Format::Json => args.output.json(&diff::json([&old, &new], &result))?,
+    match format {
+        Format::Text => output.text(&diff::document([&old, &new], &result).text())?,
+        Format::Markdown => output.bytes(diff::document([&old, &new], &result).markdown().as_bytes())?,
+        Format::Json => output.json(&Change::new(&new, &result))?,
     }
     Ok(args.fail_on.iter().map(|gate| gate.status(&result)).fold(Status::Ok, Status::worst))
 }

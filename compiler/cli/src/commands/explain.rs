@@ -3,12 +3,14 @@
 use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::near_miss;
 
+use super::examples;
 use crate::Status;
 use crate::output::Output;
 use crate::output::style::STRONG;
 
 /// The arguments of `explain`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&["explain unknown-name"]))]
 pub struct Args {
     /// A code, such as `unknown-name`; without one, all are listed
     code: Option<String>,

@@ -9,7 +9,7 @@ use faultweave_rig::{Subject, procedure};
 use faultweave_safety::verify::promela;
 use faultweave_search::{Scope, Searcher};
 
-use super::tests;
+use super::examples;
 use crate::Status;
 use crate::output::{self, Output};
 use crate::spec::Spec;
@@ -17,12 +17,16 @@ use crate::suites::{Filter, Source};
 
 /// The arguments of `export`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&[
+    "export fan.weave --to markdown -o procedures.md",
+    "export fan.weave --to open-psa -o trees.xml",
+]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
 
     /// What to write
-    #[arg(long, value_enum, value_name = "FORMAT")]
+    #[arg(long, visible_alias = "format", value_enum, value_name = "FORMAT")]
     to: Target,
 
     #[command(flatten)]
@@ -105,8 +109,8 @@ impl Args {
         render: impl FnOnce(&Subject<'_>, &Suite) -> anyhow::Result<Vec<u8>>,
     ) -> anyhow::Result<Status> {
         let (subject, mut suite) = self.source.obtain(model)?;
-        self.filter.apply(&mut suite)?;
+        self.filter.apply(&subject, &mut suite)?;
         self.output.bytes(&render(&subject, &suite)?)?;
-        Ok(tests::status(&suite))
+        Ok(Status::of_suite(&suite))
     }
 }

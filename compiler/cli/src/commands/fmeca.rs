@@ -9,14 +9,20 @@ use faultweave_safety::fmeca::{Assumptions, Consequences, Figures, Return, Stand
 use faultweave_search::Limits;
 use faultweave_testgen::failures::{Criterion, Loom};
 
+use super::examples;
 use crate::Status;
-use crate::output::{self, Output};
+use crate::json::fmeca::Fmeca;
+use crate::output::{self, Destination};
 use crate::render::fmeca::{Row, Worksheet};
 use crate::search::SearchArgs;
 use crate::spec::Spec;
 
 /// The arguments of `fmeca`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&[
+    "fmeca fan.weave",
+    "fmeca fan.weave --standard 882E -o worksheet.xlsx",
+]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -37,12 +43,8 @@ pub struct Args {
     #[arg(long, value_name = "C1|C2|C3|C4", default_value = "C3")]
     criterion: Criterion,
 
-    /// The form of the worksheet [default: as the ending of PATH says, else text]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
-
     #[command(flatten)]
-    output: Output,
+    destination: Destination<Format>,
 
     #[command(flatten)]
     search: SearchArgs,
@@ -50,9 +52,13 @@ pub struct Args {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Format {
+    /// For people
     Text,
+    /// One JSON object, for programs
     Json,
+    /// The rows of the failures
     Csv,
+    /// A workbook with every table
     Xlsx,
 }
 
@@ -70,23 +76,18 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 
 /// Works out the worksheet and writes it.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let ending =
-        args.output.path.as_ref().and_then(|path| Format::from_str(path.extension()?.to_str()?, true).ok());
-    let format = args.format.or(ending).unwrap_or(Format::Text);
-    ensure!(
-        format != Format::Xlsx || args.output.path.is_some(),
-        "a workbook needs a file: give -o PATH.xlsx"
-    );
+    let (format, output) = (args.destination.format()?, &args.destination.output);
+    ensure!(format != Format::Xlsx || output.path.is_some(), "a workbook needs a file: give -o PATH.xlsx");
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let sheet = args.search.run(|search| analyse(&model, &args, &search.limits))?;
     sheet.warnings().iter().for_each(output::warning);
     match format {
-        Format::Text => args.output.text(&sheet.to_string())?,
-        Format::Json => args.output.json(&sheet.json())?,
-        Format::Csv => args.output.bytes(&table::csv(&sheet.failures())?)?,
-        Format::Xlsx => args.output.bytes(&table::xlsx(&sheet.tables())?)?,
+        Format::Text => output.text(&sheet.to_string())?,
+        Format::Json => output.json(&Fmeca::new(&sheet))?,
+        Format::Csv => output.bytes(&table::csv(&sheet.failures())?)?,
+        Format::Xlsx => output.bytes(&table::xlsx(&sheet.tables())?)?,
     }
-    Ok(if sheet.undecided > 0 || sheet.consequences.is_cut_short { Status::Limit } else { Status::Ok })
+    Ok(Status::of(false, sheet.undecided > 0 || sheet.consequences.is_cut_short))
 }
 
 fn analyse<'m>(model: &'m Model, args: &Args, limits: &Limits) -> Worksheet<'m> {

@@ -1,26 +1,29 @@
 //! `faultweave fmt`: puts specs in the standard style.
 
-use std::fs;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use faultweave_analysis::limits::MAX_FILE_BYTES;
 use faultweave_diagnostics::{Source, Span, render};
 use faultweave_syntax::TextRange;
 use faultweave_syntax::format::{Refusal, format};
 
-use crate::Status;
+use super::examples;
 use crate::output::{self, Output};
+use crate::{Status, files};
 
 /// The arguments of `fmt`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&["fmt fan.weave", "fmt --check"]))]
 pub struct Args {
     /// Change nothing: list the files that are not formatted, and exit with 1 if there are any
     #[arg(long)]
     check: bool,
 
     /// Files, folders to search for .weave files, or `-` to format stdin to stdout
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
@@ -64,18 +67,20 @@ fn specs_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
 
 fn format_file(path: &Path, check: bool) -> anyhow::Result<Status> {
     let name = path.display().to_string();
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+    let text = File::open(path)
+        .and_then(|file| files::text_of(file, MAX_FILE_BYTES))
+        .with_context(|| files::cannot_read(path))?;
     match formatted(&name, &text)? {
         None => Ok(Status::Finding),
         Some(result) if check => compare(&name, &text, &result),
         // A file that is right keeps its time stamp, so that nothing is rebuilt.
         Some(result) if result == text => Ok(Status::Ok),
-        Some(result) => output::write_file(path, result.as_bytes()).map(|()| Status::Ok),
+        Some(result) => files::replace(path, result.as_bytes()).map(|()| Status::Ok),
     }
 }
 
 fn format_stdin(check: bool) -> anyhow::Result<Status> {
-    let text = io::read_to_string(io::stdin()).context("cannot read stdin")?;
+    let text = files::text_of(io::stdin(), MAX_FILE_BYTES).context("cannot read stdin")?;
     let result = formatted("<stdin>", &text)?;
     if !check {
         // An editor replaces its buffer with what comes out, so text with errors goes through as it is.

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use faultweave_fta::{Forest, Question, Top};
+use faultweave_rig::named;
 use faultweave_safety::trees::{analyse, translate};
 use rayon::prelude::*;
 
-use super::causes::find;
+use super::examples;
 use crate::Status;
-use crate::output::{self, Destination, Format};
+use crate::json::fta::Trees;
+use crate::output::{self, Destination};
 use crate::render::fta::{Answer, TreeList};
 use crate::search::SearchArgs;
 use crate::spec::Settings;
@@ -20,8 +22,12 @@ const LISTED: usize = 100_000;
 
 /// The arguments of `fta`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&[
+    "fta fan.weave --mission 1000h --list --importance",
+    "fta trees.xml --mission 8760h --top 10",
+]))]
 pub struct Args {
-    /// A spec, a Galileo file (.dft), or the Open-PSA files (.xml) of one model
+    /// A spec, a Galileo file (.dft), or the Open-PSA files (.xml) of one model [default: the spec of faultweave.toml]
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
@@ -60,16 +66,17 @@ pub struct Args {
 
 impl Args {
     /// The positions of the trees that were asked for.
-    fn chosen<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> anyhow::Result<Vec<usize>> {
+    fn chosen<'a>(&self, names: impl Iterator<Item = &'a str>) -> anyhow::Result<Vec<usize>> {
         if self.tree.is_empty() {
             return Ok((0..names.count()).collect());
         }
-        self.tree.iter().map(|name| find("tree", name, names.clone())).collect()
+        named(&self.tree, "tree", names.enumerate()).map_err(anyhow::Error::msg)
     }
 }
 
 /// Analyses the trees and writes what is found.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    args.destination.check()?;
     let (model, forests): (_, Vec<Forest>) = if args.files.len() > 1 || trees::is_foreign(&args.files[0]) {
         ensure!(args.settings.values.is_empty(), "--set is only for the constants of a spec");
         let mut trees = match trees::read(&args.files, args.mission.of(None))? {
@@ -115,10 +122,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             ));
         }
     }
-    let list = TreeList { answers: &answers, question: &question };
-    args.destination.write_rendered(&match args.destination.format() {
-        Format::Text => list.to_string(),
-        Format::Json => list.json(),
-    })?;
-    Ok(if answers.iter().any(|it| it.analysis.halt.is_some()) { Status::Limit } else { Status::Ok })
+    args.destination.write(
+        || TreeList { answers: &answers, question: &question }.to_string(),
+        || Trees::new(&answers, &question),
+    )?;
+    Ok(Status::of(false, answers.iter().any(|it| it.analysis.halt.is_some())))
 }

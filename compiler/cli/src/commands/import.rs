@@ -8,11 +8,16 @@ use faultweave_formats::worksheet::{self, Field, RateUnit};
 use faultweave_formats::{graphwalker, mealy};
 use faultweave_safety::trees::DEFAULT_MISSION;
 
+use super::examples;
 use crate::output::{self, Output};
-use crate::{Status, trees};
+use crate::{Status, files, trees};
 
 /// The arguments of `import`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&[
+    "import worksheet.xlsx -o failures.weave",
+    "import trees.xml -o trees.weave",
+]))]
 pub struct Args {
     /// The file, whose ending says what it is: a worksheet (.csv, .tsv, .xlsx), a Mealy machine (.dot, .gv),
     /// GraphWalker models (.json), or fault trees from Open-PSA (.xml) or Galileo (.dft)
@@ -80,14 +85,8 @@ impl WorksheetArgs {
 /// Converts the file, and writes the spec.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let path = args.file.display();
-    let target = args.output.path.as_ref().and_then(|target| target.canonicalize().ok());
-    let read = |file: &PathBuf| {
-        let path = file.display();
-        ensure!(target.is_none() || target != file.canonicalize().ok(), "the spec would replace {path}");
-        std::fs::read(file).with_context(|| format!("cannot read {path}"))
-    };
-    let bytes = read(&args.file)?;
-    let ending = args.file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let read = |file: &PathBuf| files::read_foreign(file).with_context(|| files::cannot_read(file));
+    let (bytes, ending) = (read(&args.file)?, files::ending(&args.file));
     ensure!(
         args.more.is_empty() || ending == "json" || ending == "xml",
         "only GraphWalker or Open-PSA files can be imported together"
@@ -104,7 +103,6 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             graphwalker::from_json(&files)
         }
         "xml" | "dft" => {
-            args.more.iter().try_for_each(|file| read(file).map(drop))?;
             let mission = args.mission.unwrap_or(DEFAULT_MISSION);
             trees::read(&[std::slice::from_ref(&args.file), &args.more[..]].concat(), mission)?
                 .and_then(|it| to_spec(&it, mission))

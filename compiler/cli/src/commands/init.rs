@@ -7,10 +7,12 @@ use anyhow::{Context, ensure};
 use faultweave_diagnostics::wording::listed;
 use faultweave_rig::STARTER;
 
-use crate::{Status, output};
+use super::examples;
+use crate::{Status, files, output};
 
 /// The arguments of `init`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&["init demo && cd demo && faultweave run"]))]
 pub struct Args {
     /// Where to make it
     #[arg(default_value = ".")]
@@ -28,7 +30,7 @@ pub fn run(Args { folder }: Args) -> anyhow::Result<Status> {
         listed(&there, "and")
     );
     fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    STARTER.iter().try_for_each(|(name, text)| output::create_file(&folder.join(name), text.as_bytes()))?;
+    STARTER.iter().try_for_each(|(name, text)| files::create(&folder.join(name), text.as_bytes()))?;
     output::stderr(format_args!(
         "Made {} in {}\nThere, with Python 3.10 or later, `faultweave run` tests fan.py against fan.weave.\n",
         listed(names, "and"),

@@ -1,21 +1,22 @@
 //! `faultweave monitor`: a recorded run against a spec.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use faultweave_rig::monitor::monitor;
 
+use super::examples;
 use crate::interrupt::Interruptible;
-use crate::output::{self, Destination};
+use crate::output::Destination;
 use crate::render::log::LogReport;
 use crate::spec::Spec;
 use crate::suites::Sut;
-use crate::{Status, interrupt};
+use crate::{Status, files, interrupt};
 
 /// The arguments of `monitor`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&["monitor fan.weave log.jsonl", "monitor fan.weave - < log.jsonl"]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -32,26 +33,18 @@ pub struct Args {
 
 /// Reads the log, and tells what it shows.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    args.destination.check()?;
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let subject = args.sut.subject(&model)?;
     let (name, log): (_, Box<dyn Read + Send>) = if args.log == Path::new("-") {
         ("stdin".into(), Box::new(io::stdin()))
     } else {
-        output::protect(&args.log);
-        let name = args.log.display().to_string();
-        (name.clone(), Box::new(File::open(&args.log).with_context(|| format!("cannot read {name}"))?))
+        let file = files::open(&args.log).with_context(|| files::cannot_read(&args.log))?;
+        (args.log.display().to_string(), Box::new(file))
     };
-    let findings = monitor(&subject, Interruptible::new(log)?, &interrupt::flag())
+    let findings = monitor(&subject, Interruptible::new(files::decoded(log))?, &interrupt::flag())
         .map_err(|it| anyhow!("{name}:{it}"))?;
     ensure!(findings.runs > 0 || interrupt::requested(), "{name} has no steps, so nothing was checked");
-    if subject.part.is_some() && model.all_hazards().next().is_some() {
-        output::warning("hazards are not watched, since the log of a part does not show the whole system");
-    }
     args.destination.write(|| LogReport { name: &name, findings: &findings }.to_string(), || &findings)?;
-    let has_finding = findings.departure.is_some() || !findings.hazards.is_empty();
-    Ok(match (has_finding, interrupt::requested()) {
-        (true, _) => Status::Finding,
-        (false, true) => Status::Limit,
-        (false, false) => Status::Ok,
-    })
+    Ok(Status::of(findings.is_wrong(), interrupt::requested()))
 }

@@ -1,16 +1,14 @@
 //! `faultweave mutate`: how many small mistakes a suite catches.
 
 use faultweave_model::hash::digest;
-use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::Place;
-use faultweave_model::suite::{Run, Shard, Suite};
-use faultweave_rig::merge::{Command, Stamp};
-use faultweave_testgen::mutants::{Diff, Mutant, Verdict, assess};
+use faultweave_model::suite::{Job, Shard, Stamp, Suite};
+use faultweave_testgen::mutants::assess;
 use faultweave_testgen::{Options, generate};
-use serde::Serialize;
 
-use super::tests;
+use super::examples;
 use crate::Status;
+use crate::generation::job;
+use crate::json::mutate::Mutants;
 use crate::output::{self, Destination};
 use crate::render::mutants::{Report, Score};
 use crate::spec::Spec;
@@ -18,6 +16,7 @@ use crate::suites::Source;
 
 /// The arguments of `mutate`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&["mutate fan.weave", "mutate fan.weave --suite suite.json --all"]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -37,66 +36,9 @@ pub struct Args {
     source: Source,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(flatten)]
-    score: Score,
-    /// Whether every mutant was decided, with no limit on faults.
-    complete: bool,
-    mutants: Vec<Entry<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    shard: Option<Stamp>,
-}
-
-#[derive(Serialize)]
-struct Entry<'a> {
-    id: &'a str,
-    kind: &'static str,
-    verdict: &'static str,
-    edits: Vec<Edit>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    test: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    trace: Option<Run>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<&'a str>,
-}
-
-#[derive(Serialize)]
-struct Edit {
-    #[serde(flatten)]
-    place: Place,
-    before: String,
-    after: String,
-}
-
-impl<'a> Entry<'a> {
-    fn new(interp: &Interpreter<'_>, (mutant, verdict): &'a (Mutant, Verdict)) -> Self {
-        let diffs = mutant.edits.iter().map(|edit| edit.diff(interp.model));
-        let edits = diffs.map(|Diff { place, before, after }| Edit { place, before, after }).collect();
-        let entry = Entry {
-            id: &mutant.id,
-            kind: mutant.kind.name(),
-            verdict: "equivalent",
-            edits,
-            test: None,
-            trace: None,
-            reason: None,
-        };
-        match verdict {
-            Verdict::Killed(test) => Entry { verdict: "killed", test: Some(test), ..entry },
-            Verdict::Survived(trace) => {
-                Entry { verdict: "survived", trace: Some(Run::record(interp, trace)), ..entry }
-            }
-            Verdict::Equivalent => entry,
-            Verdict::Excluded(reason) => Entry { verdict: "excluded", reason: Some(reason), ..entry },
-            Verdict::Unknown(reason) => Entry { verdict: "unknown", reason: Some(reason), ..entry },
-        }
-    }
-}
-
 /// Measures a suite against the mutants of the spec.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    args.destination.check()?;
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let (generation, (subject, stored)) = (&args.source.generation, args.source.stored(&model)?);
     // What a file says about its goals is not taken on trust.
@@ -109,28 +51,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         let verdicts = assess(&model, &suite, &options, &search.limits);
         (suite, verdicts)
     })?;
-    let score = Score::of(verdicts.iter().map(|(_, verdict)| verdict));
-    let json = || {
-        let interp = Interpreter::new(&model);
-        let is_bounded = options.max_faults.is_some_and(|most| (most as usize) < model.faults.len());
-        let job = || digest(&(tests::job(&subject, &options), &suite.tests));
-        Json {
-            score,
-            complete: score.unknown == 0 && !is_bounded,
-            mutants: verdicts.iter().map(|it| Entry::new(&interp, it)).collect(),
-            shard: args.shard.map(|shard| Stamp { shard, command: Command::Mutate, job: job() }),
-        }
-    };
-    args.destination
-        .write(|| Report { model: &model, verdicts: &verdicts, all: args.all }.to_string(), json)?;
-    Ok(status(score))
-}
-
-/// The exit status that a score calls for.
-pub fn status(score: Score) -> Status {
-    match score {
-        Score { survived: 1.., .. } => Status::Finding,
-        Score { unknown: 1.., .. } => Status::Limit,
-        _ => Status::Ok,
-    }
+    let job = || digest(&(job(&subject, &options), &suite.tests));
+    let stamp = args.shard.map(|shard| Stamp { shard, command: Job::Mutate, job: job() });
+    args.destination.write(
+        || Report { model: &model, verdicts: &verdicts, all: args.all }.to_string(),
+        || Mutants::new(&model, &verdicts, options.max_faults, stamp),
+    )?;
+    Ok(Status::of_score(Score::of(verdicts.iter().map(|(_, verdict)| verdict))))
 }

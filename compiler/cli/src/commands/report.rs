@@ -8,17 +8,20 @@ use faultweave_model::Model;
 use faultweave_report::{Evidence, Options, Testing, Weight};
 use faultweave_rig::Subject;
 
+use super::examples;
 use crate::Status;
-use crate::adapter::read_json;
-use crate::output::{self, Output};
+use crate::files::read_json;
+use crate::output::{self, Destination};
 use crate::spec::{Disk, Spec, model_of};
 use crate::suites::Source;
 use crate::trees::Mission;
 
 /// The arguments of `report`.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  faultweave report plant.weave -o report.html\n  \
-                        faultweave report plant.weave --suite suite.json --results results.json -o traceability.csv")]
+#[command(after_help = examples(&[
+    "report fan.weave -o report.html",
+    "report fan.weave --suite suite.json --results results.json -o traceability.csv",
+]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -30,12 +33,8 @@ pub struct Args {
     #[command(flatten)]
     mission: Mission,
 
-    /// The form of the report [default: csv for a PATH that ends in .csv, else html]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
-
     #[command(flatten)]
-    output: Output,
+    destination: Destination<Format>,
 
     #[command(flatten)]
     source: Source,
@@ -51,9 +50,9 @@ enum Format {
 
 /// Gathers the evidence and writes it.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let format = args.destination.format()?;
     let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
     let Some(model) = model_of(&analysis) else { return Ok(Status::Finding) };
-    args.results.as_deref().into_iter().for_each(output::protect);
     let results = args
         .results
         .as_deref()
@@ -75,24 +74,22 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     };
     let (bytes, findings) = search.run(|search| {
         let evidence = Evidence::gather(&model, testing, options, &search.limits);
-        let bytes = match args.output.format_among(args.format, &[("csv", Format::Csv)]) {
-            Some(Format::Csv) => evidence.traceability(),
-            _ => evidence.html(&args.spec.name(), env!("CARGO_PKG_VERSION")).map(String::into_bytes),
+        let bytes = match format {
+            Format::Csv => evidence.traceability(),
+            Format::Html => {
+                evidence.html(&args.spec.name(), env!("CARGO_PKG_VERSION")).map(String::into_bytes)
+            }
         };
         (bytes, evidence.findings())
     })?;
-    args.output.bytes(&bytes?)?;
+    args.destination.output.bytes(&bytes?)?;
     let count = |weight| findings.iter().filter(|finding| finding.weight == weight).count();
     let (wrong, unknown) = (count(Weight::Wrong), count(Weight::Unknown));
     output::stderr(format_args!(
         "findings: {wrong} wrong, {unknown} unknown, {} others\n",
         findings.len() - wrong - unknown
     ));
-    Ok(match (wrong, unknown) {
-        (1.., _) => Status::Finding,
-        (0, 1..) => Status::Limit,
-        (0, 0) => Status::Ok,
-    })
+    Ok(Status::of(wrong > 0, unknown > 0))
 }
 
 impl Args {

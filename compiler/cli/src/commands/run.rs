@@ -7,28 +7,34 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::hash::digest;
 use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::show_millis;
-use faultweave_model::suite::{self, Shard};
-use faultweave_rig::Subject;
+use faultweave_model::ir::{Model, show_millis};
+use faultweave_model::suite::{self, Job, Shard, Stamp};
 use faultweave_rig::junit;
-use faultweave_rig::merge::{Command, Stamp};
 
+use super::examples;
 use crate::adapter::{self, Clock, Endpoint, Report, Settings};
 use crate::output::{self, Destination};
-use crate::render::count;
 use crate::search::seconds;
 use crate::spec::Spec;
 use crate::suites::{Filter, Source};
-use crate::{Status, interrupt};
+use crate::{Status, files, interrupt};
 
-/// The least and the greatest slack that is allowed in real time unless another is asked for.
-const SLACK: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(250)];
+/// The greatest slack that is allowed in real time unless another is asked for.
+const MOST_SLACK: Duration = Duration::from_millis(250);
+
+/// With less slack than this, right implementations fail for the sake of the operating system's scheduler.
+const LEAST_SLACK: Duration = Duration::from_millis(10);
 
 /// The arguments of `run`.
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("suite", |suite| suite.conflicts_with("max_faults")))]
+#[command(after_help = examples(&[
+    "run fan.weave -- python3 adapter.py",
+    "run fan.weave --suite suite.json --junit results.xml -- python3 adapter.py",
+]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,
@@ -39,9 +45,6 @@ pub struct Args {
     /// Run only share I of N of the tests; `merge` joins the results
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-
-    #[command(flatten)]
-    rig: Rig,
 
     /// How long to spend on making failed tests shorter
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
@@ -59,11 +62,15 @@ pub struct Args {
     destination: Destination,
 
     #[command(flatten)]
+    rig: Rig,
+
+    #[command(flatten)]
     source: Source,
 }
 
 /// How to reach the implementation, and how to keep its time.
 #[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The implementation")]
 struct Rig {
     /// Speak to a rig that listens there, instead of starting an adapter; repeat it to share the tests among rigs
     #[arg(long, value_name = "HOST:PORT", conflicts_with_all = ["command", "directory"], value_parser = address)]
@@ -73,7 +80,7 @@ struct Rig {
     #[arg(long, value_enum, default_value_t)]
     clock: ClockKind,
 
-    /// With the real clock, how early or late any output may be [default: a quarter of the tick, from 0.1 to 0.25]
+    /// With the real clock, how early or late any output may be [default: 0.4 ticks, and at most 0.25]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     slack: Option<Duration>,
 
@@ -112,17 +119,31 @@ fn address(text: &str) -> Result<String, &'static str> {
 }
 
 impl Rig {
-    /// The settings of each adapter that is to run side by side.
-    fn settings(&self, subject: &Subject<'_>, jobs: usize) -> Vec<Settings> {
-        let model = subject.tested();
-        let tick = Duration::from_millis(model.tick_ms);
-        let slack = self.slack.unwrap_or((tick / 4).clamp(SLACK[0], SLACK[1]));
-        if self.clock == ClockKind::Real && slack >= tick {
+    /// The clock for tests of `model`. By default no output passes that is a tick off.
+    fn clock(&self, model: &Model) -> anyhow::Result<Clock> {
+        if self.clock == ClockKind::Virtual {
+            ensure!(self.slack.is_none(), "--slack needs --clock real");
+            return Ok(Clock::Virtual);
+        }
+        if !Interpreter::new(model).is_timed() {
+            return Ok(Clock::Real { slack: self.slack.unwrap_or(MOST_SLACK) });
+        }
+        let (tick, shown) = (Duration::from_millis(model.tick_ms), show_millis(model.tick_ms));
+        let slack = self.slack.unwrap_or((tick / 5 * 2).min(MOST_SLACK));
+        ensure!(
+            self.slack.is_some() || slack >= LEAST_SLACK,
+            "the real clock cannot tell ticks of {shown} apart; say with --slack how early or late an output may be"
+        );
+        if slack >= tick / 2 {
             output::warning(format_args!(
-                "an output may be {slack:?} early or late and pass, though the tick is {}; --slack changes that",
-                show_millis(model.tick_ms)
+                "with this --slack, an output that is a tick of {shown} off may pass"
             ));
         }
+        Ok(Clock::Real { slack })
+    }
+
+    /// The settings of each adapter that is to run side by side.
+    fn settings(&self, model: &Model, clock: Clock, jobs: usize) -> Vec<Settings> {
         let start =
             |job| Endpoint::Command { words: self.command.clone(), directory: self.directory.clone(), job };
         let endpoints = match &self.connect[..] {
@@ -132,7 +153,7 @@ impl Rig {
         let timed = Interpreter::new(model).is_timed().then(|| Arc::new(model.clone()));
         let settings = |endpoint| Settings {
             endpoint,
-            clock: if self.clock == ClockKind::Real { Clock::Real { slack } } else { Clock::Virtual },
+            clock,
             tick_ms: model.tick_ms,
             tolerances: model.tolerances(),
             timed: timed.clone(),
@@ -147,18 +168,20 @@ impl Rig {
 
 /// Runs a suite of the spec against the adapter.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    ensure!(args.rig.slack.is_none() || args.rig.clock == ClockKind::Real, "--slack needs --clock real");
+    args.destination.check()?;
+    args.junit.as_deref().map(files::check_folder).transpose()?;
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let (subject, mut suite) = args.source.obtain(&model)?;
+    let clock = args.rig.clock(subject.tested())?;
     let unknown = suite.goals.iter().filter(|goal| goal.status == suite::Status::Unknown).count();
     if interrupt::requested() || unknown > 0 && suite.tests.is_empty() {
         output::error("no test was run: a limit came before the suite was made");
         return Ok(Status::Limit);
     }
-    args.filter.apply(&mut suite)?;
+    args.filter.apply(&subject, &mut suite)?;
     let stamp = args.shard.map(|shard| {
         let job = digest(&(model.hash(), &suite.tests, unknown, args.rig.clock == ClockKind::Real));
-        Stamp { shard, command: Command::Run, job }
+        Stamp { shard, command: Job::Run, job }
     });
     let own = suite
         .tests
@@ -171,7 +194,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
 
     let jobs = args.source.generation.search.jobs.map_or(1, NonZeroUsize::get).min(tests.len()).max(1);
-    let rigs = args.rig.settings(&subject, jobs);
+    let rigs = args.rig.settings(subject.tested(), clock, jobs);
     let mut outcomes = adapter::run_side_by_side(&tests, &rigs)?;
     if !args.no_shrink {
         adapter::shrink_failures(&subject, &tests, &mut outcomes, &rigs[0], args.shrink_time);
@@ -181,14 +204,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     if unknown > 0 {
         output::warning(format_args!(
             "the suite may be too weak: it has {} that met a limit",
-            count(unknown, "goal")
+            counted(unknown, "goal")
         ));
     }
+    let results = report.stored(unknown, stamp);
     // Neither result is lost because the other cannot be written.
-    let written = args.destination.write(|| report.to_string(), || report.json(unknown, stamp));
+    let written = args.destination.write(|| report.to_string(), || &results);
     if let Some(path) = &args.junit {
-        output::write_file(path, &junit::report(&args.spec.name(), &report.cases())?)?;
+        files::replace(path, &junit::report(&args.spec.name(), &report.cases())?)?;
     }
     written?;
-    Ok(report.status().worst(if unknown > 0 { Status::Limit } else { Status::Ok }))
+    Ok(Status::of_results(&results))
 }

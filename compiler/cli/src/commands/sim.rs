@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use faultweave_model::interp::Interpreter;
 
+use super::examples;
 use crate::Status;
 use crate::output::Output;
 use crate::sim::{Console, Session};
@@ -13,6 +14,7 @@ use crate::spec::Spec;
 
 /// The arguments of `sim`.
 #[derive(Debug, clap::Args)]
+#[command(after_help = examples(&["sim fan.weave", "sim fan.weave --random 20 --seed 7 -o walk.json"]))]
 pub struct Args {
     #[command(flatten)]
     spec: Spec,

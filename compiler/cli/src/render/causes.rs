@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::interp::{Interpreter, Stop};
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_safety::causes::{Cause, Hazard, Report};
 use faultweave_safety::trees::implied::{HazardOdds, Odds};
 use faultweave_safety::trees::significant;
 
-use super::count;
 use super::story::Story;
 use crate::output::style::{BAD, DOUBT, GOOD, STRONG};
 
@@ -48,8 +48,8 @@ impl CauseList<'_> {
         match (found.len(), &caveat) {
             (0, None) => writeln!(f, "{GOOD}cannot be reached{GOOD:#}, whichever faults are injected")?,
             (0, Some(_)) => writeln!(f, "{DOUBT}no cause found{DOUBT:#}")?,
-            (n, None) => writeln!(f, "{}", count(n, "cause"))?,
-            (n, Some(_)) => writeln!(f, "at least {}", count(n, "cause"))?,
+            (n, None) => writeln!(f, "{}", counted(n, "cause"))?,
+            (n, Some(_)) => writeln!(f, "at least {}", counted(n, "cause"))?,
         }
         let within =
             self.odds.and_then(|it| it.mission).map_or(String::new(), |hours| format!(" within {hours} h"));
@@ -76,7 +76,7 @@ impl CauseList<'_> {
                     f,
                     "{STRONG}{}{STRONG:#} {BAD}misses{BAD:#} {} of the hazard that it explains",
                     claim.name,
-                    count(missed.found.len(), "cause")
+                    counted(missed.found.len(), "cause")
                 )?;
             }
             missed.found.iter().try_for_each(|cause| self.write_cause(f, cause, ""))?;

@@ -5,10 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use faultweave_formats::weave::one_line;
 use faultweave_fta::{Analysis, BigUint, CutSets, Importance, Probability, Question, Top};
 use faultweave_safety::trees::significant;
-use serde_json::{Value, json};
 
 use super::grid;
-use crate::output::JSON_FORMAT;
 use crate::output::style::{DOUBT, FAINT, STRONG};
 
 /// How many single points of failure the text names.
@@ -35,7 +33,7 @@ pub struct TreeList<'a> {
 }
 
 /// How many sets are of a higher order than those that were counted apart.
-fn of_higher_order(sets: &CutSets) -> Option<BigUint> {
+pub fn of_higher_order(sets: &CutSets) -> Option<BigUint> {
     let counted: BigUint = sets.by_order.iter().map(|(_, count)| count).sum();
     (counted < sets.count).then(|| &sets.count - counted)
 }
@@ -124,80 +122,6 @@ impl TreeList<'_> {
         };
         writeln!(f)?;
         grid(f, [heading.map(String::from).to_vec()].into_iter().chain(analysis.importance.iter().map(row)))
-    }
-
-    /// The whole result.
-    pub fn json(&self) -> String {
-        let mut all = json!({"format": JSON_FORMAT, "mission_hours": self.question.mission});
-        if let Some(most) = self.question.max_order {
-            all["max_faults"] = most.into();
-        }
-        all["trees"] = self.answers.iter().map(|it| self.tree_json(it)).collect();
-        format!("{all:#}").lines().map(|line| unquote_count(line) + "\n").collect()
-    }
-
-    fn tree_json(&self, Answer { top, analysis }: &Answer<'_>) -> Value {
-        let mut tree = json!({"name": top.name, "probability": null, "cut_set_count": null});
-        let is_whole = analysis.halt.is_none() && analysis.cut_sets.as_ref().is_none_or(|it| it.are_all);
-        tree["complete"] = is_whole.into();
-        match &analysis.probability {
-            Probability::Exact(it) => tree["probability"] = (*it).into(),
-            Probability::Between { lower, upper, reason } => {
-                (tree["lower_bound"], tree["upper_bound"]) = ((*lower).into(), (*upper).into());
-                tree["reason"] = reason[..].into();
-            }
-        }
-        analysis.halt.iter().for_each(|halt| tree["limit"] = halt.to_string().into());
-        analysis.peak.iter().for_each(|&peak| tree["peak_bound"] = peak.into());
-        if let Some(sets) = &analysis.cut_sets {
-            tree["cut_set_count"] = count(&sets.count);
-            tree["cut_sets_by_order"] =
-                sets.by_order.iter().map(|(order, n)| json!({"order": order, "count": count(n)})).collect();
-            of_higher_order(sets).iter().for_each(|n| tree["cut_sets_of_higher_order"] = count(n));
-            tree["cut_sets_sufficient"] = sets.are_sufficient.into();
-            tree["single_points"] = json!(sets.single_points);
-            if self.question.list > 0 {
-                tree["cut_sets"] = sets.listed.iter().map(|it| json!(it.events)).collect();
-                tree["cut_set_probabilities"] = sets.listed.iter().map(|it| json!(it.probability)).collect();
-                tree["all_listed"] = (sets.count == sets.listed.len().into()).into();
-            }
-        }
-        if self.question.importance {
-            let event = |it: &Importance| {
-                json!({
-                    "event": it.event, "probability": it.probability, "birnbaum": it.birnbaum,
-                    "fussell_vesely": ratio(it.fussell_vesely),
-                    "achievement_worth": ratio(it.achievement), "reduction_worth": ratio(it.reduction),
-                })
-            };
-            tree["importance"] = analysis.importance.iter().map(event).collect();
-        }
-        tree
-    }
-}
-
-/// JSON has numbers of any length, but a [`Value`] has not. So a count is a string until [`unquote_count`].
-fn count(count: &BigUint) -> Value {
-    count.to_string().into()
-}
-
-/// A line of indented JSON, with its value as a number if it is a field that holds a [`count`].
-fn unquote_count(line: &str) -> String {
-    const COUNTS: [&str; 3] = [r#""cut_set_count""#, r#""count""#, r#""cut_sets_of_higher_order""#];
-    match line.split_once(": ") {
-        Some((field, value)) if COUNTS.contains(&field.trim_start()) => {
-            format!("{field}: {}", value.replace('"', ""))
-        }
-        _ => line.to_owned(),
-    }
-}
-
-/// JSON has no infinite number, so that is a string. Zero over zero is `null`.
-fn ratio(value: f64) -> Value {
-    match value {
-        f64::INFINITY => "Infinity".into(),
-        f64::NEG_INFINITY => "-Infinity".into(),
-        _ => value.into(),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::Output;
 use faultweave_rig::monitor::{Departure, Findings, Position};
 
-use super::count;
 use crate::adapter::excerpt;
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD};
 
@@ -22,11 +22,11 @@ pub struct LogReport<'a> {
 
 impl Display for LogReport<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Findings { runs, steps, departure, hazards, open_outputs, covered, missed } = self.findings;
+        let Findings { runs, steps, departure, hazards, open_outputs, covered, missed, .. } = self.findings;
         let place = |at: &Position| {
             format!("{}:{}, step {}, {} into its run", self.name, at.line, at.step, show_millis(at.time_ms))
         };
-        for hazard in hazards {
+        for hazard in hazards.iter().flatten() {
             writeln!(f, "{BAD}hazard{BAD:#} {} is reached at {}", hazard.name, place(&hazard.at))?;
         }
         if let Some(Departure { at, action, message, expected, actual }) = departure {
@@ -36,15 +36,21 @@ impl Display for LogReport<'_> {
                 writeln!(f, "  expected  {}\n  actual    {}", list(expected), list(actual))?;
             }
         }
-        let style = if departure.is_none() && hazards.is_empty() { GOOD } else { BAD };
+        let style = if self.findings.is_wrong() { BAD } else { GOOD };
         let before = if departure.is_some() { " before that" } else { "" };
-        let (steps, runs) = (count(*steps as usize, "step"), count(*runs as usize, "run"));
+        let (steps, runs) = (counted(*steps as usize, "step"), counted(*runs as usize, "run"));
         writeln!(f, "{style}{steps} in {runs} agreed with the spec{before}{style:#}")?;
+        if hazards.is_none() {
+            writeln!(
+                f,
+                "  {DOUBT}hazards are not watched: the log of a part does not show the whole system{DOUBT:#}"
+            )?;
+        }
         if *open_outputs > 0 {
             writeln!(
                 f,
                 "  {DOUBT}{} still had time to come when the log or its run ended{DOUBT:#}",
-                count(*open_outputs, "output")
+                counted(*open_outputs, "output")
             )?;
         }
         writeln!(f, "  transition  {} of {} covered", covered.len(), covered.len() + missed.len())?;

@@ -19,11 +19,6 @@ use faultweave_formats::weave::one_line;
 
 use crate::output::style::FAINT;
 
-/// A count with its noun: "1 test", "2 tests".
-pub fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
-}
-
 /// The width of the widest of `texts`, up to `most`, for lining up the column after them.
 pub fn column<T: AsRef<str>>(texts: impl IntoIterator<Item = T>, most: usize) -> usize {
     texts

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Goal, Run, Status};
 use faultweave_testgen::mutants::{Kind, Mutant, UNDECIDED, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::{column, count};
+use super::column;
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 
 /// How many mutants met each fate.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
 pub struct Score {
     pub killed: usize,
@@ -119,7 +120,7 @@ impl Display for Report<'_> {
             writeln!(f, "  {note}\n")?;
         }
         let score = Score::of(self.verdicts.iter().map(|(_, verdict)| verdict));
-        writeln!(f, "{}: {score}", count(self.verdicts.len(), "mutant"))?;
+        writeln!(f, "{}: {score}", counted(self.verdicts.len(), "mutant"))?;
         let width = column(by_kind.keys().map(|kind| kind.name()), 30);
         by_kind.into_iter().try_for_each(|(kind, verdicts)| {
             writeln!(f, "  {:width$}  {}", kind.name(), Score::of(verdicts))

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{Action, Response, Status, Suite, Test, show_list};
 use faultweave_testgen::failures::Obstacle;
@@ -9,8 +10,8 @@ use faultweave_testgen::mutants::PREFIX;
 use faultweave_testgen::usage;
 use indexmap::IndexMap;
 
+use super::column;
 use super::mutants::Score;
-use super::{column, count};
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 
 /// The tests with their steps, then [`Coverage`].
@@ -28,7 +29,7 @@ impl Display for Listing<'_> {
 
 fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
     let failure = test.failure.as_ref().map_or(String::new(), |failure| format!(", with failure {failure}"));
-    writeln!(f, "{STRONG}{}{STRONG:#} ({}{failure})", test.id, count(test.run.steps.len(), "step"))?;
+    writeln!(f, "{STRONG}{}{STRONG:#} ({}{failure})", test.id, counted(test.run.steps.len(), "step"))?;
     let actions: Vec<_> = ["start".into()]
         .into_iter()
         .chain(test.run.steps.iter().map(|step| step.action.to_string()))
@@ -54,7 +55,7 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
         .word_separator(textwrap::WordSeparator::AsciiSpace);
     let (killed, mut goals): (Vec<_>, Vec<_>) =
         test.covers.iter().cloned().partition(|id| id.starts_with(PREFIX));
-    goals.extend((!killed.is_empty()).then(|| count(killed.len(), "mutant")));
+    goals.extend((!killed.is_empty()).then(|| counted(killed.len(), "mutant")));
     writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&goals.join(", "), covers))
 }
 
@@ -89,7 +90,7 @@ impl Display for Coverage<'_> {
             .sum();
         let waiting =
             if waited > 0 { format!(", {} of waiting", show_millis(waited)) } else { String::new() };
-        writeln!(f, "{}, {}{waiting}", count(tests.len(), "test"), count(steps.count(), "step"))?;
+        writeln!(f, "{}, {}{waiting}", counted(tests.len(), "test"), counted(steps.count(), "step"))?;
         let mut kinds = IndexMap::<&str, Vec<Status>>::new();
         goals.iter().for_each(|goal| {
             kinds.entry(goal.id.split(':').next().unwrap_or_default()).or_default().push(goal.status)

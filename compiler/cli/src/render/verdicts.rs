@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::interp::Interpreter;
 use faultweave_safety::verify::{Report, Verdict, Violation};
 
+use super::column;
 use super::story::Story;
-use super::{column, count};
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 
 /// Each violation with its run, then the warnings, then a line for each check.
@@ -65,7 +66,7 @@ impl Display for Verdicts<'_> {
                     0,
                     "holds",
                     DOUBT,
-                    format!("only checked for runs with at most {}", count(*most as usize, "fault")),
+                    format!("only checked for runs with at most {}", counted(*most as usize, "fault")),
                 ),
                 Verdict::Violated(_) => (1, "violated", BAD, format!("not so: {}", check.claim)),
                 Verdict::Unknown(unknown) => (2, "unknown", DOUBT, unknown.to_string()),
@@ -76,7 +77,7 @@ impl Display for Verdicts<'_> {
         writeln!(
             f,
             "\n{}: {} hold, {} violated, {} unknown",
-            count(checks.len(), "check"),
+            counted(checks.len(), "check"),
             tally[0],
             tally[1],
             tally[2]

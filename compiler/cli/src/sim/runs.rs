@@ -5,9 +5,11 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use faultweave_diagnostics::wording::listed;
 use faultweave_model::interp::{Interpreter, Stop, Trace};
-use faultweave_model::suite::{Run, show_json};
+use faultweave_model::suite::{Run, Version, show_json};
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::files;
 
 /// A run from a file, which the spec agrees with.
 pub struct Loaded<'m> {
@@ -53,9 +55,10 @@ pub fn load<'m>(interp: &Interpreter<'m>, path: &Path, id: Option<&str>) -> anyh
 ///
 /// A test is called by its id, a violation by that of its check, and a cause `Hazard:a+b`.
 pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<(Run, Option<String>)> {
-    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("{} is not JSON", path.display()))?;
+    let json: Value = files::read_json_to_renew(path, "JSON")?;
+    if let Some(version) = json.get("format") {
+        Version::deserialize(version).with_context(|| files::cannot_read(path))?;
+    }
     let mut runs = Vec::new();
     collect(&json, &[], &mut runs);
     let ids = || listed(runs.iter().map(|(id, _)| id.as_str()), "and");

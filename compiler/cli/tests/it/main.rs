@@ -2,13 +2,18 @@
 
 mod annotations;
 mod check;
+#[cfg(unix)]
+mod conventions;
 mod diagram;
 mod diff;
 mod examples;
 mod failures;
 mod fmt;
+mod folder;
+mod formats;
 mod fta;
 mod lsp;
+#[cfg(unix)]
 mod manual;
 mod mutate;
 mod report;
@@ -22,8 +27,9 @@ mod suites;
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
+
+use folder::{Ended, Folder, repository};
 
 /// Says that a test is skipped for want of a tool, or fails it where all tools must be there.
 fn skip(tool: &str) {
@@ -35,7 +41,7 @@ fn skip(tool: &str) {
 
 /// A folder of other people's files, which lie beside the repository. Without it, the test is skipped.
 fn public(name: &str) -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
+    let folder = repository("../shared/data").join(name);
     if !folder.exists() {
         skip(&format!("the files in {}", folder.display()));
         return None;
@@ -54,20 +60,8 @@ fn public_table(name: &str, table: &str) -> (PathBuf, Vec<HashMap<String, String
 
 /// The exit status, stdout and stderr of a command in a folder with these files.
 fn faultweave(files: &[(&str, &[u8])], args: &str) -> (i32, String, String) {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-    let output = Command::new(env!("CARGO_BIN_EXE_faultweave"))
-        .current_dir(&folder)
-        .args(args.split(' '))
-        .output()
-        .unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
+    let folder = Folder::with(&[]);
+    files.iter().for_each(|(name, bytes)| folder.write(name, bytes));
+    let Ended { status, out, err } = folder.faultweave(args);
+    (status, out, err)
 }

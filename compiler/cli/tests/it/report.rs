@@ -24,7 +24,11 @@ fn report(spec: &str, verdict: &str, options: &str) -> (i32, String, String) {
     let suite: Suite = serde_json::from_str(&suite).unwrap();
     let results =
         suite.tests.iter().map(|test| json!({"id": test.id, "verdict": verdict, "digest": test.digest()}));
-    let results = json!({"results": Vec::from_iter(results)}).to_string();
+    let results = json!({
+        "format": 1, "passed": 0, "failed": 0, "errors": 0, "not_run": 0, "unknown_goals": 0,
+        "failed_requirements": [], "failed_failures": [], "results": Vec::from_iter(results),
+    });
+    let results = results.to_string();
     let files = [("s.weave", spec.as_bytes()), ("r.json", results.as_bytes())];
     faultweave(&files, format!("report s.weave --cover transitions {options}").trim())
 }
@@ -94,7 +98,7 @@ fn the_files_that_were_read_are_not_replaced() {
         &[("s.weave", SPEC.as_bytes()), ("t.json", suite)],
         "diff s.weave s.weave --suite t.json -o t.json",
     );
-    for (status, _, error) in [report(SPEC, "pass", "--results r.json -o r.json"), diff] {
+    for (status, _, error) in [report(SPEC, "pass", "--results r.json --format html -o r.json"), diff] {
         assert!(status == 2 && error.contains("is an input of this command"), "{error}");
     }
 }

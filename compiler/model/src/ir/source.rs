@@ -34,7 +34,7 @@ impl Span {
 }
 
 /// A place as people name it. It displays as `path:line:column`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct Place {
     /// The file's path.
     pub file: String,

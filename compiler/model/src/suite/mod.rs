@@ -5,30 +5,31 @@ mod names;
 mod overtime;
 mod record;
 mod replay;
+pub mod results;
 mod shard;
+mod version;
 
 use std::fmt;
 
 pub use judge::{Judge, Miss, Tolerances, Window, Wrong};
 pub use names::Names;
 pub use replay::{Disagreement, Replayed};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-pub use shard::Shard;
+pub use shard::{Job, Shard, Stamp};
+pub use version::Version;
 
 use crate::ir::{Model, show_millis};
 
-/// The version of every JSON format of the tool.
-pub const FORMAT: u32 = 1;
-
 /// A suite of tests, and what became of the goals that it was made for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Suite {
-    /// Always [`FORMAT`].
-    pub format: u32,
+    #[allow(missing_docs)]
+    pub format: Version,
     /// The length of a tick.
     pub tick_ms: u64,
-    /// The [`Model::hash`] of the spec that it was made from.
+    /// The SHA-256 of the model that it was made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model_hash: Option<String>,
     /// The machines under test, unless all are.
@@ -45,16 +46,16 @@ pub struct Suite {
     /// What whoever runs it should know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// If it was read from one share of a suite, which. Whoever writes a share says that, and more.
-    #[serde(default, skip_serializing)]
-    pub shard: Option<Shard>,
+    /// Which share of a suite it is, unless it is whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Stamp>,
 }
 
 impl Suite {
     /// A suite of `model` with no tests and no goals.
     pub fn new(model: &Model) -> Suite {
         Suite {
-            format: FORMAT,
+            format: Version,
             tick_ms: model.tick_ms,
             model_hash: None,
             sut: Vec::new(),
@@ -68,7 +69,7 @@ impl Suite {
 }
 
 /// A run with a name and a purpose.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Test {
     /// Its id.
     pub id: String,
@@ -87,7 +88,7 @@ pub struct Test {
 }
 
 /// Steps, with the outputs that the model gives.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     /// The start.
     pub start: Response,
@@ -99,6 +100,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// This run up to and including step number `steps`.
+    pub fn beginning(&self, steps: usize) -> Run {
+        Run { start: self.start.clone(), steps: self.steps[..steps].to_vec(), loop_start: None }
+    }
+
     /// The response to a step, counted from 1 with 0 for the start.
     pub fn response(&self, step: usize) -> &Response {
         step.checked_sub(1).map_or(&self.start, |index| &self.steps[index].response)
@@ -106,7 +112,7 @@ impl Run {
 }
 
 /// How the system settles after the start or a move.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Response {
     /// The values that `choose` gives.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -116,7 +122,7 @@ pub struct Response {
 }
 
 /// One step.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     /// What the tester does.
     #[serde(flatten)]
@@ -126,8 +132,8 @@ pub struct Step {
     pub response: Response,
 }
 
-/// What the tester does in a step. Each field is named as in JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What the tester does in a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "a step with one of `input`, `wait_ms`, `inject`, `clear`, `deliver` and `set`"
@@ -158,7 +164,7 @@ pub enum Action {
 }
 
 /// An output.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Output {
     /// Its name.
     pub name: String,
@@ -168,7 +174,7 @@ pub struct Output {
 }
 
 /// What became of a goal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Goal {
     /// Its id.
     pub id: String,
@@ -180,7 +186,7 @@ pub struct Goal {
 }
 
 /// Whether a test covers a goal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// One does.

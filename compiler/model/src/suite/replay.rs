@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Action, Output, Response, Run};
+use super::{Action, Output, Response, Run, Test};
 use crate::interp::{Config, Interpreter, MAX_MADE, MAX_TICKS, Menu, Move, Record, Stop, Trace};
 use crate::ir::*;
 
@@ -111,12 +111,38 @@ fn arguments(model: &Model, event: &Event, args: &[Json]) -> Result<Vec<Value>, 
     event.params.iter().zip(args).map(read).collect()
 }
 
+impl Test {
+    /// Replays its run, with the failure that is woven into it.
+    pub fn replay(&self, interp: &Interpreter<'_>) -> Result<Replayed, String> {
+        self.run.replay(&interp.for_test(self.failure.as_deref())?).map_err(|it| it.to_string())
+    }
+}
+
 impl Run {
     /// Replays this run, and checks that each move is possible and gives the stored outputs.
     pub fn replay(&self, interp: &Interpreter<'_>) -> Result<Replayed, Disagreement> {
+        self.replay_watching(interp, |_| {})
+    }
+
+    /// For each step, whether the model is at rest before it: a tick would change nothing and send nothing.
+    pub fn rests(&self, interp: &Interpreter<'_>) -> Result<Vec<bool>, Disagreement> {
+        let mut rests = Vec::new();
+        self.replay_watching(interp, |config| {
+            let tick = interp.step(config, &Move::Tick, &mut |_: &Type, _: Menu<'_>| None);
+            rests.push(tick.record.outputs.is_empty() && tick.end.as_ref() == Ok(config));
+        })?;
+        Ok(rests)
+    }
+
+    fn replay_watching(
+        &self,
+        interp: &Interpreter<'_>,
+        mut before_step: impl FnMut(&Config),
+    ) -> Result<Replayed, Disagreement> {
         let mut replay = Replay { interp, config: interp.blank(), done: Replayed::default(), made: 0 };
         replay.step(Move::Start, 1, &self.start)?;
         for step in &self.steps {
+            before_step(&replay.config);
             let (action, times) =
                 step.action.resolve(interp.model).map_err(|problem| replay.fail(problem))?;
             replay.step(action, times, &step.response)?;

@@ -3,16 +3,39 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::hash::digest;
 
 /// Share number `index` of `count`, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[allow(missing_docs)]
 pub struct Shard {
     pub index: u32,
     pub count: u32,
+}
+
+/// Which share a result is, and of what.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Stamp {
+    /// The share.
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// The command that was split.
+    pub command: Job,
+    /// A digest of all that decides what the whole work is. The shares of one job have the same.
+    pub job: String,
+}
+
+/// The kinds of work that can be split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Job {
+    Tests,
+    Run,
+    Mutate,
 }
 
 impl Shard {

@@ -71,7 +71,7 @@ impl Evidence<'_> {
     }
 
     fn show_thread(&self, at: usize, thread: &Thread<'_>) -> Markup {
-        let (gaps, requirement) = (thread.gaps(), thread.requirement);
+        let (gaps, requirement) = (thread.gaps(true), thread.requirement);
         html! {
             tr.requirement id={ "requirement-" (at) } {
                 th colspan="3" { code { (requirement.name) } " " (requirement.text) }
@@ -118,8 +118,9 @@ fn show_cases(cases: &[Case<'_>]) -> Markup {
                     td { (case.test.covers.len()) }
                     td {
                         @if let Some(failure) = &case.test.failure { div.faint { "with failure " code { (failure) } } }
-                        @if let Some(step) = case.outcome.and_then(|it| it.step) { "Step " (step) ": " }
-                        (message(case.outcome.and_then(|it| it.message.as_deref()).unwrap_or_default()))
+                        @if let Some(mishap) = case.outcome.and_then(|it| it.mishap.as_ref()) {
+                            "Step " (mishap.step) ": " (message(&mishap.message))
+                        }
                     }
                 }
             }

@@ -3,19 +3,21 @@
 use faultweave_model::Model;
 use faultweave_model::interp::Move;
 use faultweave_model::suite::{Action, Output, whole_numbers};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-/// A line as it is written. Other fields, such as a time stamp, are passed over.
-#[derive(Deserialize)]
+/// A line of a log: a request to an adapter, with the `outputs` that followed. Other fields, such as a time stamp, are passed over.
+#[derive(Deserialize, JsonSchema)]
 #[serde(expecting = "a step such as {\"input\": \"press\", \"args\": [], \"outputs\": []}")]
-struct Fields {
+pub struct Line {
     #[serde(default)]
     reset: bool,
     failure: Option<String>,
     input: Option<String>,
     #[serde(default)]
     args: Vec<Json>,
+    #[schemars(with = "Option<u64>")]
     wait_ms: Option<Json>,
     inject: Option<String>,
     clear: Option<String>,
@@ -48,7 +50,7 @@ impl Entry {
         if line.is_empty() {
             return Ok(None);
         }
-        let mut fields: Fields = serde_json::from_str(line).map_err(|error| {
+        let mut fields: Line = serde_json::from_str(line).map_err(|error| {
             let cause = error.to_string().replace(" at line 1 column ", " at column ");
             format!("{cause}; a log has one JSON object on each line")
         })?;
@@ -58,7 +60,7 @@ impl Entry {
             .chain(&mut fields.wait_ms)
             .chain([&mut fields.value])
             .for_each(whole_numbers);
-        let Fields {
+        let Line {
             reset,
             failure,
             input,

@@ -11,30 +11,34 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use faultweave_model::interp::Stop;
 use faultweave_model::ir::{IndexVec, TransitionId};
-use faultweave_model::suite::{Judge, Miss, Output, Tolerances, Window};
+use faultweave_model::suite::{Judge, Miss, Output, Tolerances, Version, Window};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::follower::{Effect, Follower};
+pub use self::line::Line;
 use self::line::{Entry, Event};
 use crate::Subject;
 
 /// The longest line that is read.
-const MAX_LINE_BYTES: usize = 16 << 20;
+pub const MAX_LINE_BYTES: usize = 16 << 20;
 
 /// How many tolerant outputs may be owed at once.
-const MAX_OWED: usize = 100_000;
+pub const MAX_OWED: usize = 100_000;
 
 /// What a log showed, up to its first departure.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Findings {
+    #[allow(missing_docs)]
+    pub format: Version,
     /// How many runs it began.
     pub runs: u64,
     /// How many of its steps agree with the spec, resets included.
     pub steps: u64,
     /// The first step that does not.
     pub departure: Option<Departure>,
-    /// The hazards that it reached, in the order in which it did.
-    pub hazards: Vec<Reached>,
+    /// The hazards that it reached, in the order in which it did. The log of a part cannot tell.
+    pub hazards: Option<Vec<Reached>>,
     /// How many outputs were still within their tolerance when their run ended.
     pub open_outputs: usize,
     /// The goals `transition:ID` that it met.
@@ -43,8 +47,15 @@ pub struct Findings {
     pub missed: Vec<String>,
 }
 
+impl Findings {
+    /// Whether the log departs from the spec or reaches a hazard.
+    pub fn is_wrong(&self) -> bool {
+        self.departure.is_some() || self.hazards.iter().any(|hazards| !hazards.is_empty())
+    }
+}
+
 /// A place in a log.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
 pub struct Position {
     /// The line, from 1.
     pub line: u64,
@@ -55,7 +66,7 @@ pub struct Position {
 }
 
 /// A step that the spec does not have.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Departure {
     /// Where it is.
     #[serde(flatten)]
@@ -71,7 +82,7 @@ pub struct Departure {
 }
 
 /// A hazard, where it was first reached.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Reached {
     /// Its name.
     pub name: String,
@@ -111,7 +122,10 @@ pub fn monitor(
         judge: Judge::new(&tolerances),
         at: Position::default(),
         taken: model.transitions.iter().map(|_| false).collect(),
-        findings: Findings::default(),
+        findings: Findings {
+            hazards: (subject.part.is_none() || subject.spec.all_hazards().next().is_none()).then(Vec::new),
+            ..Findings::default()
+        },
     };
     let mut text = Vec::new();
     while monitor.findings.departure.is_none() {
@@ -220,8 +234,9 @@ impl Monitor<'_> {
         if is_new {
             effect.taken.iter().for_each(|&transition| self.taken[transition] = true);
             for name in &effect.hazards {
-                if self.findings.hazards.iter().all(|known| known.name != *name) {
-                    self.findings.hazards.push(Reached { name: (*name).into(), at: self.at });
+                let known = self.findings.hazards.as_mut();
+                if let Some(known) = known.filter(|known| known.iter().all(|it| it.name != *name)) {
+                    known.push(Reached { name: (*name).into(), at: self.at });
                 }
             }
         }

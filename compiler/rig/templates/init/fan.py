@@ -10,6 +10,7 @@ class Fan:
         self.motor = motor
         self.is_running = False
         self.ms_left: int | None = None
+        self.timer_hangs = False
 
     def switch_light(self, lit: bool) -> None:
         if lit:
@@ -21,7 +22,7 @@ class Fan:
             self.ms_left = RUN_ON_MS
 
     def advance(self, ms: int) -> None:
-        if self.ms_left is not None:
+        if self.ms_left is not None and not self.timer_hangs:
             self.ms_left -= ms
             if self.ms_left <= 0:
                 self.is_running, self.ms_left = False, None

@@ -1,15 +1,12 @@
-//! The FMECA worksheet: as JSON here, as tables for spreadsheets in `tables`, and for the terminal in `text`.
+//! The FMECA worksheet: what it holds, as tables for spreadsheets in `tables`, and for the terminal in `text`.
 
 mod tables;
 mod text;
 
-use faultweave_diagnostics::wording::listed;
+use faultweave_diagnostics::wording::{counted, listed};
 use faultweave_model::ir::{Failure, FailureId, FaultId, IndexVec, Model, Severity};
 use faultweave_safety::fmeca::{self, Assumptions, Consequences, Cost, Figures, Return, Tally};
 use faultweave_testgen::failures::{Criterion, Entry};
-use serde_json::{Value as Json, json};
-
-use super::count;
 
 const SEVERITIES: [Severity; 4] =
     [Severity::Catastrophic, Severity::Critical, Severity::Marginal, Severity::Negligible];
@@ -45,32 +42,32 @@ pub struct Worksheet<'m> {
 }
 
 /// The sums over the failures of one severity, or over all.
-struct Class {
-    name: String,
-    failures: usize,
-    criticality: Option<f64>,
-    cost: Option<Cost>,
+pub(crate) struct Class {
+    pub name: String,
+    pub failures: usize,
+    pub criticality: Option<f64>,
+    pub cost: Option<Cost>,
 }
 
 /// `value` to twelve digits, which drops the noise of binary arithmetic.
-fn tidy(value: f64) -> f64 {
+pub(crate) fn tidy(value: f64) -> f64 {
     format!("{value:.11e}").parse().unwrap_or(value)
 }
 
-fn ends(cost: Option<Cost>) -> [Option<f64>; 2] {
+pub(crate) fn ends(cost: Option<Cost>) -> [Option<f64>; 2] {
     [cost.map(|it| tidy(it.min)), cost.map(|it| tidy(it.max))]
 }
 
 impl Worksheet<'_> {
-    fn each(&self) -> impl Iterator<Item = (&Failure, &Row)> {
+    pub(crate) fn each(&self) -> impl Iterator<Item = (&Failure, &Row)> {
         self.model.failures.iter().zip(&self.rows)
     }
 
-    fn mitigation(&self, failure: &Failure) -> Option<&str> {
+    pub(crate) fn mitigation(&self, failure: &Failure) -> Option<&str> {
         failure.mitigation.map(|id| self.model.mitigations[id].name.as_str())
     }
 
-    fn standard(&self) -> String {
+    pub(crate) fn standard(&self) -> String {
         format!("882{:?}", self.assumptions.standard)
     }
 
@@ -87,7 +84,7 @@ impl Worksheet<'_> {
     }
 
     /// Each severity, then the failures that have none if there are any, then all.
-    fn classes(&self) -> Vec<Class> {
+    pub(crate) fn classes(&self) -> Vec<Class> {
         let named = SEVERITIES.map(|it| self.class(it.name().into(), |failure| failure.severity == Some(it)));
         let rest =
             Some(self.class("unclassified".into(), |it| it.severity.is_none())).filter(|it| it.failures > 0);
@@ -98,7 +95,7 @@ impl Worksheet<'_> {
     fn with_others(&self, fault: FaultId) -> Vec<String> {
         let told = self.consequences.parts[fault].with_others.iter().map(|(hazard, sets)| {
             let shown = sets.iter().take(3).map(|set| self.model.fault_names(set).join(" + "));
-            let more = (sets.len() > 3).then(|| count(sets.len() - 3, "other set"));
+            let more = (sets.len() > 3).then(|| counted(sets.len() - 3, "other set"));
             format!("{hazard} with {}", Vec::from_iter(shown.chain(more)).join(" or "))
         });
         told.collect()
@@ -143,12 +140,12 @@ impl Worksheet<'_> {
             format!("left out of the sums of cost, for want of {lacks}: {}", listed(names, "and"))
         });
         let undecided = (self.undecided > 0).then(|| {
-            format!("the pairs and returns leave out {} that met a limit; `tests --cover failures --criterion C1` lists them", count(self.undecided, "goal"))
+            format!("the pairs and returns leave out {} that met a limit; `tests --cover failures --criterion C1` lists them", counted(self.undecided, "goal"))
         });
         uncosted.chain(undecided).chain(self.consequences.caveats.iter().cloned()).collect()
     }
 
-    fn assumed(&self) -> Vec<String> {
+    pub(crate) fn assumed(&self) -> Vec<String> {
         let Assumptions { standard, test_hours, hourly_rate } = self.assumptions;
         let bands = SEVERITIES.map(|it| format!("{} {}", it.name(), text::dollars(Some(standard.band(it)))));
         vec![
@@ -159,57 +156,5 @@ impl Worksheet<'_> {
             "A failure's cost is spread evenly over its pairs under C1, and testing a pair avoids that share.".into(),
             "ROI is (saved + avoided - testing - missed) / (testing + missed), with all costs least and all greatest.".into(),
         ]
-    }
-
-    /// The worksheet for programs.
-    pub fn json(&self) -> Json {
-        let model = self.model;
-        let failure = |(failure, row): (&Failure, &Row)| {
-            let (part, [cost_min, cost_max]) =
-                (&self.consequences.parts[failure.fault], ends(row.figures.cost));
-            let with_others = part.with_others.iter().map(|(hazard, sets)| {
-                json!({"hazard": hazard, "with": Vec::from_iter(sets.iter().map(|set| model.fault_names(set)))})
-            });
-            let applies = row.entries.iter().map(|entry| match &entry.unserved {
-                None => json!({"state": model.state_name(entry.state), "status": "covered"}),
-                Some((status, why)) => {
-                    json!({"state": model.state_name(entry.state), "status": status, "reason": why})
-                }
-            });
-            json!({
-                "id": failure.name, "title": failure.title, "table": model.tables[failure.table].name,
-                "fault": model.faults[failure.fault].name, "item": failure.item, "cause": failure.cause,
-                "effect": failure.effect, "note": failure.note, "severity": failure.severity,
-                "rate": row.figures.rate, "ratio": failure.ratio, "loss": failure.loss, "mission_hours": row.figures.mission,
-                "criticality": row.figures.criticality.map(tidy), "cost_min": cost_min, "cost_max": cost_max,
-                "mitigation": self.mitigation(failure), "hazards_alone": part.alone,
-                "hazards_with_others": Vec::from_iter(with_others), "shows_in_output": row.shows,
-                "tests": row.tests, "applies": Vec::from_iter(applies),
-            })
-        };
-        let class = |Class { name, failures, criticality, cost }| {
-            let [min, max] = ends(cost);
-            json!({"severity": name, "failures": failures, "criticality": criticality, "cost_min": min, "cost_max": max})
-        };
-        let criterion = |(name, tally, gain): &(Criterion, Tally, Return)| {
-            let (missed, avoided) = (ends(gain.missed), ends(gain.avoided));
-            json!({
-                "name": format!("{name:?}"), "pairs": tally.pairs.iter().sum::<usize>(), "tests": tally.tests,
-                "testing": gain.testing, "saved": gain.saved, "missed_min": missed[0], "missed_max": missed[1],
-                "avoided_min": avoided[0], "avoided_max": avoided[1],
-                "roi_min": gain.roi.map(|it| it.0), "roi_max": gain.roi.map(|it| it.1),
-            })
-        };
-        json!({
-            "standard": self.standard(), "test_hours": self.assumptions.test_hours, "hourly_rate": self.assumptions.hourly_rate,
-            "complete": self.undecided == 0 && self.consequences.caveats.is_empty(),
-            "failures": Vec::from_iter(self.each().map(failure)),
-            "classes": Vec::from_iter(self.classes().into_iter().map(class)),
-            "criteria": Vec::from_iter(self.criteria.iter().map(criterion)),
-            "unmitigated_single_points": model.fault_names(&self.consequences.unmitigated(model)),
-            "faults_without_row": model.fault_names(&fmeca::without_row(model)),
-            "hazards_without_fault": self.consequences.inherent,
-            "assumptions": self.assumed(), "warnings": self.warnings(),
-        })
     }
 }

@@ -15,37 +15,49 @@ const SPEC: &str = "tick 500ms input go output done within 2s
 const SILENT: &str = "{\"outputs\": []}\n";
 const DONE: &str = "{\"outputs\": [{\"name\": \"done\"}]}\n";
 
-/// Runs the spec's one test against a rig that sends `done` so long after `go`.
-fn run(clock: &'static str, delay_ms: Option<u64>) -> Ended {
+/// Runs the tests of `spec` against a rig that gives each request the reply that `serve` makes.
+fn run_against(
+    spec: &str,
+    options: &str,
+    mut serve: impl FnMut(&Value, &TcpStream) -> &'static str + Send + 'static,
+) -> Ended {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
+    let command = format!("run a.weave --no-shrink --connect {} {options}", listener.local_addr().unwrap());
     thread::spawn(move || {
-        listener.incoming().for_each(|stream| serve(stream.unwrap(), clock == "virtual", delay_ms))
+        for mut stream in listener.incoming().map(Result::unwrap) {
+            for line in BufReader::new(stream.try_clone().unwrap()).lines().map_while(Result::ok) {
+                let reply = serve(&serde_json::from_str(&line).unwrap(), &stream);
+                let _ = stream.write_all(reply.as_bytes());
+            }
+        }
     });
-    let command = format!("run a.weave --cover transitions --no-shrink --connect {address} --clock {clock}");
-    Folder::with(&[("a.weave", SPEC)]).faultweave(&command)
+    Folder::with(&[("a.weave", spec)]).faultweave(&command)
 }
 
-fn serve(mut stream: TcpStream, is_virtual: bool, delay_ms: Option<u64>) {
+fn send_later(stream: &TcpStream, delay_ms: u64) {
+    let mut stream = stream.try_clone().unwrap();
+    thread::spawn(move || {
+        thread::sleep(Duration::from_millis(delay_ms));
+        stream.write_all(DONE.as_bytes())
+    });
+}
+
+/// Runs the spec's one test against a rig that sends `done` so long after `go`.
+fn run(clock: &'static str, delay_ms: Option<u64>) -> Ended {
     let mut left = None;
-    for line in BufReader::new(stream.try_clone().unwrap()).lines().map_while(Result::ok) {
-        let request: Value = serde_json::from_str(&line).unwrap();
-        let mut reply = SILENT;
+    run_against(SPEC, &format!("--cover transitions --clock {clock}"), move |request, stream| {
         match (request["input"].is_string(), request["wait_ms"].as_u64(), left) {
-            (true, ..) if is_virtual => left = delay_ms,
-            (true, ..) => delay_ms.into_iter().for_each(|ms| {
-                let mut stream = stream.try_clone().unwrap();
-                thread::spawn(move || {
-                    thread::sleep(Duration::from_millis(ms));
-                    stream.write_all(DONE.as_bytes())
-                });
-            }),
-            (_, Some(ms), Some(due)) if ms >= due => (reply, left) = (DONE, None),
+            (true, ..) if clock == "virtual" => left = delay_ms,
+            (true, ..) => delay_ms.into_iter().for_each(|ms| send_later(stream, ms)),
+            (_, Some(ms), Some(due)) if ms >= due => {
+                left = None;
+                return DONE;
+            }
             (_, Some(ms), Some(due)) => left = Some(due - ms),
             _ => {}
         }
-        let _ = stream.write_all(reply.as_bytes());
-    }
+        SILENT
+    })
 }
 
 #[test]
@@ -70,47 +82,67 @@ fn in_real_time_an_output_within_its_tolerance_passes_and_an_early_late_or_missi
 }
 
 /// Runs the tests of `spec` in real time, against a rig that takes `delay_ms` over each request and sends
-/// `done` for those that `is_done` picks. It is told how many inputs have come since the reset.
-fn run_slowly(spec: &str, options: &str, delay_ms: u64, is_done: fn(&Value, usize) -> bool) -> Ended {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    thread::spawn(move || {
-        for mut stream in listener.incoming().map(Result::unwrap) {
-            let mut inputs = 0;
-            for line in BufReader::new(stream.try_clone().unwrap()).lines().map_while(Result::ok) {
-                let request: Value = serde_json::from_str(&line).unwrap();
-                inputs = if request["reset"] == true {
-                    0
-                } else {
-                    inputs + usize::from(request["input"].is_string())
-                };
-                thread::sleep(Duration::from_millis(delay_ms));
-                let _ = stream.write_all(if is_done(&request, inputs) { DONE } else { SILENT }.as_bytes());
-            }
-        }
-    });
-    let command = format!("run a.weave --no-shrink --connect {address} --clock real {options}");
-    Folder::with(&[("a.weave", spec)]).faultweave(&command)
+/// `done` for those that `is_done` picks.
+fn run_slowly(spec: &str, options: &str, delay_ms: u64, is_done: fn(&Value) -> bool) -> Ended {
+    run_against(spec, &format!("--clock real {options}"), move |request, _| {
+        thread::sleep(Duration::from_millis(delay_ms));
+        if is_done(request) { DONE } else { SILENT }
+    })
 }
 
 #[test]
-fn in_real_time_an_output_that_comes_an_input_too_soon_fails() {
-    for timer in ["", "after 1h -> A"] {
+fn in_real_time_an_output_that_comes_an_input_too_soon_fails_however_slowly_it_comes() {
+    // Nothing is timed; time does nothing just then; and a clock is running.
+    let timers = [("", ""), ("", "after 1h -> A"), ("after 1h -> A", "")];
+    let trials = timers.into_iter().flat_map(|timers| [(timers, 1), (timers, 2)]);
+    let runs = trials.map(|((before, after), answered)| {
         let spec = format!(
-            "tick 10s input go output done machine M {{ initial state A {{ on go -> B }}
-            state B {{ on go -> C {{ send done }} {timer} }} final state C }}"
+            "tick 2s input go output done machine M {{ initial state A {{ on go -> B }}
+            state B {{ on go -> C {{ send done }} {before} }} final state C {{ {after} }} }}"
         );
-        let options = "--cover states --slack 2";
-        run_slowly(&spec, options, 20, |_, inputs| inputs == 2).expect(0);
-        run_slowly(&spec, options, 20, |_, inputs| inputs == 1).expect(1).says("0 passed, 1 failed");
+        let options = "--cover states --slack 0.9";
+        (answered, thread::spawn(move || run_lazily(&spec, options, answered)))
+    });
+    for (answered, run) in Vec::from_iter(runs) {
+        run.join().unwrap().says(if answered == 2 { "1 passed, 0 failed" } else { "0 passed, 1 failed" });
     }
+}
+
+/// Runs the tests of `spec` in real time, against a rig that replies to each request at once with nothing,
+/// and sends `done` a good while after the input with that number.
+fn run_lazily(spec: &str, options: &str, answered: usize) -> Ended {
+    let mut inputs = 0;
+    run_against(spec, &format!("--clock real {options}"), move |request, stream| {
+        inputs =
+            if request["reset"] == true { 0 } else { inputs + usize::from(request["input"].is_string()) };
+        if request["input"].is_string() && inputs == answered {
+            send_later(stream, 300);
+        }
+        SILENT
+    })
+}
+
+#[test]
+fn by_default_the_real_clock_lets_no_output_pass_that_is_a_tick_late() {
+    let spec = |tick| {
+        format!(
+            "tick {tick} input go output done
+            machine M {{ initial state A {{ on go -> B }} state B {{ after 100ms -> C {{ send done }} }} final state C }}"
+        )
+    };
+    let late = |request: &Value, stream: &TcpStream| {
+        request["input"].is_string().then(|| send_later(stream, 200));
+        SILENT
+    };
+    run_against(&spec("100ms"), "--clock real --cover states", late).expect(1);
+    run_against(&spec("10ms"), "--clock real --cover states", late).expect(2).says("say with --slack");
 }
 
 #[test]
 fn in_real_time_a_test_cannot_fall_behind_if_nothing_is_timed() {
     let spec = "input go input next output done machine M { var n: 0..12 = 0
         initial final state A { on go if n < 12 { n += 1; send done } on next if n == 12 -> B } final state B }";
-    let is_done = |request: &Value, _| request["input"] == "go";
+    let is_done = |request: &Value| request["input"] == "go";
     run_slowly(spec, "--cover states --slack 0.4", 100, is_done).expect(0);
 }
 
@@ -119,7 +151,7 @@ fn in_real_time_the_ticks_after_a_test_have_their_choices() {
     let spec = "tick 1s input go output done within 5s output beat(picked: bool)
         machine M { initial state A { on go -> B { send done } }
         final state B { every 2s { send beat(choose(false, true)) } } }";
-    run_slowly(spec, "--cover states", 0, |request, _| request["choices"].is_array()).expect(0);
+    run_slowly(spec, "--cover states", 0, |request| request["choices"].is_array()).expect(0);
 }
 
 #[test]

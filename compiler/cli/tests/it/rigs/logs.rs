@@ -37,7 +37,7 @@ fn a_right_log_gives_its_coverage_from_a_file_or_a_pipe() {
         ),
     ]);
     let mut piped = Command::new(env!("CARGO_BIN_EXE_faultweave"));
-    piped.args("monitor a.weave - --sut Control --format json".split(' ')).current_dir(&folder.0);
+    piped.args("monitor a.weave - --sut Control --format json".split(' ')).current_dir(folder.path("."));
     let output = piped.stdin(File::open(folder.path("log")).unwrap()).output().unwrap();
     assert_eq!(serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap(), found);
 }

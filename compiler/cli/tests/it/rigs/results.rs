@@ -126,7 +126,7 @@ fn a_result_never_replaces_an_input() {
         ("export a.weave --suite suite.json --to csv -o", "suite.json"),
         ("monitor a.weave log.jsonl -o", "log.jsonl"),
         ("fta a.dft -o", "a.dft"),
-        ("fta a.xml -o", "a.xml"),
+        ("fta a.xml --format text -o", "a.xml"),
     ] {
         let before = folder.read(input);
         folder.faultweave(&format!("{command} {input}")).expect(2).says("is an input of this command");

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use faultweave::adapter::{Clock, Endpoint, Outcome, Settings, Trouble, Verdict, read_suite, run};
-use faultweave_model::suite::{Action, Test};
+use faultweave::adapter::{Clock, Endpoint, Outcome, Settings, Trouble, Verdict, run};
+use faultweave::files::read_json;
+use faultweave_model::suite::{Action, Suite, Test};
 use tempfile::TempDir;
 
 use super::{FOLDER, MOCK, assert_all_ended, notes};
@@ -35,7 +36,8 @@ impl Trial {
             verbose: false,
             stop: Default::default(),
         };
-        Trial { folder, tests: read_suite(&Path::new(FOLDER).join("lamp.json")).unwrap().tests, settings }
+        let suite: Suite = read_json(&Path::new(FOLDER).join("lamp.json"), "a suite").unwrap();
+        Trial { folder, tests: suite.tests, settings }
     }
 
     /// An adapter whose reply to the second step of the second test is this line.

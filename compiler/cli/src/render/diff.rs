@@ -1,16 +1,13 @@
 //! What a change does, most important first.
 
-mod json;
-
+use faultweave_diagnostics::wording::counted;
 use faultweave_diff::*;
 use faultweave_model::Model;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::suite::{Action, Output, Run, show_list};
 use faultweave_safety::trees::significant;
 use faultweave_safety::verify;
-pub use json::json;
 
-use super::count;
 use super::document::{Block, Document, Line, Piece, code, plain};
 use super::story::Story;
 use crate::output::style::{BAD, DOUBT, GOOD};
@@ -76,14 +73,15 @@ fn headline(diff: &Diff) -> Line {
     let violated = diff.checks.iter().filter(|check| check.is_newly_violated()).count();
     let mut parts = Vec::new();
     parts.extend(
-        (!single.is_empty()).then(|| bad(&format!("{} of failure", count(single.len(), "new single point")))),
+        (!single.is_empty())
+            .then(|| bad(&format!("{} of failure", counted(single.len(), "new single point")))),
     );
-    parts.extend((!others.is_empty()).then(|| bad(&count(others.len(), "new cause"))));
-    parts.extend((violated > 0).then(|| bad(&format!("{} newly violated", count(violated, "check")))));
+    parts.extend((!others.is_empty()).then(|| bad(&counted(others.len(), "new cause"))));
+    parts.extend((violated > 0).then(|| bad(&format!("{} newly violated", counted(violated, "check")))));
     parts.push(match diff.behaviour.verdict {
         Verdict::Same => good("same behaviour"),
         Verdict::SameUpTo(most) => {
-            doubt(&format!("same behaviour with at most {}", count(most as usize, "fault")))
+            doubt(&format!("same behaviour with at most {}", counted(most as usize, "fault")))
         }
         Verdict::Differs(_) if diff.behaviour.same_without_faults => {
             doubt("different behaviour under faults")
@@ -92,7 +90,7 @@ fn headline(diff: &Diff) -> Line {
         Verdict::Unknown(_) => doubt("behaviour unknown"),
     });
     let risen = diff.figures.iter().filter(|figure| figure.has_risen()).count();
-    parts.extend((risen > 0).then(|| doubt(&count(risen, "higher figure"))));
+    parts.extend((risen > 0).then(|| doubt(&counted(risen, "higher figure"))));
     let is_open = diff.causes().any(|it| it.caveat.is_some()) || diff.checks.iter().any(Check::is_open);
     parts.extend(is_open.then(|| doubt("some causes or verdicts unknown")));
     let mut line = Vec::from_iter(parts.into_iter().flat_map(|part| [plain(", "), part]));
@@ -262,7 +260,7 @@ fn tests(Tests { total, broken, .. }: &Tests) -> Vec<Entry> {
         return vec![item([plain("There was no test to try.")])];
     }
     let summary =
-        format!("The new spec disagrees with {} of the old one's {}.", broken.len(), count(*total, "test"));
+        format!("The new spec disagrees with {} of the old one's {}.", broken.len(), counted(*total, "test"));
     let each = broken.iter().map(|(id, why)| item([code(id), plain(format!(" {why}"))]));
     [item([plain(summary)])].into_iter().chain(each).collect()
 }

@@ -1,0 +1,97 @@
+//! The verdicts on an implementation, as they are stored.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Output, Stamp, Test, Version};
+use crate::ir::Place;
+
+/// How the tests of a suite fared.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    #[allow(missing_docs)]
+    pub format: Version,
+    /// How many tests passed.
+    pub passed: usize,
+    /// How many ran and did not. It includes the errors, so that a script that asks only for it is safe.
+    pub failed: usize,
+    /// How many had an error.
+    pub errors: usize,
+    /// How many an interruption left without a verdict.
+    pub not_run: usize,
+    /// How many goals of the suite met a limit.
+    pub unknown_goals: usize,
+    /// The requirements that have a failed test.
+    pub failed_requirements: Vec<String>,
+    /// The failures that have one.
+    pub failed_failures: Vec<String>,
+    /// Each test that has a verdict.
+    pub results: Vec<TestResult>,
+    /// Which share of the suite was run, unless all of it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Stamp>,
+}
+
+/// How one test fared.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TestResult {
+    /// Its id.
+    pub id: String,
+    /// How it ended.
+    pub verdict: Verdict,
+    /// A fingerprint of the test that was run, so that the result cannot stand for a changed one.
+    pub digest: String,
+    /// Unless it passed, what happened.
+    #[serde(flatten)]
+    pub mishap: Option<Mishap>,
+    /// If it failed, how the outputs differ.
+    #[serde(flatten)]
+    pub difference: Option<Difference>,
+}
+
+/// How a test ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Every step gave the expected outputs.
+    Pass,
+    /// A step gave others.
+    Fail,
+    /// The adapter did not keep to the protocol.
+    Error,
+}
+
+/// Where a test ended without a pass.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Mishap {
+    /// The step, from 1, with 0 for the start.
+    pub step: usize,
+    /// What went wrong.
+    pub message: String,
+    /// The end of the adapter's stderr.
+    pub stderr: String,
+}
+
+/// The outputs of the step that failed.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    /// The spec's.
+    pub expected: Vec<Output>,
+    /// The implementation's.
+    pub actual: Vec<Output>,
+    /// Each `send` that is expected, or in a silent step each transition taken.
+    pub sources: Vec<Place>,
+    /// A shorter test that fails too, if one was found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shrunk: Option<Shrunk>,
+}
+
+/// A test that fails in its last step.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Shrunk {
+    /// The test.
+    #[serde(flatten)]
+    pub test: Test,
+    /// What the implementation sent in that step.
+    pub actual: Vec<Output>,
+}

@@ -1,25 +1,15 @@
-"""Times what `run` adds to a step against a trivial adapter, and how many steps a second `monitor` reads.
+"""What `run` adds to a step against a trivial adapter, and how many steps a second `monitor` reads."""
 
-Usage: python3 bench/rigs.py [FAULTWEAVE]
-
-It needs a C compiler.
-"""
-
+import itertools
 import json
-import os
 import random
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+
+from measure import SPECS, Bench, Json, Run, table
 
 RUN_STEPS = 200_000
 LOG_STEPS = 1_000_000
-REPEATS = 3
-SPECS = Path(__file__).parent.parent / "tests" / "specs"
 
 PING = "input ping output pong machine M { initial final state S { on ping { send pong } } }"
 PONG = r"""
@@ -43,83 +33,52 @@ machine Meter {
 }
 """
 
-
-class Cost(NamedTuple):
-    seconds: float
-    processor_seconds: float
+# A spec, and an endless run of it.
+Log = tuple[Path, Iterator[Json]]
 
 
-def cost(*command: str | Path) -> Cost:
-    """The quickest of a few runs of a command, which must find nothing wrong."""
-    costs = []
-    for _ in range(REPEATS):
-        began = time.monotonic()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status != 0:
-            sys.exit(f"{command} failed")
-        costs.append(Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime))
-    return min(costs)
+def best(bench: Bench, *arguments: str | Path) -> Run:
+    """The quickest of three runs of a command, which must find nothing wrong."""
+    return min((bench.run(bench.program, *arguments) for _ in range(3)), key=lambda run: run.seconds)
 
 
-def run_overhead(program: str, folder: Path) -> None:
-    (folder / "ping.weave").write_text(PING)
-    (folder / "pong.c").write_text(PONG)
-    subprocess.run(["cc", "-O2", "-o", folder / "pong", folder / "pong.c"], check=True)
+def pings(bench: Bench, steps: int) -> Run:
+    bench.run("gcc", "-O2", "-o", "pong", bench.write("pong.c", PONG))
     step = {"input": "ping", "args": [], "outputs": [{"name": "pong", "args": []}]}
-    tests = [{"id": f"t{n}", "start": {"outputs": []}, "steps": [step] * 99} for n in range(RUN_STEPS // 100)]
-    (folder / "suite.json").write_text(json.dumps({"format": 1, "tick_ms": 1000, "tests": tests}))
-    spent = cost(
-        program, "run", folder / "ping.weave", "--suite", folder / "suite.json", "--", folder / "pong"
+    tests = [{"id": f"t{n}", "start": {"outputs": []}, "steps": [step] * 99} for n in range(steps // 100)]
+    suite = bench.write("suite.json", json.dumps({"format": 1, "tick_ms": 1000, "tests": tests}))
+    return best(bench, "run", bench.write("ping.weave", PING), "--suite", suite, "--", "./pong")
+
+
+def uses(bench: Bench, spec: Path) -> Log:
+    tests = bench.faultweave("tests", spec, "--cover=usage", "--uses=20", "--use-length=1000").json()["tests"]
+    return spec, itertools.cycle(
+        line for it in tests for line in [{"reset": True, **it["start"]}, *it["steps"]]
     )
-    wall, processor = (seconds / RUN_STEPS * 1e6 for seconds in spent)
-    print("| `run`, steps | time per step | processor time per step |\n| ---: | ---: | ---: |")
-    print(f"| {RUN_STEPS:,} | {wall:.1f} µs | {processor:.1f} µs |\n", flush=True)
 
 
-def uses(program: str, spec: Path) -> Iterator[dict[str, Any]]:
-    """Random uses of a spec, over and over."""
-    options = ["--cover", "usage", "--uses", "20", "--use-length", "1000", "--format", "json"]
-    suite = json.loads(
-        subprocess.run([program, "tests", spec, *options], capture_output=True, check=True).stdout
-    )
-    while True:
-        for test in suite["tests"]:
-            yield {"reset": True, **test["start"]}
-            yield from test["steps"]
-
-
-def samples() -> Iterator[dict[str, Any]]:
-    dice = random.Random(0)
-    while True:
-        value = dice.randrange(65536)
-        yield {
+def meter(bench: Bench) -> Log:
+    def sample(value: int) -> Json:
+        return {
             "input": "sample",
             "args": [value],
             "outputs": [{"name": "high", "args": [value]}] * (value > 60000),
         }
 
-
-def monitor_speed(program: str, folder: Path, spec: Path, lines: Iterable[dict[str, Any]]) -> None:
-    log = folder / "log.jsonl"
-    with log.open("w") as file:
-        file.writelines(json.dumps(line) + "\n" for _, line in zip(range(LOG_STEPS), lines, strict=False))
-    spent = cost(program, "monitor", spec, log)
-    wall, processor = (round(LOG_STEPS / seconds, -4) for seconds in spent)
-    print(f"| {spec.stem} | {wall:,.0f} | {processor:,.0f} |", flush=True)
+    return bench.write("meter.weave", METER), map(
+        sample, map(random.Random(0).randrange, itertools.repeat(65536))
+    )
 
 
-def main() -> None:
-    program = sys.argv[1] if len(sys.argv) > 1 else "target/release/faultweave"
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        run_overhead(program, folder)
-        print("| `monitor`, spec | steps a second | by processor time |\n| --- | ---: | ---: |")
-        for spec in (SPECS / "railroad.weave", SPECS / "gas_burner.weave", SPECS / "seat_belt.weave"):
-            monitor_speed(program, folder, spec, uses(program, spec))
-        (folder / "meter.weave").write_text(METER)
-        monitor_speed(program, folder, folder / "meter.weave", samples())
+def watch(bench: Bench, log: Log, steps: int) -> Run:
+    text = "".join(json.dumps(line) + "\n" for line in itertools.islice(log[1], steps))
+    return best(bench, "monitor", log[0], bench.write("log.jsonl", text))
 
 
-if __name__ == "__main__":
-    main()
+def speed(bench: Bench) -> str:
+    logs = [uses(bench, SPECS / f"{name}.weave") for name in ("railroad", "gas_burner", "seat_belt")]
+    times = [("`run`", pings(bench, RUN_STEPS).seconds / RUN_STEPS)]
+    for log in [*logs, meter(bench)]:
+        times.append((f"`monitor`, {log[0].stem}", watch(bench, log, LOG_STEPS).seconds / LOG_STEPS))
+    rows = [[name, f"{seconds * 1e6:.1f} µs", f"{round(1 / seconds, -3):,.0f}"] for name, seconds in times]
+    return table("command | a step | steps a second", rows)

@@ -1,76 +1,54 @@
-"""Compares the sizes of suites with the figures in mealy.csv and graphwalker.csv.
-
-Usage: python3 bench/suites.py DATA [FAULTWEAVE] [COLUMN..]
-
-DATA holds the folders `mealy` and `graphwalker`. The columns are graphwalker, tour, best0 and best1.
-"""
+"""How long suites are beside published ones, and how many mutants they kill."""
 
 import csv
 import re
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-OPTIONS = {
-    "tour": ["--cover", "transitions"],
-    "best0": ["--cover", "complete"],
-    "best1": ["--cover", "complete", "--extra-states", "1"],
-}
+from measure import SPECS, Bench, Run, table
+
+# Each kind of suite: the models, the column with the steps to compare with, and the options.
+KINDS = [
+    ("graphwalker", "tour_steps", "the least possible", "transitions"),
+    ("mealy", "tour_steps", "the least possible", "transitions"),
+    ("mealy", "best0_steps", "the best peer", "complete"),
+    ("mealy", "best1_steps", "the best peer", "complete --extra-states 1"),
+]
 
 
-def rows(table: Path) -> list[dict[str, str]]:
-    with table.open(newline="") as file:
-        return list(csv.DictReader(file))
+def steps(bench: Bench, files: list[Path], options: str) -> tuple[int, Run]:
+    """The steps of the suite of an imported model, a reset counting as one."""
+    bench.run(bench.program, "import", *files, "-o", "model.weave")
+    run = bench.run(bench.program, "tests", "model.weave", "--cover", *options.split())
+    counts = re.findall(r"([\d,]+) tests?, ([\d,]+) steps?", run.out[-500:])[-1]
+    return sum(int(count.replace(",", "")) for count in counts), Run("", run.seconds, run.megabytes)
 
 
-def measure(program: str, files: list[Path], options: list[str]) -> tuple[int, int, float]:
-    """The steps of the suite, a reset counting as one; the goals that it covers; and the seconds it took."""
-    with tempfile.TemporaryDirectory() as folder:
-        spec = Path(folder, "model.weave")
-        subprocess.run([program, "import", *files, "-o", spec], check=True, capture_output=True)
-        began = time.monotonic()
-        result = subprocess.run([program, "tests", spec, *options], check=True, capture_output=True)
-        seconds = time.monotonic() - began
-    summary = re.search(r"([\d,]+) tests?, ([\d,]+) steps?\n +\w+ +(\d+) of", result.stdout[-500:].decode())
-    assert summary, "a listing ends with its summary"
-    tests, inputs, covered = (int(number.replace(",", "")) for number in summary.groups())
-    return tests + inputs, covered, seconds
+def sizes(bench: Bench) -> str:
+    rows = []
+    for models, column, peer, options in KINDS:
+        folder, ratios, runs = bench.data / models, {}, []
+        with (folder / f"{models}.csv").open(newline="") as file:
+            for row in filter(lambda row: row[column], csv.DictReader(file)):
+                files = [folder / name for name in (row["file"], row.get("load_with")) if name]
+                ours, run = steps(bench, files, options)
+                ratios[files[0].stem] = ours / int(row[column])
+                runs.append(run)
+        longer = ", ".join(f"**{name}, {ratio:.3f}**" for name, ratio in ratios.items() if ratio > 1)
+        mean, slowest = statistics.geometric_mean(ratios.values()), max(runs, key=lambda run: run.seconds)
+        rows.append([f"`{options}`", f"{len(runs)} {models}", peer, f"{mean:.3f}", longer or "none", slowest])
+    return table("suite | models | compared with | geometric mean | longer on | slowest", rows, words=3)
 
 
-def graphwalker(program: str, folder: Path) -> None:
-    print("| model | edges covered | coverable | steps | least possible | s |\n" + "| --- " * 6 + "|")
-    for row in rows(folder / "graphwalker.csv"):
-        if row["tour_steps"]:
-            files = [folder / name for name in (row["file"], row["load_with"]) if name]
-            steps, covered, seconds = measure(program, files, OPTIONS["tour"])
-            cells = [row["file"], covered, row["coverable_edges"], steps, row["tour_steps"], f"{seconds:.1f}"]
-            print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def mealy(program: str, folder: Path, column: str) -> None:
-    print(f"| machine | steps | {column}_steps | ratio | s |\n" + "| --- " * 5 + "|")
-    ratios = []
-    for row in rows(folder / "mealy.csv"):
-        steps, _, seconds = measure(program, [folder / row["file"]], OPTIONS[column])
-        theirs = int(row[f"{column}_steps"])
-        ratios.append(steps / theirs)
-        print(f"| {row['file']} | {steps} | {theirs} | {ratios[-1]:.3f} | {seconds:.1f} |", flush=True)
-    print(f"\ngeometric mean {statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.3f}")
-
-
-def main() -> None:
-    data = Path(sys.argv[1])
-    program = sys.argv[2] if len(sys.argv) > 2 else "target/release/faultweave"
-    for column in sys.argv[3:] or ["graphwalker", *OPTIONS]:
-        if column == "graphwalker":
-            graphwalker(program, data / "graphwalker")
-        else:
-            mealy(program, data / "mealy", column)
-        print()
-
-
-if __name__ == "__main__":
-    main()
+def strength(bench: Bench) -> str:
+    rows = []
+    for name in ("circuit_breaker", "gas_burner", "railroad", "launch", "seat_belt", "steam_boiler"):
+        spec = SPECS / f"{name}.weave"
+        commands = (["tests"], ["mutate"], ["mutate", "--cover=transitions"])
+        suite, strong, weak = (bench.faultweave(*command, spec, allowed=(0, 1, 3)) for command in commands)
+        counts = [strong.json()[it] for it in ("killed", "survived", "equivalent", "excluded", "unknown")]
+        length = sum(1 + len(test["steps"]) for test in suite.json()["tests"] if "failure" not in test)
+        times = [f"{run.seconds:.1f} s" for run in (suite, strong)]
+        rows.append([name, *counts, weak.json()["killed"], length, *times])
+    verdicts = "killed | survived | equivalent | excluded | undecided"
+    return table(f"spec | {verdicts} | killed by `transitions` | steps | `tests` | `mutate`", rows)

@@ -35,6 +35,9 @@ pub struct Graph<'a> {
     edges: Vec<Edge>,
     legs: IndexSet<Leg, FxBuildHasher>,
     marks: IndexSet<Vec<u64>, FxBuildHasher>,
+    /// The memory of the legs and the marks.
+    label_bytes: usize,
+    has_errors: bool,
 }
 
 impl Searcher<'_> {
@@ -43,7 +46,8 @@ impl Searcher<'_> {
     pub fn graph(&self, max_edges: usize) -> Result<Graph<'_>, Unknown> {
         let space = &self.space;
         let (keys, edges, legs, marks) = Default::default();
-        let mut graph = Graph { space, keys, first: vec![0], edges, legs, marks };
+        let mut graph =
+            Graph { space, keys, first: vec![0], edges, legs, marks, label_bytes: 0, has_errors: false };
         let (menu, mut stepper) =
             (Menu::new(space, &space.scope.faults, MAX_LISTS), Stepper::new(space, self.limits));
         let mut explore = || {
@@ -54,6 +58,7 @@ impl Searcher<'_> {
             graph.add(space.start(self.limits))?;
             while let Some(key) = graph.keys.get_index(graph.first.len() - 1) {
                 let mut fan = Fan { legs: Some(Vec::new()), ..Fan::default() };
+                stepper.room = self.limits.bytes.saturating_sub(graph.bytes()) / 2;
                 stepper.expand::<0>(&menu, key, &mut fan);
                 space.executable.account(fan.steps);
                 graph.add(fan)?;
@@ -78,22 +83,32 @@ impl Searcher<'_> {
 
 impl Graph<'_> {
     fn add(&mut self, fan: Fan) -> Result<(), Doubt> {
+        fan.doubt.map_or(Ok(()), Err)?;
+        self.has_errors |= fan.erred;
         for (key, (leg, marks)) in
             fan.keys.chunks(self.space.executable.packing.words).zip(fan.legs.into_iter().flatten())
         {
             let to = self.keys.get_index_of(key).unwrap_or_else(|| self.keys.insert_full(key.into()).0);
-            let (label, marks) = (self.legs.insert_full(leg).0, self.marks.insert_full(marks).0);
+            let sizes = (leg.bytes(), 64 + 8 * marks.len());
+            let ((label, is_new), (marks, are_new)) =
+                (self.legs.insert_full(leg), self.marks.insert_full(marks));
+            self.label_bytes += 2 * sizes.0 * usize::from(is_new) + sizes.1 * usize::from(are_new);
             self.edges.push(Edge { to: to as u32, label: label as u32, marks: marks as u32 });
         }
         self.first.push(self.edges.len());
-        fan.doubt.map_or(Ok(()), Err)
+        Ok(())
     }
 
     /// About how much memory it holds, with room for each vector to double.
     pub fn bytes(&self) -> usize {
         self.keys.len() * (128 + 8 * self.space.executable.packing.words)
             + self.edges.len() * 2 * size_of::<Edge>()
-            + self.legs.len() * 256
+            + self.label_bytes
+    }
+
+    /// Whether some step ends in a run-time error, and so is not among its edges.
+    pub fn has_errors(&self) -> bool {
+        self.has_errors
     }
 
     /// How many states it has, counting the one before the start.

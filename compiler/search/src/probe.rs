@@ -6,6 +6,7 @@
 use faultweave_model::interp::{Config, MAX_TICKS, Menu, Move, Outcome};
 use faultweave_model::ir::{FaultId, Type};
 
+use crate::Limits;
 use crate::code::Kind;
 use crate::explicit::sampled_values;
 use crate::space::Space;
@@ -40,7 +41,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Makes one run from the start that injects only `faults`, and gives a way to each of `wanted` that it meets.
-    pub fn run(&mut self, faults: &[FaultId], wanted: &[usize]) -> Vec<(usize, Vec<Leg>)> {
+    pub fn run(&mut self, faults: &[FaultId], wanted: &[usize], limits: &Limits) -> Vec<(usize, Vec<Leg>)> {
         let (space, interp) = (self.space, &self.space.interp);
         let (mut config, mut legs, mut used) = (interp.blank(), Vec::<Leg>::new(), Vec::new());
         let mut found: Vec<(usize, Vec<Leg>)> = Vec::new();
@@ -50,6 +51,9 @@ impl<'a> Probe<'a> {
             // Waits grow with the work done, so that one run cannot take more than all before it.
             let longest = (self.work / STEP_WORK).max(64).ilog2().min(MAX_POWER);
             for _ in 0..if action == Move::Tick { 1 << self.rng.u32(..=longest) } else { 1 } {
+                if limits.check().is_err() {
+                    return found;
+                }
                 let (mut outcome, positions) = self.step(&config, &action);
                 let met = Vec::from_iter(wanted.iter().filter(|&&at| space.targets[at].is_met(&outcome)));
                 let leg = Leg { action: action.clone(), positions, faults: Vec::new(), times: 1 };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use faultweave_model::interp::{Config, MAX_WORK, Outcome, Stop, Trace};
+use faultweave_model::interp::{Config, Outcome, Stop, Trace};
 use faultweave_model::ir::{EventId, FaultId, Model, NodeId, TransitionId};
 
 /// A condition on a step. The start counts as a step.
@@ -167,6 +167,10 @@ pub enum Doubt {
     TooMuchWork,
     /// A run exists, but is too long to write out.
     TooLong,
+    /// There are more than so many of these things.
+    TooMany(usize, &'static str),
+    /// Run-time errors end some of the runs that the answer depends on.
+    Masked,
     /// An engine's run did not replay on the interpreter. That is a fault of the tool.
     Disagreement,
 }
@@ -180,8 +184,10 @@ impl fmt::Display for Doubt {
             Doubt::Budget => write!(f, "the work set aside for it was used up"),
             Doubt::Preempted => write!(f, "the search stopped at the first finding"),
             Doubt::TooWide => write!(f, "a step has too many arguments or choices to try them all"),
-            Doubt::TooMuchWork => {
-                write!(f, "one step needs more than {MAX_WORK} loop rounds, calls and sends")
+            Doubt::TooMuchWork => Stop::TooMuchWork.fmt(f),
+            Doubt::TooMany(most, things) => write!(f, "there are more than {most} {things}"),
+            Doubt::Masked => {
+                write!(f, "a run-time error ends runs that the answer depends on; mend it first")
             }
             Doubt::TooLong => write!(
                 f,

@@ -180,7 +180,7 @@ impl<'a> Race<'a> {
         }
         let probe = self.probe.get_or_insert_with(|| Probe::new(space));
         while probe.work < granted && self.limits.check().is_ok() {
-            let mut found = probe.run(&heat.faults, wanted);
+            let mut found = probe.run(&heat.faults, wanted, self.limits);
             for (target, legs) in &mut found {
                 drop_detours(&space.interp, None, legs, &space.targets[*target], self.limits);
             }

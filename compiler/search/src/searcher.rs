@@ -38,9 +38,9 @@ pub struct Searcher<'m> {
 impl<'m> Searcher<'m> {
     /// Compiles `model` for `targets`, which queries name by their positions.
     pub fn new(model: &'m Model, targets: Vec<Target>, scope: Scope, limits: &'m Limits) -> Self {
-        let space = Space::new(model, targets, scope);
+        let space = Space::new(model, targets, scope, limits);
         let program = space.program.as_ref().filter(|_| space.scope.engines != Engines::Explicit);
-        let symbolic = program.map(|program| Symbolic::new(&space, program));
+        let symbolic = program.and_then(|program| Symbolic::new(&space, program));
         Searcher {
             conceivable: space.conceivable(),
             exact: (None, !space.layout.free.is_empty()),

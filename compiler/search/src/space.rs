@@ -8,6 +8,9 @@ use crate::explicit::{Executable, Fan, Stepper};
 use crate::witness::Leg;
 use crate::{Doubt, Limits, Scope, Target, Unknown};
 
+/// How many scalars the variables, channels and inputs of a model may have for it to be searched.
+const MAX_VALUES: usize = 1 << 20;
+
 /// How many ways to start are followed.
 const MAX_STARTS: u64 = 1 << 20;
 
@@ -25,6 +28,8 @@ pub struct Space<'m> {
     pub executable: Executable,
     /// How many steps of a simple model its heaviest step is worth.
     pub weight: u64,
+    /// Why the model was not compiled, if it was not. The layout is empty then, and no search has an origin.
+    refusal: Option<Doubt>,
 }
 
 /// Where a search sets out from.
@@ -40,13 +45,19 @@ pub struct Origin {
 }
 
 impl<'m> Space<'m> {
-    pub fn new(model: &'m Model, targets: Vec<Target>, scope: Scope) -> Self {
+    pub fn new(model: &'m Model, targets: Vec<Target>, scope: Scope, limits: &Limits) -> Self {
         let interp = Interpreter::new(model);
-        let (layout, program) = code::compile(&interp, &targets, &scope);
+        let too_large = Doubt::TooMany(MAX_VALUES, "values in the variables, channels and inputs");
+        // Compiling a large model for each of many questions would outlast any limit.
+        let refusal = limits.check().err().or((Layout::values(&interp) > MAX_VALUES).then_some(too_large));
+        let (layout, program) = match refusal {
+            None => code::compile(&interp, &targets, &scope),
+            Some(_) => Default::default(),
+        };
         let executable = Executable::new(&layout, program.as_ref(), targets.len() + 1, scope.backend);
         let weight =
             program.as_ref().map_or(INTERPRETED_WEIGHT, |it| (it.weight() / SIMPLE_STEP).clamp(1, 1 << 16));
-        Space { interp, targets, scope, layout, program, executable, weight }
+        Space { interp, targets, scope, layout, program, executable, weight, refusal }
     }
 
     /// The set of marks that stands for `targets`.
@@ -62,6 +73,9 @@ impl<'m> Space<'m> {
 
     /// The outcomes of the start, as the interpreter gives them. Each is kept with its leg and marks.
     pub fn start(&self, limits: &Limits) -> Fan {
+        if self.refusal.is_some() {
+            return Fan { doubt: self.refusal.clone(), ..Fan::default() };
+        }
         let mut fan =
             Fan { legs: Some(Vec::new()), wanted: self.marks(0..self.targets.len()), ..Fan::default() };
         let leg = Leg { action: Move::Start, positions: Vec::new(), faults: Vec::new(), times: 1 };
@@ -77,7 +91,7 @@ impl<'m> Space<'m> {
     }
 
     pub fn origin(&self, from: Option<&Config>, limits: &Limits) -> Origin {
-        if let Some(config) = from {
+        if let (Some(config), None) = (from, &self.refusal) {
             return Origin {
                 roots: vec![(self.key(config), None)],
                 hits: Vec::new(),

@@ -1,7 +1,7 @@
 //! From an engine's way through its states to a run that the interpreter has confirmed.
 
 use faultweave_model::interp::{Config, Interpreter, MAX_MADE, MAX_TICKS, Menu, Move, Outcome, Stop, Trace};
-use faultweave_model::ir::{FaultId, Type};
+use faultweave_model::ir::{FaultId, Type, Value};
 
 use crate::{Doubt, Limits, Target};
 
@@ -18,6 +18,14 @@ pub struct Leg {
     pub faults: Vec<(FaultId, bool)>,
     /// How many times in a row it is made.
     pub times: u64,
+}
+
+impl Leg {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let args = if let Move::Input(_, args) = &self.action { &args[..] } else { &[] };
+        128 + 8 * (self.positions.len() + self.faults.len()) + args.iter().map(Value::bytes).sum::<usize>()
+    }
 }
 
 /// A run that is being made on the interpreter.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{Config, Interpreter, Move, Outcome};
+use super::{Config, Interpreter, Move, Outcome, Step};
 use crate::ir::{EventId, MachineId, Type, Value};
 
 /// What one `choose` offers. It is never empty.
@@ -106,6 +106,9 @@ impl Odometer {
 impl Interpreter<'_> {
     /// Visits the outcome of `action` under every sequence of choices, until `visit` breaks. With each
     /// come the positions of the options picked.
+    ///
+    /// It is for searches, which meet the same livelock very often: a step that is seen to go round in a loop
+    /// fails there and then, so its record is shorter than that of [`Interpreter::step`].
     pub fn each_outcome<B>(
         &self,
         config: &Config,
@@ -114,7 +117,9 @@ impl Interpreter<'_> {
     ) -> ControlFlow<B> {
         let mut odometer = Odometer::default();
         loop {
-            let outcome = self.step(config, action, &mut odometer);
+            let mut step = Step::new(self, config.clone(), &mut odometer);
+            step.is_hasty = true;
+            let outcome = step.run(action);
             visit(outcome, &Vec::from_iter(odometer.digits.iter().map(|&(position, _)| position)))?;
             if !odometer.advance() {
                 return ControlFlow::Continue(());

@@ -59,6 +59,18 @@ pub struct Config {
     pub checkpoint: Option<Arc<Config>>,
 }
 
+impl Config {
+    /// About how much memory it takes, in the manner of [`Value::bytes`].
+    pub fn bytes(&self) -> usize {
+        let letters = || self.channels.iter().flatten().chain(&self.delayed);
+        let values =
+            self.vars.iter().chain(self.held.iter().flatten()).chain(letters().flat_map(|it| &it.args));
+        let counts = self.states.len() + self.clocks.len() + self.timers.len() + self.phases.len();
+        let words = counts + 2 * (self.debounces.len() + self.nodes.len()) + 5 * letters().count();
+        512 + 8 * words + self.injected.len() + values.map(Value::bytes).sum::<usize>()
+    }
+}
+
 impl Interpreter<'_> {
     /// The configuration before the start: initial values and states, with no `entry` run yet.
     pub fn blank(&self) -> Config {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::step::Step;
+use super::step::{Step, bytes_of};
 use super::*;
 use crate::wiring::Override;
 
@@ -65,6 +65,10 @@ impl Step<'_, '_> {
     }
 
     pub fn eval(&mut self, expr: &Expr, frame: &mut Frame) -> Result<Value, Stop> {
+        match expr.ty {
+            Type::Array { .. } => self.spend(expr.ty.cells() as u64)?,
+            _ => self.work += 1,
+        }
         Ok(match &expr.kind {
             ExprKind::Literal(value) => value.clone(),
             ExprKind::Local(local) => frame.locals[local.index()].clone(),
@@ -117,7 +121,7 @@ impl Step<'_, '_> {
             ExprKind::Repeat(item, len) => Value::Array(vec![self.eval(item, frame)?; *len as usize]),
             ExprKind::Index(..) => self.element(expr, frame)?,
             ExprKind::Call(function, args) => {
-                self.spend()?;
+                self.spend(1)?;
                 let function = &self.model.functions[*function];
                 let args = self.eval_all(args, frame)?;
                 let args = self.check_arguments(&function.name, &function.params, args, expr.span)?;
@@ -190,7 +194,7 @@ impl Step<'_, '_> {
 
     /// The value of a signal with only the first `overrides` of its overrides.
     pub fn signal_up_to(&mut self, id: SignalId, overrides: usize) -> Result<Value, Stop> {
-        self.spend()?;
+        self.spend(1)?;
         let model = self.model;
         let signal = &model.signals[id];
         let name = || format!("`{}`", model.signal_name(id));
@@ -216,6 +220,7 @@ impl Step<'_, '_> {
         filter: &Option<(Local, Box<Expr>)>,
         frame: &mut Frame,
     ) -> Result<bool, Stop> {
+        self.spend(self.record.sent.len() as u64)?;
         for at in 0..self.record.sent.len() {
             if self.record.sent[at].0 == event {
                 let Some((first, filter)) = filter else { return Ok(true) };
@@ -239,7 +244,7 @@ impl Step<'_, '_> {
     ) -> Result<Value, Stop> {
         let mut count = 0;
         for n in self.range(counter, frame)? {
-            self.spend()?;
+            self.spend(1)?;
             frame.set(counter.local, Value::Scalar(n));
             match (kind, self.test(body, frame)?) {
                 (Quantifier::Any, true) => return Ok(true.into()),
@@ -252,6 +257,7 @@ impl Step<'_, '_> {
 
     fn choose(&mut self, ty: &Type, menu: Menu<'_>) -> Result<Value, Stop> {
         let value = self.chooser.pick(ty, menu).filter(|value| menu.offers(value)).ok_or(Stop::BadChoice)?;
+        self.keep(bytes_of(std::slice::from_ref(&value)))?;
         self.record.choices.push((ty.clone(), value.clone()));
         Ok(value)
     }

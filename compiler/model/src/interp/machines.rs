@@ -43,6 +43,8 @@ impl Step<'_, '_> {
     pub fn offer(&mut self, machine: MachineId, offer: Offer<'_>) -> Result<bool, Stop> {
         let (model, wiring) = (self.model, &self.interp.wiring);
         self.chooser.turn(machine, offer.occasion(), &self.config);
+        // Most transitions are passed over at a glance.
+        self.spend(1 + wiring.tried[machine].len() as u64 / 16)?;
         if wiring.freezers[machine].iter().any(|&fault| self.acts(fault)) {
             return Ok(false);
         }
@@ -113,6 +115,7 @@ impl Step<'_, '_> {
     }
 
     fn execute(&mut self, machine: MachineId, block: &[Stmt], frame: &mut Frame) -> Result<(), Stop> {
+        self.work += block.len() as u64;
         for stmt in block {
             self.pass(Site::Statement(machine, stmt.span), frame)?;
             match &stmt.kind {
@@ -133,7 +136,7 @@ impl Step<'_, '_> {
                 }
                 StmtKind::For(counter, body) => {
                     for n in self.range(counter, frame)? {
-                        self.spend()?;
+                        self.spend(1)?;
                         frame.set(counter.local, Value::Scalar(n));
                         self.execute(machine, body, frame)?;
                     }

@@ -1,7 +1,7 @@
 //! The way of an input, output or message, past the faults that tamper with it.
 
 use super::eval::Frame;
-use super::step::Step;
+use super::step::{Step, bytes_of};
 use super::*;
 
 impl Step<'_, '_> {
@@ -33,7 +33,7 @@ impl Step<'_, '_> {
             self.log(|| Act::Tampered(at));
         }
         for _ in 0..copies {
-            self.spend()?;
+            self.keep(bytes_of(&args))?;
             match delay {
                 0 => self.route(event, args.clone(), span)?,
                 ticks => self.hold_back(Letter { event, args: args.clone(), ticks }, span)?,

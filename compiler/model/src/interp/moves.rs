@@ -3,6 +3,9 @@
 use super::Steps;
 use crate::ir::*;
 
+/// How many scalars a listing of one input's arguments may have in all.
+const MAX_LISTED: usize = 1 << 20;
+
 /// One move of the environment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Move {
@@ -77,6 +80,11 @@ impl Event {
         lists.map(|cells| self.assemble(&cells))
     }
 
+    /// How many argument lists to hold at once: `most`, or fewer if they are very long.
+    pub fn affordable_lists(&self, most: usize) -> usize {
+        most.min(MAX_LISTED / self.cell_bounds().count().max(1)).max(1)
+    }
+
     /// The arguments whose scalars are `cells`.
     pub fn assemble(&self, cells: &[i64]) -> Vec<Value> {
         let mut cells = cells.iter().copied();
@@ -94,6 +102,24 @@ impl Model {
             .chain(self.channels.indices().map(Move::Deliver))
             .chain([Move::Tick])
             .chain(self.faults.indices().flat_map(|fault| [Move::Inject(fault), Move::Clear(fault)]))
+    }
+
+    /// The moves after the start that inject only `faults`, with no more than the first `most` argument lists of
+    /// each input; and whether those are all.
+    pub fn first_moves(&self, most: usize, faults: &[FaultId]) -> (Vec<Move>, bool) {
+        let (mut moves, mut are_all) = (Vec::new(), true);
+        for (id, event) in self.events.iter_enumerated() {
+            if let EventKind::Input { .. } = event.kind {
+                let mut lists = event.argument_lists();
+                moves.extend(
+                    lists.by_ref().take(event.affordable_lists(most)).map(|args| Move::Input(id, args)),
+                );
+                are_all &= lists.next().is_none();
+            }
+        }
+        moves.extend(self.channels.indices().map(Move::Deliver).chain([Move::Tick]));
+        moves.extend(faults.iter().flat_map(|&fault| [Move::Inject(fault), Move::Clear(fault)]));
+        (moves, are_all)
     }
 
     /// An event with its arguments, as a spec writes it: `heat(true)`, `reset`.

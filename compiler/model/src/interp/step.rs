@@ -11,6 +11,9 @@ use super::*;
 /// The inputs and messages that wait to be offered in this step.
 type Queue = VecDeque<(EventId, Vec<Value>)>;
 
+/// After how many rounds of settling a hasty step begins to look out for a loop.
+const PATIENCE: usize = 32;
+
 /// A step under way.
 pub(super) struct Step<'a, 'm> {
     pub interp: &'a Interpreter<'m>,
@@ -31,7 +34,11 @@ pub(super) struct Step<'a, 'm> {
     pub course: Option<Vec<i64>>,
     /// Who has done what, if that is asked for.
     pub journal: Option<Vec<Act>>,
-    work: u64,
+    /// Whether a step that goes round in a loop fails at once, and not only at the limit on transitions.
+    pub is_hasty: bool,
+    /// What counts against [`MAX_WORK`] and [`MAX_KEPT`].
+    pub work: u64,
+    kept: usize,
 }
 
 impl<'a, 'm> Step<'a, 'm> {
@@ -49,7 +56,9 @@ impl<'a, 'm> Step<'a, 'm> {
             sequences: FxHashMap::default(),
             course: None,
             journal: None,
+            is_hasty: false,
             work: 0,
+            kept: 0,
         }
     }
 
@@ -140,11 +149,27 @@ impl<'a, 'm> Step<'a, 'm> {
     pub fn settle(&mut self) -> Result<(), Stop> {
         // Without a choice, a loop runs into the limit on transitions. With one it might be left again,
         // so from the first choice on, the step remembers where it has been.
-        let mut visited = FxHashSet::default();
-        loop {
-            if !self.record.choices.is_empty() && !visited.insert((self.config.clone(), self.queue.clone())) {
-                let last = self.record.taken.last().map(|&t| self.model.transitions[t].span);
-                return Err(RunErrorKind::Loop.at(last.unwrap_or(Span::NONE)));
+        let (mut visited, mut landmark) = (FxHashSet::default(), None);
+        for round in 0usize.. {
+            if !self.record.choices.is_empty() {
+                self.keep(
+                    self.config.bytes() + self.queue.iter().map(|(_, args)| bytes_of(args)).sum::<usize>(),
+                )?;
+                if !visited.insert((self.config.clone(), self.queue.clone())) {
+                    return Err(self.livelock(RunErrorKind::Loop));
+                }
+            } else if self.is_hasty && round >= PATIENCE {
+                // Brent's method: a loop comes back to the landmark once the gaps between landmarks outgrow it.
+                if round.is_power_of_two() {
+                    landmark = Some((self.config.clone(), self.queue.clone(), self.config.bytes()));
+                } else if let Some((config, queue, bytes)) =
+                    landmark.as_ref().filter(|it| it.1.len() == self.queue.len())
+                {
+                    self.spend((bytes / 256 + queue.len()) as u64)?;
+                    if (config, queue) == (&self.config, &self.queue) {
+                        return Err(self.livelock(RunErrorKind::TooManyTransitions));
+                    }
+                }
             }
             if let Some((event, args)) = self.queue.pop_front() {
                 self.log(|| Act::Offered(event, args.clone()));
@@ -157,9 +182,14 @@ impl<'a, 'm> Step<'a, 'm> {
                 }
                 self.record.sent.push((event, args));
             } else if !self.take_first_when()? {
-                return Ok(());
+                break;
             }
         }
+        Ok(())
+    }
+
+    fn livelock(&self, kind: RunErrorKind) -> Stop {
+        kind.at(self.record.taken.last().map_or(Span::NONE, |&last| self.model.transitions[last].span))
     }
 
     fn take_first_when(&mut self) -> Result<bool, Stop> {
@@ -180,11 +210,22 @@ impl<'a, 'm> Step<'a, 'm> {
         self.interp.acts(&self.config, fault)
     }
 
-    /// Counts one loop round, call or send against the limit.
-    pub fn spend(&mut self) -> Result<(), Stop> {
-        self.work += 1;
+    /// Counts so many operations against the limit. Whatever can repeat without end calls this.
+    pub fn spend(&mut self, work: u64) -> Result<(), Stop> {
+        self.work += work;
         if self.work > MAX_WORK { Err(Stop::TooMuchWork) } else { Ok(()) }
     }
+
+    /// Counts memory that is held until the step ends.
+    pub fn keep(&mut self, bytes: usize) -> Result<(), Stop> {
+        self.kept += bytes;
+        if self.kept > MAX_KEPT { Err(Stop::TooMuchWork) } else { Ok(()) }
+    }
+}
+
+/// About how much memory it takes to note an event with these arguments, or a choice of this value.
+pub(super) fn bytes_of(values: &[Value]) -> usize {
+    128 + values.iter().map(Value::bytes).sum::<usize>()
 }
 
 /// Stops a move whose precondition fails.

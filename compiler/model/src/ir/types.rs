@@ -128,6 +128,11 @@ impl Value {
         }
     }
 
+    /// About how much memory it takes. Limits depend on this, so it is the same on every machine.
+    pub fn bytes(&self) -> usize {
+        24 + self.items().iter().map(Value::bytes).sum::<usize>()
+    }
+
     /// The value with `change` applied to each scalar.
     pub fn map(&self, change: &impl Fn(i64) -> i64) -> Value {
         match self {

@@ -172,12 +172,16 @@ impl Stmt {
 }
 
 impl Model {
+    /// As [`Model::blocks`].
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = (MachineId, &mut Vec<Stmt>)> {
+        let of_states =
+            self.states.iter_mut().flat_map(|s| [(s.machine, &mut s.entry), (s.machine, &mut s.exit)]);
+        of_states.chain(self.transitions.iter_mut().map(|t| (t.machine, &mut t.body)))
+    }
+
     /// Applies [`Stmt::edit`] to every `entry`, `exit` and transition block.
     pub fn edit_statements(&mut self, visit: &mut impl FnMut(&mut Stmt) -> bool) {
-        let of_states = self.states.iter_mut().flat_map(|state| [&mut state.entry, &mut state.exit]);
-        of_states
-            .chain(self.transitions.iter_mut().map(|t| &mut t.body))
-            .for_each(|block| Stmt::edit(block, visit));
+        self.blocks_mut().for_each(|(_, block)| Stmt::edit(block, visit));
     }
 
     /// The conditions of the observers, and the `while` of each input and fault.

@@ -261,10 +261,7 @@ fn edit_sends(
     is_sender: impl Fn(MachineId) -> bool,
     edit: impl Fn(&mut Stmt),
 ) {
-    let of_states =
-        model.states.iter_mut().flat_map(|it| [(it.machine, &mut it.entry), (it.machine, &mut it.exit)]);
-    let blocks = of_states.chain(model.transitions.iter_mut().map(|it| (it.machine, &mut it.body)));
-    for (_, block) in blocks.filter(|(machine, _)| is_sender(*machine)) {
+    for (_, block) in model.blocks_mut().filter(|(machine, _)| is_sender(*machine)) {
         Stmt::edit(block, &mut |stmt| {
             if matches!(stmt.kind, StmtKind::Send(sent, _) if sent == event) {
                 edit(stmt);

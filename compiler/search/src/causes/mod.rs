@@ -15,6 +15,10 @@ use crate::{Answer, Doubt, Query, Searcher, Target, Unknown};
 /// The explicit engine tries all sets of one size, smallest first, while there are no more than this.
 const SMALL_SETS: usize = 250;
 
+/// How many causes of one target are listed. They can be exponentially many, and each has a run.
+pub(crate) const MAX_CAUSES: usize = 20_000;
+const TOO_MANY: Doubt = Doubt::TooMany(MAX_CAUSES, "causes");
+
 /// A question about the causes of one target, among the faults in scope.
 #[derive(Clone, Debug, Default)]
 pub struct CausesQuery {
@@ -62,7 +66,14 @@ impl Searcher<'_> {
         let all =
             self.space.scope.faults.iter().copied().filter(|fault| !query.given.contains(fault)).collect();
         let mut causes = Causes::default();
-        let mut search = SetSearch { query, all, safe: Vec::new(), found: &mut causes.found, on_cause };
+        let mut search = SetSearch {
+            query,
+            limits: self.limits,
+            all,
+            safe: Vec::new(),
+            found: &mut causes.found,
+            on_cause,
+        };
         let ending = if origin.hits.iter().any(|(target, _)| *target == query.target) {
             Err(Ending::Overtaken(vec![Vec::new()]))
         } else if !self.conceivable[query.target] && origin.doubt.is_none() {
@@ -143,6 +154,7 @@ impl Searcher<'_> {
         causes: &mut Causes,
         on_cause: &mut dyn FnMut(&Cause),
     ) {
+        causes.unknown = (sets.len() > MAX_CAUSES).then(|| TOO_MANY.into());
         sets.iter_mut().for_each(|set| set.retain(|fault| !query.given.contains(fault)));
         sets.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         sets.retain(|set| causes.found.iter().all(|cause| cause.faults != *set));
@@ -154,6 +166,9 @@ impl Searcher<'_> {
                 }
                 Err(Ending::Unknown(unknown)) => causes.unknown = Some(unknown),
                 _ => causes.unknown = Some(Doubt::Disagreement.into()),
+            }
+            if causes.unknown.is_some() && self.limits.check().is_err() {
+                return;
             }
         }
     }

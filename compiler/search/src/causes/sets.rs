@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use faultweave_model::interp::Trace;
 use faultweave_model::ir::FaultId;
 
-use super::{Cause, CausesQuery};
-use crate::Unknown;
+use super::{Cause, CausesQuery, MAX_CAUSES, TOO_MANY};
+use crate::{Limits, Unknown};
 
 type Set = BTreeSet<FaultId>;
 
@@ -27,6 +27,7 @@ pub enum Ending {
 
 pub struct SetSearch<'a> {
     pub query: &'a CausesQuery,
+    pub limits: &'a Limits,
     /// The faults that a cause may have.
     pub all: Set,
     /// Sets that are proved not to be critical.
@@ -39,19 +40,28 @@ impl SetSearch<'_> {
     /// Finds all causes. Beyond single faults, sets are tried by size while a size has at most `small_sets`.
     pub fn run(&mut self, small_sets: usize, trial: &mut Trial<'_>) -> Result<(), Ending> {
         let bound = self.query.max_size.map(|size| size as usize).filter(|&size| size < self.all.len());
-        let mut sets = vec![Set::new()];
-        for size in 0.. {
-            let (known, mut larger) = (self.found.len(), Vec::new());
-            for set in sets {
-                if self.cause_within(&set).is_none() && !self.examine(&set, trial)? && bound != Some(size) {
-                    let later = self.all.iter().filter(|&fault| set.last() < Some(fault));
-                    larger.extend(later.map(|&fault| set.iter().copied().chain([fault]).collect()));
+        if self.examine(&Set::new(), trial)? || bound == Some(0) {
+            return Ok(());
+        }
+        let all = Vec::from_iter(self.all.iter().copied());
+        let later = |set: &Set| &all[all.partition_point(|fault| Some(fault) <= set.last())..];
+        // The sets of each size are those of the size before that are not critical, each with one later fault.
+        let mut stems = vec![Set::new()];
+        for size in 1.. {
+            let known = self.found.len();
+            for stem in std::mem::take(&mut stems) {
+                for &fault in later(&stem) {
+                    self.check(stems.len(), size)?;
+                    let set = stem.iter().copied().chain([fault]).collect();
+                    if self.cause_within(&set).is_none() && !self.examine(&set, trial)? && bound != Some(size)
+                    {
+                        stems.push(set);
+                    }
                 }
             }
-            let promising =
-                size == 0 || larger.len() <= small_sets && (size == 1 || self.found.len() > known);
-            sets = larger;
-            if sets.is_empty() {
+            let larger = stems.iter().map(|stem| later(stem).len()).sum::<usize>();
+            let promising = larger <= small_sets && (size == 1 || self.found.len() > known);
+            if larger == 0 {
                 return Ok(());
             }
             if bound.is_none() && !promising {
@@ -59,6 +69,12 @@ impl SetSearch<'_> {
             }
         }
         self.try_largest(trial)
+    }
+
+    /// Whether the search may go on, while it holds so many `sets` of this `size` besides the safe ones.
+    fn check(&self, sets: usize, size: usize) -> Result<(), Ending> {
+        let bytes = (sets + self.safe.len()) * (128 + 16 * size);
+        self.limits.check().and(self.limits.allow(bytes)).map_err(|doubt| Ending::Unknown(doubt.into()))
     }
 
     fn try_largest(&mut self, trial: &mut Trial<'_>) -> Result<(), Ending> {
@@ -70,6 +86,7 @@ impl SetSearch<'_> {
             .or(candidates.len().checked_sub(1))
         {
             let set = candidates.remove(at);
+            self.check(candidates.len(), set.len())?;
             if self.cause_within(&set).is_none() && !self.examine(&set, trial)? {
                 continue;
             }
@@ -91,6 +108,9 @@ impl SetSearch<'_> {
     /// Says whether `set`, which contains no known cause, is critical. If so, a cause within it is added.
     fn examine(&mut self, set: &Set, trial: &mut Trial<'_>) -> Result<bool, Ending> {
         let Some(mut cause) = self.try_set(set, trial)? else { return Ok(false) };
+        if self.found.len() == MAX_CAUSES {
+            return Err(Ending::Unknown(TOO_MANY.into()));
+        }
         for fault in cause.faults.clone() {
             if cause.faults.contains(&fault) {
                 cause = self

@@ -133,6 +133,25 @@ impl Layout {
         layout
     }
 
+    /// At most how many cells hold values in a layout of the model of `interp`. It is known without making one.
+    pub fn values(Interpreter { model, wiring, .. }: &Interpreter<'_>) -> usize {
+        let of_event = |(id, event): (EventId, &Event)| {
+            let is_delayed = wiring.tampers[id].iter().any(|(_, it)| matches!(it, Tamper::Delay(_)));
+            let places = match event.kind {
+                EventKind::Input { .. } => 1,
+                EventKind::Message { via: Some(channel) } => model.channels[channel].capacity as usize,
+                EventKind::Message { via: None } | EventKind::Output { .. } => 0,
+            };
+            let cells = event.params.iter().map(|param| param.ty.cells()).sum::<usize>();
+            cells.saturating_mul(places + MAX_DELAYED * usize::from(is_delayed))
+        };
+        let held = wiring.holds.iter().map(|hold| &model.signals[hold.signal].ty);
+        (model.vars.iter().map(|var| &var.ty).chain(held).map(Type::cells))
+            .chain(model.events.iter_enumerated().map(of_event))
+            .chain(model.channels.iter().map(|channel| channel.capacity as usize))
+            .fold(0, usize::saturating_add)
+    }
+
     /// How many argument lists an input has.
     pub fn argument_lists(&self, event: EventId) -> u64 {
         let values = |&cell: &CellId| self.cells[cell].hi.abs_diff(self.cells[cell].lo).saturating_add(1);

@@ -10,6 +10,7 @@ use super::{Alu, Kind, Presence, Status};
 impl Builder<'_> {
     pub fn begin(&mut self, kind: Kind, max_faults: Option<u32>) {
         match kind {
+            _ if self.is_too_large() => {}
             Kind::Input(event) => self.input(event),
             Kind::Deliver(channel) => self.deliver(channel),
             Kind::Tick => self.tick(),

@@ -104,7 +104,9 @@ impl<'a> Bfs<'a> {
         };
         for (ordinal, (key, _)) in (0..).zip(&origin.roots) {
             let table = &mut bfs.shards[shard_of(hash(key), shards)];
-            if table.reserve::<0>(1) && table.view::<0>().insert(key, hash(key)) {
+            if !table.reserve::<0>(1) {
+                bfs.doubt = Some(Doubt::Memory);
+            } else if table.view::<0>().insert(key, hash(key)) {
                 bfs.links.push(Link { parent: ROOT, ordinal });
                 bfs.queue.extend(key);
             }
@@ -196,11 +198,15 @@ impl<'a> Bfs<'a> {
         elsewhere: usize,
     ) -> Result<(), Doubt> {
         let (parallel, width) = (chunks.len() > 1, self.width);
+        let room = self.limits.bytes.saturating_sub(elsewhere + self.bytes()) / chunks.len().max(1);
         for_each(parallel, chunks, |_, chunk| {
-            self.with_stepper(|stepper| self.expand::<W>(stepper, chunk, deadlocks))
+            self.with_stepper(room, |stepper| self.expand::<W>(stepper, chunk, deadlocks))
         });
         let steps = chunks.iter().map(|chunk| chunk.fan.steps).sum::<u64>();
         self.steps += steps;
+        if let Some(chunk) = chunks.iter_mut().find(|chunk| chunk.fan.is_halted) {
+            return Err(chunk.fan.doubt.take().unwrap_or(Doubt::Memory));
+        }
         self.doubt = self.doubt.take().or_else(|| chunks.iter_mut().find_map(|chunk| chunk.fan.doubt.take()));
 
         let share = |shard: usize| chunks.iter().map(|chunk| chunk.shares[shard].len()).sum::<usize>();
@@ -241,10 +247,12 @@ impl<'a> Bfs<'a> {
             + self.waiting.bytes(self.width)
     }
 
-    fn with_stepper<T>(&self, work: impl FnOnce(&mut Stepper<'a>) -> T) -> T {
+    /// Lends a stepper whose fans may take `room` bytes.
+    fn with_stepper<T>(&self, room: usize, work: impl FnOnce(&mut Stepper<'a>) -> T) -> T {
         let idle = || self.steppers.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         let mut stepper = spare.unwrap_or_else(|| Stepper::new(self.space, self.limits));
+        stepper.room = room;
         let result = work(&mut stepper);
         idle().push(stepper);
         result
@@ -255,13 +263,16 @@ impl<'a> Bfs<'a> {
         let Chunk { first, states, fan, ends, hit_from, suspects, shares, fresh, .. } = chunk;
         fan.keys.clear();
         fan.wanted.clone_from(&self.wanted);
-        fan.steps = 0;
+        (fan.steps, fan.pause) = (0, 0);
         ends.clear();
         for (number, key) in (*first..).zip(states.chunks_exact(width)) {
             fan.took_any = false;
             stepper.expand::<W>(&self.menu, key, fan);
             ends.push((fan.keys.len() / width) as u32);
             hit_from.resize(fan.hits.len(), number);
+            if fan.is_halted {
+                return;
+            }
             if deadlocks
                 && !fan.took_any
                 && !is_at_rest(self.space, key)
@@ -297,21 +308,29 @@ impl<'a> Bfs<'a> {
                 let key = &chunk.states[(number - chunk.first) as usize * self.width..][..self.width];
                 let mut waiting = std::mem::take(&mut self.waiting);
                 let stuck = !deadlocks.is_empty()
-                    && self.with_stepper(|stepper| waiting.is_stuck(stepper, &self.menu, key))?;
+                    && self.with_stepper(self.limits.bytes, |stepper| {
+                        waiting.is_stuck(stepper, &self.menu, key)
+                    })?;
                 self.waiting = waiting;
                 if stuck && self.menu.exhaustive {
                     found.extend(deadlocks.drain(..).map(|target| (target, number, None)));
                 }
             }
         }
+        if found.is_empty() {
+            return Ok(Vec::new());
+        }
+        // A run that was found in time is still given.
+        let untimed = Limits { bytes: self.limits.bytes, ..Limits::default() };
+        let mut stepper = Stepper::new(self.space, &untimed);
         let way = |(target, from, last): (usize, u32, Option<Leg>)| {
-            (target, self.way_to(from).into_iter().chain(last).collect())
+            Ok((target, self.way_to(&mut stepper, from)?.into_iter().chain(last).collect()))
         };
-        Ok(found.into_iter().map(way).collect())
+        found.into_iter().map(way).collect()
     }
 
     /// The steps that first led to a state, found again by following its links forward from the root.
-    fn way_to(&self, mut state: u32) -> Vec<Leg> {
+    fn way_to(&self, stepper: &mut Stepper<'_>, mut state: u32) -> Result<Vec<Leg>, Doubt> {
         let mut ordinals = Vec::new();
         while state != ROOT {
             let link = self.links[state as usize];
@@ -320,19 +339,17 @@ impl<'a> Bfs<'a> {
         }
         let (root, start) = &self.origin.roots[ordinals.pop().unwrap_or_default()];
         let (mut key, mut legs) = (root.clone(), Vec::from_iter(start.clone()));
-        self.with_stepper(|stepper| {
-            for ordinal in ordinals.into_iter().rev() {
-                let mut fan = Fan { legs: Some(Vec::new()), ..Fan::default() };
-                stepper.expand::<0>(&self.menu, &key, &mut fan);
-                let steps = fan.keys.chunks_exact(self.width).zip(fan.legs.into_iter().flatten());
-                let Some((next, (leg, _))) = steps.filter(|(next, _)| **next != key).nth(ordinal) else {
-                    break;
-                };
-                key = next.to_vec();
-                legs.push(leg);
-            }
-        });
-        legs
+
+        for ordinal in ordinals.into_iter().rev() {
+            let mut fan = Fan { legs: Some(Vec::new()), ..Fan::default() };
+            stepper.expand::<0>(&self.menu, &key, &mut fan);
+            let steps = fan.keys.chunks_exact(self.width).zip(fan.legs.into_iter().flatten());
+            let found = steps.filter(|(next, _)| **next != key).nth(ordinal);
+            let (next, (leg, _)) = found.ok_or(fan.doubt.unwrap_or(Doubt::Disagreement))?;
+            key = next.to_vec();
+            legs.push(leg);
+        }
+        Ok(legs)
     }
 }
 

@@ -44,7 +44,7 @@ impl Waiting {
 
     /// Whether no transition can ever be taken from `key`, by depth-first search over silent steps.
     pub fn is_stuck(&mut self, stepper: &mut Stepper<'_>, menu: &Menu, key: &[u64]) -> Result<bool, Doubt> {
-        let mut seen = FxHashSet::<Box<[u64]>>::default();
+        let (mut seen, mut pending) = (FxHashSet::<Box<[u64]>>::default(), key.len());
         // The path so far, with the successors of each state that are still to be tried.
         let mut path: Vec<(Box<[u64]>, Vec<u64>)> = vec![(Box::default(), key.to_vec())];
         while let Some((_, untried)) = path.last_mut() {
@@ -53,13 +53,14 @@ impl Waiting {
                 continue;
             };
             let next: Box<[u64]> = untried.split_off(start).into();
+            pending -= key.len();
             if !seen.insert(next.clone()) {
                 continue;
             }
-            if seen.len().is_multiple_of(1024) {
-                stepper.limits.check()?;
-                stepper.limits.allow(seen.len() * (200 + 32 * key.len()))?;
-            }
+            stepper
+                .limits
+                .check()
+                .and(stepper.limits.allow(seen.len() * (200 + 16 * key.len()) + 8 * pending))?;
             let mut fan = Fan::default();
             if !self.known.contains(&next) {
                 stepper.expand::<0>(menu, &next, &mut fan);
@@ -69,6 +70,7 @@ impl Waiting {
                 return Ok(false);
             }
             fan.doubt.map_or(Ok(()), Err)?;
+            pending += fan.keys.len();
             path.push((next, fan.keys));
         }
         Ok(true)

@@ -12,6 +12,9 @@ impl Stepper<'_> {
     /// Adds to `fan` every outcome of `action` from `key`, for every setting of the free faults.
     #[cold]
     pub(super) fn interpret(&self, menu: &Menu, action: &Move, key: &[u64], too_many: u64, fan: &mut Fan) {
+        if fan.is_halted {
+            return;
+        }
         let space = self.space;
         let before = space.executable.packing.unpack(key);
         let used: Vec<_> = space.layout.used.iter().filter(|&&(_, cell)| before[cell] == 1).collect();
@@ -69,21 +72,12 @@ impl Stepper<'_> {
                     }
                 }
                 Err(Stop::Error(_)) => fan.fail(&self.error_marks, leg),
-                Err(Stop::TooMuchWork) => fan.doubt = Some(Doubt::TooMuchWork),
+                // Nothing can be proved any more, and each further such step would take as long.
+                Err(Stop::TooMuchWork) => fan.halt(Doubt::TooMuchWork),
                 Err(Stop::Impossible | Stop::BadChoice) => {}
             }
             fan.steps += u64::from(outcome.end != Err(Stop::Impossible));
-            if fan.steps > too_many {
-                fan.doubt.get_or_insert(Doubt::TooWide);
-                return ControlFlow::Break(());
-            }
-            match self.limits.check() {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(doubt) => {
-                    fan.doubt = Some(doubt);
-                    ControlFlow::Break(())
-                }
-            }
+            if self.review(fan, too_many) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })
     }
 }

@@ -13,11 +13,16 @@ use crate::{Doubt, Target};
 /// A state with more steps out of it than this is not expanded.
 const MAX_FAN: u64 = 1 << 22;
 
+/// After how many steps of a simple model the limits are looked at.
+const STRIDE: u64 = 256;
+
 /// About how many argument lists of one input are tried when they are sampled.
 const SAMPLED_LISTS: f64 = 600.0;
 
-/// How many answers to "which argument lists are possible here" a thread keeps.
+/// How many answers to "which argument lists are possible here" a thread keeps, if a key has no more words
+/// than the second number.
 const REMEMBERED: usize = 2048;
+const MAX_REMEMBERED_WORDS: usize = 256;
 
 /// One kind of move, with the arguments to try.
 pub(super) struct Course {
@@ -177,10 +182,25 @@ pub struct Fan {
     pub steps: u64,
     /// Why some steps are missing, if they are.
     pub doubt: Option<Doubt>,
+    /// Whether that is a reason to expand no further state.
+    pub is_halted: bool,
+    /// The value of `steps` beyond which the limits are next looked at.
+    pub(crate) pause: u64,
 }
 
 impl Fan {
-    pub(super) fn checkpoint(&self) -> (usize, usize, usize) {
+    /// About how much memory its keys of `width` words and its legs take, on their way into a search.
+    fn bytes(&self, width: usize) -> usize {
+        let legs = self.legs.as_deref().unwrap_or_default();
+        let each = legs.last().map_or(0, |(leg, marks)| leg.bytes() + 8 * marks.len());
+        self.keys.len() / width * (16 * width + 32) + 2 * legs.len() * each
+    }
+
+    pub(super) fn halt(&mut self, doubt: Doubt) {
+        (self.doubt, self.is_halted, self.pause) = (Some(doubt), true, 0);
+    }
+
+    fn checkpoint(&self) -> (usize, usize, usize) {
         (self.keys.len(), self.legs.as_ref().map_or(0, Vec::len), self.hits.len())
     }
 
@@ -213,6 +233,8 @@ impl Fan {
 pub struct Stepper<'a> {
     pub(super) space: &'a Space<'a>,
     pub(super) limits: &'a Limits,
+    /// How much memory one fan may take.
+    pub room: usize,
     memory: Vec<i64>,
     registers: Vec<i64>,
     /// The position of each argument among the values to try.
@@ -231,6 +253,7 @@ impl<'a> Stepper<'a> {
         Stepper {
             space,
             limits,
+            room: limits.bytes,
             memory: flat.map_or(Vec::new(), |flat| flat.memory.clone()),
             registers: flat
                 .iter()
@@ -253,11 +276,12 @@ impl<'a> Stepper<'a> {
             self.memory[flat.ports.source..][..key.len()].copy_from_slice(bytemuck::cast_slice(key));
             self.memory[flat.ports.banned] = menu.banned as i64;
         }
-        self.remembered.resize(REMEMBERED * (key.len() + 1), 0);
+        let entries = if key.len() <= MAX_REMEMBERED_WORDS { REMEMBERED } else { 2 };
+        self.remembered.resize(entries * (key.len() + 1), 0);
         let supporting = || key.iter().zip(&menu.support).map(|(word, mask)| word & mask);
         let mixed = supporting()
             .fold(0u64, |mixed, word| (mixed.rotate_left(32) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let entry = (mixed >> (u64::BITS - REMEMBERED.ilog2())) as usize * (key.len() + 1);
+        let entry = (mixed >> (u64::BITS - entries.ilog2())) as usize * (key.len() + 1);
         let is_known = supporting().zip(&self.remembered[entry..]).all(|(word, &kept)| word == kept);
         let (lists, mut seen) = (if is_known { self.remembered[entry + key.len()] } else { u64::MAX }, 0);
 
@@ -287,7 +311,8 @@ impl<'a> Stepper<'a> {
                 }
                 (seen, left) = (seen | if fan.steps > steps { bit } else { 0 }, left - bit);
                 let more = if course.bits == 0 {
-                    self.next_arguments(course, fan.steps > too_many)
+                    let abandon = self.must_stop(fan, too_many);
+                    self.next_arguments(course, abandon)
                 } else {
                     left != 0
                 };
@@ -297,7 +322,7 @@ impl<'a> Stepper<'a> {
             }
             self.positions[..course.arguments.len()].iter_mut().for_each(|position| *position = 0);
         }
-        if !is_known && fan.steps <= too_many {
+        if !is_known && fan.steps <= too_many && !fan.is_halted {
             self.remembered[entry..]
                 .iter_mut()
                 .zip(supporting().chain([seen]))
@@ -306,6 +331,28 @@ impl<'a> Stepper<'a> {
         if fan.steps > too_many {
             fan.doubt.get_or_insert(Doubt::TooWide);
         }
+    }
+
+    /// Whether to leave the other steps out of this state untried. If so, `fan` has the reason.
+    #[inline(always)]
+    fn must_stop(&self, fan: &mut Fan, too_many: u64) -> bool {
+        fan.steps > fan.pause && self.review(fan, too_many)
+    }
+
+    /// As [`Stepper::must_stop`], however recently the limits were looked at.
+    #[cold]
+    pub(super) fn review(&self, fan: &mut Fan, too_many: u64) -> bool {
+        match self.limits.check() {
+            _ if fan.is_halted => {}
+            Err(doubt) => fan.halt(doubt),
+            Ok(()) if fan.bytes(self.space.executable.packing.words) > self.room => fan.halt(Doubt::Memory),
+            Ok(()) if fan.steps > too_many => drop(fan.doubt.get_or_insert(Doubt::TooWide)),
+            Ok(()) => {
+                fan.pause = too_many.min(fan.steps + STRIDE / self.space.weight);
+                return false;
+            }
+        }
+        true
     }
 
     /// Hands the step its arguments: those of the remembered `list`, or if that is 0, those at `positions`.
@@ -362,7 +409,7 @@ impl<'a> Stepper<'a> {
                     _ => {}
                 }
             }
-            let abandon = status == Status::Bail || fan.steps > too_many;
+            let abandon = status == Status::Bail || self.must_stop(fan, too_many);
             if !self.next_answers(flat, abandon) {
                 return status != Status::Bail;
             }

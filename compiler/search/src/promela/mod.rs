@@ -29,7 +29,7 @@ pub struct Assertion {
 /// Writes `model` in Promela, or says why that cannot be done.
 pub fn promela(model: &Model, assertions: &[Assertion], limits: &Limits) -> Result<String, String> {
     let targets = assertions.iter().map(|assertion| assertion.target.clone()).collect();
-    let space = Space::new(model, targets, Scope { free_faults: false, ..Scope::all(model) });
+    let space = Space::new(model, targets, Scope { free_faults: false, ..Scope::all(model) }, limits);
     let program = space.program.as_ref().ok_or("the model's step is too large to compile")?;
     let mut taken = FxHashSet::default();
     let checks = Vec::from_iter(assertions.iter().map(|assertion| identifier("", &assertion.id, &mut taken)));

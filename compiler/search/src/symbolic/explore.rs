@@ -8,6 +8,7 @@ use faultweave_model::ir::FaultId;
 use super::bits::Bits;
 use super::{Halt, Symbolic};
 use crate::Target;
+use crate::causes::MAX_CAUSES;
 use crate::code::{Kind, Program};
 use crate::space::{Origin, Space};
 use crate::witness::Leg;
@@ -31,7 +32,7 @@ pub enum Mode<'a> {
 pub enum Finding {
     Reached(Vec<Leg>),
     Unreachable,
-    /// All its minimal critical sets.
+    /// All its minimal critical sets, or one more than [`MAX_CAUSES`] of them.
     Causes(Vec<Vec<FaultId>>),
 }
 
@@ -275,7 +276,7 @@ impl<'a> Exploration<'a> {
     fn minimal_sets(&mut self, mut critical: Bdd) -> Result<Vec<Vec<FaultId>>> {
         let Symbolic { bdd, order, .. } = &mut *self.engine;
         let mut sets = Vec::new();
-        while let Some(least) = bdd.least(critical) {
+        while let Some(least) = bdd.least(critical).filter(|_| sets.len() <= MAX_CAUSES) {
             sets.push(
                 order
                     .allowed

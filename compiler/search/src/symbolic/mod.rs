@@ -21,8 +21,11 @@ use faultweave_bdd::{Bdd, Exhausted, Manager};
 use self::order::Order;
 use self::relation::Relation;
 use self::step::Step;
-use crate::code::Program;
+use crate::code::{Program, Purpose};
 use crate::space::Space;
+
+/// Operations recurse once for each variable, so a model with more bits than this is left to the explicit engine.
+const MAX_BITS: u64 = 1 << 16;
 
 /// Garbage is not collected while there are fewer nodes than this.
 const MIN_COLLECTED: usize = 3 << 16;
@@ -57,16 +60,17 @@ pub struct Symbolic {
 }
 
 impl Symbolic {
-    pub fn new(space: &Space<'_>, program: &Program) -> Symbolic {
-        let order = Order::new(space, program);
-        Symbolic {
+    /// The engine for a model, unless that has more than [`MAX_BITS`].
+    pub fn new(space: &Space<'_>, program: &Program) -> Option<Symbolic> {
+        let cells = space.layout.cells.iter().filter(|cell| cell.purpose != Purpose::Scratch);
+        (cells.map(|cell| u64::from(cell.bits())).sum::<u64>() <= MAX_BITS).then(|| Symbolic {
             bdd: Manager::default(),
             has_won: false,
-            order,
+            order: Order::new(space, program),
             relations: Vec::new(),
             waits: Vec::new(),
             collect_at: MIN_COLLECTED,
-        }
+        })
     }
 
     /// Gives back all its memory.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use faultweave_bdd::Level;
 use faultweave_model::ir::{FaultId, IndexVec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{CellId, Kind, Layout, Op, Operand, Presence, Program, Purpose, Reg};
 use crate::space::Space;
@@ -136,7 +136,7 @@ impl<'a> Flow<'a> {
             layout.cells.indices().filter(|&cell| layout.cells[cell].purpose == Purpose::Clock).collect();
         for (_, tick) in layout.kinds.iter().zip(&program.moves).filter(|(kind, _)| **kind == Kind::Tick) {
             // A value that a tick computes from itself, such as a counter, runs along with the clocks.
-            let mut read = Vec::new();
+            let mut read = FxHashSet::<&CellId>::default();
             Op::walk(tick, &mut |op| match op {
                 Op::Load(_, place) => read.extend(place.cells()),
                 Op::Store(place, Operand::Reg(_)) => {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::emit::Emitter;
 use super::{Address, Area, Flat, Instr, Ports, R};
-use crate::code::{Alu, Label, Layout, MAX_CHOICES, Op, Operand, Program, Reg, Status};
+use crate::code::{Alu, Label, Layout, MAX_CHOICES, Op, Operand, ProcId, Program, Reg, Status};
 use crate::explicit::Packing;
 
 /// A key of up to this many words is kept in registers during a step.
@@ -15,8 +15,11 @@ const MAX_WORDS_IN_REGISTERS: usize = 4;
 /// How many words of messages one step may queue without emptying the queue, before it bails.
 const QUEUE_WORDS: usize = 4096;
 
-/// How many loop rounds and calls a step may make before it bails.
-const MAX_SPENT: usize = 1_000_000;
+/// How many operations the loop rounds and calls of a step may come to before it bails.
+const MAX_SPENT: usize = 20_000_000;
+
+/// After how many transitions a step begins to look out for a loop of `when` transitions.
+const PATIENCE: i64 = 32;
 
 /// A switch with up to this many arms that do something compares instead of jumping through a table.
 const MAX_COMPARED: usize = 4;
@@ -38,9 +41,14 @@ pub(super) struct Lowering<'a> {
     tail: R,
     /// How many transitions were taken.
     taken: R,
-    /// The addresses of the counts of choices, and of loop rounds and calls.
+    /// The number of transitions at which the next landmark is noted, if the step has `when` transitions.
+    next_landmark: Option<R>,
+    /// The addresses of the count of choices, and of the work of loop rounds and calls.
     chosen: usize,
     spent: usize,
+    /// The size of each procedure, and of the loop whose round is about to be counted.
+    proc_sizes: IndexVec<ProcId, usize>,
+    round_size: usize,
 }
 
 impl<'a> Lowering<'a> {
@@ -77,6 +85,9 @@ impl<'a> Lowering<'a> {
             head: out.register(),
             tail: out.register(),
             taken: out.register(),
+            next_landmark: None,
+            proc_sizes: program.procs.iter().map(|body| size(body)).collect(),
+            round_size: 0,
             out,
         }
     }
@@ -114,10 +125,11 @@ impl<'a> Lowering<'a> {
         } else {
             words.into_iter().enumerate().for_each(|(at, word)| self.out.store(self.ports.result + at, word));
         }
-        let (mut chooses, mut spends) = (false, false);
+        let (mut chooses, mut spends, mut settles) = (false, false, false);
         self.program.walk(&mut |op| {
             chooses |= matches!(op, Op::Choose(..));
             spends |= matches!(op, Op::Spend(_));
+            settles |= matches!(op, Op::Pending(_));
         });
         let counts = [Some(self.ports.asked), chooses.then_some(self.chosen), spends.then_some(self.spent)];
         for address in
@@ -131,6 +143,7 @@ impl<'a> Lowering<'a> {
             self.out.store_constant(self.ports.active, 0);
         }
         [self.head, self.tail, self.taken] = [0; 3].map(|zero| self.out.variable(zero));
+        self.next_landmark = settles.then(|| self.out.variable(0));
     }
 
     fn operand(&mut self, operand: Operand) -> R {
@@ -172,7 +185,7 @@ impl<'a> Lowering<'a> {
                 self.store(place, value);
             }
             &Op::Choose(to, last) => {
-                self.count_in_memory(self.chosen, MAX_CHOICES);
+                self.count_in_memory(self.chosen, 1, MAX_CHOICES);
                 let last = self.operand(last);
                 self.registers[to] = self.ask(last);
             }
@@ -195,6 +208,7 @@ impl<'a> Lowering<'a> {
                 self.labels.insert(*label, end);
                 let repeats = matches!(op, Op::Loop(..));
                 if repeats {
+                    self.round_size = if let [Op::Spend(_), ..] = body[..] { size(body) } else { 0 };
                     self.out.place(start);
                 }
                 self.block(body);
@@ -204,7 +218,10 @@ impl<'a> Lowering<'a> {
                 self.out.place(end);
             }
             Op::Break(label) => self.out.push(Instr::Jump(self.labels[label])),
-            Op::Call(proc) => self.out.push(Instr::Call(proc.raw())),
+            Op::Call(proc) => {
+                self.count_in_memory(self.spent, self.proc_sizes[*proc], MAX_SPENT);
+                self.out.push(Instr::Call(proc.raw()));
+            }
             Op::Exit(status) => self.out.push(Instr::Return(*status)),
             Op::Push(handler, args) => {
                 self.out.return_above(self.tail, QUEUE_WORDS, Status::Bail);
@@ -214,14 +231,27 @@ impl<'a> Lowering<'a> {
                     self.out.update(Alu::Add, self.tail, 1);
                 }
             }
-            Op::Pending(to) if self.program.handlers.is_empty() => self.registers[*to] = self.out.constant(0),
-            Op::Pending(to) => self.registers[*to] = self.out.alu(Alu::Ne, self.head, self.tail),
-            Op::Drain => self.drain(),
+            // A step that has gone on for long starts over after each `when`, and so comes by the landmark.
+            Op::Pending(to) => {
+                let patience = self.out.constant(PATIENCE);
+                self.registers[*to] = self.out.alu(Alu::Lt, patience, self.taken);
+                if !self.program.handlers.is_empty() {
+                    let queued = self.out.alu(Alu::Ne, self.head, self.tail);
+                    self.registers[*to] = self.out.alu(Alu::Or, self.registers[*to], queued);
+                }
+            }
+            Op::Drain => {
+                self.drain();
+                self.next_landmark.into_iter().for_each(|next| self.pass_landmark(next));
+            }
             Op::Count => {
                 self.out.update(Alu::Add, self.taken, 1);
                 self.out.return_above(self.taken, MAX_TRANSITIONS, Status::Error);
             }
-            Op::Spend(_) => self.count_in_memory(self.spent, MAX_SPENT),
+            Op::Spend(_) => match std::mem::take(&mut self.round_size) {
+                0 => {}
+                size => self.count_in_memory(self.spent, size, MAX_SPENT),
+            },
             Op::Mark(mark) => {
                 let bit = self.out.constant(1 << (mark % 64));
                 self.out.update_memory(Alu::Or, self.ports.marks + mark / 64, bit);
@@ -249,10 +279,44 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn count_in_memory(&mut self, address: usize, limit: usize) {
-        let one = self.out.constant(1);
-        let count = self.out.update_memory(Alu::Add, address, one);
+    fn count_in_memory(&mut self, address: usize, more: usize, limit: usize) {
+        let more = self.out.constant(more as i64);
+        let count = self.out.update_memory(Alu::Add, address, more);
         self.out.return_above(count, limit, Status::Bail);
+    }
+
+    /// Ends the step with an error if it is back at its landmark, from where it would go round for ever.
+    ///
+    /// The queue is empty here, and a transition has been taken since the last time. So if the key is the same and
+    /// the environment has not been asked anything, the same must follow again. Landmarks lie ever further apart,
+    /// as in Brent's method.
+    fn pass_landmark(&mut self, next: R) {
+        let (note, done) = (self.out.label(), self.out.label());
+        let is_early = self.out.with(Alu::Le, self.taken, PATIENCE);
+        self.out.push(Instr::JumpUnlessZero(is_early, done));
+        let is_due = self.out.alu(Alu::Le, next, self.taken);
+        self.out.push(Instr::JumpUnlessZero(is_due, note));
+
+        let (words, landmark) = (self.packing.words, self.out.reserve(self.packing.words + 1));
+        let read = |this: &mut Self, at: usize| match &this.words {
+            _ if at == words => this.out.load(this.ports.asked),
+            Some(registers) => registers[at],
+            None => this.out.load(this.ports.result + at),
+        };
+        for at in 0..=words {
+            let (now, then) = (read(self, at), self.out.load(landmark + at));
+            let differs = self.out.alu(Alu::Ne, now, then);
+            self.out.push(Instr::JumpUnlessZero(differs, done));
+        }
+        self.out.push(Instr::Return(Status::Error));
+
+        self.out.place(note);
+        for at in 0..=words {
+            let now = read(self, at);
+            self.out.store(landmark + at, now);
+        }
+        self.out.push(Instr::Alu(Alu::Add, next, self.taken, self.taken));
+        self.out.place(done);
     }
 
     /// Takes the driver's next answer, and tells it the greatest that there is.
@@ -359,4 +423,11 @@ impl<'a> Lowering<'a> {
         self.out.update(Alu::Add, self.head, 1);
         word
     }
+}
+
+/// How many operations `block` has, in all its branches.
+fn size(block: &[Op]) -> usize {
+    let mut size = 0;
+    Op::walk(block, &mut |_| size += 1);
+    size
 }

@@ -9,6 +9,9 @@ use std::collections::BinaryHeap;
 use super::{Branch, Family, Item, UNIT};
 use crate::{Halt, Limits};
 
+/// About how much memory each event of a listed set takes, once it has its name and has been written out.
+const MEMBER_BYTES: usize = 192;
+
 /// The least cost and the least size of some sets. Costs are whole numbers, so that equal ones are equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Least {
@@ -75,7 +78,7 @@ impl Family {
             let (Some(branch), Some(here)) = (self.branch(walk.at), least[walk.at]) else {
                 let chosen = std::iter::successors(walk.chosen, |&link| links[link].1);
                 sets.push(chosen.map(|link| links[link].0).collect());
-                listed += size_of::<usize>() * (walk.least.size + 8);
+                listed += MEMBER_BYTES * (walk.least.size + 4);
                 continue;
             };
             for (takes, way) in [false, true].into_iter().zip(ways(branch, &least)) {

@@ -42,6 +42,15 @@ impl Attempt {
         Attempt { order, store, program, values, last_use, root, collect_at: MIN_COLLECTED }
     }
 
+    /// At most how much memory an attempt at `module` holds besides its store. A vote takes most.
+    pub fn overhead(module: &Module) -> usize {
+        let conjunctions = module.gates.iter().map(|Term { op, inputs }| match *op {
+            Op::AtLeast(needed) => (2 * needed).saturating_mul(inputs.len() + 1 - needed),
+            _ => 2 * inputs.len(),
+        });
+        conjunctions.fold(0, usize::saturating_add).saturating_mul(32)
+    }
+
     /// How many conjunctions are still to do.
     fn remaining(&self) -> usize {
         self.last_use.len() - self.values.len()

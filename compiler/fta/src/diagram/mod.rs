@@ -50,21 +50,28 @@ fn race(module: &Module, limits: Limits<'_>) -> Result<Diagram, Halt> {
     // An attempt is begun at its first turn.
     let mut runners: Vec<(Rule, u64, Option<Attempt>)> =
         RULES.map(|(rule, divisor)| (rule, divisor, None)).into();
-    let held = |(.., attempt): &(_, _, Option<Attempt>)| attempt.as_ref().map_or(0, |it| it.store.bytes());
+    let overhead = Attempt::overhead(module);
+    let held = |(.., attempt): &(_, _, Option<Attempt>)| {
+        attempt.as_ref().map_or(0, |it| overhead + it.store.bytes())
+    };
     let (mut turn, mut next) = (FIRST_TURN, 0);
     loop {
-        let others = runners.iter().map(held).sum::<usize>() - held(&runners[next]);
+        let others =
+            (runners.iter().map(held).sum::<usize>() - held(&runners[next])).saturating_add(overhead);
         let (rule, divisor, slot) = &mut runners[next];
-        let mut attempt = slot.take().unwrap_or_else(|| Attempt::new(module, rule(module)));
-        let mut meter = Meter::new(limits.less(others), turn / *divisor);
-        if let Some(root) = attempt.advance(&mut meter) {
-            drop(runners);
-            let (nodes, root) = attempt.store.finish(root);
-            let leaves = attempt.order.into_iter().map(|leaf| module.leaves[leaf]).collect();
-            return Ok(Diagram { leaves, nodes, root, is_monotone: module.is_monotone() });
+        let mut halt = limits.check(others).err();
+        if halt.is_none() {
+            let mut attempt = slot.take().unwrap_or_else(|| Attempt::new(module, rule(module)));
+            let mut meter = Meter::new(limits.less(others), turn / *divisor);
+            if let Some(root) = attempt.advance(&mut meter) {
+                drop(runners);
+                let (nodes, root) = attempt.store.finish(root);
+                let leaves = attempt.order.into_iter().map(|leaf| module.leaves[leaf]).collect();
+                return Ok(Diagram { leaves, nodes, root, is_monotone: module.is_monotone() });
+            }
+            (*slot, halt) = (Some(attempt), meter.halt);
         }
-        *slot = Some(attempt);
-        match meter.halt {
+        match halt {
             None => next += 1,
             // The last in the list has had the least work, so the least is lost with it.
             Some(Halt::Memory) if runners.len() > 1 => _ = runners.pop(),

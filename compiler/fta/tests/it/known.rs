@@ -171,3 +171,11 @@ fn a_limit_gives_no_figure() {
         analyse(&forest, top, &EVERYTHING, Limits { watch: &|| Some("enough".into()), ..Limits::default() });
     assert_eq!(found.halt, Some(Halt::Asked("enough".into())));
 }
+
+#[test]
+fn a_huge_vote_is_refused_before_it_is_written_out() {
+    let (mut forest, events) = events(vec![Law::Probability(0.1); 100_000]);
+    let top = forest.formula(Gate::AtLeast(50_000), events);
+    let found = analyse(&forest, top, &EVERYTHING, Limits { bytes: 1 << 30, ..Limits::default() });
+    assert_eq!(found.halt, Some(Halt::Memory));
+}

@@ -87,9 +87,7 @@ pub fn causes(
     }
     let (mut errors, mut error_free) = (Causes::default(), false);
     for (targets, subjects) in searches.into_values() {
-        // Compiling a large model for each of its hazards would outlast any limit.
-        let mut searcher =
-            limits.check().map(|()| Searcher::new(&observed, targets, Scope::all(model), limits));
+        let mut searcher = Searcher::new(&observed, targets, Scope::all(model), limits);
         for (target, subject) in subjects.into_iter().enumerate() {
             if subject == Subject::Errors && error_free {
                 continue;
@@ -105,10 +103,7 @@ pub fn causes(
                     on_cause(&hazards[at].claim, cause);
                 }
             };
-            let causes = match &mut searcher {
-                Ok(searcher) => answer(searcher, &query, &mut tell),
-                Err(doubt) => Causes { unknown: Some(doubt.clone().into()), ..Causes::default() },
-            };
+            let causes = answer(&mut searcher, &query, &mut tell);
             error_free |= causes.error_free;
             match subject {
                 Subject::Hazard(at) => hazards[at].causes = causes,

@@ -19,6 +19,11 @@ pub fn stated_mission(model: &Model) -> Option<f64> {
     missions.next().filter(|&first| missions.all(|it| it == first)).map(|ms| ms as f64 / MS_PER_HOUR)
 }
 
+/// The hours of the mission: those that were `asked` for, or else those that the model states, or else the default.
+pub fn mission_hours(model: &Model, asked: Option<f64>) -> f64 {
+    asked.or(stated_mission(model)).unwrap_or(DEFAULT_MISSION)
+}
+
 /// [`faultweave_fta::analyse`], within the limits of a search.
 pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: &Limits) -> Analysis {
     let watch = || limits.check().err().map(|doubt| doubt.to_string());

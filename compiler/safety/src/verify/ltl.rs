@@ -3,6 +3,7 @@
 //! Such a run goes round a strongly connected part of the product of the graph and the formula's
 //! [`Tableau`], in which time passes, each channel is served, and each `until` is at some point not put off.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, VecDeque};
 
 use faultweave_model::interp::{Interpreter, Move, Trace};
@@ -14,7 +15,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::checks::with_faults;
-use super::tableau::Tableau;
+use super::tableau::{Tableau, Way};
 use super::{Check, Verdict, Verification, Violation};
 
 /// How many steps a loop is unrolled to at most, so that observers which the property does not read repeat too.
@@ -77,13 +78,19 @@ impl Verification<'_> {
         );
         let graph = self.explore(&searcher)?;
         let unknown = |doubt: Doubt| Verdict::Unknown(doubt.into());
-        let product = Product::new(&graph, &tableau, negation, self.limits).map_err(unknown)?;
+        let product = Product::new(&graph, &tableau, Some(negation), self.limits).map_err(unknown)?;
 
-        let duties = [Duty::Tick].into_iter().chain(model.channels.indices().map(Duty::Serve));
-        let Some((stem, cycle)) =
-            product.lasso(&Vec::from_iter(duties.chain(tableau.promises().into_iter().map(Duty::Keep))))
-        else {
-            return Ok(holds);
+        let fairness =
+            Vec::from_iter([Duty::Tick].into_iter().chain(model.channels.indices().map(Duty::Serve)));
+        let duties = fairness.iter().copied().chain(tableau.promises().into_iter().map(Duty::Keep));
+        let Some((stem, cycle)) = product.lasso(&Vec::from_iter(duties)) else {
+            drop(product);
+            // Only an error can keep a run from going on fairly. Whatever such a run does, no endless one shows it.
+            let has_dead_end = graph.has_errors()
+                && Product::new(&graph, &tableau, None, self.limits)
+                    .map_err(unknown)?
+                    .has_dead_end(&fairness);
+            return Ok(if has_dead_end { unknown(Doubt::Masked) } else { holds });
         };
         let trace = graph.trace(stem.iter().chain(&cycle).copied()).ok_or(unknown(Doubt::Disagreement))?;
         let (trace, loop_start) = close_loop(model, trace, stem.len());
@@ -93,9 +100,15 @@ impl Verification<'_> {
 }
 
 impl<'a> Product<'a> {
-    fn new(graph: &'a Graph<'a>, tableau: &Tableau, formula: usize, limits: &Limits) -> Result<Self, Doubt> {
+    /// The runs that may yet satisfy `formula`; without one, all runs.
+    fn new(
+        graph: &'a Graph<'a>,
+        tableau: &Tableau,
+        formula: Option<usize>,
+        limits: &Limits,
+    ) -> Result<Self, Doubt> {
         let (mut nodes, mut sets, mut arcs) =
-            (IndexSet::default(), IndexSet::from([[formula].into()]), DiGraph::new());
+            (IndexSet::default(), IndexSet::from([BTreeSet::from_iter(formula)]), DiGraph::new());
         let mut known = FxHashMap::<(usize, Vec<bool>), Vec<(usize, usize)>>::default();
         nodes.insert((0, 0));
         arcs.add_node(());
@@ -103,25 +116,31 @@ impl<'a> Product<'a> {
         while let Some(&(state, owed)) = nodes.get_index(next) {
             for &edge in graph.edges(state) {
                 let atoms = (0..tableau.atoms.len()).map(|atom| graph.meets(edge, atom)).collect();
-                let ways = known.entry((owed, atoms)).or_insert_with_key(|(_, atoms)| {
-                    let ways = tableau.ways(&sets[owed], atoms);
-                    ways.into_iter()
-                        .map(|way| (sets.insert_full(way.owed).0, sets.insert_full(way.put_off).0))
-                        .collect()
-                });
+                let ways = match known.entry((owed, atoms)) {
+                    Entry::Occupied(ways) => ways.into_mut(),
+                    Entry::Vacant(room) => {
+                        limits.check()?;
+                        let ways = tableau.ways(&sets[owed], &room.key().1)?.into_iter();
+                        let number =
+                            |way: Way| (sets.insert_full(way.owed).0, sets.insert_full(way.put_off).0);
+                        room.insert(ways.map(number).collect())
+                    }
+                };
                 for &(owed, put_off) in &*ways {
                     let (to, new) = nodes.insert_full((edge.to, owed));
                     if new {
                         arcs.add_node(());
                     }
                     arcs.add_edge(NodeIndex::new(next), NodeIndex::new(to), (edge, put_off));
+                    if arcs.edge_count().is_multiple_of(1024) {
+                        limits.check()?;
+                        limits.allow(
+                            graph.bytes() + nodes.len() * 128 + sets.len() * 256 + arcs.edge_count() * 96,
+                        )?;
+                    }
                 }
             }
             next += 1;
-            if next.is_multiple_of(256) {
-                limits.check()?;
-                limits.allow(graph.bytes() + nodes.len() * 128 + arcs.edge_count() * 96)?;
-            }
         }
         Ok(Product { graph, nodes, sets, arcs })
     }
@@ -137,23 +156,38 @@ impl<'a> Product<'a> {
         }
     }
 
-    /// A path to a cycle that does all `duties`, and that cycle.
-    fn lasso(&self, duties: &[Duty]) -> Option<(Vec<Edge>, Vec<Edge>)> {
-        let mut part = vec![0; self.nodes.len()];
-        let parts = petgraph::algo::kosaraju_scc(&self.arcs);
+    /// The strongly connected parts, and the position among them of each node's.
+    fn parts(&self) -> (Vec<Vec<NodeIndex>>, Vec<usize>) {
+        let (parts, mut part) = (petgraph::algo::kosaraju_scc(&self.arcs), vec![0; self.nodes.len()]);
         parts
             .iter()
             .enumerate()
             .for_each(|(at, nodes)| nodes.iter().for_each(|node| part[node.index()] = at));
-        let is_fair = |nodes: &&Vec<NodeIndex>| {
-            let inner = || {
-                nodes
-                    .iter()
-                    .flat_map(|&node| self.arcs.edges(node))
-                    .filter(|arc| part[arc.target().index()] == part[nodes[0].index()])
-            };
-            duties.iter().all(|&duty| inner().any(|arc| self.does(arc.id(), duty)))
-        };
+        (parts, part)
+    }
+
+    /// The arcs out of `nodes`, which are one part, each with whether it stays there.
+    fn arcs_of(&self, nodes: &[NodeIndex], part: &[usize]) -> impl Iterator<Item = (EdgeIndex, bool)> {
+        let arcs = nodes.iter().flat_map(|&node| self.arcs.edges(node));
+        arcs.map(|arc| (arc.id(), part[arc.target().index()] == part[arc.source().index()]))
+    }
+
+    /// Whether a run can do all `duties` within `nodes`, which are one part.
+    fn is_fair(&self, nodes: &[NodeIndex], part: &[usize], duties: &[Duty]) -> bool {
+        duties.iter().all(|&duty| self.arcs_of(nodes, part).any(|(arc, stays)| stays && self.does(arc, duty)))
+    }
+
+    /// Whether some run comes to a part that it cannot leave, and in which it cannot do all `duties`.
+    fn has_dead_end(&self, duties: &[Duty]) -> bool {
+        let (parts, part) = self.parts();
+        let is_closed = |nodes: &&Vec<NodeIndex>| self.arcs_of(nodes, &part).all(|(_, stays)| stays);
+        parts.iter().filter(is_closed).any(|nodes| !self.is_fair(nodes, &part, duties))
+    }
+
+    /// A path to a cycle that does all `duties`, and that cycle.
+    fn lasso(&self, duties: &[Duty]) -> Option<(Vec<Edge>, Vec<Edge>)> {
+        let (parts, part) = self.parts();
+        let is_fair = |nodes: &&Vec<NodeIndex>| self.is_fair(nodes, &part, duties);
         // Nodes are numbered breadth first, so the least is a nearest.
         let entry = *parts.iter().filter(is_fair).flatten().min()?;
         let inside = |node: NodeIndex| part[node.index()] == part[entry.index()];

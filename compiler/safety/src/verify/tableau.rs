@@ -6,7 +6,11 @@
 use std::collections::BTreeSet;
 
 use faultweave_model::ir::{LogicOp, Ltl, NodeId};
+use faultweave_search::Doubt;
 use indexmap::IndexSet;
+
+/// How many ways to meet a formula in one step are followed. They can double with each temporal operator.
+const MAX_WAYS: usize = 1024;
 
 /// A formula with negation only on atoms. Its parts are positions in [`Tableau::formulas`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -66,30 +70,33 @@ impl Tableau {
     }
 
     /// The ways in which a step with these values of the atoms can meet `owed`.
-    pub fn ways(&self, owed: &BTreeSet<usize>, atoms: &[bool]) -> Vec<Way> {
-        owed.iter().fold(vec![Way::default()], |ways, &formula| both(&ways, &self.meet(formula, atoms)))
+    pub fn ways(&self, owed: &BTreeSet<usize>, atoms: &[bool]) -> Result<Vec<Way>, Doubt> {
+        owed.iter().try_fold(vec![Way::default()], |ways, &formula| both(&ways, &self.meet(formula, atoms)?))
     }
 
-    fn meet(&self, at: usize, atoms: &[bool]) -> Vec<Way> {
+    fn meet(&self, at: usize, atoms: &[bool]) -> Result<Vec<Way>, Doubt> {
         let later = |formula, put_off: Option<usize>| {
             [Way { owed: [formula].into(), put_off: put_off.into_iter().collect() }]
         };
         let meet = |formula| self.meet(formula, atoms);
-        match self.formulas[at] {
+        Ok(match self.formulas[at] {
             Formula::Constant(holds) => Vec::from_iter(holds.then(Way::default)),
             Formula::Atom(atom, value) => Vec::from_iter((atoms[atom] == value).then(Way::default)),
-            Formula::And(a, b) => both(&meet(a), &meet(b)),
-            Formula::Or(a, b) => least([meet(a), meet(b)].concat()),
+            Formula::And(a, b) => both(&meet(a)?, &meet(b)?)?,
+            Formula::Or(a, b) => least([meet(a)?, meet(b)?].concat()),
             Formula::Next(a) => later(a, None).into(),
-            Formula::Until(a, b) => least([meet(b), both(&meet(a), &later(at, Some(at)))].concat()),
-            Formula::Release(a, b) => both(&meet(b), &[&meet(a)[..], &later(at, None)].concat()),
-        }
+            Formula::Until(a, b) => least([meet(b)?, both(&meet(a)?, &later(at, Some(at)))?].concat()),
+            Formula::Release(a, b) => both(&meet(b)?, &[&meet(a)?[..], &later(at, None)].concat())?,
+        })
     }
 }
 
-fn both(first: &[Way], second: &[Way]) -> Vec<Way> {
+fn both(first: &[Way], second: &[Way]) -> Result<Vec<Way>, Doubt> {
+    if first.len() * second.len() > MAX_WAYS {
+        return Err(Doubt::TooMany(MAX_WAYS, "ways for one step to meet the formula"));
+    }
     let join = |a: &Way, b: &Way| Way { owed: &a.owed | &b.owed, put_off: &a.put_off | &b.put_off };
-    least(first.iter().flat_map(|a| second.iter().map(move |b| join(a, b))).collect())
+    Ok(least(first.iter().flat_map(|a| second.iter().map(move |b| join(a, b))).collect()))
 }
 
 /// Leaves out each way that owes and puts off all that another does.

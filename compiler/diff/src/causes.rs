@@ -4,10 +4,10 @@ use faultweave_model::Model;
 use faultweave_model::interp::Trace;
 use faultweave_safety::causes::{Causes, Options, causes};
 use faultweave_safety::trees::implied::odds;
+use faultweave_safety::trees::mission_hours;
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
-use crate::figures::mission_of;
 use crate::{each_side, pairs};
 
 /// What a change does to the causes of one hazard or tree.
@@ -49,14 +49,17 @@ struct Known {
     is_cut_short: bool,
 }
 
-/// The hazards, and the run-time errors as if they were one.
-pub fn compare(models: [&Model; 2], options: &crate::Options<'_>, limits: &Limits) -> (Vec<Hazard>, Hazard) {
+/// The hazards; the run-time errors as if they were one; and whether any of those was found on either side.
+pub fn compare(
+    models: [&Model; 2],
+    options: &crate::Options<'_>,
+    limits: &Limits,
+) -> (Vec<Hazard>, Hazard, bool) {
     let [(old, old_errors), (new, new_errors)] =
         each_side(models, limits, |model, limits| known(model, options, limits));
-    (
-        pairs([old, new]).map(change).collect(),
-        change(("run-time errors".into(), [Some(old_errors), Some(new_errors)])),
-    )
+    let has_errors = !old_errors.causes.is_empty() || !new_errors.causes.is_empty();
+    let errors = change(("run-time errors".into(), [Some(old_errors), Some(new_errors)]));
+    (pairs([old, new]).map(change).collect(), errors, has_errors)
 }
 
 fn change((name, sides): (String, [Option<Known>; 2])) -> Hazard {
@@ -86,7 +89,7 @@ fn known(model: &Model, options: &crate::Options<'_>, limits: &Limits) -> (Index
         limits,
         &mut |_, _| {},
     );
-    let odds = odds(model, &report, &[], mission_of(model, options.mission), limits);
+    let odds = odds(model, &report, &[], mission_hours(model, options.mission), limits);
     let known = |causes: &Causes, bound, caveat| {
         let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
         let found = causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone()));

@@ -3,7 +3,7 @@
 use faultweave_fta::{Probability, Question};
 use faultweave_model::Model;
 use faultweave_safety::fmeca::{Figures, Standard};
-use faultweave_safety::trees::{DEFAULT_MISSION, analyse, stated_mission, translate};
+use faultweave_safety::trees::{analyse, mission_hours, translate};
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
@@ -72,13 +72,8 @@ pub fn compare(
     moved.map(|((measure, name), values)| Figure { measure, name, values }).collect()
 }
 
-/// The hours that were asked for, or else those of the model.
-pub fn mission_of(model: &Model, asked: Option<f64>) -> f64 {
-    asked.or(stated_mission(model)).unwrap_or(DEFAULT_MISSION)
-}
-
 fn figures(model: &Model, mission: Option<f64>, limits: &Limits) -> IndexMap<(Measure, String), f64> {
-    let question = Question { mission: mission_of(model, mission), ..Question::default() };
+    let question = Question { mission: mission_hours(model, mission), ..Question::default() };
     let tops = model.trees.iter_enumerated().filter_map(|(id, tree)| {
         let forest = translate(model, &[id]).forest;
         let analysis = analyse(&forest, forest.tops[0].node, &question, limits);

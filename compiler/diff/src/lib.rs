@@ -81,9 +81,15 @@ pub struct Diff {
 impl Diff {
     /// Compares the old model with the new. At a limit, what is still open is unknown.
     pub fn of(models: [&Model; 2], options: &Options<'_>, limits: &Limits) -> Diff {
-        let (hazards, errors) = causes::compare(models, options, limits);
+        let is_bounded =
+            models.iter().any(|it| options.max_faults.is_some_and(|most| it.faults.len() > most as usize));
+        let (hazards, errors, has_errors) = causes::compare(models, options, limits);
         let checks = checks::compare(models, options.max_faults, limits);
-        let mut behaviour = Behaviour::compare(models, options.max_faults, limits);
+        // The search for causes has ruled errors in or out, unless it left runs with many faults aside.
+        let is_error_free = || {
+            !has_errors && !errors.is_cut_short && (!is_bounded || behaviour::is_error_free(models, limits))
+        };
+        let mut behaviour = Behaviour::of(models, is_error_free, options.max_faults, limits);
         let is_moot = behaviour.verdict == Verdict::Same && options.suite.is_none();
         let tests = (!is_moot).then(|| Tests::of(models, options, limits));
         // A test may well go deeper than a search got.
@@ -97,9 +103,7 @@ impl Diff {
             figures: figures::compare(models, &hazards, options.mission, limits),
             hazards,
             errors,
-            is_bounded: models
-                .iter()
-                .any(|it| options.max_faults.is_some_and(|most| it.faults.len() > most as usize)),
+            is_bounded,
             checks,
             behaviour,
             requirements: Vec::new(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use faultweave_model::interp::{Config, Interpreter, Move, Stop, Trace};
-use faultweave_model::ir::{EventKind, FaultId, Model, Value};
+use faultweave_model::ir::{FaultId, Model, Value};
 use faultweave_model::suite::{Action, Output, Response};
 use faultweave_search::{Doubt, Limits};
 use indexmap::IndexMap;
@@ -57,22 +57,28 @@ impl Lockstep<'_> {
         let unlimited = if self.limits.deadline.is_some() { u64::MAX } else { MAX_STEPS };
         let mut steps = budget.map_or(unlimited, |work| work / STEP_WORK);
         let blank = self.interps.each_ref().map(Interpreter::blank);
-        let pair_bytes = 2048 + 128 * (blank[0].vars.len() + blank[0].clocks.len() + blank[0].nodes.len());
+        let mut bytes = 0;
         let mut pairs = IndexMap::<Pair, Origin, FxBuildHasher>::default();
         let (mut at, mut next) = (None::<usize>, Some((blank, Vec::new())));
         while let Some((configs, used)) = next {
-            self.limits.check().and(self.limits.allow(pairs.len() * pair_bytes))?;
             for actions in if at.is_none() { &[[Move::Start, Move::Start]][..] } else { &moves } {
+                self.limits.allow(bytes)?;
                 let Some(used) = actions[0].faults_after(&used, self.max_faults) else { continue };
-                let [old, mut new] =
+                let [old, new] =
                     [0, 1].map(|side| self.ways(side, &configs[side], &actions[side], &mut doubt));
+                let (old, mut new) = (old?, new?);
                 steps = steps.checked_sub(2 + (old.len() + new.len()) as u64 / 2).ok_or(Doubt::Budget)?;
                 let mut unmatched = Vec::new();
                 for (choices, (ours, outputs, config)) in old {
                     match new.remove(&choices) {
                         Some((theirs, given, other)) if given == outputs => {
                             let steps = [(actions[0].clone(), ours), (actions[1].clone(), theirs)];
-                            pairs.entry(([config, other], used.clone())).or_insert((at, steps));
+                            pairs.entry(([config, other], used.clone())).or_insert_with_key(
+                                |(configs, _)| {
+                                    bytes += 2 * configs.iter().map(Config::bytes).sum::<usize>();
+                                    (at, steps)
+                                },
+                            );
                         }
                         theirs => unmatched.push([Some(ours), theirs.map(|way| way.0)]),
                     }
@@ -94,8 +100,15 @@ impl Lockstep<'_> {
         doubt.map_or(Ok(None), |doubt| Err(doubt.into()))
     }
 
-    fn ways(&self, side: usize, config: &Config, action: &Move, doubt: &mut Option<Doubt>) -> Ways {
-        let (interp, mut ways, mut tried) = (&self.interps[side], Ways::new(), 0);
+    /// The ways of one side. If they are too many to try, `doubt` says so.
+    fn ways(
+        &self,
+        side: usize,
+        config: &Config,
+        action: &Move,
+        doubt: &mut Option<Doubt>,
+    ) -> Result<Ways, Doubt> {
+        let (interp, mut ways, mut tried, mut bytes) = (&self.interps[side], Ways::new(), 0, 0);
         let end = interp.each_outcome(config, action, |outcome, _| {
             tried += 1;
             let (choices, response) = (outcome.choices(), Response::of(interp.model, &outcome.record));
@@ -105,31 +118,30 @@ impl Lockstep<'_> {
                 Err(_) => {}
                 Ok(config) => {
                     let key = response.choices.iter().map(|choice| format!("{choice} ")).collect();
+                    bytes += 4 * (config.bytes() + 128 * (choices.len() + response.outputs.len()));
                     ways.insert(key, (choices, response.outputs, config));
                 }
             }
-            ControlFlow::Continue(())
+            self.limits
+                .check()
+                .and(self.limits.allow(bytes))
+                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
-        *doubt = end.break_value().or(doubt.take());
-        ways
+        match end.break_value() {
+            Some(Doubt::TooWide) => *doubt = Some(Doubt::TooWide),
+            Some(limit) => return Err(limit),
+            None => {}
+        }
+        Ok(ways)
     }
 
     /// The moves that both sides have, and a doubt if they are not all.
     fn moves(&self) -> (Vec<[Move; 2]>, Option<Doubt>) {
         let models = self.interps.each_ref().map(|interp| interp.model);
-        let (mut moves, mut doubt) = (Vec::new(), None);
-        for (id, event) in models[0].events.iter_enumerated() {
-            if let EventKind::Input { .. } = event.kind {
-                let mut lists = event.argument_lists();
-                moves.extend(lists.by_ref().take(MAX_WAYS).map(|args| Move::Input(id, args)));
-                doubt = doubt.or(lists.next().map(|_| Doubt::TooWide));
-            }
-        }
-        moves.extend(models[0].channels.indices().map(Move::Deliver).chain([Move::Tick]));
-        moves.extend(self.faults.iter().flat_map(|&fault| [Move::Inject(fault), Move::Clear(fault)]));
+        let (moves, are_all) = models[0].first_moves(MAX_WAYS, self.faults);
         let shared =
             moves.into_iter().filter_map(|ours| translate(&ours, models).map(|theirs| [ours, theirs]));
-        (shared.collect(), doubt)
+        (shared.collect(), (!are_all).then_some(Doubt::TooWide))
     }
 }
 

@@ -55,15 +55,22 @@ type Finding = Result<Option<Divergence>, Unknown>;
 impl Behaviour {
     /// Compares the old spec with the new, over runs that inject at most `max_faults` different faults.
     pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) -> Behaviour {
+        Behaviour::of(models, || is_error_free(models, limits), max_faults, limits)
+    }
+
+    /// As [`Behaviour::compare`], for a caller that may know already what [`is_error_free`] would say.
+    pub(crate) fn of(
+        models: [&Model; 2],
+        is_error_free: impl FnOnce() -> bool,
+        max_faults: Option<u32>,
+        limits: &Limits,
+    ) -> Behaviour {
         let same = Behaviour { verdict: Verdict::Same, interface: Vec::new(), same_without_faults: true };
         if skeleton::of(models[0]) == skeleton::of(models[1]) {
             return same;
         }
         // Observers have no part in a run, unless they can end it with an error.
-        let are_harmless = models.iter().all(|model| {
-            let mut searcher = Searcher::new(model, vec![Target::Error], Scope::all(model), limits);
-            searcher.reach(&Query::about([0])) == [Answer::Unreachable]
-        });
+        let are_harmless = is_error_free();
         let bare = are_harmless.then(|| models.map(skeleton::without_observers));
         let sides = bare.as_ref().map_or(models, <[Model; 2]>::each_ref);
         if are_harmless && skeleton::of(sides[0]) == skeleton::of(sides[1]) {
@@ -112,6 +119,14 @@ impl Behaviour {
         };
         Behaviour { verdict, interface, same_without_faults }
     }
+}
+
+/// Whether it is proved that no run of either side ends in a run-time error.
+pub fn is_error_free(models: [&Model; 2], limits: &Limits) -> bool {
+    models.iter().all(|model| {
+        let mut searcher = Searcher::new(model, vec![Target::Error], Scope::all(model), limits);
+        searcher.reach(&Query::about([0])) == [Answer::Unreachable]
+    })
 }
 
 /// Two specs, and the means to search both.

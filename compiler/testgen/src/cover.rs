@@ -127,6 +127,10 @@ impl<'a> Cover<'a> {
     fn settle_withheld(&mut self, faults: &[FaultId], goals: Vec<usize>) -> Vec<usize> {
         let mut missed = Vec::new();
         for group in groups(self.model, &self.goals, &goals) {
+            if let Err(doubt) = self.limits.check() {
+                missed.extend(group.into_iter().map(|goal| (goal, Answer::Unknown(doubt.clone().into()))));
+                continue;
+            }
             let targets = group.iter().map(|&goal| self.goals[goal].target.clone()).collect();
             let mut searcher =
                 Searcher::new(self.model, targets, Scope::with_faults(faults.iter().copied()), self.limits);

@@ -7,6 +7,7 @@ pub mod complete;
 mod cover;
 mod criteria;
 pub mod failures;
+mod fallible;
 mod goal;
 mod keep;
 pub mod mutants;
@@ -29,6 +30,9 @@ use rustc_hash::FxHashMap;
 use crate::cover::Cover;
 use crate::keep::Kept;
 use crate::rig::Withheld;
+
+/// About how much memory a step of a test takes, by the time that it has been written out.
+const STEP_BYTES: usize = 500;
 
 /// What kind of suite to make.
 #[derive(Clone, Debug, Default)]

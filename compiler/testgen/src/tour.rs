@@ -94,6 +94,10 @@ impl<'a> Tour<'a> {
     pub fn plan(&mut self) -> Vec<(usize, Answer)> {
         let mut missed = Vec::new();
         for mut group in groups(self.interp.model, self.goals, self.which) {
+            if let Err(doubt) = self.limits.check() {
+                missed.extend(group.into_iter().map(|goal| (goal, Answer::Unknown(doubt.clone().into()))));
+                continue;
+            }
             group.retain(|goal| self.drafts.iter().all(|draft| !draft.reached.contains_key(goal)));
             if group.is_empty() {
                 continue;

@@ -5,7 +5,7 @@ use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 
-use crate::{Dice, Options};
+use crate::{Dice, Options, STEP_BYTES};
 
 /// How sure [`reliability`] is.
 pub const CONFIDENCE: f64 = 0.95;
@@ -37,18 +37,17 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
     let usage = options.usage;
     let interp = Interpreter::new(model);
     let mut dice = Dice::new(&interp, &[], usage.seed);
+    let mut drawn = 0usize;
     for number in 1..=usage.tests {
         let id = format!("usage:{number}");
-        if let Err(doubt) = limits.check() {
-            return suite.goals.push(Goal {
-                id,
-                status: Status::Unknown,
-                reason: Some(format!("{doubt} before this use and those after it")),
-            });
-        }
         let (mut trace, mut step) =
             (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
         while let Some((action, outcome)) = step.filter(|_| trace.steps.len() <= usage.moves as usize) {
+            drawn += 1;
+            if let Err(doubt) = limits.check().and(limits.allow(drawn.saturating_mul(STEP_BYTES))) {
+                let reason = Some(format!("{doubt} before this use and those after it"));
+                return suite.goals.push(Goal { id, status: Status::Unknown, reason });
+            }
             let Ok(config) = &outcome.end else { break };
             step = dice.roll(&interp, config);
             trace.steps.push((action, outcome.choices()));

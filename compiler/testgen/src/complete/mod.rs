@@ -24,15 +24,16 @@ use machine::{Machine, Word};
 use separators::Separators;
 use unfold::Unfolding;
 
-/// No suite has more steps than this, and each takes about so much memory.
+use crate::STEP_BYTES;
+
+/// No suite has more steps than this.
 const MAX_STEPS: usize = 12_000_000;
-const STEP_BYTES: usize = 500;
 
 /// The work spent on making a suite shorter, in comparisons of two steps.
 const EFFORT: usize = 80_000_000;
 
 const ANY_STIMULUS: &str = "to be complete for the machines under test, the suite gives them every stimulus in every state, realistic or not";
-const NO_TOLERANCE: &str = "the guarantee of a complete suite holds only for implementations that do not use the tolerances of their outputs";
+const NO_TOLERANCE: &str = "the tests are complete for implementations that are never late, but the tolerance of an output can hide a mistake from them";
 
 /// What a complete suite guarantees, and how it is made.
 #[derive(Clone, Copy, Debug, Default)]
@@ -132,15 +133,14 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &crate::Options,
     });
     let (status, reason) = match runs {
         Ok(runs) => {
-            let test = |run| Test { id: "complete".into(), covers: vec![id.clone()], run, ..Test::default() };
+            let is_strict = suite.tolerances_ms.is_empty();
+            let covers = Vec::from_iter(is_strict.then(|| id.clone()));
+            let test = |run| Test { id: "complete".into(), covers: covers.clone(), run, ..Test::default() };
             suite.tests.extend(runs.into_iter().map(test));
             if options.part.is_some() {
                 suite.warnings.push(ANY_STIMULUS.into());
             }
-            if !suite.tolerances_ms.is_empty() {
-                suite.warnings.push(NO_TOLERANCE.into());
-            }
-            (Status::Covered, None)
+            if is_strict { (Status::Covered, None) } else { (Status::Excluded, Some(NO_TOLERANCE.into())) }
         }
         Err(Refusal::Impossible(reason)) => {
             suite.warnings.push(format!("the suite is not complete: {reason}"));

@@ -17,16 +17,21 @@ pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goa
         let mut causes =
             searcher.causes(&CausesQuery { max_size: max_faults, ..CausesQuery::default() }, &mut |_| {});
         causes.sort(model);
+        let is_certain = causes.found.iter().any(|cause| cause.faults.is_empty());
         for cause in causes.found {
             goals.push(Goal {
                 faults: Some(cause.faults.clone()),
                 ..goal(&model.fault_names(&cause.faults).join("+"))
             });
         }
-        let further = |unknown| {
-            Goal::settled(goal("?").id, Status::Unknown, format!("there may be further causes: {unknown}"))
+        let further = match (causes.unknown, max_faults) {
+            (Some(unknown), _) => (Status::Unknown, format!("there may be further causes: {unknown}")),
+            (None, Some(most)) if !is_certain && (most as usize) < model.faults.len() => {
+                (Status::Excluded, format!("there may be causes of more faults than --max-faults {most}"))
+            }
+            _ => continue,
         };
-        goals.extend(causes.unknown.map(further));
+        goals.push(Goal::settled(goal("?").id, further.0, further.1));
     }
     goals
 }

@@ -7,10 +7,8 @@ use faultweave_model::ir::*;
 use faultweave_search::Target;
 
 use super::stimuli::inputs;
+use super::{MAX_GOALS, listed, too_many};
 use crate::goal::Goal;
-
-/// An array argument has classes for only so many of its elements.
-const MAX_ELEMENTS: u32 = 16;
 
 /// A range of one scalar of an input's arguments.
 struct Class {
@@ -80,12 +78,15 @@ fn is_copy(model: &Model, copies: &[VarId], expr: &Expr) -> bool {
     }
 }
 
-/// Adds the classes of each scalar within `value`.
+/// Adds the classes of each scalar within `value`, until more than [`MAX_GOALS`] scalars have theirs.
 fn classify(model: &Model, name: &str, value: Expr, cuts: &BTreeSet<i64>, factors: &mut Vec<Vec<Class>>) {
     let (lo, hi) = value.ty.bounds();
     let firsts: Vec<i64> = match &value.ty {
         Type::Array { element, len, .. } => {
-            for at in 0..MAX_ELEMENTS.min(*len) {
+            for at in 0..*len {
+                if factors.len() > MAX_GOALS {
+                    break;
+                }
                 let kind = ExprKind::Index(value.clone().into(), Expr::integer(at.into()).into());
                 classify(
                     model,
@@ -124,38 +125,32 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
             let value = Expr { kind: ExprKind::Local(local), ty: ty.clone(), span: Span::NONE };
             classify(model, name, value, &cuts(model, input, local), &mut factors);
         }
-        let combinations: Vec<Vec<&Class>> = match &factors[..] {
-            [] => vec![Vec::new()],
-            [only] => only.iter().map(|class| vec![class]).collect(),
-            _ => {
-                let firsts = factors
-                    .iter()
-                    .enumerate()
-                    .flat_map(|(at, factor)| factor.iter().map(move |class| (at, class)));
-                firsts
-                    .flat_map(|(at, first)| {
-                        factors[at + 1..].iter().flatten().map(move |second| vec![first, second])
-                    })
-                    .collect()
-            }
+        let name = model.events[input].name.clone();
+        let combinations: Box<dyn Iterator<Item = Vec<&Class>>> =
+            match &factors[..] {
+                [] => Box::new([Vec::new()].into_iter()),
+                [only] => Box::new(only.iter().map(|class| vec![class])),
+                all => {
+                    let firsts =
+                        all.iter().enumerate().flat_map(|(at, factor)| factor.iter().map(move |it| (at, it)));
+                    Box::new(firsts.flat_map(|(at, first)| {
+                        all[at + 1..].iter().flatten().map(move |it| vec![first, it])
+                    }))
+                }
+            };
+        let goal = |classes: Vec<&Class>| {
+            let id =
+                format!("class:{name}({})", Vec::from_iter(classes.iter().map(|it| &it.name[..])).join(","));
+            let filter = classes.iter().map(|class| class.holds.clone()).reduce(Expr::and);
+            let arrives = ExprKind::Sent(input, filter.map(|all| (Local::new(0), all.into())));
+            let excuse = "the input never arrives with such arguments in a step that ends without an error";
+            Goal::unless(id, Target::Node(model.watch(Expr::condition(arrives))), excuse)
         };
-        for classes in combinations {
-            let id = format!(
-                "class:{}({})",
-                model.events[input].name,
-                Vec::from_iter(classes.iter().map(|it| &it.name[..])).join(",")
-            );
-            let filter = classes
-                .iter()
-                .map(|class| class.holds.clone())
-                .reduce(Expr::and)
-                .map(|all| (Local::new(0), all.into()));
-            let target = Target::Node(model.watch(Expr::condition(ExprKind::Sent(input, filter))));
-            goals.push(Goal::unless(
-                id,
-                target,
-                "the input never arrives with such arguments in a step that ends without an error",
-            ));
+        let prefix = format!("class:{name}");
+        if factors.len() > MAX_GOALS {
+            goals.push(too_many(&prefix));
+        } else {
+            goals.extend(listed(&prefix, 0, combinations.map(goal)));
         }
     }
     goals

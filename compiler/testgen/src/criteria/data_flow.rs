@@ -4,7 +4,7 @@ use faultweave_model::ir::*;
 
 use super::decisions::{decisions, each_statement};
 use super::structure::{Diagram, chain, stage};
-use super::{MAX_GOALS, too_many};
+use super::{MAX_GOALS, listed, too_many};
 use crate::goal::Goal;
 
 /// Where one variable is written and read, each place with its name in ids.
@@ -66,10 +66,11 @@ pub fn all_defs(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let any_use: Vec<_> = uses.into_iter().flat_map(|(_, beats)| beats).collect();
-        for (name, site) in definitions {
-            let id = format!("def:{}:{name}", model.var_name(var));
-            goals.push(goal(model, id, vec![vec![site.into()], any_use.clone()], kills.clone()));
-        }
+        let prefix = format!("def:{}", model.var_name(var));
+        let each = definitions.into_iter().map(|(name, site)| {
+            goal(model, format!("{prefix}:{name}"), vec![vec![site.into()], any_use.clone()], kills.clone())
+        });
+        goals.extend(listed(&prefix, any_use.len() + kills.len(), each));
     }
     goals
 }
@@ -77,12 +78,17 @@ pub fn all_defs(model: &mut Model) -> Vec<Goal> {
 pub fn all_uses(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
-        for ((from, site), (to, beats)) in
-            definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)))
-        {
-            let id = format!("use:{}:{from}>{to}", model.var_name(var));
-            goals.push(goal(model, id, vec![vec![(*site).into()], beats.clone()], kills.clone()));
-        }
+        let prefix = format!("use:{}", model.var_name(var));
+        let pairs = definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)));
+        let each = pairs.map(|((from, site), (to, beats))| {
+            goal(
+                model,
+                format!("{prefix}:{from}>{to}"),
+                vec![vec![(*site).into()], beats.clone()],
+                kills.clone(),
+            )
+        });
+        goals.extend(listed(&prefix, kills.len(), each));
     }
     goals
 }
@@ -107,10 +113,14 @@ pub fn du_paths(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let (machine, first) = (model.vars[var].machine, goals.len());
-        let diagram = Diagram::of(model, machine);
+        let (diagram, mut is_cut) = (Diagram::of(model, machine), false);
         for ((from, site), (to, beats)) in
             definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)))
         {
+            if goals.len() >= first + MAX_GOALS {
+                is_cut = true;
+                break;
+            }
             let id = format!("du-path:{}:{from}>{to}", model.var_name(var));
             let Some((writer, reader)) = owner(model, machine, *site)
                 .zip(owner(model, machine, beats[0].site))
@@ -123,7 +133,7 @@ pub fn du_paths(model: &mut Model) -> Vec<Goal> {
                 diagram.edges.values().flatten().filter(|(id, _)| *id == writer).map(|&(_, to)| to);
             let paths = indexmap::IndexSet::<_>::from_iter(landings)
                 .into_iter()
-                .flat_map(|from| diagram.simple_paths(model, from));
+                .flat_map(|from| diagram.simple_paths(model, from, &mut is_cut));
             let arrives = |(_, states): &(_, Vec<StateId>)| {
                 diagram.edges[&states[states.len() - 1]].iter().any(|(id, _)| *id == reader)
             };
@@ -139,7 +149,7 @@ pub fn du_paths(model: &mut Model) -> Vec<Goal> {
                 }
             }
         }
-        if goals.len() >= first + MAX_GOALS {
+        if is_cut || goals.len() >= first + MAX_GOALS {
             goals.push(too_many(&format!("du-path:{}", model.var_name(var))));
         }
     }

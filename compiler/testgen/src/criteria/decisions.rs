@@ -6,6 +6,7 @@
 use faultweave_model::ir::*;
 use faultweave_search::Target;
 
+use crate::fallible::cannot_fail;
 use crate::goal::Goal;
 
 /// A guard, a `when` or an `if`.
@@ -186,27 +187,6 @@ pub fn boundary_values(model: &mut Model) -> Vec<Goal> {
     }
     goals.extend(timers(model));
     goals
-}
-
-/// Whether `expr` is sure to have a value in any configuration, so that an observer may read it at any time.
-fn cannot_fail(model: &Model, expr: &Expr) -> bool {
-    let is_small = |(lo, hi): (i64, i64)| lo > -(1 << 24) && hi < 1 << 24;
-    let is_own_part_safe = match &expr.kind {
-        ExprKind::Literal(value) => value.cells().into_iter().all(|n| is_small((n, n))),
-        ExprKind::Var(Pick::One(var)) => is_small(model.vars[*var].ty.bounds()),
-        ExprKind::Signal(Pick::One(id)) => {
-            let Signal { ty, value, .. } = &model.signals[*id];
-            matches!(value.kind, ExprKind::Var(Pick::One(var)) if model.vars[var].ty == *ty && is_small(ty.bounds()))
-        }
-        ExprKind::Binary(BinaryOp::Mul, a, b) => a.operands().is_empty() && b.operands().is_empty(),
-        ExprKind::Binary(op, ..) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
-        ExprKind::InState(Pick::One(_))
-        | ExprKind::Active(Pick::One(_))
-        | ExprKind::Logic(..)
-        | ExprKind::Unary(..) => true,
-        _ => false,
-    };
-    is_own_part_safe && expr.operands().into_iter().all(|operand| cannot_fail(model, operand))
 }
 
 /// Each timed transition is taken, and for each `after` something else happens in the last tick before it.

@@ -3,6 +3,7 @@
 use faultweave_model::ir::*;
 use faultweave_search::Target;
 
+use super::{MAX_GOALS, too_many};
 use crate::goal::Goal;
 
 pub fn goals(model: &mut Model) -> Vec<Goal> {
@@ -22,6 +23,11 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
                 target,
                 &format!("it is never {value} ({place})"),
             ));
+            // The goal of each input reads all the others.
+            if inputs.len() > MAX_GOALS {
+                goals.push(too_many(&format!("gate:{}:{value}", names[id])));
+                continue;
+            }
             for (at, &input) in inputs.iter().enumerate().filter(|_| inputs.len() > 1) {
                 let others = Vec::from_iter(
                     inputs.iter().enumerate().filter(|&(other, _)| other != at).map(|(_, &other)| other),

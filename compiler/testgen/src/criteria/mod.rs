@@ -23,11 +23,22 @@ use crate::goal::Goal;
 /// How many paths or sequences a criterion lists for one machine or variable. They can be exponentially many.
 const MAX_GOALS: usize = 1000;
 
-/// The goal that stands for those beyond [`MAX_GOALS`].
+/// How many combinations, such as pairs, a criterion lists for one machine, variable or input; and how many sites
+/// their observers may name in all.
+const MAX_COMBINED: usize = 50_000;
+const MAX_SITES: usize = 4_000_000;
+
+/// The goal that stands for those that are not listed.
 fn too_many(prefix: &str) -> Goal {
-    let reason =
-        format!("there are more than {MAX_GOALS} of these, or some are too long; the others are not listed");
-    Goal::settled(format!("{prefix}:?"), Status::Unknown, reason)
+    let reason = "there are too many of these, or some are too long; the others are not listed";
+    Goal::settled(format!("{prefix}:?"), Status::Unknown, reason.into())
+}
+
+/// As many of `goals` as there is room for if each names so many `sites`, and one that stands for the rest.
+fn listed(prefix: &str, sites: usize, mut goals: impl Iterator<Item = Goal>) -> Vec<Goal> {
+    let mut listed = Vec::from_iter(goals.by_ref().take(MAX_COMBINED.min(MAX_SITES / sites.max(1))));
+    listed.extend(goals.next().map(|_| too_many(prefix)));
+    listed
 }
 
 /// Something that a suite can cover.

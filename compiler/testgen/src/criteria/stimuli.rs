@@ -5,7 +5,7 @@ use faultweave_model::suite::Status;
 use faultweave_search::{Limits, Scope, Searcher, Target};
 use indexmap::IndexSet;
 
-use super::{MAX_GOALS, too_many};
+use super::{MAX_COMBINED, MAX_GOALS, too_many};
 use crate::goal::Goal;
 
 /// How many steps of the graph are explored for the canonical sequences.
@@ -37,6 +37,10 @@ fn after(model: &mut Model, prefix: &str, before: Expr, inputs: &[EventId], excu
 pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
     let (inputs, mut goals) = (inputs(model), Vec::new());
     for &first in &inputs {
+        if goals.len() >= MAX_COMBINED {
+            goals.push(too_many("events"));
+            break;
+        }
         let prefix = format!("events:{}", model.events[first].name);
         goals.extend(after(
             model,
@@ -46,7 +50,12 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
             "the second input is never possible right after the first",
         ));
     }
+    let pairs = goals.len();
     for state in Vec::from_iter(model.behaviour().flat_map(|(machine, _)| model.leaves(machine))) {
+        if goals.len() >= pairs + MAX_COMBINED {
+            goals.push(too_many("no-effect"));
+            break;
+        }
         let is_out_of_place = |&input: &EventId| {
             let own = model
                 .transitions

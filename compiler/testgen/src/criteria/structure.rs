@@ -3,8 +3,9 @@
 use faultweave_model::ir::*;
 use faultweave_search::Target;
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
 
-use super::{MAX_GOALS, too_many};
+use super::{MAX_GOALS, listed, too_many};
 use crate::goal::Goal;
 
 pub fn machines(model: &Model) -> Vec<Goal> {
@@ -65,21 +66,29 @@ impl Diagram {
     }
 
     /// Each path from `from` that changes state at each transition and repeats none, but may end where it began.
-    /// With its transitions come the states that it visits. It stops early if there are very many.
-    pub fn simple_paths(&self, model: &Model, from: StateId) -> Vec<(Vec<TransitionId>, Vec<StateId>)> {
+    /// With its transitions come the states that it visits. If they are very many or very long, it leaves
+    /// some out and sets `is_cut`.
+    pub fn simple_paths(
+        &self,
+        model: &Model,
+        from: StateId,
+        is_cut: &mut bool,
+    ) -> Vec<(Vec<TransitionId>, Vec<StateId>)> {
         let mut paths = vec![(Vec::new(), vec![from])];
         let mut next = 0;
-        while let Some((transitions, states)) =
-            paths.get(next).cloned().filter(|_| paths.len() <= 4 * MAX_GOALS)
-        {
+        while let Some((transitions, states)) = paths.get(next).cloned() {
             next += 1;
             let here = states[states.len() - 1];
-            if here == from && !transitions.is_empty() || transitions.len() + 3 > Sequence::MAX_STAGES {
+            if here == from && !transitions.is_empty() {
                 continue;
             }
-            let onward = self.edges[&here]
+            let mut onward = self.edges[&here]
                 .iter()
                 .filter(|&&(id, to)| model.transitions[id].target.is_some() && !states[1..].contains(&to));
+            if paths.len() > 4 * MAX_GOALS || transitions.len() + 3 > Sequence::MAX_STAGES {
+                *is_cut |= onward.next().is_some();
+                continue;
+            }
             paths.extend(
                 onward.map(|&(id, to)| ([&transitions[..], &[id]].concat(), [&states[..], &[to]].concat())),
             );
@@ -121,9 +130,10 @@ pub fn transition_pairs(model: &mut Model) -> Vec<Goal> {
             .values()
             .flatten()
             .flat_map(|&(first, to)| diagram.edges[&to].iter().map(move |&(second, _)| [first, second]));
-        goals.extend(
-            IndexSet::<_>::from_iter(pairs).iter().map(|pair| path_goal(model, "pair", pair, &diagram.any)),
-        );
+        let (prefix, mut seen) = (format!("pair:{}", model.machines[machine].name), FxHashSet::default());
+        let each =
+            pairs.filter(|&pair| seen.insert(pair)).map(|pair| path_goal(model, "pair", &pair, &diagram.any));
+        goals.extend(listed(&prefix, diagram.any.len(), each));
     }
     goals
 }
@@ -133,10 +143,11 @@ pub fn prime_paths(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for machine in Vec::from_iter(model.behaviour().map(|(id, _)| id)) {
         let diagram = Diagram::of(model, machine);
+        let mut is_cut = false;
         let paths = diagram
             .edges
             .keys()
-            .flat_map(|&from| diagram.simple_paths(model, from))
+            .flat_map(|&from| diagram.simple_paths(model, from, &mut is_cut))
             .filter(|(path, _)| !path.is_empty());
         let paths: Vec<_> = paths.take(4 * MAX_GOALS).collect();
         let parts: IndexSet<_> = paths
@@ -149,10 +160,7 @@ pub fn prime_paths(model: &mut Model) -> Vec<Goal> {
             .map(|(path, _)| path)
             .collect();
         goals.extend(prime.iter().take(MAX_GOALS).map(|path| path_goal(model, "path", path, &diagram.moves)));
-        if prime.len() > MAX_GOALS
-            || paths.len() == 4 * MAX_GOALS
-            || paths.iter().any(|(path, _)| path.len() + 3 > Sequence::MAX_STAGES)
-        {
+        if prime.len() > MAX_GOALS || paths.len() == 4 * MAX_GOALS || is_cut {
             goals.push(too_many(&format!("path:{}", model.machines[machine].name)));
         }
     }

@@ -76,8 +76,8 @@ struct Behaviour {
     configs: Vec<Arc<Config>>,
 }
 
-/// About how much memory a position takes besides its variables, clocks and faults, in bytes.
-const POSITION_BYTES: usize = 1024;
+/// About how much memory a position takes besides its configuration, in bytes.
+const POSITION_BYTES: usize = 512;
 
 /// The behavioural tests of a model, ready to have its failures woven in.
 pub struct Loom<'a> {
@@ -92,8 +92,10 @@ pub struct Loom<'a> {
     entries: Vec<Entry>,
     /// What is known of the pairs that were tried.
     tried: FxHashMap<Pair, Arc<weave::Attempt>>,
-    /// The faulty runs that were followed, by fingerprint, and whether they came to what was looked for.
-    followed: FxHashMap<u64, bool>,
+    /// The points that faulty runs have passed, and whether they came to what was looked for from there.
+    followed: FxHashMap<weave::Waypoint, bool>,
+    /// About how much memory a position takes.
+    position_bytes: usize,
     /// Why the behavioural tests are not all there, if they are not.
     doubt: Option<String>,
 }
@@ -109,10 +111,12 @@ impl<'a> Loom<'a> {
 
     /// A loom with the tests of `suite` that the model agrees with and that inject nothing.
     pub fn with_tests(model: &'a Model, suite: &Suite, limits: &'a Limits) -> Self {
+        let plain = Interpreter::new(model);
         let mut loom = Loom {
             model,
             limits,
-            plain: Interpreter::new(model),
+            position_bytes: POSITION_BYTES + plain.blank().bytes(),
+            plain,
             alphabet: moves::Alphabet::new(model),
             tests: Vec::new(),
             resting: model.states.iter().map(|_| Vec::new()).collect(),
@@ -144,15 +148,19 @@ impl<'a> Loom<'a> {
     /// Adds as much of `trace` as is possible as a behavioural test.
     fn add(&mut self, id: String, trace: &Trace) {
         let model = self.model;
-        let size = POSITION_BYTES + 32 * model.vars.len() + 8 * model.states.len() + model.faults.len();
-        let held: usize = self.tests.iter().map(|test| test.steps.len()).sum();
-        if let Err(doubt) = self.limits.allow(size.saturating_mul(held + trace.steps.len())) {
+        // As many again may be remembered of the faulty runs.
+        let positions = 2 * (self.positions() + trace.steps.len());
+        if let Err(doubt) = self.limits.allow(self.position_bytes.saturating_mul(positions)) {
             self.doubt = Some(doubt.to_string());
             return;
         }
         let mut test = Behaviour { id, steps: Vec::new(), records: Vec::new(), configs: Vec::new() };
         for (at, (step, outcome)) in trace.steps.iter().zip(self.plain.replay(trace)).enumerate() {
             let Ok(config) = outcome.end else { break };
+            if let Err(doubt) = self.limits.check() {
+                self.doubt = Some(doubt.to_string());
+                break;
+            }
             for state in model.behaviour().flat_map(|(machine, _)| model.ancestry(config.states[machine])) {
                 self.resting[state].push(Position { test: self.tests.len(), at });
             }
@@ -161,6 +169,11 @@ impl<'a> Loom<'a> {
             test.configs.push(config.into());
         }
         self.tests.push(test);
+    }
+
+    /// How many positions the behavioural tests have.
+    fn positions(&self) -> usize {
+        self.tests.iter().map(|test| test.steps.len()).sum()
     }
 
     fn config(&self, position: Position) -> &Arc<Config> {

@@ -65,12 +65,13 @@ impl Alphabet {
     }
 
     fn arguments(&self, id: EventId, event: &Event) -> Sample<Move> {
-        let mut lists: Vec<_> = event.argument_lists().take(MAX_LISTS + 1).collect();
-        let is_whole = lists.len() <= MAX_LISTS;
+        let most = event.affordable_lists(MAX_LISTS);
+        let mut lists: Vec<_> = event.argument_lists().take(most + 1).collect();
+        let is_whole = lists.len() <= most;
         if !is_whole {
             let cells: Vec<_> = event.cell_bounds().map(|(lo, hi)| self.values(lo, hi).items).collect();
             let product = cells.iter().try_fold(1usize, |size, it| size.checked_mul(it.len()));
-            let count = product.map_or(MAX_LISTS, |size| size.min(MAX_LISTS));
+            let count = product.map_or(most, |size| size.min(most));
             // Every combination where they are few enough; otherwise a fixed random pick of them.
             let mut dice = fastrand::Rng::with_seed(0);
             let list = |mut number: usize| {
@@ -126,7 +127,9 @@ impl Alphabet {
                 asked += 1;
                 Some(choices[asked - 1].clone())
             });
-            sample.is_whole &= outcome.end != Err(Stop::TooMuchWork);
+            if outcome.end == Err(Stop::TooMuchWork) {
+                return Sample { is_whole: false, ..sample };
+            }
             sample.items.extend((outcome.end.is_ok() && asked >= fixed.len()).then_some(outcome));
         }
         sample.is_whole &= pending.is_empty();

@@ -170,6 +170,8 @@ impl Search<'_> {
                 self.is_whole = false;
             } else if seen.insert((self.essence(&config), adds)) {
                 for action in self.moves(&config) {
+                    let Loom { limits, position_bytes, .. } = self.loom;
+                    limits.check().and(limits.allow(self.nodes.len() * position_bytes))?;
                     budget = budget.saturating_sub(self.follow((length, at), &config, &action, &[])?.max(1));
                 }
             }

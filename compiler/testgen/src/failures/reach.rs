@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use super::paths::{Quest, is_over};
 use super::weave::Attempt;
 use super::{Loom, Obstacle, gave_up};
+use crate::fallible::cannot_fail;
 
 /// At how many positions the search for a path may give up before the others are left untried.
 pub const MAX_DOUBTS: usize = 2;
@@ -110,16 +111,37 @@ impl<'a> Loom<'a> {
             let always = model.watch(Expr::truth(true));
             let past =
                 earlier.map_or(Expr::previously(always), |state| latched(&mut model, Expr::in_state(state)));
-            let targets = group
-                .iter()
-                .map(|&at| self.question(&mut model, entries[at], demand, (always, &past)))
-                .collect();
+            let targets =
+                group.iter().map(|&at| self.question(&mut model, entries[at], demand, (always, &past)));
+            // A `while` that fails as an observer cuts off runs, which then prove nothing.
+            let is_fallible = matches!(demand, Demand::Injectable | Demand::HasTarget)
+                && group
+                    .iter()
+                    .flat_map(|&at| self.possible(entries[at]))
+                    .any(|it| !cannot_fail(self.model, it));
+            let targets = targets.chain(is_fallible.then_some(Target::Error)).collect();
             let mut searcher = Searcher::new(&model, targets, Scope::fault_free(), self.limits);
-            for (&at, answer) in group.iter().zip(searcher.reach(&Query::about(0..group.len()))) {
+            let mut found = searcher.reach(&Query::about(0..group.len()));
+            if is_fallible && found.contains(&Answer::Unreachable) {
+                let doubt = match searcher.reach(&Query::about([group.len()])).remove(0) {
+                    Answer::Unreachable => None,
+                    Answer::Reached(_) => Some(Doubt::Masked.into()),
+                    Answer::Unknown(unknown) => Some(unknown),
+                };
+                for answer in found.iter_mut().filter(|it| **it == Answer::Unreachable) {
+                    *answer = doubt.clone().map_or(Answer::Unreachable, Answer::Unknown);
+                }
+            }
+            for (&at, answer) in group.iter().zip(found) {
                 answers[at] = answer;
             }
         }
         answers
+    }
+
+    /// The `while` of an entry's fault.
+    fn possible(&self, entry: usize) -> Option<&'a Expr> {
+        self.model.faults[self.model.failures[self.entries[entry].failure].fault].possible.as_ref()
     }
 
     /// `past` says that a rule which goes back has somewhere to go.
@@ -131,8 +153,7 @@ impl<'a> Loom<'a> {
         (always, past): (NodeId, &Expr),
     ) -> Target {
         let (failure, state) = (self.entries[entry].failure, self.entries[entry].state);
-        let possible = model.faults[model.failures[failure].fault].possible.clone();
-        let injectable = possible.into_iter().fold(Expr::in_state(state), Expr::and);
+        let injectable = self.possible(entry).cloned().into_iter().fold(Expr::in_state(state), Expr::and);
         let condition = match (demand, self.rule(failure)) {
             (Demand::Enters, _) => return model.entering(state).map_or(Target::Node(always), Target::Took),
             (Demand::Rests, _) => Expr::in_state(state),

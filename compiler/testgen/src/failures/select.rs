@@ -131,7 +131,7 @@ impl Selector<'_, '_> {
             }
             let is_ideal = match &*self.attempt(pair) {
                 Attempt::Woven(_) if self.interp.mitigated().is_none() => {
-                    self.loom.comes_to_light(&self.interp, pair, false)
+                    self.loom.comes_to_light(&self.interp, pair)
                 }
                 Attempt::Woven(strike) => {
                     tries += 1;
@@ -238,7 +238,7 @@ impl Selector<'_, '_> {
                         .extend(choice.tests.iter().map(|id| (id.clone(), clock)));
                 }
             } else if shown.get(&failure) != Some(&true) {
-                shown.insert(failure, self.loom.comes_to_light(&self.interp, pair, false));
+                shown.insert(failure, self.loom.comes_to_light(&self.interp, pair));
             }
             selection.chosen.push(choice);
         }

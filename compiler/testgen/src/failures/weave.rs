@@ -1,7 +1,7 @@
 //! One failure at one position: whether it can strike there, and the tests that come of it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use faultweave_model::interp::{Config, Interpreter, Move, Output, Phase};
 use faultweave_model::ir::*;
@@ -12,6 +12,13 @@ use rustc_hash::FxHashSet;
 
 use super::paths::{Path, is_over};
 use super::{Loom, Pair, Position, Selection, Step, missed};
+use crate::STEP_BYTES;
+
+/// How much memory the waypoints may take, unless the behavioural tests take more.
+const WAYPOINT_BYTES: usize = 64 << 20;
+
+/// A point in a faulty run: its failure and position, whether detection is looked for, and its configuration.
+pub type Waypoint = (Pair, bool, Config);
 
 /// What comes of a failure at a position.
 pub enum Attempt {
@@ -98,10 +105,12 @@ impl<'a> Loom<'a> {
             return Arc::clone(known);
         }
         let is_latent = interp.mitigated().is_some_and(|(failure, _)| failure.detected.is_some());
-        let attempt = match self.limits.check() {
+        let is_noticed =
+            self.limits.check().and_then(|()| Ok(!is_latent || self.follow(interp, pair, true)?));
+        let attempt = match is_noticed {
             Err(doubt) => Attempt::Unknown(doubt),
-            Ok(()) if is_latent && !self.comes_to_light(interp, pair, true) => Attempt::Inapplicable,
-            Ok(()) => self.strike(interp, pair, self.before(pair)),
+            Ok(false) => Attempt::Inapplicable,
+            Ok(true) => self.strike(interp, pair, self.before(pair)),
         };
         Arc::clone(self.tried.entry(pair).or_insert(attempt.into()))
     }
@@ -159,43 +168,55 @@ impl<'a> Loom<'a> {
         let positions: indexmap::IndexSet<_> =
             states.flat_map(|entry| self.candidates(failure, entry.state)).collect();
         let plain = self.plain.clone();
-        positions.into_iter().any(|position| self.comes_to_light(&plain, (failure, position), false))
+        positions.into_iter().any(|position| self.comes_to_light(&plain, (failure, position)))
+    }
+
+    /// Whether the fault is seen to change an output of the behavioural test from the pair's position on.
+    pub(super) fn comes_to_light(&mut self, interp: &Interpreter<'_>, pair: Pair) -> bool {
+        self.follow(interp, pair, false) == Ok(true)
     }
 
     /// Follows the behavioural test with the fault injected, until it is `detected` or else changes an output.
     ///
     /// A dormant fault gives the same run from one position as from the next, so runs that were followed are remembered.
-    pub(super) fn comes_to_light(
+    fn follow(
         &mut self,
         interp: &Interpreter<'_>,
         pair @ (failure, position): Pair,
         detected: bool,
-    ) -> bool {
+    ) -> Result<bool, Doubt> {
+        if self.followed.len() > self.positions().max(WAYPOINT_BYTES / self.position_bytes) {
+            self.followed.clear();
+        }
         let test = &self.tests[position.test];
         let inject = (Move::Inject(self.model.failures[failure].fault), Vec::new());
         let nominal = test.steps.iter().zip(&test.records).map(|(step, record)| (step, &record.outputs[..]));
         let steps = [(&inject, &[][..])].into_iter().chain(nominal.skip(position.at + 1));
         let (mut config, mut trail, mut found) = (self.before(pair), Vec::new(), false);
         for (at, ((action, choices), expected)) in (position.at..).zip(steps) {
-            let outcome = self.alphabet.outcomes(interp, &config, action, choices).items.into_iter().next();
-            let Some(outcome) = outcome.filter(|_| self.limits.check().is_ok()) else { break };
+            self.limits.check()?;
+            let sample = self.alphabet.outcomes(interp, &config, action, choices);
+            let outcome = match sample.items.into_iter().next() {
+                Some(outcome) => outcome,
+                None if sample.is_whole => break,
+                None => return Err(Doubt::TooWide),
+            };
             let Ok(next) = outcome.end else { break };
             let same = |(a, b): (&Output, &Output)| (a.event, &a.args) == (b.event, &b.args);
             let outputs = &outcome.record.outputs;
             let differs = outputs.len() != expected.len() || !outputs.iter().zip(expected).all(same);
             found = if detected { next.phase != Phase::Undetected } else { differs };
             config = Config { checkpoint: None, ..next };
-            let mut hasher = DefaultHasher::new();
-            (failure, detected, position.test, at, &config).hash(&mut hasher);
-            let known = self.followed.get(&hasher.finish()).copied();
+            let waypoint = ((failure, Position { at, ..position }), detected, config.clone());
+            let known = self.followed.get(&waypoint).copied();
             if found || known.is_some() {
                 found |= known == Some(true);
                 break;
             }
-            trail.push(hasher.finish());
+            trail.push(waypoint);
         }
-        self.followed.extend(trail.into_iter().map(|fingerprint| (fingerprint, found)));
-        found
+        self.followed.extend(trail.into_iter().map(|waypoint| (waypoint, found)));
+        Ok(found)
     }
 
     /// How many tests a pair has.
@@ -209,10 +230,15 @@ impl<'a> Loom<'a> {
 
     /// Adds the tests of the selected pairs. A goal whose tests cannot all be made becomes unknown.
     pub(super) fn weave_all(&self, selection: &Selection, suite: &mut Suite) {
-        let chosen: Vec<_> = selection.chosen.iter().collect();
+        let (chosen, woven) = (Vec::from_iter(&selection.chosen), AtomicUsize::new(0));
+        // Whether the tests may have so many more steps.
+        let admit = &|steps: usize| {
+            let total = woven.fetch_add(steps, Ordering::Relaxed) + steps;
+            self.limits.check().and(self.limits.allow(total.saturating_mul(STEP_BYTES)))
+        };
         let runs = chosen.par_chunk_by(|a, b| a.pair.0 == b.pair.0).flat_map_iter(|group| {
             let interp = self.plain.for_failure(Some(group[0].pair.0));
-            group.iter().map(move |choice| self.weave(&interp, choice.pair))
+            group.iter().map(move |choice| self.weave(&interp, choice.pair, admit))
         });
         let mut lacking = FxHashSet::default();
         for (choice, runs) in chosen.iter().zip(runs.collect::<Vec<_>>()) {
@@ -225,7 +251,7 @@ impl<'a> Loom<'a> {
                 |(id, run)| Test { id, failure: failure.clone(), covers: covers.clone(), run, origin: None };
             suite.tests.extend(choice.tests.iter().cloned().zip(runs).map(test));
         }
-        let why = self.limits.check().map_or_else(
+        let why = admit(0).map_or_else(
             |doubt| doubt.to_string(),
             |()| "the failure could not be made to strike again after a retry".into(),
         );
@@ -234,8 +260,13 @@ impl<'a> Loom<'a> {
         }
     }
 
-    fn weave(&self, interp: &Interpreter<'_>, pair @ (failure, position): Pair) -> Vec<Run> {
-        let Attempt::Woven(strike) = &*self.tried[&pair] else { return Vec::new() };
+    fn weave(
+        &self,
+        interp: &Interpreter<'_>,
+        pair @ (failure, position): Pair,
+        admit: &impl Fn(usize) -> Result<(), Doubt>,
+    ) -> Vec<Run> {
+        let (Attempt::Woven(strike), Ok(())) = (&*self.tried[&pair], admit(0)) else { return Vec::new() };
         let test = &self.tests[position.test];
         let mut start = Draft { interp, config: self.before(pair), run: Run::default() };
         for ((action, _), record) in test.steps.iter().zip(&test.records).take(position.at + 1) {
@@ -245,7 +276,7 @@ impl<'a> Loom<'a> {
         for (number, path) in strike.paths.iter().enumerate() {
             let mut struck = start.struck(strike, path);
             for round in 1..=self.rounds(failure) {
-                let Some(mut draft) = struck.take().filter(|_| self.limits.check().is_ok()) else { break };
+                let Some(mut draft) = struck.take() else { break };
                 if self.go_on(&mut draft, failure).is_some() {
                     for (at, step) in test.steps.iter().enumerate().skip(strike.onward + 1) {
                         if draft.make(step).is_none() {
@@ -256,6 +287,9 @@ impl<'a> Loom<'a> {
                                 draft.struck(strike, path).or_else(|| self.strike_anew(&draft, pair, number));
                         }
                     }
+                }
+                if admit(draft.run.steps.len()).is_err() {
+                    return runs;
                 }
                 runs.push(self.finish(draft.run));
             }

@@ -4,7 +4,7 @@
 use std::ops::ControlFlow;
 
 use faultweave_model::interp::{Config, Interpreter, Memory, Move, Outcome, Stop, Trace};
-use faultweave_model::ir::{EventKind, FaultId, Gate, Value};
+use faultweave_model::ir::{FaultId, Gate, Value};
 use faultweave_search::{Answer, Doubt, Limits};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -38,7 +38,7 @@ impl Lockstep<'_> {
         let is_start = from.is_none();
         let (ours, theirs) = from.unwrap_or_else(|| (self.spec.blank(), self.mutant.blank()));
         let forgets = self.observers_are_independent();
-        let pair_bytes = 1024 + 64 * (ours.vars.len() + ours.clocks.len() + ours.nodes.len());
+        let mut bytes = 0;
         let mut pairs = IndexMap::<Pair, Origin, FxBuildHasher>::default();
         // The pair before the start is no pair after it, even if the start changes nothing.
         let mut root = Some((ours, theirs, Vec::new()));
@@ -47,48 +47,49 @@ impl Lockstep<'_> {
             else {
                 break;
             };
-            if let Err(doubt) = self.limits.check().and(self.limits.allow(pairs.len() * pair_bytes)) {
-                return Answer::Unknown(doubt.into());
-            }
+
             for action in if is_start && at == 0 { &[Move::Start][..] } else { &moves } {
                 let Some(used) = action.faults_after(&used, self.max_faults) else { continue };
                 let mut ways = 0;
                 let end = self.spec.each_outcome(&ours, action, |outcome, _| {
                     ways += 1;
-                    if *steps == 0 || ways > MAX_WAYS {
-                        doubt = Some(Doubt::TooWide);
-                        return ControlFlow::Break(None);
+                    match self.limits.check().and(self.limits.allow(bytes)) {
+                        Err(limit) => return ControlFlow::Break(Err(limit)),
+                        Ok(()) if *steps == 0 => return ControlFlow::Break(Err(Doubt::Budget)),
+                        Ok(()) if ways > MAX_WAYS => return ControlFlow::Break(Err(Doubt::TooWide)),
+                        Ok(()) => {}
                     }
                     *steps = steps.saturating_sub(1 + outcome.record.taken.len() as u64 / 4);
                     let choices = outcome.choices();
                     let mut next = match outcome.end {
                         Ok(next) => next,
-                        Err(stop) => {
-                            doubt =
-                                doubt.take().or((stop == Stop::TooMuchWork).then_some(Doubt::TooMuchWork));
-                            return ControlFlow::Continue(());
-                        }
+                        Err(Stop::TooMuchWork) => return ControlFlow::Break(Err(Doubt::TooMuchWork)),
+                        Err(_) => return ControlFlow::Continue(()),
                     };
                     match react(self.mutant, &theirs, action, &choices, &outcome.record.outputs) {
-                        Reaction::Killed => return ControlFlow::Break(Some(choices)),
+                        Reaction::Killed => return ControlFlow::Break(Ok(choices)),
                         Reaction::Alike(Outcome { end: Ok(other), .. }) => {
                             if forgets {
                                 next.nodes.raw.fill(Memory::default());
                             }
-                            pairs
-                                .entry((next, other, used.clone()))
-                                .or_insert((at, (action.clone(), choices)));
+                            pairs.entry((next, other, used.clone())).or_insert_with_key(
+                                |(ours, theirs, _)| {
+                                    bytes += 2 * (ours.bytes() + theirs.bytes());
+                                    (at, (action.clone(), choices))
+                                },
+                            );
                         }
-                        _ => doubt = Some(Doubt::TooMuchWork),
+                        _ => return ControlFlow::Break(Err(Doubt::TooMuchWork)),
                     }
                     ControlFlow::Continue(())
                 });
                 match end {
-                    ControlFlow::Break(Some(choices)) => {
+                    ControlFlow::Break(Ok(choices)) => {
                         return Answer::Reached(way(&pairs, at, (action.clone(), choices)));
                     }
-                    ControlFlow::Break(None) if *steps == 0 => return Answer::Unknown(Doubt::Budget.into()),
-                    _ => {}
+                    ControlFlow::Break(Err(Doubt::TooWide)) => doubt = Some(Doubt::TooWide),
+                    ControlFlow::Break(Err(limit)) => return Answer::Unknown(limit.into()),
+                    ControlFlow::Continue(()) => {}
                 }
             }
         }
@@ -97,18 +98,9 @@ impl Lockstep<'_> {
 
     /// The moves to try, and a doubt if they are not all.
     fn moves(&self) -> (Vec<Move>, Option<Doubt>) {
-        let (model, mut moves, mut doubt) = (self.spec.model, Vec::new(), None);
-        for (id, event) in model.events.iter_enumerated() {
-            if let EventKind::Input { .. } = event.kind {
-                let mut lists = event.argument_lists();
-                moves.extend(lists.by_ref().take(MAX_WAYS).map(|args| Move::Input(id, args)));
-                doubt = doubt.or(lists.next().map(|_| Doubt::TooWide));
-            }
-        }
-        moves.extend(model.channels.indices().map(Move::Deliver));
-        moves.extend(self.spec.is_timed().then_some(Move::Tick));
-        moves.extend(self.faults.iter().flat_map(|&fault| [Move::Inject(fault), Move::Clear(fault)]));
-        (moves, doubt)
+        let (mut moves, are_all) = self.spec.model.first_moves(MAX_WAYS, self.faults);
+        moves.retain(|action| *action != Move::Tick || self.spec.is_timed());
+        (moves, (!are_all).then_some(Doubt::TooWide))
     }
 
     /// Observers matter only by failing, which their memory has no part in unless a condition reads one.

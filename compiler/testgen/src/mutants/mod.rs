@@ -206,7 +206,10 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
             Fate::Excluded(reason) => (Status::Excluded, Some(reason)),
             Fate::Open(unknown)
                 if is_default
-                    && !matches!(unknown.doubt, Doubt::Time | Doubt::Memory | Doubt::Interrupted) =>
+                    && !matches!(
+                        unknown.doubt,
+                        Doubt::Time | Doubt::Memory | Doubt::Interrupted | Doubt::Disagreement
+                    ) =>
             {
                 (Status::Excluded, Some(UNDECIDED.into()))
             }

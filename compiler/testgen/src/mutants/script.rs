@@ -11,6 +11,9 @@ use rustc_hash::FxHashSet;
 
 use super::Mutant;
 
+/// How many steps a mutant may make one at a time within a wait that the spec makes in one go.
+const MAX_LAG: usize = 1 << 20;
+
 /// How a mutant does in a step.
 #[expect(clippy::large_enum_variant, reason = "the large variant is the usual one, and is never stored")]
 pub enum Reaction {
@@ -94,8 +97,11 @@ impl Script {
     /// Plays it to a mutant, and counts the steps and transitions that this takes in `steps`.
     pub fn play(&self, mutant: &Interpreter<'_>, steps: &mut u64) -> Ending {
         let (mut config, mut done) = (mutant.blank(), 0);
+        let mut allowed = self.beats.len() + MAX_LAG;
         for (end, expected) in &self.beats {
             while done < *end {
+                let Some(left) = allowed.checked_sub(1) else { return Ending::Unclear };
+                allowed = left;
                 let (action, choices) = &self.trace.steps[done];
                 done += 1;
                 *steps += 1;

@@ -159,8 +159,11 @@ impl<'a> Trial<'a> {
         scripts: impl IntoIterator<Item = usize>,
     ) -> (Option<Fate>, u64) {
         let mut played = 0;
-        let mut relevant = scripts.into_iter().filter(|&it| self.scripts[it].may_kill(&self.mutants[at]));
-        let fate = relevant.find_map(|script| match self.scripts[script].play(mutant, &mut played) {
+        let relevant = scripts.into_iter().filter(|&it| self.scripts[it].may_kill(&self.mutants[at]));
+        let fate = relevant.take_while(|_| self.ground.limits.check().is_ok()).find_map(|script| match self
+            .scripts[script]
+            .play(mutant, &mut played)
+        {
             Ending::Killed(steps) => Some(Fate::Killed { script, steps }),
             _ => None,
         });
@@ -284,17 +287,21 @@ impl<'a> Trial<'a> {
 
     /// A short run, cut from a random walk, that kills mutant number `at`. It adds to `work`.
     fn try_walks(&self, at: usize, mutant: &Interpreter<'_>, work: &mut u64) -> Option<Trace> {
-        let (spec, mut steps) = (&self.ground.spec, 0);
+        let (ground, mut steps) = (&self.ground, 0);
         let faults = if self.rules.max_faults == Some(0) { &[][..] } else { &self.usable };
-        let all = self.walks.get_or_init(|| walks::walks(spec, faults));
-        let killing = all.iter().filter(|walk| walk.may_kill(&self.mutants[at])).find_map(|walk| {
+        let all = self
+            .walks
+            .get_or_init(|| walks::walks(ground, faults))
+            .iter()
+            .take_while(|_| ground.limits.check().is_ok());
+        let killing = all.filter(|walk| walk.may_kill(&self.mutants[at])).find_map(|walk| {
             if let Ending::Killed(needed) = walk.play(mutant, &mut steps) {
                 Some(walk.beginning(needed))
             } else {
                 None
             }
         });
-        let shortened = killing.map(|trace| walks::shorten(spec, mutant, trace, &mut steps));
+        let shortened = killing.map(|trace| walks::shorten(ground, mutant, trace, &mut steps));
         *work += steps * self.ground.step_work;
         shortened
     }
@@ -328,7 +335,7 @@ impl<'a> Trial<'a> {
     /// Hands the mutants of each run that was found over to the others, if those kill them all.
     pub fn consolidate(&mut self) {
         let mut kept = Vec::from_iter(self.given..self.scripts.len());
-        for needless in kept.clone() {
+        for needless in kept.clone().into_iter().take_while(|_| self.ground.limits.check().is_ok()) {
             let others = || kept.iter().copied().filter(|&other| other != needless);
             let victims = (0..self.fates.len())
                 .filter(|&at| matches!(self.fates[at], Fate::Killed { script, .. } if script == needless));

@@ -201,3 +201,85 @@ fn a_goal_that_needs_several_tests_is_not_covered_by_some_of_them() {
     let suite = generate(&model, &options, &Limits::default());
     assert_eq!((suite.tests.len(), suite.goals[0].status), (1, Status::Excluded));
 }
+
+#[test]
+fn a_message_counts_only_for_the_machine_that_sent_it() {
+    let text = |receiver: &str, fault: &str| {
+        format!(
+            "input go  message hi(n: 0..1)
+             machine A {{ initial state S {{ on go {{ send hi(0) }} }} }}
+             machine B {{ initial state S {{ on go {{ send hi(1) }} }} }}
+             machine C {{ initial state S {{ on hi(n) if any(k in 0..0: n == k) {receiver} }} state T }}
+             {fault}"
+        )
+    };
+    for criterion in [Criterion::MessageEdges, Criterion::MessagePaths] {
+        assert_eq!(goals(&text("|| true { }", ""), criterion), "A>hi>C B>hi>C");
+        assert_eq!(goals(&text("|| true -> T", ""), criterion), "A>hi>C !B>hi>C");
+        assert_eq!(goals(&text("{ }", "fault f permanent { send hi(0) }"), criterion), "A>hi>C !B>hi>C");
+        let garbled = "fault f permanent { corrupt hi = (count(k in 0..3: k > 9)) }";
+        assert_eq!(goals(&text("{ }", garbled), criterion), "A>hi>C B>hi>C");
+    }
+}
+
+#[test]
+fn what_a_criterion_does_not_list_is_an_unknown_goal() {
+    let chain = String::from_iter((1..70).map(|at| format!("state S{at} {{ on go -> S{} }}", at + 1)));
+    let long = format!(
+        "input go  output show(v: 0..1)
+         machine M {{ var x: 0..1 = 0
+           initial state S0 {{ on go -> S1 {{ x = 1 }} }} {chain} state S70 {{ on go {{ send show(x) }} }} }}"
+    );
+    assert_eq!(goals(&long, Criterion::DuPaths), "!M.x:?");
+
+    let wide = |size: &str| format!("input go(a: {size})  machine M {{ initial state S {{ on go {{ }} }} }}");
+    assert_eq!(goals(&wide("[[bool; 256]; 256]"), Criterion::Classes), "!go:?");
+    assert!(goals(&wide("[7..7; 17]"), Criterion::Classes).ends_with(" go(a[15]=7,a[16]=7)"));
+}
+
+#[test]
+fn causes_beyond_a_limit_on_faults_are_an_excluded_goal() {
+    let model = compile("fault a permanent  fault b permanent  hazard H = active(a) && active(b)");
+    let options = Options { criteria: vec![Criterion::Causes], max_faults: Some(1), ..Options::default() };
+    let goals = generate(&model, &options, &Limits::default()).goals;
+    assert_eq!(
+        Vec::from_iter(goals.iter().map(|it| (&*it.id, it.status))),
+        [("cause:H:?", Status::Excluded)]
+    );
+}
+
+#[test]
+fn an_observer_that_could_fail_makes_no_goal_infeasible() {
+    let model = compile(
+        "input go
+         machine P { var x: 0..3 = 0  signal s: 0..3 = x  signal high: bool = s > 2  initial state S }
+         machine M { initial state A { t: on go if active(f) { } } }
+         fault f permanent { override P.s = nominal - 1 }",
+    );
+    let options =
+        Options { criteria: vec![Criterion::Transitions, Criterion::Boundaries], ..Options::default() };
+    assert_eq!(generate(&model, &options, &Limits::default()).goals[0].status, Status::Covered);
+
+    let status = |condition: &str| {
+        let text = format!(
+            "input up  machine M {{ var x: 0..3 clamp = 0  initial state S {{ on up {{ x += 1 }} }} }}
+             fault f permanent while {condition}  failures T {{ failure F {{ fault: f  applies: M.S }} }}"
+        );
+        suite(&text, Criterion::Failures).goals[0].status
+    };
+    assert_eq!(status("6 / M.x == 2"), Status::Unknown);
+    assert_eq!(status("6 / (M.x + 1) == 2"), Status::Covered);
+    assert_eq!(status("6 / (M.x + 1) == 4"), Status::Infeasible);
+}
+
+#[test]
+fn a_suite_is_not_called_complete_where_an_output_may_be_late() {
+    let text = |tolerance: &str| {
+        format!(
+            "tick 1s  input go  output beep {tolerance}  machine M {{ initial state S {{ on go {{ send beep }} }} }}"
+        )
+    };
+    let [strict, tolerant] = ["", "within 1s"].map(|tolerance| suite(&text(tolerance), Criterion::Complete));
+    assert_eq!([strict.goals[0].status, tolerant.goals[0].status], [Status::Covered, Status::Excluded]);
+    assert_eq!(strict.tests[0].run, tolerant.tests[0].run);
+}

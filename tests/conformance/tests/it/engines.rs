@@ -272,3 +272,22 @@ fn at_the_edges_of_arithmetic() {
         assert_eq!(values, Vec::from_iter(oracle.configs.iter().flatten().map(|config| config.vars.clone())));
     }
 }
+
+#[test]
+fn where_steps_go_round_for_ever_or_only_for_long() {
+    for round in ["when", "on again if"] {
+        for (next, end) in [("(n + 1) % 50", 49), ("(n + 1) % 50", 50), ("n < 90 ? n + 1 : 70", 99)] {
+            let text = format!(
+                "input go  message again
+                 machine M {{ var n: 0..99 = 0
+                   initial state A {{ on go -> B {{ send again }} }}
+                   state B {{ {round} n == {end} -> C  {round} true {{ n = {next}  send again }} }}
+                   state C }}
+                 machine W {{ var odd: bool = false  initial state S {{ when odd != (M.n % 2 == 1) {{ odd = !odd }} }} }}"
+            );
+            let mut tally = Tally::default();
+            compare(&text, compile(&text), &mut tally);
+            assert!(tally.compared > 0);
+        }
+    }
+}

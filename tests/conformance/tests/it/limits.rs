@@ -1,12 +1,13 @@
 //! A limit gives "unknown" and what was found, and the number of threads changes nothing.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use faultweave_conformance::{Case, compile};
 use faultweave_model::suite::Status;
 use faultweave_safety::causes::causes;
 use faultweave_safety::verify::{Options, Verdict, verify};
-use faultweave_search::{Doubt, Limits};
+use faultweave_search::{Answer, Doubt, Limits, Query, Scope, Searcher, Target};
 use faultweave_testgen::generate;
 
 /// Too many states to list, and multiplication keeps their diagrams large.
@@ -88,4 +89,69 @@ fn any_number_of_threads_gives_the_same_results() {
         })
     });
     assert!(results[0] == results[1] && results[0] == results[2]);
+}
+
+/// Why it is not known whether the one transition of a machine is ever taken in a step that settles.
+fn doubt(declarations: &str, transition: &str, limits: &Limits) -> Doubt {
+    let model = compile(&format!(
+        "input go  {declarations}
+         machine M {{ var a: [0..9; 60000] = [0; 60000]  initial state S {{ {transition} }} }}"
+    ));
+    let target = Target::Took(model.transitions.indices().collect());
+    match Searcher::new(&model, vec![target], Scope::fault_free(), limits).reach(&Query::about([0])).remove(0)
+    {
+        Answer::Unknown(unknown) => unknown.doubt,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn the_work_and_the_memory_of_one_step_are_bounded() {
+    for body in ["let b = a", "send big(a)", "let n = choose(0..0)"] {
+        let transition = format!("on go {{ for i in 0..1_000_000_000_000 {{ {body} }} }}");
+        let found = doubt("output big(a: [0..9; 60000])", &transition, &Limits::default());
+        assert_eq!(found, Doubt::TooMuchWork, "{body}");
+    }
+    let channel = "channel c(60000)  message big(a: [0..9; 60000]) via c";
+    assert!(matches!(doubt(channel, "on go { send big(a) }", &Limits::default()), Doubt::TooMany(..)));
+}
+
+#[test]
+fn the_limits_are_looked_at_between_the_steps_out_of_one_state() {
+    let model = compile(
+        "input go  machine M { var x: 0..999_999 = 0  initial state S { on go { x = choose(1..999_999) } } }
+         hazard H = M.x == 999_999",
+    );
+    let reach = |limits: &Limits| {
+        let scope = Scope { engines: faultweave_search::Engines::Explicit, ..Scope::fault_free() };
+        Searcher::new(&model, vec![Target::Node(model.hazards[0].node)], scope, limits)
+            .reach(&Query::about([0]))
+    };
+    let asked = AtomicUsize::new(0);
+    let impatient = Limits {
+        interrupted: Arc::new(move || asked.fetch_add(1, Ordering::Relaxed) > 50),
+        ..Limits::default()
+    };
+    assert_eq!(
+        [reach(&impatient), reach(&Limits { bytes: 1 << 20, ..Limits::default() })].map(|answers| {
+            match &answers[0] {
+                Answer::Unknown(unknown) => Some(unknown.doubt.clone()),
+                _ => None,
+            }
+        }),
+        [Some(Doubt::Interrupted), Some(Doubt::Memory)]
+    );
+}
+
+#[test]
+fn a_formula_with_too_many_ways_is_unknown() {
+    let terms = Vec::from_iter((0..30).map(|at| format!("next(M.x == {at}) && next(M.x != {at} + 50)")));
+    let model = compile(&format!(
+        "machine M {{ var x: 0..99 = 0  initial final state S }}  property P = {}",
+        terms.join(" || ")
+    ));
+    let report = verify(&model, &Options::default(), &Limits::default());
+    assert!(
+        matches!(&report.checks[0].verdict, Verdict::Unknown(it) if matches!(it.doubt, Doubt::TooMany(..)))
+    );
 }

@@ -5,7 +5,7 @@ use faultweave_generator::{Feature, Options as Features, spec};
 use faultweave_model::interp::{Config, Interpreter, Move};
 use faultweave_model::ir::{LogicOp, Ltl, Model};
 use faultweave_safety::verify::{Options, Report, Verdict, verify};
-use faultweave_search::Limits;
+use faultweave_search::{Doubt, Limits};
 
 /// A run that repeats its steps from number `start` on, as each move and the configuration after it.
 struct Lasso<'a> {
@@ -122,6 +122,12 @@ fn verdicts_agree_with_a_naive_evaluation_of_looping_runs() {
                     );
                     lassos += 1;
                 }),
+                Verdict::Unknown(it) if it.doubt == Doubt::Masked => {
+                    assert!(
+                        oracle.shortest(!0, Some(faults as u32), |step| step.to.is_none()).is_some(),
+                        "{text}"
+                    )
+                }
                 other => panic!("{other:?}\n{text}"),
             }
         }
@@ -208,4 +214,20 @@ fn dead_parts_and_empty_responses_are_warnings() {
         Vec::from_iter(report.warnings.iter().map(|it| &it.id)),
         ["vacuous:R", "unreached:state:M.C", "unreached:transition:M.A#2"]
     );
+}
+
+#[test]
+fn a_property_does_not_hold_for_lack_of_endless_runs() {
+    let check = |stuck: &str, formula: &str| {
+        let model = compile(&format!(
+            "tick 1s  input go  input crash
+             machine M {{ var x: 0..1 = 1
+               initial state A {{ on go -> B  on crash {{ x += 1 }} }}  state B {{ {stuck} }} }}
+             property P = {formula}"
+        ));
+        verdict(&verify(&model, &Options::default(), &Limits::default()), "property:P").clone()
+    };
+    assert_eq!(check("every 1s { x += 1 }", "always(M is A)"), Verdict::Unknown(Doubt::Masked.into()));
+    assert!(matches!(check("", "always(M is A)"), Verdict::Violated(_)));
+    assert_eq!(check("", "always(M is B => next(M is B))"), Verdict::Holds);
 }

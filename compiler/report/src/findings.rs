@@ -144,9 +144,8 @@ impl Evidence<'_> {
             ))
         });
         let open = self.testing.suite.goals.iter().filter(|goal| goal.status == Status::Unknown).count();
-        let goals = (open > 0).then(|| {
-            format!("the search ended before it had settled {} of the suite", counted(open, "goal"))
-        });
+        let goals = (open > 0)
+            .then(|| format!("it is not known what becomes of {} of the suite", counted(open, "goal")));
         checks.chain(causes).chain(errors).chain(trees).chain(goals).collect()
     }
 

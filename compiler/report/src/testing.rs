@@ -7,7 +7,7 @@ use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::TransitionId;
 use faultweave_model::suite::results::{Results, TestResult, Verdict};
-use faultweave_model::suite::{Suite, Test};
+use faultweave_model::suite::{Status, Suite, Test};
 
 /// One test with all that is known of it.
 pub struct Case<'a> {
@@ -53,9 +53,23 @@ impl Case<'_> {
 }
 
 impl Testing {
-    /// Joins a suite of `tested` with the results of running it. A result of any other test is refused, since it
-    /// would be taken for evidence about this spec.
-    pub fn new(tested: &Model, suite: Suite, results: Option<Results>) -> Result<Testing, String> {
+    /// Joins a suite of `spec`, whose tests are runs of `tested`, with the results of running it. A result of any
+    /// other test is refused, since it would be taken for evidence about this spec.
+    pub fn new(
+        spec: &Model,
+        tested: &Model,
+        mut suite: Suite,
+        results: Option<Results>,
+    ) -> Result<Testing, String> {
+        // Its tests are replayed, but nothing shows that what it says of its goals is still so.
+        if suite.model_hash != Some(spec.hash()) {
+            let reason =
+                "the suite was not made from the spec as it is now; `faultweave tests --keep` renews it";
+            for goal in &mut suite.goals {
+                (goal.status, goal.reason) = (Status::Unknown, Some(reason.into()));
+            }
+        }
+        suite.warnings.extend(suite.shard.iter().map(|it| format!("the suite is only shard {}", it.shard)));
         let plain = Interpreter::new(tested);
         let takes = suite.tests.iter().map(|test| {
             let disagrees = |problem| format!("the spec disagrees with test `{}` {problem}", test.id);

@@ -49,9 +49,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let (interp, stdin) = (Interpreter::new(&model), std::io::stdin());
     let attended = stdin.is_terminal() && args.random.is_none();
-    let mut lines = stdin.lock().lines();
-    let mut console =
-        Console { read: &mut || lines.next()?.ok(), write: &|text| Output::default().text(text), attended };
+    let mut lines = stdin.lock().split(b'\n');
+    let mut read = || Some(String::from_utf8_lossy(&lines.next()?.ok()?).into_owned());
+    let mut console = Console { read: &mut read, write: &|text| Output::default().text(text), attended };
     let mut session = Session::new(&interp, args.seed, args.with_faults);
 
     match (&args.load, args.random) {

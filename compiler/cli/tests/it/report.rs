@@ -4,6 +4,7 @@ use faultweave_model::suite::Suite;
 use serde_json::json;
 
 use crate::faultweave;
+use crate::folder::Folder;
 
 const SPEC: &str = r#"input press  output lit
 requirement Lights "=1+1 </script> \"q\" | `x`"
@@ -101,4 +102,14 @@ fn the_files_that_were_read_are_not_replaced() {
     for (status, _, error) in [report(SPEC, "pass", "--results r.json --format html -o r.json"), diff] {
         assert!(status == 2 && error.contains("is an input of this command"), "{error}");
     }
+}
+
+#[test]
+fn a_goal_is_not_called_infeasible_on_the_word_of_an_older_suite() {
+    let folder = Folder::with(&[("s.weave", SPEC)]);
+    folder.faultweave("tests s.weave --cover transitions -o suite.json").expect(0);
+    folder.faultweave("report s.weave --suite suite.json").expect(0).says("<td>infeasible</td>");
+    folder.write("s.weave", SPEC.replace("if M is A", "if M is B"));
+    let page = folder.faultweave("report s.weave --suite suite.json").expect(3).out;
+    assert!(!page.contains("<td>infeasible</td>") && page.contains("not made from the spec as it is now"));
 }

@@ -66,7 +66,7 @@ impl Snapshot {
         let copies = Copies { snapshot: self, system, edits };
         let mut db = Database::default();
         let entry = db.open(self.path(system.entry(&self.db)), &copies);
-        let system = System::new(&db, entry, Vec::new());
+        let system = System::new(&db, entry, system.settings(&self.db).clone());
         (db, system)
     }
 }

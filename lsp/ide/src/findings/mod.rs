@@ -2,7 +2,7 @@
 //!
 //! A [`Search`] owns a model, so it holds up no edit. It runs the [`PASSES`] in turn, and each adds to the
 //! [`Findings`]: remarks to mark in the text, lenses that open a report, and notes for hover. To show something
-//! new, write a pass and list it there. Findings are shown only while the text is the one that was searched.
+//! new, write a pass and list it there. Findings are shown only while the text and the settings are those that were searched.
 
 mod causes;
 mod dead;
@@ -65,6 +65,8 @@ pub struct Findings {
     pub(crate) system: System,
     /// The system's files as they were searched, in the model's order.
     sources: Vec<(File, Parse)>,
+    /// The constants that its project set then.
+    settings: Vec<(String, String)>,
     is_complete: bool,
     pub(crate) remarks: Vec<Diagnostic>,
     lenses: Vec<Lens>,
@@ -101,7 +103,8 @@ impl Snapshot {
             });
             let sources = files(db, system).iter().map(|&it| (it, it.parse(db).clone())).collect();
             let (remarks, lenses, notes) = Default::default();
-            let findings = Findings { system, sources, is_complete: false, remarks, lenses, notes };
+            let settings = system.settings(db).clone();
+            let findings = Findings { system, sources, settings, is_complete: false, remarks, lenses, notes };
             Some(Search { model, mitigations_command, findings })
         };
         let is_due = |&it: &System| self.findings_of(it).is_none_or(|it| !it.is_complete);
@@ -110,7 +113,7 @@ impl Snapshot {
 
     /// What has been found for a system as it is now.
     pub(crate) fn findings_of(&self, system: System) -> Option<&Findings> {
-        let findings = self.findings.get(&system)?;
+        let findings = self.findings.get(&system).filter(|it| it.settings == *system.settings(&self.db))?;
         let now = files(&self.db, system).iter().map(|&file| (file, self.text(file)));
         let is_readable = files(&self.db, system).iter().all(|it| it.unreadable(&self.db).is_none());
         (is_readable && now.eq(findings.sources.iter().map(|(file, it)| (*file, it.text()))))

@@ -155,3 +155,14 @@ fn either_fix_settles_a_missing_requirement() {
         }
     }
 }
+
+#[test]
+fn findings_go_when_the_project_sets_another_constant() {
+    let mut fixture = searched("const N = 1  machine M { initial final state S }  invariant Small = N < 5");
+    assert_eq!(fixture.lenses(), ["main 'Small': holds"]);
+    let project = "[[spec]]\nfile = 'main.weave'\nset.N = 7";
+    fixture.disk.lock().unwrap().insert(crate::path("faultweave.toml"), project.into());
+    fixture.workspace.load_projects();
+    assert_eq!(fixture.lenses(), ["main 'Small': searching…"]);
+    assert_eq!(fixture.searched(Options::default()).lenses(), ["main 'Small': violated: show the run"]);
+}

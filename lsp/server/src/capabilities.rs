@@ -1,8 +1,8 @@
 //! What the server offers, and what the client has agreed to.
 
+use lsp_types::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tower_lsp::lsp_types::*;
 
 use crate::convert::{TOKEN_MODIFIERS, TOKEN_TYPES};
 use crate::positions::Encoding;
@@ -60,12 +60,12 @@ impl Agreement {
         })
     }
 
-    pub fn offer(&self) -> Result<ServerCapabilities, serde_json::Error> {
+    pub fn offer(&self) -> Value {
         let moves = json!({ "filters": [
             { "scheme": "file", "pattern": { "glob": "**/*.weave", "matches": "file" } },
             { "scheme": "file", "pattern": { "glob": "**", "matches": "folder" } },
         ] });
-        serde_json::from_value(json!({
+        json!({
             "positionEncoding": if self.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
             "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true },
             "completionProvider": { "triggerCharacters": [".", " ", "\"", "/"] },
@@ -92,7 +92,7 @@ impl Agreement {
                 "workspaceFolders": { "supported": true, "changeNotifications": true },
                 "fileOperations": { "willRename": moves, "didRename": moves },
             },
-        }))
+        })
     }
 }
 

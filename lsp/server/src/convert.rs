@@ -4,7 +4,7 @@ use faultweave_analysis::{Kind, Usage};
 use faultweave_ide::completion::{Category, Completion};
 use faultweave_ide::findings::{Lens, Report};
 use faultweave_ide::highlighting::Class;
-use tower_lsp::lsp_types::*;
+use lsp_types::*;
 
 use crate::capabilities::SHOW_REPORT;
 

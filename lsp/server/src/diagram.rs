@@ -5,16 +5,15 @@ use std::sync::Arc;
 use faultweave_analysis::File;
 use faultweave_ide::preview::Preview;
 use faultweave_syntax::TextRange;
+use lsp_types::{Location, Position, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tower_lsp::lsp_types::{Location, Position, Url};
 
 use crate::positions::{Encoding, Lines};
 use crate::view::View;
 
 #[derive(Deserialize)]
 pub struct Params {
-    pub uri: Url,
     id: Option<String>,
     position: Option<Position>,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use faultweave_ide::Workspace;
-use tower_lsp::lsp_types::Url;
+use lsp_types::Url;
 
 /// How many files and folders one search for specs looks at. A workspace may be a whole home folder.
 const MAX_ENTRIES: usize = 100_000;

@@ -1,33 +1,57 @@
-//! What the server tells the client unasked, in order.
+//! What the server sends, in order.
 
 use std::collections::HashMap;
+use std::sync::mpsc::Sender;
 
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
-use tower_lsp::Client;
-use tower_lsp::lsp_types::{MessageType, PublishDiagnosticsParams, Url};
+use lsp_types::notification::{Notification, PublishDiagnostics, ShowMessage};
+use lsp_types::{MessageType, PublishDiagnosticsParams, ShowMessageParams, Url};
+use serde_json::{Value, json};
 
-pub enum Notice {
-    Diagnostics(PublishDiagnosticsParams),
-    /// Something is wrong that has no place in a spec.
-    Problem(String),
-    LensesChanged,
-    ColoursChanged,
-    HintsChanged,
-}
+use crate::rpc::{Answer, Id};
 
 pub struct Outbox {
-    notices: UnboundedSender<Notice>,
+    messages: Sender<Value>,
+    /// How many requests have been sent.
+    requests: i64,
     published: HashMap<Url, PublishDiagnosticsParams>,
 }
 
 impl Outbox {
-    pub fn new(notices: UnboundedSender<Notice>) -> Self {
-        Self { notices, published: HashMap::new() }
+    pub fn new(messages: Sender<Value>) -> Self {
+        Self { messages, requests: 0, published: HashMap::new() }
     }
 
-    pub fn send(&self, notice: Notice) {
+    fn send(&self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
         // Nobody listens once the client has gone.
-        let _ = self.notices.send(notice);
+        let _ = self.messages.send(message);
+    }
+
+    pub fn respond(&self, id: Option<Id>, answer: Answer) {
+        self.send(match answer {
+            Ok(result) => json!({ "id": id, "result": result }),
+            Err(error) => json!({ "id": id, "error": error }),
+        });
+    }
+
+    /// Asks something of the client. Nothing waits for the answer.
+    pub fn request(&mut self, method: &str, params: Value) -> Id {
+        self.requests += 1;
+        let mut message = json!({ "id": self.requests, "method": method });
+        if !params.is_null() {
+            message["params"] = params;
+        }
+        self.send(message);
+        Id::Number(self.requests)
+    }
+
+    fn notify<N: Notification>(&self, params: N::Params) {
+        self.send(json!({ "method": N::METHOD, "params": params }));
+    }
+
+    /// Tells the user something that has no place in a spec.
+    pub fn show(&self, typ: MessageType, message: &str) {
+        self.notify::<ShowMessage>(ShowMessageParams { typ, message: message.into() });
     }
 
     /// Makes `all` the client's diagnostics: sends those that differ, and clears those of other files.
@@ -39,22 +63,6 @@ impl Outbox {
         let gone = before.keys().filter(|uri| !self.published.contains_key(uri));
         let cleared = gone.map(|uri| PublishDiagnosticsParams::new(uri.clone(), Vec::new(), None));
         let changed = all.into_iter().filter(|it| before.get(&it.uri) != Some(it));
-        cleared.chain(changed).for_each(|it| self.send(Notice::Diagnostics(it)));
-    }
-}
-
-/// Passes notices on. A request to refresh is not waited for, so a slow client holds up no diagnostics.
-pub async fn deliver(mut notices: UnboundedReceiver<Notice>, client: Client) {
-    while let Some(notice) = notices.recv().await {
-        let client = client.clone();
-        match notice {
-            Notice::Diagnostics(it) => client.publish_diagnostics(it.uri, it.diagnostics, it.version).await,
-            Notice::Problem(it) => client.show_message(MessageType::ERROR, it).await,
-            Notice::LensesChanged => drop(tokio::spawn(async move { client.code_lens_refresh().await })),
-            Notice::ColoursChanged => {
-                drop(tokio::spawn(async move { client.semantic_tokens_refresh().await }))
-            }
-            Notice::HintsChanged => drop(tokio::spawn(async move { client.inlay_hint_refresh().await })),
-        }
+        cleared.chain(changed).for_each(|it| self.notify::<PublishDiagnostics>(it));
     }
 }

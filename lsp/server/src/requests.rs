@@ -1,4 +1,4 @@
-//! The answer to each request, from a view.
+//! The answer to each request, from a view. `questions` says which request is which.
 
 use faultweave_analysis::{File, Usage};
 use faultweave_ide::completion::Category;
@@ -7,7 +7,7 @@ use faultweave_ide::inlay_hints::Tells;
 use faultweave_ide::{FileRange, outline};
 use faultweave_syntax::format::Refusal;
 use faultweave_syntax::{TextRange, TextSize};
-use tower_lsp::lsp_types::*;
+use lsp_types::*;
 
 use crate::convert;
 use crate::view::View;

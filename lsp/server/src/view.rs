@@ -9,7 +9,7 @@ use faultweave_analysis::File;
 use faultweave_ide::diagnostics::{self, Level, Origin};
 use faultweave_ide::{FileRange, Snapshot};
 use indexmap::IndexMap;
-use tower_lsp::lsp_types::*;
+use lsp_types::*;
 
 use crate::capabilities::Agreement;
 use crate::documents::Documents;

@@ -4,37 +4,36 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
+use lsp_types::{DidChangeTextDocumentParams, MessageType, TextDocumentItem, Url};
 
 use super::Session;
 use crate::documents::{self, Document, specs_under};
-use crate::outbox::Notice;
 use crate::positions::Lines;
 
 impl Session {
-    pub fn path(&self, uri: &Url) -> PathBuf {
+    pub(super) fn path(&self, uri: &Url) -> PathBuf {
         documents::path(&self.workspace, uri)
     }
 
-    pub fn add_folder(&mut self, uri: &Url) {
+    pub(super) fn add_folder(&mut self, uri: &Url) {
         let Ok(spelt) = uri.to_file_path() else { return };
         let path = self.path(uri);
         self.load(&path, None);
         Arc::make_mut(&mut self.documents).folders.insert(path, spelt);
     }
 
-    pub fn remove_folder(&mut self, uri: &Url) {
+    pub(super) fn remove_folder(&mut self, uri: &Url) {
         let path = self.path(uri);
         Arc::make_mut(&mut self.documents).folders.remove(&path);
     }
 
-    pub fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
+    pub(super) fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
         let path = self.path(&uri);
         self.store(&path, Document { uri, version }, text);
         self.catch_up(&path);
     }
 
-    pub fn edit(&mut self, params: DidChangeTextDocumentParams) {
+    pub(super) fn edit(&mut self, params: DidChangeTextDocumentParams) {
         let path = self.path(&params.text_document.uri);
         let Some(mut text) = self.workspace.buffer(&path).map(str::to_owned) else { return };
         for change in params.content_changes {
@@ -55,24 +54,14 @@ impl Session {
         self.workspace.edit(path, text);
     }
 
-    pub fn saved(&mut self, uri: &Url) {
-        self.catch_up(&self.path(uri));
-    }
-
-    pub fn close(&mut self, uri: &Url) {
-        let path = self.path(uri);
+    pub(super) fn close(&mut self, path: &Path) {
         self.changed();
-        Arc::make_mut(&mut self.documents).open.remove(&path);
-        self.workspace.close(&path);
-    }
-
-    /// A file or folder has been created, changed or deleted.
-    pub fn changed_on_disk(&mut self, uri: &Url) {
-        self.load(&self.path(uri), None);
+        Arc::make_mut(&mut self.documents).open.remove(path);
+        self.workspace.close(path);
     }
 
     /// Looks for changes on the disk of which no watcher tells, when `path` is opened or saved.
-    fn catch_up(&mut self, path: &Path) {
+    pub(super) fn catch_up(&mut self, path: &Path) {
         // Those who import a file are most likely beside it, or one folder up.
         let is_in_folder = self.documents.is_in_folder(path);
         for folder in path.ancestors().skip(1).take(2).filter(|it| it.is_absolute()) {
@@ -89,7 +78,8 @@ impl Session {
         }
     }
 
-    fn load(&mut self, path: &Path, depth: Option<usize>) {
+    /// Reads what is new, changed or gone at or under `path`.
+    pub(super) fn load(&mut self, path: &Path, depth: Option<usize>) {
         let mut has_changed = self.workspace.load_under(path);
         for spec in specs_under(path, depth) {
             has_changed |= self.workspace.load(&self.workspace.identify(&spec));
@@ -103,9 +93,7 @@ impl Session {
     /// Follows the projects' files, and tells of each new problem with one.
     fn load_projects(&mut self) {
         let (has_changed, problems) = self.workspace.load_projects();
-        problems
-            .difference(&self.project_problems)
-            .for_each(|it| self.outbox.send(Notice::Problem(it.clone())));
+        problems.difference(&self.project_problems).for_each(|it| self.outbox.show(MessageType::ERROR, it));
         self.project_problems = problems;
         if has_changed {
             self.changed();

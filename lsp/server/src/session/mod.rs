@@ -2,23 +2,31 @@
 //!
 //! Everything reaches it as a task on one queue, so a request sees exactly the edits that came before it.
 
+mod dispatch;
 mod files;
+mod reports;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use faultweave_ide::findings::{Options, Search};
 use faultweave_ide::{Disk, Workspace};
+use lsp_types::request::{CodeLensRefresh, InlayHintRefreshRequest, Request, SemanticTokensRefresh};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use salsa::{CancellationToken, Cancelled};
+use serde_json::Value;
 
+use self::reports::Reports;
+use crate::Ending;
 use crate::capabilities::Agreement;
 use crate::documents::Documents;
-use crate::outbox::{Notice, Outbox};
+use crate::outbox::Outbox;
+use crate::rpc::{Error, Id};
 use crate::view::View;
 
 /// How long after the last change a search starts.
@@ -32,12 +40,12 @@ const READERS: usize = 3;
 
 type Task = Box<dyn FnOnce(&mut Session) + Send>;
 
-/// Why a reader has no answer.
-pub enum Failure {
-    /// The text changed, or the client lost interest.
-    Cancelled,
-    /// The server is at fault. The panic has been printed.
-    Panicked,
+/// How far the talk with the client has come.
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Uninitialized,
+    Serving,
+    ShutDown,
 }
 
 /// The way to the session from other threads.
@@ -46,13 +54,21 @@ pub struct Queue(mpsc::Sender<Task>);
 
 impl Queue {
     pub fn push(&self, task: impl FnOnce(&mut Session) + Send + 'static) {
-        // The session outlives every sender but those of an ending process.
+        // What comes after the session has ended is of no use to anyone.
         let _ = self.0.send(Box::new(task));
     }
 }
 
 pub struct Session {
-    pub agreement: Agreement,
+    phase: Phase,
+    agreement: Agreement,
+    /// The requests that are not answered yet.
+    pending: HashMap<Id, CancellationToken>,
+    /// Whether the client has sent its last message.
+    has_left: bool,
+    /// The request that asked the client to watch files.
+    registration: Option<Id>,
+    reports: Reports,
     workspace: Workspace,
     documents: Arc<Documents>,
     /// What the user has been told is wrong with a `faultweave.toml`.
@@ -61,6 +77,7 @@ pub struct Session {
     outbox: Outbox,
     readers: ThreadPool,
     searcher: ThreadPool,
+    painter: ThreadPool,
     /// Counts the changes to what is shown, to tell diagnostics that came too late.
     generation: u64,
     /// The generation for which diagnostics were last started.
@@ -71,8 +88,8 @@ pub struct Session {
 }
 
 impl Session {
-    /// Starts a session on a thread of its own.
-    pub fn start(disk: Disk, outbox: Outbox) -> io::Result<Queue> {
+    /// Starts a session on a thread of its own, which ends when the client has left and has its answers.
+    pub fn start(disk: Disk, outbox: Outbox) -> io::Result<(Queue, JoinHandle<Ending>)> {
         let pool = |threads, name: &'static str| {
             let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
             // Without a handler, a panic in a job would end the process.
@@ -80,7 +97,12 @@ impl Session {
         };
         let (sender, tasks) = mpsc::channel();
         let session = Session {
+            phase: Phase::Uninitialized,
             agreement: Agreement::default(),
+            pending: HashMap::new(),
+            has_left: false,
+            registration: None,
+            reports: Reports::default(),
             workspace: Workspace::new(disk),
             documents: Arc::default(),
             project_problems: BTreeSet::new(),
@@ -88,20 +110,21 @@ impl Session {
             outbox,
             readers: pool(READERS, "reader")?,
             searcher: pool(1, "searcher")?,
+            painter: pool(1, "painter")?,
             generation: 0,
             checked: 0,
             search_at: None,
             interrupt: Arc::default(),
         };
-        std::thread::Builder::new()
+        let thread = std::thread::Builder::new()
             .name("session".into())
             .stack_size(STACK_BYTES)
             .spawn(move || session.run(&tasks))?;
-        Ok(Queue(sender))
+        Ok((Queue(sender), thread))
     }
 
-    fn run(mut self, tasks: &mpsc::Receiver<Task>) {
-        loop {
+    fn run(mut self, tasks: &mpsc::Receiver<Task>) -> Ending {
+        while !self.has_left || !self.pending.is_empty() {
             // Of edits that are already waiting, only the last is checked.
             let task = tasks.try_recv().unwrap_or_else(|_| {
                 if self.checked != self.generation {
@@ -114,24 +137,20 @@ impl Session {
             // The panic has been printed, and the next task may well succeed.
             let _ = catch_unwind(AssertUnwindSafe(|| task(&mut self)));
         }
+        self.interrupt.store(true, Ordering::Relaxed);
+        if self.phase == Phase::ShutDown { Ending::Orderly } else { Ending::Abrupt }
     }
 
     /// Does `work` on a reader with the files as they are now, and hands the result to `then` there.
-    pub fn read<T>(
+    fn read<T>(
         &self,
         work: impl FnOnce(&View) -> T + Send + 'static,
-        then: impl FnOnce(Result<T, Failure>) + Send + 'static,
+        then: impl FnOnce(Result<T, Error>) + Send + 'static,
     ) -> CancellationToken {
         let (snapshot, agreement, documents) =
             (self.workspace.snapshot(), self.agreement, self.documents.clone());
         let token = snapshot.cancellation_token();
-        self.readers.spawn(move || {
-            let result = catch_unwind(AssertUnwindSafe(|| work(&View::new(snapshot, agreement, documents))));
-            then(
-                result
-                    .map_err(|it| if it.is::<Cancelled>() { Failure::Cancelled } else { Failure::Panicked }),
-            )
-        });
+        self.readers.spawn(move || then(guarded(|| work(&View::new(snapshot, agreement, documents)))));
         token
     }
 
@@ -169,10 +188,10 @@ impl Session {
     fn after_pause(&mut self) {
         self.search_at = None;
         // An edit in one file can change what the names in another mean.
-        self.refresh(self.agreement.refreshes_colours, Notice::ColoursChanged);
-        self.refresh(self.agreement.refreshes_hints, Notice::HintsChanged);
+        self.refresh(self.agreement.refreshes_colours, SemanticTokensRefresh::METHOD);
+        self.refresh(self.agreement.refreshes_hints, InlayHintRefreshRequest::METHOD);
         if self.agreement.settings.search {
-            self.refresh(self.agreement.refreshes_lenses, Notice::LensesChanged);
+            self.refresh(self.agreement.refreshes_lenses, CodeLensRefresh::METHOD);
             let interrupt = self.interrupt.clone();
             self.read_and_return(
                 |view| view.snapshot.searches(),
@@ -190,7 +209,7 @@ impl Session {
             queue.push(|session| {
                 session.workspace.record(findings);
                 session.generation += 1;
-                session.refresh(session.agreement.refreshes_lenses, Notice::LensesChanged);
+                session.refresh(session.agreement.refreshes_lenses, CodeLensRefresh::METHOD);
             })
         };
         self.searcher.spawn_fifo(move || {
@@ -198,9 +217,17 @@ impl Session {
         });
     }
 
-    fn refresh(&self, is_supported: bool, notice: Notice) {
+    fn refresh(&mut self, is_supported: bool, method: &str) {
         if is_supported {
-            self.outbox.send(notice);
+            self.outbox.request(method, Value::Null);
         }
     }
+}
+
+/// The result of `work`, unless an edit cancels it or it panics. A panic has been printed.
+fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|it| match it.is::<Cancelled>() {
+        true => Error::new(Error::CONTENT_MODIFIED, "the text has changed"),
+        false => Error::new(Error::INTERNAL, "the server is at fault; its log tells more"),
+    })
 }

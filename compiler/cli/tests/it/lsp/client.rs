@@ -64,7 +64,10 @@ impl Client {
 
     fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        let body = message.to_string();
+        self.send_text(&message.to_string());
+    }
+
+    pub fn send_text(&mut self, body: &str) {
         write!(self.server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
     }
 

@@ -198,3 +198,30 @@ fn a_search_follows_a_pause_and_its_findings_go_with_the_next_edit() {
     assert_eq!(client.server.wait().unwrap().code(), Some(0));
     assert!(!report.exists());
 }
+
+#[test]
+fn a_malformed_message_gets_an_error_and_the_next_its_answer() {
+    let mut client = Client::start(&[], speaking("utf-16"));
+    client.open("a.weave", "input go");
+    let (deep, large) = ("[".repeat(100_000), " ".repeat(faultweave_lsp::MAX_MESSAGE_BYTES + 1));
+    let cases = [
+        ("{\"id\": 1, ", -32700),
+        ("", -32700),
+        (&deep, -32700),
+        (&large, -32700),
+        ("[]", -32600),
+        (r#"{"id": {}, "method": "shutdown"}"#, -32600),
+        (r#"{"id": "a", "method": "textDocument/hover", "params": 7}"#, -32602),
+        (r#"{"id": "b", "method": "textDocument/unheardOf"}"#, -32601),
+        (r#"{"id": "c", "method": "initialize"}"#, -32600),
+    ];
+    for (text, code) in cases {
+        client.send_text(text);
+        assert_eq!(client.wait(|it| it["error"].is_object())["error"]["code"], code);
+        let symbols = client.request("textDocument/documentSymbol", client.at("a.weave", &Value::Null));
+        assert_eq!(symbols[0]["name"], "go");
+    }
+    client.change("a.weave", 1, json!("no list"));
+    let told = client.wait(|it| it["method"] == "window/showMessage");
+    assert!(told["params"]["message"].as_str().unwrap().contains("textDocument/didChange"), "{told}");
+}

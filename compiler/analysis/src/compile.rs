@@ -8,6 +8,7 @@ use faultweave_diagnostics::wording::{listed, near_miss};
 use faultweave_diagnostics::{Code, Diagnostic, Source, render};
 use faultweave_model::Model;
 
+use crate::limits::MAX_DECLARATIONS;
 use crate::{
     Database, Db, FileSystem, Kind, System, Unreadable, check, diagnostics, files, items, items_of_kind,
     link, source,
@@ -79,7 +80,7 @@ impl Analysis {
         const WORTH_A_THREAD: usize = 1000;
         const STACK_BYTES: usize = 64 << 20;
         let system = self.system;
-        if items(&self.db, system).len() < WORTH_A_THREAD {
+        if !(WORTH_A_THREAD..=MAX_DECLARATIONS).contains(&items(&self.db, system).len()) {
             return;
         }
         let (db, is_done) = (self.db.clone(), &AtomicBool::new(false));

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use salsa::Database as Db;
 use salsa::Setter;
 
-use crate::limits::MAX_FILE_BYTES;
+use crate::limits::{MAX_FILE_BYTES, MAX_TOKENS};
 
 /// Where files come from. Any function from a path to its text is one.
 pub trait FileSystem {
@@ -35,6 +35,8 @@ pub enum Unreadable {
     Io(String),
     /// It is longer than [`MAX_FILE_BYTES`].
     TooLarge,
+    /// With the files that were read along with it, it passes [`MAX_FILE_BYTES`] or [`MAX_TOKENS`].
+    OneTooMany,
 }
 
 /// A source file. Any number of systems may share it.
@@ -113,11 +115,22 @@ impl Database {
     }
 
     fn read_all(&mut self, mut unread: Vec<File>, files: &dyn FileSystem) {
+        let (mut bytes, mut tokens) = (0, 0);
+        let is_over = |bytes, tokens| bytes > MAX_FILE_BYTES || tokens > MAX_TOKENS;
         while let Some(file) = unread.pop() {
+            if is_over(bytes, tokens) {
+                file.set_unreadable(self).to(Some(Unreadable::OneTooMany));
+                continue;
+            }
             let text = files.read(file.path(self));
             // Editors do not count a byte-order mark as a column.
             let text = text.as_ref().map(|text| text.trim_start_matches('\u{feff}')).map_err(describe);
             self.store(file, text, files, &mut unread);
+            bytes += file.parse(self).text().len();
+            tokens += file.parse(self).token_count();
+            if is_over(bytes, tokens) {
+                self.store(file, Err(Unreadable::OneTooMany), files, &mut unread);
+            }
         }
     }
 

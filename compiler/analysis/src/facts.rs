@@ -91,6 +91,8 @@ pub struct Facts {
     pub(crate) grouped: Vec<((Symbol, usize), TextRange)>,
     /// What it adds to the size of the model.
     pub(crate) parts: usize,
+    /// The steps that its constant expressions took.
+    pub(crate) work: usize,
 }
 
 /// A place that an item's diagnostic can name without depending on where anything else stands.

@@ -54,6 +54,11 @@ impl<K: Clone + Eq + Hash> Dependencies<K> {
         &mut self.graph[node].1
     }
 
+    /// The definitions, each after those that it reads unless they form a cycle.
+    pub fn in_order(&self) -> Vec<K> {
+        kosaraju_scc(&self.graph).into_iter().flatten().map(|node| self.graph[node].0.clone()).collect()
+    }
+
     /// The definitions that have a flaw. Of each cycle, the one that was met first gets the blame.
     pub fn flaws(&self, max_depth: u64) -> Vec<(K, Flaw<K>)> {
         let graph = &self.graph;

@@ -1,11 +1,14 @@
 //! The sizes past which a spec gets a diagnostic. They bound the time, memory and stack of every later pass.
 //!
-//! The page of the `limit` diagnostic states them for users.
+//! `docs/limits.md` states them for users.
 
-pub use faultweave_syntax::MAX_NESTING;
+pub use faultweave_syntax::{MAX_NESTING, MAX_TOKENS};
 
-/// The bytes of one file.
+/// The bytes of a file, and of a system with all that it imports. [`MAX_TOKENS`] holds for both too.
 pub const MAX_FILE_BYTES: usize = 32 << 20;
+
+/// The top-level declarations of a system.
+pub const MAX_DECLARATIONS: usize = 200_000;
 
 /// The length of a chain of constants, types and functions, each defined by the next.
 pub const MAX_CHAIN: u64 = 256;
@@ -15,6 +18,9 @@ pub const MAX_DEPTH: u64 = 1000;
 
 /// The operations in a signal or function, counting those of what it reads as often as it names them.
 pub const MAX_EXPANSION: u64 = 1 << 26;
+
+/// The parameters, `let`s and loop variables that are in scope at once.
+pub const MAX_LOCALS: usize = 1000;
 
 /// The instances of one machine or fault.
 pub const MAX_INSTANCES: usize = 4096;
@@ -28,8 +34,14 @@ pub const MAX_DIMENSIONS: usize = 16;
 /// The steps spent on the constant expressions of one declaration.
 pub const MAX_CONSTANT_WORK: usize = 5_000_000;
 
+/// The steps spent on the constant expressions of a system.
+pub const MAX_SYSTEM_WORK: usize = 50_000_000;
+
 /// The expressions, statements, members and cells of a model, once arrays are expanded.
 pub const MAX_PARTS: usize = 4_000_000;
+
+/// The retries of a mitigation.
+pub const MAX_RETRIES: usize = u16::MAX as usize;
 
 /// The diagnostics that are reported for one system.
 pub const MAX_DIAGNOSTICS: usize = 500;

@@ -12,7 +12,7 @@ use crate::item::parse_setting;
 use crate::limits::MAX_CHAIN;
 use crate::{Db, Item, Kind, Symbol, System, items, lookup};
 
-fn is_static(kind: Kind) -> bool {
+pub(crate) fn is_static(kind: Kind) -> bool {
     matches!(kind, Kind::Const | Kind::Type | Kind::Function)
 }
 
@@ -53,8 +53,7 @@ struct Flaws<'db>(FxHashMap<Item<'db>, StaticFlaw>);
 #[derive(Clone, PartialEq, salsa::SalsaValue)]
 struct StaticFlaw(Flaw<Symbol>);
 
-#[salsa::tracked]
-fn flaws<'db>(db: &'db dyn Db, system: System) -> Flaws<'db> {
+fn dependencies(db: &dyn Db, system: System) -> Dependencies<Item<'_>> {
     let statics: Vec<_> = items(db, system).iter().copied().filter(|item| is_static(item.kind(db))).collect();
     let mut graph = Dependencies::new();
     for &item in &statics {
@@ -63,6 +62,18 @@ fn flaws<'db>(db: &'db dyn Db, system: System) -> Flaws<'db> {
     for &item in &statics {
         graph.define(item, named_statics(db, item).iter().copied());
     }
+    graph
+}
+
+/// The constants, types and functions, each after those that it names.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn statics_in_order<'db>(db: &'db dyn Db, system: System) -> Vec<Item<'db>> {
+    dependencies(db, system).in_order()
+}
+
+#[salsa::tracked]
+fn flaws<'db>(db: &'db dyn Db, system: System) -> Flaws<'db> {
+    let graph = dependencies(db, system);
     let by_symbol = |flaw: Flaw<Item<'db>>| match flaw {
         Flaw::Cycle(others) => Flaw::Cycle(others.iter().map(|it| it.symbol(db).clone()).collect()),
         Flaw::TooDeep | Flaw::TooLarge => Flaw::TooDeep,

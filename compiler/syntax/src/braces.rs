@@ -9,6 +9,9 @@ use rowan::TextRange;
 use crate::lexer::Token;
 use crate::{SyntaxError, SyntaxKind};
 
+/// After so many errors, no more `{` are put in: each search for its place may go back to the start.
+const MAX_GUESSES: usize = 100;
+
 /// Balances the braces of `tokens`, with an error for each one put in or taken out.
 pub(crate) fn repair<'a>(tokens: Vec<Token<'a>>, errors: &mut Vec<SyntaxError>) -> Vec<Token<'a>> {
     let count = |brace| tokens.iter().filter(|token| token.text == brace).count();
@@ -30,7 +33,7 @@ pub(crate) fn repair<'a>(tokens: Vec<Token<'a>>, errors: &mut Vec<SyntaxError>) 
             "{" => repair.open.push(Open { brace: token.range, indent }),
             "}" if closing > opening && repair.is_unmatched(&token, indent) => {
                 repair.left = repair.left.saturating_sub(1);
-                if !repair.open_block_ended_by(&token) {
+                if repair.errors.len() > MAX_GUESSES || !repair.open_block_ended_by(&token) {
                     repair.report(token.range, "this `}` has no `{`").fix("Remove it", token.range, "");
                     continue;
                 }

@@ -23,5 +23,5 @@ mod sections;
 mod tree;
 
 pub use kind::{DECLARATION_KEYWORDS, RESERVED_WORDS, SyntaxKind, SyntaxNode, SyntaxToken, Weave};
-pub use parse::{MAX_NESTING, Parse, SyntaxError, parse};
+pub use parse::{MAX_NESTING, MAX_TOKENS, Parse, SyntaxError, parse};
 pub use rowan::{GreenNode, NodeOrToken, TextRange, TextSize};

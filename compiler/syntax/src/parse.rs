@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use faultweave_diagnostics::{Code, Diagnostic};
-use rowan::{GreenNode, NodeCache, TextRange};
+use rowan::{GreenNode, GreenToken, NodeCache, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::grammar::{Grammar, Node};
@@ -13,6 +13,9 @@ use crate::{SyntaxKind, SyntaxNode, ast, braces, literal, sections, tree};
 /// The deepest that the tree of a declaration may be. Each operator of a chain is one level.
 pub const MAX_NESTING: usize = 256;
 
+/// The tokens of a file, comments among them. This bounds the memory of its tree, and of all that walks it.
+pub const MAX_TOKENS: usize = 2_000_000;
+
 /// A mistake in the text.
 pub type SyntaxError = Diagnostic<TextRange>;
 
@@ -20,6 +23,7 @@ pub type SyntaxError = Diagnostic<TextRange>;
 #[derive(Clone, Debug)]
 pub struct Parse {
     text: Arc<str>,
+    tokens: usize,
     green: GreenNode,
     errors: Arc<[SyntaxError]>,
     sections: Arc<[(TextRange, Section)]>,
@@ -51,6 +55,11 @@ impl Parse {
         &self.text
     }
 
+    /// How many tokens count towards [`MAX_TOKENS`].
+    pub fn token_count(&self) -> usize {
+        self.tokens
+    }
+
     /// The root of the tree.
     pub fn syntax(&self) -> SyntaxNode {
         SyntaxNode::new_root(self.green.clone())
@@ -73,6 +82,11 @@ impl Parse {
 }
 
 fn parse_reusing(text: &str, known: &FxHashMap<&str, &Section>) -> Parse {
+    let mut counted = lex(text).filter(|it| it.kind != SyntaxKind::Whitespace);
+    let tokens = counted.by_ref().take(MAX_TOKENS).count();
+    if let Some(first_too_many) = counted.next() {
+        return unparsed(text, first_too_many.range);
+    }
     let grammar = Grammar::new();
     let mut cache = NodeCache::default();
     let mut section = |range: TextRange| match known.get(&text[range]) {
@@ -91,7 +105,15 @@ fn parse_reusing(text: &str, known: &FxHashMap<&str, &Section>) -> Parse {
         .flat_map(|(range, section)| section.errors.iter().map(|error| error.map(|it| it + range.start())))
         .filter(|error| error.code != Code::ReservedWord || reserved.insert(&text[error.place]))
         .collect();
-    Parse { text: text.into(), green, errors, sections }
+    Parse { text: text.into(), tokens, green, errors, sections }
+}
+
+/// A file that has too many tokens, as a single one.
+fn unparsed(text: &str, place: TextRange) -> Parse {
+    let whole = GreenToken::new(SyntaxKind::Unknown.into(), text);
+    let error = SyntaxError::new(Code::Limit, place, format!("the file has more than {MAX_TOKENS} tokens"));
+    let green = GreenNode::new(SyntaxKind::SourceFile.into(), [whole.into()]);
+    Parse { text: text.into(), tokens: MAX_TOKENS, green, errors: [error].into(), sections: [].into() }
 }
 
 fn parse_section<'a>(text: &'a str, grammar: &Grammar<'a>, cache: &mut NodeCache) -> Section {

@@ -74,6 +74,7 @@ impl<'db> Lowerer<'db, '_> {
                 SyntaxKind::Signal => Purpose::Computed,
                 _ => continue,
             };
+            self.grow(1);
             let ty = self.ty(member.child(), purpose);
             let types = interface.members.entry(self.named(&member).0.into()).or_default();
             if self.scopes.last().is_some_and(|scope| scope.instance == types.len()) {

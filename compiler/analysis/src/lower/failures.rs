@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{STATE, wanted};
 use super::paths::{FAULT, MACHINE};
 use super::{Lowerer, Scope, name_range, quote};
+use crate::limits::MAX_RETRIES;
 use crate::system::reachability::reachable;
 use crate::{Kind, Usage, members};
 
@@ -297,7 +298,7 @@ impl Lowerer<'_, '_> {
             "rollback" => Rule::Rollback { to: state()?, stop: rule.has("and") },
             "rollforward" => Rule::Rollforward(state()?),
             "deferred" => Rule::Deferred(state()?),
-            "retry" => Rule::Retry(self.count(rule.child(), "the number of retries", 1..=u16::MAX.into())?),
+            "retry" => Rule::Retry(self.count(rule.child(), "the number of retries", 1..=MAX_RETRIES)?),
             _ => Rule::Stop,
         })
     }

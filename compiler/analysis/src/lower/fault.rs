@@ -195,7 +195,7 @@ impl<'db> Lowerer<'db, '_> {
         let (_, (machine, instances), signal) = self.machine_member(&path, SIGNAL, Usage::Affect)?;
         let (types, mut effects) =
             (interface(self.db, machine).members.get(&signal.symbol.name)?, Vec::new());
-        self.for_instances(machine, instances, |this, instance| {
+        self.for_instances(effect, machine, instances, |this, instance| {
             effects.push(this.override_one(
                 effect,
                 &signal.symbol,
@@ -236,7 +236,7 @@ impl<'db> Lowerer<'db, '_> {
         let nodes: Vec<ast::Transition> = effect.items().collect();
         let (first, mut effects) = (*count + 1, Vec::new());
         *count += nodes.len();
-        self.for_instances(item, instances, |this, instance| {
+        self.for_instances(effect, item, instances, |this, instance| {
             let machine = Scope { item, instance };
             this.scopes.push(machine);
             let lowered = nodes.iter().zip(first..).filter_map(|(node, number)| {

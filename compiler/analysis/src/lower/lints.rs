@@ -73,6 +73,8 @@ impl Lowerer<'_, '_> {
         };
         let first_out =
             in_order.iter().filter_map(|it| Some((leaves(it)?, &it.0))).min_by_key(|(ticks, _)| *ticks);
+        // Each event is looked for once, since that takes as long as there are states.
+        let mut looked_for = FxHashSet::default();
         for (node, id) in in_order {
             let Some(head) = node.child::<ast::Trigger>() else { continue };
             let transition = &self.model.transitions[*id];
@@ -104,6 +106,7 @@ impl Lowerer<'_, '_> {
                 self.shadowed(&head, std::slice::from_ref(earlier), why);
             } else if let Some(event) =
                 head.child::<ast::NameRef>().filter(|_| !node.has("priority") && acts(node.syntax()))
+                && looked_for.insert(event.text().to_owned())
                 && let Some(inner) = takers_inside(block, event.text())
             {
                 self.shadowed(

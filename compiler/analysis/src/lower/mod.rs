@@ -31,8 +31,8 @@ mod types;
 use faultweave_diagnostics::{Code, Diagnostic};
 use faultweave_model::Model;
 use faultweave_model::ir;
-use faultweave_syntax::TextRange;
 use faultweave_syntax::ast::AstNode;
+use faultweave_syntax::{SyntaxNode, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::calls::{BUILT_INS, TEMPORAL_OPERATORS};
@@ -41,7 +41,7 @@ pub(crate) use self::machine::role;
 pub use self::tree::GATES;
 use crate::eval::Unusable;
 use crate::facts::{Domain, Facts, Finding, Instance, Interface, Place};
-use crate::limits::{MAX_CONSTANT_WORK, MAX_PARTS, with_stack};
+use crate::limits::{MAX_CONSTANT_WORK, MAX_LOCALS, MAX_PARTS, with_stack};
 use crate::link::Layout;
 use crate::statics::static_flaw;
 use crate::{Db, Item, Kind, Symbol, System, Ty, Usage, items_of_kind};
@@ -68,7 +68,7 @@ pub fn check<'db>(db: &'db dyn Db, item: Item<'db>) -> Facts {
         lowerer.declare_names();
         lowerer.item();
     });
-    let mut facts = lowerer.facts;
+    let mut facts = Facts { work: MAX_CONSTANT_WORK - lowerer.constant_work, ..lowerer.facts };
     facts.names.sort_by_key(|name| name.range.start());
     facts
 }
@@ -263,10 +263,10 @@ impl<'db, 'a> Lowerer<'db, 'a> {
         self.item.damaged(self.db)
     }
 
-    /// Counts parts of the model, and says whether there is room for them. The system reports it if not.
+    /// Counts parts of the model, and says whether to go on. If not, a limit is passed, and is reported elsewhere.
     fn grow(&mut self, parts: usize) -> bool {
         self.facts.parts = self.facts.parts.saturating_add(parts);
-        self.facts.parts <= MAX_PARTS
+        self.facts.parts <= MAX_PARTS && self.locals.len() <= MAX_LOCALS
     }
 
     fn within<T>(&mut self, context: Context, lower: impl FnOnce(&mut Self) -> T) -> T {
@@ -300,14 +300,18 @@ impl<'db, 'a> Lowerer<'db, 'a> {
         result
     }
 
-    /// Lowers the same text for several instances of `array`, and reports each mistake in it once.
+    /// Lowers the same `text` for several instances of `array`, and reports each mistake in it once.
     fn for_instances(
         &mut self,
+        text: &SyntaxNode,
         array: Item<'db>,
         instances: impl IntoIterator<Item = usize>,
         mut lower: impl FnMut(&mut Self, usize),
     ) {
         let (start, recording, mut rounds) = (self.facts.findings.len(), self.recording, 0);
+        // Names, titles and types cost time and room in each instance, though they are no parts of their own.
+        const BYTES_PER_PART: usize = 64;
+        let size = 1 + usize::from(text.text_range().len()) / BYTES_PER_PART;
         let mut counts = FxHashMap::<_, usize>::default();
         let key = |it: &Finding| (it.diagnostic.code, it.diagnostic.place.clone());
         for instance in instances {
@@ -327,7 +331,7 @@ impl<'db, 'a> Lowerer<'db, 'a> {
                     self.facts.findings.push(finding);
                 }
             }
-            if self.has_errors(start) || !self.grow(1) {
+            if self.has_errors(start) || !self.grow(size) {
                 break;
             }
         }
@@ -342,16 +346,21 @@ impl<'db, 'a> Lowerer<'db, 'a> {
 
     /// Lowers the item once for each value of its index.
     fn for_own_instances(&mut self, mut lower: impl FnMut(&mut Self, usize)) {
-        self.for_instances(self.item, 0..domain(self.db, self.item).count(), |this, instance| {
-            this.scopes.push(Scope { item: this.item, instance });
-            lower(this, instance);
-            this.scopes.pop();
-        });
+        self.for_instances(
+            &self.item.syntax(self.db),
+            self.item,
+            0..domain(self.db, self.item).count(),
+            |this, instance| {
+                this.scopes.push(Scope { item: this.item, instance });
+                lower(this, instance);
+                this.scopes.pop();
+            },
+        );
     }
 }
 
 /// The name that `node` declares, or all of it if it declares none.
-fn name_range(node: &impl AstNode) -> TextRange {
+pub(crate) fn name_range(node: &impl AstNode) -> TextRange {
     node.name().map_or_else(|| node.range(), |name| name.range())
 }
 

@@ -11,6 +11,7 @@ use faultweave_syntax::ast::{self, AstNode};
 
 use super::{Local, Lowerer, Scope};
 use crate::facts::{Binding, Guess, Place, Reference};
+use crate::limits::MAX_LOCALS;
 use crate::member::{declared_name, member_nodes};
 use crate::{Item, Kind, Member, Symbol, Ty, Usage, lookup, members};
 
@@ -85,6 +86,10 @@ impl<'db> Lowerer<'db, '_> {
     pub(super) fn bind(&mut self, symbol: Symbol, ty: Ty, visible: TextRange) -> ir::Local {
         if self.recording {
             self.facts.bindings.push(Binding { symbol: symbol.clone(), ty: ty.clone(), visible });
+        }
+        if self.locals.len() == MAX_LOCALS {
+            let message = format!("with `{}`, more than {MAX_LOCALS} local names are in scope", symbol.name);
+            self.finding(Code::Limit, TextRange::empty(visible.start()), message);
         }
         let slot = self.slots.into();
         self.slots += 1;

@@ -21,7 +21,7 @@ impl<'db> Lowerer<'db, '_> {
     pub(super) fn block(&mut self, body: Option<ast::Body>) -> Vec<ir::Stmt> {
         let Some(body) = body else { return Vec::new() };
         let lower = |this: &mut Self, stmt: Stmt| {
-            this.grow(1);
+            this.grow(1).then_some(())?;
             Some(ir::Stmt { kind: with_stack(|| this.statement(&stmt, &body))?, span: this.span(&stmt) })
         };
         self.within(Context::Statement, |this| {

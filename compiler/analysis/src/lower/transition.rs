@@ -163,7 +163,7 @@ impl<'db> Lowerer<'db, '_> {
         };
         let visible = TextRange::new(head.range().end(), whole.range().end());
         for (position, param) in bound.iter().enumerate() {
-            let name = param.name()?;
+            let name = param.name().filter(|_| self.grow(0))?;
             if let Some(first) =
                 self.locals.iter().find(|it| *it.symbol.name == *name.text() && name.text() != "_")
             {

@@ -3,7 +3,7 @@
 
 use faultweave_diagnostics::wording::near_miss;
 use faultweave_diagnostics::{Code, Diagnostic, Severity, Span};
-use faultweave_syntax::{SyntaxKind, SyntaxToken, TextSize};
+use faultweave_syntax::{SyntaxKind, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashSet;
 
 use super::source;
@@ -31,8 +31,8 @@ fn comments(db: &dyn Db, file: File) -> Vec<Comment> {
     let (source, root) = (source(db, file), file.parse(db).syntax());
     let comment = |(opening, _): (usize, &str)| {
         let token = root
-            .token_at_offset(TextSize::new(opening as u32))
-            .right_biased()
+            .covering_element(TextRange::at(TextSize::new(opening as u32), 1.into()))
+            .into_token()
             .filter(|it| it.kind() == SyntaxKind::Comment)?;
         let start = usize::from(token.text_range().start());
         source.text()[start..opening].trim_start_matches(['/', '*', ' ', '\t']).is_empty().then_some(())?;

@@ -14,7 +14,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::places::Places;
 use crate::facts::{Facts, Finding, Place};
-use crate::limits::{MAX_DIAGNOSTICS, MAX_FILE_BYTES, MAX_PARTS};
+use crate::limits::{
+    MAX_DECLARATIONS, MAX_DIAGNOSTICS, MAX_FILE_BYTES, MAX_PARTS, MAX_SYSTEM_WORK, MAX_TOKENS,
+};
+use crate::lower::name_range;
+use crate::statics::{is_static, statics_in_order};
 use crate::{Db, File, Item, Kind, Symbol, System, Unreadable, Usage, check, files, items};
 
 /// A file as diagnostics show it.
@@ -47,18 +51,39 @@ impl<'db> Checked<'db> {
             .diagnostic
     }
 
+    /// The first item with which the system passes a limit, and which limit that is.
+    fn over_limit(&self) -> Option<(Item<'db>, String)> {
+        let (db, all) = (self.db, items(self.db, self.system));
+        if let Some(&item) = all.get(MAX_DECLARATIONS) {
+            return Some((item, format!("the system has more than {MAX_DECLARATIONS} declarations")));
+        }
+        // In this order, no item sets off work that has not been counted.
+        let others = all.iter().filter(|it| !is_static(it.kind(db)));
+        let (mut parts, mut work) = (0_usize, 0);
+        statics_in_order(db, self.system).iter().chain(others).find_map(|&item| {
+            let facts = check(db, item);
+            (parts, work) = (parts.saturating_add(facts.parts), work + facts.work);
+            if parts > MAX_PARTS {
+                Some((
+                    item,
+                    format!("the model has more than {MAX_PARTS} parts once its arrays are expanded"),
+                ))
+            } else if work > MAX_SYSTEM_WORK {
+                Some((item, format!("the constants take more than {MAX_SYSTEM_WORK} steps to work out")))
+            } else {
+                None
+            }
+        })
+    }
+
     fn check_items(&mut self) {
-        let (db, mut parts) = (self.db, 0_usize);
+        let db = self.db;
+        if let Some((item, limit)) = self.over_limit() {
+            self.report(item, Code::Limit, name_range(&item.syntax(db)), format!("with this, {limit}"));
+            return;
+        }
         for &item in items(db, self.system) {
             let facts = check(db, item);
-            parts = parts.saturating_add(facts.parts);
-            if parts > MAX_PARTS {
-                let message = format!(
-                    "with this, the model has more than {MAX_PARTS} parts once its arrays are expanded"
-                );
-                self.report(item, Code::Limit, Place::Declaration(item.symbol(db).clone()), message);
-                return;
-            }
             // Most warnings about an item that has an error would follow from that error.
             let is_broken = facts.findings.iter().any(|it| it.diagnostic.is_error()) || item.damaged(db);
             let findings = facts.findings.iter().filter(|it| it.diagnostic.is_error() || !is_broken);
@@ -124,6 +149,10 @@ fn file_diagnostics(db: &dyn Db, files: &[File]) -> Vec<Diagnostic> {
         let name = file.name(db).display();
         file.unreadable(db).as_ref().map(|why| match why {
             Unreadable::Io(why) => (Code::BadImport, format!("cannot read `{name}`: {why}")),
+            Unreadable::OneTooMany => {
+                let limits = format!("{} MiB or {MAX_TOKENS} tokens", MAX_FILE_BYTES >> 20);
+                (Code::Limit, format!("with `{name}`, the system has more than {limits}"))
+            }
             Unreadable::TooLarge => {
                 (Code::Limit, format!("`{name}` is larger than {} MiB", MAX_FILE_BYTES >> 20))
             }

@@ -1,7 +1,9 @@
 //! Past a limit there is one diagnostic, and below it a model. These run on a test's small stack.
 
-use faultweave_analysis::limits::{MAX_DIAGNOSTICS, MAX_FILE_BYTES};
-use faultweave_analysis::{analyse_text, compile_text};
+use std::path::Path;
+
+use faultweave_analysis::limits::*;
+use faultweave_analysis::{analyse, analyse_text, compile_text};
 use faultweave_diagnostics::Code;
 
 /// `first`, then a line for each of `1..=count` with its number and the one before.
@@ -75,4 +77,32 @@ fn a_flood_of_mistakes_is_cut_short() {
     let analysis = analyse_text(&chain("", 2000, |n, _| format!("const C{n} = missing{n}")));
     assert_eq!(analysis.diagnostics().len(), MAX_DIAGNOSTICS);
     assert!(analysis.diagnostics().last().unwrap().message.ends_with("1500 more diagnostics are not shown"));
+}
+
+#[test]
+fn local_names_are_bounded() {
+    let lets =
+        |count| chain("machine M { initial state S { entry {", count, |n, _| format!("let a{n} = 0")) + "}}}";
+    compile_text(&lets(MAX_LOCALS)).unwrap();
+    assert_limit(&lets(MAX_LOCALS + 1));
+}
+
+#[test]
+fn products_of_sizes_are_bounded() {
+    let title = "x".repeat(1 << 20);
+    assert_limit(&format!("fault f[k: 1..4096] \"{title}\" permanent"));
+    // Each of these takes as many steps as it has cells, and only the first names them all.
+    let count = MAX_SYSTEM_WORK / MAX_CELLS + 1;
+    let first = chain("const All = [", count, |n, _| format!("C{n},")) + "]";
+    assert_limit(&chain(&first, count, |n, _| format!("const C{n} = [0; {MAX_CELLS}][0]")));
+}
+
+#[test]
+fn the_files_of_a_system_are_bounded_together() {
+    let half = format!("/*{}*/", "x".repeat(MAX_FILE_BYTES / 2));
+    let files =
+        |path: &Path| Ok(if path == "main" { "import \"a\" import \"b\"".into() } else { half.clone() });
+    let analysis = analyse(Path::new("main"), &files, &[]).unwrap();
+    let messages: Vec<_> = analysis.diagnostics().iter().map(|it| &it.message).collect();
+    assert_eq!(messages, ["with `a`, the system has more than 32 MiB or 2000000 tokens"]);
 }

@@ -43,6 +43,8 @@ pub(super) struct Gap {
     comments: Vec<Comment>,
     /// How many line ends come after the comments.
     line_ends: usize,
+    /// Whether it comes just inside an opening bracket.
+    is_after_opening: bool,
 }
 
 impl Gap {
@@ -50,7 +52,9 @@ impl Gap {
     pub fn ending_with(last: Option<SyntaxToken>) -> Gap {
         let backwards = std::iter::successors(last, SyntaxToken::prev_token);
         let tokens: Vec<SyntaxToken> = backwards.take_while(|token| !is_significant(token)).collect();
-        let mut gap = Gap { comments: Vec::new(), line_ends: 0 };
+        let before = tokens.last().and_then(SyntaxToken::prev_token);
+        let is_after_opening = before.is_some_and(|it| matches!(it.text(), "(" | "["));
+        let mut gap = Gap { comments: Vec::new(), line_ends: 0, is_after_opening };
         for token in tokens.iter().rev() {
             let text = token.text().replace("\r\n", "\n").replace('\r', "\n");
             if token.kind() == SyntaxKind::Comment {
@@ -82,6 +86,7 @@ impl Gap {
         if !self.is_broken() && self.has_comments() {
             // Block comments in the middle of a line go with the token after them.
             let comments = self.comments.iter().map(|comment| comment.doc(arena) + " ");
+            let space = if space == Space::Nothing && !self.is_after_opening { Space::Blank } else { space };
             return white(arena, space, 0) + arena.concat(comments);
         }
         let keeps_first_empty_line = space == Space::Paragraph;

@@ -47,8 +47,7 @@ pub fn format(file: &Parse) -> Result<String, Refusal> {
         return Err(Refusal::SyntaxErrors);
     }
     let root = file.syntax();
-    let arena = pretty::Arena::new();
-    let printed = layout::Layout(&arena).node(&root).pretty(WIDTH).to_string();
+    let printed = print(&root);
 
     let mut text = String::from(if file.text().starts_with('\u{feff}') { "\u{feff}" } else { "" });
     let line_end = line_end(file.text());
@@ -57,8 +56,12 @@ pub fn format(file: &Parse) -> Result<String, Refusal> {
     }
 
     let again = parse(&text);
-    let is_same = again.errors().is_empty() && essence(&again.syntax()) == essence(&root);
+    let is_same = again.errors().is_empty() && essence(&again.syntax()).eq(essence(&root));
     if is_same { Ok(text) } else { Err(Refusal::WouldChange) }
+}
+
+fn print(root: &SyntaxNode) -> String {
+    layout::Layout(&pretty::Arena::new()).node(root).pretty(WIDTH).to_string()
 }
 
 /// How the first line ends.
@@ -71,7 +74,7 @@ fn line_end(text: &str) -> &'static str {
 }
 
 /// What formatting must keep: the nodes, tokens and words of comments, in order. `None` closes a node.
-fn essence(root: &SyntaxNode) -> Vec<Option<(SyntaxKind, String)>> {
+fn essence(root: &SyntaxNode) -> impl Iterator<Item = Option<(SyntaxKind, String)>> {
     let kept = |event| match event {
         WalkEvent::Enter(NodeOrToken::Node(node)) => Some(Some((SyntaxNode::kind(&node), String::new()))),
         WalkEvent::Leave(NodeOrToken::Node(_)) => Some(None),
@@ -83,5 +86,5 @@ fn essence(root: &SyntaxNode) -> Vec<Option<(SyntaxKind, String)>> {
         }
         _ => None,
     };
-    root.preorder_with_tokens().filter_map(kept).collect()
+    root.preorder_with_tokens().filter_map(kept)
 }

@@ -182,3 +182,9 @@ fn the_members_of_a_group_are_on_one_line_or_each_on_its_own() {
     assert_eq!(formatted("common G beta 0.1 = a, // first\n T.b"), spread);
     assert_eq!(formatted(spread), spread);
 }
+
+#[test]
+fn a_comment_within_a_line_is_set_off_from_the_word_before_it() {
+    keeps("input a /* c */ (x: bool)\n");
+    keeps("const A = f /* c */ (/* d */ 1) + b /* e */ [/* f */ 0]\n");
+}

@@ -6,8 +6,9 @@ use faultweave_fta::{Dependency, Forest, Gate, Kind, Law, NodeId, Restriction, T
 use indexmap::IndexMap;
 use logos::Logos;
 
+use crate::Error;
+use crate::text::{self, Placed};
 use crate::trees::{Trees, cycle_message, some_names};
-use crate::{Error, utf8};
 
 #[derive(Logos, Clone, Copy, PartialEq)]
 #[logos(skip r"\s+")]
@@ -61,18 +62,12 @@ fn unquoted(word: &str) -> &str {
 }
 
 fn statements(text: &str) -> Result<Vec<Statement<'_>>, Error> {
-    let (mut all, mut current, mut line, mut counted) = (Vec::new(), None, 1, 0);
-    for (token, span) in Token::lexer(text).spanned() {
-        line += text[counted..span.start].matches('\n').count();
-        counted = span.start;
+    let (mut all, mut current) = (Vec::new(), None);
+    let unreadable = |_: &str| "a name or a comment is empty or not closed, or a `/` is stray".into();
+    for Placed { token, span, line } in text::tokens(text, unreadable)? {
         match token {
-            Ok(Token::End) => all.extend(current.take()),
-            Ok(_) => current.get_or_insert(Statement { line, words: Vec::new() }).words.push(&text[span]),
-            Err(()) => {
-                return Err(Error(format!(
-                    "line {line}: a name or a comment is empty or not closed, or a `/` is stray"
-                )));
-            }
+            Token::End => all.extend(current.take()),
+            _ => current.get_or_insert(Statement { line, words: Vec::new() }).words.push(&text[span]),
         }
     }
     current.map_or(Ok(all), |last| Err(last.error("this does not end in `;`")))
@@ -82,19 +77,20 @@ struct Reader<'a> {
     forest: Forest,
     /// The definition of each name. Its position is its node.
     elements: IndexMap<&'a str, &'a Statement<'a>>,
-    /// The events that state no `dorm`.
-    unstated: Vec<NodeId>,
+    /// The events that state no `dorm`, each with that which a gate has implied for it.
+    unstated: IndexMap<NodeId, Option<f64>>,
     /// The spares of each `csp` and `hsp`, with the dormancy that the gate's name implies.
     implied: Vec<(Vec<NodeId>, f64)>,
 }
 
 /// Reads a tree.
 pub fn read(bytes: &[u8]) -> Result<Trees, Error> {
-    let statements = statements(utf8(bytes)?)?;
+    let text = text::decode(bytes)?;
+    let statements = statements(&text)?;
     let mut reader = Reader {
         forest: Forest::default(),
         elements: IndexMap::new(),
-        unstated: Vec::new(),
+        unstated: IndexMap::new(),
         implied: Vec::new(),
     };
     let mut top = None;
@@ -122,7 +118,7 @@ pub fn read(bytes: &[u8]) -> Result<Trees, Error> {
         let message = cycle_message(&reader.forest, &cycle);
         return Err(reader.elements[cycle[0].index()].error(message));
     }
-    let warnings = reader.settle_dormancy();
+    let warnings = reader.settle_dormancy()?;
     Ok(Trees { forest: reader.forest, warnings })
 }
 
@@ -218,22 +214,25 @@ impl Reader<'_> {
                 return Err(statement.error("an event has one `lambda` or `prob`, and one `dorm`"));
             }
         }
-        self.unstated.extend(dormancy.is_none().then_some(id));
+        self.unstated.extend(dormancy.is_none().then_some((id, None)));
         self.forest.nodes[id].kind =
             Kind::Event { law: law.unwrap_or_else(Law::missing), dormancy: dormancy.unwrap_or(1.0) };
         Ok(())
     }
 
     /// Lets a cold spare that states no `dorm` be cold, and warns where gate and event disagree.
-    fn settle_dormancy(&mut self) -> Vec<String> {
+    fn settle_dormancy(&mut self) -> Result<Vec<String>, Error> {
         let mut disputed = Vec::new();
         for (spares, implied) in &self.implied {
             for &id in spares {
-                match &mut self.forest.nodes[id].kind {
-                    Kind::Event { dormancy, .. } if dormancy == implied => {}
-                    Kind::Event { dormancy, .. } if self.unstated.contains(&id) => *dormancy = *implied,
-                    Kind::Event { .. } => disputed.push(id),
-                    _ => {}
+                let Kind::Event { dormancy, .. } = &mut self.forest.nodes[id].kind else { continue };
+                match self.unstated.get_mut(&id).map(|earlier| earlier.replace(*implied)) {
+                    Some(Some(earlier)) if earlier != *implied => {
+                        let problem = "this is a spare of both a `csp` and an `hsp`, so it needs a `dorm`";
+                        return Err(self.elements[id.index()].error(problem));
+                    }
+                    Some(_) => *dormancy = *implied,
+                    None => disputed.extend((dormancy != implied).then_some(id)),
                 }
             }
         }
@@ -244,7 +243,7 @@ impl Reader<'_> {
                 some_names(&names)
             )
         };
-        Vec::from_iter((!names.is_empty()).then(warning))
+        Ok(Vec::from_iter((!names.is_empty()).then(warning)))
     }
 }
 

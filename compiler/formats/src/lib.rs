@@ -4,10 +4,12 @@
 pub mod annotations;
 pub mod galileo;
 pub mod graphwalker;
+pub mod limits;
 pub mod markdown;
 pub mod mealy;
 pub mod open_psa;
 pub mod table;
+mod text;
 pub mod trees;
 pub mod weave;
 pub mod worksheet;
@@ -28,17 +30,13 @@ pub struct Imported {
 #[error("{0}")]
 pub struct Error(pub String);
 
-/// The text of a file, without its byte-order mark.
-fn utf8(bytes: &[u8]) -> Result<&str, Error> {
-    let text = str::from_utf8(bytes).map_err(|cause| {
-        let line = 1 + bytes[..cause.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-        Error(format!("line {line} is not UTF-8; save the file as UTF-8"))
-    })?;
-    Ok(text.trim_start_matches('\u{feff}'))
-}
-
 impl Error {
     pub(crate) fn of(cause: impl ToString) -> Error {
         Error(cause.to_string())
+    }
+
+    /// The same error, at `place`.
+    pub(crate) fn at(self, place: impl std::fmt::Display) -> Error {
+        Error(format!("{place}: {self}"))
     }
 }

@@ -1,10 +1,12 @@
 //! Any text as a name, a string or a comment of a spec. Whatever it holds, it stays that one thing.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
+use faultweave_diagnostics::Code;
 use faultweave_syntax::literal::spell_name;
 
 use crate::Error;
+use crate::limits::Room;
 
 /// `text` on one line, with single spaces and nothing invisible.
 pub fn one_line(text: &str) -> String {
@@ -45,14 +47,22 @@ pub fn join(operands: &[String], operator: &str) -> String {
 
 /// A spec in the standard style.
 pub fn formatted(text: &str) -> Result<String, Error> {
-    faultweave_syntax::format::format(&faultweave_syntax::parse(text)).map_err(|_| {
+    let too_large = |cause: Error| cause.at("the spec would be too large");
+    Room::of_text().take(text.len()).map_err(too_large)?;
+    let file = faultweave_syntax::parse(text);
+    if let Some(error) = file.errors().iter().find(|it| it.code == Code::Limit) {
+        return Err(too_large(Error::of(&error.message)));
+    }
+    let text = faultweave_syntax::format::format(&file).map_err(|_| {
         Error::of("the result is not a valid spec, which is a fault in Faultweave; please report it")
-    })
+    })?;
+    Room::of_text().take(text.len()).map_err(too_large)?;
+    Ok(text)
 }
 
-/// The names of one namespace.
+/// The names of one namespace, each with the last number that was put after it.
 #[derive(Clone, Debug, Default)]
-pub struct Names(HashSet<String>);
+pub struct Names(HashMap<String, usize>);
 
 impl Names {
     /// A new name as close to `wanted` as can be, spelt as a spec must spell it.
@@ -62,14 +72,14 @@ impl Names {
 
     /// `wanted`, with a number after it if it is taken.
     pub fn unique(&mut self, wanted: &str) -> String {
-        let mut name = String::from(if wanted.is_empty() { "unnamed" } else { wanted });
-        let stem = name.len();
-        for number in 2.. {
-            if self.0.insert(name.clone()) {
-                break;
-            }
-            name.replace_range(stem.., &format!("_{number}"));
+        let stem = if wanted.is_empty() { "unnamed" } else { wanted };
+        let mut name = stem.to_owned();
+        while self.0.contains_key(&name) {
+            let number = self.0.entry(stem.into()).or_default();
+            *number += 1;
+            name = format!("{stem}_{number}");
         }
+        self.0.insert(name.clone(), 1);
         name
     }
 }

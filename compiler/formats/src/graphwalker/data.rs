@@ -3,6 +3,8 @@
 use indexmap::IndexMap;
 
 use super::script::{Assignment, Expr, level};
+use crate::Error;
+use crate::limits::{MAX_VARIABLES, Room};
 use crate::weave::Names;
 
 /// The least bound of a number whose exact range is not known.
@@ -28,8 +30,9 @@ pub struct Data {
 }
 
 impl Data {
-    pub fn new(assignments: &[&Assignment], guards: &[&Expr], names: &mut Names) -> Data {
+    pub fn new(assignments: &[&Assignment], guards: &[&Expr], names: &mut Names) -> Result<Data, Error> {
         let mut data = Data { variables: IndexMap::new(), texts: IndexMap::new() };
+        let mut room = Room::of(MAX_VARIABLES, "variables");
         // A variable has the type of the first value that can be told, which may wait for another's.
         while let Some((full, ty)) = assignments
             .iter()
@@ -42,6 +45,7 @@ impl Data {
                 Type::Text => Expr::Text(String::new()),
             };
             let name = names.fresh(full.rsplit('.').next().unwrap_or(full));
+            room.take(1).map_err(|cause| cause.at(&name))?;
             data.variables.insert(full.clone(), Variable { name, ty, initial });
         }
         let mut values = Names::default();
@@ -53,7 +57,7 @@ impl Data {
                 }
             });
         }
-        data
+        Ok(data)
     }
 
     fn type_of(&self, expr: &Expr) -> Option<Type> {
@@ -159,18 +163,17 @@ impl Data {
         guards: &[&Expr],
         warnings: &mut Vec<String>,
     ) -> String {
-        let mut text = String::new();
+        let (mut text, range) = (String::new(), self.wide_range(assignments, guards));
         for (full, variable) in &self.variables {
             let ty = match variable.ty {
                 Type::Bool => "bool".into(),
                 Type::Text => "Text".into(),
                 Type::Int => self.exact_range(full, assignments, guards).unwrap_or_else(|| {
-                    let range = self.wide_range(assignments, guards);
                     warnings.push(format!(
                         "`{}` is given the range {range}; no test goes beyond it",
                         variable.name
                     ));
-                    range
+                    range.clone()
                 }),
             };
             let initial = self.write(&variable.initial, variable.ty, 0, "").unwrap_or_default();

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::{Error, utf8};
+use crate::Error;
+use crate::limits::Room;
+use crate::text::decode;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a GraphWalker file, which is an object with `models`")]
@@ -72,9 +74,11 @@ impl Element {
     }
 }
 
-/// The models of a file, which may begin with a comment.
-pub fn read(bytes: &[u8]) -> Result<Vec<Model>, Error> {
-    let text = utf8(bytes)?;
+/// The models of a file, which may begin with a comment. `values` is the room for those of all files.
+pub fn read(bytes: &[u8], values: &mut Room) -> Result<Vec<Model>, Error> {
+    let text = &*decode(bytes)?;
+    // One of these comes before every value.
+    values.take(text.matches(['{', '[', ',']).count())?;
     let (header, json) =
         text.split_once("*/").filter(|_| text.trim_start().starts_with("/*")).unwrap_or(("", text));
     // The comment's lines stay, so that an error names the right one.

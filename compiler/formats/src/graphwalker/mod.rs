@@ -8,7 +8,7 @@ mod file;
 mod graph;
 mod script;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use data::Data;
 use file::Model;
@@ -16,19 +16,20 @@ use graph::{Graph, Link, Part};
 use indexmap::{IndexMap, IndexSet};
 use script::{Assignment, Expr};
 
+use crate::limits::{MAX_ELEMENTS, Room};
 use crate::weave::{Names, comment, formatted, join, string};
 use crate::{Error, Imported};
 
 /// Converts the files of one system, each given with its name.
 pub fn from_json(files: &[(String, Vec<u8>)]) -> Result<Imported, Error> {
-    let mut models = Vec::new();
+    let (mut models, mut values) = (Vec::new(), Room::of(MAX_ELEMENTS, "values"));
     for (at, (name, bytes)) in files.iter().enumerate() {
-        let place = |error| if at > 0 { Error(format!("{name}: {error}")) } else { error };
-        models.extend(file::read(bytes).map_err(place)?);
+        let place = |error: Error| if at > 0 { error.at(name) } else { error };
+        models.extend(file::read(bytes, &mut values).map_err(place)?);
     }
     let mut warnings = Vec::new();
     let graph = Graph::new(&models, &mut warnings)?;
-    let mut writer = Writer::new(&models, &graph, warnings);
+    let mut writer = Writer::new(&models, &graph, warnings)?;
     let text = formatted(&writer.spec())?;
     let vertices = graph.places.iter().flatten().count();
     let summary = format!("{vertices} vertices and {} edges", graph.links.len());
@@ -55,7 +56,7 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(models: &'a [Model], graph: &'a Graph<'a>, mut warnings: Vec<String>) -> Self {
+    fn new(models: &'a [Model], graph: &'a Graph<'a>, mut warnings: Vec<String>) -> Result<Self, Error> {
         let mut names = Names::default();
         ["Model", "Vertex", "Text", "vertex", "begun"].iter().for_each(|name| drop(names.fresh(name)));
         let inputs = inputs(graph, &mut names, &mut warnings);
@@ -68,7 +69,7 @@ impl<'a> Writer<'a> {
         let all = Vec::from_iter(before.chain(parts().flat_map(|&(at, part)| actions(at, &part.actions))));
         let guards = Vec::from_iter(parts().filter_map(|&(at, part)| script::guard(&part.guard, &scope(at))));
         let (all, guards): (Vec<&Assignment>, Vec<&Expr>) = (all.iter().collect(), guards.iter().collect());
-        let mut data = Data::new(&all, &guards, &mut names);
+        let mut data = Data::new(&all, &guards, &mut names)?;
         for (at, model) in models.iter().enumerate() {
             for text in &model.actions {
                 let action = script::action(text, &scope(at));
@@ -99,7 +100,7 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        Writer { models, graph, names, inputs, states, vertices, requirements, data, variables, warnings }
+        Ok(Writer { models, graph, names, inputs, states, vertices, requirements, data, variables, warnings })
     }
 
     fn spec(&mut self) -> String {
@@ -212,7 +213,7 @@ fn description((_, part): Part<'_>) -> String {
 
 /// The input of each link. Edges of one name share one, unless they leave the same place.
 fn inputs(graph: &Graph<'_>, names: &mut Names, warnings: &mut Vec<String>) -> Vec<String> {
-    let (mut by_name, mut used, mut renamed) = (HashMap::new(), HashSet::new(), Vec::new());
+    let (mut by_name, mut used, mut renamed) = (HashMap::new(), HashMap::new(), Vec::new());
     let wanted = |link: &Link<'_>| {
         if link.edge.1.name.is_empty() { link.edge.1.id.clone() } else { link.edge.1.name.clone() }
     };
@@ -221,7 +222,7 @@ fn inputs(graph: &Graph<'_>, names: &mut Names, warnings: &mut Vec<String>) -> V
         by_name.entry((wanted(link), 0)).or_insert_with(|| names.fresh(&wanted(link)));
     }
     let input = |link: &Link<'_>| {
-        let earlier = (0..).find(|&earlier| used.insert((link.from, wanted(link), earlier))).unwrap_or(0);
+        let earlier = *used.entry((link.from, wanted(link))).and_modify(|it| *it += 1).or_insert(0);
         let input =
             by_name.entry((wanted(link), earlier)).or_insert_with(|| names.fresh(&wanted(link))).clone();
         if input.trim_matches('`') != wanted(link) {

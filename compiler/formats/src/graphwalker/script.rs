@@ -2,8 +2,7 @@
 
 use logos::Logos;
 
-/// A guard or a statement with more tokens is not read, which bounds the depth of its tree.
-const MAX_TOKENS: usize = 200;
+use crate::limits::MAX_SCRIPT_TOKENS;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
@@ -88,7 +87,7 @@ pub fn action(text: &str, rename: &dyn Fn(&str) -> String) -> Option<Vec<Assignm
 }
 
 fn whole(mut tokens: &[Token<'_>], rename: &dyn Fn(&str) -> String) -> Option<Expr> {
-    let expr = (tokens.len() <= MAX_TOKENS).then(|| binary(&mut tokens, 0, rename))?;
+    let expr = (tokens.len() <= MAX_SCRIPT_TOKENS).then(|| binary(&mut tokens, 0, rename))?;
     expr.filter(|_| tokens.is_empty())
 }
 

@@ -1,12 +1,15 @@
 //! Mealy machines in Graphviz's `.dot`, as the tools that learn automata write them.
 
 mod dot;
+mod label;
 
-use dot::{Digraph, Edge, Text};
+use dot::{Attributes, Digraph, Edge};
 use indexmap::{IndexMap, IndexSet};
 
+use crate::limits::{MAX_TRANSITIONS, Room};
+use crate::text::decode;
 use crate::weave::{Names, formatted, join, string};
-use crate::{Error, Imported, utf8};
+use crate::{Error, Imported};
 
 /// Where an input leads, what it gives, and the line that says so.
 struct Transition<'a> {
@@ -20,18 +23,24 @@ type States<'a> = IndexMap<&'a str, IndexMap<String, Transition<'a>>>;
 
 /// Converts a Mealy machine whose edges are labelled `input/output`.
 pub fn from_dot(bytes: &[u8]) -> Result<Imported, Error> {
-    let graph = dot::parse(utf8(bytes)?)?;
-    let (markers, edges): (Vec<_>, Vec<_>) = graph.edges.iter().partition(|it| is_marker(&graph, &it.from));
-    let names = graph.nodes.keys().filter(|name| !is_marker(&graph, name));
-    let mut states = States::from_iter(names.map(|name| (name.as_str(), IndexMap::new())));
+    let graph = dot::parse(&decode(bytes)?)?;
+    let markers = markers(&graph);
+    let (pointers, edges): (Vec<_>, Vec<_>) = graph.edges.iter().partition(|it| markers.contains(&*it.from));
+    let names = graph.nodes.keys().map(|name| &**name).filter(|name| !markers.contains(name));
+    let mut states = States::from_iter(names.map(|name| (name, IndexMap::new())));
+    let (mut transitions, mut text) = (Room::of(MAX_TRANSITIONS, "transitions"), Room::of_text());
     for edge in &edges {
-        let Edge { from, to, line, .. } = edge;
-        let pairs = edge.attributes.get("label").and_then(pairs).filter(|_| states.contains_key(to.as_str()));
-        let unlabelled =
-            || Error(format!("line {line}: the edge {from} -> {to} needs a label `input/output`"));
-        for (input, output) in pairs.ok_or_else(unlabelled)? {
+        let Edge { from, to, line, attributes } = edge;
+        let error = |problem: &str| Error(format!("line {line}: the edge {from} -> {to} {problem}"));
+        if has(attributes, "dir", &["back", "both"]) {
+            return Err(error("is drawn with `dir`, so its direction is unclear"));
+        }
+        let pairs = attributes.get("label").and_then(label::pairs).filter(|_| states.contains_key(&**to));
+        for (input, output) in pairs.ok_or_else(|| error("needs a label `input/output`"))? {
+            let room = transitions.take(1).and(text.take(input.len() + output.len() + to.len()));
+            room.map_err(|cause| cause.at(format_args!("line {line}")))?;
             let new = || Transition { to, output: output.clone(), line: *line };
-            let known = states[from.as_str()].entry(input.clone()).or_insert_with(new);
+            let known = states[&**from].entry(input.clone()).or_insert_with(new);
             if (known.to, &known.output) != (to, &output) {
                 return Err(Error(format!(
                     "lines {} and {line}: state {from} has two transitions for `{input}`, but a Mealy machine must be deterministic",
@@ -40,71 +49,57 @@ pub fn from_dot(bytes: &[u8]) -> Result<Imported, Error> {
             }
         }
     }
-    let first = edges.first().ok_or_else(|| Error::of("the digraph has no transitions"))?;
-    let is_red = |name: &&str| graph.nodes[*name].get("color").is_some_and(|color| color.text == "red");
-    let mut marked = IndexSet::<&str>::from_iter(markers.iter().map(|edge| edge.to.as_str()));
+    let first = &*edges.first().ok_or_else(|| Error::of("the digraph has no transitions"))?.from;
+    let mut marked = IndexSet::<&str>::from_iter(pointers.iter().map(|edge| &*edge.to));
     if marked.is_empty() {
-        marked.extend(states.keys().copied().filter(is_red));
+        marked.extend(states.keys().filter(|&&name| has(&graph.nodes[name], "color", &["red"])));
     }
+    let unclear =
+        |why| Error(format!("the initial state is unclear ({why}); draw one edge from `__start0` to it"));
     let mut warnings = Vec::new();
     let initial = match Vec::from_iter(marked)[..] {
         [only] if states.contains_key(only) => only,
-        [] => {
-            warnings.push(format!(
-                "no state is marked as initial, so {}, the first edge's source, is",
-                first.from
-            ));
-            &first.from
-        }
-        ref several => {
-            let several = several.join(", ");
-            return Err(Error(format!(
-                "the initial state is unclear ({several}); draw one edge from `__start0` to it"
-            )));
-        }
+        // By custom it is the first edge's source, and a machine that was learnt has no state out of its reach.
+        [] => match out_of_reach(&states, first) {
+            Some(other) => {
+                return Err(unclear(format!("none is marked, and {first} does not lead to {other}")));
+            }
+            None => {
+                warnings
+                    .push(format!("no state is marked as initial, so {first}, the first edge's source, is"));
+                first
+            }
+        },
+        ref several => return Err(unclear(several.join(", "))),
     };
     write(&graph, &states, initial, warnings)
 }
 
-/// Whether a node is there only to point at the initial state.
-fn is_marker(graph: &Digraph, name: &str) -> bool {
-    let has =
-        |key: &str, values: &[&str]| graph.nodes[name].get(key).is_some_and(|it| values.contains(&&*it.text));
-    let is_hidden = has("shape", &["none", "point", "plaintext"]) || has("style", &["invis"]);
-    let is_plain =
-        |edge: &Edge| edge.to != name && (edge.from != name || !edge.attributes.contains_key("label"));
-    name.starts_with("__start") || is_hidden && graph.edges.iter().all(is_plain)
+fn has(attributes: &Attributes, key: &str, values: &[&str]) -> bool {
+    attributes.get(key).is_some_and(|it| values.contains(&&*it.text))
 }
 
-/// The inputs of a label, each with its output.
-fn pairs(label: &Text) -> Option<Vec<(String, String)>> {
-    let pair = |(input, output): (&str, &str)| {
-        Some((input.trim().to_owned(), output.trim().to_owned())).filter(|(input, _)| !input.is_empty())
-    };
-    if !label.is_html {
-        // Several transitions may share an edge, one to a line.
-        let lines = label.text.split("\\n").filter(|line| !line.trim().is_empty());
-        let each = lines.map(|line| pair(line.split_once('/')?)).collect::<Option<Vec<_>>>();
-        return each
-            .filter(|each| !each.is_empty())
-            .or_else(|| Some(vec![pair(label.text.split_once('/')?)?]));
+/// The nodes that are there only to point at the initial state.
+fn markers(graph: &Digraph) -> IndexSet<&str> {
+    let is_labelled =
+        |edge: &&Edge| edge.attributes.get("label").is_some_and(|it| !it.text.trim().is_empty());
+    let sources = graph.edges.iter().filter(is_labelled).map(|edge| &edge.from);
+    let states = IndexSet::<_>::from_iter(sources.chain(graph.edges.iter().map(|edge| &edge.to)));
+    let is_hidden = |it| has(it, "shape", &["none", "point", "plaintext"]) || has(it, "style", &["invis"]);
+    let markers = graph.nodes.iter().filter(|&(name, attributes)| {
+        name.starts_with("__start") || is_hidden(attributes) && !states.contains(name)
+    });
+    markers.map(|(name, _)| &**name).collect()
+}
+
+/// A state that has transitions, and that no inputs lead to from `start`.
+fn out_of_reach<'a>(states: &States<'a>, start: &'a str) -> Option<&'a str> {
+    let (mut reached, mut next) = (IndexSet::<&str>::from([start]), 0);
+    while let Some(&state) = reached.get_index(next) {
+        reached.extend(states[state].values().map(|it| it.to));
+        next += 1;
     }
-    // The text before and after the first line break, without tags.
-    let (mut parts, mut pieces) = (vec![String::new()], label.text.split('<'));
-    parts[0] += pieces.next()?;
-    for piece in pieces {
-        let (tag, text) = piece.split_once('>')?;
-        if parts.len() == 1 && tag.to_lowercase().starts_with("br") {
-            parts.push(String::new());
-        }
-        *parts.last_mut()? += text;
-    }
-    let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
-    let decode =
-        |text: &str| entities.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to));
-    let (inputs, output) =
-        if let [inputs, output] = &parts[..] { (&**inputs, &**output) } else { parts[0].split_once('/')? };
-    inputs.split(" | ").map(|input| pair((&decode(input), &decode(output)))).collect()
+    states.iter().find(|(state, row)| !row.is_empty() && !reached.contains(*state)).map(|(state, _)| *state)
 }
 
 /// A name for each of `symbols`, with a warning for those that cannot stay as they are.
@@ -159,8 +154,9 @@ fn write(
     }
     text += "\n\nmachine Mealy {\n";
     for (&state, row) in states {
-        let label = graph.nodes[state].get("label").map(|label| label.text.as_str());
-        let title = label.filter(|label| !label.is_empty() && !state.ends_with(label)).map(string);
+        let label = graph.nodes[state].get("label").map(|label| &*label.text);
+        let title =
+            label.filter(|label| !label.is_empty() && !state.ends_with(label) && *label != "\\N").map(string);
         let kind = [(state == initial, "initial "), (row.is_empty(), "final ")]
             .map(|(is, word)| if is { word } else { "" });
         text += &format!("{}state {} {} {{\n", kind.concat(), names[state], title.unwrap_or_default());

@@ -7,9 +7,6 @@ use super::files::Element;
 use super::read::{Reader, Setting};
 use crate::Error;
 
-/// The events of one group.
-const MAX_EVENTS: f64 = 100_000.0;
-
 /// The number of ways to choose `k` of `n`.
 fn choose(n: usize, k: usize) -> f64 {
     (0..k.min(n - k)).fold(1.0, |ways, i| ways * (n - i) as f64 / (i + 1) as f64)
@@ -54,9 +51,8 @@ impl<'a> Reader<'a> {
         }
 
         let shares = shares(model, &factors, size).map_err(|message| group.error(message))?;
-        if shares.iter().map(|&(k, _)| choose(size, k)).sum::<f64>() > MAX_EVENTS {
-            return Err(group.error(format_args!("this group would have more than {MAX_EVENTS} events")));
-        }
+        let events: f64 = shares.iter().filter(|&&(k, _)| k > 1).map(|&(k, _)| choose(size, k)).sum();
+        self.common_events.take(events.round() as usize).map_err(|cause| group.error(cause))?;
         let total = total.at(self.parameters.mission).unwrap_or_default();
         let mut causes = vec![Vec::new(); size];
         for (k, share) in shares {

@@ -4,7 +4,7 @@ use faultweave_fta::Law;
 
 use super::files::Element;
 use super::names::{Scope, Scopes, Table};
-use super::periodic::Periodic;
+use super::periodic::{Periodic, exposed};
 use crate::Error;
 
 /// The value of an expression at the end of the mission, and how it came about.
@@ -151,7 +151,6 @@ fn truth(value: bool) -> f64 {
 /// The value of the operation `tag`, if it takes these arguments.
 fn apply(tag: &str, arguments: &[f64]) -> Option<f64> {
     let fold = |operation: fn(f64, f64) -> f64| arguments.iter().copied().reduce(operation);
-    let exposed = |mean: f64| -libm::expm1(-mean);
     Some(match (tag, arguments) {
         ("pi", []) => std::f64::consts::PI,
         ("add", _) => fold(|a, b| a + b)?,

@@ -5,15 +5,17 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use quick_xml::events::Event;
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::{Error, utf8};
+use crate::Error;
+use crate::limits::{MAX_ELEMENTS, MAX_FILES, MAX_NESTING, MAX_XML_DEPTH, Room};
+use crate::text::{decode, line_ends};
 
 const XINCLUDE: &str = "http://www.w3.org/2001/XInclude";
 
-/// Includes nest no deeper than this, and there are no more of them.
-const MAX_INCLUDE_DEPTH: usize = 64;
-const MAX_FILES: usize = 10_000;
+/// The stack that the XML parser needs for each level of elements, with a margin.
+const STACK_PER_LEVEL: usize = 1 << 10;
 
 /// Gives the bytes of a file, and a path that is the same however the file was named.
 pub type Open<'a> = &'a dyn Fn(&Path) -> io::Result<(PathBuf, Vec<u8>)>;
@@ -22,6 +24,8 @@ pub type Open<'a> = &'a dyn Fn(&Path) -> io::Result<(PathBuf, Vec<u8>)>;
 pub(super) struct Source {
     path: PathBuf,
     text: String,
+    /// How deep its elements nest.
+    depth: usize,
     /// The file that each `href` in it names.
     includes: HashMap<String, usize>,
 }
@@ -29,7 +33,8 @@ pub(super) struct Source {
 impl Source {
     pub fn parse(&self) -> Result<Document<'_>, Error> {
         let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        Document::parse_with_options(&self.text, options)
+        let stack = (self.depth + 64) * STACK_PER_LEVEL;
+        stacker::maybe_grow(stack, stack, || Document::parse_with_options(&self.text, options))
             .map_err(|cause| Error(format!("{} is not well-formed XML: {cause}", self.path.display())))
     }
 
@@ -44,13 +49,21 @@ impl Source {
 
 /// Reads files and all that they include.
 pub(super) struct Loader<'a> {
-    pub open: Open<'a>,
+    open: Open<'a>,
     pub sources: Vec<Source>,
     /// The files whose includes are being read.
-    pub within: Vec<PathBuf>,
+    within: Vec<PathBuf>,
+    files: Room,
+    bytes: Room,
+    elements: Room,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    pub fn new(open: Open<'a>) -> Self {
+        let (files, elements) = (Room::of(MAX_FILES, "files"), Room::of(MAX_ELEMENTS, "elements"));
+        Loader { open, sources: Vec::new(), within: Vec::new(), files, bytes: Room::of_text(), elements }
+    }
+
     /// Gives the file's position among the sources.
     pub fn load(&mut self, path: &Path) -> Result<usize, Error> {
         let shown = path.display();
@@ -58,18 +71,50 @@ impl Loader<'_> {
             (self.open)(path).map_err(|cause| Error(format!("cannot read {shown}: {cause}")))?;
         if self.within.contains(&identity) {
             return Err(Error(format!("{shown} includes itself")));
-        } else if self.within.len() > MAX_INCLUDE_DEPTH || self.sources.len() > MAX_FILES {
-            return Err(Error(format!("{shown} is one include too many")));
+        } else if self.within.len() > MAX_NESTING {
+            return Err(Error(format!("{shown} is included more than {MAX_NESTING} deep")));
         }
-        let text = utf8(&bytes).map_err(|cause| Error(format!("{shown}: {cause}")))?;
-        let mut source = Source { path: path.to_owned(), text: text.to_owned(), includes: HashMap::new() };
-        if text.contains(XINCLUDE) {
+        let room = self.files.take(1).and(self.bytes.take(bytes.len()));
+        let text = room.and_then(|()| decode(&bytes)).map_err(|cause| cause.at(&shown))?;
+        let depth = self.measure(&text).map_err(|(line, cause)| cause.at(format_args!("{shown}:{line}")))?;
+        let mut source = Source { path: path.to_owned(), text: text.into(), depth, includes: HashMap::new() };
+        if source.text.contains(XINCLUDE) {
             self.within.push(identity);
             source.includes = self.includes(&source)?;
             self.within.pop();
         }
         self.sources.push(source);
         Ok(self.sources.len() - 1)
+    }
+
+    /// How deep a file nests, or the line at which it passes a limit. The parser recurses, and expands entities
+    /// without a bound on their sum, so this comes first. It leaves the wording of other mistakes to the parser.
+    fn measure(&mut self, text: &str) -> Result<usize, (usize, Error)> {
+        let (mut reader, mut depth, mut deepest) = (quick_xml::Reader::from_str(text), 0_usize, 0);
+        loop {
+            let start = reader.buffer_position() as usize;
+            let checked = match reader.read_event() {
+                Ok(Event::Start(_)) if depth == MAX_XML_DEPTH => {
+                    Err(Error(format!("this is nested more than {MAX_XML_DEPTH} deep")))
+                }
+                Ok(Event::Start(_)) => {
+                    depth += 1;
+                    deepest = deepest.max(depth);
+                    self.elements.take(1)
+                }
+                Ok(Event::Empty(_)) => self.elements.take(1),
+                Ok(Event::End(_)) => {
+                    depth = depth.saturating_sub(1);
+                    Ok(())
+                }
+                Ok(Event::DocType(it)) if it.contains("<!ENTITY") => Err(Error::of(
+                    "entities of a file's own are not expanded; write their text in their place",
+                )),
+                Ok(Event::Eof) | Err(_) => return Ok(deepest),
+                Ok(_) => Ok(()),
+            };
+            checked.map_err(|cause| (1 + line_ends(&text[..text.floor_char_boundary(start)]), cause))?;
+        }
     }
 
     fn includes(&mut self, source: &Source) -> Result<HashMap<String, usize>, Error> {

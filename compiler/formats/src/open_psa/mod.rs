@@ -1,7 +1,7 @@
 //! The Open-PSA Model Exchange Format: its fault trees, with their parameters and common-cause groups.
 //!
 //! Where the format leaves a choice, this follows SCRAM, so that a model gives the same figures in both: a random
-//! deviate counts as its mean, alpha factors are those of non-staggered testing, and units are not converted.
+//! deviate counts as its mean, and alpha factors are those of non-staggered testing.
 
 mod common_cause;
 mod expression;

@@ -31,7 +31,8 @@ fn then(a: Matrix, b: Matrix) -> Matrix {
     a.map(|row| [0, 1, 2].map(|to| (0..3).map(|via| row[via] * b[via][to]).sum()))
 }
 
-fn exposed(mean: f64) -> f64 {
+/// The probability of at least one event, given how many are to be expected.
+pub(super) fn exposed(mean: f64) -> f64 {
     -libm::expm1(-mean)
 }
 

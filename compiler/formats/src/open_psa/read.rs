@@ -10,10 +10,8 @@ use super::expression::Parameters;
 use super::files::{Element, Loader, Open};
 use super::names::{Scope, Scopes, Table};
 use crate::Error;
+use crate::limits::{MAX_COMMON_EVENTS, MAX_NESTING, Room};
 use crate::trees::{Trees, cycle_message};
-
-/// Components nest no deeper than this.
-const MAX_NESTING: usize = 200;
 
 /// Where a definition stands.
 #[derive(Clone, Copy)]
@@ -40,6 +38,7 @@ pub(super) struct Reader<'a> {
     pub forest: Forest,
     pub scopes: Scopes<'a>,
     pub parameters: Parameters<'a>,
+    pub common_events: Room,
     /// Each with the tag that refers to it.
     events: Table<'a, (NodeId, &'a str)>,
     /// The definition of each node that has one; these nodes come first.
@@ -52,13 +51,14 @@ pub(super) struct Reader<'a> {
 
 /// Reads the model that the files at `paths` make up together. Laws that no spec can state are evaluated at `mission`.
 pub fn read(paths: &[PathBuf], mission: f64, open: Open<'_>) -> Result<Trees, Error> {
-    let mut loader = Loader { open, sources: Vec::new(), within: Vec::new() };
+    let mut loader = Loader::new(open);
     let roots = paths.iter().map(|path| loader.load(path)).collect::<Result<Vec<_>, _>>()?;
     let files = loader.sources.iter().map(|it| Ok((it, it.parse()?))).collect::<Result<Vec<_>, Error>>()?;
     let mut reader = Reader {
         forest: Forest::default(),
         scopes: Scopes::new(),
         parameters: Parameters::new(mission),
+        common_events: Room::of(MAX_COMMON_EVENTS, "common-cause events"),
         events: Table::new(),
         definitions: Vec::new(),
         groups: Vec::new(),
@@ -100,9 +100,9 @@ impl<'a> Reader<'a> {
                 }
                 "define-parameter" => {
                     if let Some(unit @ ("years" | "years-1" | "fit")) = element.attribute("unit") {
-                        self.warnings.insert(format!(
-                            "parameters in `{unit}` are taken as they stand: no unit is converted"
-                        ));
+                        return Err(element.error(format_args!(
+                            "units are not converted, so one in `{unit}` would give wrong figures; state it in hours, or take out `unit` if the expressions convert it"
+                        )));
                     }
                     self.parameters.declare(element, setting.scope, setting.is_public)?;
                 }

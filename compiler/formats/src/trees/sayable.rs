@@ -3,8 +3,11 @@
 //! Where no rewriting is exact, an event without a figure stands for what is lost. So the spec gives bounds that hold
 //! of the original, and never a figure that passes for exact and is not.
 
+use std::collections::HashMap;
+
 use faultweave_fta::{Forest, Gate, Kind, Law, NodeId, Ties};
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::some_names;
 
@@ -27,6 +30,8 @@ struct Rewriter {
 pub(super) fn sayable(original: &Forest, mission: f64) -> (Forest, Vec<String>) {
     let mut rewriter = Rewriter { forest: original.clone(), remarks: IndexMap::new() };
     let spares: Vec<_> = original.spares().collect();
+    let users =
+        spares.iter().flat_map(|&gate| original.nodes[gate].inputs().iter().unique()).copied().counts();
     let ordered =
         original.nodes.indices().filter(|&id| original.nodes[id].gate().is_some_and(Gate::is_dynamic));
     let mut is_ordered = vec![false; original.nodes.len()];
@@ -36,7 +41,7 @@ pub(super) fn sayable(original: &Forest, mission: f64) -> (Forest, Vec<String>) 
     for (id, node) in original.nodes.iter_enumerated() {
         match &node.kind {
             Kind::Event { law, .. } => rewriter.law(id, law, mission, is_ordered[id.index()]),
-            Kind::Gate(Gate::Spare, _) => rewriter.spare(original, id, &spares),
+            Kind::Gate(Gate::Spare, _) => rewriter.spare(original, id, &users),
             Kind::Gate(gate, inputs) => rewriter.gate(id, *gate, inputs),
             Kind::Constant(_) => {}
         }
@@ -112,12 +117,12 @@ impl Rewriter {
         self.forest.nodes[id].kind = Kind::Gate(Gate::And, all);
     }
 
-    /// A spare gate fails when each input has failed, or has gone to another gate.
-    fn spare(&mut self, original: &Forest, id: NodeId, spares: &[NodeId]) {
+    /// A spare gate fails when each input has failed, or has gone to another gate. `users` counts the gates of each.
+    fn spare(&mut self, original: &Forest, id: NodeId, users: &HashMap<NodeId, usize>) {
         let (name, mut inputs) = (&original.nodes[id].name, original.nodes[id].inputs().to_vec());
         self.remark(name, "the language has no spare gate; it is written as `and`".into());
         for input in &mut inputs[1..] {
-            if spares.iter().any(|&other| other != id && original.nodes[other].inputs().contains(input)) {
+            if users[input] > 1 {
                 let taken = self.stand_in(name, "outrun", "shared spare");
                 *input = self.forest.formula(Gate::Or, vec![*input, taken]);
             }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_fta::{Forest, Gate, Kind, Law, Node, NodeId};
 use faultweave_syntax::literal::spell_duration;
 
@@ -39,9 +40,8 @@ pub fn to_spec(trees: &Trees, mission: f64) -> Result<Imported, Error> {
             let _ = writeln!(text, "\ncommon {name}{title} beta {} = {members}", real(group.beta));
         }
     }
-    let count = |n: usize, noun| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
     let events = homes.members.iter().flatten().filter(|&&it| forest.nodes[it].gate().is_none()).count();
-    let summary = format!("{} with {}", count(forest.tops.len(), "tree"), count(events, "event"));
+    let summary = format!("{} with {}", counted(forest.tops.len(), "tree"), counted(events, "event"));
     Ok(Imported { text: formatted(&text)?, summary, warnings })
 }
 

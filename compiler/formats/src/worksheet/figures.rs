@@ -1,5 +1,6 @@
-//! Numbers, units and severities as people write them.
+//! Numbers and severities as people write them.
 
+use super::Options;
 use super::grid::Cell;
 
 /// The four classes, worst first, each with the words for it.
@@ -21,55 +22,10 @@ pub fn severity(text: &str) -> Option<&'static str> {
     CLASSES.iter().find(|(_, words)| words.split(' ').any(|it| it == word)).map(|(class, _)| *class)
 }
 
-/// The unit of a failure rate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RateUnit {
-    /// Failures in ten to this power of hours: 0 per hour, 6 per million hours, 9 for FIT.
-    Hours(i32),
-    /// Failures in 8,760 hours.
-    Year,
-}
-
-impl RateUnit {
-    /// The unit that a header, the rest of a cell or an option names, if it clearly names one.
-    pub fn within(text: &str) -> Option<RateUnit> {
-        let text = text.to_lowercase().replace('⁶', "^6").replace('⁹', "^9").replace("⁻¹", "-1");
-        let words: Vec<_> = text.split(|it: char| !it.is_alphabetic()).collect();
-        let says = |any: &[&str]| words.iter().any(|word| any.contains(word));
-        let digits: String = text.chars().filter(char::is_ascii_digit).collect();
-        if text.contains(['%', '‰']) || says(&["percent", "pct", "ppm"]) {
-            return None;
-        }
-        if says(&["fit", "fits"]) {
-            return Some(RateUnit::Hours(9));
-        }
-        if says(&["fpmh", "pmh", "mh", "mhr", "mhrs"]) {
-            return Some(RateUnit::Hours(6));
-        }
-        let power = match digits.as_str() {
-            _ if says(&["million", "mio", "millions"]) => 6,
-            _ if says(&["billion"]) => 9,
-            _ if says(&["thousand", "k", "m"]) => return None,
-            "" | "1" => 0,
-            "1000" => 3,
-            "6" | "16" | "106" | "1006" | "1106" | "1000000" => 6,
-            "9" | "19" | "109" | "1009" | "1109" | "1000000000" => 9,
-            _ => return None,
-        };
-        if says(&["year", "yr", "annum", "an", "jahr"]) {
-            return (power == 0).then_some(RateUnit::Year);
-        }
-        says(&["h", "hr", "hrs", "hour", "hours", "heure", "heures", "stunde", "stunden"])
-            .then_some(RateUnit::Hours(power))
-    }
-
-    /// A rate in this unit, per hour.
-    pub fn per_hour(self, rate: f64) -> f64 {
-        match self {
-            RateUnit::Hours(power) => shifted(rate, power),
-            RateUnit::Year => rate / 8760.0,
-        }
-    }
+/// The class that the options give to `text`, or else that which it names.
+pub fn class_of(text: &str, options: &Options) -> Option<&'static str> {
+    let given = options.severities.iter().find(|(value, _)| value.to_lowercase() == text.to_lowercase());
+    given.map(|(_, class)| *class).or_else(|| severity(text))
 }
 
 /// `value` over ten to `power`, without the stray last digit that a division can leave.

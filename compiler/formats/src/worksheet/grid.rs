@@ -1,10 +1,12 @@
-//! A CSV file or a workbook as plain grids of cells.
+//! Sheets as plain grids of cells, and a CSV file as one.
 
-use std::io::Cursor;
+use std::collections::HashMap;
 
-use calamine::{Data, Reader, Xlsx};
+use unicode_normalization::UnicodeNormalization;
 
+use crate::limits::{MAX_CELLS, MAX_COLUMNS, Room};
 use crate::table::unguarded;
+use crate::text::line_ends;
 use crate::{Error, weave};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +20,13 @@ pub struct Cell {
     pub from_left: bool,
 }
 
+impl Cell {
+    /// Its accents are composed, since some systems save them apart from their letters.
+    pub fn of(text: &str) -> Cell {
+        Cell { text: weave::one_line(text).nfc().collect(), ..Cell::default() }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
     /// The name of its sheet; a CSV file has none.
@@ -26,10 +35,9 @@ pub struct Grid {
     pub is_continental: bool,
     /// Rows of one length, from A1 on.
     pub rows: Vec<Vec<Cell>>,
+    /// In a CSV file, how many fields each row with text has.
+    pub fields: HashMap<usize, usize>,
 }
-
-/// The most cells that a sheet may span.
-const MAX_CELLS: usize = 20_000_000;
 
 impl Grid {
     pub fn width(&self) -> usize {
@@ -53,19 +61,45 @@ impl Grid {
         own.map(|cell| cell.text.as_str()).collect()
     }
 
-    fn new(cells: Vec<(usize, usize, Cell)>) -> Result<Grid, Error> {
-        let cells: Vec<_> = cells.into_iter().filter(|(.., cell)| !cell.text.is_empty()).collect();
-        let (height, width) =
-            cells.iter().fold((0, 0), |(h, w), (row, column, _)| (h.max(row + 1), w.max(column + 1)));
-        if height.saturating_mul(width) > MAX_CELLS {
-            return Err(Error(format!(
-                "it reaches to {}{height}, which is more than {MAX_CELLS} cells",
-                letters(width - 1)
-            )));
+    /// Makes each row as long as the first, which [`Sheets::put`] keeps the longest.
+    pub fn square(&mut self) {
+        let width = self.width();
+        self.rows.iter_mut().for_each(|row| row.resize(width, Cell::default()));
+    }
+}
+
+/// Fills the grids of one file, within the limits.
+pub struct Sheets {
+    cells: Room,
+    text: Room,
+}
+
+impl Sheets {
+    pub fn new() -> Sheets {
+        Sheets { cells: Room::of(MAX_CELLS, "cells, counted from A1"), text: Room::of_text() }
+    }
+
+    pub fn put(&mut self, grid: &mut Grid, row: usize, column: usize, cell: Cell) -> Result<(), Error> {
+        if cell.text.is_empty() {
+            return Ok(());
+        } else if column >= MAX_COLUMNS {
+            let cause = Error(format!("this passes the limit of {MAX_COLUMNS} columns"));
+            return Err(cause.at(grid.place(row, column)));
         }
-        let mut rows = vec![vec![Cell::default(); width]; height];
-        cells.into_iter().for_each(|(row, column, cell)| rows[row][column] = cell);
-        Ok(Grid { rows, ..Grid::default() })
+        let (height, width) = (grid.rows.len().max(row + 1), grid.width().max(column + 1));
+        let growth = height.saturating_mul(width) - grid.rows.len() * grid.width();
+        self.cells.take(growth).map_err(|cause| cause.at(grid.place(row, column)))?;
+        self.count_text(grid, row, column, &cell)?;
+        grid.rows.resize_with(height, Vec::new);
+        for row in [0, row] {
+            grid.rows[row].resize(width, Cell::default());
+        }
+        grid.rows[row][column] = cell;
+        Ok(())
+    }
+
+    pub fn count_text(&mut self, grid: &Grid, row: usize, column: usize, cell: &Cell) -> Result<(), Error> {
+        self.text.take(cell.text.len()).map_err(|cause| cause.at(grid.place(row, column)))
     }
 }
 
@@ -75,10 +109,6 @@ pub fn letters(column: usize) -> String {
     format!("{before}{}", char::from(b'A' + (column % 26) as u8))
 }
 
-fn text(text: &str) -> Cell {
-    Cell { text: weave::one_line(text), ..Cell::default() }
-}
-
 /// A CSV file as it reads with this delimiter.
 pub fn csv(source: &str, delimiter: u8) -> Result<Grid, Error> {
     let mut reader = csv::ReaderBuilder::new()
@@ -86,71 +116,30 @@ pub fn csv(source: &str, delimiter: u8) -> Result<Grid, Error> {
         .flexible(true)
         .delimiter(delimiter)
         .from_reader(source.as_bytes());
-    let (mut cells, mut record, mut row, mut start) = (Vec::new(), csv::StringRecord::new(), 0, 0);
+    let (mut grid, mut sheets) =
+        (Grid { is_continental: delimiter == b';', ..Grid::default() }, Sheets::new());
+    let (mut record, mut row, mut start) = (csv::StringRecord::new(), 0, 0);
     while reader.read_record(&mut record).map_err(Error::of)? {
         let end = reader.position().byte() as usize;
         let raw = &source[start..end];
         // The reader passes over empty lines, which a spreadsheet counts.
         let skipped = &raw[..raw.len() - raw.trim_start_matches(['\r', '\n']).len()];
-        row += skipped.matches('\n').count()
-            - usize::from(source[..start].ends_with('\r') && raw.starts_with('\n'));
+        row += line_ends(skipped) - usize::from(source[..start].ends_with('\r') && raw.starts_with('\n'));
         for (column, field) in record.iter().enumerate() {
-            let quoted = format!("\"{}\"", field.replace('"', "\"\""));
-            if field.contains(['\r', '\n']) && !raw.contains(&quoted) {
-                let place = Grid::default().place(row, column);
+            let quoted = || format!("\"{}\"", field.replace('"', "\"\""));
+            if field.contains(['\r', '\n']) && !raw.contains(&quoted()) {
+                let place = grid.place(row, column);
                 return Err(Error(format!(
                     "{place}: a quote opens here and runs on into the next rows; close it, or write a lone quote as \"\"\"\""
                 )));
             }
-            cells.push((row, column, text(&unguarded(field))));
+            sheets.put(&mut grid, row, column, Cell::of(&unguarded(field)))?;
+        }
+        if row < grid.rows.len() {
+            grid.fields.insert(row, record.len());
         }
         (row, start) = (row + 1, end);
     }
-    Ok(Grid { is_continental: delimiter == b';', ..Grid::new(cells)? })
-}
-
-/// The sheets of a workbook.
-pub fn xlsx(bytes: &[u8]) -> Result<Vec<Grid>, Error> {
-    let unreadable = |cause| Error(format!("it is not an .xlsx workbook that can be read: {cause}"));
-    let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
-    let mut grids = Vec::new();
-    for name in Vec::from_iter(sheets.map(|sheet| sheet.name.clone())) {
-        let mut cells = Vec::new();
-        let mut reader = book.worksheet_cells_reader(&name).map_err(unreadable)?;
-        // A formula that was saved without its value is kept as it is written.
-        let mut formulas = Vec::new();
-        while let Some(cell) = reader.next_cell().map_err(unreadable)? {
-            let (row, column) = cell.get_position();
-            let cell = match Data::from(cell.get_value().clone()) {
-                Data::Float(number) => Cell { number: Some(number), ..text(&weave::real(number)) },
-                Data::Empty => {
-                    formulas.push((row, column));
-                    continue;
-                }
-                other => text(&other.to_string()),
-            };
-            cells.push((row as usize, column as usize, cell));
-        }
-        drop(reader);
-        let written = book.worksheet_formula(&name).map_err(unreadable)?;
-        for (row, column) in formulas {
-            let formula = written.get_value((row, column)).filter(|it| !it.is_empty());
-            cells
-                .extend(formula.map(|formula| (row as usize, column as usize, text(&format!("={formula}")))));
-        }
-        let mut grid = Grid { name: Some(name.clone()), ..Grid::new(cells)? };
-        for merged in book.merge_cells_by_sheet_name(&name).map_err(unreadable)? {
-            let [top, left, bottom, right] =
-                [merged.start.0, merged.start.1, merged.end.0, merged.end.1].map(|it| it as usize);
-            let Some(first) = grid.rows.get(top).and_then(|row| row.get(left)).cloned() else { continue };
-            for (row, cells) in grid.rows.iter_mut().enumerate().take(bottom + 1).skip(top) {
-                for (column, cell) in cells.iter_mut().enumerate().take(right + 1).skip(left) {
-                    *cell = Cell { from_above: row > top, from_left: column > left, ..first.clone() };
-                }
-            }
-        }
-        grids.push(grid);
-    }
-    Ok(grids)
+    grid.square();
+    Ok(grid)
 }

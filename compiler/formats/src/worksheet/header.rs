@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::fields::is_vague_mode;
-use super::grid::{Grid, letters};
+use super::figures::class_of;
+use super::grid::{Cell, Grid, letters};
 use super::{Field, Options};
 use crate::{Error, weave};
 
@@ -148,7 +149,14 @@ impl Header {
                 |at: usize| format!("{} ({:?})", grid.place(self.rows.end - 1, at), self.columns[at].label);
             let both = format!("{} and {} could both be the {}", cell(first), cell(at), field.name());
             let option = |at| format!("--column {}={}", field.name(), letters(at));
-            if !matches!(field, Field::Id | Field::Item | Field::Function | Field::Severity) {
+            // Severities that are only kept as notes bear on no figure.
+            let has_class =
+                |row: &Vec<Cell>| [first, at].iter().any(|&it| class_of(&row[it].text, options).is_some());
+            let is_harmless = match field {
+                Field::Severity => !grid.rows[self.rows.end..].iter().any(has_class),
+                _ => matches!(field, Field::Id | Field::Item | Field::Function),
+            };
+            if !is_harmless {
                 return Err(Error(format!("{both}; choose with {} or {}", option(first), option(at))));
             }
             warnings.push(format!("{both}; the first is taken, unless you give {}", option(at)));

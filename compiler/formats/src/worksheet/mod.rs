@@ -1,21 +1,26 @@
 //! An FMEA or FMECA worksheet, as engineers keep it, read as a failure table.
 //!
-//! `grid` reads the cells, `header` finds what the columns mean and `rows` reads the failure modes.
+//! `grid` and `workbook` read the cells, `header` finds what the columns mean and `rows` reads the failure modes.
 
 mod fields;
 mod figures;
 mod grid;
 mod header;
 mod rows;
+mod units;
+mod workbook;
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_syntax::literal::spell_duration;
 pub use fields::Field;
-pub use figures::{RateUnit, severity};
+pub use figures::severity;
 use grid::Grid;
 use header::Header;
 use indexmap::IndexMap;
 use rows::{Contents, Mode};
+pub use units::RateUnit;
 
+use crate::text::decode;
 use crate::weave::{self, Names};
 use crate::{Error, Imported};
 
@@ -37,12 +42,8 @@ pub struct Options {
 
 /// Converts a CSV file, whose delimiter is the one that gives the best header.
 pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported, Error> {
-    let text = str::from_utf8(bytes).map_err(|error| {
-        let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
-        Error(format!("line {line} is not UTF-8; save the file as \"CSV UTF-8\" or as .xlsx"))
-    })?;
-    let readings =
-        [b'|', b'\t', b';', b','].map(|delimiter| grid::csv(text.trim_start_matches('\u{feff}'), delimiter));
+    let text = decode(bytes)?;
+    let readings = [b'|', b'\t', b';', b','].into_iter().map(|delimiter| grid::csv(&text, delimiter));
     let merit = |reading: &Result<Grid, Error>| match reading {
         Ok(grid) => match Header::find(grid, options) {
             Some(header) => (header.score() + 1, grid.texts(header.rows.start).len()),
@@ -50,13 +51,13 @@ pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported, Error> {
         },
         Err(_) => (1, 0),
     };
-    let best = readings.into_iter().max_by_key(merit).expect("there are readings");
+    let best = readings.max_by_key(merit).expect("there are readings");
     convert(&[best?], &Options { sheet: None, ..options.clone() })
 }
 
 /// Converts the one sheet of a workbook that has failure modes.
 pub fn from_xlsx(bytes: &[u8], options: &Options) -> Result<Imported, Error> {
-    convert(&grid::xlsx(bytes)?, options)
+    convert(&workbook::read(bytes)?, options)
 }
 
 fn fullest_row(grid: &Grid) -> Option<usize> {
@@ -118,13 +119,8 @@ fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
     }
     let contents = rows::read(grid, header, options)?;
     let text = weave::formatted(&spec(&contents, &mut warnings))?;
-    let count = contents.modes.len();
     warnings.extend(contents.warnings);
-    Ok(Imported {
-        text,
-        summary: format!("{count} failure mode{}", if count == 1 { "" } else { "s" }),
-        warnings,
-    })
+    Ok(Imported { text, summary: counted(contents.modes.len(), "failure mode"), warnings })
 }
 
 fn spec(contents: &Contents, warnings: &mut Vec<String>) -> String {

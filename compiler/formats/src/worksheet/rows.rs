@@ -1,21 +1,19 @@
 //! The rows under the header as failure modes. What has no field of its own goes into a note or a comment.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::figures::{self, RateUnit};
+use super::figures;
 use super::grid::{Cell, Grid, letters};
 use super::header::Header;
-use super::{Field, Options};
+use super::{Field, Options, RateUnit};
 use crate::Error;
+use crate::limits::Room;
 
 /// What a cell says to mean the one above it.
 const DITTO: [&str; 11] =
     ["\"", "''", "〃", "”", "as above", "same as above", "see above", "ditto", "idem", "dito", "s.o."];
-
-/// A rate without a unit is taken to be per hour only if all are below this. No part fails that rarely in a million hours.
-const HOURLY: f64 = 1e-3;
 
 /// One failure mode.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +46,10 @@ struct Reader<'a> {
     /// The rows that name a failure mode.
     named: &'a HashSet<usize>,
     decimal_mark: Option<char>,
+    /// For each column of shares that has been asked about, whether it has no number above 1.
+    is_fractional: HashMap<usize, bool>,
+    /// Cells are repeated in the rows below, and headers in each note.
+    text: Room,
     contents: Contents,
 }
 
@@ -90,6 +92,8 @@ pub fn read(grid: &Grid, mut header: Header, options: &Options) -> Result<Conten
         options,
         named: &named,
         decimal_mark: None,
+        is_fractional: HashMap::new(),
+        text: Room::of_text(),
         contents: Contents::default(),
     };
     reader.decimal_mark = reader.usual_mark();
@@ -107,6 +111,7 @@ pub fn read(grid: &Grid, mut header: Header, options: &Options) -> Result<Conten
             && (states(&[Field::Cause, Field::Effect, Field::Severity]) || grid.rows[row][mode].from_above);
         let is_row = named.contains(&row) || goes_on;
         if is_row {
+            reader.check_length(row)?;
             above = reader.filled(row, &above, goes_on)?;
             // A further cause or effect belongs to the mode above, unless it has figures of its own.
             reader.add(
@@ -139,12 +144,6 @@ impl Reader<'_> {
 
     fn column(&self, at: usize) -> impl Iterator<Item = &Cell> {
         self.named.iter().map(move |&row| &self.grid.rows[row][at])
-    }
-
-    /// Whether a row above the header speaks of a unit other than "per hour".
-    fn title_names_a_unit(&self) -> bool {
-        let cells = self.grid.rows[..self.header.rows.start].iter().flatten();
-        cells.filter_map(|cell| RateUnit::within(&cell.text)).any(|unit| unit.per_hour(1.0) != 1.0)
     }
 
     fn usual_mark(&self) -> Option<char> {
@@ -216,17 +215,14 @@ impl Reader<'_> {
                 label => label.to_owned(),
             };
             let labelled = format!("{label}: {}", cell.text);
+            self.text.take(labelled.len()).map_err(|cause| cause.at(self.grid.place(row, at)))?;
             let (field, text) = match column.field {
                 Some(Field::Severity) => match self.severity(at, &cell.text) {
                     Some(class) if mode.severity.is_none_or(|other| other == class) => {
                         mode.severity = Some(class);
                         continue;
                     }
-                    Some(_) => return Err(self.error(
-                        row,
-                        at,
-                        "is a second severity for one failure mode; give this row an id or a mode of its own",
-                    )),
+                    Some(_) => return Err(self.second(row, at, Field::Severity)),
                     None => (Field::Note, labelled),
                 },
                 Some(
@@ -242,7 +238,9 @@ impl Reader<'_> {
                     } else {
                         let figure =
                             self.figure(field, at, cell).map_err(|problem| self.error(row, at, &problem))?;
-                        mode.figures.insert(field, figure);
+                        if mode.figures.insert(field, figure).is_some_and(|other| other != figure) {
+                            return Err(self.second(row, at, field));
+                        }
                         continue;
                     }
                 }
@@ -272,10 +270,22 @@ impl Reader<'_> {
         Error(format!("{}: {:?} {problem}", self.grid.place(row, at), self.grid.rows[row][at].text))
     }
 
+    fn second(&self, row: usize, at: usize, field: Field) -> Error {
+        let advice = "give this row an id or a mode of its own";
+        self.error(row, at, &format!("is a second {} for one failure mode; {advice}", field.name()))
+    }
+
+    /// Refuses a row of a CSV file with text beyond the header's last field, since its cells have likely shifted.
+    fn check_length(&self, row: usize) -> Result<(), Error> {
+        let expected = self.header.rows.clone().filter_map(|it| self.grid.fields.get(&it)).max();
+        let beyond = expected.map_or(0..0, |&it| it..self.grid.width());
+        beyond.into_iter().find(|&at| !self.grid.rows[row][at].text.is_empty()).map_or(Ok(()), |at| {
+            Err(self.error(row, at, "lies beyond the header; a cell that holds the separator needs quotes"))
+        })
+    }
+
     fn severity(&mut self, at: usize, text: &str) -> Option<&'static str> {
-        let given =
-            self.options.severities.iter().find(|(value, _)| value.to_lowercase() == text.to_lowercase());
-        let class = given.map(|(_, class)| *class).or_else(|| figures::severity(text));
+        let class = figures::class_of(text, self.options);
         if class.is_none() {
             self.warn(format!(
                 "column {} has severities on a scale of its own, which are kept in the notes; --severity VALUE=CLASS gives one a class",
@@ -285,32 +295,27 @@ impl Reader<'_> {
         class
     }
 
+    fn is_fractional(&mut self, at: usize) -> bool {
+        let known = self.is_fractional.get(&at).copied().unwrap_or_else(|| {
+            let numbers = self.column(at).filter_map(|it| figures::number(it, self.decimal_mark).ok());
+            numbers.map(|(it, _)| it).all(|it| it <= 1.0)
+        });
+        *self.is_fractional.entry(at).or_insert(known)
+    }
+
     fn figure(&mut self, field: Field, at: usize, cell: &Cell) -> Result<f64, String> {
         let label = &self.header.columns[at].label;
         let as_text = |problem: String| {
             format!("{problem}; to keep the column as text, give --column {}=", field.name())
         };
         let (value, rest) = figures::number(cell, self.decimal_mark).map_err(as_text)?;
-        let all_below = |bound| {
-            self.column(at)
-                .filter_map(|it| figures::number(it, self.decimal_mark).ok())
-                .all(|(it, _)| it <= bound)
-        };
         let unknown_unit = || as_text(format!("has the unit {rest:?}, which is not known"));
         match field {
             Field::Rate if !rest.is_empty() => {
-                Ok(RateUnit::within(rest).ok_or_else(unknown_unit)?.per_hour(value))
+                Ok(RateUnit::after_number(rest).ok_or_else(unknown_unit)?.per_hour(value))
             }
             Field::Rate => match self.options.rate_unit.or_else(|| RateUnit::within(label)) {
                 Some(unit) => Ok(unit.per_hour(value)),
-                None if !label.to_lowercase().contains("per")
-                    && !label.contains(|it: char| "/([".contains(it) || it.is_ascii_digit())
-                    && !self.title_names_a_unit()
-                    && all_below(HOURLY) =>
-                {
-                    self.warn(format!("column {} gives no unit, so its rates are taken to be per hour; --rate-unit says otherwise", letters(at)));
-                    Ok(value)
-                }
                 None => {
                     Err("is a rate in no known unit; give --rate-unit hour, million-hours, fit or year"
                         .into())
@@ -320,7 +325,7 @@ impl Reader<'_> {
                 let share = match rest {
                     "%" => figures::shifted(value, 2),
                     "" if !label.contains('%') => value,
-                    "" if all_below(1.0) && value > 0.0 => return Err("could be a fraction or a percentage; take the % out of the header, or write it in each cell as text".into()),
+                    "" if value > 0.0 && self.is_fractional(at) => return Err("could be a fraction or a percentage; take the % out of the header, or write it in each cell as text".into()),
                     "" => figures::shifted(value, 2),
                     _ => return Err(unknown_unit()),
                 };

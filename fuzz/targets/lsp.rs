@@ -125,6 +125,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         client.step(id, &text, step);
     }
     client.wait_for_answers();
-    drop(client);
+    drop(client.input);
+    io::copy(&mut client.output, &mut io::sink()).unwrap();
     server.join().unwrap().unwrap();
 });

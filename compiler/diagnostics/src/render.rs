@@ -16,7 +16,10 @@ const LONGEST_QUOTED_LINE: usize = 1000;
 
 /// Reports with the source quoted and marked.
 pub fn rich(diagnostics: &[Diagnostic], sources: &[Source], colour: bool) -> String {
-    let mut cache = ariadne::sources(sources.iter().map(|it| (it.name().to_owned(), it.text())));
+    // A file is indexed only once it is quoted.
+    let mut cache = ariadne::FnCache::new(|name: &String| {
+        sources.iter().rfind(|it| it.name() == name).map(Source::text).ok_or("there is no such file")
+    });
     let locate = |span: Span| (sources[span.file].name().to_owned(), span.range());
     let quotable = |span: Span| {
         let source = &sources[span.file];

@@ -28,6 +28,8 @@ mod transition;
 mod tree;
 mod types;
 
+use std::ops::Range;
+
 use faultweave_diagnostics::{Code, Diagnostic};
 use faultweave_model::Model;
 use faultweave_model::ir;
@@ -305,13 +307,13 @@ impl<'db, 'a> Lowerer<'db, 'a> {
         &mut self,
         text: &SyntaxNode,
         array: Item<'db>,
-        instances: impl IntoIterator<Item = usize>,
+        instances: Range<usize>,
         mut lower: impl FnMut(&mut Self, usize),
     ) {
         let (start, recording, mut rounds) = (self.facts.findings.len(), self.recording, 0);
         // Names, titles and types cost time and room in each instance, though they are no parts of their own.
         const BYTES_PER_PART: usize = 64;
-        let size = 1 + usize::from(text.text_range().len()) / BYTES_PER_PART;
+        self.grow(instances.len().saturating_mul(usize::from(text.text_range().len()) / BYTES_PER_PART));
         let mut counts = FxHashMap::<_, usize>::default();
         let key = |it: &Finding| (it.diagnostic.code, it.diagnostic.place.clone());
         for instance in instances {
@@ -331,7 +333,7 @@ impl<'db, 'a> Lowerer<'db, 'a> {
                     self.facts.findings.push(finding);
                 }
             }
-            if self.has_errors(start) || !self.grow(size) {
+            if self.has_errors(start) || !self.grow(1) {
                 break;
             }
         }

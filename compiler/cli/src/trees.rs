@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 use faultweave_formats::trees::Trees;
 use faultweave_formats::{Error, galileo, open_psa};
 use faultweave_model::Model;
-use faultweave_safety::trees::{DEFAULT_MISSION, disputed, stated_mission, translate};
+use faultweave_safety::trees::{DEFAULT_MISSION, disputed, mission_hours, stated_mission, translate};
 
 use crate::files::{cannot_read, ending, read_foreign};
 use crate::output;
@@ -20,18 +20,14 @@ pub struct Mission {
 }
 
 impl Mission {
-    fn stated(&self, model: Option<&Model>) -> Option<f64> {
-        self.hours.or_else(|| stated_mission(model?))
-    }
-
     /// Its length in hours.
     pub fn of(&self, model: Option<&Model>) -> f64 {
-        self.stated(model).unwrap_or(DEFAULT_MISSION)
+        model.map_or(self.hours.unwrap_or(DEFAULT_MISSION), |model| mission_hours(model, self.hours))
     }
 
     /// Warns if a result `depends` on a length that nobody stated.
     pub fn warn_if_assumed(&self, model: Option<&Model>, depends: bool) {
-        if depends && self.stated(model).is_none() {
+        if depends && self.hours.is_none() && model.and_then(stated_mission).is_none() {
             output::warning(format_args!(
                 "the figures are for a mission of {DEFAULT_MISSION}h; set another with --mission"
             ));

@@ -4,11 +4,11 @@ use std::io::{BufRead, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use faultweave_model::interp::Interpreter;
+use faultweave_model::interp::{Interpreter, Stop};
 
 use super::examples;
 use crate::Status;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::sim::{Console, Session};
 use crate::spec::Spec;
 
@@ -65,5 +65,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         console.converse(&mut session)?;
     }
     args.save.iter().try_for_each(|path| session.save(path)).context("the run was not saved")?;
-    Ok(if session.has_failed() { Status::Finding } else { Status::Ok })
+    Ok(match session.stop() {
+        None => Status::Ok,
+        Some(limit @ Stop::TooMuchWork) => {
+            output::error(limit);
+            Status::Limit
+        }
+        Some(_) => Status::Finding,
+    })
 }

@@ -42,9 +42,9 @@ impl<'a> Session<'a> {
         self.done.last().map_or_else(|| Some(self.interp.blank()), |turn| turn.end.clone().ok())
     }
 
-    /// Whether the run has ended in an error.
-    pub fn has_failed(&self) -> bool {
-        self.config().is_none()
+    /// Why the run has ended, if it has.
+    pub fn stop(&self) -> Option<&Stop> {
+        self.done.last()?.end.as_ref().err()
     }
 
     /// All its steps.

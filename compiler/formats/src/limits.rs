@@ -14,7 +14,7 @@ pub const MAX_ELEMENTS: usize = 2_000_000;
 /// The depth of subgraphs in DOT, and of components and includes in Open-PSA.
 pub const MAX_NESTING: usize = 200;
 
-/// The transitions of a Mealy machine.
+/// The transitions, and the states, of a Mealy machine.
 pub const MAX_TRANSITIONS: usize = 100_000;
 
 /// The variables of a GraphWalker system.
@@ -23,7 +23,7 @@ pub const MAX_VARIABLES: usize = 1000;
 /// The words and marks of one guard or assignment in GraphWalker. This bounds the depth of its tree.
 pub const MAX_SCRIPT_TOKENS: usize = 200;
 
-/// The depth of the elements in an XML file.
+/// The depth of the elements in an XML file, and of an Open-PSA expression through the parameters that it names.
 pub const MAX_XML_DEPTH: usize = 200_000;
 
 /// The files of an Open-PSA model. One that is included twice counts twice.
@@ -37,6 +37,9 @@ pub const MAX_UNZIPPED_BYTES: usize = 128 << 20;
 
 /// The cells of all sheets, each from A1 to its last row and column with text.
 pub const MAX_CELLS: usize = 4_000_000;
+
+/// The failure modes of a worksheet.
+pub const MAX_MODES: usize = 50_000;
 
 /// The columns of a sheet.
 pub const MAX_COLUMNS: usize = 1024;

@@ -31,7 +31,7 @@ fn the_page_states_the_limits() {
         ("another tool's file", mib(import::MAX_BYTES)),
         ("words and marks in DOT", import::MAX_ELEMENTS.to_string()),
         ("nesting of subgraphs", import::MAX_NESTING.to_string()),
-        ("transitions of a Mealy", import::MAX_TRANSITIONS.to_string()),
+        ("transitions, or states", import::MAX_TRANSITIONS.to_string()),
         ("variables in GraphWalker", import::MAX_VARIABLES.to_string()),
         ("words and marks in one guard", import::MAX_SCRIPT_TOKENS.to_string()),
         ("nesting of XML", import::MAX_XML_DEPTH.to_string()),
@@ -39,6 +39,7 @@ fn the_page_states_the_limits() {
         ("events that its common-cause", import::MAX_COMMON_EVENTS.to_string()),
         ("a workbook", mib(import::MAX_UNZIPPED_BYTES)),
         ("cells of all its sheets", import::MAX_CELLS.to_string()),
+        ("failure modes", import::MAX_MODES.to_string()),
         ("columns of a sheet", import::MAX_COLUMNS.to_string()),
         ("a message to the language server", mib(faultweave_lsp::MAX_MESSAGE_BYTES)),
     ];

@@ -239,6 +239,12 @@ impl Parser<'_> {
                 self.text()?;
             }
             self.graph.nodes.entry(name.clone()).or_insert_with(|| scope.node.clone());
+            if self.graph.nodes.len() > MAX_TRANSITIONS {
+                return Err(Error(format!(
+                    "line {}: this passes the limit of {MAX_TRANSITIONS} nodes",
+                    self.line()
+                )));
+            }
             nodes.insert(name);
         }
         Ok((nodes, End::List))

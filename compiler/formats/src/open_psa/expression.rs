@@ -6,6 +6,7 @@ use super::files::Element;
 use super::names::{Scope, Scopes, Table};
 use super::periodic::{Periodic, exposed};
 use crate::Error;
+use crate::limits::MAX_XML_DEPTH;
 
 /// The value of an expression at the end of the mission, and how it came about.
 #[derive(Clone)]
@@ -35,11 +36,13 @@ pub(super) struct Parameters<'a> {
     pub mission: f64,
     names: Table<'a, usize>,
     all: Vec<(Element<'a>, Scope, Slot)>,
+    /// How many expressions are being evaluated.
+    depth: usize,
 }
 
 impl<'a> Parameters<'a> {
     pub fn new(mission: f64) -> Self {
-        Parameters { mission, names: Table::new(), all: Vec::new() }
+        Parameters { mission, names: Table::new(), all: Vec::new(), depth: 0 }
     }
 
     pub fn declare(&mut self, element: Element<'a>, scope: Scope, is_public: bool) -> Result<(), Error> {
@@ -68,14 +71,16 @@ impl<'a> Parameters<'a> {
             "system-mission-time" | "mission-time" => {
                 Ok(Value { number: self.mission, shape: Shape::MissionTime })
             }
-            // Expressions nest, and parameters name each other, to any depth.
-            tag => stacker::maybe_grow(64 << 10, 4 << 20, || {
-                if tag == "parameter" {
-                    self.parameter(element, scopes, scope)
-                } else {
-                    self.call(element, scopes, scope)
-                }
-            }),
+            _ if self.depth == MAX_XML_DEPTH => Err(element.error(format_args!(
+                "this is nested more than {MAX_XML_DEPTH} deep, counting through parameters"
+            ))),
+            tag => {
+                let evaluate = if tag == "parameter" { Self::parameter } else { Self::call };
+                self.depth += 1;
+                let value = stacker::maybe_grow(64 << 10, 4 << 20, || evaluate(self, element, scopes, scope));
+                self.depth -= 1;
+                value
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use super::grid::{Cell, Grid, letters};
 use super::header::Header;
 use super::{Field, Options, RateUnit};
 use crate::Error;
-use crate::limits::Room;
+use crate::limits::{MAX_MODES, Room};
 
 /// What a cell says to mean the one above it.
 const DITTO: [&str; 11] =
@@ -197,7 +197,12 @@ impl Reader<'_> {
 
     fn add(&mut self, row: usize, cells: &[Cell], joins: bool) -> Result<(), Error> {
         let mut mode = if joins { self.contents.modes.pop().unwrap_or_default() } else { Mode::default() };
-        if joins {
+        if self.contents.modes.len() == MAX_MODES {
+            return Err(Error(format!(
+                "row {}: this passes the limit of {MAX_MODES} failure modes",
+                row + 1
+            )));
+        } else if joins {
             self.warn(format!(
                 "row {} names no failure mode of its own, and is joined to the one above",
                 row + 1

@@ -32,6 +32,8 @@ fn digraphs_are_bounded() {
     assert_refused(from_dot(nested(MAX_NESTING + 1).as_bytes()), "line 1: this is nested more than 200 deep");
     let nodes = numbered(MAX_TRANSITIONS.isqrt() + 1, |it| format!("s{it} "));
     assert_refused(from_dot(format!("digraph {{ {{{nodes}}} -> {{{nodes}}} }}").as_bytes()), "100000 edges");
+    let nodes = numbered(MAX_TRANSITIONS + 1, |it| format!("s{it} "));
+    assert_refused(from_dot(format!("digraph {{ {nodes} }}").as_bytes()), "100000 nodes");
 }
 
 #[test]
@@ -73,6 +75,14 @@ fn open_psa_is_bounded() {
     assert_refused(open_psa(twice), "10000 files");
     assert_refused(open_psa(|_| format!("\n<!DOCTYPE a [<!ENTITY e \"x\">]>{}", model(""))), "0:2: entities");
 
+    let negated =
+        |inner| format!("{}{inner}{}", "<neg>".repeat(MAX_XML_DEPTH / 2), "</neg>".repeat(MAX_XML_DEPTH / 2));
+    let (outer, inner) = (negated(r#"<parameter name="p"/>"#), negated(r#"<int value="0"/>"#));
+    let chain = format!(
+        r#"<define-basic-event name="e">{outer}</define-basic-event><define-parameter name="p">{inner}</define-parameter>"#
+    );
+    assert_refused(open_psa(|_| model(&chain)), "200000 deep, counting through parameters");
+
     let members = numbered(17, |it| format!(r#"<basic-event name="e{it}"/>"#));
     let half = r#"<float value="0.5"/>"#;
     let factors = format!("<factor>{half}</factor>").repeat(17);
@@ -106,6 +116,8 @@ fn sheets_are_bounded() {
     let repeated =
         |it: &mut Worksheet| _ = it.merge_range(2, 0, 1200, 0, &"x".repeat(32_000), &Format::new());
     assert_refused(import(&|it| (repeated(it), _ = it.write(1200, 1, "x")).0), "32 MiB of text");
+    let long = format!("Failure mode\n{}", "x\n".repeat(MAX_MODES + 1));
+    assert_refused(from_csv(long.as_bytes(), &Options::default()), "row 50002: this passes the limit");
     let wide = format!("Failure mode{}x", ",".repeat(MAX_COLUMNS));
     assert_refused(from_csv(wide.as_bytes(), &Options::default()), "1024 columns");
 }

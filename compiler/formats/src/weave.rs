@@ -28,9 +28,13 @@ pub fn comment(text: &str) -> String {
     format!("// {}\n", one_line(text))
 }
 
-/// A real as a literal that reads back as the same number.
+/// A real as a literal that reads back as the same number. Zero has no sign.
 pub fn real(value: f64) -> String {
-    if value == 0.0 || (1e-3..1e15).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+    match value.abs() {
+        0.0 => "0".into(),
+        1e-3..1e15 => value.to_string(),
+        _ => format!("{value:e}"),
+    }
 }
 
 /// `operands` with `operator` between them. A long chain is cut into brackets, to keep the expression shallow.

@@ -126,9 +126,9 @@ impl<'a> Parameters<'a> {
                     element.error(format_args!("the arguments of <{tag}> must be finite, and not negative"))
                 );
             }
-            ("exponential", &[rate, time]) => Some((Law::Rate(rate), time)),
+            ("exponential", &[rate, time]) => Some((Law::Rate(rate.abs()), time)),
             ("periodic-test", &[rate, interval, first, time]) if interval > 0.0 => {
-                Some((Law::Tested { rate, first, interval }, time))
+                Some((Law::Tested { rate: rate.abs(), first: first.abs(), interval }, time))
             }
             _ => None,
         };

@@ -1,6 +1,7 @@
 //! Fault trees from Galileo and Open-PSA.
 
-use faultweave_formats::galileo;
+use faultweave_formats::trees::to_spec;
+use faultweave_formats::{galileo, weave};
 
 use crate::{assert_refused, open_psa};
 
@@ -22,4 +23,15 @@ fn a_unit_that_would_need_converting_is_refused() {
     };
     assert!(model("hours-1").unwrap().warnings.is_empty());
     assert_refused(model("fit"), "0:1:11: units are not converted");
+}
+
+#[test]
+fn a_negative_zero_is_written_as_zero() {
+    let law = r#"<exponential><float value="-0"/><system-mission-time/></exponential>"#;
+    let gate = r#"<define-gate name="g"><event name="e"/></define-gate>"#;
+    let model =
+        format!(r#"<opsa-mef>{gate}<define-basic-event name="e">{law}</define-basic-event></opsa-mef>"#);
+    let spec = to_spec(&open_psa(|_| model.clone()).unwrap(), 1.0).unwrap().text;
+    assert!(spec.contains("event e rate 0/h"), "{spec}");
+    assert_eq!(weave::real(-0.0), "0");
 }

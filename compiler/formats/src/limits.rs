@@ -15,7 +15,7 @@ pub const MAX_ELEMENTS: usize = 2_000_000;
 pub const MAX_NESTING: usize = 200;
 
 /// The transitions, and the states, of a Mealy machine.
-pub const MAX_TRANSITIONS: usize = 100_000;
+pub const MAX_TRANSITIONS: usize = 80_000;
 
 /// The variables of a GraphWalker system.
 pub const MAX_VARIABLES: usize = 1000;

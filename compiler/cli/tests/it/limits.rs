@@ -49,6 +49,9 @@ fn the_page_states_the_limits() {
     }
 }
 
+/// Makes a spec of a given size.
+type Scalable<'a> = &'a dyn Fn(usize) -> String;
+
 /// A spec with these statements in a transition, and these declarations.
 fn counter(statements: &str, declarations: &str) -> String {
     format!(
@@ -79,7 +82,7 @@ fn every_command_works_just_inside_a_limit() {
         let open = String::from_iter((0..depth).map(|it| format!("initial final state S{it} {{ ")));
         format!("machine M {{ {open}{} }}", "}".repeat(depth))
     };
-    let cases: [(&dyn Fn(usize) -> String, usize, usize); 6] = [
+    let cases: [(Scalable<'_>, usize, usize); 6] = [
         (&|n| counter(&format!("x = {}", nested("(", "x + 1", ")", n)), ""), 246, spec::MAX_NESTING),
         (&|n| counter(&nested("if x < 9 {", "x += 1", "}", n), ""), 123, spec::MAX_NESTING),
         (&states, 127, spec::MAX_NESTING),

@@ -193,7 +193,10 @@ impl Parser<'_> {
             } else if self.keyword("graph") {
                 self.attributes()?;
             } else if self.sees(1, '=') {
-                (self.text()?, self.mark('='), self.text()?);
+                // An attribute of the graph.
+                self.text()?;
+                self.mark('=');
+                self.text()?;
             } else if !self.mark(';') && !self.mark(',') {
                 nodes.extend(self.statement(&scope)?);
             }

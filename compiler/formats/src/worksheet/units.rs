@@ -28,7 +28,7 @@ struct Plain(String);
 
 impl Plain {
     fn new(text: &str) -> Plain {
-        let text = text.to_lowercase().replace('⁻', "-").replace('−', "-");
+        let text = text.to_lowercase().replace(['⁻', '−'], "-");
         let text = text.replace('¹', "1").replace('³', "^3").replace('⁶', "^6").replace('⁹', "^9");
         Plain(text.replace("h^-1", "h-1"))
     }

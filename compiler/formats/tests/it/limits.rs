@@ -31,9 +31,9 @@ fn digraphs_are_bounded() {
     assert!(from_dot(nested(MAX_NESTING).as_bytes()).is_ok());
     assert_refused(from_dot(nested(MAX_NESTING + 1).as_bytes()), "line 1: this is nested more than 200 deep");
     let nodes = numbered(MAX_TRANSITIONS.isqrt() + 1, |it| format!("s{it} "));
-    assert_refused(from_dot(format!("digraph {{ {{{nodes}}} -> {{{nodes}}} }}").as_bytes()), "100000 edges");
+    assert_refused(from_dot(format!("digraph {{ {{{nodes}}} -> {{{nodes}}} }}").as_bytes()), "80000 edges");
     let nodes = numbered(MAX_TRANSITIONS + 1, |it| format!("s{it} "));
-    assert_refused(from_dot(format!("digraph {{ {nodes} }}").as_bytes()), "100000 nodes");
+    assert_refused(from_dot(format!("digraph {{ {nodes} }}").as_bytes()), "80000 nodes");
 }
 
 #[test]

@@ -75,6 +75,13 @@ impl Output {
         self.bytes(&bytes)
     }
 
+    /// Tells the gist of the result on stderr, if the result itself goes to a file.
+    pub fn sum_up(&self, gist: impl Display) {
+        if self.file().is_some() {
+            stderr(gist);
+        }
+    }
+
     /// The file, unless the result goes to stdout.
     pub fn file(&self) -> Option<&Path> {
         self.path.as_deref().filter(|path| *path != Path::new("-"))

@@ -62,12 +62,14 @@ impl Source {
         let has_changed = suite.model_hash.as_ref().is_some_and(|hash| *hash != model.hash());
         let renewal = format!("`faultweave tests --keep {}` brings it up to date", path.display());
         let subject = self.fit(asked, &suite).with_context(|| match has_changed {
-            true => format!("the spec has changed since {} was made, and {renewal}", path.display()),
+            true => {
+                format!("the spec or a --set has changed since {} was made, and {renewal}", path.display())
+            }
             false => format!("{} is not a suite of this spec", path.display()),
         })?;
         if has_changed {
             output::warning(format_args!(
-                "the spec has changed since {} was made; its tests are still right, but may no longer cover all that they say, and {renewal}",
+                "the spec or a --set has changed since {} was made; the spec still agrees with its tests, but may no longer cover all that they say, and {renewal}",
                 path.display()
             ));
         }

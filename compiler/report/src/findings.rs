@@ -1,6 +1,7 @@
 //! What is wrong, what is unknown and what is missing.
 
 use faultweave_diagnostics::wording::{counted, listed};
+use faultweave_model::ir::show_millis;
 use faultweave_model::suite::Status;
 use faultweave_safety::fmeca::without_row;
 use faultweave_safety::verify::Verdict;
@@ -160,8 +161,13 @@ impl Evidence<'_> {
             self.testing.suite.goals.iter().filter(|goal| goal.reason.as_deref() == Some(UNDECIDED)).count();
         let mutants = (undecided > 0)
             .then(|| format!("the work allowed left {} undecided", counted(undecided, "mutant")));
+        let slack = self.testing.terms.as_ref().and_then(|it| it.slack_ms);
+        let slack = slack.filter(|&ms| self.interp.is_timed() && ms > self.model.tick_ms / 3).map(|ms| {
+            format!("with a slack of {}, an output that is a tick off may have passed", show_millis(ms))
+        });
         faults
             .into_iter()
+            .chain(slack)
             .chain(hidden)
             .chain(mutants)
             .chain(self.testing.suite.warnings.iter().cloned())

@@ -5,15 +5,17 @@ use std::collections::BTreeSet;
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::TransitionId;
-use faultweave_model::suite::results::{Results, TestResult, Verdict};
-use faultweave_model::suite::{Status, Suite, Test};
+use faultweave_model::ir::{Failure, TransitionId};
+use faultweave_model::suite::results::{Results, Terms, TestResult, Verdict};
+use faultweave_model::suite::{Action, Status, Suite, Test};
 
 /// One test with all that is known of it.
 pub struct Case<'a> {
     pub test: &'a Test,
     /// Each transition that it takes, with the number of the step.
     takes: &'a BTreeSet<(TransitionId, usize)>,
+    /// Whether it injects a failure that has no mitigation, and has the same outputs without.
+    pub is_blind: bool,
     /// Nothing if it was not run.
     pub outcome: Option<&'a TestResult>,
 }
@@ -22,6 +24,9 @@ pub struct Case<'a> {
 pub struct Testing {
     pub(crate) suite: Suite,
     takes: Vec<BTreeSet<(TransitionId, usize)>>,
+    blind: Vec<bool>,
+    /// The terms of the results, if any were given.
+    pub(crate) terms: Option<Terms>,
     /// For each test, its outcome if it has one; nothing if no results were given.
     pub(crate) outcomes: Option<Vec<Option<TestResult>>>,
 }
@@ -81,8 +86,13 @@ impl Testing {
                 .collect())
         });
         let takes = takes.collect::<Result<_, String>>()?;
+        let blind = suite.tests.iter().map(|test| is_blind(&plain, test)).collect();
+        let terms = results.as_ref().map(|it| it.terms.clone());
+        if terms.as_ref().is_some_and(|it| it.tolerances_ms != tested.tolerances()) {
+            return Err("the results were judged by other tolerances than the spec has".into());
+        }
         let outcomes = results.map(|results| join(&suite, results)).transpose()?;
-        Ok(Testing { suite, takes, outcomes })
+        Ok(Testing { suite, takes, blind, terms, outcomes })
     }
 
     pub(crate) fn cases(&self) -> impl Iterator<Item = Case<'_>> {
@@ -90,8 +100,18 @@ impl Testing {
         self.suite.tests.iter().zip(&self.takes).enumerate().map(move |(at, (test, takes))| Case {
             test,
             takes,
+            is_blind: self.blind[at],
             outcome: outcome(at),
         })
+    }
+}
+
+fn is_blind(plain: &Interpreter<'_>, test: &Test) -> bool {
+    let is_unmitigated = |it: &Failure| test.failure.as_ref() == Some(&it.name) && it.mitigation.is_none();
+    plain.model.failures.iter().any(is_unmitigated) && {
+        let mut run = test.run.clone();
+        run.steps.retain(|it| !matches!(it.action, Action::Inject { .. }) || !it.response.outputs.is_empty());
+        run.steps.iter().all(|it| !matches!(it.action, Action::Inject { .. })) && run.replay(plain).is_ok()
     }
 }
 

@@ -7,6 +7,8 @@ use faultweave_safety::verify::Verdict;
 use crate::testing::Case;
 use crate::{Evidence, Weight};
 
+const NOT_RUN: &str = "not run";
+
 /// A requirement and all that traces to it.
 pub struct Thread<'a> {
     pub requirement: &'a Requirement,
@@ -38,7 +40,10 @@ impl<'a> Link<'a> {
             () if cases.is_empty() => ("no test", Some(Weight::Gap)),
             () if cases.iter().any(is_to_blame) => ("fail", Some(Weight::Wrong)),
             () if cases.iter().any(Case::has_failed) => ("a test fails in another step", Some(Weight::Gap)),
-            () if cases.iter().any(|case| case.outcome.is_none()) => ("not run", Some(Weight::Gap)),
+            () if kind == "failure" && cases.iter().all(|case| case.is_blind) => {
+                ("its tests would pass without it", Some(Weight::Gap))
+            }
+            () if cases.iter().any(|case| case.outcome.is_none()) => (NOT_RUN, Some(Weight::Gap)),
             () => ("pass", None),
         };
         Link { kind, name, span: Some(span), cases, result, weight }
@@ -51,7 +56,7 @@ impl Thread<'_> {
         let each = self
             .links
             .iter()
-            .filter(|it| any_was_run || it.cases.is_empty())
+            .filter(|it| any_was_run || it.result != NOT_RUN)
             .filter_map(|it| Some((it.weight?, format!("{} `{}`: {}", it.kind, it.name, it.result))));
         let whole = match () {
             () if self.links.is_empty() => Some("nothing traces to it"),

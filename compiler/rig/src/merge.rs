@@ -25,7 +25,7 @@ fn shared_out(command: Job) -> (&'static [&'static str], &'static [&'static str]
 }
 
 /// The lists of words in which shards may repeat each other.
-const SETS: [&str; 3] = ["warnings", "failed_requirements", "failed_failures"];
+const SETS: [&str; 4] = ["warnings", "adapters", "failed_requirements", "failed_failures"];
 
 /// Joins results, each with the name of its file. They must be all the shards of one job, each once.
 pub fn merge(results: Vec<(String, Json)>) -> Result<Merged, String> {

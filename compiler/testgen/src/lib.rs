@@ -22,7 +22,7 @@ pub mod usage;
 pub use criteria::Criterion;
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::part::Part;
-use faultweave_model::suite::{Names, Shard, Suite, Test};
+use faultweave_model::suite::{Names, Shard, Status, Suite, Test};
 use faultweave_search::Limits;
 pub use random::Dice;
 use rustc_hash::FxHashMap;
@@ -103,6 +103,9 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     kept.finish(&mut suite, options.part.is_some());
     mutants::confirm(&mut suite, model, options);
     name_tests(&mut suite);
+    if suite.goals.iter().any(|goal| goal.status == Status::Infeasible) {
+        suite.warnings.extend(reasons::run_time_error(model, options.max_faults, limits));
+    }
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
     if let Some(most) = options.max_length.filter(|_| options.max_steps.is_none()) {
         let long = suite.tests.iter().filter(|test| test.run.steps.len() > most).count();

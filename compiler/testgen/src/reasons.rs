@@ -3,6 +3,7 @@
 //! The transition is turned into a probe, which does nothing and fires once, and is then relieved of one
 //! obstacle after another. The first probe that can fire shows which obstacle is the one that matters.
 
+use faultweave_model::interp::Stop;
 use faultweave_model::ir::*;
 use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
 
@@ -135,4 +136,20 @@ impl<'a> Inquiry<'a> {
             Answer::Unknown(_) => None,
         }
     }
+}
+
+/// A warning, if a short search finds a run-time error. A goal that lies behind one is infeasible only until it is mended.
+pub fn run_time_error(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Option<String> {
+    const WORK: u64 = 100_000;
+    let mut searcher =
+        Searcher::new(model, vec![Target::Error], Scope { max_faults, ..Scope::all(model) }, limits);
+    let Answer::Reached(trace) = searcher.reach(&Query { budget: Some(WORK), ..Query::about([0]) }).pop()?
+    else {
+        return None;
+    };
+    let Err(Stop::Error(error)) = searcher.interpreter().last_outcome(&trace)?.end else { return None };
+    Some(format!(
+        "a goal may be infeasible only because some runs end in an error: {error} ({}); `faultweave verify` shows one",
+        model.place(error.span)
+    ))
 }

@@ -6,31 +6,40 @@
 //! The *lag* is how far behind the schedule stimuli have been sent. Some is on purpose: a timer that the spec
 //! lets run out before an input must have done so in the implementation too. So an input waits for the
 //! outputs before it, and each that follows a wait goes a little later than the one that may have started the timer.
-//! If time does nothing in the spec, there is no lag: the schedule moves with each stimulus.
+//! Where the spec is at rest, no timer minds a delay, so the schedule moves instead and the lag is gone.
 //!
-//! An output does not say which stimulus it answers, so it must be shown not to come without the one that is to
-//! bring it. Where the spec is at rest, the schedule has a *pause* before that stimulus. Where a clock is running, a
-//! pause would change the test. There a *rehearsal* runs the test once more, stops short of the stimulus, and listens.
+//! An output does not say which stimulus it answers. So for each stimulus that is to bring outputs there is a
+//! *control run*: the test up to there on the same schedule, without that stimulus, listening for as long as its
+//! outputs would have been accepted.
 
 use std::time::{Duration, Instant};
 
 use faultweave_model::interp::Interpreter;
-use faultweave_model::suite::{Action, Judge, Miss, Output, Test, Window};
+use faultweave_model::suite::{Action, Judge, Miss, Output, Step, Test, Window, Wrong};
 
 use super::protocol;
+use super::runner::Settings;
 use super::session::{Halt, Session};
 use super::trouble::Trouble;
 
 /// How many lines of an earlier test are passed over before a reset.
 const MAX_LEFT_OVER: usize = 10_000;
 
+/// When the steps of a run are due. All times are in milliseconds.
+#[derive(Clone)]
+struct Schedule {
+    /// When each step ends, with the start first; and last, until when the run listens at least.
+    moments: Vec<u64>,
+    /// For each step, whether the spec is at rest before it.
+    rests: Vec<bool>,
+}
+
 struct Lead<'s, 'a> {
     session: &'s mut Session<'a>,
     test: &'s Test,
     judge: Judge<'a>,
     began: Instant,
-    /// When each step ends in the schedule, with the start first. All times are in milliseconds.
-    moments: Vec<u64>,
+    schedule: Schedule,
     slack: u64,
     lag: u64,
     /// The outputs that have come in this step, and whether any line has.
@@ -39,45 +48,80 @@ struct Lead<'s, 'a> {
 }
 
 pub fn lead(session: &mut Session<'_>, test: &Test, slack: Duration) -> Result<(), Halt> {
-    let (settings, steps) = (session.settings, &test.run.steps);
-    let slack = slack.as_millis().clamp(1, u32::MAX.into()) as u64;
-    let (rests, pause) = match &settings.timed {
-        None => (vec![true; steps.len()], slack),
-        Some(model) => {
-            let interp = Interpreter::new(model).for_test(test.failure.as_deref());
-            let rests = interp.ok().and_then(|interp| test.run.rests(&interp).ok());
-            // Whole ticks, so that an implementation with a cycle of its own stays in step.
-            let pause = (slack + most_lag(slack, settings.tick_ms)).next_multiple_of(settings.tick_ms);
-            (rests.unwrap_or_else(|| vec![false; steps.len()]), pause)
-        }
-    };
-    let (mut moments, mut rehearsals) = (vec![0u64], Vec::new());
-    for (before, step) in steps.iter().enumerate() {
-        let takes = match step.action {
-            Action::Wait { wait_ms } => wait_ms,
-            _ if step.response.outputs.is_empty() => 0,
-            _ if rests[before] => pause,
-            _ => {
-                rehearsals.push(before);
-                0
+    let (settings, slack) = (session.settings, slack.as_millis().clamp(1, u32::MAX.into()) as u64);
+    let kept = perform(session, test, Schedule::of(test, settings), slack)?;
+    let needs_control =
+        |step: &Step| !matches!(step.action, Action::Wait { .. }) && !step.response.outputs.is_empty();
+    for (before, step) in test.run.steps.iter().enumerate().filter(|(_, step)| needs_control(step)) {
+        let (control, schedule) = control_run(test, before, &kept, settings, slack);
+        if let Err(mut halt) = perform(session, &control, schedule, slack) {
+            session.step = before + 1;
+            if let Halt::Wrong(miss, _) = &mut halt {
+                **miss = Miss {
+                    step: None,
+                    wrong: Wrong::Without(step.action.clone(), miss.wrong.clone().into()),
+                };
             }
-        };
-        moments.push(moments[before].saturating_add(takes));
+            return Err(halt);
+        }
     }
-    perform(session, test, &moments, slack)?;
-    rehearsals.into_iter().try_for_each(|steps| {
-        let beginning = Test { run: test.run.beginning(steps), origin: None, ..test.clone() };
-        perform(session, &beginning, &moments[..=steps], slack)
-    })
+    Ok(())
 }
 
-/// How far a test may fall behind. If the slack allows it, an output that is a tick off then still fails.
+impl Schedule {
+    fn of(test: &Test, settings: &Settings) -> Schedule {
+        let (steps, mut moments) = (&test.run.steps, vec![0u64]);
+        for (before, step) in steps.iter().enumerate() {
+            let waited = if let Action::Wait { wait_ms } = step.action { wait_ms } else { 0 };
+            moments.push(moments[before].saturating_add(waited));
+        }
+        moments.push(moments[steps.len()]);
+        let rests = settings.timed.as_ref().and_then(|model| {
+            test.run.rests(&Interpreter::new(model).for_test(test.failure.as_deref()).ok()?).ok()
+        });
+        Schedule { moments, rests: rests.unwrap_or_else(|| vec![settings.timed.is_none(); steps.len()]) }
+    }
+}
+
+/// The first `steps` steps of `test`, which has `kept` that schedule, and then only time in place of the next.
+fn control_run(
+    test: &Test,
+    steps: usize,
+    kept: &Schedule,
+    settings: &Settings,
+    slack: u64,
+) -> (Test, Schedule) {
+    let mut control = Test { run: test.run.beginning(steps), origin: None, ..test.clone() };
+    let tolerances =
+        test.run.steps[steps].response.outputs.iter().filter_map(|it| settings.tolerances.get(&it.name));
+    let (tolerance, tick_ms) = (tolerances.copied().max().unwrap_or(0), settings.tick_ms);
+    let (mut moments, mut end) = (kept.moments[..=steps].to_vec(), kept.moments[steps + 1]);
+    if let Some(model) = &settings.timed {
+        for response in control.further_ticks(model).take((tolerance / tick_ms) as usize) {
+            control.run.steps.push(Step { action: Action::Wait { wait_ms: tick_ms }, response });
+            end = end.saturating_add(tick_ms);
+            moments.push(end);
+        }
+        moments.push(end.saturating_add(margin(most_lag(slack, tick_ms), slack, tick_ms)));
+    } else {
+        moments.push(end.saturating_add(tolerance).saturating_add(slack));
+    }
+    (control, Schedule { moments, rests: kept.rests.clone() })
+}
+
+/// How far a test may fall behind. If the slack allows it, an output that is a tick off then still fails, even from
+/// an implementation that takes all of the slack for itself.
 fn most_lag(slack: u64, tick_ms: u64) -> u64 {
-    if 2 * slack < tick_ms { (2 * slack).min(tick_ms - slack - 1) } else { 2 * slack }
+    if 3 * slack <= tick_ms { (2 * slack).min(tick_ms - 2 * slack) } else { 2 * slack }
 }
 
-/// Goes through `test` once, with each step at its moment.
-fn perform(session: &mut Session<'_>, test: &Test, moments: &[u64], slack: u64) -> Result<(), Halt> {
+/// How long to listen after a moment for outputs that should not come, short of those of the next tick.
+fn margin(lag: u64, slack: u64, tick_ms: u64) -> u64 {
+    (lag + slack).min(tick_ms.saturating_sub(slack).max(tick_ms / 2))
+}
+
+/// Goes through `test` once, and gives the schedule as it has turned out.
+fn perform(session: &mut Session<'_>, test: &Test, schedule: Schedule, slack: u64) -> Result<Schedule, Halt> {
     let settings = session.settings;
     for _ in 0..MAX_LEFT_OVER {
         if !session.has_answered || session.listen(Duration::ZERO)?.is_none() {
@@ -91,7 +135,7 @@ fn perform(session: &mut Session<'_>, test: &Test, moments: &[u64], slack: u64) 
         test,
         judge: Judge::new(&settings.tolerances),
         began: Instant::now(),
-        moments: moments.to_vec(),
+        schedule,
         slack,
         lag: 0,
         actual: Vec::new(),
@@ -100,7 +144,7 @@ fn perform(session: &mut Session<'_>, test: &Test, moments: &[u64], slack: u64) 
     lead.expect_from(0);
     lead.take(started, Judge::observe)?;
     (1..=test.run.steps.len()).try_for_each(|step| lead.make(step))?;
-    lead.finish()
+    lead.finish().map(|()| lead.schedule)
 }
 
 impl<'a> Lead<'_, 'a> {
@@ -117,7 +161,7 @@ impl<'a> Lead<'_, 'a> {
     fn expect_from(&mut self, stimulus: usize) {
         let waits = (stimulus + 1..).take_while(|&step| self.is_wait(step)).count();
         for step in stimulus..=stimulus + waits {
-            let due = self.moments[step];
+            let due = self.schedule.moments[step];
             let (earliest, latest) =
                 (due.saturating_sub(self.slack), due.saturating_add(self.lag + self.slack));
             self.judge.expect(step, &self.test.run.response(step).outputs, Window { earliest, due, latest });
@@ -125,25 +169,10 @@ impl<'a> Lead<'_, 'a> {
     }
 
     fn make(&mut self, step: usize) -> Result<(), Halt> {
-        let tick_ms = self.session.settings.tick_ms;
         if self.is_wait(step) {
-            self.listen_until(self.moments[step - 1], |_| false)?;
+            self.listen_until(self.schedule.moments[step - 1], |_| false)?;
         } else {
-            let moment = self.moments[step];
-            let most_on_purpose = (self.slack / 2).min(tick_ms / 4);
-            let delay =
-                if self.is_wait(step - 1) { (self.lag + self.slack / 10).min(most_on_purpose) } else { 0 };
-            self.listen_until(moment.saturating_add(delay), |_| false)?;
-            self.listen_until(u64::MAX, |lead| lead.judge.settle().is_ok())?;
-            let behind = self.now().saturating_sub(moment);
-            if self.session.settings.timed.is_some() {
-                self.lag = self.lag.max(behind);
-            } else {
-                self.moments[step..].iter_mut().for_each(|it| *it = it.saturating_add(behind));
-            }
-            if self.lag > most_lag(self.slack, tick_ms) {
-                return Err(Trouble::Behind(Duration::from_millis(self.lag)).into());
-            }
+            self.await_turn(step)?;
             self.expect_from(step);
         }
         (self.session.step, self.has_heard) = (step, false);
@@ -152,28 +181,58 @@ impl<'a> Lead<'_, 'a> {
         Ok(())
     }
 
-    /// Listens for outputs that should not come, but not into the next tick; and then for those that are owed.
+    /// Listens until it is time to send a stimulus.
+    fn await_turn(&mut self, step: usize) -> Result<(), Halt> {
+        let (settings, moment) = (self.session.settings, self.schedule.moments[step]);
+        let most_on_purpose = (self.slack / 2).min(settings.tick_ms / 4);
+        let delay =
+            if self.is_wait(step - 1) { (self.lag + self.slack / 10).min(most_on_purpose) } else { 0 };
+        self.listen_until(moment.saturating_add(delay), |_| false)?;
+        self.listen_until(u64::MAX, |lead| lead.judge.settle().is_ok())?;
+        if self.schedule.rests[step - 1] {
+            let shift = match (self.now().saturating_sub(moment), &settings.timed) {
+                (behind, None) => behind,
+                (behind, Some(_)) if behind <= self.slack / 4 => 0,
+                // Whole ticks, so that an implementation that counts its own stays in step.
+                (behind, Some(_)) => behind.next_multiple_of(settings.tick_ms),
+            };
+            self.schedule.moments[step..].iter_mut().for_each(|it| *it = it.saturating_add(shift));
+            self.lag = 0;
+            self.listen_until(self.schedule.moments[step], |_| false)?;
+        }
+        if settings.timed.is_some() {
+            self.lag = self.lag.max(self.now().saturating_sub(self.schedule.moments[step]));
+        }
+        if self.lag > most_lag(self.slack, settings.tick_ms) {
+            return Err(Trouble::Behind(Duration::from_millis(self.lag)).into());
+        }
+        Ok(())
+    }
+
+    /// Listens for outputs that should not come, and then for those that are owed.
     fn finish(&mut self) -> Result<(), Halt> {
-        let last = self.test.run.steps.len();
-        let settings = self.session.settings;
+        let (settings, last) = (self.session.settings, self.test.run.steps.len());
+        let (end, least) = (self.schedule.moments[last], self.schedule.moments[last + 1]);
         let margin = if settings.timed.is_some() {
-            (self.lag + self.slack).min(settings.tick_ms / 2)
+            margin(self.lag, self.slack, settings.tick_ms)
         } else {
             self.slack
         };
-        self.listen_until(self.moments[last].saturating_add(margin), |_| false)?;
+        self.listen_until(end.saturating_add(margin).max(least), |_| false)?;
         if !self.is_wait(last) {
-            self.listen_until(self.moments[last].saturating_add(self.lag + self.slack), |lead| {
-                lead.has_heard
-            })?;
+            self.listen_until(end.saturating_add(self.lag + self.slack), |lead| lead.has_heard)?;
         }
-        if self.judge.deadline().is_some() { self.work_overtime(margin) } else { Ok(()) }
+        if self.judge.deadline().is_some() {
+            self.work_overtime(end, margin.min(settings.tick_ms / 2))
+        } else {
+            Ok(())
+        }
     }
 
     /// Lets ticks pass until nothing is owed. It ends no nearer to a tick than `margin`, since what the
     /// implementation sends in that tick would be taken for the start of the next test.
-    fn work_overtime(&mut self, margin: u64) -> Result<(), Halt> {
-        let (settings, test, end) = (self.session.settings, self.test, self.moments[self.moments.len() - 1]);
+    fn work_overtime(&mut self, end: u64, margin: u64) -> Result<(), Halt> {
+        let (settings, test) = (self.session.settings, self.test);
         let mut overtime = settings.timed.iter().flat_map(|model| test.overtime(model));
         let mut next_tick = end;
         while self.judge.deadline().is_some() {

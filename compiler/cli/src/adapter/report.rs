@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::Requirement;
-use faultweave_model::suite::results::{self, Difference, Mishap, Results, Shrunk, TestResult};
+use faultweave_model::suite::results::{self, Difference, Mishap, Results, Shrunk, Terms, TestResult};
 use faultweave_model::suite::{Stamp, Test, Version};
 use faultweave_rig::Subject;
 use faultweave_rig::junit::{Case, Ending, Kind};
@@ -67,7 +67,7 @@ impl<'a> Report<'a> {
     }
 
     /// The verdicts as they are stored.
-    pub fn stored(&self, unknown_goals: usize, shard: Option<Stamp>) -> Results {
+    pub fn stored(&self, terms: Terms, unknown_goals: usize, shard: Option<Stamp>) -> Results {
         let (requirements, failures) = self.blamed();
         Results {
             format: Version,
@@ -78,6 +78,7 @@ impl<'a> Report<'a> {
             unknown_goals,
             failed_requirements: requirements.iter().map(|it| it.name.clone()).collect(),
             failed_failures: failures.into_iter().map(String::from).collect(),
+            terms,
             results: self.results().map(|(test, outcome)| self.result(test, outcome)).collect(),
             shard,
         }
@@ -141,17 +142,19 @@ impl<'a> Report<'a> {
         if !failures.is_empty() {
             writeln!(f, "\nFailures with a failed test: {}", Vec::from_iter(failures).join(", "))?;
         }
+        write!(f, "\n{}", self.tally())
+    }
+
+    /// How many tests passed and how many did not, on a line.
+    pub fn tally(&self) -> String {
         let (passed, errors) = (self.passed(), self.errors());
         let style = if passed == self.tests.len() { GOOD } else { BAD };
-        write!(f, "\n{style}{passed} passed, {} failed", self.unpassed() - errors)?;
-        if errors > 0 {
-            write!(f, ", {}", counted(errors, "error"))?;
-        }
-        write!(f, "{style:#}")?;
-        if self.not_run() > 0 {
-            write!(f, "; {DOUBT}interrupted with {} not run{DOUBT:#}", counted(self.not_run(), "test"))?;
-        }
-        writeln!(f)
+        let mut line = format!("{passed} passed, {} failed", self.unpassed() - errors);
+        line.extend((errors > 0).then(|| format!(", {}", counted(errors, "error"))));
+        let rest = (self.not_run() > 0).then(|| {
+            format!("; {DOUBT}interrupted with {} not run{DOUBT:#}", counted(self.not_run(), "test"))
+        });
+        format!("{style}{line}{style:#}{}\n", rest.unwrap_or_default())
     }
 }
 

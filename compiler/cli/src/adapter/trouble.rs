@@ -62,7 +62,9 @@ impl Trouble {
                 "no shell reads the command: give the program and each argument as a word of its own after `--`"
             }
             Trouble::CannotConnect { .. } => "the rig must be listening there before the run begins",
-            Trouble::Behind(_) => "the rig or this machine is too slow for the slack; raise --slack",
+            Trouble::Behind(_) => {
+                "the delays of several steps have added up while a timer ran; give the spec a longer tick, or raise --slack"
+            }
             Trouble::Silent(_) if at_start => {
                 "end each reply with a newline and flush stdout; if starting takes longer, raise --reset-timeout"
             }

@@ -1,5 +1,7 @@
 //! `faultweave adapter`: an adapter to fill in.
 
+use anyhow::Context;
+use clap::ValueEnum;
 use faultweave_rig::code::{self, Language};
 
 use super::examples;
@@ -16,9 +18,9 @@ pub struct Args {
     #[command(flatten)]
     spec: Spec,
 
-    /// The language to write it in
+    /// The language to write it in [default: as the ending of PATH says]
     #[arg(long, value_enum)]
-    lang: Lang,
+    lang: Option<Lang>,
 
     #[command(flatten)]
     sut: Sut,
@@ -30,16 +32,20 @@ pub struct Args {
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Lang {
     C,
+    #[value(alias = "py")]
     Python,
+    #[value(alias = "rs")]
     Rust,
 }
 
 /// Writes the adapter.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let by_ending = args.output.file().and_then(|path| Lang::from_str(&files::ending(path), false).ok());
+    let lang = args.lang.or(by_ending).context("say with --lang whether to write c, python or rust")?;
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let subject = args.sut.subject(&model)?;
     args.sut.advise(&subject);
-    let language = match args.lang {
+    let language = match lang {
         Lang::C => Language::C,
         Lang::Python => Language::Python,
         Lang::Rust => Language::Rust,

@@ -57,5 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         || Report { model: &model, verdicts: &verdicts, all: args.all }.to_string(),
         || Mutants::new(&model, &verdicts, options.max_faults, stamp),
     )?;
-    Ok(Status::of_score(Score::of(verdicts.iter().map(|(_, verdict)| verdict))))
+    let score = Score::of(verdicts.iter().map(|(_, verdict)| verdict));
+    args.destination.output.sum_up(format_args!("{score}\n"));
+    Ok(Status::of_score(score))
 }

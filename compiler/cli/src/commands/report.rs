@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use faultweave_diagnostics::render;
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_report::{Evidence, Options, Testing, Weight};
 use faultweave_rig::Subject;
@@ -85,9 +86,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     args.destination.output.bytes(&bytes?)?;
     let count = |weight| findings.iter().filter(|finding| finding.weight == weight).count();
     let (wrong, unknown) = (count(Weight::Wrong), count(Weight::Unknown));
+    let (exposed, gaps) =
+        (counted(count(Weight::Exposed), "single point"), counted(count(Weight::Gap), "gap"));
     output::stderr(format_args!(
-        "findings: {wrong} wrong, {unknown} unknown, {} others\n",
-        findings.len() - wrong - unknown
+        "findings: {wrong} wrong, {unknown} unknown, {exposed} of failure, {gaps}\n"
     ));
     Ok(Status::of(wrong > 0, unknown > 0))
 }

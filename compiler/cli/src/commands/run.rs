@@ -11,6 +11,7 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_model::hash::digest;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{Model, show_millis};
+use faultweave_model::suite::results::Terms;
 use faultweave_model::suite::{self, Job, Shard, Stamp};
 use faultweave_rig::junit;
 
@@ -80,7 +81,7 @@ struct Rig {
     #[arg(long, value_enum, default_value_t)]
     clock: ClockKind,
 
-    /// With the real clock, how early or late any output may be [default: 0.4 ticks, and at most 0.25]
+    /// With the real clock, how early or late any output may be [default: a third of the tick, and at most 0.25]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     slack: Option<Duration>,
 
@@ -129,17 +130,26 @@ impl Rig {
             return Ok(Clock::Real { slack: self.slack.unwrap_or(MOST_SLACK) });
         }
         let (tick, shown) = (Duration::from_millis(model.tick_ms), show_millis(model.tick_ms));
-        let slack = self.slack.unwrap_or((tick / 5 * 2).min(MOST_SLACK));
+        let slack = self.slack.unwrap_or((tick / 3).min(MOST_SLACK));
         ensure!(
             self.slack.is_some() || slack >= LEAST_SLACK,
             "the real clock cannot tell ticks of {shown} apart; say with --slack how early or late an output may be"
         );
-        if slack >= tick / 2 {
+        if slack > tick / 3 {
             output::warning(format_args!(
                 "with this --slack, an output that is a tick of {shown} off may pass"
             ));
         }
         Ok(Clock::Real { slack })
+    }
+
+    fn terms(&self, model: &Model, clock: Clock) -> Terms {
+        let command = self.command.join(" ".as_ref()).to_string_lossy().into_owned();
+        Terms {
+            tolerances_ms: model.tolerances(),
+            slack_ms: if let Clock::Real { slack } = clock { Some(slack.as_millis() as u64) } else { None },
+            adapters: if self.connect.is_empty() { vec![command] } else { self.connect.clone() },
+        }
     }
 
     /// The settings of each adapter that is to run side by side.
@@ -179,8 +189,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         return Ok(Status::Limit);
     }
     args.filter.apply(&subject, &mut suite)?;
+    let terms = args.rig.terms(subject.tested(), clock);
     let stamp = args.shard.map(|shard| {
-        let job = digest(&(model.hash(), &suite.tests, unknown, args.rig.clock == ClockKind::Real));
+        let job = digest(&(model.hash(), &suite.tests, unknown, terms.slack_ms));
         Stamp { shard, command: Job::Run, job }
     });
     let own = suite
@@ -207,12 +218,13 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             counted(unknown, "goal")
         ));
     }
-    let results = report.stored(unknown, stamp);
+    let results = report.stored(terms, unknown, stamp);
     // Neither result is lost because the other cannot be written.
     let written = args.destination.write(|| report.to_string(), || &results);
     if let Some(path) = &args.junit {
         files::replace(path, &junit::report(&args.spec.name(), &report.cases())?)?;
     }
     written?;
+    args.destination.output.sum_up(report.tally());
     Ok(Status::of_results(&results))
 }

@@ -10,7 +10,7 @@ use super::examples;
 use crate::generation::{Generation, job};
 use crate::json::suite::Generated;
 use crate::output::Destination;
-use crate::render::suite::Listing;
+use crate::render::suite::{Coverage, Listing};
 use crate::spec::Spec;
 use crate::suites::A_SUITE;
 use crate::{Status, files};
@@ -60,5 +60,6 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let suite = Suite { shard, ..args.generation.suite(&subject, &options)? };
     let max_faults = options.max_faults.filter(|&most| (most as usize) < model.faults.len());
     args.destination.write(|| Listing(&suite).to_string(), || Generated::new(&suite, max_faults))?;
+    args.destination.output.sum_up(Coverage(&suite));
     Ok(Status::of_suite(&suite))
 }

@@ -7,7 +7,7 @@ use faultweave_safety::verify::{Check, Options, Verdict, verify};
 use super::examples;
 use crate::output::Destination;
 use crate::render::annotations::{of_diagnostics, of_verdicts};
-use crate::render::verdicts::Verdicts;
+use crate::render::verdicts::{Verdicts, tally};
 use crate::search::SearchArgs;
 use crate::spec::{Disk, Spec, model_of};
 use crate::{Status, json};
@@ -80,6 +80,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         Format::Json => output.json(&json::verify::Verdicts::new(&interp, &report, unspecified))?,
         Format::Sarif | Format::Github => annotate(of_verdicts(&interp, &report))?,
     }
+    output.sum_up(tally(&report.checks));
     let status = |check: &Check| match check.verdict {
         Verdict::Holds | Verdict::HoldsUpTo(_) => Status::Ok,
         Verdict::Violated(_) => Status::Finding,

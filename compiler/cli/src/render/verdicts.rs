@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::interp::Interpreter;
-use faultweave_safety::verify::{Report, Verdict, Violation};
+use faultweave_safety::verify::{Check, Report, Verdict, Violation};
 
 use super::column;
 use super::story::Story;
@@ -58,29 +58,35 @@ impl Display for Verdicts<'_> {
         }
 
         let width = column(checks.iter().map(|check| &check.id), 44);
-        let mut tally = [0; 3];
         for check in checks {
-            let (column, word, style, words) = match &check.verdict {
-                Verdict::Holds => (0, "holds", GOOD, check.claim.clone()),
+            let (word, style, words) = match &check.verdict {
+                Verdict::Holds => ("holds", GOOD, check.claim.clone()),
                 Verdict::HoldsUpTo(most) => (
-                    0,
                     "holds",
                     DOUBT,
                     format!("only checked for runs with at most {}", counted(*most as usize, "fault")),
                 ),
-                Verdict::Violated(_) => (1, "violated", BAD, format!("not so: {}", check.claim)),
-                Verdict::Unknown(unknown) => (2, "unknown", DOUBT, unknown.to_string()),
+                Verdict::Violated(_) => ("violated", BAD, format!("not so: {}", check.claim)),
+                Verdict::Unknown(unknown) => ("unknown", DOUBT, unknown.to_string()),
             };
-            tally[column] += 1;
             writeln!(f, "{style}{word:8}{style:#}  {:width$}  {FAINT}{words}{FAINT:#}", check.id)?;
         }
-        writeln!(
-            f,
-            "\n{}: {} hold, {} violated, {} unknown",
-            counted(checks.len(), "check"),
-            tally[0],
-            tally[1],
-            tally[2]
-        )
+        write!(f, "\n{}", tally(checks))
     }
+}
+
+/// How many checks have each verdict, on a line.
+pub fn tally(checks: &[Check]) -> String {
+    let with = |is_meant: fn(&Verdict) -> bool| checks.iter().filter(|it| is_meant(&it.verdict)).count();
+    let bounded = match with(|it| matches!(it, Verdict::HoldsUpTo(_))) {
+        0 => String::new(),
+        count => format!(", {count} only within --max-faults"),
+    };
+    format!(
+        "{}: {} hold{bounded}, {} violated, {} unknown\n",
+        counted(checks.len(), "check"),
+        with(|it| *it == Verdict::Holds),
+        with(|it| matches!(it, Verdict::Violated(_))),
+        with(|it| matches!(it, Verdict::Unknown(_))),
+    )
 }

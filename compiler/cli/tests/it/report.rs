@@ -27,7 +27,8 @@ fn report(spec: &str, verdict: &str, options: &str) -> (i32, String, String) {
         suite.tests.iter().map(|test| json!({"id": test.id, "verdict": verdict, "digest": test.digest()}));
     let results = json!({
         "format": 1, "passed": 0, "failed": 0, "errors": 0, "not_run": 0, "unknown_goals": 0,
-        "failed_requirements": [], "failed_failures": [], "results": Vec::from_iter(results),
+        "failed_requirements": [], "failed_failures": [], "tolerances_ms": {}, "slack_ms": 900, "adapters": ["rig"],
+        "results": Vec::from_iter(results),
     });
     let results = results.to_string();
     let files = [("s.weave", spec.as_bytes()), ("r.json", results.as_bytes())];
@@ -112,4 +113,33 @@ fn a_goal_is_not_called_infeasible_on_the_word_of_an_older_suite() {
     folder.write("s.weave", SPEC.replace("if M is A", "if M is B"));
     let page = folder.faultweave("report s.weave --suite suite.json").expect(3).out;
     assert!(!page.contains("<td>infeasible</td>") && page.contains("not made from the spec as it is now"));
+}
+
+#[test]
+fn a_pass_counts_only_on_the_terms_that_it_was_earned_on() {
+    let (status, _, error) =
+        report(&SPEC.replace("output lit", "tick 1s output lit within 1s"), "pass", "--results r.json");
+    assert!(status == 2 && error.contains("other tolerances"), "{error}");
+    let timed = format!("tick 1s {SPEC} machine Clock {{ initial final state S {{ every 1s {{}} }} }}");
+    let folder =
+        Folder::with(&[("s.weave", &timed), ("t.json", r#"{"format": 1, "tick_ms": 1000, "tests": []}"#)]);
+    let mut results = json!({"format": 1, "tolerances_ms": {}, "slack_ms": 900, "adapters": ["./rig"]});
+    ["passed", "failed", "errors", "not_run", "unknown_goals"].iter().for_each(|it| results[it] = json!(0));
+    ["failed_requirements", "failed_failures", "results"].iter().for_each(|it| results[it] = json!([]));
+    folder.write("r.json", results.to_string());
+    let page = folder.faultweave("report s.weave --suite t.json --results r.json");
+    page.says("./rig").says("real, with a slack of 900ms").says("a tick off may have passed");
+}
+
+#[test]
+fn a_failure_that_its_tests_do_not_show_is_a_gap() {
+    let row = |effect: &str| {
+        let spec = format!(
+            "{SPEC} fault f permanent {{ {effect} }} failures T {{ failure F {{ fault: f; applies: M.A; traces: Orphan }} }}"
+        );
+        let csv = Folder::with(&[("s.weave", &spec)]).faultweave("report s.weave --format csv").out;
+        csv.lines().find(|line| line.starts_with("Orphan")).unwrap().to_owned()
+    };
+    assert!(row("block M.never").ends_with("its tests would pass without it,yes"));
+    assert!(row("block M.go").ends_with("not run,yes"));
 }

@@ -112,3 +112,17 @@ fn a_file_as_windows_saves_it_gives_the_same_suite() {
     let saved = format!("\u{feff}{}", BURNER.replace('\n', "\r\n").replace("  ", "\t"));
     assert_eq!(json_of(&saved, "tests", "").1["tests"], json_of(BURNER, "tests", "").1["tests"]);
 }
+
+#[test]
+fn no_summary_passes_over_what_narrows_an_answer() {
+    let spec =
+        "input go fault f permanent machine M { var n: 0..1 = 0 initial final state S { on go { n += 1 } } }
+        hazard Two = M.n == 2 invariant Calm tolerates 1 = !active(f)";
+    let folder = crate::folder::Folder::with(&[("a.weave", spec)]);
+    folder
+        .faultweave("verify a.weave --max-faults 0 -o out")
+        .says("2 hold, 1 only within --max-faults, 1 violated");
+    folder
+        .faultweave("tests a.weave --cover hazards")
+        .says("infeasible only because some runs end in an error");
+}

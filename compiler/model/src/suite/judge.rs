@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
-use super::Output;
+use super::{Action, Output};
 use crate::ir::{EventKind, Model, show_millis};
 
 /// For each output that may be late, by how many milliseconds.
@@ -55,14 +55,26 @@ pub struct Miss {
 #[allow(missing_docs)]
 pub enum Wrong {
     Unexpected(Output),
-    Other { expected: Output, actual: Output },
-    Early { output: Output, by_ms: u64 },
-    Missing { output: Output, waited_ms: u64 },
+    Other {
+        expected: Output,
+        actual: Output,
+    },
+    Early {
+        output: Output,
+        by_ms: u64,
+    },
+    Missing {
+        output: Output,
+        waited_ms: u64,
+    },
+    /// In a run of the test that left the step out.
+    Without(Action, Box<Wrong>),
 }
 
 impl fmt::Display for Wrong {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Wrong::Without(step, wrong) => write!(f, "with `{step}` left out, {wrong}"),
             Wrong::Unexpected(output) => write!(f, "`{output}` came when it was not due"),
             Wrong::Other { expected, actual } => write!(f, "`{actual}` came when `{expected}` was next"),
             Wrong::Early { output, by_ms } => write!(f, "`{output}` came {} early", show_millis(*by_ms)),

@@ -133,7 +133,7 @@ pub struct Step {
 }
 
 /// What the tester does in a step.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "a step with one of `input`, `wait_ms`, `inject`, `clear`, `deliver` and `set`"

@@ -9,8 +9,8 @@ use crate::interp::{Interpreter, Menu, Move};
 use crate::ir::{Model, Type};
 
 impl Test {
-    /// The choices of each tick after the last step, for as long as the model lets time pass.
-    pub fn overtime<'m>(&self, model: &'m Model) -> impl Iterator<Item = Vec<Json>> + use<'m> {
+    /// What each tick after the last step gives, for as long as the model lets time pass. A `choose` gets its first value.
+    pub fn further_ticks<'m>(&self, model: &'m Model) -> impl Iterator<Item = Response> + use<'m> {
         let mut course = Interpreter::new(model).for_test(self.failure.as_deref()).ok().and_then(|interp| {
             let config = interp.last_outcome(&self.run.replay(&interp).ok()?.trace)?.end.ok()?;
             Some((interp, config))
@@ -18,9 +18,14 @@ impl Test {
         std::iter::from_fn(move || {
             let (interp, config) = course.take()?;
             let outcome = interp.step(&config, &Move::Tick, &mut |_: &Type, menu: Menu<'_>| menu.get(0));
-            course = outcome.end.ok().map(|config| (interp, config));
-            Some(Response::of(model, &outcome.record).choices)
+            course = Some((interp, outcome.end.ok()?));
+            Some(Response::of(model, &outcome.record))
         })
+    }
+
+    /// The choices of [`Test::further_ticks`].
+    pub fn overtime<'m>(&self, model: &'m Model) -> impl Iterator<Item = Vec<Json>> + use<'m> {
+        self.further_ticks(model).map(|tick| tick.choices)
     }
 
     /// How many ticks after the last step an output may still come.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Output, Stamp, Test, Version};
+use super::{Output, Stamp, Test, Tolerances, Version};
 use crate::ir::Place;
 
 /// How the tests of a suite fared.
@@ -25,11 +25,25 @@ pub struct Results {
     pub failed_requirements: Vec<String>,
     /// The failures that have one.
     pub failed_failures: Vec<String>,
+    /// The terms on which the tests were run.
+    #[serde(flatten)]
+    pub terms: Terms,
     /// Each test that has a verdict.
     pub results: Vec<TestResult>,
     /// Which share of the suite was run, unless all of it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Stamp>,
+}
+
+/// What a pass was judged by, besides its test, and who earned it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Terms {
+    /// How late each output could be that has a tolerance.
+    pub tolerances_ms: Tolerances,
+    /// In real time, how early or late any output could be; `null` in virtual time.
+    pub slack_ms: Option<u64>,
+    /// The command or the address of each adapter.
+    pub adapters: Vec<String>,
 }
 
 /// How one test fared.

@@ -7,7 +7,7 @@ mod worksheet;
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_diagram::Subject;
-use faultweave_model::ir::Span;
+use faultweave_model::ir::{Span, show_millis};
 use faultweave_safety::verify::Verdict;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -112,8 +112,9 @@ impl Evidence<'_> {
                 }
             }
             p.faint {
-                "Proved: " (holding) " of " (counted(self.verdicts.checks.len(), "check")) ". Passed: "
-                (passed) " of " (counted(self.testing.suite.tests.len(), "test")) "."
+                "Proved: " (holding) " of " (counted(self.verdicts.checks.len(), "check")) ". "
+                @let tests = counted(self.testing.suite.tests.len(), "test");
+                @if self.testing.outcomes.is_some() { "Passed: " (passed) " of " (tests) "." } @else { "Not run: " (tests) "." }
             }
         }
     }
@@ -171,9 +172,13 @@ impl Evidence<'_> {
                 dt { "Files" } dd { @for file in &model.files { div { code { (file.path) } } } }
                 dt { "Tick" } dd { (model.show_ticks(1)) }
                 @for (option, value) in &self.options.stated { dt { (option) } dd { (value) } }
+                @if let Some(terms) = &self.testing.terms {
+                    dt { "Adapter" } dd { @for adapter in &terms.adapters { div { code { (adapter) } } } }
+                    dt { "Clock" } dd { (terms.slack_ms.map_or("virtual".into(), |ms| format!("real, with a slack of {}", show_millis(ms)))) }
+                }
             }
-            h3 { "Limits that were hit" }
-            @if limits.is_empty() { p { "None." } }
+            h3 { "What narrows these answers" }
+            @if limits.is_empty() { p { "Nothing: no limit was hit." } }
             ul { @for limit in &limits { li { (message(limit)) } } }
             p.faint {
                 "A check that holds is proved for every run of the model, at the resolution of its tick. "

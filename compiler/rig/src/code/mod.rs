@@ -31,7 +31,8 @@ pub enum Language {
 
 /// An adapter for `subject`, whose entry file is called `spec`.
 pub fn adapter(language: Language, spec: &str, subject: &Subject<'_>) -> String {
-    let (interface, spec) = (Interface::of(subject), remark(spec));
+    let part = subject.part.as_ref().map(|part| format!(" --sut {}", part.names.join(",")));
+    let (interface, spec) = (Interface::of(subject), remark(&format!("{spec}{}", part.unwrap_or_default())));
     match language {
         Language::C => c::adapter(&interface, &spec),
         Language::Python => python::adapter(&interface, &spec),

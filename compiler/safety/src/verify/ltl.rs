@@ -52,10 +52,9 @@ impl Verification<'_> {
             .filter(|it| it.claim.tolerates.is_some_and(|most| most > 0) == faulty)
         {
             let claim = &property.claim;
-            let words = claim
-                .title
-                .clone()
-                .unwrap_or_else(|| format!("true of every endless run {}", with_faults(claim.tolerates)));
+            let words = claim.title.clone().unwrap_or_else(|| {
+                format!("{} is true of every endless run {}", claim.name, with_faults(claim.tolerates))
+            });
             let verdict = self
                 .preempted()
                 .unwrap_or_else(|| self.check_property(property).unwrap_or_else(|verdict| verdict));

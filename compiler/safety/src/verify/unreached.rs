@@ -21,10 +21,13 @@ impl Verification<'_> {
     /// Turns the answers to [`Verification::reachability`] into warnings.
     pub(super) fn warn_of_unreached(&mut self, answers: Vec<Answer>) {
         let model = self.model;
-        let limit = match self.fault_bound(usize::MAX) {
+        let mut limit = match self.fault_bound(usize::MAX) {
             (most, Verdict::HoldsUpTo(_)) => format!(" within --max-faults {most}"),
             _ => String::new(),
         };
+        if self.report.checks.iter().any(|check| check.id == "errors" && check.is_violated()) {
+            limit += " without a run-time error";
+        }
         let mut dead = model.transitions_by_id();
         let mut with_faults = answers.iter().skip(1).step_by(2);
         dead.retain(|_, _| with_faults.next() == Some(&Answer::Unreachable));

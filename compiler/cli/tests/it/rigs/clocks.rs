@@ -91,32 +91,34 @@ fn run_slowly(spec: &str, options: &str, delay_ms: u64, is_done: fn(&Value) -> b
 }
 
 #[test]
-fn in_real_time_an_output_that_comes_an_input_too_soon_fails_however_slowly_it_comes() {
-    // Nothing is timed; time does nothing just then; and a clock is running.
-    let timers = [("", ""), ("", "after 1h -> A"), ("after 1h -> A", "")];
-    let trials = timers.into_iter().flat_map(|timers| [(timers, 1), (timers, 2)]);
-    let runs = trials.map(|((before, after), answered)| {
+fn in_real_time_an_output_that_answers_too_early_an_input_fails_however_slowly_it_comes() {
+    // Nothing is timed; time does nothing just then; a clock is running; and the output may be late.
+    let timer = "after 1h -> A";
+    let specs =
+        [("", "", "", 300), ("", timer, "", 300), (timer, "", "", 300), (timer, "", "within 3s", 2000)];
+    let trials = specs.into_iter().flat_map(|spec| [(spec, 1), (spec, 2)]);
+    let runs = trials.map(|((before, after, tolerance, delay_ms), answered)| {
         let spec = format!(
-            "tick 2s input go output done machine M {{ initial state A {{ on go -> B }}
+            "tick 3s input go output done {tolerance} machine M {{ initial state A {{ on go -> B }}
             state B {{ on go -> C {{ send done }} {before} }} final state C {{ {after} }} }}"
         );
-        let options = "--cover states --slack 0.9";
-        (answered, thread::spawn(move || run_lazily(&spec, options, answered)))
+        (answered, thread::spawn(move || run_lazily(&spec, answered, delay_ms)))
     });
     for (answered, run) in Vec::from_iter(runs) {
-        run.join().unwrap().says(if answered == 2 { "1 passed, 0 failed" } else { "0 passed, 1 failed" });
+        let wrong = "with `go` left out, `done` came when it was not due";
+        run.join().unwrap().says(if answered == 2 { "1 passed, 0 failed" } else { wrong });
     }
 }
 
-/// Runs the tests of `spec` in real time, against a rig that replies to each request at once with nothing,
+/// Runs a test of `spec` in real time, against a rig that replies to each request at once with nothing,
 /// and sends `done` a good while after the input with that number.
-fn run_lazily(spec: &str, options: &str, answered: usize) -> Ended {
+fn run_lazily(spec: &str, answered: usize, delay_ms: u64) -> Ended {
     let mut inputs = 0;
-    run_against(spec, &format!("--clock real {options}"), move |request, stream| {
+    run_against(spec, "--clock real --cover states --slack 1", move |request, stream| {
         inputs =
             if request["reset"] == true { 0 } else { inputs + usize::from(request["input"].is_string()) };
         if request["input"].is_string() && inputs == answered {
-            send_later(stream, 300);
+            send_later(stream, delay_ms);
         }
         SILENT
     })
@@ -139,11 +141,15 @@ fn by_default_the_real_clock_lets_no_output_pass_that_is_a_tick_late() {
 }
 
 #[test]
-fn in_real_time_a_test_cannot_fall_behind_if_nothing_is_timed() {
-    let spec = "input go input next output done machine M { var n: 0..12 = 0
-        initial final state A { on go if n < 12 { n += 1; send done } on next if n == 12 -> B } final state B }";
-    let is_done = |request: &Value| request["input"] == "go";
-    run_slowly(spec, "--cover states --slack 0.4", 100, is_done).expect(0);
+fn in_real_time_a_test_cannot_fall_behind_while_no_clock_is_running() {
+    let runs = ["", "after 1h {}"].map(|timer| {
+        let spec = format!(
+            "tick 100ms input go input next output done machine M {{ var n: 0..4 = 0
+            initial final state A {{ on go if n < 4 {{ n += 1; send done }} on next if n == 4 -> B }} final state B {{ {timer} }} }}"
+        );
+        thread::spawn(move || run_slowly(&spec, "--cover states --slack 0.6", 350, |it| it["input"] == "go"))
+    });
+    runs.into_iter().for_each(|run| _ = run.join().unwrap().expect(0));
 }
 
 #[test]

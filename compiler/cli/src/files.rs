@@ -13,8 +13,10 @@ use atomic_write_file::AtomicWriteFile;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 
-/// The largest file that is read, unless it is a spec. Parsed, it takes several times as much memory.
-pub const MAX_DATA_BYTES: usize = 128 << 20;
+use crate::memory::free_bytes;
+
+/// About the most memory that a value of a JSON file takes, once it has been parsed and replayed.
+const VALUE_BYTES: usize = 250;
 
 /// The files that no result may replace, by their canonical paths.
 static INPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -30,7 +32,7 @@ pub fn decoded(stream: impl Read) -> impl Read {
 }
 
 /// All of a stream, unless it has more than `most` bytes.
-pub fn read_at_most(stream: impl Read, most: usize) -> io::Result<Vec<u8>> {
+fn read_at_most(stream: impl Read, most: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     stream.take(most as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > most {
@@ -59,9 +61,9 @@ pub fn open(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// Reads another tool's file. All but a workbook are text.
+/// Reads another tool's file.
 pub fn read_foreign(path: &Path) -> io::Result<Vec<u8>> {
-    read_at_most(decoded(open(path)?), MAX_DATA_BYTES)
+    read_at_most(open(path)?, faultweave_formats::limits::MAX_BYTES)
 }
 
 /// Reads a file that the tool wrote, which should be `what`.
@@ -75,7 +77,17 @@ pub fn read_json_to_renew<T: DeserializeOwned>(path: &Path, what: &str) -> anyho
 }
 
 fn parse_json<T: DeserializeOwned>(file: io::Result<File>, path: &Path, what: &str) -> anyhow::Result<T> {
-    let text = file.and_then(|file| text_of(file, MAX_DATA_BYTES)).with_context(|| cannot_read(path))?;
+    // A suite may be as large as the tool can make one, so only the memory is a limit.
+    let room = usize::try_from(free_bytes()).unwrap_or(usize::MAX);
+    let text = file.and_then(|file| text_of(file, room / 4)).with_context(|| cannot_read(path))?;
+    let needed = text.len() + VALUE_BYTES * text.bytes().filter(|byte| b",[{".contains(byte)).count();
+    ensure!(
+        needed <= room,
+        "{}: it needs about {} MB of memory, and {} MB are free",
+        cannot_read(path),
+        needed >> 20,
+        room >> 20
+    );
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .with_context(|| format!("{} is not {what}", path.display()))
 }

@@ -10,6 +10,7 @@ mod generation;
 pub mod git;
 mod interrupt;
 mod json;
+mod memory;
 pub mod output;
 mod progress;
 pub mod project;

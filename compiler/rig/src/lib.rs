@@ -16,6 +16,9 @@ mod subject;
 pub use names::named;
 pub use subject::{Subject, faults_named};
 
+/// The longest line of an adapter or a log. Parsed, it can take forty times as much memory.
+pub const MAX_LINE_BYTES: usize = 4 << 20;
+
 /// The files of a new project, each with its name.
 pub const STARTER: [(&str, &str); 4] = [
     ("faultweave.toml", include_str!("../templates/init/faultweave.toml.in")),

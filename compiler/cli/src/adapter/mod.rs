@@ -20,7 +20,6 @@ mod trouble;
 mod virtual_time;
 
 pub use batch::{run_side_by_side, shrink_failures};
-pub use link::MAX_LINE_BYTES;
 pub use peer::Endpoint;
 pub use protocol::{Reply, Request};
 pub use report::Report;

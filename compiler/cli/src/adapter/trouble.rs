@@ -4,7 +4,7 @@ use std::fmt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::link::MAX_LINE_BYTES;
+use faultweave_rig::MAX_LINE_BYTES;
 
 /// How many characters of an adapter's line a message quotes.
 const EXCERPT_CHARS: usize = 200;

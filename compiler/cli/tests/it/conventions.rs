@@ -54,7 +54,7 @@ fn the_examples_in_the_help_work() {
     folder.script(script).expect(0);
     for command in Cli::command().get_subcommands().filter(|it| it.get_name() != "lsp") {
         let help = folder.faultweave(&format!("{} --help", command.get_name())).expect(0).out;
-        let (_, examples) = help.split_once("Examples:\n").expect(command.get_name());
+        let (_, examples) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{help}"));
         for example in examples.lines() {
             assert!(example.starts_with(&format!("  faultweave {}", command.get_name())), "{example}");
             folder.script(example).expect(0);
@@ -153,5 +153,32 @@ fn bash_completes_commands_options_and_their_values() {
             _faultweave faultweave "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo $COMPREPLY"#
         );
         assert_eq!(folder.execute(&["bash", "-c", &script]).out.trim(), completed);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn within_two_gigabytes_the_largest_input_is_judged_or_refused() {
+    let folder = project();
+    let zeros = |bytes: usize| format!("{}0", "0,".repeat(bytes / 2));
+    let output = format!(
+        r#""outputs": [{{"name": "motor", "args": [{}]}}]"#,
+        zeros(faultweave_rig::MAX_LINE_BYTES - 100)
+    );
+    folder.write("line", format!("{{\"reset\": true, {output}}}\n"));
+    folder.write("huge.json", format!("[{}]", zeros(12 << 20)));
+    for (command, status, words) in [
+        (
+            "run --suite suite.json --filter transition --no-shrink -- sh -c 'cat line; cat >/dev/null'",
+            1,
+            "1 failed",
+        ),
+        ("run --suite suite.json -- cat /dev/zero", 1, "longer than 4 MiB"),
+        ("monitor line", 1, "departs"),
+        ("monitor /dev/zero", 2, "longer than 4 MiB"),
+        ("merge huge.json", 2, "MB of memory"),
+        ("fmt /dev/zero", 2, "larger than 32 MiB"),
+    ] {
+        folder.script(&format!("ulimit -v 2000000; faultweave {command}")).expect(status).says(words);
     }
 }

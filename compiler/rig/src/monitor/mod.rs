@@ -18,10 +18,7 @@ use serde::Serialize;
 use self::follower::{Effect, Follower};
 pub use self::line::Line;
 use self::line::{Entry, Event};
-use crate::Subject;
-
-/// The longest line that is read.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
+use crate::{MAX_LINE_BYTES, Subject};
 
 /// How many tolerant outputs may be owed at once.
 pub const MAX_OWED: usize = 100_000;

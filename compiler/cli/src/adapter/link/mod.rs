@@ -8,13 +8,11 @@ mod polled;
 #[cfg(any(test, not(unix)))]
 mod threads;
 
+use faultweave_rig::MAX_LINE_BYTES;
 #[cfg(unix)]
 pub use polled::Link;
 #[cfg(not(unix))]
 pub use threads::Link;
-
-/// The longest line that is read, so that a line without an end cannot use up the memory.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
 
 /// What came from the other end.
 pub enum Received {

@@ -11,7 +11,7 @@ fn a_new_project_works_and_notices_a_bug() {
     }
     if has("python3") {
         folder.faultweave("run").expect(0);
-        folder.write("fan.py", &folder.read("fan.py").replace("30_000", "300_000"));
+        folder.write("fan.py", folder.read("fan.py").replace("30_000", "300_000"));
         folder.faultweave("run").expect(1).says("Requirements with a failed test:\n  R2");
     }
     folder.faultweave("init deep/er").expect(0);

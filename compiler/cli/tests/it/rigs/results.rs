@@ -12,9 +12,7 @@ fn junit_is_read_by_another_parser_whatever_the_adapter_writes() {
     let folder = Folder::pump();
     folder.write(
         "bug.py",
-        &folder
-            .read("bug.py")
-            .replace("self.level = value", r#"self.level = value; print("\x01]]><a & b>")"#),
+        folder.read("bug.py").replace("self.level = value", r#"self.level = value; print("\x01]]><a & b>")"#),
     );
     let report = folder
         .faultweave("run a.weave --sut Control --junit out.xml --format json -- python3 bug.py")
@@ -38,7 +36,7 @@ fn a_failed_test_is_shrunk_to_a_run_that_is_itself_a_failing_test() {
         return;
     }
     let folder = Folder::pump();
-    folder.write("bug.py", &folder.read("adapter.py").replace("== 6000", "== 7000"));
+    folder.write("bug.py", folder.read("adapter.py").replace("== 6000", "== 7000"));
     let options = "--sut Control --cover usage --uses 8 --use-length 60 --format json";
     let report = folder
         .faultweave(&format!("run a.weave {options} --shrink-time 60 -- python3 bug.py"))
@@ -48,7 +46,7 @@ fn a_failed_test_is_shrunk_to_a_run_that_is_itself_a_failing_test() {
     let longest = list(&report["results"]).iter().max_by_key(|it| it["step"].as_u64()).unwrap();
     let shrunk = &longest["shrunk"];
     assert!(list(&shrunk["steps"]).len() < longest["step"].as_u64().unwrap() as usize, "{longest:#}");
-    folder.write("s.json", &json!({"format": 1, "tick_ms": 1000, "tests": [shrunk]}).to_string());
+    folder.write("s.json", json!({"format": 1, "tick_ms": 1000, "tests": [shrunk]}).to_string());
     folder.faultweave("run a.weave --sut Control --suite s.json -- python3 bug.py").expect(1);
     folder.faultweave("run a.weave --sut Control --suite s.json -- python3 adapter.py").expect(0);
 }

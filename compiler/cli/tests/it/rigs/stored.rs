@@ -55,14 +55,14 @@ fn keep_changes_nothing_that_is_still_valid_and_adds_what_is_missing() {
 
         folder.write(
             "a.weave",
-            &format!("{spec}{}input tap", BELL.replace("} } }", "} tapped: on tap { send ring } } }")),
+            format!("{spec}{}input tap", BELL.replace("} } }", "} tapped: on tap { send ring } } }")),
         );
         let new = renewed().json();
         assert_eq!(runs(&new)[..ids(&old).len()], runs(&old));
         assert_eq!(ids(&new)[ids(&old).len()], "transition-Bell.tapped");
         assert!(ids(&new).len() <= ids(&old).len() + 2, "{:?}", ids(&new));
 
-        folder.write("a.weave", &format!("{spec}{}", BELL.replace("send ring", "send ring; send ring")));
+        folder.write("a.weave", format!("{spec}{}", BELL.replace("send ring", "send ring; send ring")));
         assert_eq!(
             goal(&renewed().says("were dropped").json(), "transition:Bell.Still#1")["status"],
             "covered"
@@ -93,12 +93,12 @@ fn run_refuses_a_suite_that_the_spec_no_longer_agrees_with() {
     assert_eq!(run("").expect(0).err, "");
     run(" --sut Sump").expect(2).says("other machines");
     run(" --faults none").expect(2).says("injects `stop_lost`");
-    folder.write("a.weave", &format!("{PUMP}{BELL}"));
+    folder.write("a.weave", format!("{PUMP}{BELL}"));
     run("").expect(0).says("the spec has changed");
-    folder.write("a.weave", &PUMP.replace("after 6s", "after 7s"));
+    folder.write("a.weave", PUMP.replace("after 6s", "after 7s"));
     run("").expect(2).says("the spec disagrees with test").says("--keep s.json");
 
     folder.write("a.weave", PUMP);
-    folder.write("s.json", &folder.read("s.json").replacen("\"excluded\"", "\"unknown\"", 1));
+    folder.write("s.json", folder.read("s.json").replacen("\"excluded\"", "\"unknown\"", 1));
     run("").expect(3).says("1 goal that met a limit");
 }

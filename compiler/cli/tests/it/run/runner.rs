@@ -176,7 +176,7 @@ fn an_adapter_that_never_answers_is_started_once() {
         assert_error(&trial.expect("error untried untried")[0], 0, "did not reply");
         assert_eq!(trial.starts(), 1);
     }
-    assert_error(&Trial::new("endless-line").expect("error untried untried")[0], 0, "longer than 16 MiB");
+    assert_error(&Trial::new("endless-line").expect("error untried untried")[0], 0, "longer than 4 MiB");
 
     let mut trial = Trial::new("right");
     *trial.command() = vec![trial.folder.path().join("missing").into()];

@@ -1,6 +1,6 @@
-"""An adapter for sump_pump.weave, for Python 3.10 or later.
+"""An adapter for sump_pump.weave --sut Control, for Python 3.10 or later.
 
-Fill in `Implementation`. Then: faultweave run sump_pump.weave -- python3 adapter.py
+Fill in `Implementation`. Then: faultweave run sump_pump.weave --sut Control -- python3 adapter.py
 """
 
 import copy

@@ -94,7 +94,7 @@ fn run_refuses_a_suite_that_the_spec_no_longer_agrees_with() {
     run(" --sut Sump").expect(2).says("other machines");
     run(" --faults none").expect(2).says("injects `stop_lost`");
     folder.write("a.weave", format!("{PUMP}{BELL}"));
-    run("").expect(0).says("the spec has changed");
+    run("").expect(0).says("the spec or a --set has changed");
     folder.write("a.weave", PUMP.replace("after 6s", "after 7s"));
     run("").expect(2).says("the spec disagrees with test").says("--keep s.json");
 

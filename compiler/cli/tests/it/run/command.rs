@@ -79,6 +79,7 @@ Requirements with a failed test:
         json!({
             "format": 1, "passed": 2, "failed": 1, "errors": 0, "not_run": 0, "unknown_goals": 0,
             "failed_requirements": ["R1"], "failed_failures": [], "results": results,
+            "tolerances_ms": {}, "slack_ms": null, "adapters": [format!("{} never-dims", MOCK.display())],
         })
     );
 }

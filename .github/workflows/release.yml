@@ -29,6 +29,14 @@ jobs:
       - run: cargo test --workspace --locked
       - run: .ci/install
 
+  fuzz:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95
+      - run: cargo install --locked cargo-fuzz
+      - run: fuzz/run
+
   program:
     strategy:
       fail-fast: false
@@ -87,7 +95,7 @@ jobs:
 
   draft:
     if: github.ref_type == 'tag'
-    needs: [install, program, extension]
+    needs: [install, fuzz, program, extension]
     runs-on: ubuntu-latest
     permissions:
       contents: write

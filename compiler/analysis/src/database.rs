@@ -161,7 +161,6 @@ fn describe(error: &io::Error) -> Unreadable {
     match error.kind() {
         io::ErrorKind::FileTooLarge => Unreadable::TooLarge,
         io::ErrorKind::NotFound => Unreadable::Io("there is no such file".into()),
-        io::ErrorKind::InvalidData => Unreadable::Io("it is not UTF-8 text; save it as UTF-8".into()),
         _ => Unreadable::Io(error.to_string()),
     }
 }

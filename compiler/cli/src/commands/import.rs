@@ -104,8 +104,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         }
         "xml" | "dft" => {
             let mission = args.mission.unwrap_or(DEFAULT_MISSION);
-            trees::read(&[std::slice::from_ref(&args.file), &args.more[..]].concat(), mission)?
-                .and_then(|it| to_spec(&it, mission))
+            // A mistake in these names its own file, which may be an included one.
+            let trees = trees::read(&[std::slice::from_ref(&args.file), &args.more[..]].concat(), mission)??;
+            to_spec(&trees, mission)
         }
         _ => {
             bail!("cannot tell what {path} is from its ending; `faultweave import --help` lists the endings")

@@ -144,5 +144,5 @@ fn files_that_powershell_has_saved_are_read_like_any_other() {
         assert_eq!(saved.faultweave(command).expect(1).out, clean.faultweave(command).out);
     }
     saved.write("tank.weave", b"input a\n// caf\xe9");
-    saved.faultweave("fmt").expect(2).says("line 2 is not UTF-8");
+    saved.faultweave("check").expect(2).says("line 2 is not UTF-8");
 }

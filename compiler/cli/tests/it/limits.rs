@@ -2,6 +2,7 @@
 
 use faultweave_analysis::limits as spec;
 use faultweave_formats::limits as import;
+use faultweave_model::interp;
 use faultweave_model::ir::Duration;
 
 use crate::faultweave;
@@ -41,6 +42,13 @@ fn the_page_states_the_limits() {
         ("cells of all its sheets", import::MAX_CELLS.to_string()),
         ("failure modes", import::MAX_MODES.to_string()),
         ("columns of a sheet", import::MAX_COLUMNS.to_string()),
+        ("transitions in one step", interp::MAX_TRANSITIONS.to_string()),
+        ("operations in one step", interp::MAX_WORK.to_string()),
+        ("memory for one step", mib(interp::MAX_KEPT)),
+        ("ticks in a run", format!("2^{}", interp::MAX_TICKS.ilog2())),
+        ("steps in a run", interp::MAX_MADE.to_string()),
+        ("a line of an adapter", mib(faultweave_rig::MAX_LINE_BYTES)),
+        ("outputs that a log owes", faultweave_rig::monitor::MAX_OWED.to_string()),
         ("a message to the language server", mib(faultweave_lsp::MAX_MESSAGE_BYTES)),
     ];
     for (what, limit) in limits {

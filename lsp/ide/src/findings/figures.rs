@@ -1,14 +1,13 @@
 //! The probability of each tree and each gate.
 
 use faultweave_fta::{Analysis, Probability, Question};
-use faultweave_safety::trees::{DEFAULT_MISSION, analyse, significant, stated_mission, translate};
+use faultweave_safety::trees::{analyse, mission_hours, significant, translate};
 
 use super::Pass;
 
 pub(super) fn find(pass: &mut Pass<'_>) {
     let model = pass.model;
-    let question =
-        Question { mission: stated_mission(model).unwrap_or(DEFAULT_MISSION), ..Question::default() };
+    let question = Question { mission: mission_hours(model, None), ..Question::default() };
     for (tree_id, tree) in model.trees.iter_enumerated() {
         let translation = translate(model, &[tree_id]);
         // Gates come after their inputs, so a top that is too hard does not keep the small gates from their figures.

@@ -41,6 +41,9 @@ pub const MAX_CELLS: usize = 4_000_000;
 /// The failure modes of a worksheet.
 pub const MAX_MODES: usize = 50_000;
 
+/// The rows of a sheet, each of which takes much more memory than a cell. No spreadsheet has more.
+pub const MAX_ROWS: usize = 1 << 20;
+
 /// The columns of a sheet.
 pub const MAX_COLUMNS: usize = 1024;
 

@@ -41,6 +41,7 @@ fn the_page_states_the_limits() {
         ("a workbook", mib(import::MAX_UNZIPPED_BYTES)),
         ("cells of all its sheets", import::MAX_CELLS.to_string()),
         ("failure modes", import::MAX_MODES.to_string()),
+        ("rows of a sheet", import::MAX_ROWS.to_string()),
         ("columns of a sheet", import::MAX_COLUMNS.to_string()),
         ("transitions in one step", interp::MAX_TRANSITIONS.to_string()),
         ("operations in one step", interp::MAX_WORK.to_string()),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::limits::{MAX_CELLS, MAX_COLUMNS, Room};
+use crate::limits::{MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Room};
 use crate::table::unguarded;
 use crate::text::line_ends;
 use crate::{Error, weave};
@@ -82,8 +82,8 @@ impl Sheets {
     pub fn put(&mut self, grid: &mut Grid, row: usize, column: usize, cell: Cell) -> Result<(), Error> {
         if cell.text.is_empty() {
             return Ok(());
-        } else if column >= MAX_COLUMNS {
-            let cause = Error(format!("this passes the limit of {MAX_COLUMNS} columns"));
+        } else if column >= MAX_COLUMNS || row >= MAX_ROWS {
+            let cause = Error(format!("this passes the limit of {MAX_COLUMNS} columns or {MAX_ROWS} rows"));
             return Err(cause.at(grid.place(row, column)));
         }
         let (height, width) = (grid.rows.len().max(row + 1), grid.width().max(column + 1));

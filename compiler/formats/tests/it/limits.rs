@@ -120,6 +120,8 @@ fn sheets_are_bounded() {
     assert_refused(from_csv(long.as_bytes(), &Options::default()), "row 50002: this passes the limit");
     let wide = format!("Failure mode{}x", ",".repeat(MAX_COLUMNS));
     assert_refused(from_csv(wide.as_bytes(), &Options::default()), "1024 columns");
+    let tall = format!("Failure mode{}x", "\n".repeat(MAX_ROWS));
+    assert_refused(from_csv(tall.as_bytes(), &Options::default()), "A1048577: this passes the limit");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The diagnostics of a whole system: those of its files and items, and what shows only when they are put together.
 //!
-//! These passes run after every edit, so each is linear in the items' [`Facts`] and reads no tree.
+//! These passes run after every edit, so each is linear in the items' [`Facts`] and reads no tree. Only `ids` does
+//! more, for the few specs that need it.
 
 mod allow;
 mod guesses;
+mod ids;
 mod places;
 pub(crate) mod reachability;
 pub(crate) mod recursion;
@@ -187,6 +189,7 @@ pub fn diagnostics(db: &dyn Db, system: System) -> Vec<Diagnostic> {
     // An error may hide the very use that would answer a warning.
     if diagnostics.is_empty() && !checked.findings.iter().any(|(_, it)| it.diagnostic.is_error()) {
         checked.add_warnings();
+        diagnostics.extend(checked.shared_ids());
     } else {
         checked.findings.retain(|(_, it)| it.unless.is_empty());
         checked.drop_names_that_may_be_lost();

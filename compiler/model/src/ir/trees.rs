@@ -52,9 +52,16 @@ pub enum Gate {
 
 impl Model {
     /// A name for each observer: `Tree.node`, the hazard's or invariant's, or else `#` and its number.
+    ///
+    /// A gate or event that is called `top` has that name in backticks, to tell it from the top of its tree.
     pub fn node_names(&self) -> IndexVec<NodeId, String> {
         let name = |(id, node): (NodeId, &Node)| {
-            let own = node.name.clone().unwrap_or_else(|| format!("#{}", id.index()));
+            let is_top = node.tree.is_some_and(|tree| self.trees[tree].top == id);
+            let own = match node.name.as_deref() {
+                Some("top") if !is_top => "`top`".into(),
+                Some(name) => name.into(),
+                None => format!("#{}", id.index()),
+            };
             node.tree.map_or_else(|| own.clone(), |tree| format!("{}.{own}", self.trees[tree].claim.name))
         };
         let mut names: IndexVec<NodeId, String> = self.nodes.iter_enumerated().map(name).collect();

@@ -28,7 +28,8 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
                 goals.push(too_many(&format!("gate:{}:{value}", names[id])));
                 continue;
             }
-            for (at, &input) in inputs.iter().enumerate().filter(|_| inputs.len() > 1) {
+            let is_first = |&(at, input): &(usize, &NodeId)| !inputs[..at].contains(input);
+            for (at, &input) in inputs.iter().enumerate().filter(|_| inputs.len() > 1).filter(is_first) {
                 let others = Vec::from_iter(
                     inputs.iter().enumerate().filter(|&(other, _)| other != at).map(|(_, &other)| other),
                 );

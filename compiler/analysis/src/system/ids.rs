@@ -1,0 +1,65 @@
+//! Goals, suites and adapters know things only by their ids, such as `Pump[0]` or `Tank.Open#1`. A quoted name can
+//! spell the id of something else, and the two would then be taken for one.
+
+use faultweave_diagnostics::{Code, Diagnostic, Span};
+use faultweave_model::{Model, ir};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Checked;
+use crate::Usage;
+use crate::link::link;
+
+/// What ids are put together with.
+const JOINTS: [char; 3] = ['[', '.', '#'];
+
+impl Checked<'_> {
+    /// An error for each declaration that has the id of an earlier one. The system must have no other error.
+    pub(super) fn shared_ids(&self) -> Vec<Diagnostic> {
+        let mut names = self.items.iter().flat_map(|(_, facts)| &facts.names);
+        if !names.any(|it| it.usage == Usage::Declare && it.symbol.name.contains(JOINTS)) {
+            return Vec::new();
+        }
+        let model = link(self.db, self.system);
+        // The members of two things with one id have one id too, so only the first kind that clashes is reported.
+        let mut errors = ids(&model).into_iter().map(|(kind, ids)| clashes(kind, ids));
+        errors.find(|errors| !errors.is_empty()).unwrap_or_default()
+    }
+}
+
+/// Each kind of thing that has ids, owners before their members.
+fn ids(model: &Model) -> [(&'static str, Vec<(String, ir::Span)>); 7] {
+    let node_names = model.node_names();
+    let named_nodes = model.nodes.iter_enumerated().filter(|(_, it)| it.name.is_some());
+    [
+        ("machine", model.machines.iter().map(|it| (it.name.clone(), it.span)).collect()),
+        ("fault", model.faults.iter().map(|it| (it.name.clone(), it.span)).collect()),
+        ("state", model.states.iter_enumerated().map(|(id, it)| (model.state_name(id), it.span)).collect()),
+        ("variable", model.vars.iter_enumerated().map(|(id, it)| (model.var_name(id), it.span)).collect()),
+        (
+            "signal",
+            model.signals.iter_enumerated().map(|(id, it)| (model.signal_name(id), it.span)).collect(),
+        ),
+        ("transition", model.transitions.iter().map(|it| (it.id.clone(), it.span)).collect()),
+        ("node of a tree", named_nodes.map(|(id, it)| (node_names[id].clone(), it.span)).collect()),
+    ]
+}
+
+fn clashes(kind: &str, mut ids: Vec<(String, ir::Span)>) -> Vec<Diagnostic> {
+    let span = |it: ir::Span| Span { file: it.file.index(), start: it.start as usize, end: it.end as usize };
+    ids.sort_by_key(|&(_, place)| place);
+    let (mut owners, mut reported, mut errors) = (FxHashMap::default(), FxHashSet::default(), Vec::new());
+    for (id, place) in &ids {
+        let first = *owners.entry(id).or_insert(*place);
+        if first != *place && reported.insert(place) {
+            errors
+                .push_mut(Diagnostic::new(
+                    Code::DuplicateName,
+                    span(*place),
+                    format!("`{id}` is already the id of a {kind}"),
+                ))
+                .label(span(first), "that one is declared here")
+                .help("rename one of them, since tests and results could not tell them apart");
+        }
+    }
+    errors
+}

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::lower::{self, domain, tick};
 use crate::member::{declared_name, member_nodes};
-use crate::{Db, File, Item, Kind, Symbol, System, files, items, items_of_kind, lookup, members};
+use crate::{Db, File, Item, Kind, Symbol, System, files, items, items_of_kind, lookup, members, source};
 
 /// The id that everything with a name will have in the model, so that an item can refer to a later one.
 pub(crate) struct Layout {
@@ -100,13 +100,9 @@ pub(crate) fn fault_of(event: &Symbol) -> Symbol {
 /// The model of a system that has no errors.
 pub(crate) fn link(db: &dyn Db, system: System) -> Model {
     let mut layout = Layout::new(db, system);
-    let source = |file: &File| ir::SourceFile {
-        path: file.name(db).display().to_string(),
-        text: file.parse(db).text().clone(),
-    };
     let mut model = Model {
         tick_ms: tick(db, system).milliseconds().unwrap_or(1000),
-        files: files(db, system).iter().map(source).collect(),
+        files: files(db, system).iter().map(|&file| source(db, file).clone()).collect(),
         ..Model::default()
     };
     // Machines come first, so that their transitions have the ids that were laid out. Claims come last, since

@@ -125,7 +125,7 @@ impl<'a> Outline<'a> {
         let sides = models.map(|model| {
             let mut entries = IndexMap::new();
             for (id, file) in model.files.iter_enumerated() {
-                collect(&parse(&file.text).syntax(), id, None, "", &mut entries);
+                collect(&parse(file.text()).syntax(), id, None, "", &mut entries);
             }
             entries
         });

@@ -6,6 +6,7 @@ use anyhow::Context;
 use faultweave_analysis::FileSystem;
 use faultweave_diff::{Diff, Figure, Hazard, Measure, Options, Standing, Verdict};
 use faultweave_model::Model;
+use faultweave_model::ir::Source;
 
 use super::examples;
 use crate::git::Revision;
@@ -161,7 +162,7 @@ fn load_revision(settings: &Settings, file: &Path, revision: &str) -> anyhow::Re
     let revision = Revision::new(&folder, revision)?;
     let mut model = model_of(&settings.analyse(&folder.join(name), &revision)?);
     for source in model.iter_mut().flat_map(|model| &mut model.files) {
-        source.path = revision.show(Path::new(&source.path));
+        *source = Source::new(revision.show(Path::new(source.name())), source.text());
     }
     Ok(model)
 }

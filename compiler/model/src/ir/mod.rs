@@ -34,7 +34,8 @@ pub struct Model {
     /// The length of a tick; 1000 if the spec declares none.
     pub tick_ms: u64,
     /// The files that spans point into; the entry file is the last.
-    pub files: IndexVec<FileId, SourceFile>,
+    #[serde(serialize_with = "source::names")]
+    pub files: IndexVec<FileId, Source>,
     /// Enum types.
     pub enums: IndexVec<EnumId, Enum>,
     /// Requirements.

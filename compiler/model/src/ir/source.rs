@@ -1,20 +1,17 @@
 //! The way back from the model to the text.
 
 use std::fmt;
-use std::sync::Arc;
 
-use serde::Serialize;
+use faultweave_diagnostics::Position;
+pub use faultweave_diagnostics::Source;
+use index_vec::IndexVec;
+use serde::{Serialize, Serializer};
 
 use super::{FileId, Model};
 
-/// A file of the system.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct SourceFile {
-    /// The path as messages show it.
-    pub path: String,
-    /// The whole text, as read.
-    #[serde(skip)]
-    pub text: Arc<str>,
+/// Serialises files as their names.
+pub(super) fn names<S: Serializer>(files: &IndexVec<FileId, Source>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(files.iter().map(Source::name))
 }
 
 /// A range of bytes in a file, without surrounding comments or white space.
@@ -54,18 +51,13 @@ impl Model {
     /// Where `span` starts.
     pub fn place(&self, span: Span) -> Place {
         let file = &self.files[span.file];
-        let before = file.text[..span.start as usize].trim_start_matches('\u{feff}');
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        Place {
-            file: file.path.clone(),
-            line: before.matches('\n').count() + 1,
-            column: line.chars().count() + 1,
-        }
+        let Position { line, column } = file.position(span.start as usize);
+        Place { file: file.name().into(), line, column }
     }
 
     /// The text of `span`, as written.
     pub fn text(&self, span: Span) -> &str {
-        &self.files[span.file].text[span.start as usize..span.end as usize]
+        &self.files[span.file].text()[span.start as usize..span.end as usize]
     }
 
     /// The text of `span` on one line, for quoting in a message.

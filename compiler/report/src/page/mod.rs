@@ -169,7 +169,7 @@ impl Evidence<'_> {
             dl {
                 dt { "Tool" } dd { "Faultweave " (version) }
                 dt { "Hash of the model" } dd { code { (model.hash()) } }
-                dt { "Files" } dd { @for file in &model.files { div { code { (file.path) } } } }
+                dt { "Files" } dd { @for file in &model.files { div { code { (file.name()) } } } }
                 dt { "Tick" } dd { (model.show_ticks(1)) }
                 @for (option, value) in &self.options.stated { dt { (option) } dd { (value) } }
                 @if let Some(terms) = &self.testing.terms {

@@ -137,7 +137,7 @@ impl<'m> Catalogue<'m> {
             self.add(kind, place, Change::Target(None), edit);
 
             let mut extra = String::from("Extra");
-            while model.files[name.file].text.contains(&extra) {
+            while model.files[name.file].text().contains(&extra) {
                 extra.push('_');
             }
             let declaration = Splice::first_in(model, machine.span, &format!("state {extra}"), true);

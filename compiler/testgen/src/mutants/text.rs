@@ -34,7 +34,7 @@ impl Splice {
     /// Makes `member` the first of the machine or state whose name is at `name`.
     pub(super) fn first_in(model: &Model, name: Span, member: &str, is_machine: bool) -> Splice {
         let mut head_ends = name.end as usize;
-        for (offset, piece) in pieces(&model.files[name.file].text[head_ends..]) {
+        for (offset, piece) in pieces(&model.files[name.file].text()[head_ends..]) {
             let end = name.end as usize + offset + piece.len();
             match piece {
                 "{" => return Splice::at(name, end, format!(" {member};")),
@@ -48,14 +48,14 @@ impl Splice {
 
     /// Inserts `text` after `span` and the brackets that close around it.
     pub(super) fn behind(model: &Model, span: Span, text: String) -> Splice {
-        let rest = pieces(&model.files[span.file].text[span.end as usize..]);
+        let rest = pieces(&model.files[span.file].text()[span.end as usize..]);
         let closing = rest.filter(|(_, piece)| !is_blank(piece)).take_while(|(_, piece)| *piece == ")");
         Splice::at(span, span.end as usize + closing.last().map_or(0, |(offset, _)| offset + 1), text)
     }
 
     /// Removes `span`, and a semicolon that ends it.
     pub(super) fn removal(model: &Model, span: Span) -> Splice {
-        let is_ended = model.files[span.file].text[span.end as usize..].starts_with(';');
+        let is_ended = model.files[span.file].text()[span.end as usize..].starts_with(';');
         Splice::new(Span { end: span.end + u32::from(is_ended), ..span }, "")
     }
 
@@ -70,10 +70,10 @@ impl Splice {
 
     /// The edit as people read it.
     pub fn diff(&self, model: &Model) -> Diff {
-        let (text, Span { start, end, .. }) = (&model.files[self.span.file].text, self.span);
-        let head =
-            text[..start as usize].rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
-        let tail = text[end as usize..].split('\n').next().unwrap_or_default();
+        let (file, start, end) =
+            (&model.files[self.span.file], self.span.start as usize, self.span.end as usize);
+        let head = &file.text()[file.line_range(file.line(start)).start..start];
+        let tail = &file.text()[end..file.line_range(file.line(end)).end];
         let line = |middle: &str| one_line(&format!("{head}{middle}{tail}"));
         Diff { place: model.place(self.span), before: line(model.text(self.span)), after: line(&self.text) }
     }
@@ -92,7 +92,7 @@ fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
             ends
         };
         let length = match rest.chars().next()? {
-            '/' if rest.starts_with("//") => through(2, "\n"),
+            '/' if rest.starts_with("//") => rest.find(['\n', '\r']),
             '/' if rest.starts_with("/*") => through(2, "*/"),
             '`' => through(1, "`"),
             '"' => rest[1..].find(ends_string).map(|at| at + 2),
@@ -138,7 +138,7 @@ fn is_call(model: &Model, expr: &Expr, first: &Expr) -> bool {
 pub fn variant(model: &Model, id: EnumId, position: i64) -> String {
     let (declared, value) = (&model.enums[id], &model.enums[id].values[position as usize]);
     let quoted = format!("`{value}`");
-    let is_quoted = model.files[declared.span.file].text[declared.span.end as usize..]
+    let is_quoted = model.files[declared.span.file].text()[declared.span.end as usize..]
         .split_inclusive('}')
         .next()
         .is_some_and(|values| values.contains(&quoted));

@@ -75,7 +75,7 @@ pub fn is_mitigated(model: &Model, test: &Test) -> bool {
 pub fn exclude_outside(goals: &mut [Goal], observed: &Model, part: &Part) {
     let takes = |transition: TransitionId| part.contains(observed.transitions[transition].machine);
     let passes = |site| match site {
-        Site::Tried(transition) | Site::Taken(transition) => takes(transition),
+        Site::Tried(transition) | Site::Watched(transition) | Site::Taken(transition) => takes(transition),
         Site::Statement(machine, _) => part.contains(machine),
     };
     for goal in goals.iter_mut().filter(|goal| goal.settled.is_none()) {
@@ -84,7 +84,8 @@ pub fn exclude_outside(goals: &mut [Goal], observed: &Model, part: &Part) {
             Target::Node(node) if let Gate::Sequence(sequence) = &observed.nodes[*node].gate => {
                 sequence.stages.iter().flatten().any(|beat| passes(beat.site))
             }
-            _ => goal.home.is_none_or(|state| part.contains(observed.states[state].machine)),
+            _ => (goal.owner.or(goal.home.map(|state| observed.states[state].machine)))
+                .is_none_or(|machine| part.contains(machine)),
         };
         goal.settled = (!is_inside).then(|| (Status::Excluded, OUTSIDE.into()));
     }

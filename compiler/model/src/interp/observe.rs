@@ -10,9 +10,12 @@ impl Step<'_, '_> {
         for (slot, &id) in self.interp.wiring.debounces.iter().enumerate() {
             let transition = &model.transitions[id];
             if let Trigger::Debounce(condition, _) = &transition.trigger {
-                let holds = self.interp.machines(&self.config).any(|machine| machine == transition.machine)
-                    && transition.source.is_none_or(|state| self.interp.is_in(&self.config, state))
-                    && self.test(condition, &mut Frame::default())?;
+                let inside = self.interp.machines(&self.config).any(|machine| machine == transition.machine)
+                    && transition.source.is_none_or(|state| self.interp.is_in(&self.config, state));
+                if inside {
+                    self.pass(Site::Watched(id), &mut Frame::default())?;
+                }
+                let holds = inside && self.test(condition, &mut Frame::default())?;
                 self.config.debounces[slot] = holds.then(|| self.config.debounces[slot].unwrap_or(0));
             }
         }

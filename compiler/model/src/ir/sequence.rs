@@ -10,6 +10,8 @@ use super::{Expr, MachineId, Span, TransitionId};
 pub enum Site {
     /// The transition's trigger is on offer, none before it was taken, and its conditions are about to be tested.
     Tried(TransitionId),
+    /// The step has settled in the state of this `when .. for`, whose condition is about to start or stop its clock.
+    Watched(TransitionId),
     /// The transition is taken.
     Taken(TransitionId),
     /// The machine is about to run the statement that is written there.

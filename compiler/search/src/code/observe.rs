@@ -16,6 +16,7 @@ impl Builder<'_> {
                 continue;
             }
             let inside = transition.source.map_or(Val::TRUE, |state| self.is_in(state));
+            self.when(inside, |b| b.pass(Site::Watched(id), &mut Frame::default()));
             let holds = self.and_then(inside, |b| b.scalar(condition, &mut Frame::default()));
             let age = self.load(self.layout.debounces[slot]);
             let running = self.compute(Alu::Max, age, 1.into());

@@ -29,13 +29,12 @@ fn flows(model: &Model) -> IndexVec<VarId, Flow> {
     let mut flows: IndexVec<VarId, Flow> = model.vars.iter().map(|_| Flow::default()).collect();
     for decision in decisions(model).into_iter().filter(|decision| matches!(decision.site, Site::Tried(_))) {
         for atom in &decision.atoms {
-            let (mut read, beat) =
-                (Vec::new(), Beat { site: decision.site, condition: Some(atom.reached.clone()) });
+            let (mut read, beats) = (Vec::new(), decision.beats(model, atom, &atom.reached));
             reads(model, &atom.expr, &mut read);
             for var in read {
                 match flows[var].uses.last_mut() {
-                    Some((name, beats)) if *name == decision.name => beats.push(beat.clone()),
-                    _ => flows[var].uses.push((decision.name.clone(), vec![beat.clone()])),
+                    Some((name, known)) if *name == decision.name => known.extend(beats.clone()),
+                    _ => flows[var].uses.push((decision.name.clone(), beats.clone())),
                 }
             }
         }
@@ -99,7 +98,7 @@ fn owner(model: &Model, machine: MachineId, site: Site) -> Option<TransitionId> 
         Site::Statement(runner, inner) => {
             runner == machine && inner.file == span.file && (span.start..span.end).contains(&inner.start)
         }
-        Site::Tried(other) | Site::Taken(other) => other == id,
+        Site::Tried(other) | Site::Watched(other) | Site::Taken(other) => other == id,
     };
     model
         .transitions

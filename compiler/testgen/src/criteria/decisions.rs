@@ -4,7 +4,7 @@
 //! fail where the decision would not nor claim a value that was never looked at.
 
 use faultweave_model::ir::*;
-use faultweave_search::Target;
+use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
 
 use crate::fallible::cannot_fail;
 use crate::goal::Goal;
@@ -25,6 +25,8 @@ pub struct Atom {
     pub reached: Expr,
     /// What the rest must then give, if it is false and if it is true, for its value to be the one that decides.
     deciding: [Expr; 2],
+    /// The `when .. for` whose condition it is part of, which is evaluated after every step too.
+    debounce: Option<(TransitionId, Duration)>,
 }
 
 fn atoms(expr: &Expr, reached: Expr, deciding: [Expr; 2], found: &mut Vec<Atom>) {
@@ -44,7 +46,7 @@ fn atoms(expr: &Expr, reached: Expr, deciding: [Expr; 2], found: &mut Vec<Atom>)
             atoms(&left, reached.clone(), of_left, found);
             atoms(right, reached.and(has(&left)), deciding, found);
         }
-        _ => found.push(Atom { expr: expr.clone(), reached, deciding }),
+        _ => found.push(Atom { expr: expr.clone(), reached, deciding, debounce: None }),
     }
 }
 
@@ -54,6 +56,18 @@ fn atoms_of(decision: &Expr) -> Vec<Atom> {
         atoms(decision, Expr::truth(true), [Expr::truth(true), Expr::truth(true)], &mut found);
     }
     found
+}
+
+/// The atoms of a transition's `when` and guard.
+fn atoms_of_transition(id: TransitionId, transition: &Transition) -> Option<Vec<Atom>> {
+    let mut atoms = atoms_of(&transition.conditions().cloned().reduce(Expr::and)?);
+    if let Trigger::Debounce(condition, wait) = &transition.trigger {
+        // Until it is due, the guard is not looked at.
+        for (atom, alone) in atoms.iter_mut().zip(atoms_of(condition)) {
+            *atom = Atom { debounce: Some((id, *wait)), ..alone };
+        }
+    }
+    Some(atoms)
 }
 
 /// Visits each statement of the machines and faults, with its site and its name in ids.
@@ -75,7 +89,7 @@ pub fn each_statement<'m>(model: &'m Model, mut visit: impl FnMut(&'m Stmt, Site
 pub fn decisions(model: &Model) -> Vec<Decision> {
     let mut found = Vec::new();
     for (id, transition) in model.behaviour_transitions() {
-        let Some(condition) = transition.conditions().cloned().reduce(Expr::and) else { continue };
+        let Some(atoms) = atoms_of_transition(id, transition) else { continue };
         let copies = model
             .transitions
             .iter()
@@ -86,12 +100,7 @@ pub fn decisions(model: &Model) -> Vec<Decision> {
         } else {
             transition.id.clone()
         };
-        found.push(Decision {
-            name,
-            site: Site::Tried(id),
-            home: transition.source,
-            atoms: atoms_of(&condition),
-        });
+        found.push(Decision { name, site: Site::Tried(id), home: transition.source, atoms });
     }
     each_statement(model, |stmt, site, name| {
         if let StmtKind::If(condition, ..) = &stmt.kind {
@@ -102,16 +111,53 @@ pub fn decisions(model: &Model) -> Vec<Decision> {
 }
 
 impl Decision {
-    fn goal(&self, model: &mut Model, id: String, condition: Expr, excuse: String) -> Goal {
-        let sequence = Sequence {
-            stages: vec![vec![Beat { site: self.site, condition: Some(condition) }]],
-            breakers: Vec::new(),
+    /// `condition` at each site that evaluates `atom`.
+    pub fn beats(&self, model: &Model, atom: &Atom, condition: &Expr) -> Vec<Beat> {
+        let watched = atom.debounce.map(|(id, _)| {
+            // The clock of a fault's transition also runs without the fault, but no implementation has it then.
+            let exists = model.transitions[id].fault.map_or(Expr::truth(true), Expr::active);
+            Beat { site: Site::Watched(id), condition: Some(exists.and(condition.clone())) }
+        });
+        [Beat { site: self.site, condition: Some(condition.clone()) }].into_iter().chain(watched).collect()
+    }
+
+    /// The goal that `condition` holds where `atom` is evaluated.
+    ///
+    /// In a `when .. for`, a test shows that only if it lasts the whole wait. So that is the goal, if a run can do it.
+    fn goal(&self, model: &mut Model, atom: &Atom, case: Case, limits: &Limits) -> Goal {
+        let stages = vec![self.beats(model, atom, &case.condition)];
+        let once = model.observe(Gate::Sequence(Sequence { stages, breakers: Vec::new() }));
+        let goal = Goal { home: self.home, ..Goal::unless(case.id, Target::Node(once), &case.excuse) };
+        let Some((id, wait)) = atom.debounce else { return goal };
+        let almost = all_but_a_tick(model, wait, once);
+        let lasts =
+            Target::Node(model.watch(Expr::previously(almost).and(Expr::condition(ExprKind::Ticked))));
+        let Transition { machine, fault, .. } = model.transitions[id];
+        let can_last = limits.check().is_ok() && {
+            let mut searcher = Searcher::new(model, vec![lasts.clone()], Scope::with_faults(fault), limits);
+            matches!(searcher.reach(&Query::about(0..1))[..], [Answer::Reached(_)])
         };
-        Goal { home: self.home, ..Goal::following(model, id, sequence, &excuse) }
+        if can_last { Goal { target: lasts, owner: Some(machine), ..goal } } else { goal }
     }
 }
 
-pub fn mcdc(model: &mut Model) -> Vec<Goal> {
+/// One way for an atom to be evaluated, and what to say if it never is.
+struct Case {
+    id: String,
+    condition: Expr,
+    excuse: String,
+}
+
+/// An observer that is true once `node` has been for all but the last tick of `wait`.
+fn all_but_a_tick(model: &mut Model, wait: Duration, node: NodeId) -> NodeId {
+    if wait.ticks == 1 {
+        node
+    } else {
+        model.observe(Gate::Held(Duration { ticks: wait.ticks - 1, ..wait }, node))
+    }
+}
+
+pub fn mcdc(model: &mut Model, limits: &Limits) -> Vec<Goal> {
     let mut goals = Vec::new();
     for decision in decisions(model) {
         for (number, atom) in (1..).zip(&decision.atoms) {
@@ -120,12 +166,8 @@ pub fn mcdc(model: &mut Model) -> Vec<Goal> {
                     atom.reached.clone().and(has_it).and(atom.deciding[usize::from(value)].clone());
                 let (text, place) = (model.quote(atom.expr.span), model.place(atom.expr.span));
                 let excuse = format!("`{text}` never decides the outcome by being {value} ({place})");
-                goals.push(decision.goal(
-                    model,
-                    format!("mcdc:{}:{number}:{value}", decision.name),
-                    condition,
-                    excuse,
-                ));
+                let id = format!("mcdc:{}:{number}:{value}", decision.name);
+                goals.push(decision.goal(model, atom, Case { id, condition, excuse }, limits));
             }
         }
     }
@@ -133,7 +175,7 @@ pub fn mcdc(model: &mut Model) -> Vec<Goal> {
 }
 
 /// The conditions under which the left side of a comparison of integers is just below, at and just above the right.
-fn boundaries(model: &Model, atom: &Atom) -> Vec<(&'static str, Expr, String)> {
+fn boundaries(model: &Model, name: &str, number: usize, atom: &Atom) -> Vec<Case> {
     let ExprKind::Binary(op, a, b) = &atom.expr.kind else { return Vec::new() };
     if !op.is_comparison() || !matches!(a.ty, Type::Int { .. }) {
         return Vec::new();
@@ -148,27 +190,20 @@ fn boundaries(model: &Model, atom: &Atom) -> Vec<(&'static str, Expr, String)> {
         ("above", "one more than", just_below(b, a)),
     ];
     let (left, right, place) = (model.quote(a.span), model.quote(b.span), model.place(atom.expr.span));
-    let boundary = |(side, words, condition)| {
-        (
-            side,
-            atom.reached.clone().and(condition),
-            format!("`{left}` is never {words} `{right}` there ({place})"),
-        )
+    let boundary = |(side, words, condition)| Case {
+        id: format!("boundary:{name}:{number}:{side}"),
+        condition: atom.reached.clone().and(condition),
+        excuse: format!("`{left}` is never {words} `{right}` there ({place})"),
     };
     sides.map(boundary).into()
 }
 
-pub fn boundary_values(model: &mut Model) -> Vec<Goal> {
+pub fn boundary_values(model: &mut Model, limits: &Limits) -> Vec<Goal> {
     let mut goals = Vec::new();
     for decision in decisions(model) {
         for (number, atom) in (1..).zip(&decision.atoms) {
-            for (side, condition, excuse) in boundaries(model, atom) {
-                goals.push(decision.goal(
-                    model,
-                    format!("boundary:{}:{number}:{side}", decision.name),
-                    condition,
-                    excuse,
-                ));
+            for case in boundaries(model, &decision.name, number, atom) {
+                goals.push(decision.goal(model, atom, case, limits));
             }
         }
     }
@@ -179,8 +214,8 @@ pub fn boundary_values(model: &mut Model) -> Vec<Goal> {
         } else {
             Vec::new()
         }) {
-            for (side, condition, excuse) in boundaries(model, &atom) {
-                let id = format!("boundary:{}:{number}:{side}", model.signal_name(signal));
+            for Case { id, condition, excuse } in boundaries(model, &model.signal_name(signal), number, &atom)
+            {
                 goals.push(Goal::unless(id, Target::Node(model.watch(condition)), &excuse));
             }
         }
@@ -207,11 +242,7 @@ fn timers(model: &mut Model) -> Vec<Goal> {
                 .fold(Expr::truth(false), Expr::or);
             let still = Expr::previously(model.nodes.next_idx()).and(again.negated());
             let stays = model.watch(Expr::node(inside).and(Expr::previously(inside).negated().or(still)));
-            let almost = if wait.ticks == 1 {
-                stays
-            } else {
-                model.observe(Gate::Held(Duration { ticks: wait.ticks - 1, ..wait }, stays))
-            };
+            let almost = all_but_a_tick(model, wait, stays);
             let early = model.observe(Gate::Within(wait, stays));
             let acts = model.watch(
                 Expr::previously(almost)

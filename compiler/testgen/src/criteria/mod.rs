@@ -174,8 +174,8 @@ impl Criterion {
             Criterion::EventPairs => stimuli::event_pairs(model),
             Criterion::Sequences => stimuli::canonical_sequences(model, limits),
             Criterion::Classes => classes::goals(model),
-            Criterion::Mcdc => decisions::mcdc(model),
-            Criterion::Boundaries => decisions::boundary_values(model),
+            Criterion::Mcdc => decisions::mcdc(model, limits),
+            Criterion::Boundaries => decisions::boundary_values(model, limits),
             Criterion::Requirements => requirements::goals(model),
             // Its tests are drawn, not searched for: see `crate::usage`.
             Criterion::Usage => Vec::new(),

@@ -67,6 +67,34 @@ state C { d: when x == 2 -> A } }";
     assert!(goals(text, Criterion::DuPaths).contains(" M.x:M@5.1>M.d:M.b !M.x:M@5.1>M.d:M.c M.x:M@7.1>M.d "));
 }
 
+const DEBOUNCED: &str = "tick 1s  input heat(n: 0..9)  input cool  output trip
+machine M { var t: 0..9 = 0
+on heat(n) {
+t = n } on cool {
+t = 0 }
+initial state Ok { hot: when t > 5 for 3s -> Tripped { send trip } }
+state Tripped }";
+
+#[test]
+fn the_condition_of_a_debounce_counts_after_every_step() {
+    assert_eq!(goals(DEBOUNCED, Criterion::Mcdc), "M.hot:1:true M.hot:1:false");
+    assert_eq!(goals(DEBOUNCED, Criterion::Boundaries), "M.hot:1:below M.hot:1:at M.hot:1:above M.hot:due");
+    assert_eq!(goals(DEBOUNCED, Criterion::AllUses), "M.t:M@4.1>M.hot M.t:M@5.1>M.hot");
+    // Here no value but 0 lasts for the wait.
+    let cooling = DEBOUNCED.replace("state Tripped", "state Tripped every 1s { t = 0 }");
+    assert_eq!(
+        goals(&cooling, Criterion::Boundaries),
+        "M.hot:1:below M.hot:1:at M.hot:1:above !M.hot:due M#3:due"
+    );
+}
+
+#[test]
+fn a_case_of_a_debounce_lasts_for_its_wait() {
+    let steps = suite(DEBOUNCED, Criterion::Mcdc).tests.into_iter().flat_map(|test| test.run.steps);
+    let waits = steps.map(|step| if let Action::Wait { wait_ms, .. } = step.action { wait_ms } else { 0 });
+    assert_eq!(waits.sum::<u64>(), 2 * 3000);
+}
+
 #[test]
 fn mcdc_follows_the_order_of_evaluation() {
     let text = "input go(a: bool, n: 0..2)

@@ -33,6 +33,11 @@ fn targets(model: &mut Model) -> Vec<Target> {
     if let [first, second, .., last] = Vec::from_iter(model.transitions.indices())[..] {
         let stages = [Site::Taken(first), Site::Tried(last)].map(|site| vec![site.into()]).into();
         model.observe(Gate::Sequence(Sequence { stages, breakers: vec![Site::Taken(second)] }));
+        // And one that ends where a `when .. for` looks at its condition.
+        if let Some(debounce) = model.transitions.position(|it| matches!(it.trigger, Trigger::Debounce(..))) {
+            let stages = [Site::Taken(first), Site::Watched(debounce)].map(|site| vec![site.into()]).into();
+            model.observe(Gate::Sequence(Sequence { stages, breakers: Vec::new() }));
+        }
     }
     for node in model.nodes.indices() {
         targets.extend([Target::Node(node), Target::Node(model.observe(Gate::Not(node)))]);

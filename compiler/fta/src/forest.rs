@@ -90,6 +90,8 @@ pub enum Gate {
     Timed,
     /// The only input has been true for some time in all.
     Total,
+    /// The only input has occurred, and has not passed again. When it passes is not known.
+    Passing,
 }
 
 /// Whether inputs that become true in the same instant are in order.
@@ -262,7 +264,7 @@ impl Forest {
     /// Whether its shape shows that a node stays true once it is.
     pub fn is_lasting(&self, id: NodeId) -> bool {
         self.cone([id]).into_iter().map(|it| &self.nodes[it]).all(|node| {
-            !matches!(node.gate(), Some(Gate::Not | Gate::Xor | Gate::Timed))
+            !matches!(node.gate(), Some(Gate::Not | Gate::Xor | Gate::Timed | Gate::Passing))
                 && !node.law().is_some_and(Law::is_mended)
         })
     }

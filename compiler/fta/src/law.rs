@@ -43,7 +43,7 @@ impl Law {
     }
 
     /// Whether the event can go away again.
-    pub(crate) fn is_mended(&self) -> bool {
+    pub fn is_mended(&self) -> bool {
         matches!(self, Law::Tested { .. } | Law::AtEnd(_))
     }
 

@@ -187,7 +187,7 @@ impl<'a> Shadow<'a> {
             Gate::AtLeast(needed) => vote(needed),
             Gate::Pand(_) => Bounds { lower: Lit::FALSE, ..vote(inputs.len()) },
             Gate::Por(_) | Gate::Spare => Bounds { lower: Lit::FALSE, ..first },
-            Gate::Timed => Bounds { lower: Lit::FALSE, stays: false, ..first },
+            Gate::Timed | Gate::Passing => Bounds { lower: Lit::FALSE, stays: false, ..first },
             Gate::Latched if first.stays => first,
             Gate::Latched => Bounds::lasting(first.lower, first.ever),
             Gate::Total => Bounds::lasting(Lit::FALSE, first.ever),

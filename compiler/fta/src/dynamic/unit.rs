@@ -84,7 +84,7 @@ impl Unit {
                 Kind::Event { law: Law::Probability(_), .. } => {
                     return refuse("has a probability, which unlike a rate does not say when it occurs");
                 }
-                Kind::Event { .. } | Kind::Gate(Gate::Not | Gate::Xor, _) => {
+                Kind::Event { .. } | Kind::Gate(Gate::Not | Gate::Xor | Gate::Passing, _) => {
                     return refuse("can become false again");
                 }
                 Kind::Gate(Gate::Timed | Gate::Total, _) => return refuse("depends on a duration"),

@@ -6,8 +6,8 @@ use faultweave_fta::{self as fta, Forest, Kind, Law, Ties, Top};
 use faultweave_model::ir::{
     EffectKind, Expr, ExprKind, FaultId, Figure, Gate, LogicOp, Model, Node, NodeId, Pick, TreeId, UnaryOp,
 };
-use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{groups, law};
 
@@ -28,11 +28,21 @@ enum Source {
     Condition(String),
 }
 
+/// A basic event.
+struct Event {
+    id: fta::NodeId,
+    /// The figure that a tree's event has stated for it.
+    stated: Option<Figure>,
+    /// `Tree.event`, if it is named after a tree's event.
+    full_name: Option<String>,
+    /// Whether its effect need not last: it is a condition or a transient fault, or triggers one.
+    is_fleeting: bool,
+}
+
 struct Translator<'a> {
     model: &'a Model,
     forest: Forest,
-    /// The event of each source, and the figure that a tree's event has stated for it.
-    events: FxHashMap<Source, (fta::NodeId, Option<Figure>)>,
+    events: IndexMap<Source, Event>,
     /// For each fault, those that name it in a `triggers`.
     triggered_by: FxHashMap<FaultId, Vec<FaultId>>,
 }
@@ -57,7 +67,7 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
     let mut it = Translator {
         model,
         forest: Forest::default(),
-        events: FxHashMap::default(),
+        events: IndexMap::new(),
         triggered_by: FxHashMap::default(),
     };
     for (fault, effect) in
@@ -82,7 +92,6 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
         };
         nodes.insert(id, image);
     }
-    it.forest.groups = groups(model, |fault| it.events.get(&Source::Fault(fault)).map(|it| it.0));
     for tree in trees.iter().map(|&tree| &model.trees[tree]) {
         it.forest.tops.push(Top {
             name: tree.claim.name.clone(),
@@ -90,8 +99,10 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
             node: nodes[&tree.top],
         });
     }
-    let mut events = Vec::from_iter(it.events.into_iter().map(|(source, (id, _))| (source, id)));
-    events.sort_by_key(|&(_, id)| id);
+    it.let_pass();
+    it.forest.groups = groups(model, |fault| it.events.get(&Source::Fault(fault)).map(|it| it.id));
+    it.tell_apart();
+    let events = it.events.into_iter().map(|(source, event)| (source, event.id)).collect();
     Translation { forest: it.forest, nodes, events }
 }
 
@@ -139,12 +150,7 @@ fn is_about_faults(condition: &Expr) -> bool {
 
 impl Translator<'_> {
     /// The basic event of `source`, which is made if it is new.
-    fn basic(
-        &mut self,
-        source: Source,
-        name: &str,
-        title: Option<&String>,
-    ) -> &mut (fta::NodeId, Option<Figure>) {
+    fn basic(&mut self, source: Source, name: &str, title: Option<&String>) -> &mut Event {
         self.events.entry(source).or_insert_with_key(|source| {
             let (law, own_title) = match *source {
                 Source::Fault(fault) => {
@@ -159,7 +165,8 @@ impl Translator<'_> {
                 title: title.or(own_title).cloned(),
                 kind: Kind::event(law),
             };
-            (self.forest.nodes.push(node), None)
+            let is_fleeting = matches!(source, Source::Condition(_));
+            Event { id: self.forest.nodes.push(node), stated: None, full_name: None, is_fleeting }
         })
     }
 
@@ -172,8 +179,12 @@ impl Translator<'_> {
             }
             _ => return None,
         };
-        let (id, stated) = self.basic(source, name, node.title.as_ref());
-        let id = *id;
+        let tree = node.tree.map(|it| &self.model.trees[it].claim.name);
+        let &mut Event { id, ref mut stated, ref mut full_name, .. } =
+            self.basic(source, name, node.title.as_ref());
+        if full_name.is_none() {
+            *full_name = tree.zip(node.name.as_ref()).map(|(tree, own)| format!("{tree}.{own}"));
+        }
         if let Some(figure) = node.figure {
             let is_first = stated.is_none();
             if *stated.get_or_insert(figure) != figure {
@@ -189,11 +200,52 @@ impl Translator<'_> {
     /// `active(fault)`: it has occurred, or one that triggers it has.
     fn active(&mut self, fault: FaultId) -> fta::NodeId {
         let (mut faults, mut events, model) = (IndexSet::from([fault]), Vec::new(), self.model);
-        while let Some(&fault) = faults.get_index(events.len()) {
-            events.push(self.basic(Source::Fault(fault), &model.faults[fault].name, None).0);
-            faults.extend(self.triggered_by.get(&fault).into_iter().flatten());
+        while let Some(&cause) = faults.get_index(events.len()) {
+            let event = self.basic(Source::Fault(cause), &model.faults[cause].name, None);
+            event.is_fleeting |= model.faults[fault].transient;
+            events.push(event.id);
+            faults.extend(self.triggered_by.get(&cause).into_iter().flatten());
         }
         if let [only] = events[..] { only } else { self.forest.formula(fta::Gate::Or, events) }
+    }
+
+    /// Gives up that an event stays once it has occurred, where it need not and the trees ask both whether it has
+    /// been true and whether it is false: `and(latched(e), not(e))` could otherwise never be true.
+    fn let_pass(&mut self) {
+        let forest = &mut self.forest;
+        let (mut memories, mut negations, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut pending = Vec::from_iter(forest.tops.iter().map(|top| top.node));
+        while let Some(id) = pending.pop() {
+            match forest.nodes[id].gate() {
+                Some(fta::Gate::Latched | fta::Gate::Total) => memories.push(id),
+                gate => {
+                    negations.extend(matches!(gate, Some(fta::Gate::Not | fta::Gate::Xor)).then_some(id));
+                    pending.extend(forest.nodes[id].inputs().iter().filter(|&&it| seen.insert(it)));
+                }
+            }
+        }
+        let [remembered, negated] = [memories, negations].map(|it| FxHashSet::from_iter(forest.cone(it)));
+        for Event { id, is_fleeting, .. } in self.events.values_mut() {
+            let can_pass = *is_fleeting || forest.nodes[*id].law().is_some_and(Law::is_mended);
+            if can_pass && remembered.contains(id) && negated.contains(id) {
+                *id = forest.wrap(*id, fta::Gate::Passing, &[]);
+            }
+        }
+    }
+
+    /// Puts its tree before the name of each event that a fault, a group or another event is called too.
+    fn tell_apart(&mut self) {
+        let mut bearers = FxHashMap::<String, usize>::default();
+        let events = self.events.values().map(|it| &self.forest.nodes[it.id].name);
+        for name in events.chain(self.forest.groups.iter().map(|it| &it.name)) {
+            *bearers.entry(name.clone()).or_default() += 1;
+        }
+        for event in self.events.values() {
+            let name = &mut self.forest.nodes[event.id].name;
+            if let (Some(full), 2..) = (&event.full_name, bearers[name]) {
+                name.clone_from(full);
+            }
+        }
     }
 
     fn gate(&mut self, node: &Node, inputs: Vec<fta::NodeId>) -> Kind {

@@ -46,6 +46,36 @@ fn a_top_that_is_always_true_has_the_empty_cut_set() {
 }
 
 #[test]
+fn an_event_that_can_pass_is_not_taken_to_stay_where_a_tree_asks_if_it_has() {
+    let rest = "input set(to: bool) machine M { var v: bool = false initial final state S { on set(to) { v = to } } }
+        fault blip transient probability 0.1  fault crack permanent probability 0.2 { triggers blip }";
+    for (event, sets) in [
+        ("external rate 1e-3/h tested 100h", json!([["e"]])),
+        ("= M.v probability 0.1", json!([["e"]])),
+        ("= active(blip)", json!([["crack"], ["e"]])),
+    ] {
+        let spec = format!("{rest} tree T {{ top = and(latched(e), not(e)) event e {event} }}");
+        let found = tree(&spec, "--list --mission 1000h");
+        let (probability, suffice) = (&found["probability"], &found["cut_sets_sufficient"]);
+        assert_eq!(
+            (&found["cut_sets"], probability, suffice),
+            (&sets, &json!(null), &json!(false)),
+            "{event}"
+        );
+    }
+    let stays = format!("{rest} tree T {{ top = and(latched(e), not(e)) event e = active(crack) }}");
+    assert_eq!(tree(&stays, "")["probability"], json!(0.0));
+}
+
+#[test]
+fn an_event_is_told_from_a_fault_or_group_of_its_name() {
+    let spec =
+        "fault a permanent probability 0.1  fault b permanent probability 0.1  common G beta 0.1 = a, b
+        tree T { top = or(b, G, q) event b = active(a) event G probability 0.1 event q = active(b) && true }";
+    assert_eq!(tree(spec, "")["single_points"], json!(["G", "T.G", "T.b", "b"]));
+}
+
+#[test]
 fn an_event_in_every_cut_set_has_an_infinite_reduction_worth() {
     let found = over("or(and(a, b), and(c, a), and(a, d, b))", "probability 0.1", "--importance");
     let first = &found["importance"][0];

@@ -33,7 +33,8 @@ fn note(file: &str, line: &str) {
 /// Starts a child that inherits the pipes and outlives us.
 #[allow(clippy::zombie_processes)]
 fn leave_a_child() {
-    note("pids", &Command::new(env::current_exe().unwrap()).arg("mute").spawn().unwrap().id().to_string());
+    // By its name and not `current_exe`, since another test may have put a new file in this one's place.
+    note("pids", &Command::new(env::args().next().unwrap()).arg("mute").spawn().unwrap().id().to_string());
 }
 
 pub fn main() {

@@ -75,6 +75,9 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     {
         goals.extend(criterion.goals(&mut observed, options, limits));
     }
+    // Quoted names can make two goals read alike, as `a>b` then `c` does with `a` then `b>c`.
+    let mut ids = Names::default();
+    goals.iter_mut().for_each(|goal| goal.id = ids.claim(&goal.id));
     goals.retain(|goal| options.shard.has_name(&goal.id));
     options.part.iter().for_each(|part| rig::exclude_outside(&mut goals, &observed, part));
 

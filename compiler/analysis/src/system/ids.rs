@@ -27,18 +27,18 @@ impl Checked<'_> {
 }
 
 /// Each kind of thing that has ids, owners before their members.
-fn ids(model: &Model) -> [(&'static str, Vec<(String, ir::Span)>); 7] {
+fn ids(model: &Model) -> [(&'static str, Vec<(String, ir::Span)>); 6] {
     let node_names = model.node_names();
     let named_nodes = model.nodes.iter_enumerated().filter(|(_, it)| it.name.is_some());
+    let machines = || model.machines.iter().map(|it| (it.name.clone(), it.span));
+    let vars = model.vars.iter_enumerated().map(|(id, it)| (model.var_name(id), it.span));
+    let signals = model.signals.iter_enumerated().map(|(id, it)| (model.signal_name(id), it.span));
     [
-        ("machine", model.machines.iter().map(|it| (it.name.clone(), it.span)).collect()),
+        ("machine", machines().collect()),
         ("fault", model.faults.iter().map(|it| (it.name.clone(), it.span)).collect()),
         ("state", model.states.iter_enumerated().map(|(id, it)| (model.state_name(id), it.span)).collect()),
-        ("variable", model.vars.iter_enumerated().map(|(id, it)| (model.var_name(id), it.span)).collect()),
-        (
-            "signal",
-            model.signals.iter_enumerated().map(|(id, it)| (model.signal_name(id), it.span)).collect(),
-        ),
+        // The test of a part can `set` any of these.
+        ("machine, variable or signal", machines().chain(vars).chain(signals).collect()),
         ("transition", model.transitions.iter().map(|it| (it.id.clone(), it.span)).collect()),
         ("node of a tree", named_nodes.map(|(id, it)| (node_names[id].clone(), it.span)).collect()),
     ]

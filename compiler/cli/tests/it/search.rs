@@ -122,7 +122,7 @@ fn a_file_as_people_save_it_gives_the_same_suite() {
 
 #[test]
 fn no_two_goals_share_an_id() {
-    let spec = "input x input y
+    let spec = "input x input y input `x>y` input `y>x`
         machine M { var a: bool = false var b: bool = false
           initial state A { on x { a = true } on y { b = true } } }
         tree T { top = and(top, e, e) gate top = or(e, f) event e = M.a event f = M.b }";

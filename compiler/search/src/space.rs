@@ -1,5 +1,7 @@
 //! A model compiled for searching, and the states that a search sets out from.
 
+use std::sync::OnceLock;
+
 use faultweave_model::interp::{Config, Interpreter, Move};
 use faultweave_model::ir::Model;
 
@@ -30,6 +32,8 @@ pub struct Space<'m> {
     pub weight: u64,
     /// Why the model was not compiled, if it was not. The layout is empty then, and no search has an origin.
     refusal: Option<Doubt>,
+    /// What an unknown answer blames. There may be such an answer for each of very many targets.
+    widest: OnceLock<Vec<String>>,
 }
 
 /// Where a search sets out from.
@@ -57,7 +61,17 @@ impl<'m> Space<'m> {
         let executable = Executable::new(&layout, program.as_ref(), targets.len() + 1, scope.backend);
         let weight =
             program.as_ref().map_or(INTERPRETED_WEIGHT, |it| (it.weight() / SIMPLE_STEP).clamp(1, 1 << 16));
-        Space { interp, targets, scope, layout, program, executable, weight, refusal }
+        Space {
+            interp,
+            targets,
+            scope,
+            layout,
+            program,
+            executable,
+            weight,
+            refusal,
+            widest: OnceLock::new(),
+        }
     }
 
     /// The set of marks that stands for `targets`.
@@ -134,6 +148,10 @@ impl<'m> Space<'m> {
 
     /// `doubt`, with the parts of the model that are most likely to blame.
     pub fn unknown(&self, doubt: Doubt) -> Unknown {
+        Unknown { doubt, widest: self.widest.get_or_init(|| self.find_widest()).clone() }
+    }
+
+    fn find_widest(&self) -> Vec<String> {
         let mut bits = indexmap::IndexMap::<&str, u32>::new();
         for cell in self.layout.cells.iter().filter(|cell| cell.purpose != Purpose::Scratch) {
             *bits.entry(&cell.name).or_default() += cell.bits();
@@ -143,6 +161,6 @@ impl<'m> Space<'m> {
         bits.insert(&many_faults, faults as u32);
         bits.sort_by(|_, a, _, b| b.cmp(a));
         let widest = bits.into_iter().filter(|&(_, bits)| bits > 1).take(4);
-        Unknown { doubt, widest: widest.map(|(name, bits)| format!("{name} ({bits} bits)")).collect() }
+        widest.map(|(name, bits)| format!("{name} ({bits} bits)")).collect()
     }
 }

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use faultweave_model::ir::*;
 use faultweave_search::Target;
 
+use super::listing::{Listing, MAX_GOALS, too_many};
 use super::stimuli::inputs;
-use super::{MAX_GOALS, listed, too_many};
 use crate::goal::Goal;
 
 /// A range of one scalar of an input's arguments.
@@ -118,7 +118,7 @@ fn classify(model: &Model, name: &str, value: Expr, cuts: &BTreeSet<i64>, factor
 }
 
 pub fn goals(model: &mut Model) -> Vec<Goal> {
-    let mut goals = Vec::new();
+    let mut listing = Listing::default();
     for input in inputs(model) {
         let mut factors = Vec::new();
         for (local, Param { name, ty }) in (0..).map(Local::new).zip(&model.events[input].params) {
@@ -148,10 +148,10 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
         };
         let prefix = format!("class:{name}");
         if factors.len() > MAX_GOALS {
-            goals.push(too_many(&prefix));
+            listing.goals.push(too_many(&prefix));
         } else {
-            goals.extend(listed(&prefix, 0, combinations.map(goal)));
+            listing.extend(&prefix, 0, combinations.map(goal));
         }
     }
-    goals
+    listing.goals
 }

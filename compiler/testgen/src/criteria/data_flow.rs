@@ -1,10 +1,14 @@
 //! From each assignment to the places that read its value: all-defs, all-uses and du-paths.
 
 use faultweave_model::ir::*;
+use faultweave_model::suite::Status;
+use faultweave_search::Limits;
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::decisions::{decisions, each_statement};
+use super::listing::{Listing, MAX_GOALS, too_many};
 use super::structure::{Diagram, chain, stage};
-use super::{MAX_GOALS, listed, too_many};
 use crate::goal::Goal;
 
 /// Where one variable is written and read, each place with its name in ids.
@@ -62,20 +66,20 @@ fn goal(model: &mut Model, id: String, stages: Vec<Vec<Beat>>, breakers: Vec<Sit
 }
 
 pub fn all_defs(model: &mut Model) -> Vec<Goal> {
-    let mut goals = Vec::new();
+    let mut listing = Listing::default();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let any_use: Vec<_> = uses.into_iter().flat_map(|(_, beats)| beats).collect();
         let prefix = format!("def:{}", model.var_name(var));
         let each = definitions.into_iter().map(|(name, site)| {
             goal(model, format!("{prefix}:{name}"), vec![vec![site.into()], any_use.clone()], kills.clone())
         });
-        goals.extend(listed(&prefix, any_use.len() + kills.len(), each));
+        listing.extend(&prefix, any_use.len() + kills.len(), each);
     }
-    goals
+    listing.goals
 }
 
 pub fn all_uses(model: &mut Model) -> Vec<Goal> {
-    let mut goals = Vec::new();
+    let mut listing = Listing::default();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let prefix = format!("use:{}", model.var_name(var));
         let pairs = definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)));
@@ -87,9 +91,9 @@ pub fn all_uses(model: &mut Model) -> Vec<Goal> {
                 kills.clone(),
             )
         });
-        goals.extend(listed(&prefix, kills.len(), each));
+        listing.extend(&prefix, kills.len(), each);
     }
-    goals
+    listing.goals
 }
 
 /// The transition of `machine` whose guard or block a site is in.
@@ -108,49 +112,53 @@ fn owner(model: &Model, machine: MachineId, site: Site) -> Option<TransitionId> 
 }
 
 /// Each simple path of the machine from an assignment to a use. A pair that is not in two of its transitions has one goal.
-pub fn du_paths(model: &mut Model) -> Vec<Goal> {
-    let mut goals = Vec::new();
-    for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
-        let (machine, first) = (model.vars[var].machine, goals.len());
-        let (diagram, mut is_cut) = (Diagram::of(model, machine), false);
-        for ((from, site), (to, beats)) in
-            definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)))
-        {
-            if goals.len() >= first + MAX_GOALS {
+pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
+    let (mut listing, mut diagrams) = (Listing::default(), FxHashMap::default());
+    for (var, flow) in flows(model).into_iter_enumerated() {
+        let (machine, prefix) = (model.vars[var].machine, format!("du-path:{}", model.var_name(var)));
+        let diagram = diagrams.entry(machine).or_insert_with(|| Diagram::of(model, machine));
+        let sites = flow.kills.len() + diagram.moves.len();
+        let (room, mut is_cut) = (listing.room(sites).min(MAX_GOALS), false);
+        let readers = Vec::from_iter(flow.uses.iter().map(|(_, beats)| owner(model, machine, beats[0].site)));
+        let mut ways = Vec::new();
+        for definition in &flow.definitions {
+            if ways.len() > room || limits.check().is_err() {
                 is_cut = true;
                 break;
             }
-            let id = format!("du-path:{}:{from}>{to}", model.var_name(var));
-            let Some((writer, reader)) = owner(model, machine, *site)
-                .zip(owner(model, machine, beats[0].site))
-                .filter(|(a, b)| a != b)
-            else {
-                goals.push(goal(model, id, vec![vec![(*site).into()], beats.clone()], kills.clone()));
-                continue;
-            };
-            let landings =
-                diagram.edges.values().flatten().filter(|(id, _)| *id == writer).map(|&(_, to)| to);
-            let paths = indexmap::IndexSet::<_>::from_iter(landings)
-                .into_iter()
-                .flat_map(|from| diagram.simple_paths(model, from, &mut is_cut));
-            let arrives = |(_, states): &(_, Vec<StateId>)| {
-                diagram.edges[&states[states.len() - 1]].iter().any(|(id, _)| *id == reader)
-            };
-            for path in indexmap::IndexSet::<_>::from_iter(paths.filter(arrives).map(|(path, _)| path)) {
-                let last = matches!(beats[0].site, Site::Statement(..)).then_some(reader);
-                let stages = [vec![(*site).into()]]
-                    .into_iter()
-                    .chain(path.iter().copied().chain(last).map(stage))
-                    .chain([beats.clone()]);
-                let id = if path.is_empty() { id.clone() } else { format!("{id}:{}", chain(model, &path)) };
-                if goals.len() < first + MAX_GOALS {
-                    goals.push(goal(model, id, stages.collect(), [&kills[..], &diagram.moves].concat()));
-                }
+            let writer = owner(model, machine, definition.1);
+            let paths = writer.map(|it| diagram.paths_after(model, it, &mut is_cut)).unwrap_or_default();
+            for (used, &reader) in flow.uses.iter().zip(&readers) {
+                let Some(reader) = reader.filter(|&it| writer.is_some_and(|writer| writer != it)) else {
+                    ways.push((definition, used, None));
+                    continue;
+                };
+                let arriving =
+                    paths.iter().filter(|(_, end)| diagram.edges[end].iter().any(|it| it.0 == reader));
+                let distinct = IndexSet::<_>::from_iter(arriving.map(|(path, _)| path));
+                let more = distinct.into_iter().take((room + 1).saturating_sub(ways.len()));
+                ways.extend(more.map(|path| (definition, used, Some((path.clone(), reader)))));
             }
         }
-        if is_cut || goals.len() >= first + MAX_GOALS {
-            goals.push(too_many(&format!("du-path:{}", model.var_name(var))));
+        is_cut |= ways.len() > room;
+        for ((from, site), (to, beats), path) in ways.into_iter().take(room) {
+            let (mut id, mut breakers) = (format!("{prefix}:{from}>{to}"), flow.kills.clone());
+            let mut stages = vec![vec![(*site).into()]];
+            if let Some((path, reader)) = path {
+                if !path.is_empty() {
+                    id = format!("{id}:{}", chain(model, &path));
+                }
+                let last = matches!(beats[0].site, Site::Statement(..)).then_some(reader);
+                stages.extend(path.into_iter().chain(last).map(stage));
+                breakers.extend(&diagram.moves);
+            }
+            stages.push(beats.clone());
+            listing.push(sites, goal(model, id, stages, breakers));
         }
+        listing.goals.extend(is_cut.then(|| match limits.check() {
+            Ok(()) => too_many(&prefix),
+            Err(doubt) => Goal::settled(format!("{prefix}:?"), Status::Unknown, doubt.to_string()),
+        }));
     }
-    goals
+    listing.goals
 }

@@ -3,7 +3,7 @@
 use faultweave_model::ir::*;
 use faultweave_search::Target;
 
-use super::{MAX_GOALS, too_many};
+use super::listing::{MAX_GOALS, too_many};
 use crate::goal::Goal;
 
 pub fn goals(model: &mut Model) -> Vec<Goal> {

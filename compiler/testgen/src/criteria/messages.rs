@@ -4,7 +4,7 @@ use faultweave_model::ir::*;
 use indexmap::IndexMap;
 
 use super::decisions::each_statement;
-use super::{MAX_COMBINED, MAX_GOALS, too_many};
+use super::listing::{MAX_COMBINED, MAX_GOALS, too_many};
 use crate::goal::Goal;
 
 /// A message that one machine sends and another, or the same, handles.

@@ -6,6 +6,7 @@ mod data_flow;
 mod decisions;
 mod gates;
 mod hazards;
+mod listing;
 mod messages;
 mod requirements;
 mod scenarios;
@@ -14,32 +15,10 @@ mod structure;
 mod transitions;
 
 use faultweave_model::Model;
-use faultweave_model::suite::Status;
 use faultweave_search::Limits;
 
 use crate::Options;
 use crate::goal::Goal;
-
-/// How many paths or sequences a criterion lists for one machine or variable. They can be exponentially many.
-const MAX_GOALS: usize = 1000;
-
-/// How many combinations, such as pairs, a criterion lists for one machine, variable or input; and how many sites
-/// their observers may name in all.
-const MAX_COMBINED: usize = 50_000;
-const MAX_SITES: usize = 4_000_000;
-
-/// The goal that stands for those that are not listed.
-fn too_many(prefix: &str) -> Goal {
-    let reason = "there are too many of these, or some are too long; the others are not listed";
-    Goal::settled(format!("{prefix}:?"), Status::Unknown, reason.into())
-}
-
-/// As many of `goals` as there is room for if each names so many `sites`, and one that stands for the rest.
-fn listed(prefix: &str, sites: usize, mut goals: impl Iterator<Item = Goal>) -> Vec<Goal> {
-    let mut listed = Vec::from_iter(goals.by_ref().take(MAX_COMBINED.min(MAX_SITES / sites.max(1))));
-    listed.extend(goals.next().map(|_| too_many(prefix)));
-    listed
-}
 
 /// Something that a suite can cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -166,7 +145,7 @@ impl Criterion {
             Criterion::PrimePaths => structure::prime_paths(model),
             Criterion::AllDefs => data_flow::all_defs(model),
             Criterion::AllUses => data_flow::all_uses(model),
-            Criterion::DuPaths => data_flow::du_paths(model),
+            Criterion::DuPaths => data_flow::du_paths(model, limits),
             Criterion::Machines => structure::machines(model),
             Criterion::MessageEdges => messages::edges(model),
             Criterion::MessagePaths => messages::paths(model),

@@ -5,7 +5,7 @@ use faultweave_model::suite::Status;
 use faultweave_search::{Limits, Scope, Searcher, Target};
 use indexmap::IndexSet;
 
-use super::{MAX_COMBINED, MAX_GOALS, too_many};
+use super::listing::{MAX_COMBINED, MAX_GOALS, too_many};
 use crate::goal::Goal;
 
 /// How many steps of the graph are explored for the canonical sequences.

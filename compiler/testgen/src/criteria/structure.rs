@@ -5,7 +5,7 @@ use faultweave_search::Target;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use super::{MAX_GOALS, listed, too_many};
+use super::listing::{Listing, MAX_GOALS, too_many};
 use crate::goal::Goal;
 
 pub fn machines(model: &Model) -> Vec<Goal> {
@@ -95,6 +95,20 @@ impl Diagram {
         }
         paths
     }
+
+    /// The [`Diagram::simple_paths`] from where `transition` leaves the machine, each with the state that it ends in.
+    pub fn paths_after(
+        &self,
+        model: &Model,
+        transition: TransitionId,
+        is_cut: &mut bool,
+    ) -> Vec<(Vec<TransitionId>, StateId)> {
+        let landings = self.edges.values().flatten().filter(|(id, _)| *id == transition).map(|&(_, to)| to);
+        (IndexSet::<_>::from_iter(landings).into_iter())
+            .flat_map(|from| self.simple_paths(model, from, is_cut))
+            .map(|(path, states)| (path, states[states.len() - 1]))
+            .collect()
+    }
 }
 
 /// The ids of `transitions`, in order.
@@ -122,7 +136,7 @@ fn path_goal(model: &mut Model, kind: &str, path: &[TransitionId], breakers: &[S
 }
 
 pub fn transition_pairs(model: &mut Model) -> Vec<Goal> {
-    let mut goals = Vec::new();
+    let mut listing = Listing::default();
     for machine in Vec::from_iter(model.behaviour().map(|(id, _)| id)) {
         let diagram = Diagram::of(model, machine);
         let pairs = diagram
@@ -133,9 +147,9 @@ pub fn transition_pairs(model: &mut Model) -> Vec<Goal> {
         let (prefix, mut seen) = (format!("pair:{}", model.machines[machine].name), FxHashSet::default());
         let each =
             pairs.filter(|&pair| seen.insert(pair)).map(|pair| path_goal(model, "pair", &pair, &diagram.any));
-        goals.extend(listed(&prefix, diagram.any.len(), each));
+        listing.extend(&prefix, diagram.any.len(), each);
     }
-    goals
+    listing.goals
 }
 
 /// A prime path is a simple path that is part of no longer one.

@@ -50,8 +50,9 @@ impl Lowerer<'_, '_> {
             };
             let members = members(self.db, machine);
             let state = members.get(test.child::<ast::NameRef>()?.text(), &[Kind::State])?;
-            let own =
-                within.filter(|it| subject.as_name().is_some() && it.symbol.owner == state.symbol.owner);
+            // By more than its owner's name, which two machines may wrongly share.
+            let is_own = |it: &&Member| members.all().get(it.position) == Some(it);
+            let own = within.filter(|_| subject.as_name().is_some()).filter(is_own);
             let other = *first.entry(words(&subject)).or_insert(own.unwrap_or(state));
             let contains = |outer: &Member, inner: &Member| {
                 members.ancestry(inner.position).any(|it| it == outer.position)

@@ -35,7 +35,7 @@ struct Event {
     stated: Option<Figure>,
     /// `Tree.event`, if it is named after a tree's event.
     full_name: Option<String>,
-    /// Whether its effect need not last: it is a condition or a transient fault, or triggers one.
+    /// Whether it can pass of itself, as a condition or a transient fault can.
     is_fleeting: bool,
 }
 
@@ -165,7 +165,7 @@ impl Translator<'_> {
                 title: title.or(own_title).cloned(),
                 kind: Kind::event(law),
             };
-            let is_fleeting = matches!(source, Source::Condition(_));
+            let is_fleeting = !matches!(*source, Source::Fault(it) if !self.model.faults[it].transient);
             Event { id: self.forest.nodes.push(node), stated: None, full_name: None, is_fleeting }
         })
     }
@@ -201,9 +201,7 @@ impl Translator<'_> {
     fn active(&mut self, fault: FaultId) -> fta::NodeId {
         let (mut faults, mut events, model) = (IndexSet::from([fault]), Vec::new(), self.model);
         while let Some(&cause) = faults.get_index(events.len()) {
-            let event = self.basic(Source::Fault(cause), &model.faults[cause].name, None);
-            event.is_fleeting |= model.faults[fault].transient;
-            events.push(event.id);
+            events.push(self.basic(Source::Fault(cause), &model.faults[cause].name, None).id);
             faults.extend(self.triggered_by.get(&cause).into_iter().flatten());
         }
         if let [only] = events[..] { only } else { self.forest.formula(fta::Gate::Or, events) }

@@ -48,11 +48,13 @@ fn a_top_that_is_always_true_has_the_empty_cut_set() {
 #[test]
 fn an_event_that_can_pass_is_not_taken_to_stay_where_a_tree_asks_if_it_has() {
     let rest = "input set(to: bool) machine M { var v: bool = false initial final state S { on set(to) { v = to } } }
-        fault blip transient probability 0.1  fault crack permanent probability 0.2 { triggers blip }";
+        fault blip transient probability 0.1 { triggers trip }  fault trip permanent probability 0.2
+        fault crack permanent probability 0.2 { triggers blip }";
     for (event, sets) in [
         ("external rate 1e-3/h tested 100h", json!([["e"]])),
         ("= M.v probability 0.1", json!([["e"]])),
-        ("= active(blip)", json!([["crack"], ["e"]])),
+        ("= active(blip)", json!([["e"]])),
+        ("= active(trip)", json!([["blip"]])),
     ] {
         let spec = format!("{rest} tree T {{ top = and(latched(e), not(e)) event e {event} }}");
         let found = tree(&spec, "--list --mission 1000h");

@@ -1,6 +1,6 @@
 //! Goals: what a criterion asks for.
 
-use faultweave_model::ir::{FaultId, Gate, MachineId, Model, Sequence, StateId, TransitionId};
+use faultweave_model::ir::{FaultId, Gate, Model, Sequence, StateId, TransitionId};
 use faultweave_model::suite::Status;
 use faultweave_search::Target;
 
@@ -15,8 +15,6 @@ pub struct Goal {
     pub faults: Option<Vec<FaultId>>,
     /// The state that it must be done in, if there is one. A test does such goals before it leaves them behind.
     pub home: Option<StateId>,
-    /// The machine that it concerns, where neither its target nor its home may show that.
-    pub owner: Option<MachineId>,
     /// What to say if no run can do it.
     pub excuse: Excuse,
     /// Its status and the reason, if the criterion has settled it and there is nothing to search for.
@@ -35,7 +33,7 @@ pub enum Excuse {
 impl Goal {
     /// A goal that may use any faults and has no home.
     pub fn new(id: String, target: Target, excuse: Excuse) -> Goal {
-        Goal { id, target, faults: None, home: None, owner: None, excuse, settled: None }
+        Goal { id, target, faults: None, home: None, excuse, settled: None }
     }
 
     /// A goal that is infeasible, if it is, for the given reason.

@@ -78,14 +78,17 @@ pub fn exclude_outside(goals: &mut [Goal], observed: &Model, part: &Part) {
         Site::Tried(transition) | Site::Watched(transition) | Site::Taken(transition) => takes(transition),
         Site::Statement(machine, _) => part.contains(machine),
     };
+    let sequence_beneath = |node| {
+        let mut gates = observed.cone([node]).into_iter().map(|it| &observed.nodes[it].gate);
+        gates.find_map(|gate| if let Gate::Sequence(sequence) = gate { Some(sequence) } else { None })
+    };
     for goal in goals.iter_mut().filter(|goal| goal.settled.is_none()) {
         let is_inside = match &goal.target {
             Target::Took(any) if !any.is_empty() => any.iter().copied().any(takes),
-            Target::Node(node) if let Gate::Sequence(sequence) = &observed.nodes[*node].gate => {
+            Target::Node(node) if let Some(sequence) = sequence_beneath(*node) => {
                 sequence.stages.iter().flatten().any(|beat| passes(beat.site))
             }
-            _ => (goal.owner.or(goal.home.map(|state| observed.states[state].machine)))
-                .is_none_or(|machine| part.contains(machine)),
+            _ => goal.home.is_none_or(|state| part.contains(observed.states[state].machine)),
         };
         goal.settled = (!is_inside).then(|| (Status::Excluded, OUTSIDE.into()));
     }

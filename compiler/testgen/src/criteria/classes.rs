@@ -41,7 +41,7 @@ fn cuts_in(expr: &Expr, subject: &impl Fn(&Expr) -> bool, cuts: &mut BTreeSet<i6
 /// The cuts of one parameter: where it is compared itself, and where a variable or signal that copies it is.
 fn cuts(model: &Model, input: EventId, param: Local) -> BTreeSet<i64> {
     let (mut cuts, mut copies) = (BTreeSet::new(), Vec::new());
-    let is_param = |expr: &Expr| expr.kind == ExprKind::Local(param);
+    let is_param = |expr: &Expr| whole(expr).kind == ExprKind::Local(param);
     if let EventKind::Input { possible: Some(possible), .. } = &model.events[input].kind {
         cuts_in(possible, &is_param, &mut cuts);
     }
@@ -65,8 +65,13 @@ fn cuts(model: &Model, input: EventId, param: Local) -> BTreeSet<i64> {
     cuts
 }
 
+/// The array that `expr` is an element of, or else `expr` itself.
+fn whole(expr: &Expr) -> &Expr {
+    if let ExprKind::Index(array, _) = &expr.kind { whole(array) } else { expr }
+}
+
 fn is_copy(model: &Model, copies: &[VarId], expr: &Expr) -> bool {
-    match &expr.kind {
+    match &whole(expr).kind {
         ExprKind::Var(pick) => pick.options().iter().any(|var| copies.contains(var)),
         ExprKind::Signal(pick) => {
             pick.options().iter().any(|&signal| is_copy(model, copies, &model.signals[signal].value))

@@ -6,69 +6,45 @@ use faultweave_search::Limits;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::decisions::{decisions, each_statement};
+use super::decisions::each_statement;
 use super::listing::{Listing, MAX_GOALS, too_many};
 use super::structure::{Diagram, chain, stage};
+use super::uses::{Use, Uses};
 use crate::goal::Goal;
 
 /// Where one variable is written and read, each place with its name in ids.
-#[derive(Clone, Default)]
 struct Flow {
     definitions: Vec<(String, Site)>,
     /// The definitions that replace the whole value.
     kills: Vec<Site>,
-    uses: Vec<(String, Vec<Beat>)>,
-}
-
-/// The variables that `expr` reads, also through signals and functions.
-fn reads(model: &Model, expr: &Expr, found: &mut Vec<VarId>) {
-    model.walk_deep(expr, &mut |expr| {
-        found.extend(if let ExprKind::Var(pick) = &expr.kind { pick.options() } else { &[] })
-    });
-    found.sort_unstable();
-    found.dedup();
+    uses: Vec<Use>,
 }
 
 fn flows(model: &Model) -> IndexVec<VarId, Flow> {
-    let mut flows: IndexVec<VarId, Flow> = model.vars.iter().map(|_| Flow::default()).collect();
-    for decision in decisions(model).into_iter().filter(|decision| matches!(decision.site, Site::Tried(_))) {
-        for atom in &decision.atoms {
-            let (mut read, beats) = (Vec::new(), decision.beats(model, atom, &atom.reached));
-            reads(model, &atom.expr, &mut read);
-            for var in read {
-                match flows[var].uses.last_mut() {
-                    Some((name, known)) if *name == decision.name => known.extend(beats.clone()),
-                    _ => flows[var].uses.push((decision.name.clone(), beats.clone())),
-                }
-            }
-        }
-    }
+    let flow = |uses| Flow { definitions: Vec::new(), kills: Vec::new(), uses };
+    let mut flows: IndexVec<VarId, Flow> = Uses::of(model).vars.into_iter().map(flow).collect();
     each_statement(model, |stmt, site, name| {
-        let mut read = Vec::new();
-        if let StmtKind::Assign { var, indices, op, .. } = &stmt.kind {
+        if let StmtKind::Assign { var, indices, .. } = &stmt.kind {
             flows[*var].definitions.push((name(), site));
             flows[*var].kills.extend(indices.is_empty().then_some(site));
-            read.extend(op.map(|_| *var));
         }
-        stmt.operands().into_iter().for_each(|operand| reads(model, operand, &mut read));
-        read.into_iter().for_each(|var| flows[var].uses.push((name(), vec![site.into()])));
     });
     flows
 }
 
 fn goal(model: &mut Model, id: String, stages: Vec<Vec<Beat>>, breakers: Vec<Site>) -> Goal {
-    Goal::following(
-        model,
-        id,
-        Sequence { stages, breakers },
-        "no run carries the value from the assignment to the use without replacing it",
-    )
+    let excuse = if stages.iter().any(Vec::is_empty) {
+        "no guard, `when` or statement reads the variable"
+    } else {
+        "no run carries the value from the assignment to the use without replacing it"
+    };
+    Goal::following(model, id, Sequence { stages, breakers }, excuse)
 }
 
 pub fn all_defs(model: &mut Model) -> Vec<Goal> {
     let mut listing = Listing::default();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
-        let any_use: Vec<_> = uses.into_iter().flat_map(|(_, beats)| beats).collect();
+        let any_use: Vec<_> = uses.into_iter().flat_map(|it| it.beats).collect();
         let prefix = format!("def:{}", model.var_name(var));
         let each = definitions.into_iter().map(|(name, site)| {
             goal(model, format!("{prefix}:{name}"), vec![vec![site.into()], any_use.clone()], kills.clone())
@@ -83,7 +59,7 @@ pub fn all_uses(model: &mut Model) -> Vec<Goal> {
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let prefix = format!("use:{}", model.var_name(var));
         let pairs = definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)));
-        let each = pairs.map(|((from, site), (to, beats))| {
+        let each = pairs.map(|((from, site), Use { name: to, beats, .. })| {
             goal(
                 model,
                 format!("{prefix}:{from}>{to}"),
@@ -119,7 +95,7 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
         let diagram = diagrams.entry(machine).or_insert_with(|| Diagram::of(model, machine));
         let sites = flow.kills.len() + diagram.moves.len();
         let (room, mut is_cut) = (listing.room(sites).min(MAX_GOALS), false);
-        let readers = Vec::from_iter(flow.uses.iter().map(|(_, beats)| owner(model, machine, beats[0].site)));
+        let readers = Vec::from_iter(flow.uses.iter().map(|it| owner(model, machine, it.beats[0].site)));
         let mut ways = Vec::new();
         for definition in &flow.definitions {
             if ways.len() > room || limits.check().is_err() {
@@ -141,7 +117,7 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             }
         }
         is_cut |= ways.len() > room;
-        for ((from, site), (to, beats), path) in ways.into_iter().take(room) {
+        for ((from, site), Use { name: to, beats, .. }, path) in ways.into_iter().take(room) {
             let (mut id, mut breakers) = (format!("{prefix}:{from}>{to}"), flow.kills.clone());
             let mut stages = vec![vec![(*site).into()]];
             if let Some((path, reader)) = path {

@@ -1,4 +1,4 @@
-//! Conditions inside decisions: MC/DC, and the boundaries of comparisons and of timers.
+//! The conditions inside decisions, and MC/DC.
 //!
 //! A goal's condition evaluates only what the decision itself does, in the same order, so it can neither
 //! fail where the decision would not nor claim a value that was never looked at.
@@ -6,7 +6,6 @@
 use faultweave_model::ir::*;
 use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
 
-use crate::fallible::cannot_fail;
 use crate::goal::Goal;
 
 /// A guard, a `when` or an `if`.
@@ -25,8 +24,15 @@ pub struct Atom {
     pub reached: Expr,
     /// What the rest must then give, if it is false and if it is true, for its value to be the one that decides.
     deciding: [Expr; 2],
-    /// The `when .. for` whose condition it is part of, which is evaluated after every step too.
-    debounce: Option<(TransitionId, Duration)>,
+    /// The `when .. for` whose condition it is part of.
+    pub debounce: Option<Debounce>,
+}
+
+/// A `when .. for`. Its condition is also evaluated after every step.
+#[derive(Clone, Copy)]
+pub struct Debounce {
+    transition: TransitionId,
+    pub wait: Duration,
 }
 
 fn atoms(expr: &Expr, reached: Expr, deciding: [Expr; 2], found: &mut Vec<Atom>) {
@@ -50,7 +56,8 @@ fn atoms(expr: &Expr, reached: Expr, deciding: [Expr; 2], found: &mut Vec<Atom>)
     }
 }
 
-fn atoms_of(decision: &Expr) -> Vec<Atom> {
+/// The atoms of a decision, in the order of evaluation. One with `choose` has none.
+pub fn atoms_of(decision: &Expr) -> Vec<Atom> {
     let mut found = Vec::new();
     if !decision.chooses() {
         atoms(decision, Expr::truth(true), [Expr::truth(true), Expr::truth(true)], &mut found);
@@ -64,7 +71,7 @@ fn atoms_of_transition(id: TransitionId, transition: &Transition) -> Option<Vec<
     if let Trigger::Debounce(condition, wait) = &transition.trigger {
         // Until it is due, the guard is not looked at.
         for (atom, alone) in atoms.iter_mut().zip(atoms_of(condition)) {
-            *atom = Atom { debounce: Some((id, *wait)), ..alone };
+            *atom = Atom { debounce: Some(Debounce { transition: id, wait: *wait }), ..alone };
         }
     }
     Some(atoms)
@@ -113,7 +120,7 @@ pub fn decisions(model: &Model) -> Vec<Decision> {
 impl Decision {
     /// `condition` at each site that evaluates `atom`.
     pub fn beats(&self, model: &Model, atom: &Atom, condition: &Expr) -> Vec<Beat> {
-        let watched = atom.debounce.map(|(id, _)| {
+        let watched = atom.debounce.map(|Debounce { transition: id, .. }| {
             // The clock of a fault's transition also runs without the fault, but no implementation has it then.
             let exists = model.transitions[id].fault.map_or(Expr::truth(true), Expr::active);
             Beat { site: Site::Watched(id), condition: Some(exists.and(condition.clone())) }
@@ -121,40 +128,47 @@ impl Decision {
         [Beat { site: self.site, condition: Some(condition.clone()) }].into_iter().chain(watched).collect()
     }
 
-    /// The goal that `condition` holds where `atom` is evaluated.
-    ///
-    /// In a `when .. for`, a test shows that only if it lasts the whole wait. So that is the goal, if a run can do it.
-    fn goal(&self, model: &mut Model, atom: &Atom, case: Case, limits: &Limits) -> Goal {
-        let stages = vec![self.beats(model, atom, &case.condition)];
-        let once = model.observe(Gate::Sequence(Sequence { stages, breakers: Vec::new() }));
-        let goal = Goal { home: self.home, ..Goal::unless(case.id, Target::Node(once), &case.excuse) };
-        let Some((id, wait)) = atom.debounce else { return goal };
-        let almost = all_but_a_tick(model, wait, once);
-        let lasts =
-            Target::Node(model.watch(Expr::previously(almost).and(Expr::condition(ExprKind::Ticked))));
-        let Transition { machine, fault, .. } = model.transitions[id];
-        let can_last = limits.check().is_ok() && {
-            let mut searcher = Searcher::new(model, vec![lasts.clone()], Scope::with_faults(fault), limits);
-            matches!(searcher.reach(&Query::about(0..1))[..], [Answer::Reached(_)])
-        };
-        if can_last { Goal { target: lasts, owner: Some(machine), ..goal } } else { goal }
+    /// The goal that `atom` is evaluated in `case`.
+    pub fn goal(&self, model: &mut Model, atom: &Atom, case: Case, limits: &Limits) -> Goal {
+        let beats = self.beats(model, atom, &case.condition);
+        Goal { home: self.home, ..case.goal(model, beats, atom.debounce, limits) }
     }
 }
 
 /// One way for an atom to be evaluated, and what to say if it never is.
-struct Case {
-    id: String,
-    condition: Expr,
-    excuse: String,
+pub struct Case {
+    pub id: String,
+    pub condition: Expr,
+    pub excuse: String,
 }
 
-/// An observer that is true once `node` has been for all but the last tick of `wait`.
-fn all_but_a_tick(model: &mut Model, wait: Duration, node: NodeId) -> NodeId {
-    if wait.ticks == 1 {
-        node
-    } else {
-        model.observe(Gate::Held(Duration { ticks: wait.ticks - 1, ..wait }, node))
+impl Case {
+    /// The goal that one of `beats` comes.
+    ///
+    /// In a `debounce`, a test shows a case only if it lasts the whole wait. So that is the goal, if a run can do it.
+    pub fn goal(
+        self,
+        model: &mut Model,
+        beats: Vec<Beat>,
+        debounce: Option<Debounce>,
+        limits: &Limits,
+    ) -> Goal {
+        let once = model.observe(Gate::Sequence(Sequence { stages: vec![beats], breakers: Vec::new() }));
+        let lasting =
+            debounce.filter(|_| limits.check().is_ok()).and_then(|Debounce { transition, wait }| {
+                let almost = held(model, once, Duration { ticks: wait.ticks - 1, ..wait });
+                let lasts = model.watch(Expr::previously(almost).and(Expr::condition(ExprKind::Ticked)));
+                let scope = Scope::with_faults(model.transitions[transition].fault);
+                let mut searcher = Searcher::new(model, vec![Target::Node(lasts)], scope, limits);
+                matches!(searcher.reach(&Query::about([0]))[..], [Answer::Reached(_)]).then_some(lasts)
+            });
+        Goal::unless(self.id, Target::Node(lasting.unwrap_or(once)), &self.excuse)
     }
+}
+
+/// An observer that is true once `node` has been for `time`, which may be none.
+pub fn held(model: &mut Model, node: NodeId, time: Duration) -> NodeId {
+    if time.ticks == 0 { node } else { model.observe(Gate::Held(time, node)) }
 }
 
 pub fn mcdc(model: &mut Model, limits: &Limits) -> Vec<Goal> {
@@ -170,94 +184,6 @@ pub fn mcdc(model: &mut Model, limits: &Limits) -> Vec<Goal> {
                 goals.push(decision.goal(model, atom, Case { id, condition, excuse }, limits));
             }
         }
-    }
-    goals
-}
-
-/// The conditions under which the left side of a comparison of integers is just below, at and just above the right.
-fn boundaries(model: &Model, name: &str, number: usize, atom: &Atom) -> Vec<Case> {
-    let ExprKind::Binary(op, a, b) = &atom.expr.kind else { return Vec::new() };
-    if !op.is_comparison() || !matches!(a.ty, Type::Int { .. }) {
-        return Vec::new();
-    }
-    let just_below = |a: &Expr, b: &Expr| {
-        let next = Expr::binary(BinaryOp::Add, a.clone(), Expr::integer(1));
-        Expr::binary(BinaryOp::Lt, a.clone(), b.clone()).and(Expr::binary(BinaryOp::Eq, next, b.clone()))
-    };
-    let sides = [
-        ("below", "one less than", just_below(a, b)),
-        ("at", "equal to", Expr::binary(BinaryOp::Eq, *a.clone(), *b.clone())),
-        ("above", "one more than", just_below(b, a)),
-    ];
-    let (left, right, place) = (model.quote(a.span), model.quote(b.span), model.place(atom.expr.span));
-    let boundary = |(side, words, condition)| Case {
-        id: format!("boundary:{name}:{number}:{side}"),
-        condition: atom.reached.clone().and(condition),
-        excuse: format!("`{left}` is never {words} `{right}` there ({place})"),
-    };
-    sides.map(boundary).into()
-}
-
-pub fn boundary_values(model: &mut Model, limits: &Limits) -> Vec<Goal> {
-    let mut goals = Vec::new();
-    for decision in decisions(model) {
-        for (number, atom) in (1..).zip(&decision.atoms) {
-            for case in boundaries(model, &decision.name, number, atom) {
-                goals.push(decision.goal(model, atom, case, limits));
-            }
-        }
-    }
-    for signal in model.signals.indices() {
-        let value = &model.signals[signal].value;
-        for (number, atom) in (1..).zip(if value.ty == Type::Bool && cannot_fail(model, value) {
-            atoms_of(value)
-        } else {
-            Vec::new()
-        }) {
-            for Case { id, condition, excuse } in boundaries(model, &model.signal_name(signal), number, &atom)
-            {
-                goals.push(Goal::unless(id, Target::Node(model.watch(condition)), &excuse));
-            }
-        }
-    }
-    goals.extend(timers(model));
-    goals
-}
-
-/// Each timed transition is taken, and for each `after` something else happens in the last tick before it.
-fn timers(model: &mut Model) -> Vec<Goal> {
-    let mut goals = Vec::new();
-    for (id, copies) in
-        Vec::from_iter(model.transitions_by_id().into_iter().map(|(id, copies)| (id.to_owned(), copies)))
-    {
-        let Transition { ref trigger, source, .. } = model.transitions[copies[0]];
-        if let (&Trigger::After(wait), Some(state)) = (trigger, source) {
-            let inside = model.watch(Expr::in_state(state));
-            let entering = model
-                .transitions
-                .iter_enumerated()
-                .filter(|(_, t)| t.target.is_some_and(|to| model.is_within(model.initial_leaf(to), state)));
-            let again = entering
-                .map(|(id, _)| Expr::condition(ExprKind::Took(id)))
-                .fold(Expr::truth(false), Expr::or);
-            let still = Expr::previously(model.nodes.next_idx()).and(again.negated());
-            let stays = model.watch(Expr::node(inside).and(Expr::previously(inside).negated().or(still)));
-            let almost = all_but_a_tick(model, wait, stays);
-            let early = model.observe(Gate::Within(wait, stays));
-            let acts = model.watch(
-                Expr::previously(almost)
-                    .and(Expr::previously(early))
-                    .and(Expr::condition(ExprKind::Ticked).negated()),
-            );
-            let excuse = "nothing but a tick can happen one tick before it is due, in a stay that did not begin by re-entering the state";
-            goals.push(Goal {
-                home: source,
-                ..Goal::unless(format!("boundary:{id}:before"), Target::Node(acts), excuse)
-            });
-        } else if matches!(trigger, Trigger::When(_) | Trigger::On(Stimulus::Event(_))) {
-            continue;
-        }
-        goals.push(Goal::taking(model, format!("boundary:{id}:due"), copies));
     }
     goals
 }

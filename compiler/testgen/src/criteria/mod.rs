@@ -1,5 +1,6 @@
 //! The coverage criteria. Each is a function from a model to goals, and may add observers to the model.
 
+mod boundaries;
 mod causes;
 mod classes;
 mod data_flow;
@@ -13,6 +14,7 @@ mod scenarios;
 mod stimuli;
 mod structure;
 mod transitions;
+mod uses;
 
 use faultweave_model::Model;
 use faultweave_search::Limits;
@@ -154,7 +156,7 @@ impl Criterion {
             Criterion::Sequences => stimuli::canonical_sequences(model, limits),
             Criterion::Classes => classes::goals(model),
             Criterion::Mcdc => decisions::mcdc(model, limits),
-            Criterion::Boundaries => decisions::boundary_values(model, limits),
+            Criterion::Boundaries => boundaries::goals(model, limits),
             Criterion::Requirements => requirements::goals(model),
             // Its tests are drawn, not searched for: see `crate::usage`.
             Criterion::Usage => Vec::new(),

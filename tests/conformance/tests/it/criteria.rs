@@ -1,7 +1,7 @@
 //! The coverage criteria, on specs small enough to work their goals out by hand, and against plain enumeration.
 
 use faultweave_conformance::{Case, compile, generated};
-use faultweave_model::suite::{Action, Status, Suite};
+use faultweave_model::suite::{Action, Status, Step, Suite};
 use faultweave_search::Limits;
 use faultweave_testgen::{Criterion, Options, generate};
 
@@ -121,6 +121,76 @@ fn boundaries_of_wide_guards_signals_and_timers() {
         if let Action::Input { args, .. } = step.action { args[0].as_i64() } else { None }
     }));
     assert!([47112, 47113, 47114, 65534, 65535].iter().all(|level| levels.contains(level)), "{levels:?}");
+}
+
+#[test]
+fn the_boundaries_in_a_signal_count_where_it_is_read() {
+    let spec = |reader: &str| {
+        format!(
+            "input add(v: 0..9)  input check
+            machine M {{ var n: 0..9 = 0  signal high: bool = n > 5  initial state S {{ on add(v) {{ n = v }} {reader} }} }}"
+        )
+    };
+    assert_eq!(
+        goals(&spec("when high { n = 0 }"), Criterion::Boundaries),
+        "M.high:1:below M.high:1:at M.high:1:above"
+    );
+    let asked = suite(&spec("on check if high { }"), Criterion::Boundaries);
+    let steps = asked.tests.into_iter().flat_map(|test| test.run.steps);
+    assert_eq!(
+        steps.filter(|it| matches!(&it.action, Action::Input { input, .. } if input == "check")).count(),
+        3
+    );
+}
+
+#[test]
+fn the_last_tick_of_a_wait_is_counted_from_the_entry_of_its_own_state() {
+    for (ticks, body) in (1..4).flat_map(|ticks| {
+        [
+            "initial state X { b: after 1s -> Y } state Y  a: after TICKS -> S { n = 1 }",
+            "a: after TICKS -> S { n = 1 }",
+        ]
+        .map(|body| (ticks, body.replace("TICKS", &format!("{ticks}s"))))
+    }) {
+        let text = format!(
+            "tick 1s  input go while M.n == 1  machine M {{ var n: 0..1 = 0  initial state S {{ {body} }} on go {{ }} }}"
+        );
+        let tests = suite(&text, Criterion::Boundaries).tests;
+        let test = tests.iter().find(|it| it.covers.contains(&"boundary:M.a:before".into())).expect(&text);
+        let mut now = 0;
+        let is_in_last_tick = |step: &Step| {
+            now += if let Action::Wait { wait_ms, .. } = step.action { wait_ms / 1000 } else { 0 };
+            matches!(step.action, Action::Input { .. }) && now % ticks == ticks - 1
+        };
+        assert!(test.run.steps.iter().any(is_in_last_tick), "{text}");
+    }
+}
+
+#[test]
+fn a_use_counts_only_if_evaluation_gets_to_it() {
+    for (reader, expected) in [
+        ("if armed && x == 1 { }", "!M.x:M@3.1"),
+        ("if armed || x == 1 { }", "M.x:M@3.1"),
+        ("send out(armed ? x : 0)", "!M.x:M@3.1"),
+        ("if both { }", "!M.x:M@3.1"),
+        ("if choose(0..1) == 1 && x == 1 { }", "M.x:M@3.1"),
+    ] {
+        let text = format!(
+            "input go  output out(n: 0..1)  machine M {{ var x: 0..1 = 0  var armed: bool = false
+            signal both: bool = armed && x == 1  initial state S {{ on go {{\nx = 1  {reader} }} }} }}"
+        );
+        assert_eq!(goals(&text, Criterion::AllDefs), expected, "{reader}");
+    }
+    let instances = "input go  input ask(k: 0..1) while k == 1
+        machine A[i: 0..1] { var x: 0..1 = 0 initial state S { on go {\nx = 1 } } }
+        machine B { initial state S { on ask(k) if A[k].x == 1 { } } }";
+    assert_eq!(goals(instances, Criterion::AllDefs), "!A[0].x:A[0]@3.1 A[1].x:A[1]@3.1");
+}
+
+#[test]
+fn the_elements_of_an_argument_are_cut_into_classes_too() {
+    let text = "input go(a: [0..9; 1])  machine M { initial state S { on go(a) if a[0] > 4 { } } }";
+    assert_eq!(goals(text, Criterion::Classes), "go(a[0]=0..4) go(a[0]=5..9)");
 }
 
 #[test]

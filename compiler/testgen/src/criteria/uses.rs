@@ -1,0 +1,163 @@
+//! Where the machines read each variable and signal, and what must hold there for evaluation to get that far.
+
+use faultweave_model::ir::*;
+
+use super::decisions::{Debounce, decisions, each_statement};
+use crate::fallible::cannot_fail;
+
+/// Into how many signals one expression is followed with their conditions. Signals can share exponentially many.
+const MAX_FOLLOWED: usize = 64;
+
+/// The conditions of a transition, or a statement, that read something.
+#[derive(Clone)]
+pub struct Use {
+    /// Its name in ids.
+    pub name: String,
+    /// One of these comes when it does.
+    pub beats: Vec<Beat>,
+    /// The `when .. for` whose condition reads it.
+    pub debounce: Option<Debounce>,
+}
+
+/// The uses of each variable and signal: first those in transitions' conditions, then those in statements.
+pub struct Uses {
+    pub vars: IndexVec<VarId, Vec<Use>>,
+    pub signals: IndexVec<SignalId, Vec<Use>>,
+}
+
+impl Uses {
+    pub fn of(model: &Model) -> Uses {
+        let mut uses = Uses {
+            vars: model.vars.iter().map(|_| Vec::new()).collect(),
+            signals: model.signals.iter().map(|_| Vec::new()).collect(),
+        };
+        for decision in decisions(model).into_iter().filter(|it| matches!(it.site, Site::Tried(_))) {
+            for atom in &decision.atoms {
+                for (read, reached) in reads(model, &atom.expr, Some(&atom.reached)) {
+                    let beats = decision.beats(model, atom, reached.as_ref().unwrap_or(&atom.reached));
+                    uses.add(read, Use { name: decision.name.clone(), beats, debounce: atom.debounce });
+                }
+            }
+        }
+        each_statement(model, |stmt, site, name| {
+            let updated = match stmt.kind {
+                StmtKind::Assign { var, op: Some(_), .. } => Some((Read::Var(var), None)),
+                _ => None,
+            };
+            let operands = stmt.operands().into_iter().flat_map(|operand| reads(model, operand, None));
+            for (read, condition) in updated.into_iter().chain(operands) {
+                uses.add(read, Use { name: name(), beats: vec![Beat { site, condition }], debounce: None });
+            }
+        });
+        uses
+    }
+
+    fn add(&mut self, read: Read, new: Use) {
+        let known = match read {
+            Read::Var(id) => &mut self.vars[id],
+            Read::Signal(id) => &mut self.signals[id],
+        };
+        match known.last_mut() {
+            Some(last) if last.name == new.name => {
+                let further = Vec::from_iter(new.beats.into_iter().filter(|it| !last.beats.contains(it)));
+                last.beats.extend(further);
+            }
+            _ => known.push(new),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Read {
+    Var(VarId),
+    Signal(SignalId),
+}
+
+/// What `expr` reads if it is `reached`, each with the condition under which it does.
+fn reads(model: &Model, expr: &Expr, reached: Option<&Expr>) -> Vec<(Read, Option<Expr>)> {
+    let mut reader = Reader { model, found: Vec::new(), followed: 0 };
+    reader.exactly(expr, reached);
+    reader.found
+}
+
+struct Reader<'m> {
+    model: &'m Model,
+    found: Vec<(Read, Option<Expr>)>,
+    followed: usize,
+}
+
+impl Reader<'_> {
+    fn exactly(&mut self, expr: &Expr, reached: Option<&Expr>) {
+        let also = |condition: Expr| reached.cloned().into_iter().chain([condition]).reduce(Expr::and);
+        match &expr.kind {
+            // No observer may choose, so none can tell which way such an expression goes.
+            _ if expr.chooses() => self.roughly(expr, reached),
+            ExprKind::Logic(op, left, right) => {
+                self.exactly(left, reached);
+                let goes_on = if *op == LogicOp::Or { left.clone().negated() } else { (**left).clone() };
+                self.exactly(right, also(goes_on).as_ref());
+            }
+            ExprKind::If(condition, then, otherwise) => {
+                self.exactly(condition, reached);
+                self.exactly(then, also((**condition).clone()).as_ref());
+                self.exactly(otherwise, also(condition.clone().negated()).as_ref());
+            }
+            ExprKind::Var(pick) => {
+                let picked = self.picked(pick, reached);
+                self.found.extend(picked.into_iter().map(|(id, reached)| (Read::Var(id), reached)));
+            }
+            ExprKind::Signal(pick) => {
+                self.picked(pick, reached).into_iter().for_each(|(id, reached)| self.signal(id, reached));
+            }
+            // Their bodies have locals that the site does not.
+            ExprKind::Quantified(_, counter, body) => {
+                [&counter.lo, &counter.hi].into_iter().for_each(|bound| self.exactly(bound, reached));
+                self.roughly(body, reached);
+            }
+            ExprKind::Call(function, args) => {
+                args.iter().for_each(|arg| self.exactly(arg, reached));
+                self.roughly(&self.model.functions[*function].body, reached);
+            }
+            _ => expr.operands().into_iter().for_each(|operand| self.exactly(operand, reached)),
+        }
+    }
+
+    /// Each option of `pick`, with the condition under which it is the one.
+    fn picked<Id: Copy>(&mut self, pick: &Pick<Id>, reached: Option<&Expr>) -> Vec<(Id, Option<Expr>)> {
+        let Pick::Indexed { index, first, options } = pick else {
+            return vec![(pick.options()[0], reached.cloned())];
+        };
+        self.exactly(index, reached);
+        let option = |(at, &id)| {
+            let value = Expr { ty: index.ty.clone(), ..Expr::integer(at) };
+            let is_it = Expr::binary(BinaryOp::Eq, (**index).clone(), value);
+            (id, reached.cloned().into_iter().chain([is_it]).reduce(Expr::and))
+        };
+        (*first..).zip(options.iter()).map(option).collect()
+    }
+
+    fn signal(&mut self, id: SignalId, reached: Option<Expr>) {
+        let value = &self.model.signals[id].value;
+        self.followed += 1;
+        // Under an override the site may never evaluate it, so only what cannot fail is made a condition.
+        if self.followed <= MAX_FOLLOWED && cannot_fail(self.model, value) {
+            self.exactly(value, reached.as_ref());
+        } else {
+            self.roughly(value, reached.as_ref());
+        }
+        self.found.push((Read::Signal(id), reached));
+    }
+
+    /// Takes all that `expr` names to be read.
+    fn roughly(&mut self, expr: &Expr, reached: Option<&Expr>) {
+        self.model.walk_deep(expr, &mut |expr| match &expr.kind {
+            ExprKind::Var(pick) => {
+                self.found.extend(pick.options().iter().map(|&id| (Read::Var(id), reached.cloned())));
+            }
+            ExprKind::Signal(pick) => {
+                self.found.extend(pick.options().iter().map(|&id| (Read::Signal(id), reached.cloned())));
+            }
+            _ => {}
+        });
+    }
+}

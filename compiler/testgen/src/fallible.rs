@@ -13,13 +13,13 @@ pub fn cannot_fail(model: &Model, expr: &Expr) -> bool {
         ExprKind::Var(Pick::One(var)) => is_small(model.vars[*var].ty.bounds()),
         ExprKind::Signal(Pick::One(id)) => {
             let Signal { ty, value, .. } = &model.signals[*id];
-            let overrides =
-                model.faults.iter().flat_map(|fault| &fault.effects).filter_map(|it| match &it.kind {
-                    EffectKind::Override(signal, value) if signal == id => Some(value),
-                    _ => None,
-                });
-            is_small(ty.bounds()) && overrides.chain([value]).all(|value| is_plainly_within(model, value, ty))
+            let mut values = overrides(model, *id).map(|(_, value)| value).chain([value]);
+            is_small(ty.bounds()) && values.all(|value| is_plainly_within(model, value, ty))
         }
+        ExprKind::Index(array, index) => match (&array.ty, &index.kind) {
+            (Type::Array { len, .. }, ExprKind::Literal(at)) => (0..i64::from(*len)).contains(&at.scalar()),
+            _ => false,
+        },
         ExprKind::Binary(BinaryOp::Mul, a, b) => a.operands().is_empty() && b.operands().is_empty(),
         ExprKind::Binary(op, ..) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
         ExprKind::InState(Pick::One(_))
@@ -29,6 +29,16 @@ pub fn cannot_fail(model: &Model, expr: &Expr) -> bool {
         _ => false,
     };
     is_own_part_safe && expr.operands().into_iter().all(|operand| cannot_fail(model, operand))
+}
+
+/// Each fault that overrides `signal`, with the value that it gives it.
+pub fn overrides(model: &Model, signal: SignalId) -> impl Iterator<Item = (FaultId, &Expr)> {
+    let effects =
+        model.faults.iter_enumerated().flat_map(|(id, it)| it.effects.iter().map(move |it| (id, it)));
+    effects.filter_map(move |(fault, effect)| match &effect.kind {
+        EffectKind::Override(overridden, value) if *overridden == signal => Some((fault, value)),
+        _ => None,
+    })
 }
 
 /// Whether `value`, of a signal of type `ty` or of an override of it, is a constant or a copy that fits that type.

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
 use faultweave_search::Target;
 
@@ -16,13 +17,35 @@ struct Class {
     holds: Expr,
 }
 
+/// The value of a scalar expression that is the same everywhere, such as `-5` or `LIMIT + 1`.
+fn constant(interp: &Interpreter<'_>, expr: &Expr) -> Option<i64> {
+    use ExprKind::*;
+    let mut varies = expr.chooses();
+    expr.walk(&mut |it| varies |= matches!(it.kind, Local(_)));
+    interp.model.walk_deep(expr, &mut |it| {
+        varies |= matches!(it.kind, Var(_) | Signal(_) | InState(_) | Active(_) | Len(_) | Nominal);
+    });
+    let value = match &expr.kind {
+        Literal(value) => value.clone(),
+        _ if varies => return None,
+        _ => interp.evaluate(&interp.blank(), expr).ok()?,
+    };
+    if let Value::Scalar(n) = value { Some(n) } else { None }
+}
+
 /// The least value of each class but the first, from the comparisons in `expr` of `subject` with a constant.
-fn cuts_in(expr: &Expr, subject: &impl Fn(&Expr) -> bool, cuts: &mut BTreeSet<i64>) {
+fn cuts_in(
+    interp: &Interpreter<'_>,
+    expr: &Expr,
+    subject: &impl Fn(&Expr) -> bool,
+    cuts: &mut BTreeSet<i64>,
+) {
     expr.walk(&mut |expr| {
         let ExprKind::Binary(op, a, b) = &expr.kind else { return };
-        let (constant, is_on_left) = match (&a.kind, &b.kind) {
-            (_, ExprKind::Literal(Value::Scalar(n))) if subject(a) => (*n, true),
-            (ExprKind::Literal(Value::Scalar(n)), _) if subject(b) => (*n, false),
+        let against = |own, other| subject(own).then(|| constant(interp, other))?;
+        let (constant, is_on_left) = match (against(a, b), against(b, a)) {
+            (Some(n), _) => (n, true),
+            (_, Some(n)) => (n, false),
             _ => return,
         };
         match (op, is_on_left) {
@@ -39,16 +62,16 @@ fn cuts_in(expr: &Expr, subject: &impl Fn(&Expr) -> bool, cuts: &mut BTreeSet<i6
 }
 
 /// The cuts of one parameter: where it is compared itself, and where a variable or signal that copies it is.
-fn cuts(model: &Model, input: EventId, param: Local) -> BTreeSet<i64> {
-    let (mut cuts, mut copies) = (BTreeSet::new(), Vec::new());
+fn cuts(interp: &Interpreter<'_>, input: EventId, param: Local) -> BTreeSet<i64> {
+    let (model, mut cuts, mut copies) = (interp.model, BTreeSet::new(), Vec::new());
     let is_param = |expr: &Expr| whole(expr).kind == ExprKind::Local(param);
     if let EventKind::Input { possible: Some(possible), .. } = &model.events[input].kind {
-        cuts_in(possible, &is_param, &mut cuts);
+        cuts_in(interp, possible, &is_param, &mut cuts);
     }
     for transition in model.transitions.iter().filter(|t| t.trigger == Trigger::On(Stimulus::Event(input))) {
-        transition.conditions().for_each(|condition| cuts_in(condition, &is_param, &mut cuts));
+        transition.conditions().for_each(|condition| cuts_in(interp, condition, &is_param, &mut cuts));
         Stmt::walk(&transition.body, &mut |stmt| {
-            stmt.operands().into_iter().for_each(|operand| cuts_in(operand, &is_param, &mut cuts));
+            stmt.operands().into_iter().for_each(|operand| cuts_in(interp, operand, &is_param, &mut cuts));
             copies.extend(if let StmtKind::Assign { var, op: None, value, .. } = &stmt.kind {
                 is_param(value).then_some(*var)
             } else {
@@ -61,7 +84,7 @@ fn cuts(model: &Model, input: EventId, param: Local) -> BTreeSet<i64> {
     model.blocks().for_each(|(_, block)| Stmt::walk(block, &mut |stmt| conditions.extend(stmt.operands())));
     conditions
         .into_iter()
-        .for_each(|condition| cuts_in(condition, &|expr| is_copy(model, &copies, expr), &mut cuts));
+        .for_each(|condition| cuts_in(interp, condition, &|expr| is_copy(model, &copies, expr), &mut cuts));
     cuts
 }
 
@@ -122,14 +145,20 @@ fn classify(model: &Model, name: &str, value: Expr, cuts: &BTreeSet<i64>, factor
     factors.push(firsts.iter().zip(lasts).map(class).collect());
 }
 
+/// The classes of each scalar among the arguments of `input`.
+fn factors(interp: &Interpreter<'_>, input: EventId) -> Vec<Vec<Class>> {
+    let mut factors = Vec::new();
+    for (local, Param { name, ty }) in (0..).map(Local::new).zip(&interp.model.events[input].params) {
+        let value = Expr { kind: ExprKind::Local(local), ty: ty.clone(), span: Span::NONE };
+        classify(interp.model, name, value, &cuts(interp, input, local), &mut factors);
+    }
+    factors
+}
+
 pub fn goals(model: &mut Model) -> Vec<Goal> {
-    let mut listing = Listing::default();
-    for input in inputs(model) {
-        let mut factors = Vec::new();
-        for (local, Param { name, ty }) in (0..).map(Local::new).zip(&model.events[input].params) {
-            let value = Expr { kind: ExprKind::Local(local), ty: ty.clone(), span: Span::NONE };
-            classify(model, name, value, &cuts(model, input, local), &mut factors);
-        }
+    let (mut listing, interp) = (Listing::default(), Interpreter::new(model));
+    let classified = Vec::from_iter(inputs(model).into_iter().map(|input| (input, factors(&interp, input))));
+    for (input, factors) in classified {
         let name = model.events[input].name.clone();
         let combinations: Box<dyn Iterator<Item = Vec<&Class>>> =
             match &factors[..] {

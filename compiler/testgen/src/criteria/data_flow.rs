@@ -35,6 +35,8 @@ fn flows(model: &Model) -> IndexVec<VarId, Flow> {
 fn goal(model: &mut Model, id: String, stages: Vec<Vec<Beat>>, breakers: Vec<Site>) -> Goal {
     let excuse = if stages.iter().any(Vec::is_empty) {
         "no guard, `when` or statement reads the variable"
+    } else if breakers.iter().any(|site| matches!(site, Site::Taken(_))) {
+        "no run carries the value along this path from the assignment to the use without replacing it"
     } else {
         "no run carries the value from the assignment to the use without replacing it"
     };

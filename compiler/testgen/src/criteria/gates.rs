@@ -43,10 +43,13 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
                     }
                     _ => Expr::node(model.observe(Gate::And(others))),
                 };
-                let input_has =
-                    if let Gate::Xor(..) = node.gate { has(input, true) } else { has(input, value) };
+                // Either input of an `xor` always decides it, so there the case that tells them apart is asked for.
+                let (input_has, claim) = match node.gate {
+                    Gate::Xor(..) => (has(input, true), "true while the gate is"),
+                    _ => (has(input, value), "what makes it"),
+                };
                 let target = Target::Node(model.watch(decisive.and(input_has).and(has(id, value))));
-                let excuse = format!("`{}` is never what makes it {value} ({place})", names[input]);
+                let excuse = format!("`{}` is never {claim} {value} ({place})", names[input]);
                 goals.push(Goal::unless(
                     format!("gate:{}:{value}:{}", names[id], names[input]),
                     target,

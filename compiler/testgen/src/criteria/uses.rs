@@ -1,9 +1,10 @@
 //! Where the machines read each variable and signal, and what must hold there for evaluation to get that far.
 
 use faultweave_model::ir::*;
+use rustc_hash::FxHashSet;
 
 use super::decisions::{Debounce, decisions, each_statement};
-use crate::fallible::cannot_fail;
+use crate::fallible::{cannot_fail, overrides};
 
 /// Into how many signals one expression is followed with their conditions. Signals can share exponentially many.
 const MAX_FOLLOWED: usize = 64;
@@ -88,10 +89,14 @@ struct Reader<'m> {
 
 impl Reader<'_> {
     fn exactly(&mut self, expr: &Expr, reached: Option<&Expr>) {
-        let also = |condition: Expr| reached.cloned().into_iter().chain([condition]).reduce(Expr::and);
+        let also = |condition| both(reached, condition);
         match &expr.kind {
             // No observer may choose, so none can tell which way such an expression goes.
-            _ if expr.chooses() => self.roughly(expr, reached),
+            ExprKind::Logic(..) | ExprKind::If(..) | ExprKind::Var(_) | ExprKind::Signal(_)
+                if expr.operands().first().is_some_and(|it| it.chooses()) =>
+            {
+                self.roughly(expr, reached)
+            }
             ExprKind::Logic(op, left, right) => {
                 self.exactly(left, reached);
                 let goes_on = if *op == LogicOp::Or { left.clone().negated() } else { (**left).clone() };
@@ -131,16 +136,23 @@ impl Reader<'_> {
         let option = |(at, &id)| {
             let value = Expr { ty: index.ty.clone(), ..Expr::integer(at) };
             let is_it = Expr::binary(BinaryOp::Eq, (**index).clone(), value);
-            (id, reached.cloned().into_iter().chain([is_it]).reduce(Expr::and))
+            (id, both(reached, is_it))
         };
         (*first..).zip(options.iter()).map(option).collect()
     }
 
     fn signal(&mut self, id: SignalId, reached: Option<Expr>) {
-        let value = &self.model.signals[id].value;
+        let (model, value) = (self.model, &self.model.signals[id].value);
+        let (mut is_overridden, mut has_locals) = (false, false);
+        for (fault, instead) in overrides(model, id) {
+            is_overridden = true;
+            self.roughly(instead, both(reached.as_ref(), Expr::active(fault)).as_ref());
+        }
+        value.walk(&mut |it| has_locals |= matches!(it.kind, ExprKind::Quantified(..)));
+        // Under an override the site may never evaluate it, so only what cannot fail is then made a condition.
+        let is_safe = !has_locals && (!is_overridden || cannot_fail(model, value));
         self.followed += 1;
-        // Under an override the site may never evaluate it, so only what cannot fail is made a condition.
-        if self.followed <= MAX_FOLLOWED && cannot_fail(self.model, value) {
+        if is_safe && self.followed <= MAX_FOLLOWED {
             self.exactly(value, reached.as_ref());
         } else {
             self.roughly(value, reached.as_ref());
@@ -150,14 +162,24 @@ impl Reader<'_> {
 
     /// Takes all that `expr` names to be read.
     fn roughly(&mut self, expr: &Expr, reached: Option<&Expr>) {
-        self.model.walk_deep(expr, &mut |expr| match &expr.kind {
-            ExprKind::Var(pick) => {
-                self.found.extend(pick.options().iter().map(|&id| (Read::Var(id), reached.cloned())));
-            }
-            ExprKind::Signal(pick) => {
-                self.found.extend(pick.options().iter().map(|&id| (Read::Signal(id), reached.cloned())));
-            }
-            _ => {}
-        });
+        let (model, mut pending, mut seen) = (self.model, vec![expr], FxHashSet::default());
+        while let Some(expr) = pending.pop() {
+            model.walk_deep(expr, &mut |expr| match &expr.kind {
+                ExprKind::Var(pick) => {
+                    self.found.extend(pick.options().iter().map(|&id| (Read::Var(id), reached.cloned())));
+                }
+                ExprKind::Signal(pick) => {
+                    for &id in pick.options().iter().filter(|&&id| seen.insert(id)) {
+                        self.found.push((Read::Signal(id), reached.cloned()));
+                        pending.extend(overrides(model, id).map(|(_, instead)| instead));
+                    }
+                }
+                _ => {}
+            });
+        }
     }
+}
+
+fn both(reached: Option<&Expr>, condition: Expr) -> Option<Expr> {
+    reached.cloned().into_iter().chain([condition]).reduce(Expr::and)
 }

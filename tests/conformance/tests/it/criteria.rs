@@ -168,16 +168,22 @@ fn the_last_tick_of_a_wait_is_counted_from_the_entry_of_its_own_state() {
 
 #[test]
 fn a_use_counts_only_if_evaluation_gets_to_it() {
+    let signals = "signal both: bool = armed && x == 1  signal set: bool = x > 0  \
+        signal nested: bool = armed && set  signal plain: bool = false";
     for (reader, expected) in [
         ("if armed && x == 1 { }", "!M.x:M@3.1"),
         ("if armed || x == 1 { }", "M.x:M@3.1"),
         ("send out(armed ? x : 0)", "!M.x:M@3.1"),
         ("if both { }", "!M.x:M@3.1"),
+        ("if nested { }", "!M.x:M@3.1"),
+        ("if plain { }", "M.x:M@3.1"),
+        ("send out(armed && x == 1 ? choose(0, 1) : 0)", "!M.x:M@3.1"),
         ("if choose(0..1) == 1 && x == 1 { }", "M.x:M@3.1"),
     ] {
         let text = format!(
             "input go  output out(n: 0..1)  machine M {{ var x: 0..1 = 0  var armed: bool = false
-            signal both: bool = armed && x == 1  initial state S {{ on go {{\nx = 1  {reader} }} }} }}"
+            {signals}  initial state S {{ on go {{\nx = 1  {reader} }} }} }}
+            fault f permanent {{ override M.plain = M.set }}"
         );
         assert_eq!(goals(&text, Criterion::AllDefs), expected, "{reader}");
     }
@@ -188,9 +194,14 @@ fn a_use_counts_only_if_evaluation_gets_to_it() {
 }
 
 #[test]
-fn the_elements_of_an_argument_are_cut_into_classes_too() {
-    let text = "input go(a: [0..9; 1])  machine M { initial state S { on go(a) if a[0] > 4 { } } }";
-    assert_eq!(goals(text, Criterion::Classes), "go(a[0]=0..4) go(a[0]=5..9)");
+fn an_element_of_an_argument_is_cut_at_any_constant_expression() {
+    for constant in ["-5", "-LIMIT", "-2 * 3 + 1", "TABLE[1]", "less(LIMIT - 9)"] {
+        let text = format!(
+            "const LIMIT = 5  const TABLE = [0, -5]  fn less(n: int): int = n - 1  input go(a: [-9..9; 1])
+            machine M {{ initial state S {{ on go(a) if a[0] > {constant} {{ }} }} }}"
+        );
+        assert_eq!(goals(&text, Criterion::Classes), "go(a[0]=-9..-5) go(a[0]=-4..9)", "{constant}");
+    }
 }
 
 #[test]

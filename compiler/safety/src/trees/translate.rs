@@ -148,6 +148,21 @@ fn is_about_faults(condition: &Expr) -> bool {
     is_plain
 }
 
+/// `roots` and the nodes beneath them, but not those beneath a node that `is_end`.
+fn down_to(
+    forest: &Forest,
+    roots: impl Iterator<Item = fta::NodeId>,
+    is_end: impl Fn(&fta::NodeId) -> bool,
+) -> FxHashSet<fta::NodeId> {
+    let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) && !is_end(&id) {
+            pending.extend(forest.nodes[id].inputs());
+        }
+    }
+    seen
+}
+
 impl Translator<'_> {
     /// The basic event of `source`, which is made if it is new.
     fn basic(&mut self, source: Source, name: &str, title: Option<&String>) -> &mut Event {
@@ -211,18 +226,20 @@ impl Translator<'_> {
     /// been true and whether it is false: `and(latched(e), not(e))` could otherwise never be true.
     fn let_pass(&mut self) {
         let forest = &mut self.forest;
-        let (mut memories, mut negations, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        let mut pending = Vec::from_iter(forest.tops.iter().map(|top| top.node));
-        while let Some(id) = pending.pop() {
-            match forest.nodes[id].gate() {
-                Some(fta::Gate::Latched | fta::Gate::Total) => memories.push(id),
-                gate => {
-                    negations.extend(matches!(gate, Some(fta::Gate::Not | fta::Gate::Xor)).then_some(id));
-                    pending.extend(forest.nodes[id].inputs().iter().filter(|&&it| seen.insert(it)));
-                }
-            }
-        }
-        let [remembered, negated] = [memories, negations].map(|it| FxHashSet::from_iter(forest.cone(it)));
+        let gate = |id: fta::NodeId| forest.nodes[id].gate();
+        let is_memory = |id: &fta::NodeId| matches!(gate(*id), Some(fta::Gate::Latched | fta::Gate::Total));
+        let is_negation = |id: &fta::NodeId| matches!(gate(*id), Some(fta::Gate::Not | fta::Gate::Xor));
+        // That one of some events has occurred is true or false whether or not they pass.
+        let asks_if_any_occurred = |id: &fta::NodeId| {
+            gate(*id) == Some(fta::Gate::Latched)
+                && forest
+                    .cone([*id])
+                    .iter()
+                    .all(|it| it == id || gate(*it).is_none_or(|it| it == fta::Gate::Or))
+        };
+        let present = down_to(forest, forest.tops.iter().map(|top| top.node), is_memory);
+        let remembered = FxHashSet::from_iter(forest.cone(present.iter().copied().filter(is_memory)));
+        let negated = down_to(forest, present.iter().copied().filter(is_negation), asks_if_any_occurred);
         for Event { id, is_fleeting, .. } in self.events.values_mut() {
             let can_pass = *is_fleeting || forest.nodes[*id].law().is_some_and(Law::is_mended);
             if can_pass && remembered.contains(id) && negated.contains(id) {

@@ -89,7 +89,8 @@ fn scram_reads_what_is_exported_and_gets_the_same_figures() {
           event `1st` "\"one\"\n" probability 0.1  event `a.b` rate 1e-4/h  event `-x--y` rate 2e-4/h tested 300h
           event `a b` probability 0.2  event a_b probability 1e-3  event house = true
         }
-        tree Other { top = xor(latched(a), not(and(a, `a b`, a)))  event a probability 0.3  event `a b` probability 0.3 }
+        tree Other { top = xor(latched(c), not(and(a, `a b`, a)))
+          event a probability 0.3  event `a b` probability 0.3  event c probability 0.4 }
         tree Plain { top = Other.a }
         common Both beta 0.25 = Other.a, Other.`a b`"#;
     let coherent = "tree T { top = atleast(2, a, or(b, c), and(c, d), d)\n\
@@ -124,6 +125,13 @@ fn scram_reads_what_is_exported_and_gets_the_same_figures() {
             }
         }
     }
+}
+
+#[test]
+fn an_event_that_may_have_passed_is_not_exported_as_one_that_stays() {
+    let spec = b"tree T { top = xor(latched(a), a)  event a probability 0.3 }";
+    let (status, out, errors) = crate::faultweave(&[("a.weave", spec)], "export a.weave --to open-psa");
+    assert!(status == 2 && out.is_empty() && errors.contains("depends on order or time"), "{errors}");
 }
 
 #[test]

@@ -67,6 +67,9 @@ fn an_event_that_can_pass_is_not_taken_to_stay_where_a_tree_asks_if_it_has() {
     }
     let stays = format!("{rest} tree T {{ top = and(latched(e), not(e)) event e = active(crack) }}");
     assert_eq!(tree(&stays, "")["probability"], json!(0.0));
+    assert_near(&over("and(a, not(latched(or(b, c))))", "probability 0.5", "")["probability"], 0.125);
+    let apart = over("and(latched(a), latched(b), not(latched(and(a, b))))", "probability 0.5", "--list");
+    assert_eq!((&apart["cut_sets"], &apart["upper_bound"]), (&json!([["a", "b"]]), &json!(0.25)));
 }
 
 #[test]

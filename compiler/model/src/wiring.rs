@@ -143,6 +143,14 @@ impl<'m> Wiring<'m> {
         }
     }
 
+    /// Each fault that overrides `signal` with an expression, and that expression.
+    pub fn override_values(&self, signal: SignalId) -> impl Iterator<Item = (FaultId, &'m Expr)> {
+        self.overrides[signal].iter().filter_map(|&(fault, change)| match change {
+            Override::Value(value) => Some((fault, value)),
+            Override::Hold(_) => None,
+        })
+    }
+
     /// The clock of a `when .. for` transition, as a position in [`Wiring::debounces`].
     pub fn debounce_slot(&self, transition: TransitionId) -> Option<usize> {
         self.debounces.binary_search(&transition).ok()

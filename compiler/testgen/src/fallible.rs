@@ -3,17 +3,19 @@
 //! An observer that fails ends the step with a run-time error. One that the tool adds would so cut off runs of
 //! the spec, and their goals would seem infeasible.
 
+use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
 
 /// Whether `expr` is sure to have a value in any configuration.
-pub fn cannot_fail(model: &Model, expr: &Expr) -> bool {
+pub fn cannot_fail(interp: &Interpreter<'_>, expr: &Expr) -> bool {
+    let model = interp.model;
     let is_small = |(lo, hi): (i64, i64)| lo > -(1 << 24) && hi < 1 << 24;
     let is_own_part_safe = match &expr.kind {
         ExprKind::Literal(value) => value.cells().into_iter().all(|n| is_small((n, n))),
         ExprKind::Var(Pick::One(var)) => is_small(model.vars[*var].ty.bounds()),
         ExprKind::Signal(Pick::One(id)) => {
             let Signal { ty, value, .. } = &model.signals[*id];
-            let mut values = overrides(model, *id).map(|(_, value)| value).chain([value]);
+            let mut values = interp.wiring.override_values(*id).map(|(_, value)| value).chain([value]);
             is_small(ty.bounds()) && values.all(|value| is_plainly_within(model, value, ty))
         }
         ExprKind::Index(array, index) => match (&array.ty, &index.kind) {
@@ -28,17 +30,7 @@ pub fn cannot_fail(model: &Model, expr: &Expr) -> bool {
         | ExprKind::Unary(..) => true,
         _ => false,
     };
-    is_own_part_safe && expr.operands().into_iter().all(|operand| cannot_fail(model, operand))
-}
-
-/// Each fault that overrides `signal`, with the value that it gives it.
-pub fn overrides(model: &Model, signal: SignalId) -> impl Iterator<Item = (FaultId, &Expr)> {
-    let effects =
-        model.faults.iter_enumerated().flat_map(|(id, it)| it.effects.iter().map(move |it| (id, it)));
-    effects.filter_map(move |(fault, effect)| match &effect.kind {
-        EffectKind::Override(overridden, value) if *overridden == signal => Some((fault, value)),
-        _ => None,
-    })
+    is_own_part_safe && expr.operands().into_iter().all(|operand| cannot_fail(interp, operand))
 }
 
 /// Whether `value`, of a signal of type `ty` or of an override of it, is a constant or a copy that fits that type.

@@ -35,8 +35,6 @@ struct Event {
     stated: Option<Figure>,
     /// `Tree.event`, if it is named after a tree's event.
     full_name: Option<String>,
-    /// Whether it can pass of itself, as a condition or a transient fault can.
-    is_fleeting: bool,
 }
 
 struct Translator<'a> {
@@ -180,8 +178,7 @@ impl Translator<'_> {
                 title: title.or(own_title).cloned(),
                 kind: Kind::event(law),
             };
-            let is_fleeting = !matches!(*source, Source::Fault(it) if !self.model.faults[it].transient);
-            Event { id: self.forest.nodes.push(node), stated: None, full_name: None, is_fleeting }
+            Event { id: self.forest.nodes.push(node), stated: None, full_name: None }
         })
     }
 
@@ -240,8 +237,9 @@ impl Translator<'_> {
         let present = down_to(forest, forest.tops.iter().map(|top| top.node), is_memory);
         let remembered = FxHashSet::from_iter(forest.cone(present.iter().copied().filter(is_memory)));
         let negated = down_to(forest, present.iter().copied().filter(is_negation), asks_if_any_occurred);
-        for Event { id, is_fleeting, .. } in self.events.values_mut() {
-            let can_pass = *is_fleeting || forest.nodes[*id].law().is_some_and(Law::is_mended);
+        for (source, Event { id, .. }) in &mut self.events {
+            let is_permanent = matches!(*source, Source::Fault(it) if !self.model.faults[it].transient);
+            let can_pass = !is_permanent || forest.nodes[*id].law().is_some_and(Law::is_mended);
             if can_pass && remembered.contains(id) && negated.contains(id) {
                 *id = forest.wrap(*id, fta::Gate::Passing, &[]);
             }

@@ -1,10 +1,11 @@
 //! The boundaries of comparisons and of timers.
 
+use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
 use faultweave_search::{Limits, Target};
 
 use super::decisions::{Atom, Case, atoms_of, decisions, held};
-use super::uses::{Use, Uses};
+use super::uses::{Use, Uses, both};
 use crate::fallible::cannot_fail;
 use crate::goal::Goal;
 
@@ -41,7 +42,10 @@ pub fn goals(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             }
         }
     }
-    for (signal, uses) in Uses::of(model).signals.into_iter_enumerated() {
+    let interp = Interpreter::new(model);
+    let is_plain = |value: &Expr| value.ty == Type::Bool && cannot_fail(&interp, value);
+    let signals = Uses::of(&interp).signals.into_iter_enumerated();
+    for (signal, uses) in Vec::from_iter(signals.filter(|&(id, _)| is_plain(&model.signals[id].value))) {
         goals.extend(inside_signal(model, signal, &uses, limits));
     }
     goals.extend(timers(model));
@@ -51,9 +55,6 @@ pub fn goals(model: &mut Model, limits: &Limits) -> Vec<Goal> {
 /// The comparisons in a signal count where a machine reads it. If none does, they count after each step.
 fn inside_signal(model: &mut Model, signal: SignalId, uses: &[Use], limits: &Limits) -> Vec<Goal> {
     let (name, value) = (model.signal_name(signal), &model.signals[signal].value);
-    if value.ty != Type::Bool || !cannot_fail(model, value) {
-        return Vec::new();
-    }
     let cases = (1..).zip(atoms_of(value)).flat_map(|(number, atom)| boundaries(model, &name, number, &atom));
     let debounce = uses.iter().filter_map(|it| it.debounce).max_by_key(|it| it.wait.ticks);
     let cases = Vec::from_iter(cases);
@@ -63,7 +64,7 @@ fn inside_signal(model: &mut Model, signal: SignalId, uses: &[Use], limits: &Lim
         }
         let narrowed = |beat: &Beat| Beat {
             site: beat.site,
-            condition: beat.condition.iter().chain([&case.condition]).cloned().reduce(Expr::and),
+            condition: both(beat.condition.as_ref(), case.condition.clone()),
         };
         let beats = uses.iter().flat_map(|it| &it.beats).map(narrowed).collect();
         case.goal(model, beats, debounce, limits)

@@ -1,13 +1,13 @@
 //! From each assignment to the places that read its value: all-defs, all-uses and du-paths.
 
+use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
-use faultweave_model::suite::Status;
 use faultweave_search::Limits;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::decisions::each_statement;
-use super::listing::{Listing, MAX_GOALS, too_many};
+use super::listing::{Listing, MAX_GOALS, too_many, unlisted};
 use super::structure::{Diagram, chain, stage};
 use super::uses::{Use, Uses};
 use crate::goal::Goal;
@@ -22,7 +22,8 @@ struct Flow {
 
 fn flows(model: &Model) -> IndexVec<VarId, Flow> {
     let flow = |uses| Flow { definitions: Vec::new(), kills: Vec::new(), uses };
-    let mut flows: IndexVec<VarId, Flow> = Uses::of(model).vars.into_iter().map(flow).collect();
+    let mut flows: IndexVec<VarId, Flow> =
+        Uses::of(&Interpreter::new(model)).vars.into_iter().map(flow).collect();
     each_statement(model, |stmt, site, name| {
         if let StmtKind::Assign { var, indices, .. } = &stmt.kind {
             flows[*var].definitions.push((name(), site));
@@ -135,7 +136,7 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
         }
         listing.goals.extend(is_cut.then(|| match limits.check() {
             Ok(()) => too_many(&prefix),
-            Err(doubt) => Goal::settled(format!("{prefix}:?"), Status::Unknown, doubt.to_string()),
+            Err(doubt) => unlisted(&prefix, doubt.to_string()),
         }));
     }
     listing.goals

@@ -14,9 +14,13 @@ pub const MAX_COMBINED: usize = 50_000;
 const MAX_SITES: usize = 4_000_000;
 
 /// The goal that stands for those that are not listed.
+pub fn unlisted(prefix: &str, reason: String) -> Goal {
+    Goal::settled(format!("{prefix}:?"), Status::Unknown, reason)
+}
+
+/// That goal, where there is no room for them.
 pub fn too_many(prefix: &str) -> Goal {
-    let reason = "there are too many of these, or some are too long; the others are not listed";
-    Goal::settled(format!("{prefix}:?"), Status::Unknown, reason.into())
+    unlisted(prefix, "there are too many of these, or some are too long; the others are not listed".into())
 }
 
 /// The combinations of one criterion.

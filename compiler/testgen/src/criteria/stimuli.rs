@@ -1,11 +1,10 @@
 //! Inputs as a tester sees them: in pairs, in each state, and after each canonical sequence.
 
 use faultweave_model::ir::*;
-use faultweave_model::suite::Status;
 use faultweave_search::{Limits, Scope, Searcher, Target};
 use indexmap::IndexSet;
 
-use super::listing::{MAX_COMBINED, MAX_GOALS, too_many};
+use super::listing::{MAX_COMBINED, MAX_GOALS, too_many, unlisted};
 use crate::goal::Goal;
 
 /// How many steps of the graph are explored for the canonical sequences.
@@ -90,11 +89,7 @@ pub fn canonical_sequences(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             .map(|all| model.behaviour().map(|(id, _)| all[id]).collect())
             .collect(),
         Err(unknown) => {
-            return vec![Goal::settled(
-                "sequence:?".into(),
-                Status::Unknown,
-                format!("the classes of histories are not known: {unknown}"),
-            )];
+            return vec![unlisted("sequence", format!("the classes of histories are not known: {unknown}"))];
         }
     };
     drop(searcher);

@@ -1,10 +1,11 @@
 //! Where the machines read each variable and signal, and what must hold there for evaluation to get that far.
 
+use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
 use rustc_hash::FxHashSet;
 
 use super::decisions::{Debounce, decisions, each_statement};
-use crate::fallible::{cannot_fail, overrides};
+use crate::fallible::cannot_fail;
 
 /// Into how many signals one expression is followed with their conditions. Signals can share exponentially many.
 const MAX_FOLLOWED: usize = 64;
@@ -27,14 +28,15 @@ pub struct Uses {
 }
 
 impl Uses {
-    pub fn of(model: &Model) -> Uses {
+    pub fn of(interp: &Interpreter<'_>) -> Uses {
+        let model = interp.model;
         let mut uses = Uses {
             vars: model.vars.iter().map(|_| Vec::new()).collect(),
             signals: model.signals.iter().map(|_| Vec::new()).collect(),
         };
         for decision in decisions(model).into_iter().filter(|it| matches!(it.site, Site::Tried(_))) {
             for atom in &decision.atoms {
-                for (read, reached) in reads(model, &atom.expr, Some(&atom.reached)) {
+                for (read, reached) in reads(interp, &atom.expr, Some(&atom.reached)) {
                     let beats = decision.beats(model, atom, reached.as_ref().unwrap_or(&atom.reached));
                     uses.add(read, Use { name: decision.name.clone(), beats, debounce: atom.debounce });
                 }
@@ -45,7 +47,7 @@ impl Uses {
                 StmtKind::Assign { var, op: Some(_), .. } => Some((Read::Var(var), None)),
                 _ => None,
             };
-            let operands = stmt.operands().into_iter().flat_map(|operand| reads(model, operand, None));
+            let operands = stmt.operands().into_iter().flat_map(|operand| reads(interp, operand, None));
             for (read, condition) in updated.into_iter().chain(operands) {
                 uses.add(read, Use { name: name(), beats: vec![Beat { site, condition }], debounce: None });
             }
@@ -75,14 +77,14 @@ enum Read {
 }
 
 /// What `expr` reads if it is `reached`, each with the condition under which it does.
-fn reads(model: &Model, expr: &Expr, reached: Option<&Expr>) -> Vec<(Read, Option<Expr>)> {
-    let mut reader = Reader { model, found: Vec::new(), followed: 0 };
+fn reads(interp: &Interpreter<'_>, expr: &Expr, reached: Option<&Expr>) -> Vec<(Read, Option<Expr>)> {
+    let mut reader = Reader { interp, found: Vec::new(), followed: 0 };
     reader.exactly(expr, reached);
     reader.found
 }
 
 struct Reader<'m> {
-    model: &'m Model,
+    interp: &'m Interpreter<'m>,
     found: Vec<(Read, Option<Expr>)>,
     followed: usize,
 }
@@ -121,7 +123,7 @@ impl Reader<'_> {
             }
             ExprKind::Call(function, args) => {
                 args.iter().for_each(|arg| self.exactly(arg, reached));
-                self.roughly(&self.model.functions[*function].body, reached);
+                self.roughly(&self.interp.model.functions[*function].body, reached);
             }
             _ => expr.operands().into_iter().for_each(|operand| self.exactly(operand, reached)),
         }
@@ -142,15 +144,14 @@ impl Reader<'_> {
     }
 
     fn signal(&mut self, id: SignalId, reached: Option<Expr>) {
-        let (model, value) = (self.model, &self.model.signals[id].value);
+        let (interp, value) = (self.interp, &self.interp.model.signals[id].value);
         let (mut is_overridden, mut has_locals) = (false, false);
-        for (fault, instead) in overrides(model, id) {
+        for (fault, instead) in interp.wiring.override_values(id) {
             is_overridden = true;
             self.roughly(instead, both(reached.as_ref(), Expr::active(fault)).as_ref());
         }
         value.walk(&mut |it| has_locals |= matches!(it.kind, ExprKind::Quantified(..)));
-        // Under an override the site may never evaluate it, so only what cannot fail is then made a condition.
-        let is_safe = !has_locals && (!is_overridden || cannot_fail(model, value));
+        let is_safe = !has_locals && (!is_overridden || cannot_fail(interp, value));
         self.followed += 1;
         if is_safe && self.followed <= MAX_FOLLOWED {
             self.exactly(value, reached.as_ref());
@@ -162,16 +163,16 @@ impl Reader<'_> {
 
     /// Takes all that `expr` names to be read.
     fn roughly(&mut self, expr: &Expr, reached: Option<&Expr>) {
-        let (model, mut pending, mut seen) = (self.model, vec![expr], FxHashSet::default());
+        let (interp, mut pending, mut seen) = (self.interp, vec![expr], FxHashSet::default());
         while let Some(expr) = pending.pop() {
-            model.walk_deep(expr, &mut |expr| match &expr.kind {
+            interp.model.walk_deep(expr, &mut |expr| match &expr.kind {
                 ExprKind::Var(pick) => {
                     self.found.extend(pick.options().iter().map(|&id| (Read::Var(id), reached.cloned())));
                 }
                 ExprKind::Signal(pick) => {
                     for &id in pick.options().iter().filter(|&&id| seen.insert(id)) {
                         self.found.push((Read::Signal(id), reached.cloned()));
-                        pending.extend(overrides(model, id).map(|(_, instead)| instead));
+                        pending.extend(interp.wiring.override_values(id).map(|(_, instead)| instead));
                     }
                 }
                 _ => {}
@@ -180,6 +181,7 @@ impl Reader<'_> {
     }
 }
 
-fn both(reached: Option<&Expr>, condition: Expr) -> Option<Expr> {
+/// `condition`, tested only where `reached` holds.
+pub fn both(reached: Option<&Expr>, condition: Expr) -> Option<Expr> {
     reached.cloned().into_iter().chain([condition]).reduce(Expr::and)
 }

@@ -118,7 +118,7 @@ impl<'a> Loom<'a> {
                 && group
                     .iter()
                     .flat_map(|&at| self.possible(entries[at]))
-                    .any(|it| !cannot_fail(self.model, it));
+                    .any(|it| !cannot_fail(&self.plain, it));
             let targets = targets.chain(is_fallible.then_some(Target::Error)).collect();
             let mut searcher = Searcher::new(&model, targets, Scope::fault_free(), self.limits);
             let mut found = searcher.reach(&Query::about(0..group.len()));

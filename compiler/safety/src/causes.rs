@@ -2,8 +2,7 @@
 
 use faultweave_model::ir::{Claim, FaultId, Model};
 pub use faultweave_search::{Cause, Causes};
-use faultweave_search::{CausesQuery, Limits, Scope, Searcher, Target};
-use indexmap::IndexMap;
+use faultweave_search::{CausesQuery, Limits, Prover, Scope, Target};
 
 /// Which causes to look for.
 #[derive(Clone, Debug, Default)]
@@ -81,50 +80,29 @@ pub fn causes(
     // Last, because the search for a hazard often rules errors out on its way.
     questions.push((Target::Error, Subject::Errors));
 
-    let mut searches = IndexMap::<_, (Vec<Target>, Vec<Subject>)>::new();
-    for (target, subject) in questions {
-        searches.entry(target.memory(&observed)).or_default().extend([(target, subject)]);
-    }
-    let (mut errors, mut error_free) = (Causes::default(), false);
-    for (targets, subjects) in searches.into_values() {
-        let mut searcher = Searcher::new(&observed, targets, Scope::all(model), limits);
-        for (target, subject) in subjects.into_iter().enumerate() {
-            if subject == Subject::Errors && error_free {
-                continue;
-            }
-            let query = CausesQuery {
-                target,
-                given: options.given.clone(),
-                max_size: options.max_faults,
-                budget: options.budget,
-            };
-            let mut tell = |cause: &Cause| {
-                if let Subject::Hazard(at) = subject {
-                    on_cause(&hazards[at].claim, cause);
-                }
-            };
-            let causes = answer(&mut searcher, &query, &mut tell);
-            error_free |= causes.error_free;
-            match subject {
-                Subject::Hazard(at) => hazards[at].causes = causes,
-                Subject::Missed(at) => hazards[at].missed = Some(causes),
-                Subject::Errors => errors = causes,
-            }
+    let (targets, subjects): (Vec<_>, Vec<_>) = questions.into_iter().unzip();
+    let query = |target| CausesQuery { target, given: options.given.clone(), max_size: options.max_faults };
+    let queries = Vec::from_iter((0..targets.len()).map(query));
+    let (mut prover, mut errors) =
+        (Prover::new(&observed, targets, Scope::all(model), limits), Causes::default());
+    let all = prover.causes(&queries, options.budget, &mut |target, cause| {
+        if let Subject::Hazard(at) = subjects[target] {
+            on_cause(&hazards[at].claim, cause);
+        }
+    });
+    for (target, mut causes) in all.into_iter().enumerate() {
+        causes.sort(model);
+        for cause in &mut causes.found {
+            prover.tighten(target, Some(&[&cause.faults[..], &options.given].concat()), &mut cause.trace);
+        }
+        match subjects[target] {
+            Subject::Hazard(at) => hazards[at].causes = causes,
+            Subject::Missed(at) => hazards[at].missed = Some(causes),
+            Subject::Errors => errors = causes,
         }
     }
     let candidates = model.faults.indices().filter(|fault| !options.given.contains(fault)).count();
     Report { hazards, errors, max_faults: options.max_faults.filter(|&most| (most as usize) < candidates) }
-}
-
-/// The causes, sorted and with their runs as short as can be.
-fn answer(searcher: &mut Searcher<'_>, query: &CausesQuery, on_cause: &mut dyn FnMut(&Cause)) -> Causes {
-    let mut causes = searcher.causes(query, on_cause);
-    causes.sort(searcher.interpreter().model);
-    for cause in &mut causes.found {
-        let allowed = [&cause.faults[..], &query.given].concat();
-        searcher.tighten(query.target, Some(&allowed), &mut cause.trace);
-    }
-    causes
 }
 
 /// What a search for causes is for. A hazard is given by its position in the report.

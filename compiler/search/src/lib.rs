@@ -1,32 +1,38 @@
 //! Finds a run that reaches a target, or proves that none does.
 //!
-//! A [`Searcher`] compiles a model for some [`Target`]s and then answers questions about them. Two engines
-//! take turns at each question: explicit breadth-first search, which is best where data is narrow, and a
-//! symbolic one, for wide data, long timers and many faults. Their turns are measured in work, not time,
-//! so the answers are the same on any machine and any number of threads. Where neither gets far, random runs
-//! with long waits get a share too. Threads are those of the
-//! current rayon pool.
+//! There are three kinds of question. A [`Prover`] is asked whether runs of a model reach some [`Target`]s, and with
+//! which faults. A [`Leader`] is asked whether a second model does otherwise in one of its runs. And a [`Route`] is
+//! a run that only the interpreter gives a meaning.
 //!
-//! [`Answer::Unreachable`] is always a proof, and every run is replayed on the interpreter before it is returned.
+//! All go to the same `engines`, which take turns by one `schedule`. Turns are measured in work, not time, so the
+//! answers are the same on any machine and any number of threads. Threads are those of the current rayon pool.
+//!
+//! Every answer starts as unknown. Only an engine can make a [`Proof`], and every run is replayed on the interpreter
+//! before it is returned.
 
-mod aut;
-mod causes;
+mod bits;
+mod circuit;
 mod code;
-mod explicit;
-mod graph;
+mod compare;
+mod engines;
 mod limits;
-mod probe;
+mod moves;
 mod promela;
+mod prover;
 mod question;
-mod race;
-mod searcher;
+mod route;
+mod schedule;
+mod slice;
 mod space;
-mod symbolic;
 mod witness;
 
-pub use causes::{Cause, Causes, CausesQuery};
-pub use graph::{Edge, Graph};
+pub use compare::{Comparison, Ending, Follower, Leader, Likeness, Script};
+pub use engines::explicit::{Edge, Graph};
+pub use engines::{Method, Proof};
 pub use limits::{Limits, Progress};
+pub use moves::{Sample, Sampler};
 pub use promela::{Assertion, promela};
-pub use question::{Answer, Backend, Doubt, Engines, Query, Scope, Target, Unknown};
-pub use searcher::Searcher;
+pub use prover::{Cause, Causes, CausesQuery, Prover};
+pub use question::{Answer, Backend, Doubt, Query, Scope, Slicing, Target, Unknown};
+pub use route::Route;
+pub use schedule::in_rounds;

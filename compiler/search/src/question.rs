@@ -5,6 +5,8 @@ use std::fmt;
 use faultweave_model::interp::{Config, Outcome, Stop, Trace};
 use faultweave_model::ir::{EventId, FaultId, Model, NodeId, TransitionId};
 
+use crate::{Method, Proof};
+
 /// A condition on a step. The start counts as a step.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -22,8 +24,8 @@ pub enum Target {
 }
 
 impl Target {
-    /// The observers whose past it depends on. They multiply the states, so targets should share a
-    /// searcher only if they have the same.
+    /// The observers whose past it depends on. They multiply the states, so targets share a
+    /// search only if they have the same.
     pub fn memory(&self, model: &Model) -> Vec<NodeId> {
         if let Target::Node(node) = self { model.memory_of(*node) } else { Vec::new() }
     }
@@ -49,8 +51,8 @@ impl Target {
     }
 }
 
-/// The runs that a [`Searcher`](crate::Searcher) is compiled for.
-#[derive(Clone, Debug)]
+/// The runs that a question is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scope {
     /// The faults that may be injected, in declaration order.
     pub faults: Vec<FaultId>,
@@ -59,8 +61,10 @@ pub struct Scope {
     /// Whether to keep transient faults out of the stored state where that is sound. Searching is then
     /// much cheaper, but a shortest run is one with the fewest steps besides injecting and clearing those.
     pub free_faults: bool,
-    /// The engines to use; only tests and benchmarks change this.
-    pub engines: Engines,
+    /// The one engine to use, if not all.
+    pub engine: Option<Method>,
+    /// Whether to search slices; only tests change this.
+    pub slicing: Slicing,
     /// How the explicit engine runs a step; only tests and benchmarks change this.
     pub backend: Backend,
 }
@@ -69,7 +73,14 @@ impl Scope {
     /// Runs that inject only these faults.
     pub fn with_faults(faults: impl IntoIterator<Item = FaultId>) -> Scope {
         let faults = faults.into_iter().collect();
-        Scope { faults, max_faults: None, free_faults: true, engines: Engines::Both, backend: Backend::Auto }
+        Scope {
+            faults,
+            max_faults: None,
+            free_faults: true,
+            engine: None,
+            slicing: Slicing::Auto,
+            backend: Backend::Auto,
+        }
     }
 
     /// Runs without faults.
@@ -83,17 +94,19 @@ impl Scope {
     }
 }
 
-/// Which engines search.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Engines {
-    Both,
-    Explicit,
-    Symbolic,
+/// Whether a target is searched for in a copy of the model that has only what it depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slicing {
+    /// Where that leaves out enough to pay.
+    Auto,
+    /// Wherever that can be done.
+    Always,
+    /// Nowhere.
+    Never,
 }
 
 /// How the explicit engine runs a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
     /// As bytecode at first, and as machine code once that pays.
     Auto,
@@ -105,10 +118,10 @@ pub enum Backend {
     Native,
 }
 
-/// A question about some of a searcher's targets.
+/// A question about some of a prover's targets.
 #[derive(Clone, Debug, Default)]
 pub struct Query<'a> {
-    /// The targets, as positions among the searcher's.
+    /// The targets, as positions among the prover's.
     pub targets: Vec<usize>,
     /// Further targets, which get only a bounded amount of work once the others are settled.
     pub optional: Vec<usize>,
@@ -119,6 +132,8 @@ pub struct Query<'a> {
     pub faults: Option<&'a [FaultId]>,
     /// Whether to stop at the first of `targets` that is reached.
     pub first: bool,
+    /// Whether any short run will do, so that no work goes into showing that none is shorter.
+    pub any_run: bool,
     /// How much work to spend at most. A unit is about one step of the model.
     pub budget: Option<u64>,
 }
@@ -136,12 +151,22 @@ pub enum Answer {
     /// This run reaches it, in its last step. From [`Query::from`], the run has no start.
     Reached(Trace),
     /// It is proved that no run does.
-    Unreachable,
+    Unreachable(Proof),
     /// Neither is known.
     Unknown(Unknown),
 }
 
 impl Answer {
+    /// Whether it is proved that no run reaches the target.
+    pub fn is_unreachable(&self) -> bool {
+        matches!(self, Answer::Unreachable(_))
+    }
+
+    /// Whether a larger budget might give an answer.
+    pub fn needs_work(&self) -> bool {
+        matches!(self, Answer::Unknown(unknown) if unknown.doubt == Doubt::Budget)
+    }
+
     /// The run, if the target was reached.
     pub fn into_trace(self) -> Option<Trace> {
         if let Answer::Reached(trace) = self { Some(trace) } else { None }
@@ -159,6 +184,8 @@ pub enum Doubt {
     Interrupted,
     /// The query's budget.
     Budget,
+    /// Every engine has done what it can.
+    GaveUp,
     /// Another target was reached first.
     Preempted,
     /// A state has too many steps out of it to try them all.
@@ -182,6 +209,7 @@ impl fmt::Display for Doubt {
             Doubt::Memory => write!(f, "the memory limit was reached"),
             Doubt::Interrupted => write!(f, "the search was interrupted"),
             Doubt::Budget => write!(f, "the work set aside for it was used up"),
+            Doubt::GaveUp => write!(f, "no engine could settle it"),
             Doubt::Preempted => write!(f, "the search stopped at the first finding"),
             Doubt::TooWide => write!(f, "a step has too many arguments or choices to try them all"),
             Doubt::TooMuchWork => Stop::TooMuchWork.fmt(f),
@@ -218,7 +246,10 @@ impl From<Doubt> for Unknown {
 
 impl fmt::Display for Unknown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let size_matters = matches!(self.doubt, Doubt::Time | Doubt::Memory | Doubt::Budget | Doubt::TooWide);
+        let size_matters = matches!(
+            self.doubt,
+            Doubt::Time | Doubt::Memory | Doubt::Budget | Doubt::GaveUp | Doubt::TooWide
+        );
         write!(f, "{}", self.doubt)?;
         if size_matters && !self.widest.is_empty() {
             write!(f, "; most of the search is due to {}", self.widest.join(", "))?;

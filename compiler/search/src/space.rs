@@ -1,14 +1,16 @@
 //! A model compiled for searching, and the states that a search sets out from.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use faultweave_model::interp::{Config, Interpreter, Move};
 use faultweave_model::ir::Model;
 
+use crate::circuit::Circuit;
 use crate::code::{self, Layout, Op, Program, Purpose};
-use crate::explicit::{Executable, Fan, Stepper};
+use crate::engines::bdd::Symbolic;
+use crate::engines::explicit::{Executable, Fan, Stepper};
 use crate::witness::Leg;
-use crate::{Doubt, Limits, Scope, Target, Unknown};
+use crate::{Doubt, Limits, Sampler, Scope, Target, Unknown};
 
 /// How many scalars the variables, channels and inputs of a model may have for it to be searched.
 const MAX_VALUES: usize = 1 << 20;
@@ -34,6 +36,11 @@ pub struct Space<'m> {
     refusal: Option<Doubt>,
     /// What an unknown answer blames. There may be such an answer for each of very many targets.
     widest: OnceLock<Vec<String>>,
+    conceivable: OnceLock<Vec<bool>>,
+    sampler: OnceLock<Sampler>,
+    circuit: OnceLock<Option<Circuit>>,
+    /// The decision diagrams that the last search has left for the next.
+    symbolic: Mutex<Option<Symbolic>>,
 }
 
 /// Where a search sets out from.
@@ -44,6 +51,8 @@ pub struct Origin {
     pub hits: Vec<(usize, Leg)>,
     /// Whether some start ends in a run-time error.
     pub start_fails: bool,
+    /// The configuration of its one root, if it has no start.
+    pub from: Option<Config>,
     /// Why some roots are missing, if they are.
     pub doubt: Option<Doubt>,
 }
@@ -71,7 +80,27 @@ impl<'m> Space<'m> {
             weight,
             refusal,
             widest: OnceLock::new(),
+            conceivable: OnceLock::new(),
+            sampler: OnceLock::new(),
+            circuit: OnceLock::new(),
+            symbolic: Mutex::default(),
         }
+    }
+
+    pub fn sampler(&self) -> &Sampler {
+        self.sampler.get_or_init(|| Sampler::new(self.interp.model))
+    }
+
+    /// Its step as a circuit, unless that is too large.
+    pub fn circuit(&self, limits: &Limits) -> Option<&Circuit> {
+        self.program.as_ref()?;
+        self.circuit
+            .get_or_init(|| Circuit::new(&self.interp, &self.targets, &self.scope, false, limits).0)
+            .as_ref()
+    }
+
+    pub fn symbolic(&self) -> std::sync::MutexGuard<'_, Option<Symbolic>> {
+        self.symbolic.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The set of marks that stands for `targets`.
@@ -110,6 +139,7 @@ impl<'m> Space<'m> {
                 roots: vec![(self.key(config), None)],
                 hits: Vec::new(),
                 start_fails: false,
+                from: Some(config.clone()),
                 doubt: None,
             };
         }
@@ -119,12 +149,17 @@ impl<'m> Space<'m> {
             roots: roots.map(|(key, (leg, _))| (key.to_vec(), Some(leg))).collect(),
             hits,
             start_fails: erred,
+            from: None,
             doubt,
         }
     }
 
-    /// For each target, whether the code has any way to reach it after the start.
-    pub fn conceivable(&self) -> Vec<bool> {
+    /// Whether the code has any way to reach a target after the start.
+    pub fn is_conceivable(&self, target: usize) -> bool {
+        self.conceivable.get_or_init(|| self.find_conceivable())[target]
+    }
+
+    fn find_conceivable(&self) -> Vec<bool> {
         let Some(program) = &self.program else { return vec![true; self.targets.len()] };
         let (may_fail, mut marked) = (program.may_fail(), vec![false; self.targets.len() + 1]);
         let mut bails = false;

@@ -1,12 +1,18 @@
 //! From an engine's way through its states to a run that the interpreter has confirmed.
 
-use faultweave_model::interp::{Config, Interpreter, MAX_MADE, MAX_TICKS, Menu, Move, Outcome, Stop, Trace};
-use faultweave_model::ir::{FaultId, Type, Value};
+use faultweave_model::interp::{
+    Chooser, Config, Interpreter, MAX_MADE, MAX_TICKS, Menu, Move, Occasion, Outcome, Stop, Trace,
+};
+use faultweave_model::ir::{ChannelId, FaultId, MachineId, Span, Type, Value};
 
+use crate::slice::Slice;
 use crate::{Doubt, Limits, Target};
 
 /// How many steps are replayed in search of detours.
 const MAX_REPLAYED: u64 = 30_000;
+
+/// How many deliveries are added to make one move of a slice possible.
+const MAX_DELIVERIES: usize = 256;
 
 /// A step as an engine knows it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,22 +37,48 @@ impl Leg {
 /// A run that is being made on the interpreter.
 pub struct Walk<'a, 'm> {
     interp: &'a Interpreter<'m>,
+    /// The slice that the legs are of, unless they are of the whole.
+    slice: Option<&'a Slice>,
     config: Config,
     pub trace: Trace,
     /// How many steps the interpreter has made, and may make.
     made: u64,
     most: u64,
+    /// How many of its steps have not settled.
+    stops: usize,
+}
+
+/// Picks the options at a leg's positions, and the first of each `choose` that its slice lacks.
+struct Picker<'a> {
+    positions: &'a [u64],
+    slice: Option<&'a Slice>,
+    machine: MachineId,
+    is_cut: bool,
+}
+
+impl Chooser for Picker<'_> {
+    fn turn(&mut self, machine: MachineId, _: Occasion<'_>, _: &Config) {
+        self.machine = machine;
+    }
+
+    fn ask(&mut self, place: Span) {
+        self.is_cut = self.slice.is_some_and(|slice| !slice.has_choice(self.machine, place));
+    }
+
+    fn pick(&mut self, _: &Type, menu: Menu<'_>) -> Option<Value> {
+        menu.get(if self.is_cut { 0 } else { *self.positions.split_off_first()? })
+    }
 }
 
 impl<'a, 'm> Walk<'a, 'm> {
     pub fn new(interp: &'a Interpreter<'m>, from: Option<&Config>) -> Self {
-        Walk {
-            interp,
-            config: from.cloned().unwrap_or_else(|| interp.blank()),
-            trace: Trace::default(),
-            made: 0,
-            most: MAX_MADE,
-        }
+        let config = from.cloned().unwrap_or_else(|| interp.blank());
+        Walk { interp, slice: None, config, trace: Trace::default(), made: 0, most: MAX_MADE, stops: 0 }
+    }
+
+    /// The same for legs of `slice`, to which it adds what the whole needs.
+    pub fn completing(self, slice: Option<&'a Slice>) -> Self {
+        Walk { slice, ..self }
     }
 
     /// Injects and clears what `leg` needs, then makes its move once.
@@ -56,28 +88,68 @@ impl<'a, 'm> Walk<'a, 'm> {
                 self.step(&if active { Move::Inject(fault) } else { Move::Clear(fault) }, &[]);
             }
         }
+        // A channel that the slice lacks may be full, or keep time from passing.
+        for _ in 0..MAX_DELIVERIES {
+            let is_cut = |&channel: &ChannelId| self.slice.is_some_and(|slice| !slice.has_channel(channel));
+            let mut waiting = self
+                .config
+                .channels
+                .indices()
+                .filter(is_cut)
+                .filter(|&it| !self.config.channels[it].is_empty());
+            let Some(channel) =
+                waiting.next().filter(|_| self.attempt(&leg.action, &leg.positions).end.is_err())
+            else {
+                break;
+            };
+            self.step(&Move::Deliver(channel), &[]);
+        }
         self.step(&leg.action, &leg.positions)
     }
 
+    fn attempt(&self, action: &Move, positions: &[u64]) -> Outcome {
+        let mut picker = Picker { positions, slice: self.slice, machine: MachineId::new(0), is_cut: false };
+        self.interp.step(&self.config, action, &mut picker)
+    }
+
     fn step(&mut self, action: &Move, positions: &[u64]) -> Outcome {
-        let mut positions = positions.iter();
-        let outcome = self
-            .interp
-            .step(&self.config, action, &mut |_: &Type, menu: Menu<'_>| menu.get(*positions.next()?));
+        let outcome = self.attempt(action, positions);
         self.trace.steps.push((action.clone(), outcome.choices()));
-        if let Ok(config) = &outcome.end {
-            self.config.clone_from(config);
+        match &outcome.end {
+            Ok(config) => self.config.clone_from(config),
+            Err(_) => self.stops += 1,
         }
         outcome
     }
 
     /// Follows `legs` up to the first step that meets `target`.
     pub fn confirm(&mut self, legs: &[Leg], target: &Target, limits: &Limits) -> Result<Trace, Doubt> {
-        let length = legs.iter().map(|leg| leg.times).fold(0, u64::saturating_add);
-        if length > MAX_TICKS {
+        let is_met = self.follow(legs, |outcome| target.is_met(outcome), limits)?;
+        (is_met || *target == Target::Deadlock)
+            .then(|| std::mem::take(&mut self.trace))
+            .ok_or(Doubt::Disagreement)
+    }
+
+    /// Follows `legs` to their end.
+    pub fn make(mut self, legs: &[Leg], limits: &Limits) -> Result<Trace, Doubt> {
+        self.follow(legs, |_| false, limits).map(|_| self.trace)
+    }
+
+    /// Follows `legs` until a step `is_end`, and says whether one was.
+    fn follow(
+        &mut self,
+        legs: &[Leg],
+        is_end: impl Fn(&Outcome) -> bool,
+        limits: &Limits,
+    ) -> Result<bool, Doubt> {
+        if length(legs) > MAX_TICKS {
             return Err(Doubt::TooLong);
         }
         for (leg, mut left) in legs.iter().map(|leg| (leg, leg.times)) {
+            if matches!(leg.action, Move::Input(event, _) if event >= self.interp.model.events.next_idx()) {
+                // It is the input by which a slice stands for the moves that it lacks.
+                return Err(Doubt::Disagreement);
+            }
             while left > 0 {
                 // A run that was found in time is still given, unless it is so long that this takes a while.
                 self.made += 1;
@@ -86,14 +158,17 @@ impl<'a, 'm> Walk<'a, 'm> {
                 } else if self.made.is_multiple_of(1 << 18) {
                     limits.check()?;
                 }
-                let before = (left > 2).then(|| self.config.clone());
+                let (before, steps) = ((left > 2).then(|| self.config.clone()), self.trace.steps.len());
                 let mut outcome = self.take(leg);
                 match outcome.end {
-                    _ if target.is_met(&outcome) => return Ok(std::mem::take(&mut self.trace)),
+                    _ if self.stops > usize::from(outcome.end.is_err()) => return Err(Doubt::Disagreement),
+                    _ if is_end(&outcome) => return Ok(true),
                     Ok(_) => left -= 1,
                     Err(Stop::TooMuchWork) => return Err(Doubt::TooMuchWork),
                     Err(_) => return Err(Doubt::Disagreement),
                 }
+                let before =
+                    before.filter(|_| leg.action == Move::Tick && self.trace.steps.len() == steps + 1);
                 let skipped = before.map_or(0, |before| self.interp.idle(&before, &mut outcome, left));
                 if let (1.., Ok(config)) = (skipped, outcome.end) {
                     self.trace.steps.repeat((Move::Tick, Vec::new()), skipped as usize);
@@ -101,12 +176,13 @@ impl<'a, 'm> Walk<'a, 'm> {
                 }
             }
         }
-        if *target == Target::Deadlock {
-            Ok(std::mem::take(&mut self.trace))
-        } else {
-            Err(Doubt::Disagreement)
-        }
+        Ok(false)
     }
+}
+
+/// How many steps `legs` have.
+pub fn length(legs: &[Leg]) -> u64 {
+    legs.iter().map(|leg| leg.times).fold(0, u64::saturating_add)
 }
 
 /// Leaves out each move of `legs`, but for waits, without which the run still reaches `target`.

@@ -3,7 +3,7 @@
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::suite::{self, Run, Status, Suite, Test};
-use faultweave_search::{Answer, Limits, Query, Scope, Searcher};
+use faultweave_search::{Answer, Limits, Prover, Query, Scope};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::Options;
@@ -11,6 +11,9 @@ use crate::goal::{Excuse, Goal};
 use crate::reasons::Inquiry;
 use crate::rig::Withheld;
 use crate::tour::Tour;
+
+/// The work after which a search makes way for the other goals, the mutants and the failures.
+const FIRST_PASS: u64 = 48_000_000;
 
 pub struct Cover<'a> {
     model: &'a Model,
@@ -20,6 +23,9 @@ pub struct Cover<'a> {
     max_faults: Option<u32>,
     max_length: Option<usize>,
     limits: &'a Limits,
+    /// The work for each search, beyond which its goals are put off.
+    budget: Option<u64>,
+    put_off: Vec<usize>,
     /// What became of each goal, once that is known.
     fates: Vec<Option<(Status, Option<String>)>>,
     /// The tests, each with the goals that it is there for.
@@ -37,7 +43,18 @@ impl<'a> Cover<'a> {
         let fate = |(status, why)| (status, (status != Status::Covered).then_some(why));
         let fates = goals.iter().map(|goal| goal.settled.clone().map(fate)).collect();
         let Options { max_faults, max_length, .. } = *options;
-        Cover { model, goals, withheld, max_faults, max_length, limits, fates, tests: Vec::new() }
+        Cover {
+            model,
+            goals,
+            withheld,
+            max_faults,
+            max_length,
+            limits,
+            budget: None,
+            put_off: Vec::new(),
+            fates,
+            tests: Vec::new(),
+        }
     }
 
     /// Gives each goal the shortest run that it can have, and joins none.
@@ -45,7 +62,20 @@ impl<'a> Cover<'a> {
         Cover { max_length: Some(1), ..self }
     }
 
+    /// The suite, however long its goals take.
     pub fn suite(mut self) -> Suite {
+        self.work()
+    }
+
+    /// The suite of the goals that are soon settled, in which the others are unknown; and those others.
+    pub fn first_suite(mut self) -> (Suite, Vec<Goal>) {
+        self.budget = Some(FIRST_PASS);
+        let suite = self.work();
+        self.put_off.sort_unstable();
+        (suite, self.put_off.iter().map(|&goal| self.goals[goal].clone()).collect())
+    }
+
+    fn work(&mut self) -> Suite {
         let mut by_faults = IndexMap::<Option<Vec<FaultId>>, Vec<usize>>::new();
         for (at, goal) in self.goals.iter().enumerate().filter(|(_, goal)| goal.settled.is_none()) {
             by_faults.entry(goal.faults.clone()).or_default().push(at);
@@ -93,7 +123,7 @@ impl<'a> Cover<'a> {
                 Scope { max_faults: Some(bound as u32), ..Scope::with_faults(faults.iter().copied()) };
             let mut tour =
                 Tour::new(self.model, &self.goals, &goals, &scope, self.limits).within(self.max_length);
-            let missed = tour.plan();
+            let missed = tour.plan(self.budget);
             self.tests.extend(tour.tests());
             // A goal that may be possible without a fault is not covered with one.
             goals = self.settle_unknown(missed);
@@ -116,6 +146,7 @@ impl<'a> Cover<'a> {
     /// Records the goals whose answer is unknown, and gives the others.
     fn settle_unknown(&mut self, answers: Vec<(usize, Answer)>) -> Vec<usize> {
         let open = answers.into_iter().filter_map(|(goal, answer)| {
+            self.put_off.extend(answer.needs_work().then_some(goal));
             let Answer::Unknown(unknown) = answer else { return Some(goal) };
             self.fates[goal] = Some((Status::Unknown, Some(unknown.to_string())));
             None
@@ -132,9 +163,13 @@ impl<'a> Cover<'a> {
                 continue;
             }
             let targets = group.iter().map(|&goal| self.goals[goal].target.clone()).collect();
-            let mut searcher =
-                Searcher::new(self.model, targets, Scope::with_faults(faults.iter().copied()), self.limits);
-            for (&goal, answer) in group.iter().zip(searcher.reach(&Query::about(0..group.len()))) {
+            let prover =
+                Prover::new(self.model, targets, Scope::with_faults(faults.iter().copied()), self.limits);
+            for (&goal, answer) in group.iter().zip(prover.reach(&Query {
+                budget: self.budget,
+                any_run: true,
+                ..Query::about(0..group.len())
+            })) {
                 let Answer::Reached(trace) = answer else {
                     missed.push((goal, answer));
                     continue;

@@ -51,7 +51,7 @@ pub struct Options {
     pub max_steps: Option<usize>,
     /// Which uses [`Criterion::Usage`] draws.
     pub usage: usage::Usage,
-    /// How much work to spend on mutants, in millions of steps, if not the usual amount.
+    /// How much work to spend on mutants, if not the usual amount.
     pub mutant_work: Option<u64>,
     /// The machines under test, unless all are.
     pub part: Option<Part>,
@@ -83,7 +83,7 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
 
     let kept = Kept::new(model, options, &withheld);
     let (earlier, open) = kept.credit(&observed, &goals);
-    let mut suite = Cover::new(&observed, open, &withheld, options, limits).suite();
+    let (mut suite, hard) = Cover::new(&observed, open, &withheld, options, limits).first_suite();
     suite.tests.splice(0..0, earlier);
     if is_default || asks_for(Criterion::Mutants) {
         mutants::extend(&mut suite, model, options, limits);
@@ -94,6 +94,15 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     }
     if asks_for(Criterion::Usage) {
         usage::extend(&mut suite, model, options, limits);
+    }
+    if !hard.is_empty() {
+        let Suite { tests, goals, .. } = Cover::new(&observed, hard, &withheld, options, limits).suite();
+        let mut settled = FxHashMap::from_iter(goals.into_iter().map(|goal| (goal.id.clone(), goal)));
+        suite
+            .goals
+            .iter_mut()
+            .for_each(|goal| settled.remove(&goal.id).into_iter().for_each(|now| *goal = now));
+        suite.tests.extend(tests);
     }
     if let Some(part) = &options.part {
         let again =

@@ -5,7 +5,7 @@
 
 use faultweave_model::interp::Stop;
 use faultweave_model::ir::*;
-use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
+use faultweave_search::{Answer, Limits, Prover, Query, Scope, Target};
 
 /// How many searches are spent on the reasons of one suite, and how much work on each.
 const MAX_SEARCHES: usize = 120;
@@ -129,10 +129,10 @@ impl<'a> Inquiry<'a> {
         if self.searches > MAX_SEARCHES {
             return None;
         }
-        let mut searcher = Searcher::new(model, vec![target], Scope::all(model), self.limits);
-        match searcher.reach(&Query { budget: Some(BUDGET), ..Query::about([0]) }).remove(0) {
+        let prover = Prover::new(model, vec![target], Scope::all(model), self.limits);
+        match prover.reach(&Query { budget: Some(BUDGET), any_run: true, ..Query::about([0]) }).remove(0) {
             Answer::Reached(_) => Some(true),
-            Answer::Unreachable => Some(false),
+            Answer::Unreachable(_) => Some(false),
             Answer::Unknown(_) => None,
         }
     }
@@ -141,13 +141,12 @@ impl<'a> Inquiry<'a> {
 /// A warning, if a short search finds a run-time error. A goal that lies behind one is infeasible only until it is mended.
 pub fn run_time_error(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Option<String> {
     const WORK: u64 = 100_000;
-    let mut searcher =
-        Searcher::new(model, vec![Target::Error], Scope { max_faults, ..Scope::all(model) }, limits);
-    let Answer::Reached(trace) = searcher.reach(&Query { budget: Some(WORK), ..Query::about([0]) }).pop()?
+    let prover = Prover::new(model, vec![Target::Error], Scope { max_faults, ..Scope::all(model) }, limits);
+    let Answer::Reached(trace) = prover.reach(&Query { budget: Some(WORK), ..Query::about([0]) }).pop()?
     else {
         return None;
     };
-    let Err(Stop::Error(error)) = searcher.interpreter().last_outcome(&trace)?.end else { return None };
+    let Err(Stop::Error(error)) = prover.interpreter().last_outcome(&trace)?.end else { return None };
     Some(format!(
         "a goal may be infeasible only because some runs end in an error: {error} ({}); `faultweave verify` shows one",
         model.place(error.span)

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use faultweave_model::interp::{Config, Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model, StateId, TransitionId};
 use faultweave_model::suite::Run;
-use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
+use faultweave_search::{Answer, Graph, Limits, Prover, Query, Scope, Target, in_rounds};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,6 +19,9 @@ use crate::postman::Postman;
 
 /// The work spent on looking for a test's next goal.
 const EXTENSION_BUDGET: u64 = 400_000;
+
+/// What each goal adds to the budget of a search from the start.
+const WORK_PER_GOAL: u64 = 500_000;
 
 /// The most edges of a graph that is toured as a whole, besides so many for each goal.
 const SMALL_GRAPH: usize = 50_000;
@@ -90,58 +93,76 @@ impl<'a> Tour<'a> {
         Tour { max_length, ..self }
     }
 
-    /// Makes the tests, and gives the goals that they miss, each with the search's answer.
-    pub fn plan(&mut self) -> Vec<(usize, Answer)> {
-        let mut missed = Vec::new();
-        for mut group in groups(self.interp.model, self.goals, self.which) {
-            if let Err(doubt) = self.limits.check() {
-                missed.extend(group.into_iter().map(|goal| (goal, Answer::Unknown(doubt.clone().into()))));
-                continue;
-            }
-            group.retain(|goal| self.drafts.iter().all(|draft| !draft.reached.contains_key(goal)));
-            if group.is_empty() {
-                continue;
-            }
-            let targets = group.iter().map(|&goal| self.goals[goal].target.clone()).collect();
-            let mut searcher = Searcher::new(self.interp.model, targets, self.scope.clone(), self.limits);
-            if let Some(unreachable) = self.tour_graph(&searcher, &group) {
-                missed.extend(unreachable.into_iter().map(|goal| (goal, Answer::Unreachable)));
-                continue;
-            }
-            for (&goal, answer) in group.iter().zip(searcher.reach(&Query::about(0..group.len()))) {
-                match answer {
-                    Answer::Reached(trace) => drop(self.open.insert(goal, trace)),
-                    _ => missed.push((goal, answer)),
-                }
-            }
-            if let Some(mut last) = self.drafts.pop() {
-                self.extend(&mut last, &mut searcher, &group);
-                self.drafts.push(last);
-            }
-            while let Some(way) = self.open.values().min_by_key(|way| way.steps.len()).cloned() {
-                let mut draft = self.blank();
-                let open = self.open.len();
-                // Beginning with the bare start lets the first goal be chosen like any other.
-                self.follow(&mut draft, &Trace { steps: way.steps.slice(..1) });
-                self.extend(&mut draft, &mut searcher, &group);
-                if self.open.len() == open {
-                    self.follow(&mut draft, &Trace { steps: way.steps.slice(1..) });
-                    assert!(self.open.len() < open, "a run that the interpreter confirmed covers its goal");
-                    self.extend(&mut draft, &mut searcher, &group);
-                }
-                self.drafts.push(draft);
+    /// Makes the tests, and gives the goals that they miss, each with the search's answer. The groups of goals take
+    /// turns, and each gets at most `budget` of work for a search from the start.
+    pub fn plan(&mut self, budget: Option<u64>) -> Vec<(usize, Answer)> {
+        let (groups, mut missed) = (groups(self.interp.model, self.goals, self.which), BTreeMap::new());
+        in_rounds(groups.len(), budget, |at, budget| {
+            let is_open =
+                |goal: &usize| missed.get(goal).is_none_or(Answer::needs_work) && !self.has_reached(*goal);
+            let group = Vec::from_iter(groups[at].iter().copied().filter(is_open));
+            let answers = self.cover(&group, budget);
+            let needs_work = answers.iter().any(|(_, answer)| answer.needs_work());
+            missed.extend(answers);
+            needs_work
+        });
+        missed.into_iter().filter(|(goal, _)| !self.has_reached(*goal)).collect()
+    }
+
+    fn has_reached(&self, goal: usize) -> bool {
+        self.drafts.iter().any(|draft| draft.reached.contains_key(&goal))
+    }
+
+    /// Adds tests for the goals of `group`, and gives those that they miss.
+    fn cover(&mut self, group: &[usize], budget: Option<u64>) -> Vec<(usize, Answer)> {
+        if let Err(doubt) = self.limits.check() {
+            return group.iter().map(|&goal| (goal, Answer::Unknown(doubt.clone().into()))).collect();
+        }
+        let targets = Vec::from_iter(group.iter().map(|&goal| self.goals[goal].target.clone()));
+        if let Some(unreachable) =
+            if group.is_empty() { Some(Vec::new()) } else { self.tour_graph(&targets, group) }
+        {
+            return unreachable;
+        }
+        let (prover, mut missed) =
+            (Prover::new(self.interp.model, targets, self.scope.clone(), self.limits), Vec::new());
+        let budget = budget.map(|budget| budget.saturating_add(WORK_PER_GOAL * group.len() as u64));
+        for (&goal, answer) in
+            group.iter().zip(prover.reach(&Query { budget, any_run: true, ..Query::about(0..group.len()) }))
+        {
+            match answer {
+                Answer::Reached(trace) => drop(self.open.insert(goal, trace)),
+                _ => missed.push((goal, answer)),
             }
         }
-        missed.retain(|(goal, _)| self.drafts.iter().all(|draft| !draft.reached.contains_key(goal)));
+        if let Some(mut last) = self.drafts.pop() {
+            self.extend(&mut last, &prover, group);
+            self.drafts.push(last);
+        }
+        while let Some(way) = self.open.values().min_by_key(|way| way.steps.len()).cloned() {
+            let mut draft = self.blank();
+            let open = self.open.len();
+            // Beginning with the bare start lets the first goal be chosen like any other.
+            self.follow(&mut draft, &Trace { steps: way.steps.slice(..1) });
+            self.extend(&mut draft, &prover, group);
+            if self.open.len() == open {
+                self.follow(&mut draft, &Trace { steps: way.steps.slice(1..) });
+                assert!(self.open.len() < open, "a run that the interpreter confirmed covers its goal");
+                self.extend(&mut draft, &prover, group);
+            }
+            self.drafts.push(draft);
+        }
         missed
     }
 
     /// Makes the first tests on the whole graph, if it is small. Gives the goals of `group` that no edge meets.
-    fn tour_graph(&mut self, searcher: &Searcher<'_>, group: &[usize]) -> Option<Vec<usize>> {
+    fn tour_graph(&mut self, targets: &[Target], group: &[usize]) -> Option<Vec<(usize, Answer)>> {
         if !self.scope.faults.is_empty() || !self.drafts.is_empty() {
             return None;
         }
-        let graph = searcher.graph(SMALL_GRAPH + EDGES_PER_GOAL * group.len().min(2000)).ok()?;
+        let most = SMALL_GRAPH + EDGES_PER_GOAL * group.len().min(2000);
+        let graph =
+            Graph::new(self.interp.model, targets.to_vec(), self.scope.clone(), most, self.limits).ok()?;
         let longest = self.max_length.map_or(usize::MAX, |most| most.saturating_add(1));
         let mut postman = Postman::new(&graph, group.len(), longest);
         // The postman counts each tick, though a wait of any length is one step.
@@ -157,13 +178,11 @@ impl<'a> Tour<'a> {
         }
         // The interpreter has the last word: if it saw less than the graph promised, searching takes over.
         let reached = FxHashSet::from_iter(self.drafts.iter().flat_map(|draft| draft.reached.keys()));
-        let (possible, impossible): (Vec<_>, Vec<_>) =
-            (0..group.len()).partition(|&at| postman.can_reach(at));
-        if possible.iter().any(|&at| !reached.contains(&group[at])) {
-            self.drafts.clear();
-            return None;
-        }
-        Some(impossible.into_iter().map(|at| group[at]).collect())
+        let missed = group.iter().zip(graph.proofs()).filter(|(goal, _)| !reached.contains(goal));
+        let missed =
+            missed.map(|(&goal, proof)| Some((goal, Answer::Unreachable(proof?)))).collect::<Option<_>>();
+        self.drafts.retain(|_| missed.is_some());
+        missed
     }
 
     fn blank(&self) -> Draft {
@@ -194,8 +213,8 @@ impl<'a> Tour<'a> {
         }
     }
 
-    /// Leads a test on from goal to goal of `group`, which are the targets of `searcher`.
-    fn extend(&mut self, draft: &mut Draft, searcher: &mut Searcher<'_>, group: &[usize]) {
+    /// Leads a test on from goal to goal of `group`, which are the targets of `prover`.
+    fn extend(&mut self, draft: &mut Draft, prover: &Prover<'_>, group: &[usize]) {
         loop {
             let used = draft.trace.faults();
             let open: Vec<_> = (0..group.len()).filter(|&at| self.open.contains_key(&group[at])).collect();
@@ -208,10 +227,11 @@ impl<'a> Tour<'a> {
                         from: Some(&draft.config),
                         faults,
                         first: true,
+                        any_run: true,
                         budget: Some(EXTENSION_BUDGET),
                         ..Query::about(targets)
                     };
-                    let ways = searcher.reach(&query).into_iter().filter_map(Answer::into_trace);
+                    let ways = prover.reach(&query).into_iter().filter_map(Answer::into_trace);
                     ways.filter(|way| self.is_within_bound(&used, way) && self.has_room(draft, way))
                         .min_by_key(|way| way.steps.len())
                 });

@@ -7,7 +7,7 @@ use faultweave_model::suite::Suite;
 use faultweave_rig::code::{self, Language};
 use faultweave_rig::{Subject, procedure};
 use faultweave_safety::verify::promela;
-use faultweave_search::{Scope, Searcher};
+use faultweave_search::{Graph, Scope};
 
 use super::examples;
 use crate::Status;
@@ -93,7 +93,9 @@ impl Args {
     fn export_graph(&self, model: &Model) -> anyhow::Result<Status> {
         let limits = &self.source.generation.search;
         let scope = Scope { free_faults: false, max_faults: limits.max_faults, ..Scope::all(model) };
-        match limits.run(|search| Searcher::new(model, Vec::new(), scope, &search.limits).aut())? {
+        match limits.run(|search| {
+            Graph::new(model, Vec::new(), scope, usize::MAX, &search.limits)?.aut(&search.limits)
+        })? {
             Ok(text) => self.output.bytes(text.as_bytes()).map(|()| Status::Ok),
             Err(unknown) => {
                 output::error(format_args!("the states were not all listed: {unknown}"));

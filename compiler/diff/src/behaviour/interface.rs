@@ -2,7 +2,7 @@
 
 use faultweave_model::interp::{Interpreter, Move};
 use faultweave_model::ir::*;
-use faultweave_search::{Limits, Query, Scope, Searcher, Target};
+use faultweave_search::{Limits, Prover, Query, Scope, Target};
 use indexmap::IndexMap;
 
 use super::{Divergence, skeleton};
@@ -104,7 +104,7 @@ impl Port {
                 let (condition, last) = self.occasion(&model, interps[side.other().index()].model)?;
                 let target = Target::Node(model.watch(condition));
                 let query = Query { budget: Some(EXAMPLE_WORK), ..Query::about([0]) };
-                let mut trace = Searcher::new(&model, vec![target], Scope::all(&model), limits)
+                let mut trace = Prover::new(&model, vec![target], Scope::all(&model), limits)
                     .reach(&query)
                     .remove(0)
                     .into_trace()?;

@@ -1,26 +1,21 @@
 //! Whether two specs have the same runs.
 //!
 //! A run is what a tester can do and see: moves, choices and outputs, all by name. The two behave the same if
-//! every run of one is a run of the other. There are three ways to know, each tried only if those before
-//! fail: the models differ in nothing but names and layout (`skeleton`), the engines search their
-//! [`Product`], or the interpreter walks through both together (`lockstep`).
+//! every run of one is a run of the other. That is plain if the models differ in nothing but names and layout
+//! (`skeleton`). Otherwise the engines `search` for a run of one that the other does not share.
 
 mod divergence;
 mod interface;
-mod lockstep;
+mod search;
 mod skeleton;
 
 pub use divergence::Divergence;
-use faultweave_model::interp::{Interpreter, Move, Trace};
+use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{FaultId, Model};
-use faultweave_model::product::{Lead, Product};
-use faultweave_search::{Answer, Doubt, Limits, Query, Scope, Searcher, Target, Unknown};
+use faultweave_search::{Limits, Prover, Query, Scope, Target, Unknown};
 pub use interface::Port;
 
-use self::lockstep::Lockstep;
-
-/// The work spent on looking for a shorter differing run with faults, once one without is known.
-const SHORTER_RUN: u64 = 300_000;
+use self::search::Sides;
 
 /// The work spent on each search where a change of interface has settled the verdict already.
 const BESIDE_INTERFACE: u64 = 1_500_000;
@@ -77,12 +72,7 @@ impl Behaviour {
             return same;
         }
         let faults = sides.map(|model| interface::faults(model, are_harmless));
-        let comparison = Comparison {
-            interps: sides.map(Interpreter::new),
-            product: Product::new(sides[0], sides[1], Lead::Both),
-            proves: are_harmless,
-            limits,
-        };
+        let comparison = Sides::new(sides.map(Interpreter::new), are_harmless, limits);
         let interface = interface::changes(sides, &faults);
         let is_shared =
             |&id: &FaultId| faults[1].iter().any(|&it| sides[1].faults[it].name == sides[0].faults[id].name);
@@ -124,113 +114,7 @@ impl Behaviour {
 /// Whether it is proved that no run of either side ends in a run-time error.
 pub fn is_error_free(models: [&Model; 2], limits: &Limits) -> bool {
     models.iter().all(|model| {
-        let mut searcher = Searcher::new(model, vec![Target::Error], Scope::all(model), limits);
-        searcher.reach(&Query::about([0])) == [Answer::Unreachable]
+        let prover = Prover::new(model, vec![Target::Error], Scope::all(model), limits);
+        prover.reach(&Query { any_run: true, ..Query::about([0]) })[0].is_unreachable()
     })
-}
-
-/// Two specs, and the means to search both.
-struct Comparison<'a> {
-    interps: [Interpreter<'a>; 2],
-    product: Option<Product>,
-    /// Whether the product has all that could make runs differ. It lacks the new side's observers.
-    proves: bool,
-    limits: &'a Limits,
-}
-
-impl Comparison<'_> {
-    /// What is found once `faults` may be injected too, given what was found without.
-    fn add_faults(
-        &self,
-        nominal: Finding,
-        faults: &[FaultId],
-        max_faults: Option<u32>,
-        budget: Option<u64>,
-    ) -> Finding {
-        match nominal {
-            _ if faults.is_empty() || max_faults == Some(0) => nominal,
-            Ok(None) => self.search(faults, max_faults, budget),
-            Ok(Some(known)) => {
-                let shorter = self.search(faults, max_faults, Some(SHORTER_RUN)).ok().flatten();
-                Ok(Some(shorter.filter(|it| it.length < known.length).unwrap_or(known)))
-            }
-            Err(_) => nominal,
-        }
-    }
-
-    /// A shortest differing run that injects only `faults`, which are the old side's ids.
-    fn search(&self, faults: &[FaultId], max_faults: Option<u32>, budget: Option<u64>) -> Finding {
-        self.product
-            .as_ref()
-            .and_then(|product| self.search_product(product, faults, max_faults, budget))
-            .unwrap_or_else(|| {
-                Lockstep { interps: &self.interps, faults, max_faults, limits: self.limits }.search(budget)
-            })
-    }
-
-    /// The same on the product, unless a run-time error, of which it cannot tell the side, leaves the matter open.
-    fn search_product(
-        &self,
-        product: &Product,
-        faults: &[FaultId],
-        max_faults: Option<u32>,
-        budget: Option<u64>,
-    ) -> Option<Finding> {
-        let disputed = product.disputed.iter().filter(|(_, fault)| faults.contains(fault));
-        let (targets, last): (Vec<_>, Vec<_>) =
-            [(Target::Discord(product.outputs.clone()), None), (Target::Error, None)]
-                .into_iter()
-                .chain(disputed.map(|&(node, fault)| (Target::Node(node), Some(Move::Inject(fault)))))
-                .unzip();
-        let scope = Scope { max_faults, ..Scope::with_faults(faults.iter().copied()) };
-        let mut searcher = Searcher::new(&product.model, targets, scope, self.limits);
-        let answers = searcher.reach(&Query { first: true, budget, ..Query::about(0..last.len()) });
-
-        let (mut runs, mut doubt, mut is_open) = (Vec::new(), None, !self.proves);
-        for (target, (answer, last)) in answers.into_iter().zip(last).enumerate() {
-            match answer {
-                Answer::Reached(mut trace) => {
-                    searcher.tighten(target, None, &mut trace);
-                    trace.steps.extend(last.map(|action| (action, Vec::new())));
-                    runs.extend(self.divergence(&trace));
-                    is_open = true;
-                }
-                Answer::Unknown(unknown) if unknown.doubt != Doubt::Preempted => doubt = Some(unknown),
-                Answer::Unknown(_) => is_open = true,
-                Answer::Unreachable => {}
-            }
-        }
-        match (runs.into_iter().min_by_key(|run| run.length), doubt) {
-            // An error of the new side's observers could come sooner, which only the interpreter would see.
-            (Some(run), _) if self.proves => Some(Ok(Some(run))),
-            (Some(run), _) => {
-                let lockstep = Lockstep { interps: &self.interps, faults, max_faults, limits: self.limits };
-                Some(Ok(lockstep.search(Some(SHORTER_RUN)).ok().flatten().or(Some(run))))
-            }
-            (None, Some(unknown)) => Some(Err(unknown)),
-            (None, None) => (!is_open).then_some(Ok(None)),
-        }
-    }
-
-    /// The difference that the moves of `trace`, which has the old side's ids and no choices, end in.
-    fn divergence(&self, trace: &Trace) -> Option<Divergence> {
-        let mut other = Trace::default();
-        for ((action, _), times) in trace.steps.runs() {
-            let models = self.interps.each_ref().map(|interp| interp.model);
-            other.steps.repeat((lockstep::translate(action, models)?, Vec::new()), times);
-        }
-        Divergence::between(&self.interps, [Some(trace), Some(&other)])
-    }
-
-    /// A differing run among those that the mitigation of `failure`, a row of the old side, gives a meaning.
-    fn search_mitigation(&self, failure: faultweave_model::ir::FailureId) -> Finding {
-        let row = &self.interps[0].model.failures[failure];
-        let Ok(new) = self.interps[1].for_test(Some(&row.name)) else { return Ok(None) };
-        if row.mitigation.is_none() {
-            return Ok(None);
-        }
-        let interps = [self.interps[0].for_failure(Some(failure)), new];
-        Lockstep { interps: &interps, faults: &[row.fault], max_faults: None, limits: self.limits }
-            .search(None)
-    }
 }

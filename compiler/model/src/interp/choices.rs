@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::{Config, Interpreter, Move, Outcome, Step};
-use crate::ir::{EventId, MachineId, Type, Value};
+use crate::ir::{EventId, MachineId, Span, Type, Value};
 
 /// What one `choose` offers. It is never empty.
 #[derive(Clone, Copy, Debug)]
@@ -23,12 +23,20 @@ impl Menu<'_> {
         }
     }
 
+    /// The position of `value`, if it is one of the options.
+    pub fn position(&self, value: &Value) -> Option<u64> {
+        match (*self, value) {
+            (Menu::Range(lo, hi), &Value::Scalar(n)) => (lo..=hi).contains(&n).then(|| n.abs_diff(lo)),
+            (Menu::Range(..), Value::Array(_)) => None,
+            (Menu::Among(options), _) => {
+                options.iter().position(|option| option == value).map(|at| at as u64)
+            }
+        }
+    }
+
     /// Whether `value` is one of the options.
     pub fn offers(&self, value: &Value) -> bool {
-        match *self {
-            Menu::Range(lo, hi) => matches!(value, Value::Scalar(n) if (lo..=hi).contains(n)),
-            Menu::Among(options) => options.contains(value),
-        }
+        self.position(value).is_some()
     }
 }
 
@@ -49,6 +57,9 @@ pub enum Occasion<'a> {
 pub trait Chooser {
     /// Learns that `machine` gets a turn, which the questions until the next one belong to.
     fn turn(&mut self, _machine: MachineId, _occasion: Occasion<'_>, _config: &Config) {}
+
+    /// Learns where the next question is written.
+    fn ask(&mut self, _place: Span) {}
 
     /// The value picked, or `None` to abandon the step.
     fn pick(&mut self, ty: &Type, menu: Menu<'_>) -> Option<Value>;
@@ -104,11 +115,16 @@ impl Odometer {
 }
 
 impl Interpreter<'_> {
-    /// Visits the outcome of `action` under every sequence of choices, until `visit` breaks. With each
-    /// come the positions of the options picked.
-    ///
-    /// It is for searches, which meet the same livelock very often: a step that is seen to go round in a loop
+    /// A step for searches, which meet the same livelock very often. One that is seen to go round in a loop
     /// fails there and then, so its record is shorter than that of [`Interpreter::step`].
+    pub fn hasty_step(&self, config: &Config, action: &Move, chooser: &mut dyn Chooser) -> Outcome {
+        let mut step = Step::new(self, config.clone(), chooser);
+        step.is_hasty = true;
+        step.run(action)
+    }
+
+    /// Visits the [hasty](Self::hasty_step) outcome of `action` under every sequence of choices, until `visit` breaks. With each
+    /// come the positions of the options picked.
     pub fn each_outcome<B>(
         &self,
         config: &Config,
@@ -117,9 +133,7 @@ impl Interpreter<'_> {
     ) -> ControlFlow<B> {
         let mut odometer = Odometer::default();
         loop {
-            let mut step = Step::new(self, config.clone(), &mut odometer);
-            step.is_hasty = true;
-            let outcome = step.run(action);
+            let outcome = self.hasty_step(config, action, &mut odometer);
             visit(outcome, &Vec::from_iter(odometer.digits.iter().map(|&(position, _)| position)))?;
             if !odometer.advance() {
                 return ControlFlow::Continue(());

@@ -53,6 +53,9 @@ impl Interpreter<'_> {
         let mut step = Step::new(self, config, &mut chooser);
         step.course = Some(Vec::new());
         let result = step.make(&Move::Tick);
-        (Outcome { record: step.record, end: result.map(|()| step.config) }, step.course.unwrap_or_default())
+        (
+            Outcome { record: step.record, work: step.work, end: result.map(|()| step.config) },
+            step.course.unwrap_or_default(),
+        )
     }
 }

@@ -138,11 +138,11 @@ impl Step<'_, '_> {
                 if lo > hi {
                     return Err(RunErrorKind::NothingToChoose { lo, hi }.at(expr.span));
                 }
-                self.choose(&expr.ty, Menu::Range(lo, hi))?
+                self.choose(expr, Menu::Range(lo, hi))?
             }
             ExprKind::ChooseAmong(options) => {
                 let options = self.eval_all(options, frame)?;
-                self.choose(&expr.ty, Menu::Among(&options))?
+                self.choose(expr, Menu::Among(&options))?
             }
         })
     }
@@ -255,7 +255,8 @@ impl Step<'_, '_> {
         Ok(if kind == Quantifier::Count { Value::Scalar(count) } else { (kind == Quantifier::All).into() })
     }
 
-    fn choose(&mut self, ty: &Type, menu: Menu<'_>) -> Result<Value, Stop> {
+    fn choose(&mut self, Expr { ty, span, .. }: &Expr, menu: Menu<'_>) -> Result<Value, Stop> {
+        self.chooser.ask(*span);
         let value = self.chooser.pick(ty, menu).filter(|value| menu.offers(value)).ok_or(Stop::BadChoice)?;
         self.keep(bytes_of(std::slice::from_ref(&value)))?;
         self.record.choices.push((ty.clone(), value.clone()));

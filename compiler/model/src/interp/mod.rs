@@ -80,6 +80,8 @@ pub struct Outcome {
     pub record: Record,
     /// The settled configuration, or why there is none.
     pub end: Result<Config, Stop>,
+    /// How many operations it took.
+    pub work: u64,
 }
 
 impl Outcome {

@@ -104,24 +104,6 @@ impl Model {
             .chain(self.faults.indices().flat_map(|fault| [Move::Inject(fault), Move::Clear(fault)]))
     }
 
-    /// The moves after the start that inject only `faults`, with no more than the first `most` argument lists of
-    /// each input; and whether those are all.
-    pub fn first_moves(&self, most: usize, faults: &[FaultId]) -> (Vec<Move>, bool) {
-        let (mut moves, mut are_all) = (Vec::new(), true);
-        for (id, event) in self.events.iter_enumerated() {
-            if let EventKind::Input { .. } = event.kind {
-                let mut lists = event.argument_lists();
-                moves.extend(
-                    lists.by_ref().take(event.affordable_lists(most)).map(|args| Move::Input(id, args)),
-                );
-                are_all &= lists.next().is_none();
-            }
-        }
-        moves.extend(self.channels.indices().map(Move::Deliver).chain([Move::Tick]));
-        moves.extend(faults.iter().flat_map(|&fault| [Move::Inject(fault), Move::Clear(fault)]));
-        (moves, are_all)
-    }
-
     /// An event with its arguments, as a spec writes it: `heat(true)`, `reset`.
     pub fn show_event(&self, event: EventId, args: &[Value]) -> String {
         let Event { name, params, .. } = &self.events[event];

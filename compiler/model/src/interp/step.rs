@@ -64,7 +64,7 @@ impl<'a, 'm> Step<'a, 'm> {
 
     pub fn run(mut self, action: &Move) -> Outcome {
         let result = self.make(action);
-        Outcome { record: self.record, end: result.map(|()| self.config) }
+        Outcome { record: self.record, work: self.work, end: result.map(|()| self.config) }
     }
 
     pub fn make(&mut self, action: &Move) -> Result<(), Stop> {

@@ -107,6 +107,17 @@ impl Gate {
         }
     }
 
+    /// Whether it can tell a step that changes nothing from no step at all.
+    pub fn counts_steps(&self) -> bool {
+        let mut counts = matches!(self, Gate::Sequence(_));
+        if let Gate::Condition(condition) = self {
+            use ExprKind::{Previously, Sent, Ticked, Took};
+            condition
+                .walk(&mut |expr| counts |= matches!(expr.kind, Sent(..) | Previously(_) | Took(_) | Ticked));
+        }
+        counts
+    }
+
     /// The nodes that feed it, and those that a condition names.
     pub fn reads(&self) -> Vec<NodeId> {
         let mut nodes = self.inputs();

@@ -7,11 +7,12 @@ use faultweave_search::{Answer, Assertion, Target};
 use super::obligation::{Obligation, Role};
 use super::{Check, Verdict, Verification, Warning};
 
-/// A check that is still to be decided. Its verdict is the one that it gets if it passes.
+/// A check that is still to be decided.
 struct Pending {
     check: Check,
     obligation: Obligation,
-    /// What to say if it fails.
+    /// Its verdict if it passes, and what to say if it fails.
+    success: Verdict,
     failure: String,
 }
 
@@ -34,9 +35,9 @@ pub fn with_faults(most: Option<u32>) -> String {
 impl Agenda<'_, '_> {
     /// Adds a check that no run with at most `faults` faults may reach `target`.
     fn forbid(&mut self, check: Check, target: Target, faults: usize, failure: String) {
-        let (bound, verdict) = self.run.fault_bound(faults);
+        let (bound, success) = self.run.fault_bound(faults);
         let obligation = Obligation::new(&self.observed, target, bound, Role::Forbidden);
-        self.pending.push(Pending { check: Check { verdict, ..check }, obligation, failure });
+        self.pending.push(Pending { check, obligation, success, failure });
     }
 
     fn add_invariants(&mut self) {
@@ -123,6 +124,7 @@ impl Agenda<'_, '_> {
             self.pending.push(Pending {
                 check,
                 obligation: Obligation { target, faults, bound, role: Role::Needed },
+                success: Verdict::Holds,
                 failure,
             });
         }
@@ -175,85 +177,72 @@ impl<'v> Verification<'v> {
             pending.iter().map(|p| p.obligation.clone()).chain(vacuity).chain(self.reachability()).collect();
         let mut answers = self.answer(&observed, &obligations).into_iter();
 
-        for (Pending { mut check, obligation, failure }, answer) in pending.into_iter().zip(&mut answers) {
+        for (Pending { mut check, obligation, success, failure }, answer) in
+            pending.into_iter().zip(&mut answers)
+        {
             check.verdict = match (answer, obligation.role) {
                 (Answer::Unknown(unknown), _) => Verdict::Unknown(unknown),
                 (Answer::Reached(trace), Role::Forbidden) => {
                     Verdict::violated(self.explain(&obligation.target, failure, &trace), Some(trace))
                 }
-                (Answer::Unreachable, Role::Needed) => Verdict::violated(failure, None),
-                _ => check.verdict,
+                (Answer::Unreachable(_), Role::Forbidden) | (Answer::Reached(_), _) => success,
+                (Answer::Unreachable(_), _) => Verdict::violated(failure, None),
             };
-            self.report.checks.push(check);
+            self.record(check);
         }
         for (Response { claim, cause, .. }, answer) in model.responses.iter().zip(&mut answers) {
-            if answer == Answer::Unreachable {
+            if answer.is_unreachable() {
                 let message = format!(
                     "response {} says nothing, since `{}` is never true",
                     claim.name,
                     model.quote(model.nodes[*cause].span)
                 );
-                self.report.warnings.push(Warning {
-                    id: format!("vacuous:{}", claim.name),
-                    message,
-                    span: claim.span,
-                });
+                self.warn(Warning { id: format!("vacuous:{}", claim.name), message, span: claim.span });
             }
         }
         self.warn_of_unreached(answers.collect());
     }
 
-    /// The `safe:` field of each failure that has one.
-    pub(super) fn check_safe_states(&mut self) {
+    /// The `safe:` field of a failure.
+    pub(super) fn check_safe_state(&mut self, failure: &Failure, (safe, bound): (NodeId, Duration)) {
         let model = self.model;
-        for (failure, (safe, bound)) in
-            model.failures.iter().filter_map(|failure| Some((failure, failure.safe?)))
-        {
-            let mut observed = model.clone();
-            observed.faults[failure.fault].transient = false;
-            let shows = observed.watch(
-                failure.detected.map(Expr::node).into_iter().fold(Expr::active(failure.fault), Expr::and),
-            );
-            let shown = observed.observe(Gate::Latched(shows));
-            let first = observed.watch(Expr::node(shows).and(Expr::previously(shown).negated()));
-            let overdue = observed.overdue(first, safe, bound);
-            let ask = |node, role| Obligation {
-                target: Target::Node(node),
-                faults: vec![failure.fault],
-                bound: 1,
-                role,
-            };
-            let answers = self.answer(&observed, &[ask(overdue, Role::Forbidden), ask(shows, Role::Needed)]);
+        let mut observed = model.clone();
+        observed.faults[failure.fault].transient = false;
+        let shows = observed
+            .watch(failure.detected.map(Expr::node).into_iter().fold(Expr::active(failure.fault), Expr::and));
+        let shown = observed.observe(Gate::Latched(shows));
+        let first = observed.watch(Expr::node(shows).and(Expr::previously(shown).negated()));
+        let overdue = observed.overdue(first, safe, bound);
+        let ask = |node, role| Obligation {
+            target: Target::Node(node),
+            faults: vec![failure.fault],
+            bound: 1,
+            role,
+        };
+        let answers = self.answer(&observed, &[ask(overdue, Role::Forbidden), ask(shows, Role::Needed)]);
 
-            let (fault, condition) = (&model.faults[failure.fault].name, model.quote(model.nodes[safe].span));
-            let bound = format!(
-                "{} of {fault} being {}",
-                model.show_ticks(bound.ticks),
-                if failure.detected.is_some() { "detected" } else { "injected" }
-            );
-            let verdict = match &answers[..] {
-                [Answer::Reached(trace), _] => Verdict::violated(
-                    format!("`{condition}` is not true within {bound}"),
-                    Some(trace.clone()),
-                ),
-                [_, Answer::Unreachable] if failure.detected.is_some() => {
-                    Verdict::violated(format!("no run detects {fault}"), None)
-                }
-                [_, Answer::Unreachable] => Verdict::violated(format!("no run can inject {fault}"), None),
-                [Answer::Unknown(unknown), _] | [_, Answer::Unknown(unknown)] => {
-                    Verdict::Unknown(unknown.clone())
-                }
-                _ => Verdict::Holds,
-            };
-            let check =
-                Check::built_in(format!("safe:{}", failure.name), format!("{condition} within {bound}"));
-            self.report.checks.push(Check {
-                span: Some(failure.span),
-                traces: failure.traces.clone(),
-                verdict,
-                ..check
-            });
-        }
+        let (fault, condition) = (&model.faults[failure.fault].name, model.quote(model.nodes[safe].span));
+        let bound = format!(
+            "{} of {fault} being {}",
+            model.show_ticks(bound.ticks),
+            if failure.detected.is_some() { "detected" } else { "injected" }
+        );
+        let verdict = match &answers[..] {
+            [Answer::Reached(trace), _] => {
+                Verdict::violated(format!("`{condition}` is not true within {bound}"), Some(trace.clone()))
+            }
+            [_, Answer::Unreachable(_)] if failure.detected.is_some() => {
+                Verdict::violated(format!("no run detects {fault}"), None)
+            }
+            [_, Answer::Unreachable(_)] => Verdict::violated(format!("no run can inject {fault}"), None),
+            [Answer::Unknown(unknown), _] | [_, Answer::Unknown(unknown)] => {
+                Verdict::Unknown(unknown.clone())
+            }
+            [Answer::Unreachable(_), Answer::Reached(_)] => Verdict::Holds,
+            _ => unreachable!("two questions have two answers"),
+        };
+        let check = Check::built_in(format!("safe:{}", failure.name), format!("{condition} within {bound}"));
+        self.record(Check { span: Some(failure.span), traces: failure.traces.clone(), verdict, ..check });
     }
 
     /// `failure`, with what the run itself has to add.

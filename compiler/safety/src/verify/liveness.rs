@@ -1,7 +1,7 @@
 //! What must stay possible in runs without faults: that each machine moves again, and a return to the start.
 
 use faultweave_model::interp::Config;
-use faultweave_search::{Doubt, Graph, Scope, Searcher, Target};
+use faultweave_search::{Doubt, Graph, Scope, Target};
 use rustc_hash::FxHashSet;
 
 use super::paths::Paths;
@@ -15,8 +15,6 @@ impl Verification<'_> {
                 model.transitions.indices().filter(|&t| model.transitions[t].machine == machine).collect(),
             )
         };
-        let searcher =
-            Searcher::new(model, model.behaviour().map(own).collect(), Scope::fault_free(), self.limits);
         let stuck = model.behaviour().map(|(_, machine)| Check {
             span: Some(machine.span),
             ..Check::built_in(
@@ -27,20 +25,20 @@ impl Verification<'_> {
         let checks: Vec<_> = stuck
             .chain([Check::built_in("reversible", "the system can always get back to its start")])
             .collect();
-        let verdicts = match self.preempted().map_or_else(|| self.explore(&searcher), Err) {
+        let verdicts = match self
+            .preempted()
+            .map_or_else(|| self.explore(model.behaviour().map(own).collect(), Scope::fault_free()), Err)
+        {
             Ok(graph) => self.judge(&graph),
             Err(verdict) => vec![verdict; checks.len()],
         };
-        self.report
-            .checks
-            .extend(checks.into_iter().zip(verdicts).map(|(check, verdict)| Check { verdict, ..check }));
+        checks.into_iter().zip(verdicts).for_each(|(check, verdict)| self.record(Check { verdict, ..check }));
     }
 
-    /// The graph of `searcher`, or the verdict of the checks that needed it.
-    pub(super) fn explore<'s>(&self, searcher: &'s Searcher<'_>) -> Result<Graph<'s>, Verdict> {
-        searcher
-            .graph(self.options.budget.map_or(usize::MAX, |budget| budget as usize / 8))
-            .map_err(Verdict::Unknown)
+    /// The graph of the runs of `scope`, or the verdict of the checks that needed it.
+    pub(super) fn explore(&self, targets: Vec<Target>, scope: Scope) -> Result<Graph<'_>, Verdict> {
+        let most = self.budget.map_or(usize::MAX, |budget| budget as usize / 8);
+        Graph::new(self.model, targets, scope, most, self.limits).map_err(Verdict::Unknown)
     }
 
     /// The verdict for each machine, then that on getting back.

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::ir::{ChannelId, Model, Property};
-use faultweave_search::{Doubt, Edge, Graph, Limits, Scope, Searcher, Target};
+use faultweave_search::{Doubt, Edge, Graph, Limits, Scope, Target};
 use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -43,39 +43,25 @@ struct Product<'a> {
 }
 
 impl Verification<'_> {
-    /// The properties that are about runs with faults, or else those that are not.
-    pub(super) fn check_properties(&mut self, faulty: bool) {
-        for property in self
-            .model
-            .properties
-            .iter()
-            .filter(|it| it.claim.tolerates.is_some_and(|most| most > 0) == faulty)
-        {
-            let claim = &property.claim;
-            let words = claim.title.clone().unwrap_or_else(|| {
-                format!("{} is true of every endless run {}", claim.name, with_faults(claim.tolerates))
-            });
-            let verdict = self
-                .preempted()
-                .unwrap_or_else(|| self.check_property(property).unwrap_or_else(|verdict| verdict));
-            self.report.checks.push(Check { verdict, ..Check::stated("property", claim, words) });
-        }
+    pub(super) fn check_property(&mut self, property: &Property) {
+        let claim = &property.claim;
+        let words = claim.title.clone().unwrap_or_else(|| {
+            format!("{} is true of every endless run {}", claim.name, with_faults(claim.tolerates))
+        });
+        let verdict = self
+            .preempted()
+            .unwrap_or_else(|| self.judge_property(property).unwrap_or_else(|verdict| verdict));
+        self.record(Check { verdict, ..Check::stated("property", claim, words) });
     }
 
-    fn check_property(&self, property: &Property) -> Result<Verdict, Verdict> {
+    fn judge_property(&self, property: &Property) -> Result<Verdict, Verdict> {
         let model = self.model;
         let mut tableau = Tableau::default();
         let negation = tableau.add(&property.formula, false);
         let (bound, holds) = self.fault_bound(property.claim.tolerates.unwrap_or(0) as usize);
         let faults = model.faults.indices().filter(|_| bound > 0);
         let scope = Scope { max_faults: Some(bound), free_faults: false, ..Scope::with_faults(faults) };
-        let searcher = Searcher::new(
-            model,
-            tableau.atoms.iter().map(|&atom| Target::Node(atom)).collect(),
-            scope,
-            self.limits,
-        );
-        let graph = self.explore(&searcher)?;
+        let graph = self.explore(tableau.atoms.iter().map(|&atom| Target::Node(atom)).collect(), scope)?;
         let unknown = |doubt: Doubt| Verdict::Unknown(doubt.into());
         let product = Product::new(&graph, &tableau, Some(negation), self.limits).map_err(unknown)?;
 

@@ -10,8 +10,9 @@ mod unreached;
 mod unspecified;
 
 use faultweave_model::interp::{Interpreter, Outcome, Stop, Trace};
-use faultweave_model::ir::{Claim, Model, RequirementId, Span};
-use faultweave_search::{Limits, Unknown};
+use faultweave_model::ir::{Claim, Duration, Failure, Model, NodeId, Property, RequirementId, Span};
+use faultweave_search::{Doubt, Limits, Unknown, in_rounds};
+use indexmap::IndexSet;
 pub use unspecified::Unspecified;
 
 /// What to check.
@@ -92,7 +93,13 @@ pub struct Report {
 
 impl Check {
     fn built_in(id: impl Into<String>, claim: impl Into<String>) -> Check {
-        Check { id: id.into(), claim: claim.into(), span: None, traces: Vec::new(), verdict: Verdict::Holds }
+        Check {
+            id: id.into(),
+            claim: claim.into(),
+            span: None,
+            traces: Vec::new(),
+            verdict: Verdict::Unknown(Doubt::Preempted.into()),
+        }
     }
 
     /// A check of something that the spec states. `kind` begins its id.
@@ -130,20 +137,72 @@ const ORDER: [&str; 10] = [
     "errors",
 ];
 
+/// Some checks that are made together. The tasks take turns, so that a hard one starves no other.
+#[derive(Clone, Copy)]
+enum Task<'a> {
+    SafeState(&'a Failure, (NodeId, Duration)),
+    Property(&'a Property),
+    Liveness,
+    Unspecified,
+    Runs,
+}
+
+impl<'a> Task<'a> {
+    fn all(model: &'a Model, options: &Options) -> Vec<Task<'a>> {
+        let safe = model.failures.iter().filter_map(|failure| Some(Task::SafeState(failure, failure.safe?)));
+        let mut properties = Vec::from_iter(&model.properties);
+        properties.sort_by_key(|property| property.claim.tolerates.is_some_and(|most| most > 0));
+        let asked =
+            [options.liveness.then_some(Task::Liveness), options.unspecified.then_some(Task::Unspecified)];
+        let mut tasks = Vec::from_iter(
+            safe.chain(properties.into_iter().map(Task::Property)).chain(asked.into_iter().flatten()),
+        );
+        // The last task is not broken off if the others are done, and this one is by far the largest.
+        tasks.insert(if options.fail_fast { 0 } else { tasks.len() }, Task::Runs);
+        tasks
+    }
+}
+
+impl<'a> Verification<'a> {
+    fn new(model: &'a Model, options: &'a Options, limits: &'a Limits) -> Self {
+        let (report, ids) = Default::default();
+        Verification { model, options, limits, budget: None, report, ids, needs_work: false }
+    }
+
+    /// Adds a check, or what a further attempt has found of one that is unknown.
+    fn record(&mut self, check: Check) {
+        let (at, is_new) = self.ids.insert_full(check.id.clone());
+        if is_new {
+            self.report.checks.push(check);
+        } else if let Verdict::Unknown(_) = self.report.checks[at].verdict {
+            self.report.checks[at] = check;
+        }
+        self.needs_work |=
+            matches!(&self.report.checks[at].verdict, Verdict::Unknown(it) if it.doubt == Doubt::Budget);
+    }
+
+    fn warn(&mut self, warning: Warning) {
+        if !self.report.warnings.contains(&warning) {
+            self.report.warnings.push(warning);
+        }
+    }
+}
+
 /// Checks `model`. At a limit, the checks that are still open are unknown.
 pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
-    let mut run = Verification { model, options, limits, report: Report::default() };
-    // Runs with every fault are by far the most, so at a limit the other checks should have had their turn.
-    run.check_safe_states();
-    run.check_properties(false);
-    run.check_runs();
-    run.check_properties(true);
-    if options.liveness {
-        run.check_liveness();
-    }
-    if options.unspecified {
-        run.check_unspecified();
-    }
+    let mut run = Verification::new(model, options, limits);
+    let tasks = Task::all(model, options);
+    in_rounds(tasks.len(), options.budget, |at, budget| {
+        (run.budget, run.needs_work) = (budget, false);
+        match tasks[at] {
+            Task::SafeState(failure, safe) => run.check_safe_state(failure, safe),
+            Task::Property(property) => run.check_property(property),
+            Task::Liveness => run.check_liveness(),
+            Task::Unspecified => run.check_unspecified(),
+            Task::Runs => run.check_runs(),
+        }
+        run.needs_work
+    });
     run.warn_of_errors();
     run.report.checks.sort_by_key(|check| {
         ORDER.iter().position(|&kind| check.id.split(':').next() == Some(kind)).unwrap_or(ORDER.len())
@@ -153,8 +212,7 @@ pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
 
 /// The model in Promela, with its invariants, hazards, trees, responses and run-time errors as assertions.
 pub fn promela(model: &Model, limits: &Limits) -> Result<String, String> {
-    let run = Verification { model, options: &Options::default(), limits, report: Report::default() };
-    let (observed, assertions) = run.assertions();
+    let (observed, assertions) = Verification::new(model, &Options::default(), limits).assertions();
     faultweave_search::promela(&observed, &assertions, limits)
 }
 
@@ -163,7 +221,12 @@ struct Verification<'a> {
     model: &'a Model,
     options: &'a Options,
     limits: &'a Limits,
+    /// The work for each search in this round.
+    budget: Option<u64>,
     report: Report,
+    /// The ids of its checks, and whether one has run out of the budget.
+    ids: IndexSet<String>,
+    needs_work: bool,
 }
 
 impl Verification<'_> {
@@ -183,7 +246,7 @@ impl Verification<'_> {
     /// The verdict of a check that is not tried, if `--fail-fast` has had its violation.
     fn preempted(&self) -> Option<Verdict> {
         let stop = self.options.fail_fast && self.report.checks.iter().any(Check::is_violated);
-        stop.then(|| Verdict::Unknown(faultweave_search::Doubt::Preempted.into()))
+        stop.then(|| Verdict::Unknown(Doubt::Preempted.into()))
     }
 
     /// How many faults a check that is about `wanted` of them is tried with, and what it means if it passes.

@@ -1,9 +1,7 @@
 //! Checks that come down to whether some run reaches a target, and the searches that they share.
 
-use faultweave_model::interp::Trace;
-use faultweave_model::ir::{FaultId, Model, NodeId};
-use faultweave_search::{Answer, Doubt, Query, Scope, Searcher, Target};
-use indexmap::IndexMap;
+use faultweave_model::ir::{FaultId, Model};
+use faultweave_search::{Answer, Doubt, Prover, Query, Scope, Target};
 
 use super::Verification;
 
@@ -24,7 +22,7 @@ pub enum Role {
     Forbidden,
     /// A check needs the answer, but a run is no violation.
     Needed,
-    /// Only a warning, so it is not worth a long search. It is dropped if the same target was reached without faults.
+    /// Only a warning, so it is not worth a long search.
     Advisory,
 }
 
@@ -34,63 +32,41 @@ impl Obligation {
         Obligation { target, faults: model.faults.indices().collect(), bound, role }
     }
 
-    /// What it must have in common with others to share a search.
-    fn search(&self, model: &Model) -> (u32, Vec<FaultId>, Vec<NodeId>) {
+    fn scope(&self) -> Scope {
         let bound = self.bound.min(self.faults.len() as u32);
-        let memory = self.target.memory(model);
-        (bound, if bound == 0 { Vec::new() } else { self.faults.clone() }, memory)
+        Scope {
+            max_faults: Some(bound),
+            ..Scope::with_faults(self.faults.iter().copied().filter(|_| bound > 0))
+        }
     }
 }
 
 impl Verification<'_> {
-    /// Answers each of `obligations`, which are about `model`, with the searches that allow fewest faults first.
+    /// Answers each of `obligations`, which are about `model`.
     pub(super) fn answer(&self, model: &Model, obligations: &[Obligation]) -> Vec<Answer> {
-        let mut searches = IndexMap::<_, Vec<usize>>::new();
-        obligations
-            .iter()
-            .enumerate()
-            .for_each(|(at, obligation)| searches.entry(obligation.search(model)).or_default().push(at));
-        searches.sort_by(|a, _, b, _| a.0.cmp(&b.0));
-
         let mut answers = vec![Answer::Unknown(Doubt::Preempted.into()); obligations.len()];
-        let mut without_faults = IndexMap::<&Target, Trace>::new();
+        let (optional, needed): (Vec<_>, Vec<_>) =
+            (0..obligations.len()).partition(|&at| obligations[at].role == Role::Advisory);
+        let is_forbidden = |&at: &usize| obligations[at].role == Role::Forbidden;
+        let mut prover = Prover::with_scopes(
+            model,
+            obligations.iter().map(|it| (it.target.clone(), it.scope())),
+            self.limits,
+        );
+        // With --fail-fast any run ends a query, so those that are no violation come after the others.
+        let (first, rest): (Vec<_>, Vec<_>) =
+            needed.into_iter().partition(|at| self.options.fail_fast && is_forbidden(at));
+        let queries =
+            [Query { first: true, ..Query::about(first) }, Query { optional, ..Query::about(rest) }];
         let mut stop = self.preempted().is_some();
-        for ((bound, faults, _), mut members) in searches {
-            members.retain(|&at| match without_faults.get(&obligations[at].target) {
-                Some(trace) if obligations[at].role == Role::Advisory => {
-                    answers[at] = Answer::Reached(trace.clone());
-                    false
+        for query in queries.map(|query| Query { budget: self.budget, ..query }) {
+            let found = if stop { Vec::new() } else { prover.reach(&query) };
+            for (&at, mut answer) in query.targets.iter().chain(&query.optional).zip(found) {
+                if let (Answer::Reached(trace), true) = (&mut answer, is_forbidden(&at)) {
+                    stop = self.options.fail_fast;
+                    prover.tighten(at, None, trace);
                 }
-                _ => true,
-            });
-            if stop || members.is_empty() {
-                continue;
-            }
-            members.sort_by_key(|&at| obligations[at].role == Role::Advisory);
-            let needed = members.iter().filter(|&&at| obligations[at].role != Role::Advisory).count();
-            let forbidden = |at: usize| obligations[at].role == Role::Forbidden;
-            let query = Query {
-                optional: (needed..members.len()).collect(),
-                first: self.options.fail_fast && members[..needed].iter().all(|&at| forbidden(at)),
-                budget: self.options.budget,
-                ..Query::about(0..needed)
-            };
-            let targets: Vec<_> = members.iter().map(|&at| obligations[at].target.clone()).collect();
-            let scope = Scope { max_faults: Some(bound), ..Scope::with_faults(faults) };
-            let mut searcher = Searcher::new(model, targets, scope, self.limits);
-            for (position, (answer, at)) in searcher.reach(&query).into_iter().zip(members).enumerate() {
-                answers[at] = match answer {
-                    Answer::Reached(mut trace) if forbidden(at) => {
-                        stop = self.options.fail_fast;
-                        searcher.tighten(position, None, &mut trace);
-                        Answer::Reached(trace)
-                    }
-                    Answer::Reached(trace) if bound == 0 => {
-                        without_faults.insert(&obligations[at].target, trace.clone());
-                        Answer::Reached(trace)
-                    }
-                    other => other,
-                };
+                answers[at] = answer;
             }
         }
         answers

@@ -30,12 +30,11 @@ impl Verification<'_> {
         }
         let mut dead = model.transitions_by_id();
         let mut with_faults = answers.iter().skip(1).step_by(2);
-        dead.retain(|_, _| with_faults.next() == Some(&Answer::Unreachable));
+        dead.retain(|_, _| with_faults.next().is_some_and(Answer::is_unreachable));
         let never: FxHashSet<TransitionId> = dead.values().flatten().copied().collect();
 
-        let mut warn = |id: String, message, span| {
-            self.report.warnings.push(Warning { id: format!("unreached:{id}"), message, span })
-        };
+        let mut warn =
+            |id: String, message, span| self.warn(Warning { id: format!("unreached:{id}"), message, span });
         for &state in model.behaviour().flat_map(|(_, machine)| &machine.states) {
             if model.entering(state).is_some_and(|ways| ways.iter().all(|way| never.contains(way))) {
                 let name = model.state_name(state);

@@ -108,7 +108,7 @@ impl Verification<'_> {
                     Answer::Reached(trace) => found.push(Unspecified { trace, ..pair }),
                     Answer::Unknown(unknown) => verdict = Verdict::Unknown(unknown),
                     // A fault that blocks a guarded transition would look like a gap in the guards.
-                    Answer::Unreachable => open.extend((!pair.guarded).then_some((probe, pair))),
+                    Answer::Unreachable(_) => open.extend((!pair.guarded).then_some((probe, pair))),
                 }
             }
         }
@@ -124,7 +124,9 @@ impl Verification<'_> {
             "unspecified",
             "the spec says what each machine does with each of its events in each state",
         );
-        self.report.checks.push(Check { verdict, ..check });
-        self.report.unspecified = found;
+        self.record(Check { verdict, ..check });
+        if found.len() >= self.report.unspecified.len() {
+            self.report.unspecified = found;
+        }
     }
 }

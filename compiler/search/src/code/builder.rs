@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::calls::Calls;
 use super::discord::Transcript;
 use super::messages::SentLog;
+use super::outline::Form;
 use super::values::Val;
 use super::*;
 
@@ -23,6 +24,7 @@ pub(super) struct Builder<'a> {
     pub model: &'a Model,
     pub wiring: &'a Wiring<'a>,
     pub layout: Layout,
+    pub form: Form,
     /// The block being written.
     pub ops: Block,
     pub ranges: IndexVec<Reg, (i64, i64)>,
@@ -61,6 +63,7 @@ impl<'a> Builder<'a> {
             model: interp.model,
             wiring: &interp.wiring,
             layout,
+            form: Form::Program,
             ops: Block::new(),
             ranges: IndexVec::new(),
             size: 0,

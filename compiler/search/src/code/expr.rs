@@ -4,7 +4,7 @@ use faultweave_model::ir::*;
 
 use super::builder::Builder;
 use super::values::Val;
-use super::{Alu, CellId, Op, Presence, Status};
+use super::{Alu, CellId, Note, Op, Presence, Status};
 
 /// A loop with constant bounds is unrolled up to this many rounds, while the code is smaller than the second number.
 const MAX_UNROLLED: i64 = 256;
@@ -140,10 +140,13 @@ impl Builder<'_> {
             }
             ExprKind::ChooseRange(lo, hi) => {
                 let (lo, hi) = (self.scalar(lo, frame), self.scalar(hi, frame));
+                self.note(|b| Note::From(b.kind_of(&expr.ty), lo.at));
                 self.choose(lo, hi)
             }
             ExprKind::ChooseAmong(options) => {
                 let options: Vec<_> = options.iter().map(|option| self.eval(option, frame)).collect();
+                let scalars = |option: &Vec<Val>| option.iter().map(|scalar| scalar.at).collect();
+                self.note(|b| Note::Among(b.kind_of(&expr.ty), options.iter().map(scalars).collect()));
                 let position = self.choose(0.into(), (options.len() as i64 - 1).into());
                 return self.case(position, options.len(), |_, at| options[at].clone());
             }

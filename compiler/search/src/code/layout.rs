@@ -71,6 +71,13 @@ pub struct Queue {
     pub args: Vec<Vec<CellId>>,
 }
 
+impl Queue {
+    /// The cells that say which messages it holds.
+    pub fn contents(&self) -> impl Iterator<Item = CellId> {
+        [&self.len].into_iter().chain(&self.tag).chain(self.args.iter().flatten()).copied()
+    }
+}
+
 /// The parts of a configuration that a search leaves out of the stored state, or adds to it.
 #[derive(Clone, Debug)]
 pub struct Economy {

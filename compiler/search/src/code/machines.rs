@@ -56,13 +56,18 @@ impl Builder<'_> {
 
     fn try_one(&mut self, id: TransitionId, in_source: bool, args: &Frame, taken: Label) {
         let mut frame = args.clone();
-        let applies = self.applies(id, in_source);
-        self.when(applies, |b| b.pass(Site::Tried(id), &mut frame));
-        let enabled = self.is_enabled(id, applies, &mut frame);
+        let enabled = self.test(id, in_source, &mut frame);
         self.when(enabled, |b| {
             b.take(id, &mut frame);
             b.emit(Op::Break(taken));
         });
+    }
+
+    /// Tries a transition whose trigger is on offer, and says whether it is enabled.
+    pub fn test(&mut self, id: TransitionId, in_source: bool, frame: &mut Frame) -> Val {
+        let applies = self.applies(id, in_source);
+        self.when(applies, |b| b.pass(Site::Tried(id), frame));
+        self.is_enabled(id, applies, frame)
     }
 
     /// Whether a transition that `applies` can be taken.
@@ -99,7 +104,7 @@ impl Builder<'_> {
         self.model.ancestry(state).count() - 1
     }
 
-    fn take(&mut self, id: TransitionId, frame: &mut Frame) {
+    pub fn take(&mut self, id: TransitionId, frame: &mut Frame) {
         let model = self.model;
         let transition = &model.transitions[id];
         self.emit(Op::Count);

@@ -6,8 +6,9 @@ use faultweave_model::ir::*;
 use super::builder::Builder;
 use super::expr::Frame;
 use super::layout::Queue;
+use super::outline::Form;
 use super::values::Val;
-use super::{Alu, CellId, Op, Purpose, Reg, Status};
+use super::{Alu, CellId, Note, Op, Purpose, Reg, Status};
 
 /// How often one step may send an event whose arguments `sent` tests, before it bails.
 const MAX_LOGGED: usize = 8;
@@ -128,6 +129,7 @@ impl Builder<'_> {
             EventKind::Output { .. } => {
                 self.note_sent(event, args);
                 self.transcribe(event, args);
+                self.note(|_| Note::Output(event, args.iter().map(|arg| arg.at).collect()));
             }
             EventKind::Message { via: None } => {
                 let next = self.handlers.len();
@@ -143,12 +145,10 @@ impl Builder<'_> {
     /// Hands over the first message of a channel.
     pub fn deliver(&mut self, channel: ChannelId) {
         let queue = self.layout.channels[channel].clone();
-        if queue.events.is_empty() {
-            return self.emit(Op::Exit(Status::Impossible));
-        }
-        let len = self.load(queue.len);
-        self.exit_unless(len, Status::Impossible);
-        self.dequeue(&queue, 0.into(), Self::broadcast);
+        let len = if queue.events.is_empty() { Val::FALSE } else { self.load(queue.len) };
+        let empty =
+            if self.form == Form::Program { Op::Exit(Status::Impossible) } else { Op::Note(Note::Vain) };
+        self.branch(len, |b| b.dequeue(&queue, 0.into(), Self::broadcast), |b| b.emit(empty));
     }
 
     fn hold_back(&mut self, event: EventId, args: &[Val], ticks: Val) {

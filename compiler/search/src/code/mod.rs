@@ -2,8 +2,8 @@
 //!
 //! A model is compiled once, for given targets and faults, into structured three-address code. Constants
 //! are folded, functions and signals inlined, arrays flattened, and checks that intervals prove needless
-//! left out. The explicit engine runs this code and the symbolic engine turns it into formulas, so
-//! neither knows about machines, faults or gates.
+//! left out. The explicit engine runs this code, and others turn it into diagrams or a circuit, so
+//! none of them knows about machines, faults or gates.
 //!
 //! The code need not handle everything: where a step outgrows its fixed buffers it ends with
 //! [`Status::Bail`], and that move is left to the interpreter.
@@ -14,10 +14,12 @@ mod codec;
 mod discord;
 mod expr;
 mod layout;
+mod leap;
 mod machines;
 mod messages;
 mod moves;
 mod observe;
+mod outline;
 mod plan;
 mod time;
 mod values;
@@ -26,8 +28,10 @@ use std::sync::Arc;
 
 use faultweave_model::interp::MAX_TRANSITIONS;
 use faultweave_model::ir::{ChannelId, EventId, FaultId, IndexVec};
-pub use layout::{Cell, Layout, Presence, Purpose};
-pub use plan::compile;
+pub use layout::{Layout, Presence, Purpose};
+pub use leap::Leap;
+pub use outline::{Note, Outline};
+pub use plan::{compile, outline};
 
 index_vec::define_index_type! {
     /// A bounded integer in memory.
@@ -172,6 +176,8 @@ pub enum Op {
     Spend(u64),
     /// Notes that a target is reached, should the step settle.
     Mark(usize),
+    /// Only an [`Outline`] has these.
+    Note(Note),
 }
 
 impl Op {

@@ -11,8 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builder::Builder;
 use super::expr::Frame;
 use super::layout::Economy;
+use super::outline::Form;
 use super::values::Val;
-use super::{Block, CellId, Handler, Layout, Op, Operand, Presence, ProcId, Program, Status};
+use super::{Block, CellId, Handler, Layout, Op, Operand, Outline, Presence, ProcId, Program, Status};
 use crate::{Scope, Target};
 
 /// How many bits a register has for groups of machines, and a word for free faults.
@@ -22,12 +23,46 @@ const MASK_BITS: usize = 62;
 pub fn compile(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> (Layout, Option<Program>) {
     let economy = economise(interp, targets, scope);
     let mut builder = Builder::new(interp, Layout::new(interp, &economy));
-    let program = builder.program(targets, economy.max_faults);
+    let mut program = builder.begin_program(targets, economy.max_faults);
+    builder.end_program(&mut program);
     if builder.is_too_large() {
         // The interpreter would have to try every setting of the free faults in every step.
         return (Layout::new(interp, &Economy { free: Vec::new(), ..economy }), None);
     }
     (builder.layout, Some(program))
+}
+
+/// Compiles the pieces of a circuit, unless the model is too large. With `by_name`, choices of different types differ.
+pub fn outline(
+    interp: &Interpreter<'_>,
+    targets: &[Target],
+    scope: &Scope,
+    by_name: bool,
+) -> Option<Outline> {
+    let economy = economise(interp, targets, &Scope { free_faults: false, ..scope.clone() });
+    let mut builder = Builder::new(interp, Layout::new(interp, &economy));
+    builder.form = Form::Outline { by_name };
+    let mut program = builder.begin_program(targets, economy.max_faults);
+    let whens = Vec::from_iter(builder.whens().concat().into_iter().map(|id| builder.when_transition(id)));
+    let mut readers = FxHashMap::<_, Vec<_>>::default();
+    for (at, when) in whens.iter().enumerate() {
+        builder
+            .footprint_of(&when.test)
+            .reads
+            .into_iter()
+            .for_each(|cell| readers.entry(cell).or_default().push(at));
+    }
+    let leap = builder.leap();
+    builder.end_program(&mut program);
+    let size = builder.size;
+    (!builder.is_too_large()).then_some(Outline {
+        layout: builder.layout,
+        program,
+        whens,
+        readers,
+        leap,
+        size,
+    })
 }
 
 /// The stored cells that some code reads, and whether it can end the step.
@@ -78,14 +113,7 @@ fn economise(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Eco
     economy.nodes = model.nodes.indices().map(|node| needed.contains(&node)).collect();
     watched.extend(needed.iter().flat_map(|&node| &footprints[node].reads));
 
-    let mut counts_steps = needed.iter().any(|&node| matches!(model.nodes[node].gate, Gate::Sequence(_)));
-    draft.layout.observed = economy.nodes.clone();
-    draft.each_observed(|expr| {
-        counts_steps |= matches!(
-            expr.kind,
-            ExprKind::Sent(..) | ExprKind::Previously(_) | ExprKind::Took(_) | ExprKind::Ticked
-        );
-    });
+    let counts_steps = needed.iter().any(|&node| model.nodes[node].gate.counts_steps());
     if scope.free_faults && !counts_steps && max_faults.is_none() {
         let is_free = |&id: &FaultId| {
             let fault = &model.faults[id];
@@ -104,7 +132,8 @@ fn economise(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Eco
 }
 
 impl<'a> Builder<'a> {
-    fn program(&mut self, targets: &[Target], max_faults: Option<u32>) -> Program {
+    /// A program that lacks its handlers and procedures, of which more code can call for more.
+    fn begin_program(&mut self, targets: &[Target], max_faults: Option<u32>) -> Program {
         for (at, target) in targets.iter().enumerate() {
             if let Target::Took(transitions) = target {
                 transitions
@@ -120,7 +149,7 @@ impl<'a> Builder<'a> {
                     compared.push((at + 1, b.open_transcripts(pairs)));
                 }
             }
-            b.group_whens()
+            (b.form == Form::Program).then(|| b.group_whens())
         });
         let moves = self
             .layout
@@ -130,7 +159,7 @@ impl<'a> Builder<'a> {
             .map(|kind| self.capture(|b| b.begin(kind, max_faults)).0)
             .collect();
         let (finish, ()) = self.capture(|b| {
-            b.settle(&groups);
+            groups.iter().for_each(|groups| b.settle(groups));
             b.watch_debounces();
             b.observe();
             for (mark, transcripts) in compared {
@@ -142,8 +171,12 @@ impl<'a> Builder<'a> {
                 }
             }
         });
+        let (handlers, procs, ranges) = Default::default();
+        Program { prologue, moves, finish, handlers, procs, ranges }
+    }
+
+    fn end_program(&mut self, Program { handlers, procs, ranges, .. }: &mut Program) {
         // Compiling one handler may call for further ones.
-        let mut handlers = Vec::new();
         while let Some((&event, _)) = self.handlers.iter().find(|&(_, &at)| at == handlers.len()) {
             let params: Vec<_> =
                 self.model.events[event].cell_bounds().map(|bounds| self.ranges.push(bounds)).collect();
@@ -151,8 +184,7 @@ impl<'a> Builder<'a> {
                 params.iter().map(|&reg| self.get(reg).known_within(self.ranges[reg])).collect();
             handlers.push(Handler { params, body: self.capture(|b| b.broadcast(event, &args)).0 });
         }
-        let (procs, ranges) = (std::mem::take(&mut self.calls.procs), std::mem::take(&mut self.ranges));
-        Program { prologue, moves, finish, handlers, procs, ranges }
+        (*procs, *ranges) = (std::mem::take(&mut self.calls.procs), std::mem::take(&mut self.ranges));
     }
 
     /// Visits each expression in the conditions of the observers that are kept.
@@ -202,18 +234,17 @@ impl<'a> Builder<'a> {
         }
         self.wakes = wakes;
         // A sequence can tell that a `when` is tried, which the interpreter does in every step.
-        let is_watched = |&id: &TransitionId| {
-            self.wiring
-                .listeners
-                .get(&Site::Tried(id))
-                .into_iter()
-                .flatten()
-                .any(|(node, _)| self.layout.observed[*node])
-        };
-        let (all, is_watched) = ((1 << groups.len()) - 1, whens.iter().flatten().any(is_watched));
+        let (all, is_watched) =
+            ((1 << groups.len()) - 1, whens.iter().flatten().any(|&id| self.is_watched(id)));
         self.dirty =
             (!groups.is_empty()).then(|| self.variable(0, all, if is_watched { all } else { 0 }.into()));
         groups
+    }
+
+    /// Whether an observed sequence listens to the test of a transition.
+    pub fn is_watched(&self, id: TransitionId) -> bool {
+        let mut listeners = self.wiring.listeners.get(&Site::Tried(id)).into_iter().flatten();
+        listeners.any(|(node, _)| self.layout.observed[*node])
     }
 
     fn guards(&mut self, transitions: &[TransitionId]) -> Footprint {
@@ -229,8 +260,12 @@ impl<'a> Builder<'a> {
 
     fn footprint<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> Footprint {
         let (block, _) = self.capture(write);
+        self.footprint_of(&block)
+    }
+
+    fn footprint_of(&self, block: &Block) -> Footprint {
         let mut footprint = Footprint::default();
-        let (mut pending, mut seen): (Vec<&Block>, FxHashSet<ProcId>) = (vec![&block], FxHashSet::default());
+        let (mut pending, mut seen): (Vec<&Block>, FxHashSet<ProcId>) = (vec![block], FxHashSet::default());
         while let Some(block) = pending.pop() {
             Op::walk(block, &mut |op| match op {
                 Op::Load(_, place) => footprint

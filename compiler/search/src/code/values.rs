@@ -43,10 +43,10 @@ impl Val {
 }
 
 /// Bounds on the mathematical result of `op`.
-fn interval(op: Alu, a: Val, b: Val) -> (i128, i128) {
-    let [al, ah, bl, bh] = [a.lo, a.hi, b.lo, b.hi].map(i128::from);
+fn interval(op: Alu, a: (i64, i64), b: (i64, i64)) -> (i128, i128) {
+    let [al, ah, bl, bh] = [a.0, a.1, b.0, b.1].map(i128::from);
     let decided = |always: bool, never: bool| (i128::from(always), i128::from(!never));
-    let disjoint = ah < bl || bh < al;
+    let (disjoint, same) = (ah < bl || bh < al, al == bh && ah == bl);
     match op {
         Alu::Add => (al + bl, ah + bh),
         Alu::Sub => (al - bh, ah - bl),
@@ -64,8 +64,8 @@ fn interval(op: Alu, a: Val, b: Val) -> (i128, i128) {
         }
         Alu::Min => (al.min(bl), ah.min(bh)),
         Alu::Max => (al.max(bl), ah.max(bh)),
-        Alu::Eq => decided(false, disjoint),
-        Alu::Ne => decided(disjoint, false),
+        Alu::Eq => decided(same, disjoint),
+        Alu::Ne => decided(disjoint, same),
         Alu::Lt => decided(ah < bl, al >= bh),
         Alu::Le => decided(ah <= bl, al > bh),
         // The bitwise operations only see flags and masks, which are not negative.
@@ -76,6 +76,14 @@ fn interval(op: Alu, a: Val, b: Val) -> (i128, i128) {
 
 fn saturate(n: i128) -> i64 {
     n.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+}
+
+impl Alu {
+    /// Bounds on the result where it does not overflow, given bounds on the operands.
+    pub fn bounds(self, a: (i64, i64), b: (i64, i64)) -> (i64, i64) {
+        let (lo, hi) = interval(self, a, b);
+        (saturate(lo), saturate(hi))
+    }
 }
 
 impl Builder<'_> {
@@ -92,8 +100,7 @@ impl Builder<'_> {
             (Alu::Rem, ..) if a.lo >= 0 && a.hi < b.lo => return a,
             _ => {}
         }
-        let (lo, hi) = interval(op, a, b);
-        let (lo, hi) = (saturate(lo), saturate(hi));
+        let (lo, hi) = op.bounds((a.lo, a.hi), (b.lo, b.hi));
         if lo == hi { lo.into() } else { self.define(lo, hi, |reg| Op::Compute(reg, op, a.at, b.at)) }
     }
 
@@ -117,7 +124,7 @@ impl Builder<'_> {
     }
 
     fn checked(&mut self, op: Alu, a: Val, b: Val) -> Val {
-        let (lo, hi) = interval(op, a, b);
+        let (lo, hi) = interval(op, (a.lo, a.hi), (b.lo, b.hi));
         if i64::try_from(lo).is_ok() && i64::try_from(hi).is_ok() {
             return self.compute(op, a, b);
         }

@@ -325,7 +325,7 @@ impl<'a> Writer<'a> {
                 self.exit_if(format!("{TAKEN} > {MAX_TRANSITIONS}"), "error");
             }
             Op::Mark(mark @ 1..) => self.line(format!("{} = 1;", self.marks[mark - 1])),
-            Op::Mark(_) | Op::Spend(_) => {}
+            Op::Mark(_) | Op::Spend(_) | Op::Note(_) => {}
         }
     }
 

@@ -4,7 +4,7 @@ use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Move, Record};
 use faultweave_model::ir::{EventId, Value};
 use faultweave_model::suite::Run;
-use faultweave_search::{Doubt, Limits, Scope, Searcher};
+use faultweave_search::{Doubt, Graph, Limits, Scope};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -27,15 +27,13 @@ fn seen(record: &Record) -> Vec<(EventId, Vec<Value>)> {
 impl Unfolding {
     pub fn new(model: &Model, limits: &Limits) -> Result<Unfolding, Refusal> {
         let scope = Scope { free_faults: false, ..Scope::fault_free() };
-        let searcher = Searcher::new(model, Vec::new(), scope, limits);
-        let graph = searcher
-            .graph(MAX_EDGES)
+        let graph = Graph::new(model, Vec::new(), scope, MAX_EDGES, limits)
             .map_err(|why| Refusal::Unknown(format!("the model could not be unfolded: {why}")))?;
         if graph.edges(0).is_empty() {
             return Err(Refusal::Impossible("every start ends in a run-time error".into()));
         }
         let (mut labels, mut outputs, mut arcs) = (IndexSet::default(), IndexSet::default(), Vec::new());
-        let is_timed = searcher.interpreter().is_timed();
+        let is_timed = graph.interpreter().is_timed();
         for state in 0..graph.states() {
             limits.check()?;
             let (config, mut row) = (graph.config(state), Vec::new());

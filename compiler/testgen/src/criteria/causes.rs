@@ -2,20 +2,21 @@
 
 use faultweave_model::Model;
 use faultweave_model::suite::Status;
-use faultweave_search::{CausesQuery, Limits, Scope, Searcher, Target};
+use faultweave_search::{CausesQuery, Limits, Prover, Scope, Target};
 
 use crate::goal::{Excuse, Goal};
 
 pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goal> {
+    let targets = Vec::from_iter(model.all_hazards().map(|(_, node)| Target::Node(node)));
+    let query = |target| CausesQuery { target, given: Vec::new(), max_size: max_faults };
+    let queries = Vec::from_iter((0..targets.len()).map(query));
+    let all = Prover::new(model, targets, Scope::all(model), limits).causes(&queries, None, &mut |_, _| {});
     let mut goals = Vec::new();
-    for (claim, node) in model.all_hazards() {
+    for ((claim, node), mut causes) in model.all_hazards().zip(all) {
         let goal = |set: &str| {
             let excuse = Excuse::Because("no run reaches the hazard with these faults".into());
             Goal::new(format!("cause:{}:{set}", claim.name), Target::Node(node), excuse)
         };
-        let mut searcher = Searcher::new(model, vec![Target::Node(node)], Scope::all(model), limits);
-        let mut causes =
-            searcher.causes(&CausesQuery { max_size: max_faults, ..CausesQuery::default() }, &mut |_| {});
         causes.sort(model);
         let is_certain = causes.found.iter().any(|cause| cause.faults.is_empty());
         for cause in causes.found {

@@ -4,7 +4,7 @@
 //! fail where the decision would not nor claim a value that was never looked at.
 
 use faultweave_model::ir::*;
-use faultweave_search::{Answer, Limits, Query, Scope, Searcher, Target};
+use faultweave_search::{Answer, Limits, Prover, Query, Scope, Target};
 
 use crate::goal::Goal;
 
@@ -159,8 +159,12 @@ impl Case {
                 let almost = held(model, once, Duration { ticks: wait.ticks - 1, ..wait });
                 let lasts = model.watch(Expr::previously(almost).and(Expr::condition(ExprKind::Ticked)));
                 let scope = Scope::with_faults(model.transitions[transition].fault);
-                let mut searcher = Searcher::new(model, vec![Target::Node(lasts)], scope, limits);
-                matches!(searcher.reach(&Query::about([0]))[..], [Answer::Reached(_)]).then_some(lasts)
+                let prover = Prover::new(model, vec![Target::Node(lasts)], scope, limits);
+                matches!(
+                    prover.reach(&Query { any_run: true, ..Query::about([0]) })[..],
+                    [Answer::Reached(_)]
+                )
+                .then_some(lasts)
             });
         Goal::unless(self.id, Target::Node(lasting.unwrap_or(once)), &self.excuse)
     }

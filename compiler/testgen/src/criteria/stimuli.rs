@@ -1,7 +1,7 @@
 //! Inputs as a tester sees them: in pairs, in each state, and after each canonical sequence.
 
 use faultweave_model::ir::*;
-use faultweave_search::{Limits, Scope, Searcher, Target};
+use faultweave_search::{Graph, Limits, Scope, Target};
 use indexmap::IndexSet;
 
 use super::listing::{MAX_COMBINED, MAX_GOALS, too_many, unlisted};
@@ -82,17 +82,19 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
 
 /// Each input after each class of histories, where histories that leave every machine in the same state are alike.
 pub fn canonical_sequences(model: &mut Model, limits: &Limits) -> Vec<Goal> {
-    let searcher = Searcher::new(model, Vec::new(), Scope::fault_free(), limits);
-    let classes: IndexSet<Vec<StateId>> = match searcher.graph(MAX_EDGES) {
-        Ok(graph) => (1..graph.states())
-            .map(|state| graph.config(state).states)
-            .map(|all| model.behaviour().map(|(id, _)| all[id]).collect())
-            .collect(),
-        Err(unknown) => {
-            return vec![unlisted("sequence", format!("the classes of histories are not known: {unknown}"))];
-        }
-    };
-    drop(searcher);
+    let classes: IndexSet<Vec<StateId>> =
+        match Graph::new(model, Vec::new(), Scope::fault_free(), MAX_EDGES, limits) {
+            Ok(graph) => (1..graph.states())
+                .map(|state| graph.config(state).states)
+                .map(|all| model.behaviour().map(|(id, _)| all[id]).collect())
+                .collect(),
+            Err(unknown) => {
+                return vec![unlisted(
+                    "sequence",
+                    format!("the classes of histories are not known: {unknown}"),
+                )];
+            }
+        };
     let (inputs, mut goals) = (inputs(model), Vec::new());
     for class in &classes {
         if goals.len() >= MAX_GOALS {

@@ -6,7 +6,6 @@
 //! What a step of such a test does is the interpreter's business alone.
 
 mod entries;
-mod moves;
 mod paths;
 mod reach;
 mod select;
@@ -17,7 +16,7 @@ use std::sync::Arc;
 use faultweave_model::interp::{Config, Interpreter, Move, Record, Trace};
 use faultweave_model::ir::*;
 use faultweave_model::suite::{Goal, Status, Suite};
-use faultweave_search::{Doubt, Limits};
+use faultweave_search::{Doubt, Limits, Sampler};
 use rustc_hash::FxHashMap;
 
 pub use entries::{Entry, Obstacle};
@@ -85,7 +84,7 @@ pub struct Loom<'a> {
     limits: &'a Limits,
     /// The interpreter of ordinary runs.
     plain: Interpreter<'a>,
-    alphabet: moves::Alphabet,
+    sampler: Sampler,
     tests: Vec<Behaviour>,
     /// The positions at which each state holds, in order.
     resting: IndexVec<StateId, Vec<Position>>,
@@ -117,7 +116,7 @@ impl<'a> Loom<'a> {
             limits,
             position_bytes: POSITION_BYTES + plain.blank().bytes(),
             plain,
-            alphabet: moves::Alphabet::new(model),
+            sampler: Sampler::new(model),
             tests: Vec::new(),
             resting: model.states.iter().map(|_| Vec::new()).collect(),
             entries: entries::of(model),

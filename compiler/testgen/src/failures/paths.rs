@@ -1,38 +1,21 @@
-//! Ways through a mitigation, by a bounded search on the interpreter.
+//! Ways through a mitigation.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 
-use faultweave_model::interp::{Config, Interpreter, Move, Outcome, Phase};
+use faultweave_model::interp::{Config, Interpreter, Move, Phase, Record, Steps};
 use faultweave_model::ir::*;
-use faultweave_search::Doubt;
-use rustc_hash::FxHashSet;
+use faultweave_search::{Answer, Doubt, Route};
 
 use super::{Loom, Step};
 
-/// How many moves one search tries while it has no way at all, and for each further way.
-const FIRST_BUDGET: usize = 40_000;
-const FURTHER_BUDGET: usize = 4_000;
-
-/// How many ticks one search spends in leaps.
-const MAX_LEAPT: u64 = 4_000_000;
-
-/// Which moves a search tries.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// The inputs that the mitigation listens to, and each wait as one leap to the next transition.
-    Narrow,
-    /// All inputs, and leaps.
-    Leaping,
-    /// All inputs, after every tick. Only this can show that there is no way.
-    Exact,
-}
+/// The work of one search while there is no way at all, and for each further way.
+const FIRST_BUDGET: u64 = 6_000_000;
+const FURTHER_BUDGET: u64 = 400_000;
 
 /// Steps that a search found.
 #[derive(Clone, Default)]
 pub struct Path {
-    /// Each with how many times it is made.
-    pub steps: Vec<(Step, u64)>,
+    pub steps: Steps,
     /// The mitigation's transitions that they take.
     pub taken: BTreeSet<TransitionId>,
     /// A transition whose clock stands still during one of their ticks.
@@ -56,16 +39,6 @@ pub struct Quest<'q> {
 /// Whether a mitigation has come to its end.
 pub fn is_over(config: &Config) -> bool {
     matches!(config.phase, Phase::Over | Phase::Masked)
-}
-
-struct Node {
-    parent: usize,
-    /// The way from the parent.
-    leg: Path,
-    /// Where it leads, until the node is expanded.
-    config: Option<Config>,
-    /// Whether the way so far takes a transition that is asked for.
-    adds: bool,
 }
 
 impl Loom<'_> {
@@ -111,183 +84,86 @@ impl Loom<'_> {
         Ok(paths)
     }
 
-    /// A shortest way by the cheapest kind of search that finds one; `None` is a proof that there is none.
+    /// A short way; `None` is a proof that there is none. The inputs that the mitigation listens to are tried first.
     pub(super) fn find(&self, quest: &Quest<'_>) -> Result<Option<Path>, Doubt> {
-        for reach in [Reach::Narrow, Reach::Leaping, Reach::Exact] {
-            let mut search = Search {
-                loom: self,
-                quest,
-                reach,
-                nodes: Vec::new(),
-                queue: BinaryHeap::new(),
-                leapt: 0,
-                is_whole: true,
+        let &Quest { interp, from, opening, is_end, beyond, .. } = quest;
+        if opening.is_none() && is_end(from) {
+            return Ok(Some(Path::default()));
+        }
+        let faults = Vec::from_iter(interp.mitigated().map(|(failure, _)| failure.fault));
+        let passes = |record: &Record| {
+            beyond.is_none_or(|old| own_transitions(self.model, record).any(|it| !old.contains(&it)))
+        };
+        let budget = if beyond.is_some() { FURTHER_BUDGET } else { FIRST_BUDGET };
+        let is_alongside = interp.mitigated().is_some_and(|(_, it)| it.alongside && it.machine.is_some());
+        for is_narrow in [true, false].into_iter().skip(usize::from(!is_alongside)) {
+            let allows = |config: &Config, action: &Move| quest.allows(config, action, is_narrow);
+            let route = Route {
+                interp,
+                from,
+                opening,
+                faults: &faults,
+                allows: &allows,
+                passes: &passes,
+                ends: is_end,
             };
-            let found = search.run()?;
-            if found.is_some() || search.is_whole {
-                return Ok(found);
+            match route.find(&self.sampler, budget, self.limits) {
+                Answer::Reached(trace) => return Ok(Some(Path::along(interp, from, trace.steps))),
+                Answer::Unreachable(_) if !is_narrow => return Ok(None),
+                Answer::Unknown(why)
+                    if !matches!(why.doubt, Doubt::Budget | Doubt::GaveUp | Doubt::TooWide) =>
+                {
+                    return Err(why.doubt);
+                }
+                _ => {}
             }
         }
         Err(Doubt::Budget)
     }
 }
 
-struct Search<'s> {
-    loom: &'s Loom<'s>,
-    quest: &'s Quest<'s>,
-    reach: Reach,
-    nodes: Vec<Node>,
-    /// The nodes to expand, nearest first.
-    queue: BinaryHeap<Reverse<(u64, usize)>>,
-    leapt: u64,
-    /// Whether nothing was left out.
-    is_whole: bool,
+impl Quest<'_> {
+    /// Whether a way may make a move. If it `is_narrow`, a mitigation that runs is given only what it listens to.
+    fn allows(&self, config: &Config, action: &Move, is_narrow: bool) -> bool {
+        let (interp, model) = (self.interp, self.interp.model);
+        let running = interp.mitigated().map(|(_, it)| it).filter(|_| config.phase == Phase::Running);
+        match (action, running) {
+            (Move::Inject(_), _) => self.strike_in.is_some_and(|state| interp.is_in(config, state)),
+            (Move::Clear(_), _) => false,
+            (Move::Tick, _) => interp.is_timed(),
+            (Move::Input(event, _), Some(Mitigation { machine: Some(machine), alongside, .. }))
+                if is_narrow || !alongside =>
+            {
+                interp.wiring.tried[*machine].iter().map(|&id| &model.transitions[id]).any(|it| {
+                    it.trigger == Trigger::On(Stimulus::Event(*event))
+                        && it.source.is_none_or(|state| interp.is_in(config, state))
+                })
+            }
+            _ => true,
+        }
+    }
 }
 
-impl Search<'_> {
-    fn run(&mut self) -> Result<Option<Path>, Doubt> {
-        let Quest { from, opening, is_end, beyond, .. } = *self.quest;
-        let mut budget = if beyond.is_some() { FURTHER_BUDGET } else { FIRST_BUDGET };
-        self.nodes.push(Node {
-            parent: 0,
-            leg: Path::default(),
-            config: Some(from.clone()),
-            adds: beyond.is_none(),
-        });
-        match opening {
-            Some((action, choices)) => _ = self.follow((0, 0), from, action, choices)?,
-            None => self.queue.push(Reverse((0, 0))),
+impl Path {
+    fn along(interp: &Interpreter<'_>, from: &Config, steps: Steps) -> Path {
+        let (mut taken, mut paused, mut before) = (BTreeSet::new(), None, from.clone());
+        for (stretch, outcome) in interp.stretches(from.clone(), &steps, None) {
+            taken.extend(own_transitions(interp.model, &outcome.record));
+            paused = paused
+                .or_else(|| (steps[stretch.start].0 == Move::Tick).then(|| paused_clock(interp, &before))?);
+            before = outcome.end.unwrap_or(before);
         }
-        let mut seen = FxHashSet::default();
-        while let Some(Reverse((length, at))) = self.queue.pop() {
-            self.loom.limits.check()?;
-            let (Some(config), adds) = (self.nodes[at].config.take(), self.nodes[at].adds) else { continue };
-            if is_end(&config) {
-                if adds {
-                    return Ok(Some(self.path_to(at)));
-                }
-            } else if budget == 0 {
-                self.is_whole = false;
-            } else if seen.insert((self.essence(&config), adds)) {
-                for action in self.moves(&config) {
-                    let Loom { limits, position_bytes, .. } = self.loom;
-                    limits.check().and(limits.allow(self.nodes.len() * position_bytes))?;
-                    budget = budget.saturating_sub(self.follow((length, at), &config, &action, &[])?.max(1));
-                }
-            }
-        }
-        Ok(None)
+        Path { steps, taken, paused }
     }
+}
 
-    /// `config` without what cannot matter before the mitigation ends.
-    fn essence(&self, config: &Config) -> Config {
-        let mut essence = config.clone();
-        if config.phase != Phase::Sound {
-            essence.checkpoint = None;
-        }
-        essence
-    }
-
-    fn moves(&mut self, config: &Config) -> Vec<Move> {
-        let (interp, model) = (self.quest.interp, self.loom.model);
-        let running = interp.mitigated().map(|(_, it)| it).filter(|_| config.phase == Phase::Running);
-        let mut moves = Vec::new();
-        if let (Some(state), Some((failure, _))) = (self.quest.strike_in, interp.mitigated()) {
-            moves.extend(interp.is_in(config, state).then_some(Move::Inject(failure.fault)));
-        }
-        for (event, sample) in &self.loom.alphabet.inputs {
-            if let Some(Mitigation { machine: Some(machine), alongside, .. }) = running {
-                let hears = |&id: &TransitionId| {
-                    let Transition { trigger, source, .. } = &model.transitions[id];
-                    *trigger == Trigger::On(Stimulus::Event(*event))
-                        && source.is_none_or(|it| interp.is_in(config, it))
-                };
-                if (!alongside || self.reach == Reach::Narrow)
-                    && !interp.wiring.tried[*machine].iter().any(hears)
-                {
-                    self.is_whole &= !alongside;
-                    continue;
-                }
-            }
-            self.is_whole &= sample.is_whole;
-            moves.extend(sample.items.iter().cloned());
-        }
-        moves.extend(
-            model.channels.indices().filter(|&it| !config.channels[it].is_empty()).map(Move::Deliver),
-        );
-        moves.extend(interp.is_timed().then_some(Move::Tick));
-        moves
-    }
-
-    /// Adds the nodes that a move leads to, and says how many.
-    fn follow(
-        &mut self,
-        (length, parent): (u64, usize),
-        from: &Config,
-        action: &Move,
-        fixed: &[Value],
-    ) -> Result<usize, Doubt> {
-        let (interp, model) = (self.quest.interp, self.loom.model);
-        let is_opening = parent == 0 && self.quest.opening.is_some();
-        let (quiet, leapt_to) = match action {
-            Move::Tick if self.reach != Reach::Exact && !is_opening => self.leap(from)?,
-            _ => (0, None),
-        };
-        let sample = self.loom.alphabet.outcomes(interp, leapt_to.as_ref().unwrap_or(from), action, fixed);
-        self.is_whole &= sample.is_whole && quiet == 0;
-        let paused = if *action == Move::Tick { paused_clock(interp, from) } else { None };
-        let count = sample.items.len();
-        for outcome in sample.items {
-            let waited = (quiet > 0).then_some(((Move::Tick, Vec::new()), quiet));
-            let steps = waited.into_iter().chain([((action.clone(), outcome.choices()), 1)]).collect();
-            let own = |id: &TransitionId| model.machines[model.transitions[*id].machine].mitigation.is_some();
-            let taken: BTreeSet<_> = outcome.record.taken.into_iter().filter(own).collect();
-            let adds = self.nodes[parent].adds || self.quest.beyond.is_some_and(|old| !taken.is_subset(old));
-            self.queue.push(Reverse((length + quiet + 1, self.nodes.len())));
-            self.nodes.push(Node {
-                parent,
-                leg: Path { steps, taken, paused },
-                config: outcome.end.ok(),
-                adds,
-            });
-        }
-        Ok(count)
-    }
-
-    /// How many ticks pass before the next in which something may happen, and where they lead.
-    fn leap(&mut self, from: &Config) -> Result<(u64, Option<Config>), Doubt> {
-        let interp = self.quest.interp;
-        let awake = interp.machines(from).filter(|&machine| !interp.is_paused(from, machine));
-        let due = awake.flat_map(|machine| clocks(interp, from, machine)).map(|(_, left)| left);
-        let nearest = due.chain(from.delayed.iter().map(|letter| letter.ticks)).min().unwrap_or(1);
-        if self.leapt + nearest > MAX_LEAPT {
-            return Ok((0, None));
-        }
-        let (mut quiet, mut config) = (0, None);
-        while quiet + 1 < nearest {
-            self.loom.limits.check()?;
-            match interp.step_with(config.as_ref().unwrap_or(from), &Move::Tick, &[]) {
-                Outcome { record, end: Ok(next) } if record.taken.is_empty() && next.phase == from.phase => {
-                    (quiet, config) = (quiet + 1, Some(next))
-                }
-                _ => break,
-            }
-        }
-        self.leapt += quiet;
-        Ok((quiet, config))
-    }
-
-    fn path_to(&self, end: usize) -> Path {
-        let way: Vec<_> =
-            std::iter::successors(Some(end), |&at| (at > 0).then(|| self.nodes[at].parent)).collect();
-        let mut path = Path::default();
-        for leg in way.into_iter().rev().map(|at| &self.nodes[at].leg) {
-            path.steps.extend(leg.steps.iter().cloned());
-            path.taken.extend(&leg.taken);
-            path.paused = path.paused.or(leg.paused);
-        }
-        path
-    }
+/// The transitions of mitigations that a step takes.
+fn own_transitions(model: &Model, record: &Record) -> impl Iterator<Item = TransitionId> {
+    record
+        .taken
+        .iter()
+        .copied()
+        .filter(|&id| model.machines[model.transitions[id].machine].mitigation.is_some())
 }
 
 /// The timed transitions of `machine` whose clocks are running, each with the ticks until it falls due.

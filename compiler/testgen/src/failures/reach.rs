@@ -3,7 +3,7 @@
 use faultweave_model::interp::{Config, Interpreter, Move, Phase, Trace};
 use faultweave_model::ir::*;
 use faultweave_model::suite::Status;
-use faultweave_search::{Answer, Doubt, Query, Scope, Searcher, Target};
+use faultweave_search::{Answer, Doubt, Prover, Query, Scope, Target};
 use indexmap::IndexMap;
 
 use super::paths::{Quest, is_over};
@@ -31,7 +31,7 @@ impl<'a> Loom<'a> {
         let mut refuted = Vec::new();
         for (entry, answer) in open.clone().into_iter().zip(self.ask(&open, Demand::HasTarget)) {
             match answer {
-                Answer::Unreachable => refuted.push(entry),
+                Answer::Unreachable(_) => refuted.push(entry),
                 Answer::Unknown(why) => {
                     self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
                 }
@@ -49,7 +49,7 @@ impl<'a> Loom<'a> {
             let answers = self.ask(&open, demand);
             for (entry, answer) in std::mem::take(&mut open).into_iter().zip(answers) {
                 match answer {
-                    Answer::Unreachable => open.push(entry),
+                    Answer::Unreachable(_) => open.push(entry),
                     Answer::Unknown(why) => {
                         self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
                     }
@@ -105,7 +105,7 @@ impl<'a> Loom<'a> {
             };
             groups.entry(memory).or_default().push(at);
         }
-        let mut answers = vec![Answer::Unreachable; entries.len()];
+        let mut answers = vec![Answer::Unknown(Doubt::Preempted.into()); entries.len()];
         for ((earlier, _), group) in groups {
             let mut model = self.model.clone();
             let always = model.watch(Expr::truth(true));
@@ -120,16 +120,19 @@ impl<'a> Loom<'a> {
                     .flat_map(|&at| self.possible(entries[at]))
                     .any(|it| !cannot_fail(&self.plain, it));
             let targets = targets.chain(is_fallible.then_some(Target::Error)).collect();
-            let mut searcher = Searcher::new(&model, targets, Scope::fault_free(), self.limits);
-            let mut found = searcher.reach(&Query::about(0..group.len()));
-            if is_fallible && found.contains(&Answer::Unreachable) {
-                let doubt = match searcher.reach(&Query::about([group.len()])).remove(0) {
-                    Answer::Unreachable => None,
+            let prover = Prover::new(&model, targets, Scope::fault_free(), self.limits);
+            let mut found = prover.reach(&Query { any_run: true, ..Query::about(0..group.len()) });
+            if is_fallible && found.iter().any(Answer::is_unreachable) {
+                let doubt = match prover.reach(&Query::about([group.len()])).remove(0) {
+                    Answer::Unreachable(_) => None,
                     Answer::Reached(_) => Some(Doubt::Masked.into()),
                     Answer::Unknown(unknown) => Some(unknown),
                 };
-                for answer in found.iter_mut().filter(|it| **it == Answer::Unreachable) {
-                    *answer = doubt.clone().map_or(Answer::Unreachable, Answer::Unknown);
+                if let Some(doubt) = doubt {
+                    found
+                        .iter_mut()
+                        .filter(|it| it.is_unreachable())
+                        .for_each(|it| *it = Answer::Unknown(doubt.clone()));
                 }
             }
             for (&at, answer) in group.iter().zip(found) {
@@ -234,9 +237,7 @@ impl<'a> Loom<'a> {
         let (from, start) = (from.map_err(|_| Doubt::Budget)?, (Move::Start, Vec::new()));
         let opening = run.steps.is_empty().then_some(&start);
         let path = self.find(&Quest { interp, from: &from, opening, strike_in, is_end, beyond: None })?;
-        for (step, times) in path.iter().flat_map(|path| &path.steps) {
-            run.steps.repeat(step.clone(), *times as usize);
-        }
+        path.iter().for_each(|path| run.steps.append(&path.steps));
         Ok(path.is_some())
     }
 }

@@ -59,7 +59,7 @@ impl Draft<'_> {
     /// This draft after the lead-in of `strike` and `path`, if they bring the mitigation to its end.
     fn struck(&self, strike: &Strike, path: &Path) -> Option<Self> {
         let mut draft = self.clone();
-        let along = path.steps.iter().flat_map(|(step, times)| (0..*times).map(move |_| step));
+        let along = path.steps.iter();
         strike.lead_in.iter().chain(along).try_for_each(|step| draft.make(step))?;
         (self.interp.mitigated().is_none() || is_over(&draft.config)).then_some(draft)
     }
@@ -124,7 +124,7 @@ impl<'a> Loom<'a> {
         let mut step = (Move::Inject(self.model.failures[failure].fault), Vec::new());
         let (mut lead_in, mut at) = (Vec::new(), position.at);
         loop {
-            let mut sample = self.alphabet.outcomes(interp, &config, &step.0, &step.1);
+            let mut sample = self.sampler.outcomes(interp, &config, &step.0, &step.1);
             let Some(outcome) = sample.items.drain(..).next() else {
                 return match (sample.is_whole, lead_in.is_empty()) {
                     (false, _) => Attempt::Unknown(Doubt::TooWide),
@@ -195,7 +195,7 @@ impl<'a> Loom<'a> {
         let (mut config, mut trail, mut found) = (self.before(pair), Vec::new(), false);
         for (at, ((action, choices), expected)) in (position.at..).zip(steps) {
             self.limits.check()?;
-            let sample = self.alphabet.outcomes(interp, &config, action, choices);
+            let sample = self.sampler.outcomes(interp, &config, action, choices);
             let outcome = match sample.items.into_iter().next() {
                 Some(outcome) => outcome,
                 None if sample.is_whole => break,
@@ -312,7 +312,7 @@ impl<'a> Loom<'a> {
         }
         let clear = Move::Clear(self.model.failures[failure].fault);
         let choices =
-            self.alphabet.outcomes(draft.interp, &draft.config, &clear, &[]).items.first()?.choices();
+            self.sampler.outcomes(draft.interp, &draft.config, &clear, &[]).items.first()?.choices();
         draft.make(&(clear, choices))
     }
 

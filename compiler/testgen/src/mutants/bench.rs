@@ -1,6 +1,6 @@
 //! Mutants on the rig: whether `run` would really fail an implementation that has the mistake.
 //!
-//! The hunt compares the outputs of the whole system step by step. A rig that tests a part sends its stimuli
+//! The search compares the outputs of the whole system step by step. A rig that tests a part sends its stimuli
 //! one at a time, and one with tolerances forgives an output that is a little late. So there, each kill is
 //! tried again on the finished tests, and judged as `run` judges it.
 
@@ -9,10 +9,10 @@ use faultweave_model::interp::{Config, Interpreter, Move, Stop, Trace};
 use faultweave_model::ir::Value;
 use faultweave_model::part::Part;
 use faultweave_model::suite::{Judge, Output, Response, Status, Suite, Tolerances};
+use faultweave_search::{Ending, Follower, Likeness, Script};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::script::{Ending, Script, follow};
 use super::{Mutant, PREFIX, Verdict, mutants};
 use crate::Options;
 use crate::rig::is_mitigated;
@@ -34,7 +34,7 @@ pub struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    /// The bench for `suite`; `None` if the rig sees all that the hunt does.
+    /// The bench for `suite`; `None` if the rig sees all that the search does.
     pub fn new(model: &'a Model, options: &'a Options, suite: &Suite) -> Option<Self> {
         let (part, tested) = (options.part.as_ref(), Interpreter::new(options.tested(model)));
         let tolerances = tested.model.tolerances();
@@ -58,11 +58,11 @@ impl<'a> Bench<'a> {
     /// The position and the id of the first test that `mutant` fails.
     fn killer(&self, mutant: &Mutant, model: &Interpreter<'_>) -> Option<(usize, &str)> {
         let found =
-            self.scripts.iter().find(|(.., script)| script.may_kill(mutant) && self.fails(model, script));
+            self.scripts.iter().find(|(.., script)| mutant.may_show_in(script) && self.fails(model, script));
         found.map(|(at, id, _)| (*at, id.as_str()))
     }
 
-    /// What becomes of the hunt's verdict on the rig.
+    /// What becomes of the search's verdict on the rig.
     pub fn review(&self, mutant: &Mutant, verdict: Verdict) -> Verdict {
         let model = self.model_of(mutant);
         let interp = Interpreter::new(&model);
@@ -80,7 +80,8 @@ impl<'a> Bench<'a> {
     }
 
     fn fails(&self, mutant: &Interpreter<'_>, script: &Script) -> bool {
-        matches!(script.play(mutant, &mut 0), Ending::Killed(_))
+        let follower = Follower { leader: &self.tested, interp: mutant, likeness: Likeness::Outputs };
+        matches!(script.play(&follower, &mut 0), Ending::Departs(_))
             && (self.tolerances.is_empty() || self.fails_with_tolerances(mutant, &script.trace))
     }
 
@@ -118,7 +119,7 @@ fn outputs(
     action: &Move,
     choices: &[Value],
 ) -> Option<Vec<Output>> {
-    let outcome = follow(mutant, config, action, choices);
+    let outcome = Follower::follow(mutant, config, action, choices);
     match outcome.end {
         Ok(next) => *config = next,
         Err(Stop::Error(_)) => return None,

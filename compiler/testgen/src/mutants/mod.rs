@@ -1,27 +1,23 @@
 //! Mutants: copies of a spec with one small mistake each, which measure a suite and make it stronger.
 //!
 //! `catalogue` and `expressions` list the mistakes, each as a `change` of the model and an edit of the
-//! `text`. `script` defines what kills one. `hunt` looks for such a run, in the product of spec and
-//! mutant or in `lockstep`; `walks` tries luck; and `trial` shares the work out among all of them.
+//! `text`. A run of the spec kills one if the mutant, made to follow it, gives other outputs or has a run-time
+//! error. `trial` asks the engines for such runs, and shares the work out among all mutants.
 //! Where a rig sees less than every output at once, `bench` has the last word on what is killed.
 
 mod bench;
 mod catalogue;
 mod change;
 mod expressions;
-mod hunt;
-mod lockstep;
-mod script;
 mod text;
 mod trial;
-mod walks;
 
 pub(crate) use bench::confirm;
 pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{Model, Span};
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
-use faultweave_search::{Doubt, Limits};
+use faultweave_search::{Doubt, Limits, Script};
 use rayon::prelude::*;
 pub use text::{Diff, Splice};
 
@@ -38,9 +34,10 @@ pub const PREFIX: &str = "mutant:";
 pub const UNDECIDED: &str =
     "the work that the default suite spends on mutants was used up; --cover mutants spends more";
 
-/// The work spent on mutants, in millions of steps: by the default suite, and when they are asked for.
+/// The work spent on mutants: by the default suite, and when they are asked for; and what one of those units is to the engines.
 const DEFAULT_WORK: u64 = 30;
 const THOROUGH_WORK: u64 = 60;
+const WORK_UNIT: u64 = 32_000_000;
 
 /// How many steps a test may grow to, by taking on further mutants.
 const MAX_LENGTH: usize = 100;
@@ -66,6 +63,11 @@ impl Mutant {
         let mut model = change::implementation(spec);
         self.change.apply(self.place, &mut model);
         model
+    }
+
+    /// Whether `script` comes by its place, as far as that is known without playing it.
+    fn may_show_in(&self, script: &Script) -> bool {
+        self.taken.is_none_or(|place| script.takes(place))
     }
 }
 
@@ -134,7 +136,8 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
     let (mutants, (tests, traces)) = (chosen(model, options), counted_tests(model, suite));
     let (part, withheld) = (options.part.as_ref(), Withheld::new(model, options, true));
     let rules = Rules { part, withheld, max_faults: options.max_faults, max_length: 0 };
-    let mut trial = Trial::new(model, &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
+    let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
+    let mut trial = Trial::new((model, &spec), &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
     let proved = suite.goals.iter().filter(|goal| goal.status == Status::Infeasible);
     let proved: rustc_hash::FxHashSet<_> = proved.map(|goal| &goal.id).collect();
     for (fate, _) in trial.fates.iter_mut().zip(&mutants).filter(|(_, mutant)| proved.contains(&mutant.id)) {
@@ -179,7 +182,8 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
         max_length: options.max_length.unwrap_or(MAX_LENGTH),
     };
     let work = work(options, if is_default { DEFAULT_WORK } else { THOROUGH_WORK });
-    let mut trial = Trial::new(model, &mutants, traces, rules, work, limits);
+    let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
+    let mut trial = Trial::new((model, &spec), &mutants, traces, rules, work, limits);
     trial.decide();
     trial.consolidate();
 
@@ -220,7 +224,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
 }
 
 fn work(options: &Options, usual: u64) -> u64 {
-    options.mutant_work.unwrap_or(usual).saturating_mul(1_000_000)
+    options.mutant_work.unwrap_or(usual).saturating_mul(WORK_UNIT)
 }
 
 /// The positions and the moves of the tests that count, those without faults first.

@@ -5,32 +5,31 @@
 //! found is played to those after it. Threads work on batches whose results are taken in order, so the
 //! outcome is the same for any number of them.
 
-use std::sync::OnceLock;
-
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model, Transition};
 use faultweave_model::part::Part;
 use faultweave_model::suite::Run;
-use faultweave_search::{Answer, Doubt, Limits, Query, Scope, Searcher, Target, Unknown};
+use faultweave_search::{
+    Answer, Comparison, Doubt, Ending, Follower, Leader, Likeness, Limits, Prover, Query, Scope, Script,
+    Target, Unknown,
+};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::Mutant;
 use super::change::{self, Change};
-use super::hunt::{Ground, Hunt, Runs};
-use super::script::{Ending, Script};
-use super::walks;
 use crate::rig::Withheld;
 
 /// How many mutants are played to, and how many are hunted, side by side.
 const PLAYED_TOGETHER: usize = 64;
 const HUNTED_TOGETHER: usize = 8;
 
-/// The budget of a search in the first round, which settles small specs, and in the second, which is the
-/// least that gives the symbolic engine a turn; and by what it grows in each further one.
-const FIRST_BUDGET: u64 = 30_000;
-const SECOND_BUDGET: u64 = 1_000_000;
+/// The budget of a search in the first round, which settles most mutants; and by what it grows in each further one.
+const FIRST_BUDGET: u64 = 1_000_000;
 const GROWTH: u64 = 6;
+
+/// The reason of a mutant that differs only in what is queued.
+const QUEUES_ONLY: &str = "it is not equivalent, since it changes what is queued on a channel; but no run that delivers only what the spec has queued shows that";
 
 /// How many of the latest runs are tried as the beginning of the next, and the budget of each attempt.
 const EXTENDED_RUNS: usize = 3;
@@ -62,43 +61,60 @@ pub struct Rules<'a> {
 }
 
 pub struct Trial<'a> {
-    ground: Ground<'a>,
+    spec: &'a Interpreter<'a>,
+    leader: Leader<'a>,
+    limits: &'a Limits,
     bare: Model,
     mutants: &'a [Mutant],
     rules: Rules<'a>,
-    usable: Vec<FaultId>,
+    /// The sets of faults that are tried in turn: none, those that a test may inject, and all.
+    stages: Vec<Vec<FaultId>>,
     /// The given tests, and then the runs that were found.
     pub scripts: Vec<Script>,
     given: usize,
-    /// Made once a search has run out of budget.
-    walks: OnceLock<Vec<Script>>,
     pub fates: Vec<Fate>,
+    progress: Vec<Progress>,
     work_left: u64,
 }
 
+/// How far the hunt for a mutant has come.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// How many of the stages are proved not to kill it, and how many of the runs that were found it has survived.
+    stages: usize,
+    survived: usize,
+}
+
 impl<'a> Trial<'a> {
+    /// The trial of `mutants` of `model`, which are to follow the runs of `spec`.
     pub fn new(
-        model: &'a Model,
+        (model, spec): (&'a Model, &'a Interpreter<'a>),
         mutants: &'a [Mutant],
         tests: Vec<Trace>,
-        rules: Rules<'a>,
+        mut rules: Rules<'a>,
         work: u64,
         limits: &'a Limits,
     ) -> Self {
-        let ground = Ground::new(rules.part.map_or(model, |part| &part.world), limits);
-        let scripts = Vec::from_iter(tests.into_iter().map(|trace| {
-            Script::new(&ground.spec, trace).expect("each step of a test that was replayed settles")
-        }));
+        let script = |trace| Script::new(spec, trace).expect("each step of a test that was replayed settles");
+        let scripts = Vec::from_iter(tests.into_iter().map(script));
+        let usable = Vec::from_iter(model.faults.indices().filter(|fault| !rules.withheld.contains(fault)));
+        rules.max_faults = rules.max_faults.filter(|&most| (most as usize) < usable.len());
+        let mut stages = vec![Vec::new(), usable, spec.model.faults.indices().collect()];
+        stages.truncate(rules.max_faults.map_or(3, |most| 1 + usize::from(most > 0)));
+        stages.dedup();
+        let scope = Scope { max_faults: rules.max_faults, ..Scope::all(spec.model) };
         Trial {
-            ground,
+            spec,
+            leader: Leader::new(spec, scope, Likeness::Outputs, limits),
+            limits,
             bare: change::implementation(model),
             mutants,
-            usable: model.faults.indices().filter(|fault| !rules.withheld.contains(fault)).collect(),
             rules,
+            stages,
             given: scripts.len(),
             scripts,
-            walks: OnceLock::new(),
             fates: vec![Fate::Open(Doubt::Budget.into()); mutants.len()],
+            progress: vec![Progress::default(); mutants.len()],
             work_left: work,
         }
     }
@@ -118,13 +134,13 @@ impl<'a> Trial<'a> {
                 if self.may_go_on() {
                     self.hunt(
                         batch,
-                        budget.min(self.work_left.div_ceil(batch.len() as u64).max(SECOND_BUDGET)),
+                        budget.min(self.work_left.div_ceil(batch.len() as u64).max(FIRST_BUDGET)),
                     );
                 }
             }
-            budget = budget.saturating_mul(GROWTH).max(SECOND_BUDGET);
+            budget = budget.saturating_mul(GROWTH);
         }
-        if let Err(doubt) = self.ground.limits.check() {
+        if let Err(doubt) = self.limits.check() {
             for fate in self.fates.iter_mut().filter(|fate| matches!(fate, Fate::Open(_))) {
                 *fate = Fate::Open(doubt.clone().into());
             }
@@ -132,7 +148,7 @@ impl<'a> Trial<'a> {
     }
 
     fn may_go_on(&mut self) -> bool {
-        if self.ground.limits.check().is_err() {
+        if self.limits.check().is_err() {
             self.work_left = 0;
         }
         self.work_left > 0
@@ -158,16 +174,18 @@ impl<'a> Trial<'a> {
         mutant: &Interpreter<'_>,
         scripts: impl IntoIterator<Item = usize>,
     ) -> (Option<Fate>, u64) {
-        let mut played = 0;
-        let relevant = scripts.into_iter().filter(|&it| self.scripts[it].may_kill(&self.mutants[at]));
-        let fate = relevant.take_while(|_| self.ground.limits.check().is_ok()).find_map(|script| match self
-            .scripts[script]
-            .play(mutant, &mut played)
-        {
-            Ending::Killed(steps) => Some(Fate::Killed { script, steps }),
-            _ => None,
+        let (follower, mut work) = (self.follower(mutant, Likeness::Outputs), 0);
+        let relevant = scripts.into_iter().filter(|&it| self.mutants[at].may_show_in(&self.scripts[it]));
+        let fate = relevant.take_while(|_| self.limits.check().is_ok()).find_map(|script| {
+            let Ending::Departs(steps) = self.scripts[script].play(&follower, &mut work) else { return None };
+            Some(Fate::Killed { script, steps })
         });
-        (fate, self.ground.copy_work() + played * self.ground.step_work)
+        // Its model was made for this.
+        (fate, work + 40 * (self.bare.transitions.len() + self.bare.states.len()) as u64)
+    }
+
+    fn follower<'f>(&'f self, mutant: &'f Interpreter<'f>, likeness: Likeness) -> Follower<'f> {
+        Follower { leader: self.spec, interp: mutant, likeness }
     }
 
     /// Plays the given tests to as many of `open` as half of the work allows, and gives those that survive.
@@ -175,7 +193,7 @@ impl<'a> Trial<'a> {
         let (reserve, mut alive) = (self.work_left / 2, Vec::new());
         for batch in open.chunks(PLAYED_TOGETHER) {
             // What no survivor needs may as well go to the others.
-            if !self.may_go_on() || self.work_left < reserve.min(alive.len() as u64 * SECOND_BUDGET) {
+            if !self.may_go_on() || self.work_left < reserve.min(alive.len() as u64 * FIRST_BUDGET) {
                 break;
             }
             let play = |&at: &usize| self.play(at, &Interpreter::new(&self.model_of(at)), 0..self.given);
@@ -192,7 +210,7 @@ impl<'a> Trial<'a> {
 
     /// Proves those equivalent that only act in a transition that no run takes.
     fn settle_unreached(&mut self, open: &[usize]) {
-        let mut probed = self.ground.spec.model.clone();
+        let mut probed = self.spec.model.clone();
         let mut places = IndexMap::<Target, Vec<usize>>::new();
         for (at, mutant) in open.iter().map(|&at| (at, &self.mutants[at])) {
             let transitions = match (&mutant.change, mutant.taken) {
@@ -206,7 +224,7 @@ impl<'a> Trial<'a> {
                     }
                     probes
                 }
-                (_, Some(place)) if !self.scripts.iter().any(|script| script.taken.contains(&place)) => {
+                (_, Some(place)) if !self.scripts.iter().any(|script| script.takes(place)) => {
                     change::written_at(&probed, place)
                 }
                 _ => continue,
@@ -216,13 +234,14 @@ impl<'a> Trial<'a> {
         if places.is_empty() || !self.may_go_on() {
             return;
         }
-        let mut searcher =
-            Searcher::new(&probed, places.keys().cloned().collect(), Scope::all(&probed), self.ground.limits);
-        let answers =
-            searcher.reach(&Query { budget: Some(self.work_left / 8), ..Query::about(0..places.len()) });
-        self.spend(searcher.work());
-        for (mutants, _) in places.values().zip(answers).filter(|(_, answer)| *answer == Answer::Unreachable)
-        {
+        let prover = Prover::new(&probed, places.keys().cloned().collect(), Scope::all(&probed), self.limits);
+        let answers = prover.reach(&Query {
+            budget: Some(self.work_left / 32),
+            any_run: true,
+            ..Query::about(0..places.len())
+        });
+        self.spend(prover.work());
+        for (mutants, _) in places.values().zip(answers).filter(|(_, answer)| answer.is_unreachable()) {
             mutants.iter().for_each(|&at| self.fates[at] = Fate::Equivalent);
         }
     }
@@ -231,8 +250,11 @@ impl<'a> Trial<'a> {
         let known = self.scripts.len();
         let results: Vec<_> = batch.par_iter().map(|&at| self.hunt_one(at, budget)).collect();
         let mut found = Vec::new();
-        for (&at, (result, work)) in batch.iter().zip(results) {
+        for (&at, (result, stages, work)) in batch.iter().zip(results) {
             self.spend(work);
+            // The latest runs may yet be led on.
+            self.progress[at] =
+                Progress { stages, survived: (known - self.given).saturating_sub(EXTENDED_RUNS) };
             match result {
                 Ok(trace) => found.push((at, trace)),
                 Err(fate) => self.fates[at] = fate,
@@ -248,68 +270,60 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// A new run that kills mutant number `at`, or else its fate; and the work done.
-    fn hunt_one(&self, at: usize, budget: u64) -> (Result<Trace, Fate>, u64) {
-        let model = self.model_of(at);
+    /// A new run that kills mutant number `at`, or else its fate; how many stages are done with; and the work done.
+    fn hunt_one(&self, at: usize, budget: u64) -> (Result<Trace, Fate>, usize, u64) {
+        let (model, Progress { mut stages, survived }) = (self.model_of(at), self.progress[at]);
         let mutant = Interpreter::new(&model);
-        let (fate, mut played) = self.play(at, &mutant, self.given..self.scripts.len());
+        let (fate, played) = self.play(at, &mutant, self.given + survived..self.scripts.len());
         if let Some(fate) = fate {
-            return (Err(fate), played);
+            return (Err(fate), stages, played);
         }
-        let all = Vec::from_iter(model.faults.indices());
-        let max_faults = self.rules.max_faults.filter(|&most| (most as usize) < self.usable.len());
-        let none = Runs { faults: &[], max_faults: None };
-        let allowed = if max_faults == Some(0) { none } else { Runs { faults: &self.usable, max_faults } };
-        let any = if max_faults.is_some() { allowed } else { Runs { faults: &all, max_faults } };
-        let mut stages = vec![none, allowed, any];
-        stages.dedup();
-
-        let mut hunt = Hunt::new(&self.ground, &mutant);
-        let result = stages.into_iter().find_map(|runs| match hunt.search(runs, None, budget) {
-            Answer::Reached(trace) if runs == none || runs == allowed => Some(Ok(trace)),
-            Answer::Reached(trace) => {
-                let (fault, _) = self.rules.withheld.blame(&model, &trace);
-                Some(Err(Fate::Excluded(format!("it shows only under {fault}"))))
-            }
-            Answer::Unknown(unknown) => {
-                let lucky =
-                    if budget == FIRST_BUDGET { self.try_walks(at, &mutant, &mut played) } else { None };
-                Some(lucky.ok_or(Fate::Open(unknown)))
-            }
-            Answer::Unreachable => None,
-        });
-        let unshown = match max_faults {
-            Some(most) => Fate::Excluded(format!("no run within --max-faults {most} kills it")),
-            None => Fate::Equivalent,
+        let ask = |comparison: &Comparison<'_>, faults| {
+            comparison
+                .departure(None, &Query { faults, budget: Some(budget), any_run: true, ..Query::default() })
         };
-        (result.unwrap_or(Err(unshown)), played + hunt.work)
-    }
-
-    /// A short run, cut from a random walk, that kills mutant number `at`. It adds to `work`.
-    fn try_walks(&self, at: usize, mutant: &Interpreter<'_>, work: &mut u64) -> Option<Trace> {
-        let (ground, mut steps) = (&self.ground, 0);
-        let faults = if self.rules.max_faults == Some(0) { &[][..] } else { &self.usable };
-        let all = self
-            .walks
-            .get_or_init(|| walks::walks(ground, faults))
-            .iter()
-            .take_while(|_| ground.limits.check().is_ok());
-        let killing = all.filter(|walk| walk.may_kill(&self.mutants[at])).find_map(|walk| {
-            if let Ending::Killed(needed) = walk.play(mutant, &mut steps) {
-                Some(walk.beginning(needed))
-            } else {
-                None
+        let (comparison, mut result) =
+            (Comparison::new(&self.leader, self.follower(&mutant, Likeness::Outputs)), None);
+        for (stage, faults) in self.stages.iter().enumerate().skip(stages) {
+            result = match ask(&comparison, Some(faults)) {
+                Answer::Unreachable(_) => {
+                    stages = stage + 1;
+                    None
+                }
+                Answer::Reached(trace)
+                    if !trace.faults().iter().any(|it| self.rules.withheld.contains(it)) =>
+                {
+                    Some(Ok(trace))
+                }
+                Answer::Reached(trace) if stages == stage => {
+                    let (fault, _) = self.rules.withheld.blame(&model, &trace);
+                    Some(Err(Fate::Excluded(format!("it shows only under {fault}"))))
+                }
+                Answer::Reached(_) => result,
+                Answer::Unknown(unknown) => result.or(Some(Err(Fate::Open(unknown)))),
+            };
+            // A run with faults is second best, so it is not looked for while one without may yet be cheap.
+            if result.as_ref().is_some_and(|it| budget == FIRST_BUDGET || !matches!(it, Err(Fate::Open(_)))) {
+                break;
             }
-        });
-        let shortened = killing.map(|trace| walks::shorten(ground, mutant, trace, &mut steps));
-        *work += steps * self.ground.step_work;
-        shortened
+        }
+        let queues = Comparison::new(&self.leader, self.follower(&mutant, Likeness::Queues));
+        let unshown = || match self.rules.max_faults {
+            Some(most) => Fate::Excluded(format!("no run within --max-faults {most} kills it")),
+            None if model.channels.is_empty() => Fate::Equivalent,
+            None => match ask(&queues, None) {
+                Answer::Unreachable(_) => Fate::Equivalent,
+                Answer::Reached(_) => Fate::Excluded(QUEUES_ONLY.into()),
+                Answer::Unknown(unknown) => Fate::Open(unknown),
+            },
+        };
+        (result.unwrap_or_else(|| Err(unshown())), stages, played + comparison.work() + queues.work())
     }
 
     /// Adds `trace`, which kills `mutant`, unless one of the latest runs can be led on to do so in fewer steps.
     fn adopt(&mut self, mutant: &Interpreter<'_>, trace: Trace) -> Fate {
-        let mut hunt = Hunt::new(&self.ground, mutant);
-        let length = |trace: &Trace| Run::record(&self.ground.spec, trace).steps.len();
+        let comparison = Comparison::new(&self.leader, self.follower(mutant, Likeness::Outputs));
+        let length = |trace: &Trace| Run::record(self.spec, trace).steps.len();
         // A test of its own costs a reset as well.
         let alone = length(&trace) + 1;
         let extended = (self.given..self.scripts.len()).rev().take(EXTENDED_RUNS).find_map(|at| {
@@ -318,16 +332,22 @@ impl<'a> Trial<'a> {
             if so_far >= self.rules.max_length || faults != trace.faults() {
                 return None;
             }
-            let longer = hunt
-                .search(Runs { faults: &faults, max_faults: None }, Some(script), EXTENSION_BUDGET)
-                .into_trace()?;
-            (length(&longer) <= self.rules.max_length.min(so_far + alone)).then_some((at, longer))
+            let query = Query {
+                faults: Some(&faults),
+                budget: Some(EXTENSION_BUDGET),
+                any_run: true,
+                ..Query::default()
+            };
+            let longer = comparison.departure(Some(script), &query).into_trace()?;
+            let is_longer = longer.steps.len() > script.trace.steps.len();
+            (is_longer && length(&longer) <= self.rules.max_length.min(so_far + alone))
+                .then_some((at, longer))
         });
-        let work = hunt.work;
+        let work = comparison.work();
         self.spend(work);
         let (at, trace) = extended.unwrap_or((self.scripts.len(), trace));
         let steps = trace.steps.len();
-        let script = Script::new(&self.ground.spec, trace).expect("each step of a run that kills settles");
+        let script = Script::new(self.spec, trace).expect("each step of a run that kills settles");
         self.scripts.splice(at..self.scripts.len().min(at + 1), [script]);
         Fate::Killed { script: at, steps }
     }
@@ -335,7 +355,7 @@ impl<'a> Trial<'a> {
     /// Hands the mutants of each run that was found over to the others, if those kill them all.
     pub fn consolidate(&mut self) {
         let mut kept = Vec::from_iter(self.given..self.scripts.len());
-        for needless in kept.clone().into_iter().take_while(|_| self.ground.limits.check().is_ok()) {
+        for needless in kept.clone().into_iter().take_while(|_| self.limits.check().is_ok()) {
             let others = || kept.iter().copied().filter(|&other| other != needless);
             let victims = (0..self.fates.len())
                 .filter(|&at| matches!(self.fates[at], Fate::Killed { script, .. } if script == needless));

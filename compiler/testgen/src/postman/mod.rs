@@ -40,7 +40,7 @@ pub struct Postman {
 }
 
 impl Postman {
-    /// A postman for the first `goals` targets of the graph's searcher.
+    /// A postman for the first `goals` targets of the graph's prover.
     pub fn new(graph: &Graph<'_>, goals: usize, longest: usize) -> Postman {
         let states = graph.states() as usize;
         let (mut streets, mut out, mut ways) = (Vec::new(), vec![Vec::new(); states], vec![0; goals]);
@@ -70,11 +70,6 @@ impl Postman {
     /// Whether a tour is soon found. A greedy walk may search the whole graph for each goal.
     pub fn is_quick(&self) -> bool {
         self.is_exact() || self.ways.len() * self.streets.len() <= 25 * WORK
-    }
-
-    /// Whether some edge meets the goal.
-    pub fn can_reach(&self, goal: usize) -> bool {
-        self.ways[goal] > 0
     }
 
     /// Paths from before the start that together meet every goal that can be met.

@@ -1,28 +1,61 @@
 //! Each engine, each way to run a step and each reduction, alone, against plain enumeration.
 
+use std::collections::{BTreeSet, HashMap};
+
 use faultweave_conformance::{Oracle, compile, generated};
 use faultweave_model::ir::{Gate, Model, Sequence, Site, Trigger};
 use faultweave_search::{
-    Answer, Backend, CausesQuery, Doubt, Engines, Limits, Query, Scope, Searcher, Target,
+    Answer, Backend, CausesQuery, Graph, Limits, Method, Prover, Query, Scope, Slicing, Target,
 };
 
-/// The engine, its step, and whether transient faults may be kept out of the state.
-const SETUPS: [(Engines, Backend, bool); 7] = [
-    (Engines::Explicit, Backend::Interpreter, true),
-    (Engines::Explicit, Backend::Bytecode, false),
-    (Engines::Explicit, Backend::Bytecode, true),
-    (Engines::Explicit, Backend::Native, true),
-    (Engines::Symbolic, Backend::Bytecode, false),
-    (Engines::Symbolic, Backend::Bytecode, true),
-    (Engines::Both, Backend::Auto, true),
-];
+/// The engine, whether it searches slices, its step, and whether transient faults may be kept out of the state.
+type Setup = (Option<Method>, Slicing, Backend, bool);
 
-/// How many answers were compared, and how many the symbolic engine could not give.
-#[derive(Default)]
+fn setups() -> Vec<Setup> {
+    let steps = [(Backend::Interpreter, true), (Backend::Bytecode, false), (Backend::Native, true)];
+    let mut all =
+        Vec::from_iter(steps.map(|(backend, free)| (Some(Method::Explicit), Slicing::Never, backend, free)));
+    all.extend([
+        (Some(Method::Bdd), Slicing::Never, Backend::Bytecode, false),
+        (None, Slicing::Auto, Backend::Auto, true),
+    ]);
+    for slicing in [Slicing::Never, Slicing::Always] {
+        all.extend(Method::ALL.map(|method| (Some(method), slicing, Backend::Bytecode, true)));
+    }
+    all
+}
+
+/// The work of an engine that need not come to an end.
+fn budget(engine: Option<Method>) -> Option<u64> {
+    match engine? {
+        Method::Explicit | Method::Bdd => None,
+        Method::Simulation => Some(100_000),
+        Method::Guided | Method::Bmc | Method::Induction | Method::Ic3 => Some(600_000),
+    }
+}
+
+/// How many specs were compared; and for each setup, how many runs and proofs it gave, and how often neither.
+#[derive(Debug, Default)]
 struct Tally {
-    compared: usize,
-    declined: usize,
+    specs: usize,
+    answers: HashMap<Setup, [usize; 3]>,
     freed: usize,
+}
+
+impl Tally {
+    /// Each setup has given at least so many runs and so many proofs, as far as it gives those at all.
+    fn require(&self, specs: usize, each: usize) {
+        assert!(self.specs >= specs, "{self:?}");
+        for setup in setups() {
+            let [runs, proofs, unknown] = self.answers[&setup];
+            let proves = !matches!(setup.0, Some(Method::Simulation | Method::Bmc));
+            assert!(runs >= each && (proofs >= each || !proves), "{setup:?}: {runs} runs, {proofs} proofs");
+            assert!(
+                budget(setup.0).is_some() || unknown * 20 <= runs + proofs,
+                "{setup:?}: {unknown} unknown"
+            );
+        }
+    }
 }
 
 /// Every transition, run-time errors, and each observer being true and being false.
@@ -69,38 +102,29 @@ fn compare(text: &str, mut model: Model, tally: &mut Tally) {
         }
         let faults: Vec<_> =
             model.faults.indices().filter(|fault| allowed >> fault.index() & 1 == 1).collect();
-        for (engines, backend, free_faults) in SETUPS {
+        for setup @ (engine, slicing, backend, free_faults) in setups() {
             let in_scope = if allowed == 0 { Scope::fault_free() } else { Scope::all(model) };
-            let mut searcher = Searcher::new(
-                model,
-                targets.clone(),
-                Scope { engines, backend, free_faults, max_faults: most, ..in_scope },
-                &limits,
-            );
-            let answers = searcher.reach(&Query { faults: Some(&faults), ..Query::about(0..targets.len()) });
-            tally.freed += usize::from(searcher.has_free_faults());
+            let scope = Scope { engine, slicing, backend, free_faults, max_faults: most, ..in_scope };
+            let prover = Prover::new(model, targets.clone(), scope, &limits);
+            let budget = budget(engine).map(|work| work * targets.len().div_ceil(8) as u64);
+            let answers =
+                prover.reach(&Query { faults: Some(&faults), budget, ..Query::about(0..targets.len()) });
+            tally.freed += usize::from(prover.has_free_faults());
             for ((target, answer), &length) in targets.iter().zip(answers).zip(&lengths) {
-                let context = || {
-                    format!(
-                        "{target:?} by {engines:?}, {backend:?}, free {free_faults}, faults {allowed:b}, most {most:?}\n{text}"
-                    )
-                };
-                tally.compared += 1;
-                match answer {
-                    Answer::Unknown(unknown)
-                        if engines == Engines::Symbolic && unknown.doubt == Doubt::TooWide =>
-                    {
-                        tally.declined += 1
-                    }
-                    Answer::Unknown(unknown) => panic!("{unknown}: {}", context()),
-                    Answer::Unreachable => assert_eq!(length, None, "{}", context()),
+                let context =
+                    || format!("{target:?} by {setup:?}, faults {allowed:b}, most {most:?}\n{text}");
+                let kind = match answer {
                     Answer::Reached(trace) => {
                         // The symbolic engine shortens neither a run with a long wait nor one into a deadlock.
                         let is_shortened = trace.steps.len() <= 100 && *target != Target::Deadlock;
-                        let exact =
-                            !searcher.has_free_faults() && (engines == Engines::Explicit || is_shortened);
+                        let is_exact = !prover.has_free_faults()
+                            && match engine {
+                                Some(Method::Explicit) => true,
+                                Some(Method::Bdd) | None => is_shortened,
+                                _ => false,
+                            };
                         assert!(
-                            length.is_some() && (!exact || length == Some(trace.steps.len())),
+                            length.is_some_and(|it| !is_exact || it == trace.steps.len()),
                             "{length:?}, {trace:?}: {}",
                             context()
                         );
@@ -110,53 +134,80 @@ fn compare(text: &str, mut model: Model, tally: &mut Tally) {
                             "{}",
                             context()
                         );
+                        0
                     }
-                }
+                    Answer::Unreachable(_) => {
+                        assert_eq!(length, None, "{}", context());
+                        1
+                    }
+                    Answer::Unknown(unknown) => {
+                        assert!(!matches!(engine, None | Some(Method::Explicit)), "{unknown}: {}", context());
+                        2
+                    }
+                };
+                tally.answers.entry(setup).or_default()[kind] += 1;
             }
         }
     }
-    for ((target, expected), (engines, backend, free_faults)) in
-        causes.iter().flat_map(|causes| SETUPS[2..].iter().map(move |&setup| (causes, setup)))
-    {
-        let mut searcher = Searcher::new(
-            model,
-            vec![all[*target].clone()],
-            Scope { engines, backend, free_faults, ..Scope::all(model) },
-            &limits,
-        );
-        for max_size in [None, Some(1)] {
-            let found = searcher.causes(&CausesQuery { max_size, ..CausesQuery::default() }, &mut |_| {});
-            let mut sets: Vec<_> = found.found.into_iter().map(|cause| cause.faults).collect();
-            sets.sort();
-            let expected = Vec::from_iter(
-                expected.iter().filter(|set| max_size.is_none_or(|most| set.len() <= most as usize)).cloned(),
-            );
-            tally.compared += 1;
-            match found.unknown {
-                Some(unknown) if engines == Engines::Symbolic && unknown.doubt == Doubt::TooWide => {
-                    tally.declined += 1
-                }
-                unknown => assert_eq!(
-                    (sets, unknown),
-                    (expected, None),
-                    "causes of {:?} by {engines:?}, {backend:?}\n{text}",
+    let queries = [None, Some(1)].map(|max_size| CausesQuery { max_size, ..CausesQuery::default() });
+    for setup @ (engine, slicing, backend, free_faults) in setups().into_iter().skip(2) {
+        for (target, expected) in &causes {
+            let scope = Scope { engine, slicing, backend, free_faults, ..Scope::all(model) };
+            let prover = Prover::new(model, vec![all[*target].clone(), Target::Error], scope, &limits);
+            for (query, found) in queries.iter().zip(prover.causes(&queries, budget(engine), &mut |_, _| {}))
+            {
+                let fits = |set: &&Vec<_>| query.max_size.is_none_or(|most| set.len() <= most as usize);
+                let expected = BTreeSet::from_iter(expected.iter().filter(fits));
+                let sets = BTreeSet::from_iter(found.found.iter().map(|cause| &cause.faults));
+                let may_stop = found.unknown.is_some() && !matches!(engine, None | Some(Method::Explicit));
+                let is_right = if may_stop {
+                    sets.is_subset(&expected)
+                } else {
+                    sets == expected && found.unknown.is_none()
+                };
+                assert!(
+                    is_right && sets.len() == found.found.len(),
+                    "{found:?} for {expected:?}: {:?} by {setup:?}\n{text}",
                     all[*target]
-                ),
+                );
             }
-            assert!(
-                !found.error_free || oracle.shortest(!0, None, |step| step.to.is_none()).is_none(),
-                "{text}"
-            );
         }
     }
+    tally.specs += 1;
+}
+
+/// Parts that share nothing with a generated spec, and can still stop its time, end its runs or ask for choices.
+const BYSTANDERS: [&str; 3] = [
+    "input by_poke  channel by_line capacity 1 within BY_TICK  message by_note via by_line
+     machine ByLine { initial state S { entry { send by_note } on by_note -> T } state T { on by_poke -> S } }",
+    "machine ByClock { var n: 0..2 = 0  initial state S { every BY_TICK { n = n + choose(0..1) } } }",
+    "input by_set(v: bool) while !ByDice.up
+     machine ByDice { var up: bool = false  initial state S { entry { up = choose(false, true) } on by_set(v) { up = v } } }",
+];
+
+/// `text` with one of those, if it has a tick.
+fn with_bystander(text: &str, which: usize) -> Option<String> {
+    let tick = text.lines().find_map(|line| line.strip_prefix("tick "))?;
+    Some(format!("{text}\n{}", BYSTANDERS[which % BYSTANDERS.len()].replace("BY_TICK", tick)))
 }
 
 #[test]
 fn on_generated_specs() {
-    let mut tally = Tally::default();
-    generated(60).for_each(|(text, model)| compare(&text, model, &mut tally));
-    println!("{} answers compared; the symbolic engine declined {}", tally.compared, tally.declined);
-    assert!(tally.freed > 0 && tally.declined * 20 < tally.compared);
+    let (mut tally, specs) = (Tally::default(), Vec::from_iter(generated(24)));
+    specs.iter().for_each(|(text, model)| compare(text, model.clone(), &mut tally));
+    println!("{tally:#?}");
+    tally.require(specs.len() * 2 / 3, 10 * specs.len());
+    assert!(tally.freed > 0);
+}
+
+#[test]
+fn on_generated_specs_with_independent_parts() {
+    let (mut tally, specs) = (Tally::default(), Vec::from_iter(generated(12)));
+    for text in specs.iter().enumerate().filter_map(|(at, (text, _))| with_bystander(text, at)) {
+        compare(&text, compile(&text), &mut tally);
+    }
+    println!("{tally:#?}");
+    tally.require(specs.len() / 4, 2 * specs.len());
 }
 
 /// Makes each `after`, `when .. for` and timed gate `factor` times as long, and `every` one tick longer.
@@ -179,12 +230,12 @@ pub fn slow_down(model: &mut Model, factor: u64) {
 fn on_generated_specs_whose_waits_are_long_enough_to_be_sped_up() {
     let mut tally = Tally::default();
     for (text, mut model) in
-        generated(40).filter(|(text, _)| text.contains("after ") || text.contains("held("))
+        generated(20).filter(|(text, _)| text.contains("after ") || text.contains("held("))
     {
         slow_down(&mut model, 17);
         compare(&text, model, &mut tally);
     }
-    assert!(tally.compared > 0);
+    tally.require(1, 0);
 }
 
 #[test]
@@ -206,7 +257,7 @@ fn where_wide_sums_are_compared() {
         hazard Other = M.x - M.y != M.x * 1 + M.y * -1";
     let mut tally = Tally::default();
     compare(text, compile(text), &mut tally);
-    assert!(tally.compared > 0 && tally.declined == 0);
+    tally.require(1, 0);
 }
 
 #[test]
@@ -237,12 +288,12 @@ fn where_a_transient_fault_must_stay_in_the_state() {
         let model = compile(&text);
         let targets = model.all_hazards().map(|(_, node)| Target::Node(node)).collect();
         assert_eq!(
-            Searcher::new(&model, targets, Scope::all(&model), &Limits::default()).has_free_faults(),
+            Prover::new(&model, targets, Scope::all(&model), &Limits::default()).has_free_faults(),
             is_free,
             "{rest}"
         );
         compare(&text, model, &mut tally);
-        assert!(tally.compared > 0 && tally.declined == 0);
+        tally.require(1, 0);
     }
 }
 
@@ -270,9 +321,14 @@ fn at_the_edges_of_arithmetic() {
     let (targets, limits) = (targets(&mut model), Limits::default());
     let oracle = Oracle::new(&model, &targets, 60_000).unwrap();
     for backend in [Backend::Bytecode, Backend::Native] {
-        let searcher =
-            Searcher::new(&model, targets.clone(), Scope { backend, ..Scope::fault_free() }, &limits);
-        let graph = searcher.graph(usize::MAX).unwrap();
+        let graph = Graph::new(
+            &model,
+            targets.clone(),
+            Scope { backend, ..Scope::fault_free() },
+            usize::MAX,
+            &limits,
+        )
+        .unwrap();
         let values = Vec::from_iter((1..graph.states()).map(|state| graph.config(state).vars));
         assert_eq!(values, Vec::from_iter(oracle.configs.iter().flatten().map(|config| config.vars.clone())));
     }
@@ -292,7 +348,7 @@ fn where_steps_go_round_for_ever_or_only_for_long() {
             );
             let mut tally = Tally::default();
             compare(&text, compile(&text), &mut tally);
-            assert!(tally.compared > 0);
+            tally.require(1, 0);
         }
     }
 }

@@ -7,7 +7,7 @@ use faultweave_conformance::{Case, compile};
 use faultweave_model::suite::Status;
 use faultweave_safety::causes::causes;
 use faultweave_safety::verify::{Options, Verdict, verify};
-use faultweave_search::{Answer, Doubt, Limits, Query, Scope, Searcher, Target};
+use faultweave_search::{Answer, Doubt, Limits, Prover, Query, Scope, Target};
 use faultweave_testgen::generate;
 
 /// Too many states to list, and multiplication keeps their diagrams large.
@@ -98,8 +98,7 @@ fn doubt(declarations: &str, transition: &str, limits: &Limits) -> Doubt {
          machine M {{ var a: [0..9; 60000] = [0; 60000]  initial state S {{ {transition} }} }}"
     ));
     let target = Target::Took(model.transitions.indices().collect());
-    match Searcher::new(&model, vec![target], Scope::fault_free(), limits).reach(&Query::about([0])).remove(0)
-    {
+    match Prover::new(&model, vec![target], Scope::fault_free(), limits).reach(&Query::about([0])).remove(0) {
         Answer::Unknown(unknown) => unknown.doubt,
         other => panic!("{other:?}"),
     }
@@ -123,8 +122,8 @@ fn the_limits_are_looked_at_between_the_steps_out_of_one_state() {
          hazard H = M.x == 999_999",
     );
     let reach = |limits: &Limits| {
-        let scope = Scope { engines: faultweave_search::Engines::Explicit, ..Scope::fault_free() };
-        Searcher::new(&model, vec![Target::Node(model.hazards[0].node)], scope, limits)
+        let scope = Scope { engine: Some(faultweave_search::Method::Explicit), ..Scope::fault_free() };
+        Prover::new(&model, vec![Target::Node(model.hazards[0].node)], scope, limits)
             .reach(&Query::about([0]))
     };
     let asked = AtomicUsize::new(0);

@@ -8,7 +8,7 @@ use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
 use faultweave_model::ir::{Type, Value};
 use faultweave_model::suite::{Status, Suite};
-use faultweave_search::Limits;
+use faultweave_search::{Answer, Comparison, Follower, Leader, Likeness, Limits, Method, Query, Scope};
 use faultweave_testgen::mutants::{Kind, Mutant, PREFIX, UNDECIDED, Verdict, assess, mutants};
 use faultweave_testgen::{Criterion, Options, generate};
 
@@ -46,7 +46,17 @@ fn kills(spec: &Model, mutant: &Model, trace: &Trace) -> bool {
 }
 
 /// Whether one of the first `most` steps of a breadth-first search tells the two apart.
-fn differ(spec: &Model, mutant: &Model, mut most: usize) -> bool {
+fn differ(spec: &Model, mutant: &Model, most: usize) -> bool {
+    enumerate(spec, mutant, Likeness::Outputs, most) == Some(true)
+}
+
+/// The same, or nothing if there are more steps.
+fn enumerate(spec: &Model, mutant: &Model, likeness: Likeness, mut most: usize) -> Option<bool> {
+    let queued = |it: &Config| {
+        Vec::from_iter(
+            it.channels.iter().map(|all| Vec::from_iter(all.iter().map(|it| (it.event, it.args.clone())))),
+        )
+    };
     let moves = Vec::from_iter(spec.moves());
     let (spec, mutant) = (Interpreter::new(spec), Interpreter::new(mutant));
     let (mut pairs, mut seen) = (vec![(spec.blank(), mutant.blank())], HashSet::new());
@@ -56,26 +66,28 @@ fn differ(spec: &Model, mutant: &Model, mut most: usize) -> bool {
             let end = spec.each_outcome(&ours, action, |outcome, _| {
                 most = most.saturating_sub(1);
                 if let Ok(next) = &outcome.end {
-                    let Some(other) = follow(&mutant, &theirs, action, &outcome) else {
-                        return ControlFlow::Break(true);
+                    let is_alike =
+                        |other: &Config| likeness == Likeness::Outputs || queued(other) == queued(next);
+                    let Some(other) = follow(&mutant, &theirs, action, &outcome).filter(is_alike) else {
+                        return ControlFlow::Break(Some(true));
                     };
                     pairs.extend(Some((next.clone(), other)).filter(|pair| seen.insert(pair.clone())));
                 }
-                if most == 0 { ControlFlow::Break(false) } else { ControlFlow::Continue(()) }
+                if most == 0 { ControlFlow::Break(None) } else { ControlFlow::Continue(()) }
             });
             if let ControlFlow::Break(differs) = end {
                 return differs;
             }
         }
     }
-    false
+    Some(false)
 }
 
 #[test]
 fn verdicts_agree_with_plain_enumeration() {
     let mut seen = [0; 3];
     for (text, model) in generated(8) {
-        let options = Options { mutant_work: Some(3), ..options(&[Criterion::Transitions]) };
+        let options = Options { mutant_work: Some(1), ..options(&[Criterion::Transitions]) };
         let ((suite, verdicts), interp) = (measure(&model, &options), Interpreter::new(&model));
         for (mutant, verdict) in verdicts {
             let changed = mutant.model(&model);
@@ -85,7 +97,7 @@ fn verdicts_agree_with_plain_enumeration() {
                     (0, kills(&model, &changed, &test.run.replay(&interp).unwrap().trace))
                 }
                 Verdict::Survived(trace) => (1, kills(&model, &changed, trace)),
-                Verdict::Equivalent => (2, !differ(&model, &changed, 2000)),
+                Verdict::Equivalent => (2, enumerate(&model, &changed, Likeness::Queues, 2000) != Some(true)),
                 Verdict::Excluded(_) | Verdict::Unknown(_) => continue,
             };
             assert!(is_right, "{mutant:?}\n{verdict:?}\n{text}");
@@ -93,6 +105,60 @@ fn verdicts_agree_with_plain_enumeration() {
         }
     }
     assert!(seen.iter().all(|&count| count >= 20), "{seen:?}");
+}
+
+#[test]
+fn each_engine_alone_agrees_with_plain_enumeration() {
+    let (limits, specs, mut counts) = (Limits::default(), Vec::from_iter(generated(16)), [[0; 2]; 7]);
+    for (text, model) in &specs {
+        let (spec, all) = (Interpreter::new(model), mutants(model));
+        let leaders = Method::ALL.map(|it| {
+            Leader::new(&spec, Scope { engine: Some(it), ..Scope::all(model) }, Likeness::Outputs, &limits)
+        });
+        for (mutant, likeness) in all
+            .iter()
+            .step_by(all.len() / 12 + 1)
+            .zip([Likeness::Outputs, Likeness::Queues].into_iter().cycle())
+        {
+            let changed = mutant.model(model);
+            let Some(differs) = enumerate(model, &changed, likeness, 30_000) else { continue };
+            let follower = Follower { leader: &spec, interp: &Interpreter::new(&changed), likeness };
+            for ((leader, counts), method) in leaders.iter().zip(&mut counts).zip(Method::ALL) {
+                let found = match Comparison::new(leader, follower)
+                    .departure(None, &Query { budget: Some(400_000), any_run: true, ..Query::default() })
+                {
+                    Answer::Reached(trace) => likeness == Likeness::Queues || kills(model, &changed, &trace),
+                    Answer::Unreachable(_) => false,
+                    Answer::Unknown(_) => continue,
+                };
+                assert_eq!(found, differs, "{method:?}, {likeness:?}: {mutant:?}\n{text}");
+                counts[usize::from(found)] += 1;
+            }
+        }
+    }
+    for ([proofs, runs], method) in counts.into_iter().zip(Method::ALL) {
+        println!("{method:?}: {proofs} proofs, {runs} runs");
+        let proves = !matches!(method, Method::Simulation | Method::Bmc);
+        assert!(runs >= specs.len() / 2 && (proofs >= specs.len() / 2 || !proves), "{method:?}");
+    }
+}
+
+#[test]
+fn a_mutant_that_changes_what_is_queued_is_not_equivalent() {
+    let model = compile(
+        "input arm input crash output fire channel bus capacity 1 message ignite via bus
+         machine Logic { var armed: bool = false
+           initial state S { on arm { armed = true } on crash if armed -> Done { send ignite } } final state Done }
+         machine Squib { initial final state S { on ignite { send fire } } }",
+    );
+    let (_, verdicts) = measure(&model, &options(&[Criterion::Mutants]));
+    let mut queuing = 0;
+    for (mutant, verdict) in verdicts {
+        let differs = enumerate(&model, &mutant.model(&model), Likeness::Queues, 10_000).unwrap();
+        assert_eq!(verdict == Verdict::Equivalent, !differs, "{mutant:?}");
+        queuing += usize::from(differs && !differ(&model, &mutant.model(&model), 10_000));
+    }
+    assert!(queuing > 0);
 }
 
 #[test]

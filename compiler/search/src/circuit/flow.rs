@@ -1,0 +1,90 @@
+//! The state of a step on one way through its code, and how two such ways join.
+
+use std::rc::Rc;
+
+use super::gates::Wire;
+use super::words::{Word, Words};
+
+/// An output or a message, which is there only where its guard is true.
+#[derive(Clone, PartialEq)]
+pub struct Sent {
+    pub guard: Wire,
+    /// The number of the output, or of the message's handler.
+    pub tag: usize,
+    pub args: Rc<[Word]>,
+    /// How many messages, each sent on receiving the one before, have led to it.
+    pub generation: usize,
+}
+
+#[derive(Clone)]
+pub struct Flow {
+    /// Where control comes this way, unless the step has stopped before.
+    pub path: Wire,
+    pub cells: Vec<Word>,
+    /// The registers that can be set, in the order of their definitions.
+    pub variables: Vec<Word>,
+    pub queue: Vec<Sent>,
+    pub outputs: Vec<Sent>,
+    /// For each `when`, whether something that it reads may have been written since it was tried.
+    pub stale: Vec<bool>,
+    /// The most transitions that can have been taken.
+    pub transitions: usize,
+}
+
+impl Flow {
+    /// About what it costs to copy.
+    pub fn size(&self) -> u64 {
+        (self.cells.len() + self.variables.len() + self.outputs.len() + self.stale.len() / 16) as u64 / 8
+    }
+
+    /// `first` where `select` is true and `second` elsewhere. Either may have come to an end.
+    pub fn join(words: &mut Words, select: Wire, first: Option<Flow>, second: Option<Flow>) -> Option<Flow> {
+        let (first, mut joined) = match (first, second) {
+            (Some(first), Some(second)) => (first, second),
+            (first, second) => return first.or(second),
+        };
+        joined.path = words.gates.or(first.path, joined.path);
+        joined.variables.truncate(first.variables.len());
+        let values = joined.cells.iter_mut().zip(first.cells);
+        for (value, other) in values.chain(joined.variables.iter_mut().zip(first.variables)) {
+            if *value != other {
+                *value = words.select(select, other, *value);
+            }
+        }
+        joined.queue = join_lists(words, select, &first.queue, &joined.queue);
+        joined.outputs = join_lists(words, select, &first.outputs, &joined.outputs);
+        joined.stale.iter_mut().zip(first.stale).for_each(|(stale, other)| *stale |= other);
+        joined.transitions = joined.transitions.max(first.transitions);
+        Some(joined)
+    }
+}
+
+/// One list that is `first` where `select` is true and `second` elsewhere. Like entries share a place.
+fn join_lists(words: &mut Words, select: Wire, mut first: &[Sent], mut second: &[Sent]) -> Vec<Sent> {
+    let mut joined = Vec::with_capacity(first.len().max(second.len()));
+    loop {
+        let (entry, guards) = match (first, second) {
+            ([], []) => return joined,
+            ([a, after_a @ ..], [b, after_b @ ..]) if a.tag == b.tag => {
+                (first, second) = (after_a, after_b);
+                if a == b {
+                    joined.push(a.clone());
+                    continue;
+                }
+                let args = a.args.iter().zip(&*b.args).map(|(&a, &b)| words.select(select, a, b)).collect();
+                (Sent { args, generation: a.generation.max(b.generation), ..a.clone() }, [a.guard, b.guard])
+            }
+            ([a, after @ ..], _) if second.iter().all(|b| b.tag != a.tag) => {
+                first = after;
+                (a.clone(), [a.guard, Wire::FALSE])
+            }
+            _ => {
+                let b = second
+                    .split_off_first()
+                    .expect("it has an entry like the other's next, or all that are left");
+                (b.clone(), [Wire::FALSE, b.guard])
+            }
+        };
+        joined.push(Sent { guard: words.gates.ite(select, guards[0], guards[1]), ..entry });
+    }
+}

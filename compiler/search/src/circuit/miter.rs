@@ -1,0 +1,342 @@
+//! Two steps in one circuit, with a wire that is true where the second departs from the first.
+//!
+//! A cell of the follower is taken to equal its twin in the leader until a run shows otherwise, and has no latches
+//! of its own. So all that the two have in common is there once. That the cell is still equal after a step is
+//! then part of what must be proved (speculative reduction: Mony, Baumgartner, Paruthi and Kanzelman, 2005).
+
+use faultweave_model::ir::{EventId, FaultId, IndexVec, Model};
+use rustc_hash::FxHashMap;
+
+use super::gates::{Bus, Gates, Image, Wire};
+use super::system::{Draft, Lead, Root, System, View, is_among};
+use super::{Choice, Circuit, Options, Output, number};
+use crate::Likeness;
+use crate::code::CellId;
+
+/// Which moves and outputs of two models are the same.
+pub struct Matching {
+    /// For each of the leader's kinds of move, the position of the follower's. One that has none is not made.
+    pub kinds: Vec<Option<usize>>,
+    /// For each of the follower's outputs, the leader's.
+    pub outputs: IndexVec<EventId, Option<EventId>>,
+    pub likeness: Likeness,
+}
+
+pub struct Miter<'a> {
+    model: &'a Model,
+    sides: [&'a Circuit; 2],
+    matching: Matching,
+    /// Each has the leader's state and then the follower's.
+    roots: Vec<Root>,
+    /// For each of the follower's cells, the leader's of that name, and whether the two are taken to be equal.
+    twins: IndexVec<CellId, Option<(CellId, bool)>>,
+    /// Whether outputs are compared as sequences. At first each is compared with the one in its place.
+    is_exact: bool,
+}
+
+impl Circuit {
+    /// The value of a stored cell, given the bits of the state.
+    fn value(&self, cell: CellId, state: impl Fn(usize) -> Wire) -> Bus {
+        let bounds = (self.layout.cells[cell].lo, self.layout.cells[cell].hi);
+        number(bounds, self.cells[cell].iter().map(|wire| state(wire.node() - 1)))
+    }
+
+    /// Each stored cell under its name, and its number among those of that name.
+    fn named_cells(&self) -> impl Iterator<Item = ((&str, usize), CellId)> {
+        let mut counts = FxHashMap::<&str, usize>::default();
+        self.layout.cells.iter_enumerated().filter(|(_, cell)| cell.is_stored()).map(move |(id, cell)| {
+            let count = counts.entry(&cell.name).or_default();
+            *count += 1;
+            ((&cell.name[..], *count), id)
+        })
+    }
+
+    /// The nodes that can come to matter to what a tester sees, or to what is queued.
+    fn visible(&self, likeness: Likeness) -> Vec<bool> {
+        let outputs =
+            self.outputs.iter().flat_map(|it| it.args.iter().flat_map(Bus::wires).chain([it.guard]));
+        let choices = self
+            .choices
+            .iter()
+            .flat_map(|it| it.options.buses().chain([&it.last]).flat_map(Bus::wires).chain([it.guard]));
+        let stops = [self.stops.impossible, self.stops.error, self.stops.bail, self.stops.vain];
+        let queues =
+            self.layout.channels.iter().filter(|_| likeness == Likeness::Queues).flat_map(|it| it.contents());
+        let stops = stops.into_iter().chain(queues.flat_map(|cell| &self.cells[cell]).copied());
+        let mut cone = vec![false; self.gates.len()];
+        let next = |node: usize| self.next.get(node.checked_sub(1)?).copied();
+        self.gates.extend_cone(&mut cone, outputs.chain(choices).chain(stops), next);
+        cone
+    }
+}
+
+impl<'a> Miter<'a> {
+    /// The comparison of two circuits, of which the first is that of `model`.
+    pub fn new(model: &'a Model, sides: [&'a Circuit; 2], matching: Matching, roots: Vec<Root>) -> Self {
+        let (names, visible) =
+            (FxHashMap::from_iter(sides[0].named_cells()), sides[1].visible(matching.likeness));
+        let mut twins = index_vec::index_vec![None; sides[1].layout.cells.len()];
+        for (name, cell) in sides[1].named_cells() {
+            let matters = sides[1].cells[cell].iter().any(|wire| visible[wire.node()]);
+            twins[cell] = names.get(&name).map(|&twin| (twin, matters));
+        }
+        let mut miter = Miter { model, sides, matching, roots: Vec::new(), twins, is_exact: false };
+        roots.iter().for_each(|root| _ = miter.separate(&root.state));
+        Miter { roots, ..miter }
+    }
+
+    /// Stops taking cells to be equal that differ in `state`. Says whether there were any.
+    fn separate(&mut self, state: &[bool]) -> bool {
+        let ([leader, follower], mut any) = (self.sides, false);
+        let (ours, theirs) = state.split_at(leader.state_bits());
+        for (cell, twin) in self.twins.iter_mut_enumerated() {
+            if let Some((twin, is_equal @ true)) = twin {
+                *is_equal = leader.value(*twin, |bit| ours[bit].into())
+                    == follower.value(cell, |bit| theirs[bit].into());
+                any |= !*is_equal;
+            }
+        }
+        any
+    }
+
+    /// Learns from a run that ends in `state` and was taken for bad, though the two agree in it. Says whether
+    /// there was anything to learn.
+    pub fn refine(&mut self, state: &[bool]) -> bool {
+        self.separate(state) || !std::mem::replace(&mut self.is_exact, true)
+    }
+
+    /// A state of both sides that has this one of the leader, and the same for the follower as far as that goes.
+    pub fn doubled(&self, leading: &[bool]) -> Vec<bool> {
+        let [leader, follower] = self.sides;
+        let mut state = [leading, &self.roots[0].state[leading.len()..]].concat();
+        for (bits, twin) in follower.cells.iter().zip(&self.twins) {
+            for (own, other) in twin.iter().flat_map(|&(twin, _)| bits.iter().zip(&leader.cells[twin])) {
+                state[leading.len() + own.node() - 1] = leading[other.node() - 1];
+            }
+        }
+        state
+    }
+
+    /// The system of the runs that inject only `faults`. Its one target is a departure, or a wrong guess.
+    pub fn system(&self, faults: &[FaultId], view: View) -> System<'a> {
+        let [leader, follower] = self.sides;
+        let allows =
+            |at: usize| self.matching.kinds[at].is_some() && is_among(leader.layout.kinds[at], faults);
+        let mut draft = Draft::new(self.model, leader, view, allows);
+        let ours = draft.state(&self.roots);
+        let (mut theirs, mut guesses, mut latches) = (Vec::new(), Vec::new(), Vec::new());
+        for (cell, _) in follower.layout.cells.iter_enumerated().filter(|(_, cell)| cell.is_stored()) {
+            let bits = theirs.len()..theirs.len() + follower.cells[cell].len();
+            if let Some((twin, true)) = self.twins[cell].filter(|_| view != View::Simulation) {
+                let value = leader.value(twin, |bit| ours[bit]);
+                theirs.extend((0..bits.len()).map(|bit| value.bit(bit)));
+                guesses.push((twin, cell));
+            } else {
+                theirs.extend(bits.clone().map(|bit| draft.latch(ours.len() + bit)));
+                latches.extend(bits.map(|bit| (theirs[bit], follower.next[bit])));
+            }
+        }
+        let mut before = ours.clone();
+        draft.leap(&mut [(leader, &mut before), (follower, &mut theirs)]);
+        let lead = draft.lead(&before);
+        let (image, mut wrong) = self.follow(&mut draft, &lead, &theirs);
+        ours.iter().zip(&leader.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
+        latches.into_iter().for_each(|(latch, next)| draft.connect(latch, image.of(next)));
+
+        let gates = &mut draft.gates;
+        let [our_stops, stops] =
+            [(leader, &lead.image), (follower, &image)].map(|(it, image)| it.stops.map(|w| image.of(w)));
+        let refusals = [
+            (stops.impossible, our_stops.impossible),
+            (stops.error, our_stops.error),
+            (stops.bail, our_stops.bail),
+        ];
+        let vain = Some((stops.vain, our_stops.vain)).filter(|_| self.matching.likeness == Likeness::Runs);
+        // The leader settles, so a stop that the two share does not happen.
+        wrong.extend(refusals.into_iter().chain(vain).filter(|(theirs, ours)| theirs != ours).map(|it| it.0));
+        for (twin, cell) in guesses {
+            let ours = leader.value(twin, |bit| lead.image.of(leader.next[bit]));
+            wrong.push(!gates.equal(&ours, &follower.value(cell, |bit| image.of(follower.next[bit]))));
+        }
+        if self.matching.likeness == Likeness::Queues {
+            let queues = leader.layout.channels.iter().zip(&follower.layout.channels);
+            for (ours, theirs) in queues.flat_map(|(ours, theirs)| ours.contents().zip(theirs.contents())) {
+                let ours = leader.value(ours, |bit| lead.image.of(leader.next[bit]));
+                wrong.push(!gates.equal(&ours, &follower.value(theirs, |bit| image.of(follower.next[bit]))));
+            }
+        }
+        wrong.push(!self.same_outputs(gates, [&lead.image, &image]));
+        let wrong = gates.any(wrong);
+        let unclear =
+            gates.and(lead.possible, if view == View::Proofs { our_stops.bail } else { Wire::FALSE });
+        let bad = gates.ite(lead.settles, wrong, unclear);
+        let facts = [(leader, &lead.image), (follower, &image)]
+            .map(|(it, image)| it.facts.iter().map(|&w| image.of(w)));
+        draft.finish(&lead, vec![bad], facts.into_iter().flatten().collect(), &self.roots)
+    }
+
+    /// The follower's step from `state`, with the leader's move and choices; and where it refuses those choices.
+    fn follow(&self, draft: &mut Draft<'_>, lead: &Lead, state: &[Wire]) -> (Image, Vec<Wire>) {
+        let [leader, follower] = self.sides;
+        let mut given = FxHashMap::default();
+        for (at, own) in self.matching.kinds.iter().enumerate().filter_map(|(at, own)| Some((at, (*own)?))) {
+            given.insert(follower.kinds[own], draft.kinds[at]);
+            let ours = leader.argument_wires(leader.layout.kinds[at]).map(|wire| lead.image.of(wire));
+            given.extend(follower.argument_wires(follower.layout.kinds[own]).zip(ours));
+        }
+        let made = Vec::from_iter(leader.choices.iter().map(|choice| choice.copied(&lead.image)));
+        let (mut asked, mut refusals) = (Vec::new(), Vec::new());
+        let bind = |gates: &mut Gates, image: &Image, node: usize| {
+            if let Some(choice) = follower.choices.get(asked.len()).filter(|it| it.inputs[0].node() == node) {
+                asked.push(choice.asked(image));
+                let (position, refused) = answer(gates, &made, &asked);
+                given.extend(choice.inputs.iter().enumerate().map(|(bit, &wire)| (wire, position.bit(bit))));
+                refusals.push(refused);
+            }
+            state.get(node - 1).or(given.get(&Wire::of(node))).copied().unwrap_or(Wire::FALSE)
+        };
+        let image = draft.gates.import(&follower.gates, |_| true, bind);
+        let counts = [&made, &asked].map(|choices| count(&mut draft.gates, choices));
+        refusals.push(!draft.gates.equal(&counts[0], &counts[1]));
+        (image, if self.matching.likeness == Likeness::Runs { refusals } else { Vec::new() })
+    }
+
+    /// Where the two surely send the same outputs.
+    fn same_outputs(&self, gates: &mut Gates, images: [&Image; 2]) -> Wire {
+        let [ours, theirs] = [0, 1].map(|side| {
+            let copy = |output: &Output| {
+                let event = if side == 0 { Some(output.event) } else { self.matching.outputs[output.event] };
+                (
+                    images[side].of(output.guard),
+                    event,
+                    Vec::from_iter(output.args.iter().map(|it| images[side].bus(it))),
+                )
+            };
+            Vec::from_iter(self.sides[side].outputs.iter().map(copy).filter(|it| it.0 != Wire::FALSE))
+        });
+        let pairs_up = |(a, b): &(&Sent, &Sent)| if self.is_exact { a == b } else { a.1 == b.1 };
+        let head = ours.iter().zip(&theirs).take_while(pairs_up).count();
+        let tail = ours[head..].iter().rev().zip(theirs[head..].iter().rev()).take_while(pairs_up).count();
+        let mut same =
+            same_sequence(gates, &ours[head..ours.len() - tail], &theirs[head..theirs.len() - tail]);
+        for (a, b) in
+            ours.iter().zip(&theirs).take(head).chain(ours.iter().rev().zip(theirs.iter().rev()).take(tail))
+        {
+            if a != b {
+                let pair = same_sequence(gates, std::slice::from_ref(a), std::slice::from_ref(b));
+                same = gates.and(same, pair);
+            }
+        }
+        same
+    }
+}
+
+/// Where an output is sent, the leader's output that it is, and its arguments.
+type Sent = (Wire, Option<EventId>, Vec<Bus>);
+
+fn all_equal(gates: &mut Gates, a: &[Bus], b: &[Bus]) -> Wire {
+    let each = Vec::from_iter(a.iter().zip(b).map(|(a, b)| gates.equal(a, b)));
+    gates.all(each)
+}
+
+/// Where the entries of `ours` that are sent are those of `theirs`, in the same order.
+fn same_sequence(gates: &mut Gates, ours: &[Sent], theirs: &[Sent]) -> Wire {
+    // For each position in `theirs`, whether what is left from there equals what is left of `ours`.
+    let mut row = vec![Wire::TRUE; theirs.len() + 1];
+    (0..theirs.len()).rev().for_each(|at| row[at] = gates.and(!theirs[at].0, row[at + 1]));
+    for (sent, event, args) in ours.iter().rev() {
+        let later = row.clone();
+        row[theirs.len()] = gates.and(!*sent, later[theirs.len()]);
+        let mut found = Wire::FALSE;
+        for (at, other) in theirs.iter().enumerate().rev() {
+            let alike = if *event == other.1 { all_equal(gates, args, &other.2) } else { Wire::FALSE };
+            let both = gates.and(alike, later[at + 1]);
+            found = gates.ite(other.0, both, found);
+            row[at] = gates.ite(*sent, found, later[at]);
+        }
+    }
+    row[0]
+}
+
+/// How many of `choices` are asked.
+fn count(gates: &mut Gates, choices: &[Choice]) -> Bus {
+    choices.iter().fold(0.into(), |count, choice| gates.plus(&count, &Bus::unsigned([choice.guard])))
+}
+
+/// The position that the last of the follower's choices picks, and where it is not offered the leader's value.
+/// Its n-th choice in a step is given the leader's n-th, and picks its first option if it cannot use that.
+fn answer(gates: &mut Gates, made: &[Choice], asked: &[Choice]) -> (Bus, Wire) {
+    let (own, earlier) = asked.split_last().expect("one is being asked");
+    let alike = |(a, b): (&Choice, &Choice)| a.guard == b.guard;
+    if let Some(twin) = made.get(earlier.len())
+        && made.iter().zip(asked).all(alike)
+        && (&twin.kind, &twin.options, &twin.last) == (&own.kind, &own.options, &own.last)
+    {
+        return (Bus::unsigned(twin.inputs.iter().copied()), Wire::FALSE);
+    }
+    let (number, mut position, mut is_offered) = (count(gates, earlier), Bus::from(0), Wire::FALSE);
+    for (at, choice) in made.iter().enumerate().filter(|(_, choice)| choice.kind == own.kind) {
+        let (their_number, value) = (count(gates, &made[..at]), choice.value(gates));
+        let (is_due, (place, fits)) = (gates.equal(&number, &their_number), own.position_of(gates, &value));
+        let counts = gates.all([choice.guard, is_due, fits]);
+        (position, is_offered) = (gates.select(counts, &place, &position), gates.or(is_offered, counts));
+    }
+    (position, gates.and(own.guard, !is_offered))
+}
+
+impl Options {
+    fn buses(&self) -> impl Iterator<Item = &Bus> {
+        let (first, all) = match self {
+            Options::From(first) => (Some(first), &[][..]),
+            Options::Among(all) => (None, &all[..]),
+        };
+        first.into_iter().chain(all.iter().flatten())
+    }
+}
+
+impl Choice {
+    /// Its copy, as far as that is there before its inputs are.
+    fn asked(&self, image: &Image) -> Choice {
+        let options = match &self.options {
+            Options::From(first) => Options::From(image.bus(first)),
+            Options::Among(all) => Options::Among(
+                all.iter().map(|option| option.iter().map(|it| image.bus(it)).collect()).collect(),
+            ),
+        };
+        let (guard, last) = (image.of(self.guard), image.bus(&self.last));
+        Choice { guard, kind: self.kind.clone(), options, last, inputs: Vec::new(), position: 0.into() }
+    }
+
+    fn copied(&self, image: &Image) -> Choice {
+        let inputs = self.inputs.iter().map(|&wire| image.of(wire)).collect();
+        Choice { inputs, position: image.bus(&self.position), ..self.asked(image) }
+    }
+
+    /// The scalars of the value that it picks.
+    fn value(&self, gates: &mut Gates) -> Vec<Bus> {
+        match &self.options {
+            Options::From(first) => vec![gates.plus(first, &self.position)],
+            Options::Among(all) => (1..).zip(&all[1..]).fold(all[0].clone(), |other, (at, option)| {
+                let is_picked = gates.equal(&self.position, &at.into());
+                option.iter().zip(&other).map(|(a, b)| gates.select(is_picked, a, b)).collect()
+            }),
+        }
+    }
+
+    /// The position of `value` among its options, and where it is one of them.
+    fn position_of(&self, gates: &mut Gates, value: &[Bus]) -> (Bus, Wire) {
+        match &self.options {
+            Options::From(first) => {
+                let position = gates.minus(&value[0], first);
+                let (below, above) = (gates.less(&position, &0.into()), gates.less(&self.last, &position));
+                (position, gates.and(!below, !above))
+            }
+            Options::Among(all) => {
+                (0..).zip(all).fold((0.into(), Wire::FALSE), |(position, found), (at, option)| {
+                    let is_it = all_equal(gates, option, value);
+                    (gates.select(is_it, &Bus::from(at), &position), gates.or(found, is_it))
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Integers on wires, each with bounds. An operation that was done before is looked up, not built again.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::gates::{Bus, Gates, Wire};
+use crate::code::Alu;
+
+/// A bus, and bounds that its value lies within wherever it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Word {
+    bus: u32,
+    pub lo: i64,
+    pub hi: i64,
+}
+
+#[derive(Default)]
+pub struct Words {
+    pub gates: Gates,
+    buses: IndexSet<Bus, FxBuildHasher>,
+    computed: FxHashMap<(Alu, u32, u32), u32>,
+    selected: FxHashMap<(Wire, u32, u32), u32>,
+}
+
+impl Words {
+    pub fn bus(&self, word: Word) -> &Bus {
+        &self.buses[word.bus as usize]
+    }
+
+    pub fn word(&mut self, bus: Bus, (lo, hi): (i64, i64)) -> Word {
+        let bus = if lo == hi { lo.into() } else { bus.within((lo, hi)) };
+        let (lo, hi) = match bus.unknown() {
+            0 => [bus.value(|bit| bit == Wire::TRUE); 2].into(),
+            _ => (lo, hi),
+        };
+        Word { bus: self.buses.insert_full(bus).0 as u32, lo, hi }
+    }
+
+    pub fn constant(&mut self, n: i64) -> Word {
+        self.word(n.into(), (n, n))
+    }
+
+    pub fn within(&mut self, word: Word, (lo, hi): (i64, i64)) -> Word {
+        if lo <= word.lo && word.hi <= hi {
+            return word;
+        }
+        self.word(self.bus(word).clone(), (word.lo.clamp(lo, hi), word.hi.clamp(lo, hi)))
+    }
+
+    pub fn is_nonzero(&mut self, word: Word) -> Wire {
+        let Ok(wire) = self.buses[word.bus as usize].is_nonzero(&mut self.gates);
+        wire
+    }
+
+    pub fn is(&mut self, word: Word, n: i64) -> Wire {
+        let n = self.constant(n);
+        let equal = self.compute(Alu::Eq, word, n);
+        self.bus(equal).bit(0)
+    }
+
+    /// The result in as many bits as it takes.
+    fn exactly(&mut self, op: Alu, a: Word, b: Word) -> u32 {
+        *self.computed.entry((op, a.bus, b.bus)).or_insert_with(|| {
+            let Ok(bus) =
+                self.buses[a.bus as usize].compute(op, &self.buses[b.bus as usize], &mut self.gates);
+            self.buses.insert_full(bus).0 as u32
+        })
+    }
+
+    /// The result, which means nothing where the operation fails.
+    pub fn compute(&mut self, op: Alu, a: Word, b: Word) -> Word {
+        let (lo, hi) = op.bounds((a.lo, a.hi), (b.lo, b.hi));
+        match op {
+            _ if lo == hi => self.constant(lo),
+            Alu::Min if a.hi <= b.lo => a,
+            Alu::Max if a.lo >= b.hi => a,
+            _ => {
+                let bus = self.exactly(op, a, b);
+                self.word(self.buses[bus as usize].clone(), (lo, hi))
+            }
+        }
+    }
+
+    pub fn overflows(&mut self, op: Alu, a: Word, b: Word) -> Wire {
+        let bus = self.exactly(op, a, b);
+        let Ok(wire) = self.buses[bus as usize].overflows(&mut self.gates);
+        wire
+    }
+
+    /// `a` where `select` is true, and `b` elsewhere.
+    pub fn select(&mut self, select: Wire, a: Word, b: Word) -> Word {
+        let bus = match select {
+            Wire::TRUE => return a,
+            Wire::FALSE => return b,
+            _ if a.bus == b.bus => a.bus,
+            _ => *self.selected.entry((select, a.bus, b.bus)).or_insert_with(|| {
+                let bus = self.gates.select(select, &self.buses[a.bus as usize], &self.buses[b.bus as usize]);
+                self.buses.insert_full(bus).0 as u32
+            }),
+        };
+        Word { bus, lo: a.lo.min(b.lo), hi: a.hi.max(b.hi) }
+    }
+}

@@ -1,0 +1,96 @@
+//! A run of a leader, ready to be played to many followers.
+
+use faultweave_model::interp::{Config, Interpreter, Record, Trace};
+use faultweave_model::ir::Span;
+use rustc_hash::FxHashSet;
+
+use super::follower::{Follower, Reaction};
+use crate::engines::guided::step_work;
+
+/// How many steps a follower may make one at a time within a wait that the leader makes in one go.
+const MAX_LAG: usize = 1 << 20;
+
+/// A step or an idle wait.
+struct Beat {
+    /// Where in the trace it ends.
+    end: usize,
+    record: Record,
+    after: Config,
+}
+
+/// A run with what the leader does in it.
+pub struct Script {
+    /// Its moves.
+    pub trace: Trace,
+    from: Config,
+    beats: Vec<Beat>,
+    /// Where the transitions that it takes are written.
+    taken: FxHashSet<Span>,
+}
+
+/// How a follower does in a whole script.
+pub enum Ending {
+    /// It follows throughout, and is then in this configuration.
+    Alike(Box<Config>),
+    /// It departs in the last of so many steps.
+    Departs(usize),
+    /// It is too much work to tell.
+    Unclear,
+}
+
+impl Script {
+    /// The script of `trace`, if each of its steps settles.
+    pub fn new(leader: &Interpreter<'_>, trace: Trace) -> Option<Script> {
+        Script::starting(leader, leader.blank(), trace)
+    }
+
+    pub(super) fn starting(leader: &Interpreter<'_>, from: Config, trace: Trace) -> Option<Script> {
+        let (mut beats, mut taken) = (Vec::new(), FxHashSet::default());
+        for (stretch, outcome) in leader.stretches(from.clone(), &trace.steps, None) {
+            taken.extend(outcome.record.taken.iter().map(|&id| leader.model.transitions[id].span));
+            beats.push(Beat { end: stretch.end, after: outcome.end.ok()?, record: outcome.record });
+        }
+        Some(Script { trace, from, beats, taken })
+    }
+
+    /// Where it leaves the leader.
+    pub fn end(&self) -> &Config {
+        self.beats.last().map_or(&self.from, |beat| &beat.after)
+    }
+
+    /// Whether it takes the transition that is written at `place`.
+    pub fn takes(&self, place: Span) -> bool {
+        self.taken.contains(&place)
+    }
+
+    /// The first so many `steps` of its trace.
+    pub fn beginning(&self, steps: usize) -> Trace {
+        Trace { steps: self.trace.steps.slice(..steps) }
+    }
+
+    /// Plays it to a follower, and adds to `work`.
+    pub fn play(&self, follower: &Follower<'_>, work: &mut u64) -> Ending {
+        self.play_from(follower, follower.interp.blank(), work)
+    }
+
+    pub(super) fn play_from(&self, follower: &Follower<'_>, mut config: Config, work: &mut u64) -> Ending {
+        let (mut done, mut allowed) = (0, self.beats.len() + MAX_LAG);
+        for Beat { end, record, after } in &self.beats {
+            while done < *end {
+                let Some(left) = allowed.checked_sub(1) else { return Ending::Unclear };
+                (allowed, done) = (left, done + 1);
+                let mut outcome = match follower.react(&config, &self.trace.steps[done - 1].0, record, after)
+                {
+                    Reaction::Alike(outcome) => outcome,
+                    Reaction::Departs => return Ending::Departs(done),
+                    Reaction::Unclear => return Ending::Unclear,
+                };
+                *work += step_work(&outcome);
+                done += follower.interp.idle(&config, &mut outcome, (end - done) as u64) as usize;
+                let Ok(next) = outcome.end else { return Ending::Unclear };
+                config = next;
+            }
+        }
+        Ending::Alike(Box::new(config))
+    }
+}

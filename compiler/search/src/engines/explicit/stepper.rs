@@ -1,0 +1,437 @@
+//! All the steps out of one state.
+
+use faultweave_model::ir::FaultId;
+
+use super::flat::Flat;
+use crate::code::{CellId, Kind, Status, TOOK_ANY};
+use crate::limits::Limits;
+use crate::space::Space;
+use crate::witness::Leg;
+use crate::{Doubt, Target};
+
+/// A state with more steps out of it than this is not expanded.
+const MAX_FAN: u64 = 1 << 22;
+
+/// After how many steps of a simple model the limits are looked at.
+const STRIDE: u64 = 256;
+
+/// About how many argument lists of one input are tried when they are sampled.
+const SAMPLED_LISTS: usize = 600;
+
+/// How many answers to "which argument lists are possible here" a thread keeps, if a key has no more words
+/// than the second number.
+const REMEMBERED: usize = 2048;
+const MAX_REMEMBERED_WORDS: usize = 256;
+
+/// One kind of move, with the arguments to try.
+pub(super) struct Course {
+    /// Its position among the layout's kinds.
+    pub position: usize,
+    pub kind: Kind,
+    /// Each scalar of its arguments: its address in memory, and the values to try.
+    pub arguments: Vec<(usize, Vec<i64>)>,
+    /// A quick test that rules the move out: a word of the key, a mask, and whether those bits are zero then.
+    impossible_if: (usize, u64, bool),
+    /// Its bits in [`Stepper::remembered`], one for each argument list; none if it is not remembered.
+    bits: u64,
+    /// If it is: for each list, the position of each argument among its values.
+    lists: Vec<usize>,
+}
+
+/// The moves that one search may make.
+pub struct Menu {
+    pub(super) courses: Vec<Course>,
+    /// The free faults that may not be active.
+    pub(super) banned: u64,
+    /// The bits of a key that decide which of the remembered argument lists are possible.
+    support: Vec<u64>,
+    /// Whether every argument list is tried, without which nothing is proved.
+    pub exhaustive: bool,
+    /// How many steps of a simple model one step is worth.
+    pub weight: u64,
+}
+
+impl Menu {
+    /// The moves that inject only `faults`. An input with more than `max_lists` argument lists has them sampled.
+    pub fn new(space: &Space<'_>, faults: &[FaultId], max_lists: u64) -> Menu {
+        let layout = &space.layout;
+        let bits = |cell: CellId, zero: bool| {
+            let field = space.executable.packing.fields[cell];
+            (field.word, field.mask << field.shift, zero)
+        };
+        let mut exhaustive = true;
+        let mut courses = Vec::new();
+        for (position, &kind) in layout.kinds.iter().enumerate() {
+            let mut course = Course {
+                position,
+                kind,
+                arguments: Vec::new(),
+                impossible_if: (0, 0, false),
+                bits: 0,
+                lists: Vec::new(),
+            };
+            match kind {
+                Kind::Inject(fault) | Kind::Clear(fault) => match layout.injected[fault].cell() {
+                    // A fault that is active at the beginning can be cleared, whatever may be injected.
+                    Some(cell) if kind == Kind::Clear(fault) => course.impossible_if = bits(cell, true),
+                    Some(cell) if faults.contains(&fault) => course.impossible_if = bits(cell, false),
+                    _ => continue,
+                },
+                Kind::Deliver(channel) => course.impossible_if = bits(layout.channels[channel].len, true),
+                Kind::Tick => {}
+                Kind::Input(event) => {
+                    let cells = &layout.arguments[event];
+                    let sampled = layout.argument_lists(event) > max_lists;
+                    exhaustive &= !sampled;
+                    let values = if sampled {
+                        space.sampler().values(space.interp.model, event, SAMPLED_LISTS)
+                    } else {
+                        all_values(space, cells)
+                    };
+                    let address =
+                        |cell| space.executable.flat.as_ref().map_or(0, |flat| flat.ports.cells[cell]);
+                    course.arguments = cells.iter().map(address).zip(values).collect();
+                }
+            }
+            courses.push(course);
+        }
+        let banned = (0..)
+            .zip(&layout.free)
+            .filter(|(_, fault)| !faults.contains(fault))
+            .map(|(at, _)| 1u64 << at)
+            .sum();
+        let support = remember_inputs(space, &mut courses);
+        Menu { courses, banned, support, exhaustive, weight: space.weight }
+    }
+
+    /// How many moves are tried in each state, at most.
+    pub fn breadth(&self) -> u64 {
+        let lists = |course: &Course| {
+            course.arguments.iter().fold(1u64, |n, (_, values)| n.saturating_mul(values.len() as u64))
+        };
+        self.courses.iter().map(lists).fold(0, u64::saturating_add)
+    }
+}
+
+/// Picks the inputs whose `while` is remembered, and gives the bits of a key that those read.
+///
+/// Most argument lists are ruled out in most states, and by few cells, so asking each time would be most of the work.
+fn remember_inputs(space: &Space<'_>, courses: &mut [Course]) -> Vec<u64> {
+    let (packing, mut used) = (&space.executable.packing, 0);
+    let mut support = packing.pack(&space.layout.least());
+    for course in courses {
+        let Kind::Input(event) = course.kind else { continue };
+        let count = space.layout.argument_lists(event);
+        let cells = space.program.as_ref().and_then(|program| program.precondition(course.position));
+        let Some(cells) = cells.filter(|_| count < 64 - used && space.executable.flat.is_some()) else {
+            continue;
+        };
+        cells
+            .iter()
+            .map(|&cell| packing.fields[cell])
+            .for_each(|field| support[field.word] |= field.mask << field.shift);
+        (course.bits, used) = (((1 << count) - 1) << used, used + count);
+        for list in 0..count as usize {
+            let mut stride = count as usize;
+            course.lists.extend(course.arguments.iter().map(|(_, values)| {
+                stride /= values.len();
+                list / stride % values.len()
+            }));
+        }
+    }
+    support
+}
+
+fn all_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
+    cells.iter().map(|&cell| (space.layout.cells[cell].lo..=space.layout.cells[cell].hi).collect()).collect()
+}
+
+/// What expanding states has given.
+#[derive(Default)]
+pub struct Fan {
+    /// The keys that steps lead to, back to back. Steps that change nothing are left out.
+    pub keys: Vec<u64>,
+    /// If set, every step that settles is kept, and described here with its marks.
+    pub legs: Option<Vec<(Leg, Vec<u64>)>>,
+    /// The marks still looked for.
+    pub wanted: Vec<u64>,
+    /// The first step to reach each wanted target.
+    pub hits: Vec<(usize, Leg)>,
+    /// Whether a step, even one that ended in an error, took a transition.
+    pub took_any: bool,
+    /// Whether a step ended in an error.
+    pub erred: bool,
+    /// How many steps were possible.
+    pub steps: u64,
+    /// Why some steps are missing, if they are.
+    pub doubt: Option<Doubt>,
+    /// Whether that is a reason to expand no further state.
+    pub is_halted: bool,
+    /// The value of `steps` beyond which the limits are next looked at.
+    pub(crate) pause: u64,
+}
+
+impl Fan {
+    /// About how much memory its keys of `width` words and its legs take, on their way into a search.
+    fn bytes(&self, width: usize) -> usize {
+        let legs = self.legs.as_deref().unwrap_or_default();
+        let each = legs.last().map_or(0, |(leg, marks)| leg.bytes() + 8 * marks.len());
+        self.keys.len() / width * (16 * width + 32) + 2 * legs.len() * each
+    }
+
+    pub(super) fn halt(&mut self, doubt: Doubt) {
+        (self.doubt, self.is_halted, self.pause) = (Some(doubt), true, 0);
+    }
+
+    fn checkpoint(&self) -> (usize, usize, usize) {
+        (self.keys.len(), self.legs.as_ref().map_or(0, Vec::len), self.hits.len())
+    }
+
+    fn roll_back(&mut self, (keys, legs, hits): (usize, usize, usize)) {
+        self.keys.truncate(keys);
+        self.legs.iter_mut().for_each(|kept| kept.truncate(legs));
+        for (target, _) in self.hits.drain(hits..) {
+            self.wanted[(target + 1) / 64] |= 1 << ((target + 1) % 64);
+        }
+    }
+
+    /// Records a step that ends in an error, for which `marks` stand.
+    pub(super) fn fail(&mut self, marks: &[u64], leg: impl Fn() -> Leg) {
+        self.erred = true;
+        self.note(marks, leg);
+    }
+
+    /// Records the wanted targets among `marks`.
+    pub(super) fn note(&mut self, marks: &[u64], leg: impl Fn() -> Leg) {
+        for (word, (wanted, marks)) in self.wanted.iter_mut().zip(marks).enumerate() {
+            let found = *wanted & marks;
+            *wanted &= !found;
+            self.hits
+                .extend((0..64).filter(|bit| found >> bit & 1 == 1).map(|bit| (word * 64 + bit - 1, leg())));
+        }
+    }
+}
+
+/// One thread's means of expanding states.
+pub struct Stepper<'a> {
+    pub(super) space: &'a Space<'a>,
+    pub(super) limits: &'a Limits,
+    /// How much memory one fan may take.
+    pub room: usize,
+    memory: Vec<i64>,
+    registers: Vec<i64>,
+    /// The position of each argument among the values to try.
+    positions: Vec<usize>,
+    possible: Vec<usize>,
+    /// A cache for the one menu that it serves: the supporting bits of a key, then the argument lists possible there.
+    remembered: Vec<u64>,
+    /// The marks that a run-time error stands for.
+    pub(super) error_marks: Vec<u64>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(space: &'a Space<'a>, limits: &'a Limits) -> Self {
+        let flat = space.executable.flat.as_ref();
+        let errors = (0..space.targets.len()).filter(|&target| space.targets[target] == Target::Error);
+        Stepper {
+            space,
+            limits,
+            room: limits.bytes,
+            memory: flat.map_or(Vec::new(), |flat| flat.memory.clone()),
+            registers: flat
+                .iter()
+                .flat_map(|flat| &flat.constants)
+                .map(|constant| constant.unwrap_or(0))
+                .collect(),
+            positions: vec![0; space.layout.arguments.iter().map(Vec::len).max().unwrap_or(0)],
+            possible: vec![0; space.layout.kinds.len() + 1],
+            remembered: Vec::new(),
+            error_marks: space.marks(errors),
+        }
+    }
+
+    /// Adds to `fan` what the moves of `menu` lead to from `key`. `W` is the key's width, or 0 for any.
+    #[inline(always)]
+    pub fn expand<const W: usize>(&mut self, menu: &Menu, key: &[u64], fan: &mut Fan) {
+        let key = if W == 0 { key } else { &key[..W] };
+        let flat = self.space.executable.flat.as_ref();
+        if let Some(flat) = flat {
+            self.memory[flat.ports.source..][..key.len()].copy_from_slice(bytemuck::cast_slice(key));
+            self.memory[flat.ports.banned] = menu.banned as i64;
+        }
+        let entries = if key.len() <= MAX_REMEMBERED_WORDS { REMEMBERED } else { 2 };
+        self.remembered.resize(entries * (key.len() + 1), 0);
+        let supporting = || key.iter().zip(&menu.support).map(|(word, mask)| word & mask);
+        let mixed = supporting()
+            .fold(0u64, |mixed, word| (mixed.rotate_left(32) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let entry = (mixed >> (u64::BITS - entries.ilog2())) as usize * (key.len() + 1);
+        let is_known = supporting().zip(&self.remembered[entry..]).all(|(word, &kept)| word == kept);
+        let (lists, mut seen) = (if is_known { self.remembered[entry + key.len()] } else { u64::MAX }, 0);
+
+        // Filtering without branches first spares the processor a guess at each move.
+        let mut count = 0;
+        for (at, course) in menu.courses.iter().enumerate() {
+            let (word, mask, zero) = course.impossible_if;
+            self.possible[count] = at;
+            count += usize::from(
+                ((key[word] & mask == 0) != zero) & ((course.bits == 0) | (course.bits & lists != 0)),
+            );
+        }
+        let too_many = fan.steps + MAX_FAN;
+        for at in 0..count {
+            let course = &menu.courses[self.possible[at]];
+            if let Some(flat) = flat {
+                self.memory[flat.ports.kind] = course.position as i64;
+            }
+            let mut left = course.bits & lists;
+            loop {
+                let bit = left & left.wrapping_neg();
+                self.set_arguments(course, bit);
+                let (checkpoint, steps) = (fan.checkpoint(), fan.steps);
+                if !flat.is_some_and(|flat| self.each_path(flat, course, key, too_many, fan)) {
+                    fan.roll_back(checkpoint);
+                    self.interpret(menu, &self.action(course), key, too_many, fan);
+                }
+                (seen, left) = (seen | if fan.steps > steps { bit } else { 0 }, left - bit);
+                let more = if course.bits == 0 {
+                    let abandon = self.must_stop(fan, too_many);
+                    self.next_arguments(course, abandon)
+                } else {
+                    left != 0
+                };
+                if !more {
+                    break;
+                }
+            }
+            self.positions[..course.arguments.len()].iter_mut().for_each(|position| *position = 0);
+        }
+        if !is_known && fan.steps <= too_many && !fan.is_halted {
+            self.remembered[entry..]
+                .iter_mut()
+                .zip(supporting().chain([seen]))
+                .for_each(|(kept, word)| *kept = word);
+        }
+        if fan.steps > too_many {
+            fan.doubt.get_or_insert(Doubt::TooWide);
+        }
+    }
+
+    /// Whether to leave the other steps out of this state untried. If so, `fan` has the reason.
+    #[inline(always)]
+    fn must_stop(&self, fan: &mut Fan, too_many: u64) -> bool {
+        fan.steps > fan.pause && self.review(fan, too_many)
+    }
+
+    /// As [`Stepper::must_stop`], however recently the limits were looked at.
+    #[cold]
+    pub(super) fn review(&self, fan: &mut Fan, too_many: u64) -> bool {
+        match self.limits.check() {
+            _ if fan.is_halted => {}
+            Err(doubt) => fan.halt(doubt),
+            Ok(()) if fan.bytes(self.space.executable.packing.words) > self.room => fan.halt(Doubt::Memory),
+            Ok(()) if fan.steps > too_many => drop(fan.doubt.get_or_insert(Doubt::TooWide)),
+            Ok(()) => {
+                fan.pause = too_many.min(fan.steps + STRIDE / self.space.weight);
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Hands the step its arguments: those of the remembered `list`, or if that is 0, those at `positions`.
+    #[inline(always)]
+    fn set_arguments(&mut self, course: &Course, list: u64) {
+        let first = (list.trailing_zeros() - course.bits.trailing_zeros()) as usize * course.arguments.len();
+        for (at, (address, values)) in course.arguments.iter().enumerate() {
+            if list != 0 {
+                self.positions[at] = course.lists[first + at];
+            }
+            if let Some(word) = self.memory.get_mut(*address) {
+                *word = values[self.positions[at]];
+            }
+        }
+    }
+
+    /// Moves on to the next argument list, and says whether there is one.
+    #[inline(always)]
+    fn next_arguments(&mut self, course: &Course, abandon: bool) -> bool {
+        for (position, (_, values)) in self.positions.iter_mut().zip(&course.arguments).rev() {
+            *position = if *position + 1 == values.len() { 0 } else { *position + 1 };
+            if *position > 0 {
+                return !abandon;
+            }
+        }
+        false
+    }
+
+    /// Runs one move under all its choices. Says whether the compiled step could handle them all.
+    #[inline(always)]
+    fn each_path(&mut self, flat: &Flat, course: &Course, key: &[u64], too_many: u64, fan: &mut Fan) -> bool {
+        let ports = &flat.ports;
+        loop {
+            let status = self.space.executable.run(flat, &mut self.memory, &mut self.registers);
+            if status != Status::Impossible {
+                let memory: &[u64] = bytemuck::cast_slice(&self.memory);
+                let (next, marks) =
+                    (&memory[ports.result..][..key.len()], &memory[ports.marks..][..self.error_marks.len()]);
+                fan.steps += 1;
+                fan.took_any |= status != Status::Bail && marks[0] >> TOOK_ANY & 1 == 1;
+                match status {
+                    Status::Settled => {
+                        if fan.wanted.iter().zip(marks).any(|(wanted, marks)| wanted & marks != 0) {
+                            fan.note(marks, || self.leg(flat, course));
+                        }
+                        let before = fan.keys.len();
+                        fan.keys.extend_from_slice(next);
+                        match &mut fan.legs {
+                            Some(legs) => legs.push((self.leg(flat, course), marks.to_vec())),
+                            None => fan.keys.truncate(before + key.len() * usize::from(!next.iter().eq(key))),
+                        }
+                    }
+                    Status::Error => fan.fail(&self.error_marks, || self.leg(flat, course)),
+                    _ => {}
+                }
+            }
+            let abandon = status == Status::Bail || self.must_stop(fan, too_many);
+            if !self.next_answers(flat, abandon) {
+                return status != Status::Bail;
+            }
+        }
+    }
+
+    /// Moves on to the next way of answering the step's questions. After the last, all answers are 0 again.
+    #[inline(always)]
+    fn next_answers(&mut self, flat: &Flat, abandon: bool) -> bool {
+        for at in (0..self.memory[flat.ports.asked] as usize).rev() {
+            let greatest = self.memory[flat.ports.greatest + at].abs();
+            let answer = &mut self.memory[flat.ports.answers + at];
+            if *answer < greatest && !abandon {
+                *answer += 1;
+                return true;
+            }
+            *answer = 0;
+        }
+        false
+    }
+
+    fn action(&self, course: &Course) -> faultweave_model::interp::Move {
+        let values: Vec<_> =
+            course.arguments.iter().zip(&self.positions).map(|((_, values), &at)| values[at]).collect();
+        course.kind.with(self.space.interp.model, &values)
+    }
+
+    /// The step that was just run.
+    #[cold]
+    fn leg(&self, flat: &Flat, course: &Course) -> Leg {
+        let (ports, memory) = (&flat.ports, &self.memory);
+        let choices = (0..memory[ports.asked] as usize).filter(|at| memory[ports.greatest + at] >= 0);
+        let decided =
+            self.space.layout.free.iter().enumerate().filter(|(at, _)| memory[ports.decided] >> at & 1 == 1);
+        Leg {
+            action: self.action(course),
+            positions: choices.map(|at| memory[ports.answers + at] as u64).collect(),
+            faults: decided.map(|(at, &fault)| (fault, memory[ports.active] >> at & 1 == 1)).collect(),
+            times: 1,
+        }
+    }
+}

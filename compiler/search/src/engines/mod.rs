@@ -1,0 +1,119 @@
+//! The engines. Each looks for runs or proofs in its own way, a turn at a time, and knows nothing of the others.
+
+pub mod bdd;
+pub mod bmc;
+pub mod every;
+pub mod explicit;
+pub mod folding;
+pub mod guided;
+pub mod ic3;
+pub mod induction;
+pub mod simulation;
+
+use faultweave_model::ir::FaultId;
+
+use crate::Doubt;
+use crate::witness::Leg;
+
+/// How many causes of one target are listed. They can be exponentially many, and each has a run.
+pub const MAX_CAUSES: usize = 20_000;
+
+/// An engine, by its algorithm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Method {
+    /// Breadth-first search over packed states.
+    Explicit,
+    /// A fixed point over sets of states, as binary decision diagrams.
+    Bdd,
+    /// Best-first search on the interpreter, with threshold values and jumps to the next deadline.
+    Guided,
+    /// Random runs of the circuit, many at once, from states in which a gate has done something new.
+    Simulation,
+    /// Bounded model checking.
+    Bmc,
+    /// k-induction.
+    Induction,
+    /// IC3, which is also called property-directed reachability.
+    Ic3,
+}
+
+impl Method {
+    /// Every engine.
+    pub const ALL: [Method; 7] = [
+        Method::Explicit,
+        Method::Bdd,
+        Method::Guided,
+        Method::Simulation,
+        Method::Bmc,
+        Method::Induction,
+        Method::Ic3,
+    ];
+
+    /// Whether it works on the circuit.
+    pub fn has_circuit(self) -> bool {
+        matches!(self, Method::Simulation | Method::Bmc | Method::Induction | Method::Ic3)
+    }
+}
+
+/// That no run reaches a target. Only an engine can make one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Proof(Option<Method>);
+
+impl Proof {
+    fn by(method: Method) -> Finding {
+        Finding::Proof(Proof(Some(method)))
+    }
+
+    /// The engine that found it; none if the compiled step shows it without a search.
+    pub fn method(self) -> Option<Method> {
+        self.0
+    }
+}
+
+/// What an engine has to say about a target.
+#[derive(Clone, Debug)]
+pub enum Finding {
+    /// A run that reaches it, if the interpreter agrees; and whether the engine knows of no shorter one.
+    Run {
+        legs: Vec<Leg>,
+        is_shortest: bool,
+    },
+    Proof(Proof),
+    /// All its minimal critical sets, or one more than [`MAX_CAUSES`] of them.
+    Causes(Vec<Vec<FaultId>>),
+}
+
+/// Findings, each with the position of its target.
+pub type Findings = Vec<(usize, Finding)>;
+
+/// What an engine may spend before it hands back.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    /// The value of [`Engine::work`] at which to pause.
+    pub until: u64,
+    /// How much memory it may hold.
+    pub bytes: usize,
+}
+
+impl Turn {
+    fn allows(self, bytes: usize) -> Result<(), Doubt> {
+        if bytes <= self.bytes { Ok(()) } else { Err(Doubt::Memory) }
+    }
+}
+
+pub trait Engine {
+    /// Does a piece of work on the `wanted` targets, which are never more than the last time. An error says why
+    /// it can do no more.
+    fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt>;
+
+    /// The work done so far. A unit is about one compiled step of a simple model.
+    fn work(&self) -> u64;
+
+    /// The memory that it holds.
+    fn bytes(&self) -> usize;
+
+    /// Whether it is getting on so badly that others should have most of the work.
+    fn is_slow(&self) -> bool {
+        false
+    }
+}

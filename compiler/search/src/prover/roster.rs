@@ -1,0 +1,133 @@
+//! The engines for questions about one model, each made when its turn first comes.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use faultweave_model::interp::{Config, Move};
+use faultweave_model::ir::FaultId;
+
+use crate::circuit::{MAX_ROOTS, Root, System, View};
+use crate::engines::bdd::{Exploration, Mode};
+use crate::engines::bmc::Bmc;
+use crate::engines::explicit::Explicit;
+use crate::engines::guided::{Aim, Guided, Position, Problem};
+use crate::engines::ic3::Ic3;
+use crate::engines::induction::Induction;
+use crate::engines::simulation::{Simulation, Stimuli};
+use crate::engines::{Engine, Method};
+use crate::schedule::{Schedule, Table, costs};
+use crate::space::{Origin, Space};
+use crate::{Limits, Target};
+
+pub struct Roster<'a> {
+    pub space: &'a Space<'a>,
+    pub origin: Arc<Origin>,
+    limits: &'a Limits,
+    /// The faults that runs may inject, and the systems that have been made for them.
+    faults: RefCell<Vec<FaultId>>,
+    systems: RefCell<Vec<(View, Arc<System<'a>>)>>,
+}
+
+impl<'a> Roster<'a> {
+    pub fn new(
+        space: &'a Space<'a>,
+        from: Option<&Config>,
+        faults: Option<&[FaultId]>,
+        limits: &'a Limits,
+    ) -> Rc<Self> {
+        let origin = Arc::new(space.origin(from, limits));
+        let roster =
+            Roster { space, origin, limits, faults: RefCell::default(), systems: RefCell::default() };
+        roster.allow(faults.unwrap_or(&space.scope.faults));
+        Rc::new(roster)
+    }
+
+    /// Lets the engines that are made from now on inject those of `faults` that are in scope. Says whether that is a change.
+    pub fn allow(&self, faults: &[FaultId]) -> bool {
+        let faults =
+            Vec::from_iter(self.space.scope.faults.iter().copied().filter(|fault| faults.contains(fault)));
+        let is_change = self.faults.replace(faults.clone()) != faults;
+        self.systems.borrow_mut().retain(|_| !is_change);
+        is_change
+    }
+
+    /// The engines, each for the `targets` that are given for it.
+    pub fn schedule(self: &Rc<Self>, mode: Mode<'a>, targets: impl Fn(Method) -> Vec<usize>) -> Schedule<'a> {
+        let (space, has_won) = (self.space, self.space.symbolic().as_ref().is_some_and(|it| it.has_won));
+        let table: Table = match mode {
+            Mode::Shortest => costs::SHORTEST,
+            _ if space.is_wide() || has_won => costs::WIDE,
+            _ => costs::NARROW,
+        };
+        let mut schedule = Schedule::new(table, self.limits);
+        for &grant in table.grants.iter().filter(|it| space.scope.engine.is_none_or(|only| only == it.method))
+        {
+            // It takes all states to see a deadlock.
+            let sees_all = matches!(grant.method, Method::Explicit | Method::Bdd);
+            let own = targets(grant.method)
+                .into_iter()
+                .filter(|&at| sees_all || space.targets[at] != Target::Deadlock);
+            let roster = self.clone();
+            schedule.add(grant, own.map(|at| (at, at)), Box::new(move || roster.engine(grant.method, mode)));
+        }
+        schedule
+    }
+
+    fn engine(&self, method: Method, mode: Mode<'a>) -> Option<Box<dyn Engine + 'a>> {
+        let (&Roster { space, limits, .. }, origin, faults) =
+            (self, self.origin.clone(), self.faults.borrow().clone());
+        Some(match method {
+            Method::Explicit => Box::new(Explicit::new(space, origin, &faults, limits)),
+            Method::Bdd => {
+                let faults = if let Mode::Causes { .. } = mode { &space.scope.faults } else { &faults };
+                Box::new(Exploration::new(space, origin, faults, mode, limits)?)
+            }
+            // A model that was refused has no roots, and is too large for the interpreter too.
+            Method::Guided if origin.roots.is_empty() && origin.doubt.is_some() => return None,
+            Method::Guided => {
+                let problem = Problem {
+                    interp: &space.interp,
+                    sampler: space.sampler(),
+                    aim: Aim::Targets(&space.targets),
+                    from: Position::new(origin.from.clone().unwrap_or_else(|| space.interp.blank()), None),
+                    opening: origin.from.is_none().then(|| (Move::Start, Vec::new())),
+                    faults,
+                    max_faults: space.scope.max_faults,
+                };
+                Box::new(Guided::new(problem, false, limits))
+            }
+            Method::Simulation => {
+                let system = self.system(View::Simulation)?;
+                let stimuli = Arc::new(Stimuli::new(&system, space.sampler()));
+                Box::new(Simulation::new(system, stimuli, Vec::new(), limits))
+            }
+            Method::Bmc if mode == Mode::Shortest => Box::new(Bmc::new(self.system(View::Proofs)?, limits)),
+            Method::Bmc => Box::new(Bmc::new(self.system(View::Runs)?, limits)),
+            Method::Induction => Box::new(Induction::new(self.system(View::Proofs)?, limits)),
+            Method::Ic3 => Box::new(Ic3::new(self.system(View::Proofs)?, limits)),
+        })
+    }
+
+    fn system(&self, view: View) -> Option<Arc<System<'a>>> {
+        let (&Roster { space, limits, .. }, origin, mut systems) =
+            (self, &self.origin, self.systems.borrow_mut());
+        if let Some((_, system)) = systems.iter().find(|it| it.0 == view) {
+            return Some(system.clone());
+        }
+        let has_roots = origin.doubt.is_none() && (1..=MAX_ROOTS).contains(&origin.roots.len());
+        let (model, circuit) = (space.interp.model, has_roots.then(|| space.circuit(limits))??);
+        let root = |(key, start): &(Vec<u64>, _)| {
+            let decoded = || space.layout.decode(&space.interp, &space.executable.packing.unpack(key));
+            Root {
+                state: circuit.encode(model, &origin.from.clone().unwrap_or_else(decoded)),
+                start: Option::clone(start),
+            }
+        };
+        let roots = Vec::from_iter(origin.roots.iter().map(root));
+        let system =
+            Arc::new(System::new((model, circuit, &space.targets), &roots, &self.faults.borrow(), view));
+        systems.push((view, system.clone()));
+        Some(system)
+    }
+}

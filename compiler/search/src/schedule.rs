@@ -1,0 +1,352 @@
+//! Shares counted work among engines.
+//!
+//! Each engine is made when its first turn comes, and its turns grow. They are measured in work, never in time,
+//! so the same question gets the same answer on any machine and with any number of threads.
+
+use crate::engines::{Engine, Findings, Method, Turn};
+use crate::{Doubt, Limits};
+
+/// What an engine is granted.
+#[derive(Clone, Copy)]
+pub struct Grant {
+    pub method: Method,
+    /// The work of its first turn, and how much the first engine of the table has done by then.
+    first: u64,
+    after: u64,
+    /// What it gets from then on for every 16 units of the first engine, at a pace of 1.
+    share: u64,
+}
+
+const fn grant(method: Method, after: u64, first: u64, share: u64) -> Grant {
+    Grant { method, first, after, share }
+}
+
+/// The costs of one kind of search.
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub grants: &'static [Grant],
+    /// The others' shares are divided by this while the first engine is getting on well.
+    restraint: u64,
+    /// Whether the engines that can go either way take one tick at a time, and so find a shortest run.
+    pub is_breadth_first: bool,
+}
+
+/// The tables. A unit of work takes about 30 ns, and one of decision diagrams about three times that.
+pub mod costs {
+    use super::Method::*;
+    use super::{Table, grant};
+
+    /// Narrow data. Listing the states ends most small searches in its first turn, and most large ones in the end.
+    pub const NARROW: Table = Table {
+        is_breadth_first: false,
+        restraint: 160,
+        grants: &[
+            grant(Explicit, 0, 150_000, 16),
+            grant(Bdd, 0, 1_500_000, 16),
+            grant(Induction, 1_500_000, 60_000, 3),
+            grant(Bmc, 1_500_000, 100_000, 8),
+            grant(Simulation, 1_500_000, 100_000, 4),
+            grant(Ic3, 3_000_000, 300_000, 12),
+            grant(Guided, 3_000_000, 100_000, 2),
+        ],
+    };
+
+    /// Wide data or long timers.
+    pub const WIDE: Table = Table {
+        is_breadth_first: false,
+        restraint: 4,
+        grants: &[
+            grant(Explicit, 0, 20_000, 16),
+            grant(Guided, 0, 40_000, 2),
+            grant(Induction, 0, 60_000, 3),
+            grant(Bmc, 0, 200_000, 8),
+            grant(Simulation, 0, 100_000, 4),
+            grant(Ic3, 0, 200_000, 12),
+            grant(Bdd, 0, 1_500_000, 16),
+        ],
+    };
+
+    /// A shorter run than one that is known. Only the engines that find a shortest one take part.
+    pub const SHORTEST: Table = Table {
+        is_breadth_first: false,
+        restraint: 1,
+        grants: &[
+            grant(Explicit, 0, 100_000, 16),
+            grant(Bmc, 0, 300_000, 16),
+            grant(Bdd, 0, 1_500_000, 16),
+            grant(Guided, 0, 100_000, 4),
+        ],
+    };
+
+    /// A mutant of a spec with few states.
+    pub const SMALL_MUTANT: Table = Table {
+        is_breadth_first: false,
+        restraint: 1,
+        grants: &[
+            grant(Explicit, 0, 30_000, 16),
+            grant(Guided, 0, 20_000, 4),
+            grant(Induction, 0, 60_000, 4),
+            grant(Simulation, 0, 100_000, 16),
+            grant(Bmc, 0, 100_000, 16),
+            grant(Ic3, 0, 200_000, 32),
+            grant(Bdd, 500_000, 500_000, 8),
+        ],
+    };
+
+    /// A mutant of any other. The two side by side have far too many states to list, and differ in few gates.
+    pub const MUTANT: Table = Table {
+        is_breadth_first: false,
+        restraint: 1,
+        grants: &[
+            grant(Induction, 0, 150_000, 16),
+            grant(Simulation, 0, 300_000, 64),
+            grant(Bmc, 0, 300_000, 64),
+            grant(Ic3, 0, 400_000, 128),
+            grant(Guided, 0, 100_000, 16),
+            grant(Bdd, 1_000_000, 1_000_000, 16),
+            grant(Explicit, 1_000_000, 500_000, 16),
+        ],
+    };
+
+    /// A few steps on from the end of a run that the two have made together.
+    pub const ONWARD: Table = Table {
+        is_breadth_first: false,
+        restraint: 1,
+        grants: &[
+            grant(Guided, 0, 30_000, 16),
+            grant(Bmc, 30_000, 300_000, 64),
+            grant(Simulation, 30_000, 300_000, 64),
+        ],
+    };
+
+    /// Two versions of a spec.
+    pub const VERSION: Table = Table {
+        is_breadth_first: false,
+        restraint: 1,
+        grants: &[
+            grant(Guided, 0, 100_000, 16),
+            grant(Induction, 0, 150_000, 16),
+            grant(Simulation, 0, 300_000, 16),
+            grant(Bmc, 0, 300_000, 32),
+            grant(Ic3, 0, 400_000, 64),
+        ],
+    };
+
+    /// The first step in which two versions differ, once some such step is known.
+    pub const FIRST_DEPARTURE: Table = Table {
+        is_breadth_first: true,
+        restraint: 1,
+        grants: &[grant(Guided, 0, 300_000, 16), grant(Bmc, 0, 300_000, 32)],
+    };
+
+    /// Runs that only the interpreter can make.
+    pub const INTERPRETED: Table =
+        Table { is_breadth_first: false, restraint: 1, grants: &[grant(Guided, 0, 100_000, 16)] };
+}
+
+/// The others get so many times their shares once the first engine is slow, has left, or has done this much.
+const HASTE: u64 = 3;
+const OVERDUE: u64 = 400_000_000;
+/// Once the engines that end by filling the memory have done so, the others get this much or as much again.
+const LAST_CHANCE: u64 = 20_000_000;
+/// If those have left for other reasons, the search ends after this much.
+const MAX_WORK: u64 = 10_000_000_000;
+
+/// Makes an engine; nothing if it does not suit the question.
+pub type Maker<'a> = Box<dyn Fn() -> Option<Box<dyn Engine + 'a>> + 'a>;
+
+struct Slot<'a> {
+    grant: Grant,
+    make: Maker<'a>,
+    /// The targets that it is for, each with its number in the engine.
+    numbers: Vec<(usize, usize)>,
+    engine: Option<Box<dyn Engine + 'a>>,
+    /// The work of the engines that it has had before, and how much they all may do so far.
+    earlier: u64,
+    granted: u64,
+    /// Why it has left, if it has.
+    doubt: Option<Doubt>,
+}
+
+impl Slot<'_> {
+    fn work(&self) -> u64 {
+        self.earlier + self.engine.as_ref().map_or(0, |engine| engine.work())
+    }
+
+    /// The end of the turn that it is in, or of its next.
+    fn turn_end(&self) -> u64 {
+        match self.work() {
+            work if work < self.granted => self.granted,
+            work => self.grant.first.max(work + work / 2),
+        }
+    }
+
+    fn stop(&mut self, doubt: Option<Doubt>) {
+        (self.earlier, self.engine, self.doubt) = (self.work(), None, doubt);
+    }
+}
+
+pub struct Schedule<'a> {
+    table: Table,
+    slots: Vec<Slot<'a>>,
+    limits: &'a Limits,
+    /// The work at which it gives up.
+    end: u64,
+}
+
+impl<'a> Schedule<'a> {
+    pub fn new(table: Table, limits: &'a Limits) -> Self {
+        Schedule { table, slots: Vec::new(), limits, end: u64::MAX }
+    }
+
+    /// Adds an engine for some targets, each with its number in that engine.
+    pub fn add(&mut self, grant: Grant, numbers: impl IntoIterator<Item = (usize, usize)>, make: Maker<'a>) {
+        let numbers = numbers.into_iter().collect();
+        self.slots.push(Slot { grant, make, numbers, engine: None, earlier: 0, granted: 0, doubt: None });
+    }
+
+    /// Makes the first turn of the first engine so many times as long, and gives the work of that turn.
+    pub fn lengthen_opening(&mut self, factor: u64) -> u64 {
+        self.slots
+            .iter_mut()
+            .take(1)
+            .map(|slot| {
+                slot.grant.first *= factor;
+                slot.grant.first
+            })
+            .sum()
+    }
+
+    pub fn work(&self) -> u64 {
+        self.slots.iter().map(Slot::work).sum()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.slots.iter().flat_map(|slot| &slot.engine).map(|engine| engine.bytes()).sum()
+    }
+
+    /// Counts work that the caller has done as the first engine's.
+    pub fn charge(&mut self, work: u64) {
+        self.slots.iter_mut().take(1).for_each(|slot| slot.earlier += work);
+    }
+
+    /// Does without an engine from now on.
+    pub fn dismiss(&mut self, slot: usize, doubt: Doubt) {
+        self.slots[slot].stop(Some(doubt));
+    }
+
+    /// Has these engines made anew, also those that have left. What they have spent stays spent.
+    pub fn restart(&mut self, is_stale: impl Fn(Method) -> bool) {
+        self.slots.iter_mut().filter(|slot| is_stale(slot.grant.method)).for_each(|slot| slot.stop(None));
+        self.end = u64::MAX;
+    }
+
+    pub fn method(&self, slot: usize) -> Method {
+        self.slots[slot].grant.method
+    }
+
+    /// Why no engine can do any more, if none can.
+    pub fn doubt(&self) -> Option<Doubt> {
+        let is_over = self.work() >= self.end || self.slots.iter().all(|slot| slot.doubt.is_some());
+        let doubts = self
+            .slots
+            .iter()
+            .flat_map(|slot| &slot.doubt)
+            .filter(|it| !matches!(it, Doubt::Budget | Doubt::Preempted));
+        // That a circuit has met a step which it cannot follow says least.
+        let rank = |doubt: &&Doubt| [Doubt::TooWide, Doubt::Disagreement].iter().position(|it| it == *doubt);
+        is_over.then(|| doubts.min_by_key(rank).cloned().unwrap_or(Doubt::GaveUp))
+    }
+
+    /// The slot whose turn it is: the one whose turn ends first on the first engine's clock.
+    fn due(&self) -> Option<usize> {
+        let first = self.slots.first()?;
+        let is_slow = first.engine.as_ref().is_some_and(|it| it.is_slow()) || first.work() > OVERDUE;
+        let pace = match self.table.restraint {
+            1 => 1.0,
+            _ if is_slow || first.doubt.is_some() => HASTE as f64,
+            restraint => 1.0 / restraint as f64,
+        };
+        let time = |&at: &usize| {
+            let (slot, pace) = (&self.slots[at], if at == 0 { 1.0 } else { pace });
+            let beyond = slot.turn_end().saturating_sub(slot.grant.first) as f64;
+            slot.grant.after / if is_slow { 16 } else { 1 }
+                + (16.0 * beyond / (pace * slot.grant.share as f64)) as u64
+        };
+        (0..self.slots.len()).filter(|&at| self.slots[at].doubt.is_none()).min_by_key(time)
+    }
+
+    /// Runs the engines until one has findings on `wanted`, and gives its slot with them. It pauses with
+    /// [`Doubt::Budget`] once the work of all is `until`. `elsewhere` is the memory that other searches hold.
+    pub fn next(
+        &mut self,
+        wanted: &[usize],
+        until: u64,
+        elsewhere: usize,
+    ) -> Result<(usize, Findings), Doubt> {
+        loop {
+            self.limits.check()?;
+            self.doubt().map_or(Ok(()), Err)?;
+            let (work, at) = (self.work(), self.due().ok_or(Doubt::Budget)?);
+            if work >= until {
+                return Err(Doubt::Budget);
+            }
+            let (bytes, slot) = (elsewhere + self.bytes(), &mut self.slots[at]);
+            let numbers =
+                Vec::from_iter(slot.numbers.iter().copied().filter(|it| wanted.binary_search(&it.0).is_ok()));
+            if slot.engine.is_none() && !numbers.is_empty() {
+                slot.engine = (slot.make)();
+            }
+            slot.granted = slot.turn_end();
+            let left = (slot.granted - slot.work()).min(until - work);
+            let result = match slot.engine.as_mut().filter(|_| !numbers.is_empty()) {
+                Some(engine) => {
+                    let bytes = self.limits.bytes.saturating_sub(bytes.saturating_sub(engine.bytes()));
+                    let own = Vec::from_iter(numbers.iter().map(|it| it.1));
+                    engine.advance(&own, Turn { until: engine.work() + left, bytes })
+                }
+                None => Err(Doubt::Preempted),
+            };
+            match result {
+                Ok(findings) if findings.is_empty() => {}
+                Ok(findings) => {
+                    let renumbered =
+                        |(own, finding)| Some((numbers.iter().find(|it| it.1 == own)?.0, finding));
+                    return Ok((at, findings.into_iter().filter_map(renumbered).collect()));
+                }
+                Err(doubt) => self.retire(at, doubt),
+            }
+        }
+    }
+
+    fn retire(&mut self, slot: usize, doubt: Doubt) {
+        self.dismiss(slot, doubt);
+        let exhaustive =
+            || self.slots.iter().filter(|it| matches!(it.grant.method, Method::Explicit | Method::Bdd));
+        if exhaustive().all(|slot| slot.doubt.is_some()) {
+            let is_full = exhaustive().any(|slot| slot.doubt == Some(Doubt::Memory));
+            self.end =
+                self.end.min(if is_full { self.work() + self.work().max(LAST_CHANCE) } else { MAX_WORK });
+        }
+    }
+}
+
+/// The work that each of several tasks gets in the first round, and by what that grows.
+const FIRST_ROUND: u64 = 4_000_000;
+const GROWTH: u64 = 12;
+
+/// Lets no task starve another. Each is attempted with a small budget; those that say they have run out of it are
+/// attempted again with ever larger ones, and the last that is left with all of `budget`.
+pub fn in_rounds(tasks: usize, budget: Option<u64>, mut attempt: impl FnMut(usize, Option<u64>) -> bool) {
+    let (mut open, mut round) = (Vec::from_iter(0..tasks), FIRST_ROUND);
+    while !open.is_empty() {
+        let (is_last, mut left) = (budget.is_some_and(|budget| budget <= round), open.len());
+        open.retain(|&task| {
+            let is_final = is_last || left == 1;
+            let is_open = attempt(task, if is_final { budget } else { Some(round) }) && !is_final;
+            left -= usize::from(!is_open);
+            is_open
+        });
+        round = round.saturating_mul(GROWTH);
+    }
+}

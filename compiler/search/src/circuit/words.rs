@@ -40,6 +40,7 @@ impl Words {
         self.word(n.into(), (n, n))
     }
 
+    /// The same value, where it is used only if it lies from `lo` to `hi`.
     pub fn within(&mut self, word: Word, (lo, hi): (i64, i64)) -> Word {
         if lo <= word.lo && word.hi <= hi {
             return word;

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::builder::Builder;
 use super::expr::Frame;
 use super::leap::Leap;
+use super::values::Val;
 use super::{Block, CellId, Layout, Op, Operand, Program};
 
 pub struct Outline {
@@ -78,7 +79,12 @@ impl Builder<'_> {
         let mut frame = Frame::default();
         self.machine = Some(self.model.transitions[id].machine);
         let (test, enabled) = self.capture(|b| b.test(id, false, &mut frame));
-        let (take, ()) = self.capture(|b| b.take(id, &mut frame));
+        let (take, ()) = self.capture(|b| {
+            // One that has been taken out of a model may read arguments that it no longer has.
+            if enabled != Val::FALSE {
+                b.take(id, &mut frame);
+            }
+        });
         self.machine = None;
         When { test, enabled: enabled.at, is_watched: self.is_watched(id), take }
     }

@@ -53,7 +53,7 @@ impl Route<'_> {
                     Walk::new(self.interp, Some(self.from)).make(&legs, limits).map(Answer::Reached)
                 }
                 Finding::Proof(proof) => Ok(Answer::Unreachable(proof)),
-                Finding::Causes(_) => unreachable!("no engine was asked for causes"),
+                _ => unreachable!("the engine finds runs and proofs"),
             });
         answer.unwrap_or_else(|doubt| Answer::Unknown(doubt.into()))
     }

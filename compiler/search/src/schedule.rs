@@ -100,11 +100,11 @@ pub mod costs {
         grants: &[
             grant(Induction, 0, 150_000, 16),
             grant(Simulation, 0, 300_000, 64),
-            grant(Bmc, 0, 300_000, 64),
             grant(Ic3, 0, 400_000, 128),
-            grant(Guided, 0, 100_000, 16),
-            grant(Bdd, 1_000_000, 1_000_000, 16),
-            grant(Explicit, 1_000_000, 500_000, 16),
+            grant(Bmc, 0, 300_000, 48),
+            grant(Guided, 0, 100_000, 8),
+            grant(Bdd, 1_000_000, 300_000, 4),
+            grant(Explicit, 1_000_000, 500_000, 8),
         ],
     };
 

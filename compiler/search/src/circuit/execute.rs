@@ -421,7 +421,9 @@ impl<'a> Execution<'a> {
             if (is_repeat || self.nesting.len() >= DEEP) && !self.can_be(path) {
                 continue;
             }
-            flow = self.when(flow, enabled, |this, flow| {
+            flow = self.when(flow, enabled, |this, mut flow| {
+                // It stays enabled unless it writes what it reads.
+                flow.stale[at] = true;
                 if is_repeat && this.repeats == 0 || this.nesting.len() > 4 * MAX_REPEATS {
                     return this.stop(Status::Bail, flow);
                 }

@@ -235,14 +235,28 @@ impl Gates {
         &mut self,
         other: &Gates,
         wanted: impl Fn(usize) -> bool,
+        bind: impl FnMut(&mut Gates, &Image, usize) -> Wire,
+    ) -> Image {
+        self.import_with(other, wanted, bind, |_, _, wire| wire)
+    }
+
+    /// The same, with what `replace` gives in the place of each gate's copy.
+    pub fn import_with(
+        &mut self,
+        other: &Gates,
+        wanted: impl Fn(usize) -> bool,
         mut bind: impl FnMut(&mut Gates, &Image, usize) -> Wire,
+        mut replace: impl FnMut(&mut Gates, usize, Wire) -> Wire,
     ) -> Image {
         let mut image = Image(Vec::with_capacity(other.len()));
         image.0.push(Wire::FALSE);
         for node in 1..other.len() {
             let copy = match other.gate(node) {
                 _ if !wanted(node) => Wire::FALSE,
-                Some([select, a, b]) => self.ite(image.of(select), image.of(a), image.of(b)),
+                Some([select, a, b]) => {
+                    let copy = self.ite(image.of(select), image.of(a), image.of(b));
+                    replace(self, node, copy)
+                }
                 None => bind(self, &image, node),
             };
             image.0.push(copy);

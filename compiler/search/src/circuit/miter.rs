@@ -3,11 +3,13 @@
 //! A cell of the follower is taken to equal its twin in the leader until a run shows otherwise, and has no latches
 //! of its own. So all that the two have in common is there once. That the cell is still equal after a step is
 //! then part of what must be proved (speculative reduction: Mony, Baumgartner, Paruthi and Kanzelman, 2005).
+//! A swept system does the same with gates, so that a difference which dies out leaves the rest alone.
 
 use faultweave_model::ir::{EventId, FaultId, IndexVec, Model};
 use rustc_hash::FxHashMap;
 
-use super::gates::{Bus, Gates, Image, Wire};
+use super::gates::{Bus, Gates, Image, Lanes, Wire};
+use super::sweep::{Sample, Sweep};
 use super::system::{Draft, Lead, Root, System, View, is_among};
 use super::{Choice, Circuit, Options, Output, number};
 use crate::Likeness;
@@ -32,6 +34,13 @@ pub struct Miter<'a> {
     twins: IndexVec<CellId, Option<(CellId, bool)>>,
     /// Whether outputs are compared as sequences. At first each is compared with the one in its place.
     is_exact: bool,
+    /// How often it has learnt that cells or outputs are not what it took them for.
+    pub lessons: usize,
+    heeds_errors: bool,
+    /// The follower's nodes that can come to matter.
+    visible: Vec<bool>,
+    samples: Vec<Sample>,
+    springboards: Vec<Root>,
 }
 
 impl Circuit {
@@ -80,13 +89,26 @@ impl<'a> Miter<'a> {
             let matters = sides[1].cells[cell].iter().any(|wire| visible[wire.node()]);
             twins[cell] = names.get(&name).map(|&twin| (twin, matters));
         }
-        let mut miter = Miter { model, sides, matching, roots: Vec::new(), twins, is_exact: false };
+        let (samples, springboards) = Default::default();
+        let mut miter = Miter {
+            model,
+            sides,
+            matching,
+            roots: Vec::new(),
+            twins,
+            is_exact: false,
+            lessons: 0,
+            heeds_errors: false,
+            visible,
+            samples,
+            springboards,
+        };
         roots.iter().for_each(|root| _ = miter.separate(&root.state));
         Miter { roots, ..miter }
     }
 
     /// Stops taking cells to be equal that differ in `state`. Says whether there were any.
-    fn separate(&mut self, state: &[bool]) -> bool {
+    pub fn separate(&mut self, state: &[bool]) -> bool {
         let ([leader, follower], mut any) = (self.sides, false);
         let (ours, theirs) = state.split_at(leader.state_bits());
         for (cell, twin) in self.twins.iter_mut_enumerated() {
@@ -96,13 +118,40 @@ impl<'a> Miter<'a> {
                 any |= !*is_equal;
             }
         }
+        self.lessons += usize::from(any);
         any
     }
 
-    /// Learns from a run that ends in `state` and was taken for bad, though the two agree in it. Says whether
-    /// there was anything to learn.
-    pub fn refine(&mut self, state: &[bool]) -> bool {
-        self.separate(state) || !std::mem::replace(&mut self.is_exact, true)
+    /// Compares outputs as sequences from now on. Says whether it did not before.
+    pub fn compare_exactly(&mut self) -> bool {
+        self.lessons += usize::from(!self.is_exact);
+        !std::mem::replace(&mut self.is_exact, true)
+    }
+
+    /// Lets no run go on through a run-time error of the leader from now on. Says whether one could before.
+    pub fn heed_errors(&mut self) -> bool {
+        !std::mem::replace(&mut self.heeds_errors, true)
+    }
+
+    /// Adds steps to those in which gates are compared: a state for each lane, and the inputs.
+    pub fn sample(&mut self, states: &[&[bool]], inputs: Vec<Lanes>) {
+        let bit =
+            |bit: usize| states.iter().rev().fold(0, |lanes, state| lanes << 1 | Lanes::from(state[bit]));
+        self.samples.push(Sample { state: (0..states[0].len()).map(bit).collect(), inputs });
+    }
+
+    pub fn samples(&self) -> usize {
+        self.samples.len()
+    }
+
+    /// Takes no two gates for equal from now on.
+    pub fn stop_sweeping(&mut self) {
+        self.samples.clear();
+    }
+
+    /// Adds a state that some run leads to, as a further root of simulation.
+    pub fn add_springboard(&mut self, root: Root) {
+        self.springboards.push(root);
     }
 
     /// A state of both sides that has this one of the leader, and the same for the follower as far as that goes.
@@ -117,8 +166,9 @@ impl<'a> Miter<'a> {
         state
     }
 
-    /// The system of the runs that inject only `faults`. Its one target is a departure, or a wrong guess.
-    pub fn system(&self, faults: &[FaultId], view: View) -> System<'a> {
+    /// The system of the runs that inject only `faults`. Its one target is a departure, or a wrong guess. With it
+    /// comes the work that it took.
+    pub fn system(&self, faults: &[FaultId], view: View) -> (System<'a>, u64) {
         let [leader, follower] = self.sides;
         let allows =
             |at: usize| self.matching.kinds[at].is_some() && is_among(leader.layout.kinds[at], faults);
@@ -136,10 +186,17 @@ impl<'a> Miter<'a> {
                 latches.extend(bits.map(|bit| (theirs[bit], follower.next[bit])));
             }
         }
+        let facts = [draft.facts(leader, &ours), draft.facts(follower, &theirs)].concat();
         let mut before = ours.clone();
         draft.leap(&mut [(leader, &mut before), (follower, &mut theirs)]);
-        let lead = draft.lead(&before);
-        let (image, mut wrong) = self.follow(&mut draft, &lead, &theirs);
+        let mut lead = draft.lead(&before);
+        let mut sweep = (view == View::Swept && !self.samples.is_empty())
+            .then(|| draft.sweep(&self.samples, lead.settles));
+        let (image, mut wrong) = self.follow(&mut draft, &lead, &theirs, sweep.as_mut());
+        if view == View::Swept && !self.heeds_errors {
+            // Whether a step has an error depends on much that the difference does not.
+            lead.settles = lead.possible;
+        }
         ours.iter().zip(&leader.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
         latches.into_iter().for_each(|(latch, next)| draft.connect(latch, image.of(next)));
 
@@ -166,17 +223,41 @@ impl<'a> Miter<'a> {
             }
         }
         wrong.push(!self.same_outputs(gates, [&lead.image, &image]));
-        let wrong = gates.any(wrong);
-        let unclear =
-            gates.and(lead.possible, if view == View::Proofs { our_stops.bail } else { Wire::FALSE });
-        let bad = gates.ite(lead.settles, wrong, unclear);
-        let facts = [(leader, &lead.image), (follower, &image)]
-            .map(|(it, image)| it.facts.iter().map(|&w| image.of(w)));
-        draft.finish(&lead, vec![bad], facts.into_iter().flatten().collect(), &self.roots)
+        let hint = match view {
+            View::Simulation => self.apart(gates, [&lead.image, &image]),
+            _ => gates.any(sweep.into_iter().flat_map(|sweep| sweep.guesses)),
+        };
+        let wrong = gates.any(wrong.into_iter().chain((view == View::Swept).then_some(hint)));
+        let unclear = gates.and(lead.possible, if view.proves() { our_stops.bail } else { Wire::FALSE });
+        let departs = gates.and(lead.settles, wrong);
+        let (bad, work) =
+            (gates.or(departs, unclear), 2 * gates.work + (gates.len() * self.samples.len() / 8) as u64);
+        let springboards = self.springboards.iter().filter(|_| view == View::Simulation);
+        let roots = Vec::from_iter(self.roots.iter().chain(springboards).cloned());
+        (draft.finish(&lead, (vec![bad], hint), facts, &roots), work)
+    }
+
+    /// Where a cell differs from its twin after a step.
+    fn apart(&self, gates: &mut Gates, images: [&Image; 2]) -> Wire {
+        let after = |side: usize, cell| {
+            self.sides[side].value(cell, |bit| images[side].of(self.sides[side].next[bit]))
+        };
+        let pairs = self
+            .twins
+            .iter_enumerated()
+            .filter_map(|(cell, twin)| Some((after(0, (*twin)?.0), after(1, cell))));
+        let equal = Vec::from_iter(pairs.map(|(ours, theirs)| gates.equal(&ours, &theirs)));
+        !gates.all(equal)
     }
 
     /// The follower's step from `state`, with the leader's move and choices; and where it refuses those choices.
-    fn follow(&self, draft: &mut Draft<'_>, lead: &Lead, state: &[Wire]) -> (Image, Vec<Wire>) {
+    fn follow(
+        &self,
+        draft: &mut Draft<'_>,
+        lead: &Lead,
+        state: &[Wire],
+        mut sweep: Option<&mut Sweep>,
+    ) -> (Image, Vec<Wire>) {
         let [leader, follower] = self.sides;
         let mut given = FxHashMap::default();
         for (at, own) in self.matching.kinds.iter().enumerate().filter_map(|(at, own)| Some((at, (*own)?))) {
@@ -195,7 +276,10 @@ impl<'a> Miter<'a> {
             }
             state.get(node - 1).or(given.get(&Wire::of(node))).copied().unwrap_or(Wire::FALSE)
         };
-        let image = draft.gates.import(&follower.gates, |_| true, bind);
+        let replace = |gates: &mut Gates, node: usize, wire| {
+            sweep.as_mut().filter(|_| self.visible[node]).map_or(wire, |sweep| sweep.replace(gates, wire))
+        };
+        let image = draft.gates.import_with(&follower.gates, |_| true, bind, replace);
         let counts = [&made, &asked].map(|choices| count(&mut draft.gates, choices));
         refusals.push(!draft.gates.equal(&counts[0], &counts[1]));
         (image, if self.matching.likeness == Likeness::Runs { refusals } else { Vec::new() })

@@ -8,6 +8,7 @@ mod flow;
 mod gates;
 mod miter;
 mod sat;
+mod sweep;
 mod system;
 mod unroll;
 mod words;

@@ -6,6 +6,7 @@ use faultweave_model::interp::Move;
 use faultweave_model::ir::{FaultId, Model};
 
 use super::gates::{Bus, Gates, Image, Lanes, Wire};
+use super::sweep::{Sample, Sweep};
 use super::{Circuit, number, width};
 use crate::Target;
 use crate::code::{CellId, Kind};
@@ -20,13 +21,22 @@ pub enum View {
     Runs,
     /// Proofs, and shortest runs. A tick is a tick, and a step that the circuit cannot follow is bad.
     Proofs,
+    /// Proofs in which no state is deep: a tick can first skip any number of ticks before the next deadline. A miter
+    /// takes gates to be equal in it.
+    Swept,
 }
 
-/// A state that runs begin in, and the start that leads there unless they have none.
+impl View {
+    pub(super) fn proves(self) -> bool {
+        matches!(self, View::Proofs | View::Swept)
+    }
+}
+
+/// A state that runs begin in, and the way there.
 #[derive(Clone)]
 pub struct Root {
     pub state: Vec<bool>,
-    pub start: Option<Leg>,
+    pub way: Vec<Leg>,
 }
 
 /// The number of a root, and the inputs of each step from there.
@@ -46,7 +56,8 @@ pub struct System<'a> {
     /// Its nodes are the constant, the inputs, the latches and the gates, in that order.
     pub gates: Gates,
     pub inputs: usize,
-    /// The next value of each latch.
+    /// For each latch, which bit of a state it is, and its next value.
+    pub bits: Vec<usize>,
     pub next: Vec<Wire>,
     /// Where the inputs make a move that is possible, and settles. No other step has a next state.
     pub settles: Wire,
@@ -54,6 +65,9 @@ pub struct System<'a> {
     pub facts: Vec<Wire>,
     /// For each target, where a step meets it.
     pub bad: Vec<Wire>,
+    /// In a miter for simulation, where a step leaves the two sides apart. In a swept one, where gates that were
+    /// taken to be equal are not.
+    pub hint: Wire,
     pub roots: Vec<Root>,
     /// The positions of the kinds of move that can be made.
     pub kinds: Vec<usize>,
@@ -109,6 +123,12 @@ impl Circuit {
             .map(|&cell| self.cells[cell].iter().map(|&wire| self.port(wire)).collect())
     }
 
+    /// The inputs of a system that say how many ticks are skipped, where that can be any number.
+    pub fn wait_ports(&self) -> Range<usize> {
+        let first = self.selector().end + self.free.len();
+        first..first + self.leap.ticks.len()
+    }
+
     /// The inputs of a system that pick choices.
     pub fn choice_ports(&self) -> impl Iterator<Item = usize> {
         self.choices.iter().flat_map(|choice| &choice.inputs).map(|&wire| self.port(wire))
@@ -128,7 +148,7 @@ impl<'a> Draft<'a> {
     /// A system that makes those moves of `circuit` that `allows` accepts by their positions.
     pub fn new(model: &'a Model, circuit: &'a Circuit, view: View, allows: impl Fn(usize) -> bool) -> Self {
         let mut gates = Gates::default();
-        let inputs = gates.inputs(circuit.selector().end + circuit.free.len());
+        let inputs = gates.inputs(circuit.wait_ports().end);
         let selector = Bus::unsigned(inputs[circuit.selector()].iter().copied());
         let kind =
             |at: usize| if allows(at) { gates.equal(&selector, &(at as i64).into()) } else { Wire::FALSE };
@@ -192,7 +212,14 @@ impl<'a> Draft<'a> {
         let has_room = gates.less(&none, &room);
         let leaps = gates.all([self.kinds[tick], self.inputs[LEAP], has_room]);
         let ticks = gates.minus(&room, &Bus::unsigned([self.inputs[SHORT]]));
-        self.skipped = gates.select(leaps, &ticks.within((0, i64::MAX)), &none);
+        let mut others = none.clone();
+        if self.view == View::Swept {
+            let wanted = Bus::unsigned(self.inputs[self.circuit.wait_ports()].iter().copied());
+            let is_beyond = gates.less(&room, &wanted);
+            let fits = gates.and(self.kinds[tick], !is_beyond);
+            others = gates.select(fits, &wanted, &none);
+        }
+        self.skipped = gates.select(leaps, &ticks.within((0, i64::MAX)), &others);
         for (side, state) in sides {
             let image = import(&mut self.gates, side, state, &self.skipped);
             **state = side.leap.state.iter().map(|&bit| image.of(bit)).collect();
@@ -222,8 +249,33 @@ impl<'a> Draft<'a> {
         Lead { possible, settles: gates.all([possible, !stops.error, !stops.bail]), image }
     }
 
+    /// What is true of every settled `state` of a side, where that is of use.
+    pub fn facts(&mut self, side: &Circuit, state: &[Wire]) -> Vec<Wire> {
+        let (facts, mut cone) =
+            (if self.view.proves() { &side.facts[..] } else { &[] }, vec![false; side.gates.len()]);
+        side.gates.extend_cone(&mut cone, facts.iter().copied(), |_| None);
+        let image = self.gates.import(&side.gates, |node| cone[node], |_, _, node| state[node - 1]);
+        facts.iter().map(|&fact| image.of(fact)).collect()
+    }
+
+    /// A sweep onto the gates so far.
+    pub fn sweep(&self, samples: &[Sample], settles: Wire) -> Sweep {
+        Sweep::new(&self.gates, samples, settles, |sample, node| {
+            match self.latches.binary_search_by_key(&node, |it| it.0.node()) {
+                Ok(latch) => sample.state[self.latches[latch].1],
+                Err(_) => sample.inputs[node - 1],
+            }
+        })
+    }
+
     /// The system, without the latches and gates that nothing depends on.
-    pub fn finish(self, lead: &Lead, bad: Vec<Wire>, mut facts: Vec<Wire>, roots: &[Root]) -> System<'a> {
+    pub fn finish(
+        self,
+        lead: &Lead,
+        (bad, hint): (Vec<Wire>, Wire),
+        mut facts: Vec<Wire>,
+        roots: &[Root],
+    ) -> System<'a> {
         let Draft { gates: all, model, circuit, view, inputs, kinds, mut latches, skipped } = self;
         let choices =
             circuit.choices.iter().map(|it| (lead.image.of(it.guard), lead.image.bus(&it.position)));
@@ -233,7 +285,8 @@ impl<'a> Draft<'a> {
         let told = choices.iter().flat_map(|(guard, position)| position.wires().chain([*guard]));
         let kept = latches.iter().map(|it| it.0).filter(|_| view == View::Simulation);
         let mut cone = vec![false; all.len()];
-        let needed = bad.iter().copied().chain([lead.settles]).chain(told).chain(skipped.wires()).chain(kept);
+        let needed =
+            bad.iter().copied().chain([lead.settles, hint]).chain(told).chain(skipped.wires()).chain(kept);
         all.extend_cone(&mut cone, needed, next_of);
 
         // A fact is of use only if it is about the latches that stay.
@@ -242,7 +295,7 @@ impl<'a> Draft<'a> {
             is_foreign[node] =
                 all.gate(node).map_or(!cone[node], |gate| gate.iter().any(|it| is_foreign[it.node()]));
         }
-        facts.retain(|&fact| view == View::Proofs && fact != Wire::TRUE && !is_foreign[fact.node()]);
+        facts.retain(|&fact| fact != Wire::TRUE && !is_foreign[fact.node()]);
         facts.sort_unstable();
         facts.dedup();
         all.extend_cone(&mut cone, facts.iter().copied(), |_| None);
@@ -264,10 +317,12 @@ impl<'a> Draft<'a> {
             circuit,
             gates,
             inputs: inputs.len(),
+            bits: latches.iter().map(|it| it.1).collect(),
             next: latches.iter().map(|it| image.of(it.2)).collect(),
             settles: image.of(lead.settles),
             facts: facts.iter().map(|&fact| image.of(fact)).collect(),
             bad: bad.iter().map(|&wire| image.of(wire)).collect(),
+            hint: image.of(hint),
             roots: roots.iter().map(root).collect(),
             kinds: (0..kinds.len()).filter(|&kind| kinds[kind] != Wire::FALSE).collect(),
             skipped: image.bus(&skipped),
@@ -305,12 +360,12 @@ impl<'a> System<'a> {
             Target::Error => gates.or(error, bail),
             _ => {
                 let met = gates.and(lead.settles, lead.image.of(mark));
-                if view == View::Proofs { gates.or(met, bail) } else { met }
+                if view.proves() { gates.or(met, bail) } else { met }
             }
         };
         let bad = targets.iter().zip(&circuit.marks[1..]).map(bad).collect();
-        let facts = circuit.facts.iter().map(|&fact| lead.image.of(fact)).collect();
-        draft.finish(&lead, bad, facts, roots)
+        let facts = draft.facts(circuit, &now);
+        draft.finish(&lead, (bad, Wire::FALSE), facts, roots)
     }
 
     pub fn input(&self, number: usize) -> Wire {
@@ -344,8 +399,13 @@ impl<'a> System<'a> {
 
     /// The moves of a run.
     pub fn legs(&self, run: &Run) -> Vec<Leg> {
+        self.follow(run).0
+    }
+
+    /// The same, and whether the [hint](Self::hint) is true in its last step.
+    pub fn follow(&self, run: &Run) -> (Vec<Leg>, bool) {
         let (root, layout) = (&self.roots[run.root], &self.circuit.layout);
-        let (mut legs, mut values) = (Vec::from_iter(root.start.clone()), vec![0; self.gates.len()]);
+        let (mut legs, mut values) = (root.way.clone(), vec![0; self.gates.len()]);
         values[self.latches()].iter_mut().zip(&root.state).for_each(|(value, &bit)| *value = bit.into());
         for inputs in &run.steps {
             values[1..].iter_mut().zip(inputs).for_each(|(value, &bit)| *value = bit.into());
@@ -372,6 +432,6 @@ impl<'a> System<'a> {
             }
             self.clock(&mut values, 1);
         }
-        legs
+        (legs, self.hint.read(&values) & 1 == 1)
     }
 }

@@ -1,5 +1,7 @@
 //! What all comparisons with one model share. It is made when first needed, and is the same whoever needs it first.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use faultweave_model::interp::{Config, Interpreter, Move, Record, Stop};
@@ -7,7 +9,7 @@ use faultweave_model::ir::FaultId;
 
 use super::Likeness;
 use crate::circuit::{Circuit, MAX_ROOTS, Root, System, View};
-use crate::engines::simulation::{Reached, Simulation, Stimuli};
+use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
 use crate::engines::{Engine, Turn};
 use crate::schedule::{Table, costs};
 use crate::witness::Leg;
@@ -95,18 +97,19 @@ impl<'a> Leader<'a> {
         let (model, circuit) = (self.interp.model, self.circuit()?);
         let root = |(start, config, _): &Start| Root {
             state: circuit.encode(model, config),
-            start: Some(start.clone()),
+            way: vec![start.clone()],
         };
         let roots = Vec::from_iter(self.starts().filter(|starts| !starts.is_empty())?.iter().map(root));
         let system = Arc::new(System::new((model, circuit, &[]), &roots, faults, View::Simulation));
         let stimuli = Arc::new(Stimuli::new(&system, self.sampler()));
-        let mut simulation = Simulation::new(system, stimuli.clone(), Vec::new(), self.limits);
+        let corpus = Rc::<RefCell<Corpus>>::default();
+        let mut simulation = Simulation::new(system, stimuli.clone(), corpus.clone(), self.limits);
         let turn = Turn {
             until: if self.is_small { SURVEY_WORK / 100 } else { SURVEY_WORK },
             bytes: self.limits.bytes,
         };
         while simulation.work() < turn.until && simulation.advance(&[], turn).is_ok() {}
-        let survey = Arc::new(Survey { stimuli, corpus: simulation.corpus });
+        let survey = Arc::new(Survey { stimuli, corpus: corpus.take().plain });
         surveys.push((faults.to_vec(), survey.clone()));
         Some(survey)
     }

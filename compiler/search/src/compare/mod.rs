@@ -7,8 +7,9 @@
 mod follower;
 mod leader;
 mod script;
+mod speculation;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::sync::Arc;
 
 use faultweave_model::interp::{Config, Move, Trace};
@@ -18,15 +19,12 @@ pub use follower::{Follower, Likeness, Reaction};
 pub use leader::Leader;
 pub use script::{Ending, Script};
 
-use crate::circuit::{Circuit, MAX_ROOTS, Miter, Root, System, View};
+use self::speculation::Speculation;
+use crate::circuit::Circuit;
 use crate::engines::bdd::{Exploration, Mode};
-use crate::engines::bmc::Bmc;
 use crate::engines::every::Every;
 use crate::engines::explicit::Explicit;
 use crate::engines::guided::{Aim, Guided, Position, Problem};
-use crate::engines::ic3::Ic3;
-use crate::engines::induction::Induction;
-use crate::engines::simulation::Simulation;
 use crate::engines::{Engine, Finding};
 use crate::schedule::{Schedule, Table, costs};
 use crate::space::Space;
@@ -49,15 +47,14 @@ pub struct Comparison<'a> {
 }
 
 /// One search of a comparison.
-struct Search<'a, 'c> {
-    comparison: &'c Comparison<'a>,
+struct Search<'c> {
+    comparison: &'c Comparison<'c>,
     faults: Vec<FaultId>,
     /// The configurations of the two that it sets out from, unless that is before the start.
     from: Option<[&'c Config; 2]>,
     /// The run that has led the two there.
     after: Option<&'c Script>,
-    miter: OnceCell<Option<RefCell<Miter<'c>>>>,
-    proofs: RefCell<Option<Arc<System<'c>>>>,
+    speculation: OnceCell<Option<RefCell<Speculation<'c>>>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -89,8 +86,7 @@ impl<'a> Comparison<'a> {
         let (faults, from) =
             (query.faults.unwrap_or(&leader.scope.faults).to_vec(), after.zip(own.as_deref()));
         let from = from.map(|(script, own)| [script.end(), own]);
-        let (miter, proofs) = Default::default();
-        let search = Search { comparison: self, faults, from, after, miter, proofs };
+        let search = Search { comparison: self, faults, from, after, speculation: OnceCell::new() };
         let (budget, table) =
             (query.budget.unwrap_or(u64::MAX), leader.table(self.follower.likeness, after.is_some()));
         let (mut trace, is_shortest) = match search.run(table, budget) {
@@ -125,7 +121,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-impl<'c> Search<'_, 'c> {
+impl<'c> Search<'c> {
     /// A run with whether it is a shortest one, or the proof that there is none.
     fn run(&self, table: Table, budget: u64) -> Result<Result<(Trace, bool), crate::Proof>, Doubt> {
         let leader = self.comparison.leader;
@@ -140,7 +136,7 @@ impl<'c> Search<'_, 'c> {
                 Method::Explicit | Method::Bdd => {
                     self.on_product(method, space.get_or_init(|| self.product()).as_ref()?)
                 }
-                _ => self.on_miter(method, table.is_breadth_first),
+                _ => self.speculation()?.engine(method, table.is_breadth_first),
             };
             schedule.add(grant, [(0, 0)], Box::new(make));
         }
@@ -149,17 +145,25 @@ impl<'c> Search<'_, 'c> {
                 Ok((slot, mut findings)) => (slot, findings.remove(0).1),
                 Err(doubt) => break Err(doubt),
             };
-            let (legs, is_shortest) = match finding {
-                Finding::Run { legs, is_shortest } => (legs, is_shortest),
+            let (legs, is_shortest, inputs) = match finding {
+                Finding::Run { legs, is_shortest } => (legs, is_shortest, None),
+                Finding::WrongGuess { legs, inputs } => (legs, false, Some(inputs)),
                 Finding::Proof(proof) => break Ok(Err(proof)),
                 Finding::Causes(_) => continue,
             };
+            let method = schedule.method(slot);
             match self.replay(&legs) {
                 Ok(Ok(trace)) => break Ok(Ok((trace, is_shortest))),
-                Ok(Err(state)) if schedule.method(slot).has_circuit() && self.refine(&state) => {
-                    schedule.restart(|method| method.has_circuit() && method != Method::Simulation)
+                Ok(Err(ends)) if method.has_circuit() && self.refine(method, legs, &ends, inputs) => {
+                    schedule.restart(|other| other == method || other == Method::Simulation)
                 }
-                // An error of the product may be the leader's own, and a circuit takes a step that it cannot follow for a bad one.
+                Err(Doubt::Disagreement)
+                    if method == Method::Ic3 && self.speculation().is_some_and(|mut it| it.heed_errors()) =>
+                {
+                    schedule.restart(|other| other == method)
+                }
+                // An error of the product may be the leader's own, and a circuit takes a step that it cannot follow
+                // for a bad one.
                 Ok(Err(_)) | Err(Doubt::Disagreement) => schedule.dismiss(slot, Doubt::Preempted),
                 Err(doubt) => schedule.dismiss(slot, doubt),
             }
@@ -233,75 +237,23 @@ impl<'c> Search<'_, 'c> {
         Some(Box::new(Every { engine, open: vec![0, 1] }))
     }
 
-    fn on_miter(&self, method: Method, is_exact: bool) -> Option<Box<dyn Engine + 'c>> {
-        let (leader, miter) = (
-            self.comparison.leader,
-            self.miter.get_or_init(|| self.new_miter().map(RefCell::new)).as_ref()?.borrow(),
-        );
-        let system = |view| {
-            let system = miter.system(&self.faults, view);
-            self.comparison.spend(8 * system.gates.len() as u64);
-            Arc::new(system)
-        };
-        let proofs = || self.proofs.borrow_mut().get_or_insert_with(|| system(View::Proofs)).clone();
-        Some(match method {
-            Method::Simulation => {
-                let survey = leader.survey(&self.faults)?;
-                let seeds = survey.corpus.iter().filter(|_| self.from.is_none());
-                let seeds = seeds.map(|seed| seed.with_state(miter.doubled(&seed.state))).collect();
-                Box::new(Simulation::new(
-                    system(View::Simulation),
-                    survey.stimuli.clone(),
-                    seeds,
-                    leader.limits,
-                ))
-            }
-            Method::Bmc => {
-                Box::new(Bmc::new(if is_exact { proofs() } else { system(View::Runs) }, leader.limits))
-            }
-            Method::Induction => Box::new(Induction::new(proofs(), leader.limits)),
-            _ => Box::new(Ic3::new(proofs(), leader.limits)),
-        })
+    fn speculation(&self) -> Option<RefMut<'_, Speculation<'c>>> {
+        let make = || Speculation::new(self.comparison, self.from, &self.faults).map(RefCell::new);
+        self.speculation.get_or_init(make).as_ref().map(RefCell::borrow_mut)
     }
 
-    fn sides(&self) -> Option<[&'c Circuit; 2]> {
-        let Comparison { leader, follower, .. } = self.comparison;
-        follower.interp.failure.is_none().then_some(())?;
-        Some([leader.circuit()?, self.comparison.circuit()?])
-    }
-
-    fn encode(&self, [ours, theirs]: &[Config; 2]) -> Option<Vec<bool>> {
-        let (Follower { leader, interp, .. }, sides) = (self.comparison.follower, self.sides()?);
-        Some([sides[0].encode(leader.model, ours), sides[1].encode(interp.model, theirs)].concat())
-    }
-
-    /// The miter, unless there are too many ways to start or the follower departs in one.
-    fn new_miter(&self) -> Option<Miter<'c>> {
-        let (Comparison { leader, follower, .. }, sides) = (self.comparison, self.sides()?);
-        let root = |(start, config, record): &(Leg, Config, _)| match follower.react(
-            &follower.interp.blank(),
-            &Move::Start,
-            record,
-            config,
-        ) {
-            Reaction::Alike(own) => Some(Root {
-                state: self.encode(&[config.clone(), own.end.ok()?])?,
-                start: Some(start.clone()),
-            }),
-            _ => None,
-        };
-        let roots = match self.from {
-            Some(_) => vec![Root { state: self.encode(&self.configs())?, start: None }],
-            None => leader.starts()?.iter().map(root).collect::<Option<_>>()?,
-        };
-        (1..=MAX_ROOTS).contains(&roots.len()).then_some(())?;
-        Some(Miter::new(follower.leader.model, sides, follower.matching(sides)?, roots))
-    }
-
-    /// Learns from a run in which the two agree, and says whether there was anything to learn.
-    fn refine(&self, ends: &[Config; 2]) -> bool {
-        self.proofs.take();
-        let miter = self.miter.get().and_then(Option::as_ref);
-        miter.zip(self.encode(ends)).is_some_and(|(miter, state)| miter.borrow_mut().refine(&state))
+    /// Learns from a run that ends with the two in agreement, and says whether there was anything to learn.
+    fn refine(
+        &self,
+        method: Method,
+        legs: Vec<Leg>,
+        [ours, theirs]: &[Config; 2],
+        inputs: Option<Vec<bool>>,
+    ) -> bool {
+        let mut shorter = legs.clone();
+        shorter.last_mut().into_iter().for_each(|last| last.times -= 1);
+        let Ok(Err(before)) = self.replay(&shorter) else { return false };
+        self.speculation()
+            .is_some_and(|mut it| it.refine(method, legs, [before.each_ref(), [ours, theirs]], inputs))
     }
 }

@@ -78,6 +78,11 @@ pub enum Finding {
         legs: Vec<Leg>,
         is_shortest: bool,
     },
+    /// A run in whose last step, which has these inputs, two gates differ that the circuit takes to be equal.
+    WrongGuess {
+        legs: Vec<Leg>,
+        inputs: Vec<bool>,
+    },
     Proof(Proof),
     /// All its minimal critical sets, or one more than [`MAX_CAUSES`] of them.
     Causes(Vec<Vec<FaultId>>),

@@ -219,7 +219,7 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                         Err(doubt) => Some(Answer::Unknown(site.space.unknown(doubt))),
                     }
                 }
-                Finding::Causes(_) => continue,
+                Finding::Causes(_) | Finding::WrongGuess { .. } => continue,
             };
             job.open.remove(at);
             match answer {

@@ -14,7 +14,7 @@ use crate::engines::explicit::Explicit;
 use crate::engines::guided::{Aim, Guided, Position, Problem};
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
-use crate::engines::simulation::{Simulation, Stimuli};
+use crate::engines::simulation::{Corpus, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::schedule::{Schedule, Table, costs};
 use crate::space::{Origin, Space};
@@ -24,8 +24,9 @@ pub struct Roster<'a> {
     pub space: &'a Space<'a>,
     pub origin: Arc<Origin>,
     limits: &'a Limits,
-    /// The faults that runs may inject, and the systems that have been made for them.
+    /// The faults that runs may inject, and what has been found and made for those runs.
     faults: RefCell<Vec<FaultId>>,
+    corpus: RefCell<Rc<RefCell<Corpus>>>,
     systems: RefCell<Vec<(View, Arc<System<'a>>)>>,
 }
 
@@ -37,8 +38,14 @@ impl<'a> Roster<'a> {
         limits: &'a Limits,
     ) -> Rc<Self> {
         let origin = Arc::new(space.origin(from, limits));
-        let roster =
-            Roster { space, origin, limits, faults: RefCell::default(), systems: RefCell::default() };
+        let roster = Roster {
+            space,
+            origin,
+            limits,
+            faults: RefCell::default(),
+            corpus: RefCell::default(),
+            systems: RefCell::default(),
+        };
         roster.allow(faults.unwrap_or(&space.scope.faults));
         Rc::new(roster)
     }
@@ -48,7 +55,10 @@ impl<'a> Roster<'a> {
         let faults =
             Vec::from_iter(self.space.scope.faults.iter().copied().filter(|fault| faults.contains(fault)));
         let is_change = self.faults.replace(faults.clone()) != faults;
-        self.systems.borrow_mut().retain(|_| !is_change);
+        if is_change {
+            self.corpus.take();
+            self.systems.take();
+        }
         is_change
     }
 
@@ -100,12 +110,14 @@ impl<'a> Roster<'a> {
             Method::Simulation => {
                 let system = self.system(View::Simulation)?;
                 let stimuli = Arc::new(Stimuli::new(&system, space.sampler()));
-                Box::new(Simulation::new(system, stimuli, Vec::new(), limits))
+                Box::new(Simulation::new(system, stimuli, self.corpus.borrow().clone(), limits))
             }
             Method::Bmc if mode == Mode::Shortest => Box::new(Bmc::new(self.system(View::Proofs)?, limits)),
             Method::Bmc => Box::new(Bmc::new(self.system(View::Runs)?, limits)),
             Method::Induction => Box::new(Induction::new(self.system(View::Proofs)?, limits)),
-            Method::Ic3 => Box::new(Ic3::new(self.system(View::Proofs)?, limits)),
+            Method::Ic3 => {
+                Box::new(Ic3::new(self.system(View::Swept)?, self.corpus.borrow().clone(), limits))
+            }
         })
     }
 
@@ -121,7 +133,7 @@ impl<'a> Roster<'a> {
             let decoded = || space.layout.decode(&space.interp, &space.executable.packing.unpack(key));
             Root {
                 state: circuit.encode(model, &origin.from.clone().unwrap_or_else(decoded)),
-                start: Option::clone(start),
+                way: Vec::from_iter(Option::clone(start)),
             }
         };
         let roots = Vec::from_iter(origin.roots.iter().map(root));

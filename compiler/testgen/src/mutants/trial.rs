@@ -28,6 +28,9 @@ const HUNTED_TOGETHER: usize = 8;
 const FIRST_BUDGET: u64 = 1_000_000;
 const GROWTH: u64 = 6;
 
+/// No search gets more than this part of all the work.
+const LARGEST_PART: u64 = 10;
+
 /// The reason of a mutant that differs only in what is queued.
 const QUEUES_ONLY: &str = "it is not equivalent, since it changes what is queued on a channel; but no run that delivers only what the spec has queued shows that";
 
@@ -128,13 +131,14 @@ impl<'a> Trial<'a> {
         let mut open = self.play_given(&open);
         self.settle_unreached(&open);
         let mut budget = FIRST_BUDGET;
-        while self.work_left > 0 && !open.is_empty() {
+        let most = FIRST_BUDGET.max(self.work_left / LARGEST_PART);
+        while self.work_left > 0 && !open.is_empty() && budget / GROWTH < most {
             open.retain(|&at| matches!(&self.fates[at], Fate::Open(it) if it.doubt == Doubt::Budget));
             for batch in open.chunks(HUNTED_TOGETHER) {
                 if self.may_go_on() {
                     self.hunt(
                         batch,
-                        budget.min(self.work_left.div_ceil(batch.len() as u64).max(FIRST_BUDGET)),
+                        budget.min(most).min(self.work_left.div_ceil(batch.len() as u64).max(FIRST_BUDGET)),
                     );
                 }
             }

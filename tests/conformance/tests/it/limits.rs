@@ -98,7 +98,8 @@ fn doubt(declarations: &str, transition: &str, limits: &Limits) -> Doubt {
          machine M {{ var a: [0..9; 60000] = [0; 60000]  initial state S {{ {transition} }} }}"
     ));
     let target = Target::Took(model.transitions.indices().collect());
-    match Prover::new(&model, vec![target], Scope::fault_free(), limits).reach(&Query::about([0])).remove(0) {
+    let scope = Scope { slicing: faultweave_search::Slicing::Never, ..Scope::fault_free() };
+    match Prover::new(&model, vec![target], scope, limits).reach(&Query::about([0])).remove(0) {
         Answer::Unknown(unknown) => unknown.doubt,
         other => panic!("{other:?}"),
     }

@@ -146,7 +146,7 @@ fn each_engine_alone_agrees_with_plain_enumeration() {
 #[test]
 fn a_mutant_that_changes_what_is_queued_is_not_equivalent() {
     let model = compile(
-        "input arm input crash output fire channel bus capacity 1 message ignite via bus
+        "input arm input crash output fire channel bus(1) message ignite via bus
          machine Logic { var armed: bool = false
            initial state S { on arm { armed = true } on crash if armed -> Done { send ignite } } final state Done }
          machine Squib { initial final state S { on ignite { send fire } } }",

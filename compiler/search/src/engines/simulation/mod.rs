@@ -4,13 +4,18 @@
 //! states, with threshold values and waits to the next deadline. A run that meets a target is then rid of the
 //! moves that it does not need. This proves nothing.
 
+mod corpus;
 mod stimuli;
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
+pub use corpus::{Corpus, Reached};
 use fastrand::Rng;
 pub use stimuli::Stimuli;
 
+use self::corpus::Moves;
 use self::stimuli::Stimulus;
 use super::{Engine, Finding, Findings, Turn};
 use crate::circuit::{Lanes, Run, System, Wire};
@@ -23,61 +28,33 @@ const MAX_POWER: u32 = 17;
 /// How many passes over a run look for moves to leave out.
 const MAX_PASSES: usize = 12;
 
-/// Moves, each with how often it is made in a row.
-type Moves = Vec<(Stimulus, u32)>;
-
-/// A state, and the way there.
-#[derive(Clone)]
-pub struct Reached {
-    pub state: Vec<bool>,
-    root: usize,
-    moves: Moves,
-}
-
-impl Reached {
-    /// The same way, taken to lead to `state`.
-    pub fn with_state(&self, state: Vec<bool>) -> Reached {
-        Reached { state, root: self.root, moves: self.moves.clone() }
-    }
-}
-
 pub struct Simulation<'a> {
     system: Arc<System<'a>>,
     stimuli: Arc<Stimuli>,
     limits: &'a Limits,
     rng: Rng,
     values: Vec<Lanes>,
-    /// The wires that have never been true.
-    unseen: Vec<Wire>,
-    /// The states that it was given, and those that it has kept.
-    seeds: Vec<Reached>,
-    pub corpus: Vec<Reached>,
+    /// The wires that have never been true: at all, and in a step that leaves the two sides of a miter apart.
+    unseen: [Vec<Wire>; 2],
+    corpus: Rc<RefCell<Corpus>>,
     rounds: u64,
     steps: u64,
 }
 
 impl<'a> Simulation<'a> {
-    /// `seeds` are further states to set out from. They need not be right: each run is made again from its root.
+    /// It adds to `corpus`, which may have states of an earlier simulation.
     pub fn new(
         system: Arc<System<'a>>,
         stimuli: Arc<Stimuli>,
-        seeds: Vec<Reached>,
+        corpus: Rc<RefCell<Corpus>>,
         limits: &'a Limits,
     ) -> Self {
-        let root = |root: usize| Reached { state: system.roots[root].state.clone(), root, moves: Vec::new() };
+        corpus.borrow_mut().add_roots(&system.roots);
         let wires = (system.latches().start..system.gates.len()).map(Wire::of);
-        Simulation {
-            values: vec![0; system.gates.len()],
-            unseen: wires.flat_map(|wire| [wire, !wire]).collect(),
-            corpus: (0..system.roots.len()).map(root).collect(),
-            system,
-            stimuli,
-            limits,
-            rng: Rng::with_seed(0),
-            seeds,
-            rounds: 0,
-            steps: 0,
-        }
+        let wires = Vec::from_iter(wires.flat_map(|wire| [wire, !wire]));
+        let unseen = [wires.clone(), if system.hint == Wire::FALSE { Vec::new() } else { wires }];
+        let (values, rng) = (vec![0; system.gates.len()], Rng::with_seed(system.roots.len() as u64));
+        Simulation { system, stimuli, limits, rng, values, unseen, corpus, rounds: 0, steps: 0 }
     }
 
     /// The sets of moves of one round: a few of any kind, then a wait, then a few more. Every other round has no
@@ -93,18 +70,10 @@ impl<'a> Simulation<'a> {
         plan
     }
 
-    /// A state to set out from. Of its own, the later ones were the harder to come by.
-    fn pick(&mut self) -> Reached {
-        if !self.seeds.is_empty() && self.rng.bool() {
-            return self.seeds[self.rng.usize(..self.seeds.len())].clone();
-        }
-        let among = (self.corpus.len() >> self.rng.u32(..6)).max(1);
-        self.corpus[self.corpus.len() - 1 - self.rng.usize(..among)].clone()
-    }
-
     fn round(&mut self, wanted: &[usize]) -> Result<Findings, Doubt> {
         let (system, stimuli) = (self.system.clone(), self.stimuli.clone());
-        let starts = Vec::from_iter((0..Lanes::BITS).map(|_| self.pick()));
+        let starts =
+            Vec::from_iter((0..Lanes::BITS).map(|_| self.corpus.borrow().pick(&mut self.rng).clone()));
         for (latch, value) in self.values[system.latches()].iter_mut().enumerate() {
             *value = starts.iter().rev().fold(0, |lanes, start| lanes << 1 | Lanes::from(start.state[latch]));
         }
@@ -126,24 +95,29 @@ impl<'a> Simulation<'a> {
                         hits.extend(lane.map(|lane| (target, starts[lane as usize].root, way(&made, lane))));
                     }
                 }
+                let apart = system.hint.read(&self.values) & settles;
                 let mut novel = 0;
-                self.unseen.retain(|wire| {
-                    let lanes = wire.read(&self.values) & settles;
-                    novel |= if lanes & novel == 0 { lanes & lanes.wrapping_neg() } else { 0 };
-                    lanes == 0
-                });
+                for (unseen, among) in self.unseen.iter_mut().zip([settles, apart]).filter(|it| it.1 != 0) {
+                    unseen.retain(|wire| {
+                        let lanes = wire.read(&self.values) & among;
+                        novel |= if lanes & novel == 0 { lanes & lanes.wrapping_neg() } else { 0 };
+                        lanes == 0
+                    });
+                }
                 system.clock(&mut self.values, settles);
                 for lane in each_lane(novel) {
                     let state =
                         self.values[system.latches()].iter().map(|lanes| lanes >> lane & 1 == 1).collect();
-                    self.corpus.push(Reached {
-                        state,
-                        root: starts[lane as usize].root,
-                        moves: way(&made, lane),
-                    });
+                    let (reached, mut corpus) = (
+                        Reached { state, root: starts[lane as usize].root, moves: way(&made, lane) },
+                        self.corpus.borrow_mut(),
+                    );
+                    (if apart >> lane & 1 == 1 { &mut corpus.apart } else { &mut corpus.plain })
+                        .push(reached);
                 }
             }
         }
+        self.corpus.borrow_mut().end_round(&self.values[system.latches()]);
         let mut findings = Vec::new();
         for (target, root, moves) in hits {
             let Some(moves) = self.minimise(root, moves, system.bad[target])? else { continue };
@@ -259,6 +233,6 @@ impl Engine for Simulation<'_> {
     }
 
     fn bytes(&self) -> usize {
-        self.values.len() * 32 + (self.corpus.len() + self.seeds.len()) * (self.system.next.len() + 512)
+        self.values.len() * 32 + self.corpus.borrow().len() * (self.system.next.len() + 512)
     }
 }

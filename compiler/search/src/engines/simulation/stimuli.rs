@@ -38,6 +38,10 @@ impl Stimuli {
         let set = |number: usize| {
             let mut inputs = vec![0; system.inputs];
             circuit.choice_ports().for_each(|port| inputs[port] = rng.u128(..));
+            circuit
+                .wait_ports()
+                .zip(0..)
+                .for_each(|(port, bit)| inputs[port] = rng.u128(..) & Lanes::MAX >> (8 * bit).min(120));
             (inputs[LEAP], inputs[SHORT]) = match number {
                 MIXED.. => (Lanes::MAX, 0),
                 _ => (rng.u128(..) | rng.u128(..), rng.u128(..) & rng.u128(..) & rng.u128(..)),

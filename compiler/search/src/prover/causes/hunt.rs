@@ -204,7 +204,7 @@ impl<'a> Trials<'_, 'a, '_> {
                 self.error_free.extend(is_proof.then_some(self.site.questions[errors]));
             }
             match (own.into_iter().next().map(|it| it.1), schedule.method(slot)) {
-                (None, _) => {}
+                (None | Some(Finding::WrongGuess { .. }), _) => {}
                 (Some(Finding::Causes(sets)), _) => return Err(Ending::Overtaken(sets)),
                 (Some(Finding::Proof(_)), Method::Bdd) => return Err(Ending::Overtaken(Vec::new())),
                 (Some(Finding::Proof(_)), _) => return Ok(None),

@@ -5,9 +5,15 @@
 //! Then as few of its bits as will do make a new clause. Once two frames are equal they are an inductive
 //! invariant, which a fresh solver checks before it counts as a proof.
 
+mod crowd;
+
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
+use self::crowd::Crowd;
+use super::simulation::Corpus;
 use super::{Engine, Finding, Findings, Method, Proof, Turn};
 use crate::circuit::{Literal, Run, Solver, System, Wire};
 use crate::{Doubt, Limits};
@@ -31,14 +37,16 @@ struct Obligation {
 pub struct Ic3<'a> {
     system: Arc<System<'a>>,
     limits: &'a Limits,
+    /// What simulation has found, which may grow.
+    corpus: Rc<RefCell<Corpus>>,
     /// Each target has its own, so that the clauses of a hard one do not keep an easy one from its proof.
     frames: BTreeMap<usize, Frames<'a>>,
     work: u64,
 }
 
 impl<'a> Ic3<'a> {
-    pub fn new(system: Arc<System<'a>>, limits: &'a Limits) -> Self {
-        Ic3 { system, limits, frames: BTreeMap::new(), work: 0 }
+    pub fn new(system: Arc<System<'a>>, corpus: Rc<RefCell<Corpus>>, limits: &'a Limits) -> Self {
+        Ic3 { system, limits, corpus, frames: BTreeMap::new(), work: 0 }
     }
 }
 
@@ -51,7 +59,12 @@ impl Engine for Ic3<'_> {
             wanted.iter().map(|it| (*it, spent(&it))).min_by_key(|it| it.1).ok_or(Doubt::Budget)?;
         let begin = || Frames::new(self.system.clone(), target, self.limits);
         let frames = self.frames.entry(target).or_insert_with(begin);
+        let Corpus { crowd, rounds, .. } = &*self.corpus.borrow();
+        if *rounds > 2 * frames.rounds {
+            (frames.crowd, frames.rounds) = (Crowd::new(&self.system, crowd), *rounds);
+        }
         let finding = frames.advance(turn.until.saturating_sub(self.work) / wanted.len() as u64);
+        frames.own_work += frames.crowd.words.take() / 16;
         self.work += frames.work() - before;
         Ok(Vec::from_iter(finding?.map(|finding| (target, finding))))
     }
@@ -78,6 +91,9 @@ struct Frames<'a> {
     queue: BTreeSet<(usize, std::cmp::Reverse<usize>)>,
     /// For each latch, in how many clauses it has been.
     activity: Vec<u32>,
+    /// States that are reachable, and how many rounds of simulation those are from.
+    crowd: Crowd,
+    rounds: usize,
     own_work: u64,
 }
 
@@ -103,8 +119,20 @@ impl<'a> Frames<'a> {
         solver.add(roots.into_iter().chain([!first]));
         let (bad, activity, frames) =
             (system.bad[target], vec![0; system.next.len()], vec![(first, Vec::new())]);
-        let (obligations, queue) = Default::default();
-        Frames { system, limits, bad, solver, frames, obligations, queue, activity, own_work: 0 }
+        let (obligations, queue, crowd) = Default::default();
+        Frames {
+            system,
+            limits,
+            bad,
+            solver,
+            frames,
+            obligations,
+            queue,
+            activity,
+            crowd,
+            rounds: 0,
+            own_work: 0,
+        }
     }
 
     fn work(&self) -> u64 {
@@ -128,7 +156,7 @@ impl<'a> Frames<'a> {
             self.frames[frame..].iter().flat_map(|it| &it.1).any(|known| includes(known, &cube));
         let mut reached = frame;
         if !is_excluded {
-            match self.predecessor(&cube, frame, work) {
+            match self.suggestion(&cube, frame).map(Err).or_else(|| self.predecessor(&cube, frame, work)) {
                 None => return Ok(None),
                 Some(Ok(())) => {
                     let next =
@@ -141,6 +169,16 @@ impl<'a> Frames<'a> {
         self.queue.pop_first();
         self.queue.extend((reached < last).then_some((reached + 1, std::cmp::Reverse(at))));
         Ok(None)
+    }
+
+    /// A part of `cube` that seems to be unreachable, and can be excluded from `frame`.
+    fn suggestion(&mut self, cube: &[Wire], frame: usize) -> Option<Cube> {
+        let parts =
+            if self.rounds == 0 || self.crowd.meets(cube) { Vec::new() } else { self.crowd.suggest(cube) };
+        parts.into_iter().find_map(|part| match self.root_in(&part) {
+            None => self.predecessor(&part, frame, OPTIONAL_WORK)?.err(),
+            Some(_) => None,
+        })
     }
 
     /// Adds an obligation for the states that, like the last solution, make all of `wires` true. Gives the run, if
@@ -156,7 +194,11 @@ impl<'a> Frames<'a> {
         };
         let chain = std::iter::successors(Some(at), |&at| self.obligations[at].leads_to);
         let steps = chain.map(|at| self.obligations[at].inputs.clone()).collect();
-        Some(Finding::Run { legs: self.system.legs(&Run { root, steps }), is_shortest: false })
+        let mut run = Run { root, steps };
+        Some(match self.system.follow(&run) {
+            (legs, true) => Finding::WrongGuess { legs, inputs: run.steps.pop()? },
+            (legs, false) => Finding::Run { legs, is_shortest: false },
+        })
     }
 
     /// The latches whose values in the last solution, with its inputs, are enough to give `wires` theirs.
@@ -203,6 +245,9 @@ impl<'a> Frames<'a> {
         if result? {
             return Some(Ok(()));
         }
+        if self.rounds > 0 && !self.crowd.meets(cube) {
+            self.crowd.complete(&mut needed, cube);
+        }
         while let Some(root) = self.root_in(&needed).map(|at| &self.system.roots[at].state) {
             needed.push(
                 *cube.iter().find(|&&bit| !holds(&self.system, root, bit)).expect("the cube has no root"),
@@ -216,10 +261,14 @@ impl<'a> Frames<'a> {
     fn learn(&mut self, mut cube: Cube, mut frame: usize) -> usize {
         let mut bits = cube.clone();
         bits.sort_by_key(|&bit| self.system.latch_at(bit).map(|latch| self.activity[latch]));
-        let mut failures = 0;
+        let (mut failures, is_lonely) = (0, self.rounds > 0 && !self.crowd.meets(&cube));
         for bit in bits {
             let fewer = Vec::from_iter(cube.iter().copied().filter(|&other| other != bit));
-            if failures < MAX_FAILURES && fewer.len() < cube.len() && self.root_in(&fewer).is_none() {
+            if failures < MAX_FAILURES
+                && fewer.len() < cube.len()
+                && self.root_in(&fewer).is_none()
+                && !(is_lonely && self.crowd.meets(&fewer))
+            {
                 match self.predecessor(&fewer, frame, OPTIONAL_WORK) {
                     Some(Err(needed)) => (cube, failures) = (needed, 0),
                     _ => failures += 1,

@@ -1,0 +1,75 @@
+//! The states that random runs set out from.
+
+use fastrand::Rng;
+
+use super::stimuli::Stimulus;
+use crate::circuit::{Lanes, Root};
+
+/// How many rounds have their ends kept.
+const CROWD: usize = 32;
+
+/// Moves, each with how often it is made in a row.
+pub(super) type Moves = Vec<(Stimulus, u32)>;
+
+/// A state, and the way there.
+#[derive(Clone)]
+pub struct Reached {
+    pub state: Vec<bool>,
+    pub(super) root: usize,
+    pub(super) moves: Moves,
+}
+
+impl Reached {
+    /// The same way, taken to lead to `state`.
+    pub fn with_state(&self, state: Vec<bool>) -> Reached {
+        Reached { state, root: self.root, moves: self.moves.clone() }
+    }
+}
+
+#[derive(Default)]
+pub struct Corpus {
+    /// States from elsewhere. They need not be right: each run is made again from its root.
+    pub seeds: Vec<Reached>,
+    /// The states that have been kept: those in which the two sides of a miter are apart, and the others.
+    pub apart: Vec<Reached>,
+    pub plain: Vec<Reached>,
+    /// Where some of the rounds have ended, a state in each lane; and how many rounds there have been.
+    pub crowd: Vec<Vec<Lanes>>,
+    pub rounds: usize,
+    roots: usize,
+}
+
+impl Corpus {
+    pub fn len(&self) -> usize {
+        self.seeds.len() + self.apart.len() + self.plain.len()
+    }
+
+    /// Adds those of `roots` that it has not seen. One that comes later is where a solver has found the sides apart.
+    pub(super) fn add_roots(&mut self, roots: &[Root]) {
+        let new = (self.roots..roots.len()).map(|root| Reached {
+            state: roots[root].state.clone(),
+            root,
+            moves: Vec::new(),
+        });
+        (if self.roots == 0 { &mut self.plain } else { &mut self.apart }).extend(new);
+        self.roots = roots.len();
+    }
+
+    /// Notes where a round has ended.
+    pub(super) fn end_round(&mut self, states: &[Lanes]) {
+        let at = self.rounds % CROWD;
+        self.crowd.splice(at..self.crowd.len().min(at + 1), [states.to_vec()]);
+        self.rounds += 1;
+    }
+
+    /// A state at random. Of those that were kept, the later ones were the harder to come by.
+    pub fn pick(&self, rng: &mut Rng) -> &Reached {
+        let kept = match rng.u8(..8) {
+            0..3 if !self.apart.is_empty() => &self.apart,
+            0..6 if !self.seeds.is_empty() => return &self.seeds[rng.usize(..self.seeds.len())],
+            _ => &self.plain,
+        };
+        let among = (kept.len() >> rng.u32(..6)).max(1);
+        &kept[kept.len() - 1 - rng.usize(..among)]
+    }
+}

@@ -48,6 +48,7 @@ pub mod costs {
             grant(Simulation, 1_500_000, 100_000, 4),
             grant(Ic3, 3_000_000, 300_000, 12),
             grant(Guided, 3_000_000, 100_000, 2),
+            grant(Relay, 6_000_000, 300_000, 4),
         ],
     };
 
@@ -60,9 +61,10 @@ pub mod costs {
             grant(Guided, 0, 40_000, 2),
             grant(Induction, 0, 60_000, 3),
             grant(Bmc, 0, 200_000, 8),
-            grant(Simulation, 0, 100_000, 4),
-            grant(Ic3, 0, 200_000, 12),
+            grant(Simulation, 0, 300_000, 12),
+            grant(Ic3, 0, 200_000, 16),
             grant(Bdd, 0, 1_500_000, 16),
+            grant(Relay, 400_000, 500_000, 12),
         ],
     };
 
@@ -89,22 +91,39 @@ pub mod costs {
             grant(Simulation, 0, 100_000, 16),
             grant(Bmc, 0, 100_000, 16),
             grant(Ic3, 0, 200_000, 32),
+            grant(Relay, 500_000, 300_000, 8),
             grant(Bdd, 500_000, 500_000, 8),
         ],
     };
 
-    /// A mutant of any other. The two side by side have far too many states to list, and differ in few gates.
-    pub const MUTANT: Table = Table {
+    /// A mutant of a spec with more states. The two side by side differ in few gates.
+    pub const NARROW_MUTANT: Table = Table {
+        is_breadth_first: false,
+        restraint: 1,
+        grants: &[
+            grant(Induction, 0, 100_000, 16),
+            grant(Simulation, 0, 150_000, 64),
+            grant(Ic3, 0, 400_000, 128),
+            grant(Bmc, 0, 300_000, 24),
+            grant(Relay, 200_000, 300_000, 16),
+            grant(Explicit, 200_000, 500_000, 32),
+            grant(Bdd, 200_000, 500_000, 32),
+            grant(Guided, 0, 50_000, 4),
+        ],
+    };
+
+    /// A mutant of a spec with wide data, which has far too many states to list.
+    pub const WIDE_MUTANT: Table = Table {
         is_breadth_first: false,
         restraint: 1,
         grants: &[
             grant(Induction, 0, 150_000, 16),
             grant(Simulation, 0, 300_000, 64),
-            grant(Ic3, 0, 400_000, 128),
-            grant(Bmc, 0, 300_000, 48),
-            grant(Guided, 0, 100_000, 8),
-            grant(Bdd, 1_000_000, 300_000, 4),
-            grant(Explicit, 1_000_000, 500_000, 8),
+            grant(Ic3, 0, 400_000, 192),
+            grant(Bmc, 0, 300_000, 24),
+            grant(Relay, 200_000, 500_000, 40),
+            grant(Guided, 0, 50_000, 4),
+            grant(Bdd, 2_000_000, 300_000, 4),
         ],
     };
 
@@ -129,6 +148,7 @@ pub mod costs {
             grant(Simulation, 0, 300_000, 16),
             grant(Bmc, 0, 300_000, 32),
             grant(Ic3, 0, 400_000, 64),
+            grant(Relay, 500_000, 500_000, 16),
         ],
     };
 
@@ -164,6 +184,8 @@ struct Slot<'a> {
     /// The work of the engines that it has had before, and how much they all may do so far.
     earlier: u64,
     granted: u64,
+    /// Its work when it last found something.
+    last_finding: u64,
     /// Why it has left, if it has.
     doubt: Option<Doubt>,
 }
@@ -178,6 +200,15 @@ impl Slot<'_> {
         match self.work() {
             work if work < self.granted => self.granted,
             work => self.grant.first.max(work + work / 2),
+        }
+    }
+
+    /// By what its share is multiplied, for how it is getting on.
+    fn merit(&self) -> f64 {
+        match &self.engine {
+            Some(engine) if engine.is_slow() => 1.0 / 8.0,
+            _ if self.last_finding > self.work() / 3 => 3.0,
+            _ => 1.0,
         }
     }
 
@@ -202,7 +233,16 @@ impl<'a> Schedule<'a> {
     /// Adds an engine for some targets, each with its number in that engine.
     pub fn add(&mut self, grant: Grant, numbers: impl IntoIterator<Item = (usize, usize)>, make: Maker<'a>) {
         let numbers = numbers.into_iter().collect();
-        self.slots.push(Slot { grant, make, numbers, engine: None, earlier: 0, granted: 0, doubt: None });
+        self.slots.push(Slot {
+            grant,
+            make,
+            numbers,
+            engine: None,
+            earlier: 0,
+            granted: 0,
+            last_finding: 0,
+            doubt: None,
+        });
     }
 
     /// Makes the first turn of the first engine so many times as long, and gives the work of that turn.
@@ -268,7 +308,7 @@ impl<'a> Schedule<'a> {
             restraint => 1.0 / restraint as f64,
         };
         let time = |&at: &usize| {
-            let (slot, pace) = (&self.slots[at], if at == 0 { 1.0 } else { pace });
+            let (slot, pace) = (&self.slots[at], if at == 0 { 1.0 } else { pace * self.slots[at].merit() });
             let beyond = slot.turn_end().saturating_sub(slot.grant.first) as f64;
             slot.grant.after / if is_slow { 16 } else { 1 }
                 + (16.0 * beyond / (pace * slot.grant.share as f64)) as u64
@@ -310,6 +350,7 @@ impl<'a> Schedule<'a> {
             match result {
                 Ok(findings) if findings.is_empty() => {}
                 Ok(findings) => {
+                    slot.last_finding = slot.work();
                     let renumbered =
                         |(own, finding)| Some((numbers.iter().find(|it| it.1 == own)?.0, finding));
                     return Ok((at, findings.into_iter().filter_map(renumbered).collect()));

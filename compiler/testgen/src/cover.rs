@@ -13,7 +13,10 @@ use crate::rig::Withheld;
 use crate::tour::Tour;
 
 /// The work after which a search makes way for the other goals, the mutants and the failures.
-const FIRST_PASS: u64 = 48_000_000;
+const FIRST_PASS: u64 = 32_000_000;
+
+/// By what that grows in each later pass.
+const GROWTH: u64 = 8;
 
 pub struct Cover<'a> {
     model: &'a Model,
@@ -63,22 +66,42 @@ impl<'a> Cover<'a> {
     }
 
     /// The suite, however long its goals take.
-    pub fn suite(mut self) -> Suite {
-        self.work()
+    pub fn suite(self) -> Suite {
+        self.suite_from(FIRST_PASS)
+    }
+
+    /// The same for goals that a first pass has put off.
+    pub fn later_suite(self) -> Suite {
+        self.suite_from(FIRST_PASS * GROWTH)
+    }
+
+    fn suite_from(mut self, mut budget: u64) -> Suite {
+        let mut open = self.open();
+        while !open.is_empty() {
+            // With faults there are several ways to cover a goal, which take turns.
+            self.budget = (!self.model.faults.is_empty()).then_some(budget);
+            (open, budget) = (self.pass(open), budget.saturating_mul(GROWTH));
+        }
+        self.finish()
     }
 
     /// The suite of the goals that are soon settled, in which the others are unknown; and those others.
     pub fn first_suite(mut self) -> (Suite, Vec<Goal>) {
         self.budget = Some(FIRST_PASS);
-        let suite = self.work();
-        self.put_off.sort_unstable();
-        (suite, self.put_off.iter().map(|&goal| self.goals[goal].clone()).collect())
+        let put_off = self.pass(self.open());
+        (self.finish(), put_off.into_iter().map(|goal| self.goals[goal].clone()).collect())
     }
 
-    fn work(&mut self) -> Suite {
+    fn open(&self) -> Vec<usize> {
+        (0..self.goals.len()).filter(|&goal| self.goals[goal].settled.is_none()).collect()
+    }
+
+    /// Works on `open` goals, and gives those that more work may settle.
+    fn pass(&mut self, open: Vec<usize>) -> Vec<usize> {
         let mut by_faults = IndexMap::<Option<Vec<FaultId>>, Vec<usize>>::new();
-        for (at, goal) in self.goals.iter().enumerate().filter(|(_, goal)| goal.settled.is_none()) {
-            by_faults.entry(goal.faults.clone()).or_default().push(at);
+        for goal in open {
+            self.fates[goal] = None;
+            by_faults.entry(self.goals[goal].faults.clone()).or_default().push(goal);
         }
         let mut inquiry = Inquiry::new(self.model, self.limits);
         for (faults, goals) in by_faults {
@@ -91,7 +114,11 @@ impl<'a> Cover<'a> {
                 self.fates[goal] = Some((Status::Infeasible, Some(reason)));
             }
         }
+        self.put_off.sort_unstable();
+        std::mem::take(&mut self.put_off)
+    }
 
+    fn finish(&self) -> Suite {
         let interp = Interpreter::new(self.model);
         let test = |(trace, goals): &(Trace, Vec<usize>)| Test {
             covers: goals.iter().map(|&goal| self.goals[goal].id.clone()).collect(),
@@ -116,17 +143,22 @@ impl<'a> Cover<'a> {
             usable.iter().copied().filter(|&fault| !self.model.faults[fault].external).collect();
         let stages = [(&[][..], 0), (&real, 1), (&usable, 1), (&usable, most)];
         let stages = stages.map(|(faults, bound)| (faults, bound.min(most).min(faults.len())));
-        for (faults, bound) in
-            IndexSet::<_>::from_iter(stages.map(|stage| if stage.1 == 0 { stages[0] } else { stage }))
-        {
+        let stages =
+            IndexSet::<_>::from_iter(stages.map(|stage| if stage.1 == 0 { stages[0] } else { stage }));
+        for (at, &(faults, bound)) in stages.iter().enumerate() {
             let scope =
                 Scope { max_faults: Some(bound as u32), ..Scope::with_faults(faults.iter().copied()) };
             let mut tour =
                 Tour::new(self.model, &self.goals, &goals, &scope, self.limits).within(self.max_length);
             let missed = tour.plan(self.budget);
             self.tests.extend(tour.tests());
-            // A goal that may be possible without a fault is not covered with one.
-            goals = self.settle_unknown(missed);
+            // Each stage has all runs of the one before, so only the last has to tell whether there is any.
+            let is_last = at + 1 == stages.len();
+            goals = if is_last {
+                self.settle_unknown(missed)
+            } else {
+                missed.into_iter().map(|it| it.0).collect()
+            };
         }
         if most == faults.len() {
             return goals;

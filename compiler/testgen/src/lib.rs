@@ -96,7 +96,8 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
         usage::extend(&mut suite, model, options, limits);
     }
     if !hard.is_empty() {
-        let Suite { tests, goals, .. } = Cover::new(&observed, hard, &withheld, options, limits).suite();
+        let Suite { tests, goals, .. } =
+            Cover::new(&observed, hard, &withheld, options, limits).later_suite();
         let mut settled = FxHashMap::from_iter(goals.into_iter().map(|goal| (goal.id.clone(), goal)));
         suite
             .goals

@@ -37,6 +37,8 @@ pub struct Miter<'a> {
     /// How often it has learnt that cells or outputs are not what it took them for.
     pub lessons: usize,
     heeds_errors: bool,
+    /// The twins that matter and differ in a root.
+    unlike_at_first: Vec<(CellId, CellId)>,
     /// The follower's nodes that can come to matter.
     visible: Vec<bool>,
     samples: Vec<Sample>,
@@ -99,12 +101,16 @@ impl<'a> Miter<'a> {
             is_exact: false,
             lessons: 0,
             heeds_errors: false,
+            unlike_at_first: Vec::new(),
             visible,
             samples,
             springboards,
         };
+        let before = miter.twins.clone();
         roots.iter().for_each(|root| _ = miter.separate(&root.state));
-        Miter { roots, ..miter }
+        let unlike = before.iter_enumerated().filter(|(cell, twin)| miter.twins[*cell] != **twin);
+        let unlike_at_first = unlike.filter_map(|(cell, twin)| Some(((*twin)?.0, cell))).collect();
+        Miter { roots, unlike_at_first, ..miter }
     }
 
     /// Stops taking cells to be equal that differ in `state`. Says whether there were any.
@@ -190,64 +196,111 @@ impl<'a> Miter<'a> {
         let mut before = ours.clone();
         draft.leap(&mut [(leader, &mut before), (follower, &mut theirs)]);
         let mut lead = draft.lead(&before);
+        ours.iter().zip(&leader.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
         let mut sweep = (view == View::Swept && !self.samples.is_empty())
             .then(|| draft.sweep(&self.samples, lead.settles));
-        let (image, mut wrong) = self.follow(&mut draft, &lead, &theirs, sweep.as_mut());
+        if let Some(sweep) = &mut sweep {
+            for (bits, &(twin, _)) in
+                follower.cells.iter().zip(&self.twins).filter_map(|(bits, twin)| Some((bits, twin.as_ref()?)))
+            {
+                bits.iter()
+                    .zip(&leader.cells[twin])
+                    .for_each(|(own, other)| sweep.pair(theirs[own.node() - 1], before[other.node() - 1]));
+            }
+        }
+        let (image, refusals) = self.follow(&mut draft, &lead, &theirs, sweep.as_mut());
+        let mut wrong = self.wrong(&mut draft.gates, [&lead.image, &image], &guesses, refusals);
+        let mut hint = match view {
+            View::Simulation => self.apart(&mut draft.gates, [&lead.image, &image]),
+            _ => draft.gates.any(sweep.into_iter().flat_map(|sweep| sweep.guesses)),
+        };
+        let mut next = Vec::from_iter(latches.iter().map(|it| image.of(it.1)));
+        if let Some((is_level, level)) =
+            self.levelled(&mut draft.gates, &before, &theirs).filter(|_| view == View::Swept)
+        {
+            let (image, refusals) = self.follow(&mut draft, &lead, &level, None);
+            let gates = &mut draft.gates;
+            let wrong_there = self.wrong(gates, [&lead.image, &image], &guesses, refusals);
+            (wrong, hint) = (gates.ite(is_level, wrong_there, wrong), gates.and(!is_level, hint));
+            next.iter_mut()
+                .zip(&latches)
+                .for_each(|(next, it)| *next = gates.ite(is_level, image.of(it.1), *next));
+        }
+        latches.iter().zip(next).for_each(|(it, next)| draft.connect(it.0, next));
         if view == View::Swept && !self.heeds_errors {
             // Whether a step has an error depends on much that the difference does not.
             lead.settles = lead.possible;
         }
-        ours.iter().zip(&leader.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
-        latches.into_iter().for_each(|(latch, next)| draft.connect(latch, image.of(next)));
 
         let gates = &mut draft.gates;
-        let [our_stops, stops] =
-            [(leader, &lead.image), (follower, &image)].map(|(it, image)| it.stops.map(|w| image.of(w)));
-        let refusals = [
-            (stops.impossible, our_stops.impossible),
-            (stops.error, our_stops.error),
-            (stops.bail, our_stops.bail),
-        ];
-        let vain = Some((stops.vain, our_stops.vain)).filter(|_| self.matching.likeness == Likeness::Runs);
-        // The leader settles, so a stop that the two share does not happen.
-        wrong.extend(refusals.into_iter().chain(vain).filter(|(theirs, ours)| theirs != ours).map(|it| it.0));
-        for (twin, cell) in guesses {
-            let ours = leader.value(twin, |bit| lead.image.of(leader.next[bit]));
-            wrong.push(!gates.equal(&ours, &follower.value(cell, |bit| image.of(follower.next[bit]))));
-        }
-        if self.matching.likeness == Likeness::Queues {
-            let queues = leader.layout.channels.iter().zip(&follower.layout.channels);
-            for (ours, theirs) in queues.flat_map(|(ours, theirs)| ours.contents().zip(theirs.contents())) {
-                let ours = leader.value(ours, |bit| lead.image.of(leader.next[bit]));
-                wrong.push(!gates.equal(&ours, &follower.value(theirs, |bit| image.of(follower.next[bit]))));
-            }
-        }
-        wrong.push(!self.same_outputs(gates, [&lead.image, &image]));
-        let hint = match view {
-            View::Simulation => self.apart(gates, [&lead.image, &image]),
-            _ => gates.any(sweep.into_iter().flat_map(|sweep| sweep.guesses)),
-        };
-        let wrong = gates.any(wrong.into_iter().chain((view == View::Swept).then_some(hint)));
-        let unclear = gates.and(lead.possible, if view.proves() { our_stops.bail } else { Wire::FALSE });
+        let wrong = gates.or(wrong, if view == View::Swept { hint } else { Wire::FALSE });
+        let unclear = gates
+            .and(lead.possible, if view.proves() { lead.image.of(leader.stops.bail) } else { Wire::FALSE });
         let departs = gates.and(lead.settles, wrong);
         let (bad, work) =
             (gates.or(departs, unclear), 2 * gates.work + (gates.len() * self.samples.len() / 8) as u64);
         let springboards = self.springboards.iter().filter(|_| view == View::Simulation);
         let roots = Vec::from_iter(self.roots.iter().chain(springboards).cloned());
-        (draft.finish(&lead, (vec![bad], hint), facts, &roots), work)
+        let apart =
+            self.twins.iter().flatten().filter(|(_, is_equal)| !is_equal).flat_map(|it| &leader.cells[it.0]);
+        let mut system = draft.finish(&lead, (vec![bad], hint), facts, &roots);
+        system.twins = apart.map(|wire| wire.node() - 1).collect();
+        (system, work)
+    }
+
+    /// Where the cells that differ from the start have come to equal their twins, and the follower's state there.
+    /// A solver could not see by itself that the two steps are then the same gates.
+    fn levelled(&self, gates: &mut Gates, ours: &[Wire], theirs: &[Wire]) -> Option<(Wire, Vec<Wire>)> {
+        let ([leader, follower], mut is_level, mut level) = (self.sides, Wire::TRUE, theirs.to_vec());
+        for &(twin, cell) in &self.unlike_at_first {
+            let value = leader.value(twin, |bit| ours[bit]);
+            let is_equal = gates.equal(&value, &follower.value(cell, |bit| theirs[bit]));
+            is_level = gates.and(is_level, is_equal);
+            follower.cells[cell]
+                .iter()
+                .enumerate()
+                .for_each(|(at, wire)| level[wire.node() - 1] = value.bit(at));
+        }
+        (is_level != Wire::TRUE).then_some((is_level, level))
+    }
+
+    /// Where the follower departs in a step in which the leader settles, or `guesses` about cells are wrong after it.
+    fn wrong(
+        &self,
+        gates: &mut Gates,
+        images: [&Image; 2],
+        guesses: &[(CellId, CellId)],
+        mut wrong: Vec<Wire>,
+    ) -> Wire {
+        let [ours, theirs] = [0, 1].map(|side| self.sides[side].stops.map(|wire| images[side].of(wire)));
+        let stops =
+            [(theirs.impossible, ours.impossible), (theirs.error, ours.error), (theirs.bail, ours.bail)];
+        let vain = Some((theirs.vain, ours.vain)).filter(|_| self.matching.likeness == Likeness::Runs);
+        // The leader settles, so a stop that the two share does not happen.
+        wrong.extend(stops.into_iter().chain(vain).filter(|(theirs, ours)| theirs != ours).map(|it| it.0));
+        let queues = self.sides[0].layout.channels.iter().zip(&self.sides[1].layout.channels);
+        let queues = queues.filter(|_| self.matching.likeness == Likeness::Queues);
+        let queued = queues.flat_map(|(ours, theirs)| ours.contents().zip(theirs.contents()));
+        wrong.extend(
+            guesses.iter().copied().chain(queued).map(|cells| self.differ_after(gates, images, cells)),
+        );
+        wrong.push(!self.same_outputs(gates, images));
+        gates.any(wrong)
+    }
+
+    /// Where a cell of the leader and one of the follower differ after a step.
+    fn differ_after(&self, gates: &mut Gates, images: [&Image; 2], cells: (CellId, CellId)) -> Wire {
+        let after = |side: usize, cell| {
+            self.sides[side].value(cell, |bit| images[side].of(self.sides[side].next[bit]))
+        };
+        !gates.equal(&after(0, cells.0), &after(1, cells.1))
     }
 
     /// Where a cell differs from its twin after a step.
     fn apart(&self, gates: &mut Gates, images: [&Image; 2]) -> Wire {
-        let after = |side: usize, cell| {
-            self.sides[side].value(cell, |bit| images[side].of(self.sides[side].next[bit]))
-        };
-        let pairs = self
-            .twins
-            .iter_enumerated()
-            .filter_map(|(cell, twin)| Some((after(0, (*twin)?.0), after(1, cell))));
-        let equal = Vec::from_iter(pairs.map(|(ours, theirs)| gates.equal(&ours, &theirs)));
-        !gates.all(equal)
+        let pairs = self.twins.iter_enumerated().filter_map(|(cell, twin)| Some(((*twin)?.0, cell)));
+        let each = Vec::from_iter(pairs.map(|cells| self.differ_after(gates, images, cells)));
+        gates.any(each)
     }
 
     /// The follower's step from `state`, with the leader's move and choices; and where it refuses those choices.

@@ -92,7 +92,7 @@ pub struct Circuit {
     marks: Vec<Wire>,
     outputs: Vec<Output>,
     choices: Vec<Choice>,
-    /// What is true of every settled state: each cell is within its bounds, and no `when` is enabled.
+    /// What is true of every settled state: each cell is within its bounds, no clock runs outside its state, and no `when` is enabled.
     facts: Vec<Wire>,
     leap: Leap,
 }
@@ -175,6 +175,10 @@ impl Circuit {
         for when in outline.whens.iter().filter(|when| !when.is_watched) {
             let enabled = execution.value(&when.test, when.enabled, &start);
             facts.extend(enabled.map(|enabled| !execution.words.is_nonzero(enabled)));
+        }
+        for (test, result) in &outline.tidiness {
+            let is_tidy = execution.value(test, *result, &start);
+            facts.extend(is_tidy.map(|is_tidy| execution.words.is_nonzero(is_tidy)));
         }
         facts.retain(|&fact| fact != Wire::TRUE);
         if execution.is_too_large() || execution.choices.len() > MAX_CHOICES {

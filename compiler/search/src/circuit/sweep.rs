@@ -23,6 +23,8 @@ pub struct Sweep {
     /// The leader's wires, under their values; and how many nodes it has.
     classes: FxHashMap<u64, Vec<Wire>>,
     own: usize,
+    /// For a node of the follower, what it would be if each of its cells equalled its twin.
+    shadows: FxHashMap<usize, Wire>,
     /// For each gate that was replaced, where it differs from its replacement.
     pub guesses: Vec<Wire>,
 }
@@ -36,8 +38,14 @@ impl Sweep {
         bit: impl Fn(&Sample, usize) -> Lanes,
     ) -> Sweep {
         let (masks, classes) = (vec![0; samples.len()], FxHashMap::default());
-        let mut sweep =
-            Sweep { values: masks.clone(), masks, classes, own: gates.len(), guesses: Vec::new() };
+        let mut sweep = Sweep {
+            values: masks.clone(),
+            masks,
+            classes,
+            own: gates.len(),
+            shadows: FxHashMap::default(),
+            guesses: Vec::new(),
+        };
         let inputs = (1..gates.len()).take_while(|&node| gates.gate(node).is_none()).count();
         sweep.values.reserve(2 * gates.len() * samples.len());
         for node in 1..gates.len() {
@@ -85,17 +93,34 @@ impl Sweep {
         for node in self.values.len() / self.masks.len()..=wire.node() {
             self.compute(gates.gate(node).expect("no input is added to a follower"));
         }
-        // The one that has most operands in common is the one that the gates after it read.
+        let [select, a, b] = gate.map(|operand| self.shadow(operand));
+        let shadow = gates.ite(select, a, b).inverted_if(wire.is_inverted());
+        self.shadows.insert(wire.node(), shadow.inverted_if(wire.is_inverted()));
+        let Some((key, plain)) = self.key(wire) else { return wire };
+        // Its shadow is its twin. Failing that, the one that has most operands in common is the one that the gates after it read.
         let shared = |twin: &&Wire| {
             let operands = gates.gate(twin.node()).into_iter().flatten();
-            operands.filter(|it| it.node() != 0 && gate.iter().any(|own| own.node() == it.node())).count()
+            operands
+                .filter(|it| it.node() != 0 && [select, a, b].iter().any(|own| own.node() == it.node()))
+                .count()
         };
-        let Some((key, plain)) = self.key(wire) else { return wire };
-        let Some(&twin) = self.classes.get(&key).and_then(|class| class.iter().rev().max_by_key(shared))
-        else {
-            return wire;
+        let twin = match shadow.node() < self.own {
+            true => self.key(shadow).filter(|it| it.0 == key).map(|it| it.1),
+            false => self.classes.get(&key).and_then(|class| class.iter().rev().max_by_key(shared)).copied(),
         };
+        let Some(twin) = twin else { return wire };
         self.guesses.push(gates.xor(plain, twin));
         twin.inverted_if(plain != wire)
+    }
+
+    fn shadow(&self, wire: Wire) -> Wire {
+        self.shadows.get(&wire.node()).map_or(wire, |shadow| shadow.inverted_if(wire.is_inverted()))
+    }
+
+    /// Notes that `wire` of the follower stands where the leader has `twin`.
+    pub fn pair(&mut self, wire: Wire, twin: Wire) {
+        self.shadows.extend(
+            (wire.node() != 0 && wire != twin).then(|| (wire.node(), twin.inverted_if(wire.is_inverted()))),
+        );
     }
 }

@@ -15,7 +15,7 @@ use crate::witness::Leg;
 /// What a system is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
-    /// Random runs. A tick can skip to the next deadline, and every bit of the state has its latch.
+    /// Random runs. A tick can first skip any number of ticks before the next deadline, and every bit of the state has its latch.
     Simulation,
     /// Solving for runs. A tick can skip to the next deadline.
     Runs,
@@ -68,6 +68,8 @@ pub struct System<'a> {
     /// In a miter for simulation, where a step leaves the two sides apart. In a swept one, where gates that were
     /// taken to be equal are not.
     pub hint: Wire,
+    /// The leader's bits whose twins in the follower have latches of their own.
+    pub(super) twins: Vec<usize>,
     pub roots: Vec<Root>,
     /// The positions of the kinds of move that can be made.
     pub kinds: Vec<usize>,
@@ -213,7 +215,7 @@ impl<'a> Draft<'a> {
         let leaps = gates.all([self.kinds[tick], self.inputs[LEAP], has_room]);
         let ticks = gates.minus(&room, &Bus::unsigned([self.inputs[SHORT]]));
         let mut others = none.clone();
-        if self.view == View::Swept {
+        if self.view != View::Runs {
             let wanted = Bus::unsigned(self.inputs[self.circuit.wait_ports()].iter().copied());
             let is_beyond = gates.less(&room, &wanted);
             let fits = gates.and(self.kinds[tick], !is_beyond);
@@ -323,6 +325,7 @@ impl<'a> Draft<'a> {
             facts: facts.iter().map(|&fact| image.of(fact)).collect(),
             bad: bad.iter().map(|&wire| image.of(wire)).collect(),
             hint: image.of(hint),
+            twins: Vec::new(),
             roots: roots.iter().map(root).collect(),
             kinds: (0..kinds.len()).filter(|&kind| kinds[kind] != Wire::FALSE).collect(),
             skipped: image.bus(&skipped),
@@ -381,6 +384,16 @@ impl<'a> System<'a> {
         wire.node().checked_sub(1 + self.inputs).filter(|&number| number < self.next.len())
     }
 
+    /// The number of the first latch that is a follower's.
+    pub fn first_follower(&self) -> usize {
+        self.bits.partition_point(|&bit| bit < self.circuit.state_bits())
+    }
+
+    /// Whether a latch of a miter is the follower's, or the twin of one that is.
+    pub fn is_apart(&self, latch: usize) -> bool {
+        latch >= self.first_follower() || self.twins.contains(&self.bits[latch])
+    }
+
     /// The nodes of its latches.
     pub fn latches(&self) -> Range<usize> {
         1 + self.inputs..1 + self.inputs + self.next.len()
@@ -404,13 +417,21 @@ impl<'a> System<'a> {
 
     /// The same, and whether the [hint](Self::hint) is true in its last step.
     pub fn follow(&self, run: &Run) -> (Vec<Leg>, bool) {
-        let (root, layout) = (&self.roots[run.root], &self.circuit.layout);
-        let (mut legs, mut values) = (root.way.clone(), vec![0; self.gates.len()]);
-        values[self.latches()].iter_mut().zip(&root.state).for_each(|(value, &bit)| *value = bit.into());
-        for inputs in &run.steps {
+        self.follow_from(&self.roots[run.root].state, self.roots[run.root].way.clone(), &run.steps)
+    }
+
+    /// The same for `steps` from a `state` that `legs` lead to.
+    pub fn follow_from(&self, state: &[bool], mut legs: Vec<Leg>, steps: &[Vec<bool>]) -> (Vec<Leg>, bool) {
+        let (layout, mut values) = (&self.circuit.layout, vec![0; self.gates.len()]);
+        values[self.latches()].iter_mut().zip(state).for_each(|(value, &bit)| *value = bit.into());
+        for (at, inputs) in steps.iter().enumerate() {
             values[1..].iter_mut().zip(inputs).for_each(|(value, &bit)| *value = bit.into());
             self.evaluate(&mut values);
             let holds = |wire: Wire| wire.read(&values) & 1 == 1;
+            // A random move that cannot be made is no move.
+            if !holds(self.settles) && (at + 1 < steps.len() || !self.bad.iter().any(|&bad| holds(bad))) {
+                continue;
+            }
             let selector = Bus::unsigned(self.circuit.selector().map(|at| self.input(at)));
             let kind = layout.kinds[(selector.value(holds) as usize).min(layout.kinds.len() - 1)];
             let arguments = self.circuit.arguments(kind, |wire| self.input(self.circuit.port(wire)));

@@ -37,20 +37,23 @@ impl Unrolling {
 
     /// The runs from the roots. What the first steps cannot change is folded away.
     pub fn from_roots(system: &System<'_>, limits: &Limits) -> Self {
+        Unrolling::from_states(&Vec::from_iter(system.roots.iter().map(|root| root.state.clone())), limits)
+    }
+
+    /// The runs from `states`, of which there is at least one.
+    pub fn from_states(states: &[Vec<bool>], limits: &Limits) -> Self {
         let (mut gates, mut roots, mut others) = (Gates::default(), Vec::new(), Wire::TRUE);
-        for left in (0..system.roots.len()).rev() {
+        for left in (0..states.len()).rev() {
             let picked = if left == 0 { Wire::TRUE } else { gates.input() };
             roots.push(gates.and(others, picked));
             others = gates.and(others, !picked);
         }
         let bit = |latch: usize| {
-            let values = system.roots.iter().zip(&roots).rev();
-            let last = system.roots.last().is_some_and(|root| root.state[latch]);
-            values.fold(last.into(), |other, (root, &picked)| {
-                gates.ite(picked, root.state[latch].into(), other)
-            })
+            let values = states.iter().zip(&roots).rev();
+            let last = states.last().is_some_and(|state| state[latch]);
+            values.fold(last.into(), |other, (state, &picked)| gates.ite(picked, state[latch].into(), other))
         };
-        let state = (0..system.next.len()).map(bit).collect();
+        let state = (0..states[0].len()).map(bit).collect();
         Unrolling::new(gates, roots, state, limits)
     }
 

@@ -11,7 +11,7 @@ use super::builder::Builder;
 use super::expr::Frame;
 use super::leap::Leap;
 use super::values::Val;
-use super::{Block, CellId, Layout, Op, Operand, Program};
+use super::{Alu, Block, CellId, Layout, Op, Operand, Program};
 
 pub struct Outline {
     pub layout: Layout,
@@ -22,6 +22,8 @@ pub struct Outline {
     /// The positions of those whose test reads each cell.
     pub readers: FxHashMap<CellId, Vec<usize>>,
     pub leap: Leap,
+    /// Code that finds whether the clocks are as in every settled state, and its results.
+    pub tidiness: Vec<(Block, Operand)>,
     /// About how many operations it took to compile.
     pub size: usize,
 }
@@ -73,6 +75,37 @@ impl Builder<'_> {
             Type::Bool => "bool".into(),
             Type::Enum { id, .. } => format!("{:?}", self.model.enums[*id].values),
         }
+    }
+
+    /// That a count of ticks stands at 0 outside its state, and stops at the last time that matters inside it.
+    pub fn tidiness(&mut self) -> Vec<(Block, Operand)> {
+        let (model, wiring, mut all) = (self.model, self.wiring, Vec::new());
+        for (&id, cell) in wiring.debounces.iter().zip(self.layout.debounces.clone()) {
+            all.extend(model.transitions[id].source.map(|source| {
+                self.capture(|b| {
+                    let (age, inside) = (b.load(cell), b.is_in(source));
+                    let stands = b.equal(age, 0.into());
+                    b.or(stands, inside).at
+                })
+            }));
+        }
+        for (machine, declared) in model.behaviour() {
+            for (depth, cell) in self.layout.clocks[machine].clone().into_iter().enumerate() {
+                all.push(self.capture(|b| {
+                    let timed = declared
+                        .states
+                        .iter()
+                        .filter(|&&it| wiring.longest_after[it] > 0 && b.depth(it) == depth);
+                    let last = Vec::from_iter(timed).into_iter().fold(Val::FALSE, |other, &state| {
+                        let inside = b.is_in(state);
+                        b.select(inside, (wiring.longest_after[state] as i64).into(), other)
+                    });
+                    let time = b.load(cell);
+                    b.compute(Alu::Le, time, last).at
+                }));
+            }
+        }
+        all
     }
 
     pub fn when_transition(&mut self, id: TransitionId) -> When {

@@ -52,7 +52,7 @@ pub fn outline(
             .into_iter()
             .for_each(|cell| readers.entry(cell).or_default().push(at));
     }
-    let leap = builder.leap();
+    let (leap, tidiness) = (builder.leap(), builder.tidiness());
     builder.end_program(&mut program);
     let size = builder.size;
     (!builder.is_too_large()).then_some(Outline {
@@ -61,6 +61,7 @@ pub fn outline(
         whens,
         readers,
         leap,
+        tidiness,
         size,
     })
 }

@@ -9,14 +9,16 @@ use faultweave_model::ir::FaultId;
 
 use super::Likeness;
 use crate::circuit::{Circuit, MAX_ROOTS, Root, System, View};
+use crate::engines::explicit::Explicit;
 use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
 use crate::engines::{Engine, Turn};
 use crate::schedule::{Table, costs};
+use crate::space::Space;
 use crate::witness::Leg;
-use crate::{Graph, Limits, Sampler, Scope};
+use crate::{Limits, Sampler, Scope, Target};
 
-/// A model whose runs without faults have no more steps than this is small.
-const FEW_EDGES: usize = 20_000;
+/// A model is small if listing its states takes no more work than this.
+const SMALL_WORK: u64 = 30_000;
 
 /// The work that goes into finding states in which a model does something new.
 const SURVEY_WORK: u64 = 10_000_000;
@@ -28,10 +30,19 @@ pub struct Leader<'a> {
     pub(super) limits: &'a Limits,
     likeness: Likeness,
     sampler: OnceLock<Sampler>,
-    is_small: bool,
+    sizes: ByFaults<Size>,
     circuit: OnceLock<Option<Circuit>>,
     starts: OnceLock<Option<Vec<Start>>>,
-    surveys: Mutex<Vec<(Vec<FaultId>, Arc<Survey>)>>,
+    surveys: ByFaults<Option<Arc<Survey>>>,
+}
+
+type ByFaults<T> = Mutex<Vec<(Vec<FaultId>, T)>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Size {
+    Small,
+    Narrow,
+    Wide,
 }
 
 /// A way to start, where it leads, and what happens in it.
@@ -46,19 +57,37 @@ pub(super) struct Survey {
 impl<'a> Leader<'a> {
     /// The leader of followers with that `likeness`, in the runs of `scope`.
     pub fn new(interp: &'a Interpreter<'a>, scope: Scope, likeness: Likeness, limits: &'a Limits) -> Self {
-        let is_small = likeness != Likeness::Runs
-            && Graph::new(interp.model, Vec::new(), Scope::fault_free(), FEW_EDGES, limits).is_ok();
-        let (sampler, circuit, starts, surveys) = Default::default();
-        Leader { interp, scope, limits, likeness, sampler, is_small, circuit, starts, surveys }
+        let (sampler, sizes, circuit, starts, surveys) = Default::default();
+        Leader { interp, scope, limits, likeness, sampler, sizes, circuit, starts, surveys }
     }
 
-    pub(super) fn table(&self, likeness: Likeness, is_onward: bool) -> Table {
-        match likeness {
-            Likeness::Runs => costs::VERSION,
-            _ if self.is_small => costs::SMALL_MUTANT,
-            _ if is_onward => costs::ONWARD,
-            _ => costs::MUTANT,
+    /// The costs of a search among the runs that inject only `faults`.
+    pub(super) fn table(&self, faults: &[FaultId], is_onward: bool) -> Table {
+        match (self.likeness != Likeness::Runs).then(|| self.size(faults)) {
+            None => costs::VERSION,
+            Some(Size::Small) => costs::SMALL_MUTANT,
+            Some(_) if is_onward => costs::ONWARD,
+            Some(Size::Narrow) => costs::NARROW_MUTANT,
+            Some(Size::Wide) => costs::WIDE_MUTANT,
         }
+    }
+
+    fn size(&self, faults: &[FaultId]) -> Size {
+        once_for(&self.sizes, faults, || {
+            let scope = Scope { faults: faults.to_vec(), ..self.scope.clone() };
+            let space = Space::new(self.interp.model, vec![Target::Took(Vec::new())], scope, self.limits);
+            let mut explicit =
+                Explicit::new(&space, Arc::new(space.origin(None, self.limits)), faults, self.limits);
+            let (turn, mut result) = (Turn { until: SMALL_WORK, bytes: self.limits.bytes }, Ok(Vec::new()));
+            while explicit.work() < turn.until && result.as_ref().is_ok_and(Vec::is_empty) {
+                result = explicit.advance(&[0], turn);
+            }
+            match result {
+                Ok(proofs) if !proofs.is_empty() => Size::Small,
+                _ if space.is_wide() => Size::Wide,
+                _ => Size::Narrow,
+            }
+        })
     }
 
     pub(super) fn sampler(&self) -> &Sampler {
@@ -90,10 +119,10 @@ impl<'a> Leader<'a> {
     }
 
     pub(super) fn survey(&self, faults: &[FaultId]) -> Option<Arc<Survey>> {
-        let mut surveys = self.surveys.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, survey)) = surveys.iter().find(|it| it.0 == faults) {
-            return Some(survey.clone());
-        }
+        once_for(&self.surveys, faults, || self.make_survey(faults).map(Arc::new))
+    }
+
+    fn make_survey(&self, faults: &[FaultId]) -> Option<Survey> {
         let (model, circuit) = (self.interp.model, self.circuit()?);
         let root = |(start, config, _): &Start| Root {
             state: circuit.encode(model, config),
@@ -105,12 +134,23 @@ impl<'a> Leader<'a> {
         let corpus = Rc::<RefCell<Corpus>>::default();
         let mut simulation = Simulation::new(system, stimuli.clone(), corpus.clone(), self.limits);
         let turn = Turn {
-            until: if self.is_small { SURVEY_WORK / 100 } else { SURVEY_WORK },
+            until: if self.size(faults) == Size::Small { SURVEY_WORK / 100 } else { SURVEY_WORK },
             bytes: self.limits.bytes,
         };
         while simulation.work() < turn.until && simulation.advance(&[], turn).is_ok() {}
-        let survey = Arc::new(Survey { stimuli, corpus: corpus.take().plain });
-        surveys.push((faults.to_vec(), survey.clone()));
-        Some(survey)
+        Some(Survey { stimuli, corpus: corpus.take().plain })
     }
+}
+
+/// What `make` gives for `faults`. It is made once.
+fn once_for<T: Clone>(made: &ByFaults<T>, faults: &[FaultId], make: impl FnOnce() -> T) -> T {
+    let known = |made: &[(Vec<FaultId>, T)]| Some(made.iter().find(|it| it.0 == faults)?.1.clone());
+    let lock = || made.lock().unwrap_or_else(PoisonError::into_inner);
+    // Making may wait for other threads, and this one may meanwhile take on their work, so it holds no lock.
+    let earlier = known(&lock());
+    earlier.unwrap_or_else(|| {
+        let value = make();
+        lock().push((faults.to_vec(), value.clone()));
+        value
+    })
 }

@@ -88,7 +88,7 @@ impl<'a> Comparison<'a> {
         let from = from.map(|(script, own)| [script.end(), own]);
         let search = Search { comparison: self, faults, from, after, speculation: OnceCell::new() };
         let (budget, table) =
-            (query.budget.unwrap_or(u64::MAX), leader.table(self.follower.likeness, after.is_some()));
+            (query.budget.unwrap_or(u64::MAX), leader.table(&search.faults, after.is_some()));
         let (mut trace, is_shortest) = match search.run(table, budget) {
             Ok(Ok(found)) => found,
             Ok(Err(proof)) => return Answer::Unreachable(proof),
@@ -154,9 +154,8 @@ impl<'c> Search<'c> {
             let method = schedule.method(slot);
             match self.replay(&legs) {
                 Ok(Ok(trace)) => break Ok(Ok((trace, is_shortest))),
-                Ok(Err(ends)) if method.has_circuit() && self.refine(method, legs, &ends, inputs) => {
-                    schedule.restart(|other| other == method || other == Method::Simulation)
-                }
+                Ok(Err(ends)) if method.has_circuit() && self.refine(method, legs, &ends, inputs) => schedule
+                    .restart(|other| other == method || matches!(other, Method::Simulation | Method::Relay)),
                 Err(Doubt::Disagreement)
                     if method == Method::Ic3 && self.speculation().is_some_and(|mut it| it.heed_errors()) =>
                 {

@@ -16,6 +16,7 @@ use crate::circuit::{Circuit, Lanes, MAX_ROOTS, Miter, Root, System, View};
 use crate::engines::bmc::Bmc;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
+use crate::engines::relay::Relay;
 use crate::engines::simulation::{Corpus, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::witness::Leg;
@@ -80,19 +81,10 @@ impl<'c> Speculation<'c> {
     pub fn engine(&mut self, method: Method, is_breadth_first: bool) -> Option<Box<dyn Engine + 'c>> {
         let leader = self.comparison.leader;
         let engine: Box<dyn Engine> = match method {
-            Method::Simulation => {
-                let survey = leader.survey(&self.faults)?;
-                if self.is_from_start && self.corpus.borrow().seeds.is_empty() {
-                    let seeds =
-                        survey.corpus.iter().map(|seed| seed.with_state(self.miter.doubled(&seed.state)));
-                    self.corpus.borrow_mut().seeds = seeds.collect();
-                }
-                Box::new(Simulation::new(
-                    self.system(View::Simulation),
-                    survey.stimuli.clone(),
-                    self.corpus.clone(),
-                    leader.limits,
-                ))
+            Method::Simulation => Box::new(self.simulation()?),
+            Method::Relay => {
+                self.separate_cells();
+                Box::new(Relay::new(self.simulation()?, self.system(View::Runs), leader.limits))
             }
             Method::Bmc => {
                 self.separate_cells();
@@ -109,6 +101,16 @@ impl<'c> Speculation<'c> {
         };
         self.made.insert(method, self.miter.lessons);
         Some(engine)
+    }
+
+    fn simulation(&mut self) -> Option<Simulation<'c>> {
+        let (leader, system) = (self.comparison.leader, self.system(View::Simulation));
+        let survey = leader.survey(&self.faults)?;
+        if self.is_from_start && self.corpus.borrow().seeds.is_empty() {
+            let seeds = survey.corpus.iter().map(|seed| seed.with_state(self.miter.doubled(&seed.state)));
+            self.corpus.borrow_mut().seeds = seeds.collect();
+        }
+        Some(Simulation::new(system, survey.stimuli.clone(), self.corpus.clone(), leader.limits))
     }
 
     fn system(&mut self, view: View) -> Arc<System<'c>> {

@@ -8,6 +8,7 @@ pub mod folding;
 pub mod guided;
 pub mod ic3;
 pub mod induction;
+pub mod relay;
 pub mod simulation;
 
 use faultweave_model::ir::FaultId;
@@ -31,6 +32,8 @@ pub enum Method {
     Simulation,
     /// Bounded model checking.
     Bmc,
+    /// Bounded model checking from states that simulation has come to.
+    Relay,
     /// k-induction.
     Induction,
     /// IC3, which is also called property-directed reachability.
@@ -39,19 +42,20 @@ pub enum Method {
 
 impl Method {
     /// Every engine.
-    pub const ALL: [Method; 7] = [
+    pub const ALL: [Method; 8] = [
         Method::Explicit,
         Method::Bdd,
         Method::Guided,
         Method::Simulation,
         Method::Bmc,
+        Method::Relay,
         Method::Induction,
         Method::Ic3,
     ];
 
     /// Whether it works on the circuit.
     pub fn has_circuit(self) -> bool {
-        matches!(self, Method::Simulation | Method::Bmc | Method::Induction | Method::Ic3)
+        matches!(self, Method::Simulation | Method::Bmc | Method::Relay | Method::Induction | Method::Ic3)
     }
 }
 

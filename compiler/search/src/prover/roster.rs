@@ -14,6 +14,7 @@ use crate::engines::explicit::Explicit;
 use crate::engines::guided::{Aim, Guided, Position, Problem};
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
+use crate::engines::relay::Relay;
 use crate::engines::simulation::{Corpus, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::schedule::{Schedule, Table, costs};
@@ -107,11 +108,8 @@ impl<'a> Roster<'a> {
                 };
                 Box::new(Guided::new(problem, false, limits))
             }
-            Method::Simulation => {
-                let system = self.system(View::Simulation)?;
-                let stimuli = Arc::new(Stimuli::new(&system, space.sampler()));
-                Box::new(Simulation::new(system, stimuli, self.corpus.borrow().clone(), limits))
-            }
+            Method::Simulation => Box::new(self.simulation()?),
+            Method::Relay => Box::new(Relay::new(self.simulation()?, self.system(View::Runs)?, limits)),
             Method::Bmc if mode == Mode::Shortest => Box::new(Bmc::new(self.system(View::Proofs)?, limits)),
             Method::Bmc => Box::new(Bmc::new(self.system(View::Runs)?, limits)),
             Method::Induction => Box::new(Induction::new(self.system(View::Proofs)?, limits)),
@@ -119,6 +117,12 @@ impl<'a> Roster<'a> {
                 Box::new(Ic3::new(self.system(View::Swept)?, self.corpus.borrow().clone(), limits))
             }
         })
+    }
+
+    fn simulation(&self) -> Option<Simulation<'a>> {
+        let system = self.system(View::Simulation)?;
+        let stimuli = Arc::new(Stimuli::new(&system, self.space.sampler()));
+        Some(Simulation::new(system, stimuli, self.corpus.borrow().clone(), self.limits))
     }
 
     fn system(&self, view: View) -> Option<Arc<System<'a>>> {

@@ -30,7 +30,7 @@ fn budget(engine: Option<Method>) -> Option<u64> {
     match engine? {
         Method::Explicit | Method::Bdd => None,
         Method::Simulation => Some(100_000),
-        Method::Guided | Method::Bmc | Method::Induction | Method::Ic3 => Some(600_000),
+        Method::Guided | Method::Bmc | Method::Relay | Method::Induction | Method::Ic3 => Some(600_000),
     }
 }
 
@@ -48,7 +48,7 @@ impl Tally {
         assert!(self.specs >= specs, "{self:?}");
         for setup in setups() {
             let [runs, proofs, unknown] = self.answers[&setup];
-            let proves = !matches!(setup.0, Some(Method::Simulation | Method::Bmc));
+            let proves = !matches!(setup.0, Some(Method::Simulation | Method::Bmc | Method::Relay));
             assert!(runs >= each && (proofs >= each || !proves), "{setup:?}: {runs} runs, {proofs} proofs");
             assert!(
                 budget(setup.0).is_some() || unknown * 20 <= runs + proofs,

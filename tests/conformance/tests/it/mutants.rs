@@ -109,7 +109,8 @@ fn verdicts_agree_with_plain_enumeration() {
 
 #[test]
 fn each_engine_alone_agrees_with_plain_enumeration() {
-    let (limits, specs, mut counts) = (Limits::default(), Vec::from_iter(generated(16)), [[0; 2]; 7]);
+    let (limits, specs, mut counts) =
+        (Limits::default(), Vec::from_iter(generated(16)), [[0; 2]; Method::ALL.len()]);
     for (text, model) in &specs {
         let (spec, all) = (Interpreter::new(model), mutants(model));
         let leaders = Method::ALL.map(|it| {
@@ -138,7 +139,7 @@ fn each_engine_alone_agrees_with_plain_enumeration() {
     }
     for ([proofs, runs], method) in counts.into_iter().zip(Method::ALL) {
         println!("{method:?}: {proofs} proofs, {runs} runs");
-        let proves = !matches!(method, Method::Simulation | Method::Bmc);
+        let proves = !matches!(method, Method::Simulation | Method::Bmc | Method::Relay);
         assert!(runs >= specs.len() / 2 && (proofs >= specs.len() / 2 || !proves), "{method:?}");
     }
 }

@@ -92,6 +92,10 @@ impl Engine for Exploration<'_> {
     fn bytes(&self) -> usize {
         self.engine.bdd.bytes()
     }
+
+    fn is_slow(&self) -> bool {
+        self.layers.is_empty()
+    }
 }
 
 impl Drop for Exploration<'_> {

@@ -197,7 +197,7 @@ impl<'a> Bfs<'a> {
         for_each(parallel, chunks, |_, chunk| {
             self.with_stepper(room, |stepper| self.expand::<W>(stepper, chunk, deadlocks))
         });
-        let steps = chunks.iter().map(|chunk| chunk.fan.steps).sum::<u64>();
+        let steps = chunks.iter().map(|chunk| chunk.fan.steps + chunk.fan.refusals / 4).sum::<u64>();
         self.steps += steps;
         if let Some(chunk) = chunks.iter_mut().find(|chunk| chunk.fan.is_halted) {
             return Err(chunk.fan.doubt.take().unwrap_or(Doubt::Memory));
@@ -258,7 +258,7 @@ impl<'a> Bfs<'a> {
         let Chunk { first, states, fan, ends, hit_from, suspects, shares, fresh, .. } = chunk;
         fan.keys.clear();
         fan.wanted.clone_from(&self.wanted);
-        (fan.steps, fan.pause) = (0, 0);
+        (fan.steps, fan.refusals, fan.pause) = (0, 0, 0);
         ends.clear();
         for (number, key) in (*first..).zip(states.chunks_exact(width)) {
             fan.took_any = false;

@@ -81,7 +81,7 @@ impl<'a> Graph<'a> {
             let mut fan = Fan { legs: Some(Vec::new()), ..Fan::default() };
             stepper.room = limits.bytes.saturating_sub(self.bytes()) / 2;
             stepper.expand::<0>(&menu, key, &mut fan);
-            space.executable.account(fan.steps);
+            space.executable.account(fan.steps + fan.refusals / 4);
             self.add(fan)?;
             if self.edges.len() > max_edges.min(u32::MAX as usize / 2) {
                 return Err(Doubt::Budget);

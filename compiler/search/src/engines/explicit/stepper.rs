@@ -163,6 +163,8 @@ pub struct Fan {
     pub erred: bool,
     /// How many steps were possible.
     pub steps: u64,
+    /// How many were run and turned out not to be.
+    pub refusals: u64,
     /// Why some steps are missing, if they are.
     pub doubt: Option<Doubt>,
     /// Whether that is a reason to expand no further state.
@@ -370,6 +372,7 @@ impl<'a> Stepper<'a> {
         let ports = &flat.ports;
         loop {
             let status = self.space.executable.run(flat, &mut self.memory, &mut self.registers);
+            fan.refusals += u64::from(status == Status::Impossible);
             if status != Status::Impossible {
                 let memory: &[u64] = bytemuck::cast_slice(&self.memory);
                 let (next, marks) =

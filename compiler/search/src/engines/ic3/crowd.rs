@@ -10,6 +10,8 @@ pub struct Crowd {
     /// For each latch, its value in each state; and the node of the first latch.
     columns: Vec<Vec<Lanes>>,
     first: usize,
+    /// The first latch of the follower, in a miter.
+    follower: usize,
     /// How many words have been looked at.
     pub words: std::cell::Cell<u64>,
 }
@@ -25,6 +27,7 @@ impl Crowd {
         Crowd {
             columns: system.bits.iter().map(column).collect(),
             first: system.latches().start,
+            follower: system.first_follower(),
             words: 0.into(),
         }
     }
@@ -45,6 +48,11 @@ impl Crowd {
 
     fn count_with(&self, states: &[Lanes], bit: Wire) -> u32 {
         states.iter().zip(self.column(bit)).map(|(a, b)| (a & b).count_ones()).sum()
+    }
+
+    /// In how many of its states `bit` is true.
+    pub fn count(&self, bit: Wire) -> u32 {
+        count(&self.within(&[bit]))
     }
 
     pub fn meets(&self, cube: &[Wire]) -> bool {
@@ -73,7 +81,13 @@ impl Crowd {
             } else {
                 expected / (1 + u64::from(self.count_with(&alone[a], cube[b])))
             };
-            pairs.extend((surprise >= 4).then_some((std::cmp::Reverse(surprise), cube[a], cube[b])));
+            // What makes a step of a miter bad is how its sides differ.
+            let is_relation = cube[a].node() - self.first >= self.follower;
+            pairs.extend((surprise >= 4).then_some((
+                std::cmp::Reverse((is_relation, surprise)),
+                cube[a],
+                cube[b],
+            )));
         }
         pairs.sort_unstable();
         let never = cube.iter().zip(counts).filter(|it| it.1 == 0 && all > 0).map(|it| vec![*it.0]);

@@ -23,12 +23,17 @@ const OPTIONAL_WORK: u64 = 300_000;
 /// After so many bits in a row that a clause cannot do without, it is left as it is.
 const MAX_FAILURES: usize = 12;
 
+/// How many latches are heeded from then on for the sake of one run that turns out to be none.
+const HEEDED_AT_ONCE: usize = 4;
+
 /// A set of states: latches that are true in all of them, in order.
 type Cube = Vec<Wire>;
 
 /// States from which a run goes on to a bad step.
 struct Obligation {
+    /// The bits that are heeded, and all.
     cube: Cube,
+    whole: Cube,
     inputs: Vec<bool>,
     /// The obligation that those inputs lead to, unless they make the bad step.
     leads_to: Option<usize>,
@@ -91,6 +96,8 @@ struct Frames<'a> {
     queue: BTreeSet<(usize, std::cmp::Reverse<usize>)>,
     /// For each latch, in how many clauses it has been.
     activity: Vec<u32>,
+    /// For each latch, whether clauses may be about it. The others are taken to have any value (localisation).
+    is_heeded: Vec<bool>,
     /// States that are reachable, and how many rounds of simulation those are from.
     crowd: Crowd,
     rounds: usize,
@@ -119,6 +126,7 @@ impl<'a> Frames<'a> {
         solver.add(roots.into_iter().chain([!first]));
         let (bad, activity, frames) =
             (system.bad[target], vec![0; system.next.len()], vec![(first, Vec::new())]);
+        let is_heeded = (0..system.next.len()).map(|latch| system.is_apart(latch)).collect();
         let (obligations, queue, crowd) = Default::default();
         Frames {
             system,
@@ -130,6 +138,7 @@ impl<'a> Frames<'a> {
             queue,
             activity,
             crowd,
+            is_heeded,
             rounds: 0,
             own_work: 0,
         }
@@ -185,20 +194,79 @@ impl<'a> Frames<'a> {
     /// a root is among them.
     fn oblige(&mut self, wires: Vec<Wire>, leads_to: Option<usize>, frame: usize) -> Option<Finding> {
         let inputs = (0..self.system.inputs).map(|at| self.solver.value(self.system.input(at))).collect();
-        let cube = self.justify(wires);
+        let whole = self.justify(wires);
+        let cube = self.localise(&whole);
         let (root, at) = (self.root_in(&cube), self.obligations.len());
-        self.obligations.push(Obligation { cube, inputs, leads_to });
+        self.obligations.push(Obligation { cube, whole, inputs, leads_to });
         let Some(root) = root else {
             self.queue.insert((frame, std::cmp::Reverse(at)));
             return None;
         };
-        let chain = std::iter::successors(Some(at), |&at| self.obligations[at].leads_to);
-        let steps = chain.map(|at| self.obligations[at].inputs.clone()).collect();
+        let chain = Vec::from_iter(std::iter::successors(Some(at), |&at| self.obligations[at].leads_to));
+        if let Some(missed) = self.first_miss(root, &chain) {
+            self.heed(&missed);
+            self.queue.clear();
+            return None;
+        }
+        let steps = chain.iter().map(|&at| self.obligations[at].inputs.clone()).collect();
         let mut run = Run { root, steps };
         Some(match self.system.follow(&run) {
             (legs, true) => Finding::WrongGuess { legs, inputs: run.steps.pop()? },
             (legs, false) => Finding::Run { legs, is_shortest: false },
         })
+    }
+
+    /// The bits of `cube` that are heeded. If a state that is known to be reachable has those, more are heeded.
+    fn localise(&mut self, cube: &[Wire]) -> Cube {
+        let mut part =
+            Vec::from_iter(cube.iter().copied().filter(|&bit| self.is_heeded[latch_of(&self.system, bit)]));
+        if self.rounds == 0 || self.crowd.meets(cube) || self.root_in(cube).is_some() {
+            return cube.to_vec();
+        }
+        self.exclude_known(&mut part, cube);
+        self.heed(&part);
+        part
+    }
+
+    fn heed(&mut self, bits: &[Wire]) {
+        bits.iter().for_each(|&bit| self.is_heeded[latch_of(&self.system, bit)] = true);
+    }
+
+    /// Adds bits of `cube`, which has no root, to `part` until that has none; and likewise for the crowd.
+    fn exclude_known(&self, part: &mut Cube, cube: &[Wire]) {
+        if self.rounds > 0 && !self.crowd.meets(cube) {
+            self.crowd.complete(part, cube);
+        }
+        while let Some(root) = self.root_in(part).map(|at| &self.system.roots[at].state) {
+            part.push(
+                *cube.iter().find(|&&bit| !holds(&self.system, root, bit)).expect("the cube has no root"),
+            );
+        }
+        part.sort_unstable();
+    }
+
+    /// Makes the steps of a `chain` of obligations from a root. Gives the rarest bits that one needs and lacks, if any.
+    fn first_miss(&mut self, root: usize, chain: &[usize]) -> Option<Cube> {
+        let (system, mut values) = (&*self.system, vec![0; self.system.gates.len()]);
+        values[system.latches()]
+            .iter_mut()
+            .zip(&system.roots[root].state)
+            .for_each(|(value, &bit)| *value = bit.into());
+        for Obligation { whole, inputs, .. } in chain.iter().map(|&at| &self.obligations[at]) {
+            let mut missed = Vec::from_iter(whole.iter().copied().filter(|bit| bit.read(&values) & 1 == 0));
+            if !missed.is_empty() {
+                missed.sort_by_cached_key(|&bit| {
+                    (self.is_heeded[latch_of(system, bit)], self.crowd.count(bit))
+                });
+                missed.truncate(HEEDED_AT_ONCE);
+                return Some(missed);
+            }
+            values[1..].iter_mut().zip(inputs).for_each(|(value, &bit)| *value = bit.into());
+            system.evaluate(&mut values);
+            system.clock(&mut values, 1);
+            self.own_work += values.len() as u64 / 14;
+        }
+        None
     }
 
     /// The latches whose values in the last solution, with its inputs, are enough to give `wires` theirs.
@@ -245,22 +313,18 @@ impl<'a> Frames<'a> {
         if result? {
             return Some(Ok(()));
         }
-        if self.rounds > 0 && !self.crowd.meets(cube) {
-            self.crowd.complete(&mut needed, cube);
-        }
-        while let Some(root) = self.root_in(&needed).map(|at| &self.system.roots[at].state) {
-            needed.push(
-                *cube.iter().find(|&&bit| !holds(&self.system, root, bit)).expect("the cube has no root"),
-            );
-        }
-        needed.sort_unstable();
+        self.exclude_known(&mut needed, cube);
         Some(Err(needed))
     }
 
     /// Excludes `cube`, and as much around it as can be, from `frame` and those that allow it. Gives the last.
     fn learn(&mut self, mut cube: Cube, mut frame: usize) -> usize {
         let mut bits = cube.clone();
-        bits.sort_by_key(|&bit| self.system.latch_at(bit).map(|latch| self.activity[latch]));
+        bits.sort_by_key(|&bit| {
+            self.system
+                .latch_at(bit)
+                .map(|latch| (latch >= self.system.first_follower(), self.activity[latch]))
+        });
         let (mut failures, is_lonely) = (0, self.rounds > 0 && !self.crowd.meets(&cube));
         for bit in bits {
             let fewer = Vec::from_iter(cube.iter().copied().filter(|&other| other != bit));

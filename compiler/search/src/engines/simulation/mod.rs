@@ -19,6 +19,7 @@ use self::corpus::Moves;
 use self::stimuli::Stimulus;
 use super::{Engine, Finding, Findings, Turn};
 use crate::circuit::{Lanes, Run, System, Wire};
+use crate::witness::Leg;
 use crate::{Doubt, Limits};
 
 /// How many gates are computed in one unit of work.
@@ -55,6 +56,20 @@ impl<'a> Simulation<'a> {
         let unseen = [wires.clone(), if system.hint == Wire::FALSE { Vec::new() } else { wires }];
         let (values, rng) = (vec![0; system.gates.len()], Rng::with_seed(system.roots.len() as u64));
         Simulation { system, stimuli, limits, rng, values, unseen, corpus, rounds: 0, steps: 0 }
+    }
+
+    pub fn corpus(&self) -> std::cell::Ref<'_, Corpus> {
+        self.corpus.borrow()
+    }
+
+    /// The moves that lead to a state of the corpus.
+    pub fn way_to(&mut self, reached: &Reached) -> Vec<Leg> {
+        let each =
+            reached.moves.iter().flat_map(|&(stimulus, times)| std::iter::repeat_n(stimulus, times as usize));
+        let steps = Vec::from_iter(each.map(|stimulus| self.stimuli.inputs(stimulus).collect()));
+        self.steps += steps.len() as u64;
+        let root = &self.system.roots[reached.root];
+        self.system.follow_from(&root.state, root.way.clone(), &steps).0
     }
 
     /// The sets of moves of one round: a few of any kind, then a wait, then a few more. Every other round has no

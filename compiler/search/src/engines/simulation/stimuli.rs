@@ -38,13 +38,15 @@ impl Stimuli {
         let set = |number: usize| {
             let mut inputs = vec![0; system.inputs];
             circuit.choice_ports().for_each(|port| inputs[port] = rng.u128(..));
-            circuit
-                .wait_ports()
-                .zip(0..)
-                .for_each(|(port, bit)| inputs[port] = rng.u128(..) & Lanes::MAX >> (8 * bit).min(120));
+            // Each lane has its own order of magnitude for a wait that ends before the next deadline.
+            let (bits, lanes) = (circuit.wait_ports().len() as u32, 0..Lanes::BITS);
+            let reach = |bit: u32| {
+                lanes.clone().map(|lane| Lanes::from(bit < lane % (bits + 2)) << lane).sum::<Lanes>()
+            };
+            circuit.wait_ports().zip(0..).for_each(|(port, bit)| inputs[port] = rng.u128(..) & reach(bit));
             (inputs[LEAP], inputs[SHORT]) = match number {
                 MIXED.. => (Lanes::MAX, 0),
-                _ => (rng.u128(..) | rng.u128(..), rng.u128(..) & rng.u128(..) & rng.u128(..)),
+                _ => (rng.u128(..), rng.u128(..) & rng.u128(..) & rng.u128(..)),
             };
             for lane in 0..Lanes::BITS {
                 let class = if number < MIXED { rng.choice(&lots).copied() } else { Some(&ticks) };

@@ -123,3 +123,20 @@ def voters(events: int) -> str:
 def worksheet(rows: int) -> str:
     lines = (f"Pump {at // 4},Mode {at},No flow,critical,{1 + at % 9}e-6" for at in range(rows))
     return "\n".join(["Item,Failure mode,Effect,Severity,Failure rate (per hour)", *lines])
+
+
+def timers(count: int) -> str:
+    """Lamps that share nothing, each with a timer of its own."""
+    return f"""tick 1s
+input trip(k: 0..{count - 1})
+input ack(k: 0..{count - 1})
+output lamp(k: 0..{count - 1}, lit: bool)
+machine Lamp[i: 0..{count - 1}] {{
+  initial state Off {{ on trip(k) if k == i -> On {{ send lamp(i, true) }} }}
+  state On {{
+    exit {{ send lamp(i, false) }}
+    on ack(k) if k == i -> Off
+    after 10s -> Off
+  }}
+}}
+"""

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cases
+import controllers
 import editor
 import fault_trees
 import peers
@@ -48,6 +49,7 @@ PARTS: dict[str, Callable[[Bench], str]] = {
     "fault-trees": fault_trees.compare,
     "suites": suites.sizes,
     "mutants": suites.strength,
+    "controllers": controllers.suites,
     "scale": scale.tenfold,
     "cases": cases.small,
     "published": cases.published,

@@ -18,7 +18,7 @@ def jobs(bench: Bench) -> Iterator[tuple[str, str, int, Callable[[int], Run]]]:
             bench.write("new.weave", f'import "{file}" machine Extra {{ initial final state Resting }}')
             name, *options = command.split()
             return bench.run(
-                bench.program, name, file, *options, allowed=(0, 3) if "--max-time" in command else (0,)
+                bench.program, name, file, *options, allowed=(0, 1, 3) if "--max-time" in command else (0,)
             )
 
         return run
@@ -39,6 +39,11 @@ def jobs(bench: Bench) -> Iterator[tuple[str, str, int, Callable[[int], Run]]]:
             30,
             on(generated.sequencer, "a.weave", f"{command} --max-time {SECONDS}"),
         )
+    zones = (ROOT / "bench/models/zones.weave").read_text()
+    for command in ("verify", "tests --cover transitions", "tests"):
+        limited = f"{command} --max-time {SECONDS}"
+        yield command, "zones", 4, on(lambda n: zones.replace("N = 4", f"N = {n}"), "a.weave", limited)
+        yield command, "timers", 10, on(generated.timers, "a.weave", limited)
     yield "diagram", "stages", 30, on(generated.sequencer, "a.weave", "diagram --of Line")
     yield "tests --cover failures", "failures", 50, on(generated.rings, "a.weave", "tests --cover failures")
     yield "fmeca", "failures", 50, on(generated.rings, "a.weave", "fmeca")

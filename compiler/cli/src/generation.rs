@@ -61,7 +61,7 @@ pub struct Generation {
     #[arg(long, value_name = "N", default_value_t = Usage::default().moves, requires = "cover")]
     use_length: u32,
 
-    /// The work to spend on mutants, in millions of steps [default: 30 in the default suite, else 60]
+    /// The work to spend on mutants, in units of about a second of one core [default: 30 in the default suite, else 60]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     mutant_work: Option<u64>,
 

@@ -101,13 +101,13 @@ pub mod costs {
         is_breadth_first: false,
         restraint: 1,
         grants: &[
-            grant(Induction, 0, 100_000, 16),
             grant(Simulation, 0, 150_000, 64),
+            grant(Induction, 0, 60_000, 8),
             grant(Ic3, 0, 400_000, 128),
             grant(Bmc, 0, 300_000, 24),
-            grant(Relay, 200_000, 300_000, 16),
-            grant(Explicit, 200_000, 500_000, 32),
-            grant(Bdd, 200_000, 500_000, 32),
+            grant(Relay, 600_000, 300_000, 16),
+            grant(Explicit, 400_000, 500_000, 32),
+            grant(Bdd, 400_000, 500_000, 32),
             grant(Guided, 0, 50_000, 4),
         ],
     };
@@ -117,15 +117,18 @@ pub mod costs {
         is_breadth_first: false,
         restraint: 1,
         grants: &[
-            grant(Induction, 0, 150_000, 16),
-            grant(Simulation, 0, 300_000, 64),
-            grant(Ic3, 0, 400_000, 192),
+            grant(Simulation, 0, 400_000, 64),
+            grant(Induction, 0, 100_000, 8),
+            grant(Ic3, 0, 400_000, 160),
             grant(Bmc, 0, 300_000, 24),
-            grant(Relay, 200_000, 500_000, 40),
+            grant(Relay, 600_000, 500_000, 40),
             grant(Guided, 0, 50_000, 4),
-            grant(Bdd, 2_000_000, 300_000, 4),
+            grant(Bdd, 8_000_000, 300_000, 4),
         ],
     };
+
+    /// A mutant that is equivalent for a plain reason, as most that are equivalent are.
+    pub const ONE_STEP: Table = Table { is_breadth_first: false, restraint: 1, grants: &[grant(Induction, 0, 100_000, 16)] };
 
     /// A few steps on from the end of a run that the two have made together.
     pub const ONWARD: Table = Table {

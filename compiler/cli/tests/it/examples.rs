@@ -78,6 +78,44 @@ fn pybreaker_keeps_to_its_spec_unless_a_setting_differs() {
     }
 }
 
+/// Mistakes in the firmware of the exterior lights: what it says, and what it says instead.
+const LIGHTS_BUGS: [(&str, &str); 10] = [
+    ("if (!in.oncoming) count_down(&ram.glare_left);", ""),
+    ("1368, 1463", "1368, 1436"),
+    ("TIP_FLASHES = 3", "TIP_FLASHES = 4"),
+    ("in.key == KEY_OUT ? FLASH_BRIGHT_KEY_OUT", "in.key != KEY_IGNITION ? FLASH_BRIGHT_KEY_OUT"),
+    ("in.lux > LUX_BRIGHT && low->automatic_left == 0", "in.lux > LUX_BRIGHT"),
+    (" || in.doors_closed != previous.doors_closed", ""),
+    ("in.steering != 0 && in.steering <=", "in.steering <="),
+    ("brake->panic ? in.pedal == 0 : in.pedal < PEDAL_OFF", "in.pedal < PEDAL_OFF"),
+    ("CORNER_HOLD = MS(5000)", "CORNER_HOLD = MS(5000) + 1"),
+    ("in.battery < BATTERY_LOW", "in.battery <= BATTERY_LOW"),
+];
+
+#[test]
+fn the_exterior_lights_keep_to_their_spec_unless_a_bug_is_planted() {
+    if !crate::folder::has("cc") {
+        return;
+    }
+    let (example, scratch) = (Path::new(ROOT).join("examples/exterior_lights"), tempfile::tempdir().unwrap());
+    let [suite, source, adapter] = ["suite.json", "lights.c", "adapter"].map(|name| scratch.path().join(name));
+    let spec = "examples/exterior_lights/exterior_lights.weave";
+    let mut tests = Command::new(env!("CARGO_BIN_EXE_faultweave"));
+    assert!(tests.current_dir(ROOT).args(["tests", spec, "-o"]).arg(&suite).output().unwrap().status.success());
+    let right = std::fs::read_to_string(example.join("lights.c")).unwrap();
+    let failures = |firmware: &str| {
+        std::fs::write(&source, firmware).unwrap();
+        let mut cc = Command::new("cc");
+        assert!(cc.current_dir(&example).args(["-I.", "adapter.c", "-o"]).args([&adapter, &source]).status().unwrap().success());
+        failures_of(spec, &["--suite", suite.to_str().unwrap()], &[adapter.to_str().unwrap()])
+    };
+    assert_eq!(failures(&right), 0);
+    for (was, bug) in LIGHTS_BUGS {
+        assert_eq!(right.matches(was).count(), 1, "{was}");
+        assert!(failures(&right.replace(was, bug)) > 0, "{was}");
+    }
+}
+
 /// The causes of each hazard of an example, each as `a+b`.
 fn causes(spec: &str) -> Vec<Vec<String>> {
     let model = Settings::default().load(&Path::new(ROOT).join("examples").join(spec)).unwrap().unwrap();

@@ -72,6 +72,10 @@ impl<'a> Leader<'a> {
         }
     }
 
+    pub(super) fn is_small(&self, faults: &[FaultId]) -> bool {
+        self.size(faults) == Size::Small
+    }
+
     fn size(&self, faults: &[FaultId]) -> Size {
         once_for(&self.sizes, faults, || {
             let scope = Scope { faults: faults.to_vec(), ..self.scope.clone() };
@@ -134,7 +138,7 @@ impl<'a> Leader<'a> {
         let corpus = Rc::<RefCell<Corpus>>::default();
         let mut simulation = Simulation::new(system, stimuli.clone(), corpus.clone(), self.limits);
         let turn = Turn {
-            until: if self.size(faults) == Size::Small { SURVEY_WORK / 100 } else { SURVEY_WORK },
+            until: if self.is_small(faults) { SURVEY_WORK / 100 } else { SURVEY_WORK },
             bytes: self.limits.bytes,
         };
         while simulation.work() < turn.until && simulation.advance(&[], turn).is_ok() {}

@@ -9,7 +9,8 @@ mod leader;
 mod script;
 mod speculation;
 
-use std::cell::{OnceCell, RefCell, RefMut};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use faultweave_model::interp::{Config, Move, Trace};
@@ -29,7 +30,7 @@ use crate::engines::{Engine, Finding};
 use crate::schedule::{Schedule, Table, costs};
 use crate::space::Space;
 use crate::witness::{Leg, Walk};
-use crate::{Answer, Doubt, Method, Query, Scope, Target};
+use crate::{Answer, Doubt, Method, Proof, Query, Scope, Target};
 
 /// The work that goes into showing that no run departs sooner than the one found.
 const SHORTENING: u64 = 20_000_000;
@@ -37,13 +38,16 @@ const SHORTENING: u64 = 20_000_000;
 /// Only a run of at most this many steps is worth that.
 const BRIEF: usize = 100;
 
+/// The work of a quick proof.
+const QUICK: u64 = 100_000;
+
 /// A leader and a follower, with what has been compiled of them.
 pub struct Comparison<'a> {
     leader: &'a Leader<'a>,
     follower: Follower<'a>,
-    circuit: OnceCell<Option<Circuit>>,
+    circuit: Rc<OnceCell<Option<Circuit>>>,
     product: OnceCell<Option<Product>>,
-    work: std::cell::Cell<u64>,
+    work: Rc<Cell<u64>>,
 }
 
 /// One search of a comparison.
@@ -60,7 +64,21 @@ struct Search<'c> {
 impl<'a> Comparison<'a> {
     /// The comparison of `follower`, whose leader is `leader`.
     pub fn new(leader: &'a Leader<'a>, follower: Follower<'a>) -> Self {
-        Comparison { leader, follower, circuit: OnceCell::new(), product: OnceCell::new(), work: 0.into() }
+        Comparison { leader, follower, circuit: Rc::default(), product: OnceCell::new(), work: Rc::default() }
+    }
+
+    /// The same follower, held to its queues as well. The two share their circuit, and their work.
+    pub fn with_queues(&self) -> Self {
+        let follower = Follower { likeness: Likeness::Queues, ..self.follower };
+        Comparison { circuit: self.circuit.clone(), work: self.work.clone(), ..Comparison::new(self.leader, follower) }
+    }
+
+    /// The proof that the follower departs in no run at all, if a step of induction gives it sooner than a search would.
+    pub fn quick_proof(&self) -> Option<Proof> {
+        let faults = self.leader.scope.faults.clone();
+        (!self.leader.is_small(&faults)).then_some(())?;
+        let search = Search { comparison: self, faults, from: None, after: None, speculation: OnceCell::new() };
+        search.run(costs::ONE_STEP, QUICK).ok()?.err()
     }
 
     /// The work that it has spent so far, in the units of [`Query::budget`].
@@ -123,7 +141,7 @@ impl<'a> Comparison<'a> {
 
 impl<'c> Search<'c> {
     /// A run with whether it is a shortest one, or the proof that there is none.
-    fn run(&self, table: Table, budget: u64) -> Result<Result<(Trace, bool), crate::Proof>, Doubt> {
+    fn run(&self, table: Table, budget: u64) -> Result<Result<(Trace, bool), Proof>, Doubt> {
         let leader = self.comparison.leader;
         let space = OnceCell::new();
         let mut schedule = Schedule::new(table, leader.limits);

@@ -25,8 +25,8 @@ const PLAYED_TOGETHER: usize = 64;
 const HUNTED_TOGETHER: usize = 8;
 
 /// The budget of a search in the first round, which settles most mutants; and by what it grows in each further one.
-const FIRST_BUDGET: u64 = 1_000_000;
-const GROWTH: u64 = 6;
+const FIRST_BUDGET: u64 = 400_000;
+const GROWTH: u64 = 5;
 
 /// No search gets more than this part of all the work.
 const LARGEST_PART: u64 = 10;
@@ -288,6 +288,10 @@ impl<'a> Trial<'a> {
         };
         let (comparison, mut result) =
             (Comparison::new(&self.leader, self.follower(&mutant, Likeness::Outputs)), None);
+        let queues = comparison.with_queues();
+        if budget == FIRST_BUDGET && self.rules.max_faults.is_none() && queues.quick_proof().is_some() {
+            return (Err(Fate::Equivalent), stages, played + comparison.work());
+        }
         for (stage, faults) in self.stages.iter().enumerate().skip(stages) {
             result = match ask(&comparison, Some(faults)) {
                 Answer::Unreachable(_) => {
@@ -311,7 +315,6 @@ impl<'a> Trial<'a> {
                 break;
             }
         }
-        let queues = Comparison::new(&self.leader, self.follower(&mutant, Likeness::Queues));
         let unshown = || match self.rules.max_faults {
             Some(most) => Fate::Excluded(format!("no run within --max-faults {most} kills it")),
             None if model.channels.is_empty() => Fate::Equivalent,
@@ -321,7 +324,7 @@ impl<'a> Trial<'a> {
                 Answer::Unknown(unknown) => Fate::Open(unknown),
             },
         };
-        (result.unwrap_or_else(|| Err(unshown())), stages, played + comparison.work() + queues.work())
+        (result.unwrap_or_else(|| Err(unshown())), stages, played + comparison.work())
     }
 
     /// Adds `trace`, which kills `mutant`, unless one of the latest runs can be led on to do so in fewer steps.
@@ -363,8 +366,10 @@ impl<'a> Trial<'a> {
             let others = || kept.iter().copied().filter(|&other| other != needless);
             let victims = (0..self.fates.len())
                 .filter(|&at| matches!(self.fates[at], Fate::Killed { script, .. } if script == needless));
+            let victims = Vec::from_iter(victims);
             let handed: Option<Vec<_>> = victims
-                .map(|at| Some((at, self.play(at, &Interpreter::new(&self.model_of(at)), others()).0?)))
+                .par_iter()
+                .map(|&at| Some((at, self.play(at, &Interpreter::new(&self.model_of(at)), others()).0?)))
                 .collect();
             if let Some(handed) = handed {
                 handed.into_iter().for_each(|(at, fate)| self.fates[at] = fate);

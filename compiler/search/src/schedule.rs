@@ -68,16 +68,34 @@ pub mod costs {
         ],
     };
 
+    /// Wide data in few values, or a model that decision diagrams have mastered before.
+    pub const SYMBOLIC: Table = Table {
+        is_breadth_first: false,
+        restraint: 4,
+        grants: &[
+            grant(Explicit, 0, 20_000, 16),
+            grant(Bdd, 0, 1_500_000, 24),
+            grant(Guided, 0, 40_000, 2),
+            grant(Induction, 0, 60_000, 3),
+            grant(Bmc, 0, 200_000, 8),
+            grant(Simulation, 0, 300_000, 12),
+            grant(Ic3, 0, 200_000, 16),
+            grant(Relay, 400_000, 500_000, 12),
+        ],
+    };
+
+    /// A shorter run than one that is known, in such a model.
+    pub const SYMBOLIC_SHORTEST: Table = Table {
+        is_breadth_first: true,
+        restraint: 1,
+        grants: &[grant(Bdd, 0, 4_000_000, 16), grant(Explicit, 0, 100_000, 8), grant(Bmc, 0, 300_000, 16)],
+    };
+
     /// A shorter run than one that is known. Only the engines that find a shortest one take part.
     pub const SHORTEST: Table = Table {
-        is_breadth_first: false,
+        is_breadth_first: true,
         restraint: 1,
-        grants: &[
-            grant(Explicit, 0, 100_000, 16),
-            grant(Bmc, 0, 300_000, 16),
-            grant(Bdd, 0, 1_500_000, 16),
-            grant(Guided, 0, 100_000, 4),
-        ],
+        grants: &[grant(Explicit, 0, 100_000, 16), grant(Bmc, 0, 300_000, 16), grant(Bdd, 0, 1_500_000, 16)],
     };
 
     /// A mutant of a spec with few states.
@@ -128,7 +146,8 @@ pub mod costs {
     };
 
     /// A mutant that is equivalent for a plain reason, as most that are equivalent are.
-    pub const ONE_STEP: Table = Table { is_breadth_first: false, restraint: 1, grants: &[grant(Induction, 0, 100_000, 16)] };
+    pub const ONE_STEP: Table =
+        Table { is_breadth_first: false, restraint: 1, grants: &[grant(Induction, 0, 100_000, 16)] };
 
     /// A few steps on from the end of a run that the two have made together.
     pub const ONWARD: Table = Table {
@@ -170,6 +189,8 @@ pub mod costs {
 /// The others get so many times their shares once the first engine is slow, has left, or has done this much.
 const HASTE: u64 = 3;
 const OVERDUE: u64 = 400_000_000;
+/// Where narrow data is slow to list, the first turn of decision diagrams is so many times as long.
+pub const SLOW_START: u64 = 4;
 /// Once the engines that end by filling the memory have done so, the others get this much or as much again.
 const LAST_CHANCE: u64 = 20_000_000;
 /// If those have left for other reasons, the search ends after this much.
@@ -248,16 +269,11 @@ impl<'a> Schedule<'a> {
         });
     }
 
-    /// Makes the first turn of the first engine so many times as long, and gives the work of that turn.
-    pub fn lengthen_opening(&mut self, factor: u64) -> u64 {
-        self.slots
-            .iter_mut()
-            .take(1)
-            .map(|slot| {
-                slot.grant.first *= factor;
-                slot.grant.first
-            })
-            .sum()
+    /// Makes the first turn of an engine so many times as long, and gives the work of that turn.
+    pub fn lengthen(&mut self, method: Method, factor: u64) -> u64 {
+        let Some(slot) = self.slots.iter_mut().find(|slot| slot.grant.method == method) else { return 0 };
+        slot.grant.first *= factor;
+        slot.grant.first
     }
 
     pub fn work(&self) -> u64 {
@@ -301,10 +317,18 @@ impl<'a> Schedule<'a> {
         is_over.then(|| doubts.min_by_key(rank).cloned().unwrap_or(Doubt::GaveUp))
     }
 
+    /// Whether the first engine is getting on badly.
+    fn is_slow(&self) -> bool {
+        self.slots
+            .iter()
+            .take(1)
+            .any(|first| first.engine.as_ref().is_some_and(|it| it.is_slow()) || first.work() > OVERDUE)
+    }
+
     /// The slot whose turn it is: the one whose turn ends first on the first engine's clock.
     fn due(&self) -> Option<usize> {
         let first = self.slots.first()?;
-        let is_slow = first.engine.as_ref().is_some_and(|it| it.is_slow()) || first.work() > OVERDUE;
+        let is_slow = self.is_slow();
         let pace = match self.table.restraint {
             1 => 1.0,
             _ if is_slow || first.doubt.is_some() => HASTE as f64,
@@ -333,6 +357,13 @@ impl<'a> Schedule<'a> {
             let (work, at) = (self.work(), self.due().ok_or(Doubt::Budget)?);
             if work >= until {
                 return Err(Doubt::Budget);
+            }
+            if self.slots[at].grant.method == Method::Bdd
+                && self.slots[at].granted == 0
+                && self.table.restraint == costs::NARROW.restraint
+                && self.is_slow()
+            {
+                self.lengthen(Method::Bdd, SLOW_START);
             }
             let (bytes, slot) = (elsewhere + self.bytes(), &mut self.slots[at]);
             let numbers =

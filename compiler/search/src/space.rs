@@ -162,7 +162,9 @@ impl<'m> Space<'m> {
     fn find_conceivable(&self) -> Vec<bool> {
         let Some(program) = &self.program else { return vec![true; self.targets.len()] };
         let (may_fail, mut marked) = (program.may_fail(), vec![false; self.targets.len() + 1]);
-        let mut bails = false;
+        let (model, mut bails) = (self.interp.model, false);
+        let may_halt =
+            model.behaviour().any(|(machine, _)| model.leaves(machine).any(|leaf| !model.is_final(leaf)));
         program.walk(&mut |op| match op {
             Op::Mark(mark) => marked[*mark] = true,
             Op::Exit(code::Status::Bail) => bails = true,
@@ -170,10 +172,20 @@ impl<'m> Space<'m> {
         });
         let possible = |(target, marked): (&Target, &bool)| match target {
             Target::Error => may_fail,
-            Target::Deadlock => true,
+            Target::Deadlock => may_halt,
             Target::Node(_) | Target::Took(_) | Target::Discord(_) => *marked || bails,
         };
         self.targets.iter().zip(&marked[1..]).map(possible).collect()
+    }
+
+    /// How many bits its state and its arguments have.
+    pub fn bits(&self) -> u64 {
+        self.layout
+            .cells
+            .iter()
+            .filter(|cell| cell.purpose != Purpose::Scratch)
+            .map(|cell| u64::from(cell.bits()))
+            .sum()
     }
 
     /// Whether some value has so many bits that enumerating states is unlikely to end.

@@ -6,10 +6,13 @@ use faultweave_model::interp::{
 use faultweave_model::ir::{ChannelId, FaultId, MachineId, Span, Type, Value};
 
 use crate::slice::Slice;
-use crate::{Doubt, Limits, Target};
+use crate::{Doubt, Limits, Sampler, Target};
 
 /// How many steps are replayed in search of detours.
 const MAX_REPLAYED: u64 = 30_000;
+
+/// How many argument lists of one input are tried for the sake of a shorter wait.
+const HASTENING_LISTS: usize = 4;
 
 /// How many deliveries are added to make one move of a slice possible.
 const MAX_DELIVERIES: usize = 256;
@@ -185,25 +188,78 @@ pub fn length(legs: &[Leg]) -> u64 {
     legs.iter().map(|leg| leg.times).fold(0, u64::saturating_add)
 }
 
-/// Leaves out each move of `legs`, but for waits, without which the run still reaches `target`.
-pub fn drop_detours(
-    interp: &Interpreter<'_>,
-    from: Option<&Config>,
-    legs: &mut Vec<Leg>,
-    target: &Target,
-    limits: &Limits,
-) {
-    // A step cannot show a deadlock, so a shorter run to one could not be confirmed.
-    let mut allowed = if *target == Target::Deadlock { 0 } else { MAX_REPLAYED };
-    let movable = (0..legs.len()).rev().filter(|&at| !matches!(legs[at].action, Move::Start | Move::Tick));
-    for at in Vec::from_iter(movable) {
-        if allowed == 0 {
-            return;
+/// Makes a run shorter by trying changes to it, with a bounded number of steps in all.
+pub struct Editor<'a, 'm> {
+    interp: &'a Interpreter<'m>,
+    from: Option<&'a Config>,
+    target: &'a Target,
+    limits: &'a Limits,
+    allowed: u64,
+}
+
+impl<'a, 'm> Editor<'a, 'm> {
+    pub fn new(
+        interp: &'a Interpreter<'m>,
+        from: Option<&'a Config>,
+        target: &'a Target,
+        limits: &'a Limits,
+    ) -> Self {
+        // A step cannot show a deadlock, so a shorter run to one could not be confirmed.
+        Editor {
+            interp,
+            from,
+            target,
+            limits,
+            allowed: if *target == Target::Deadlock { 0 } else { MAX_REPLAYED },
         }
-        let (leg, mut walk) = (legs.remove(at), Walk { most: allowed, ..Walk::new(interp, from) });
-        if walk.confirm(legs, target, limits).is_err() {
-            legs.insert(at, leg);
+    }
+
+    /// After how many steps `legs` reach the target, if they do.
+    fn steps(&mut self, legs: &[Leg]) -> Option<u64> {
+        let mut walk =
+            Walk { most: Some(self.allowed).filter(|&most| most > 0)?, ..Walk::new(self.interp, self.from) };
+        let trace = walk.confirm(legs, self.target, self.limits);
+        self.allowed = self.allowed.saturating_sub(walk.made);
+        Some(trace.ok()?.steps.len() as u64)
+    }
+
+    /// Leaves out each move, but for waits, without which the run still reaches the target.
+    pub fn drop_detours(&mut self, legs: &mut Vec<Leg>) {
+        let movable =
+            (0..legs.len()).rev().filter(|&at| !matches!(legs[at].action, Move::Start | Move::Tick));
+        for at in Vec::from_iter(movable) {
+            let leg = legs.remove(at);
+            if self.steps(legs).is_none() {
+                legs.insert(at, leg);
+            }
         }
-        allowed = allowed.saturating_sub(walk.made);
+    }
+
+    /// Gives each argument the value with which the run reaches the target soonest, as a higher rate fills a tank.
+    pub fn hasten(&mut self, legs: &mut Vec<Leg>, sampler: &Sampler) {
+        let (model, mut best) = (self.interp.model, length(legs));
+        for at in (0..legs.len()).rev() {
+            let Move::Input(event, args) = legs[at].action.clone() else { continue };
+            let mut scalars = Vec::from_iter(args.iter().flat_map(Value::cells));
+            for (scalar, values) in
+                sampler.values(model, event, HASTENING_LISTS).into_iter().enumerate().take(HASTENING_LISTS)
+            {
+                for value in values {
+                    let before = std::mem::replace(&mut scalars[scalar], value);
+                    legs[at].action = Move::Input(event, model.events[event].assemble(&scalars));
+                    match self.steps(legs).filter(|&steps| steps < best) {
+                        Some(steps) => best = steps,
+                        None => scalars[scalar] = before,
+                    }
+                }
+            }
+            legs[at].action = Move::Input(event, model.events[event].assemble(&scalars));
+        }
+        // What follows the step that meets the target goes.
+        legs.retain_mut(|leg| {
+            leg.times = leg.times.min(best);
+            best -= leg.times;
+            leg.times > 0
+        });
     }
 }

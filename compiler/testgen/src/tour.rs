@@ -23,6 +23,9 @@ const EXTENSION_BUDGET: u64 = 400_000;
 /// What each goal adds to the budget of a search from the start.
 const WORK_PER_GOAL: u64 = 500_000;
 
+/// How many ways of a test are tried for whether it can do without them.
+const MAX_DETOURS: usize = 8;
+
 /// The most edges of a graph that is toured as a whole, besides so many for each goal.
 const SMALL_GRAPH: usize = 50_000;
 const EDGES_PER_GOAL: usize = 500;
@@ -33,6 +36,8 @@ struct Draft {
     config: Config,
     /// Each goal that it reaches, with how many steps it has by then.
     reached: IndexMap<usize, usize>,
+    /// Where each way that it was led on begins, with the goals that it meets.
+    ways: Vec<(usize, FxHashSet<usize>)>,
 }
 
 pub struct Tour<'a> {
@@ -150,6 +155,7 @@ impl<'a> Tour<'a> {
                 assert!(self.open.len() < open, "a run that the interpreter confirmed covers its goal");
                 self.extend(&mut draft, &prover, group);
             }
+            let draft = self.without_detours(draft);
             self.drafts.push(draft);
         }
         missed
@@ -186,7 +192,12 @@ impl<'a> Tour<'a> {
     }
 
     fn blank(&self) -> Draft {
-        Draft { trace: Trace::default(), config: self.interp.blank(), reached: IndexMap::new() }
+        Draft {
+            trace: Trace::default(),
+            config: self.interp.blank(),
+            reached: IndexMap::new(),
+            ways: Vec::new(),
+        }
     }
 
     /// Whether a test that goes on by `way` stays within the bound on its length.
@@ -200,17 +211,51 @@ impl<'a> Tour<'a> {
     fn follow(&mut self, draft: &mut Draft, way: &Trace) {
         let earlier = draft.trace.steps.len();
         draft.trace.steps.append(&way.steps);
+        draft.ways.push((earlier, FxHashSet::default()));
         for (stretch, outcome) in self.interp.stretches(draft.config.clone(), &way.steps, None) {
             let taken = outcome.record.taken.iter().filter_map(|it| self.by_transition.get(it)).flatten();
             let others = self.others.iter().filter(|&&goal| self.goals[goal].target.is_met(&outcome));
             let mut met = Vec::from_iter(taken.chain(others).copied());
             met.sort_unstable();
+            draft.ways.last_mut().into_iter().for_each(|way| way.1.extend(&met));
             for goal in met {
                 draft.reached.entry(goal).or_insert(earlier + stretch.start + 1);
                 self.open.remove(&goal);
             }
             draft.config = outcome.end.expect("each step of a run that reaches a goal settles");
         }
+    }
+
+    /// A test without those of its ways whose goals it meets again later, where the rest still does all that it did.
+    fn without_detours(&mut self, mut draft: Draft) -> Draft {
+        let (mut at, mut attempts) = (1, MAX_DETOURS);
+        while let Some([(begin, goals), later @ ..]) =
+            draft.ways.get(at..).filter(|ways| ways.len() > 1 && attempts > 0)
+        {
+            at += 1;
+            let is_first = |goal: &&usize| draft.reached[*goal] > *begin;
+            if !goals.iter().filter(is_first).all(|goal| later.iter().any(|way| way.1.contains(goal))) {
+                continue;
+            }
+            attempts -= 1;
+            let (steps, end) = (&draft.trace.steps, later[0].0);
+            let rest = Trace { steps: steps.slice(..*begin) }.then(&Trace { steps: steps.slice(end..) });
+            if self.interp.last_outcome(&rest).is_none_or(|outcome| outcome.end.is_err()) {
+                continue;
+            }
+            let (mut shorter, ends) =
+                (self.blank(), draft.ways[1..].iter().map(|way| way.0).chain([steps.len()]));
+            for (way, end) in draft.ways.iter().zip(ends).filter(|(way, _)| way.0 != *begin) {
+                let open = std::mem::take(&mut self.open);
+                self.follow(&mut shorter, &Trace { steps: steps.slice(way.0..end) });
+                self.open = open;
+            }
+            if draft.reached.keys().all(|goal| shorter.reached.contains_key(goal)) {
+                self.open.retain(|goal, _| !shorter.reached.contains_key(goal));
+                (draft, at) = (shorter, at - 1);
+            }
+        }
+        draft
     }
 
     /// Leads a test on from goal to goal of `group`, which are the targets of `prover`.

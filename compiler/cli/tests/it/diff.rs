@@ -132,6 +132,10 @@ fn a_limit_is_never_the_same() {
         )
     };
     let (status, json) = report(&spec("choose(0..1)"), &spec("choose(0, 1)"));
+    assert_eq!((status, &json["equivalent"], &json["complete"]), (0, &json!(true), &json!(true)));
+    // Only the interpreter can follow so many choices, and it cannot try so many values.
+    let many = |choice| spec(&format!("count(i in 0..299: {choice} == 1) % 2"));
+    let (status, json) = report(&many("choose(0..0)"), &many("choose(0, 0)"));
     assert_eq!((status, &json["equivalent"], &json["complete"]), (3, &Value::Null, &json!(false)));
 }
 

@@ -98,15 +98,25 @@ fn the_exterior_lights_keep_to_their_spec_unless_a_bug_is_planted() {
         return;
     }
     let (example, scratch) = (Path::new(ROOT).join("examples/exterior_lights"), tempfile::tempdir().unwrap());
-    let [suite, source, adapter] = ["suite.json", "lights.c", "adapter"].map(|name| scratch.path().join(name));
+    let [suite, source, adapter] =
+        ["suite.json", "lights.c", "adapter"].map(|name| scratch.path().join(name));
     let spec = "examples/exterior_lights/exterior_lights.weave";
     let mut tests = Command::new(env!("CARGO_BIN_EXE_faultweave"));
-    assert!(tests.current_dir(ROOT).args(["tests", spec, "-o"]).arg(&suite).output().unwrap().status.success());
+    assert!(
+        tests.current_dir(ROOT).args(["tests", spec, "-o"]).arg(&suite).output().unwrap().status.success()
+    );
     let right = std::fs::read_to_string(example.join("lights.c")).unwrap();
     let failures = |firmware: &str| {
         std::fs::write(&source, firmware).unwrap();
         let mut cc = Command::new("cc");
-        assert!(cc.current_dir(&example).args(["-I.", "adapter.c", "-o"]).args([&adapter, &source]).status().unwrap().success());
+        assert!(
+            cc.current_dir(&example)
+                .args(["-I.", "adapter.c", "-o"])
+                .args([&adapter, &source])
+                .status()
+                .unwrap()
+                .success()
+        );
         failures_of(spec, &["--suite", suite.to_str().unwrap()], &[adapter.to_str().unwrap()])
     };
     assert_eq!(failures(&right), 0);

@@ -5,12 +5,16 @@ use std::ops::Range;
 use faultweave_model::interp::Move;
 use faultweave_model::ir::{FaultId, Model};
 
+use super::execute::Stops;
 use super::gates::{Bus, Gates, Image, Lanes, Wire};
 use super::sweep::{Sample, Sweep};
 use super::{Circuit, number, width};
 use crate::Target;
-use crate::code::{CellId, Kind};
+use crate::code::{CellId, Kind, TOOK_ANY};
 use crate::witness::Leg;
+
+/// How many kinds of move are tried on a state to show that it is no deadlock.
+const MAX_PROBES: usize = 12;
 
 /// What a system is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -369,6 +373,44 @@ impl<'a> System<'a> {
         let bad = targets.iter().zip(&circuit.marks[1..]).map(bad).collect();
         let facts = draft.facts(circuit, &now);
         draft.finish(&lead, (bad, Wire::FALSE), facts, roots)
+    }
+
+    /// The same runs, in which each of `targets` is a state that may be a deadlock: none of a few moves is seen to take a
+    /// transition in it. Only its proofs mean anything.
+    pub fn standstills((model, circuit): (&'a Model, &'a Circuit), targets: usize, roots: &[Root]) -> Self {
+        let mut draft =
+            Draft::new(model, circuit, View::Proofs, |at| is_among(circuit.layout.kinds[at], &[]));
+        let (now, mut stands) = (draft.state(roots), Wire::TRUE);
+        let lead = draft.lead(&now);
+        now.iter().zip(&circuit.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
+        let kinds = circuit
+            .layout
+            .kinds
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|it| is_among(*it.1, &[]) && !matches!(it.1, Kind::Clear(_)));
+        for (at, &kind) in kinds.take(MAX_PROBES) {
+            let mut ones = vec![circuit.kinds[at]];
+            for &cell in circuit.argument_cells(kind) {
+                let bits = circuit.cells[cell].iter().enumerate();
+                ones.extend(
+                    bits.filter(|(bit, _)| circuit.layout.cells[cell].lo >> bit & 1 == 1).map(|it| *it.1),
+                );
+            }
+            let bind = |_: &mut Gates, _: &Image, node: usize| {
+                now.get(node - 1).copied().unwrap_or_else(|| ones.contains(&Wire::of(node)).into())
+            };
+            let (image, Stops { impossible, error, bail, vain }) =
+                (draft.gates.import(&circuit.gates, |_| true, bind), circuit.stops);
+            let moves = draft
+                .gates
+                .all([circuit.marks[TOOK_ANY], !impossible, !error, !bail, !vain].map(|wire| image.of(wire)));
+            stands = draft.gates.and(stands, !moves);
+        }
+        let bails = draft.gates.and(lead.possible, lead.image.of(circuit.stops.bail));
+        let (bad, facts) = (draft.gates.or(stands, bails), draft.facts(circuit, &now));
+        draft.finish(&lead, (vec![bad; targets], Wire::FALSE), facts, roots)
     }
 
     pub fn input(&self, number: usize) -> Wire {

@@ -70,14 +70,19 @@ impl<'a> Comparison<'a> {
     /// The same follower, held to its queues as well. The two share their circuit, and their work.
     pub fn with_queues(&self) -> Self {
         let follower = Follower { likeness: Likeness::Queues, ..self.follower };
-        Comparison { circuit: self.circuit.clone(), work: self.work.clone(), ..Comparison::new(self.leader, follower) }
+        Comparison {
+            circuit: self.circuit.clone(),
+            work: self.work.clone(),
+            ..Comparison::new(self.leader, follower)
+        }
     }
 
     /// The proof that the follower departs in no run at all, if a step of induction gives it sooner than a search would.
     pub fn quick_proof(&self) -> Option<Proof> {
         let faults = self.leader.scope.faults.clone();
         (!self.leader.is_small(&faults)).then_some(())?;
-        let search = Search { comparison: self, faults, from: None, after: None, speculation: OnceCell::new() };
+        let search =
+            Search { comparison: self, faults, from: None, after: None, speculation: OnceCell::new() };
         search.run(costs::ONE_STEP, QUICK).ok()?.err()
     }
 

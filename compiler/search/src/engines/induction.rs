@@ -26,13 +26,25 @@ pub struct Induction<'a> {
     base: Unrolling,
     step: Unrolling,
     attempts: Vec<Attempt>,
+    gives_runs: bool,
 }
 
 impl<'a> Induction<'a> {
     pub fn new(system: Arc<System<'a>>, limits: &Limits) -> Self {
         let (base, step) =
             (Unrolling::from_roots(&system, limits), Unrolling::from_anywhere(&system, limits));
-        Induction { attempts: vec![Attempt::default(); system.bad.len()], system, base, step }
+        Induction {
+            attempts: vec![Attempt::default(); system.bad.len()],
+            system,
+            base,
+            step,
+            gives_runs: true,
+        }
+    }
+
+    /// The same for a system whose bad steps need not meet their targets. It gives up at one.
+    pub fn without_runs(self) -> Self {
+        Induction { gives_runs: false, ..self }
     }
 
     /// Asks the solver the next question about `target`, with about that much `work`.
@@ -65,6 +77,9 @@ impl Engine for Induction<'_> {
         let before = self.work();
         let finding = self.ask(target, turn.until.saturating_sub(before) / open.len() as u64);
         self.attempts[target].work += self.work() - before;
+        if !self.gives_runs && matches!(finding, Some(Finding::Run { .. })) {
+            return Err(Doubt::Budget);
+        }
         Ok(Vec::from_iter(finding.map(|finding| (target, finding))))
     }
 

@@ -147,8 +147,8 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             let roster =
                 Roster::new(site.space, projected.as_ref().or(self.query.from), self.query.faults, limits);
             let mut schedule = roster.schedule(Mode::Fast, |_| positions(&job.open));
-            let opening = schedule.lengthen_opening(site.space.weight.div_ceil(4).min(64));
-            job.quota = if job.is_opening { opening } else { job.quota };
+            let opening = schedule.lengthen(Method::Explicit, site.space.weight.div_ceil(4).min(64));
+            job.quota = if job.is_opening { opening.max(1) } else { job.quota };
             let evident = folding::findings(site.space, &roster.origin, &positions(&job.open));
             self.note(job, site, &roster, Method::Explicit, evident);
             job.engines = Some((roster, schedule));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use faultweave_model::interp::{Config, Move};
 use faultweave_model::ir::FaultId;
 
-use crate::circuit::{MAX_ROOTS, Root, System, View};
+use crate::circuit::{Circuit, MAX_ROOTS, Root, System, View};
 use crate::engines::bdd::{Exploration, Mode};
 use crate::engines::bmc::Bmc;
 use crate::engines::explicit::Explicit;
@@ -20,6 +20,9 @@ use crate::engines::{Engine, Method};
 use crate::schedule::{Schedule, Table, costs};
 use crate::space::{Origin, Space};
 use crate::{Limits, Target};
+
+/// Decision diagrams are soon done with most models whose state and arguments have no more bits than this.
+const FEW_BITS: u64 = 150;
 
 pub struct Roster<'a> {
     pub space: &'a Space<'a>,
@@ -67,20 +70,29 @@ impl<'a> Roster<'a> {
     pub fn schedule(self: &Rc<Self>, mode: Mode<'a>, targets: impl Fn(Method) -> Vec<usize>) -> Schedule<'a> {
         let (space, has_won) = (self.space, self.space.symbolic().as_ref().is_some_and(|it| it.has_won));
         let table: Table = match mode {
+            Mode::Shortest if has_won => costs::SYMBOLIC_SHORTEST,
             Mode::Shortest => costs::SHORTEST,
-            _ if space.is_wide() || has_won => costs::WIDE,
+            _ if has_won || space.is_wide() && space.bits() <= FEW_BITS => costs::SYMBOLIC,
+            _ if space.is_wide() => costs::WIDE,
             _ => costs::NARROW,
         };
         let mut schedule = Schedule::new(table, self.limits);
         for &grant in table.grants.iter().filter(|it| space.scope.engine.is_none_or(|only| only == it.method))
         {
-            // It takes all states to see a deadlock.
+            // It takes all steps out of a state to see a deadlock.
             let sees_all = matches!(grant.method, Method::Explicit | Method::Bdd);
             let own = targets(grant.method)
                 .into_iter()
                 .filter(|&at| sees_all || space.targets[at] != Target::Deadlock);
             let roster = self.clone();
             schedule.add(grant, own.map(|at| (at, at)), Box::new(move || roster.engine(grant.method, mode)));
+            if grant.method == Method::Induction {
+                let (roster, deadlocks) = (
+                    self.clone(),
+                    targets(grant.method).into_iter().filter(|&at| space.targets[at] == Target::Deadlock),
+                );
+                schedule.add(grant, deadlocks.map(|at| (at, at)), Box::new(move || roster.no_standstill()));
+            }
         }
         schedule
     }
@@ -126,11 +138,32 @@ impl<'a> Roster<'a> {
     }
 
     fn system(&self, view: View) -> Option<Arc<System<'a>>> {
-        let (&Roster { space, limits, .. }, origin, mut systems) =
-            (self, &self.origin, self.systems.borrow_mut());
+        let (space, mut systems) = (self.space, self.systems.borrow_mut());
         if let Some((_, system)) = systems.iter().find(|it| it.0 == view) {
             return Some(system.clone());
         }
+        let (circuit, roots) = self.roots()?;
+        let system = Arc::new(System::new(
+            (space.interp.model, circuit, &space.targets),
+            &roots,
+            &self.faults.borrow(),
+            view,
+        ));
+        systems.push((view, system.clone()));
+        Some(system)
+    }
+
+    /// The engine that proves there to be no deadlock because some move always takes a transition.
+    fn no_standstill(&self) -> Option<Box<dyn Engine + 'a>> {
+        let (circuit, roots) = self.faults.borrow().is_empty().then(|| self.roots())??;
+        let system =
+            System::standstills((self.space.interp.model, circuit), self.space.targets.len(), &roots);
+        Some(Box::new(Induction::new(Arc::new(system), self.limits).without_runs()))
+    }
+
+    /// The circuit and the roots in it, unless there is none or they are too many.
+    fn roots(&self) -> Option<(&'a Circuit, Vec<Root>)> {
+        let (&Roster { space, limits, .. }, origin) = (self, &self.origin);
         let has_roots = origin.doubt.is_none() && (1..=MAX_ROOTS).contains(&origin.roots.len());
         let (model, circuit) = (space.interp.model, has_roots.then(|| space.circuit(limits))??);
         let root = |(key, start): &(Vec<u64>, _)| {
@@ -140,10 +173,6 @@ impl<'a> Roster<'a> {
                 way: Vec::from_iter(Option::clone(start)),
             }
         };
-        let roots = Vec::from_iter(origin.roots.iter().map(root));
-        let system =
-            Arc::new(System::new((model, circuit, &space.targets), &roots, &self.faults.borrow(), view));
-        systems.push((view, system.clone()));
-        Some(system)
+        Some((circuit, origin.roots.iter().map(root).collect()))
     }
 }

@@ -9,7 +9,7 @@ use super::reach::Inquiry;
 use super::roster::Roster;
 use crate::engines::Finding;
 use crate::engines::bdd::Mode;
-use crate::witness::{Leg, drop_detours, length};
+use crate::witness::{Editor, Leg, length};
 use crate::{Answer, Method};
 
 /// Going breadth first takes a solver's frame or an image for each tick, so it is for runs of at most this many steps.
@@ -19,9 +19,6 @@ const BRIEF: usize = 100;
 /// states would have found one.
 const WIDE_WORK: u64 = 8_000_000;
 const NARROW_WORK: u64 = 200_000_000;
-
-/// The work that goes into a better way than a long one, such as a wait that a larger value makes shorter.
-const LONG_WORK: u64 = 2_000_000;
 
 /// A run that may be longer than it need be.
 pub struct Detour<'a> {
@@ -56,32 +53,30 @@ impl<'a> Inquiry<'a, '_> {
         detours.retain(|detour| self.query.targets.contains(&detour.question));
         for Detour { site, roster, question, legs, method } in &mut detours {
             let (space, before) = (site.space, length(legs));
+            let (from, target) = (roster.origin.from.as_ref(), &space.targets[site.position(*question)]);
+            let mut editor = Editor::new(&space.interp, from, target, self.prover.limits);
             if *method != Method::Simulation {
-                let target = &space.targets[site.position(*question)];
-                drop_detours(&space.interp, roster.origin.from.as_ref(), legs, target, self.prover.limits);
+                editor.drop_detours(legs);
+            }
+            if before > BRIEF as u64 {
+                editor.hasten(legs, space.sampler());
             }
             if length(legs) < before {
                 self.offer(*site, *question, legs);
             }
         }
-        while let Some(roster) = detours.first().map(|detour| detour.roster.clone()) {
+        while let Some(roster) =
+            detours.first().filter(|_| !self.query.any_run).map(|detour| detour.roster.clone())
+        {
             let together = detours.extract_if(.., |it| Rc::ptr_eq(&it.roster, &roster));
-            let (brief, mut long): (Vec<_>, Vec<_>) =
-                together.partition(|it| length(&it.legs) <= BRIEF as u64);
+            let (brief, long): (Vec<_>, Vec<_>) = together.partition(|it| length(&it.legs) <= BRIEF as u64);
             let is_narrow =
                 |all: &[Detour<'_>]| !roster.space.is_wide() && all.iter().any(|it| it.method != Method::Bdd);
-            if self.query.any_run {
-                long.retain(|it| it.method != Method::Guided);
-                self.search_shorter(&long, &[Method::Guided], LONG_WORK);
-                continue;
-            }
             let work = (4 * self.work).max(if is_narrow(&brief) { NARROW_WORK } else { WIDE_WORK });
             self.search_shorter(&brief, &[Method::Explicit, Method::Bmc, Method::Bdd], work);
-            self.search_shorter(
-                &long,
-                &[Method::Explicit, Method::Guided],
-                if is_narrow(&long) { NARROW_WORK } else { LONG_WORK },
-            );
+            if is_narrow(&long) {
+                self.search_shorter(&long, &[Method::Explicit], NARROW_WORK);
+            }
         }
     }
 
@@ -99,7 +94,7 @@ impl<'a> Inquiry<'a, '_> {
             for (position, finding) in findings {
                 let Finding::Run { legs, is_shortest } = finding else { return };
                 self.offer(*site, site.questions[position], &legs);
-                if is_shortest || self.query.any_run || schedule.method(slot).has_circuit() {
+                if is_shortest || schedule.method(slot).has_circuit() {
                     wanted.retain(|&open| open != position);
                 }
             }

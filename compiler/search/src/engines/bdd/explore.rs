@@ -16,6 +16,9 @@ use crate::{Doubt, Limits, Method, Progress, Proof, Target};
 /// The longest wait that is made in one go has `2^MAX_POWER` ticks.
 const MAX_POWER: usize = 48;
 
+/// Relations that take more work than this are unlikely to be of use.
+const SLOW_RELATIONS: u64 = 6_000_000;
+
 /// What an exploration is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode<'a> {
@@ -94,7 +97,7 @@ impl Engine for Exploration<'_> {
     }
 
     fn is_slow(&self) -> bool {
-        self.layers.is_empty()
+        self.layers.is_empty() && self.engine.bdd.work() > SLOW_RELATIONS
     }
 }
 

@@ -20,7 +20,7 @@ use faultweave_bdd::{Bdd, Exhausted, Manager};
 use self::order::Order;
 use self::relation::Relation;
 use self::step::Step;
-use crate::code::{Program, Purpose};
+use crate::code::Program;
 use crate::space::Space;
 
 type Bits = crate::bits::Bits<Bdd>;
@@ -64,8 +64,7 @@ pub struct Symbolic {
 impl Symbolic {
     /// The engine for a model, unless that has more than [`MAX_BITS`].
     fn new(space: &Space<'_>, program: &Program) -> Option<Symbolic> {
-        let cells = space.layout.cells.iter().filter(|cell| cell.purpose != Purpose::Scratch);
-        (cells.map(|cell| u64::from(cell.bits())).sum::<u64>() <= MAX_BITS).then(|| Symbolic {
+        (space.bits() <= MAX_BITS).then(|| Symbolic {
             bdd: Manager::default(),
             has_won: false,
             order: Order::new(space, program),

@@ -64,7 +64,9 @@ pub struct Bfs<'a> {
     pub space: &'a Space<'a>,
     pub limits: &'a Limits,
     pub origin: Arc<Origin>,
-    menu: Menu,
+    pub menu: Menu,
+    /// Whether a state has had more steps out of it than the menu allows.
+    pub has_overflowed: bool,
     width: usize,
     shards: Vec<Table>,
     links: Vec<Link>,
@@ -91,6 +93,7 @@ impl<'a> Bfs<'a> {
             origin: origin.clone(),
             doubt: origin.doubt.clone().or((!menu.exhaustive).then_some(Doubt::TooWide)),
             menu,
+            has_overflowed: false,
             width,
             shards: (0..shards).map(|shard| Table::new(width, shard, shards)).collect(),
             links: Vec::new(),
@@ -202,6 +205,7 @@ impl<'a> Bfs<'a> {
         if let Some(chunk) = chunks.iter_mut().find(|chunk| chunk.fan.is_halted) {
             return Err(chunk.fan.doubt.take().unwrap_or(Doubt::Memory));
         }
+        self.has_overflowed |= chunks.iter().any(|chunk| chunk.fan.doubt == Some(Doubt::TooWide));
         self.doubt = self.doubt.take().or_else(|| chunks.iter_mut().find_map(|chunk| chunk.fan.doubt.take()));
 
         let share = |shard: usize| chunks.iter().map(|chunk| chunk.shares[shard].len()).sum::<usize>();

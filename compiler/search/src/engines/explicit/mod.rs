@@ -26,6 +26,7 @@ pub use stepper::{Fan, Menu, Stepper};
 use faultweave_model::ir::FaultId;
 
 use self::bfs::Bfs;
+use self::stepper::MAX_FAN;
 use super::{Engine, Finding, Findings, Method, Proof, Turn};
 use crate::code::{Layout, Program, Status};
 use crate::space::{Origin, Space};
@@ -41,35 +42,57 @@ const MAX_LISTS: [u64; 2] = [4096, 1 << 20];
 /// The engine is slow if a state takes more work than this.
 const SLOW_STATE: u64 = 60;
 
+/// The steps out of one state cannot be broken off. So at first a state may take only this much work beyond its
+/// arguments, and if one takes more the search begins again with so many times that.
+const FIRST_FAN: u64 = 1 << 15;
+const FAN_GROWTH: u64 = 16;
+
 pub struct Explicit<'a> {
     bfs: Bfs<'a>,
-    /// The faults, until it has begun again; and from then on the work that it had done.
-    faults: Option<Vec<FaultId>>,
+    faults: Vec<FaultId>,
+    lists: u64,
+    /// The work that it did before it last began again.
     earlier: u64,
 }
 
 impl<'a> Explicit<'a> {
     pub fn new(space: &'a Space<'a>, origin: Arc<Origin>, faults: &[FaultId], limits: &'a Limits) -> Self {
-        let bfs = Bfs::new(space, limits, origin, Menu::new(space, faults, MAX_LISTS[0]));
-        Explicit { bfs, faults: Some(faults.to_vec()), earlier: 0 }
+        let mut menu = Menu::new(space, faults, MAX_LISTS[0]);
+        menu.fan = MAX_FAN.min(menu.breadth().saturating_add(FIRST_FAN / space.weight));
+        Explicit {
+            bfs: Bfs::new(space, limits, origin, menu),
+            faults: faults.to_vec(),
+            lists: MAX_LISTS[0],
+            earlier: 0,
+        }
+    }
+
+    /// Begins again with up to so many argument `lists`, and steps out of one state.
+    fn widen(&mut self, lists: u64, fan: u64) -> Findings {
+        let Bfs { space, limits, origin, .. } = &self.bfs;
+        let mut menu = Menu::new(space, &self.faults, lists);
+        menu.fan = MAX_FAN.min(fan.max(menu.breadth()));
+        // One state may take this much, so the other engines have their turns first.
+        (self.lists, self.earlier) = (lists, self.work() + menu.fan * space.weight);
+        self.bfs = Bfs::new(space, limits, origin.clone(), menu);
+        Vec::new()
     }
 }
 
 impl Engine for Explicit<'_> {
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt> {
-        let Bfs { space, limits, origin, .. } = &self.bfs;
+        let (fan, elsewhere) = (self.bfs.menu.fan, self.bfs.limits.bytes.saturating_sub(turn.bytes));
         match self.bfs.conclusion() {
             Some(Ok(())) => Ok(wanted.iter().map(|&target| (target, Proof::by(Method::Explicit))).collect()),
-            Some(Err(Doubt::TooWide)) if let Some(faults) = self.faults.take() => {
-                let menu = Menu::new(space, &faults, MAX_LISTS[1]);
-                // One state takes this much, so the other engines have their turns first.
-                self.earlier = self.bfs.work() + menu.breadth().saturating_mul(space.weight);
-                self.bfs = Bfs::new(space, limits, origin.clone(), menu);
-                Ok(Vec::new())
+            Some(Err(Doubt::TooWide)) if self.lists < MAX_LISTS[1] && !self.bfs.is_exhaustive() => {
+                Ok(self.widen(MAX_LISTS[1], fan))
             }
             Some(Err(doubt)) => Err(doubt),
             None => {
-                let found = self.bfs.advance(wanted, limits.bytes.saturating_sub(turn.bytes))?;
+                let found = self.bfs.advance(wanted, elsewhere)?;
+                if self.bfs.has_overflowed && fan < MAX_FAN {
+                    return Ok(self.widen(self.lists, fan * FAN_GROWTH));
+                }
                 Ok(found
                     .into_iter()
                     .map(|(target, legs)| (target, Finding::Run { legs, is_shortest: true }))
@@ -87,7 +110,7 @@ impl Engine for Explicit<'_> {
     }
 
     fn is_slow(&self) -> bool {
-        self.bfs.work_per_state() > SLOW_STATE || !self.bfs.is_exhaustive()
+        self.earlier > 0 || self.bfs.work_per_state() > SLOW_STATE || !self.bfs.is_exhaustive()
     }
 }
 

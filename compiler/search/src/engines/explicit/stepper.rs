@@ -10,7 +10,7 @@ use crate::witness::Leg;
 use crate::{Doubt, Target};
 
 /// A state with more steps out of it than this is not expanded.
-const MAX_FAN: u64 = 1 << 22;
+pub const MAX_FAN: u64 = 1 << 22;
 
 /// After how many steps of a simple model the limits are looked at.
 const STRIDE: u64 = 256;
@@ -49,6 +49,8 @@ pub struct Menu {
     pub exhaustive: bool,
     /// How many steps of a simple model one step is worth.
     pub weight: u64,
+    /// How many steps out of one state are tried.
+    pub fan: u64,
 }
 
 impl Menu {
@@ -101,7 +103,7 @@ impl Menu {
             .map(|(at, _)| 1u64 << at)
             .sum();
         let support = remember_inputs(space, &mut courses);
-        Menu { courses, banned, support, exhaustive, weight: space.weight }
+        Menu { courses, banned, support, exhaustive, weight: space.weight, fan: MAX_FAN }
     }
 
     /// How many moves are tried in each state, at most.
@@ -279,7 +281,7 @@ impl<'a> Stepper<'a> {
                 ((key[word] & mask == 0) != zero) & ((course.bits == 0) | (course.bits & lists != 0)),
             );
         }
-        let too_many = fan.steps + MAX_FAN;
+        let too_many = fan.steps + menu.fan;
         for at in 0..count {
             let course = &menu.courses[self.possible[at]];
             if let Some(flat) = flat {

@@ -14,7 +14,7 @@ use crate::engines::{Finding, MAX_CAUSES, folding};
 use crate::prover::Prover;
 use crate::prover::group::Site;
 use crate::prover::roster::Roster;
-use crate::schedule::Schedule;
+use crate::schedule::{SLOW_START, Schedule};
 use crate::{Answer, Doubt, Method, Query, Target};
 
 /// All sets of one size are tried, smallest first, while there are no more than this.
@@ -133,8 +133,9 @@ impl<'a, 'm> Hunt<'a, 'm> {
             let targets = |method| {
                 errors.filter(|_| method == Method::Explicit).into_iter().chain([position]).collect()
             };
-            let schedule =
+            let mut schedule =
                 roster.schedule(Mode::Causes { given: &query.given, most: query.max_size }, targets);
+            schedule.lengthen(Method::Bdd, if space.is_wide() { 1 } else { SLOW_START });
             (roster, schedule)
         });
         match folding::findings(space, &roster.origin, &[position]).pop() {

@@ -34,7 +34,10 @@ pub struct Table {
 /// The tables. A unit of work takes about 30 ns, and one of decision diagrams about three times that.
 pub mod costs {
     use super::Method::*;
-    use super::{Table, grant};
+    use super::{Grant, Table, grant};
+
+    /// Showing that some move always takes a transition.
+    pub const STANDSTILL: Grant = grant(Induction, 0, 100_000, 2);
 
     /// Narrow data. Listing the states ends most small searches in its first turn, and most large ones in the end.
     pub const NARROW: Table = Table {
@@ -114,6 +117,22 @@ pub mod costs {
         ],
     };
 
+    /// A mutant of a spec whose states take a moment to list.
+    pub const LISTABLE_MUTANT: Table = Table {
+        is_breadth_first: false,
+        restraint: 1,
+        grants: &[
+            grant(Simulation, 0, 100_000, 16),
+            grant(Induction, 0, 60_000, 2),
+            grant(Ic3, 0, 200_000, 24),
+            grant(Explicit, 0, 2_000_000, 256),
+            grant(Bmc, 0, 200_000, 8),
+            grant(Guided, 0, 50_000, 16),
+            grant(Relay, 600_000, 300_000, 4),
+            grant(Bdd, 400_000, 500_000, 8),
+        ],
+    };
+
     /// A mutant of a spec with more states. The two side by side differ in few gates.
     pub const NARROW_MUTANT: Table = Table {
         is_breadth_first: false,
@@ -135,7 +154,7 @@ pub mod costs {
         is_breadth_first: false,
         restraint: 1,
         grants: &[
-            grant(Simulation, 0, 400_000, 64),
+            grant(Simulation, 0, 400_000, 40),
             grant(Induction, 0, 100_000, 8),
             grant(Ic3, 0, 400_000, 160),
             grant(Bmc, 0, 300_000, 24),
@@ -230,7 +249,7 @@ impl Slot<'_> {
     /// By what its share is multiplied, for how it is getting on.
     fn merit(&self) -> f64 {
         match &self.engine {
-            Some(engine) if engine.is_slow() => 1.0 / 8.0,
+            Some(engine) if engine.is_slow() && self.grant.method != Method::Explicit => 1.0 / 8.0,
             _ if self.last_finding > self.work() / 3 => 3.0,
             _ => 1.0,
         }
@@ -328,14 +347,17 @@ impl<'a> Schedule<'a> {
     /// The slot whose turn it is: the one whose turn ends first on the first engine's clock.
     fn due(&self) -> Option<usize> {
         let first = self.slots.first()?;
-        let is_slow = self.is_slow();
+        let is_slow = self.table.restraint > 1 && self.is_slow();
         let pace = match self.table.restraint {
             1 => 1.0,
             _ if is_slow || first.doubt.is_some() => HASTE as f64,
             restraint => 1.0 / restraint as f64,
         };
         let time = |&at: &usize| {
-            let (slot, pace) = (&self.slots[at], if at == 0 { 1.0 } else { pace * self.slots[at].merit() });
+            let (slot, pace) = (
+                &self.slots[at],
+                if at == 0 && self.table.restraint > 1 { 1.0 } else { pace * self.slots[at].merit() },
+            );
             let beyond = slot.turn_end().saturating_sub(slot.grant.first) as f64;
             slot.grant.after / if is_slow { 16 } else { 1 }
                 + (16.0 * beyond / (pace * slot.grant.share as f64)) as u64

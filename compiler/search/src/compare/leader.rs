@@ -17,8 +17,9 @@ use crate::space::Space;
 use crate::witness::Leg;
 use crate::{Limits, Sampler, Scope, Target};
 
-/// A model is small if listing its states takes no more work than this.
-const SMALL_WORK: u64 = 30_000;
+/// About how much work it takes at most to list the states of a model that is small, and of one that is listable.
+const SMALL_WORK: u64 = 20_000;
+const LISTABLE_WORK: u64 = 3_000_000;
 
 /// The work that goes into finding states in which a model does something new.
 const SURVEY_WORK: u64 = 10_000_000;
@@ -41,6 +42,7 @@ type ByFaults<T> = Mutex<Vec<(Vec<FaultId>, T)>>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Size {
     Small,
+    Listable,
     Narrow,
     Wide,
 }
@@ -67,6 +69,7 @@ impl<'a> Leader<'a> {
             None => costs::VERSION,
             Some(Size::Small) => costs::SMALL_MUTANT,
             Some(_) if is_onward => costs::ONWARD,
+            Some(Size::Listable) => costs::LISTABLE_MUTANT,
             Some(Size::Narrow) => costs::NARROW_MUTANT,
             Some(Size::Wide) => costs::WIDE_MUTANT,
         }
@@ -82,12 +85,19 @@ impl<'a> Leader<'a> {
             let space = Space::new(self.interp.model, vec![Target::Took(Vec::new())], scope, self.limits);
             let mut explicit =
                 Explicit::new(&space, Arc::new(space.origin(None, self.limits)), faults, self.limits);
-            let (turn, mut result) = (Turn { until: SMALL_WORK, bytes: self.limits.bytes }, Ok(Vec::new()));
+            let (turn, mut result) = (
+                Turn {
+                    until: if space.is_wide() { SMALL_WORK } else { LISTABLE_WORK },
+                    bytes: self.limits.bytes,
+                },
+                Ok(Vec::new()),
+            );
             while explicit.work() < turn.until && result.as_ref().is_ok_and(Vec::is_empty) {
                 result = explicit.advance(&[0], turn);
             }
             match result {
-                Ok(proofs) if !proofs.is_empty() => Size::Small,
+                Ok(proofs) if !proofs.is_empty() && explicit.work() <= 2 * SMALL_WORK => Size::Small,
+                Ok(proofs) if !proofs.is_empty() => Size::Listable,
                 _ if space.is_wide() => Size::Wide,
                 _ => Size::Narrow,
             }

@@ -86,12 +86,19 @@ impl<'a> Roster<'a> {
                 .filter(|&at| sees_all || space.targets[at] != Target::Deadlock);
             let roster = self.clone();
             schedule.add(grant, own.map(|at| (at, at)), Box::new(move || roster.engine(grant.method, mode)));
-            if grant.method == Method::Induction {
+            // That is soon done, so it comes second.
+            if grant.method == space.scope.engine.map_or(Method::Explicit, |_| Method::Induction)
+                && mode == Mode::Fast
+            {
                 let (roster, deadlocks) = (
                     self.clone(),
                     targets(grant.method).into_iter().filter(|&at| space.targets[at] == Target::Deadlock),
                 );
-                schedule.add(grant, deadlocks.map(|at| (at, at)), Box::new(move || roster.no_standstill()));
+                schedule.add(
+                    costs::STANDSTILL,
+                    deadlocks.map(|at| (at, at)),
+                    Box::new(move || roster.no_standstill()),
+                );
             }
         }
         schedule

@@ -26,10 +26,13 @@ const HUNTED_TOGETHER: usize = 8;
 
 /// The budget of a search in the first round, which settles most mutants; and by what it grows in each further one.
 const FIRST_BUDGET: u64 = 400_000;
-const GROWTH: u64 = 5;
+const GROWTH: u64 = 7;
 
 /// No search gets more than this part of all the work.
-const LARGEST_PART: u64 = 10;
+const LARGEST_PART: u64 = 8;
+
+/// The work that goes into making some of the runs needless.
+const CONSOLIDATION: u64 = 20_000_000;
 
 /// The reason of a mutant that differs only in what is queued.
 const QUEUES_ONLY: &str = "it is not equivalent, since it changes what is queued on a channel; but no run that delivers only what the spec has queued shows that";
@@ -359,19 +362,20 @@ impl<'a> Trial<'a> {
         Fate::Killed { script: at, steps }
     }
 
-    /// Hands the mutants of each run that was found over to the others, if those kill them all.
+    /// Hands the mutants of each run that was found over to the others, if those kill them all and that is soon seen.
     pub fn consolidate(&mut self) {
-        let mut kept = Vec::from_iter(self.given..self.scripts.len());
-        for needless in kept.clone().into_iter().take_while(|_| self.limits.check().is_ok()) {
+        let (mut kept, mut work) = (Vec::from_iter(self.given..self.scripts.len()), 0);
+        for needless in kept.clone() {
             let others = || kept.iter().copied().filter(|&other| other != needless);
             let victims = (0..self.fates.len())
                 .filter(|&at| matches!(self.fates[at], Fate::Killed { script, .. } if script == needless));
-            let victims = Vec::from_iter(victims);
-            let handed: Option<Vec<_>> = victims
-                .par_iter()
-                .map(|&at| Some((at, self.play(at, &Interpreter::new(&self.model_of(at)), others()).0?)))
-                .collect();
-            if let Some(handed) = handed {
+            let hand_over = |at| {
+                (work < CONSOLIDATION && self.limits.check().is_ok()).then_some(())?;
+                let (fate, played) = self.play(at, &Interpreter::new(&self.model_of(at)), others());
+                work += played;
+                Some((at, fate?))
+            };
+            if let Some(handed) = victims.map(hand_over).collect::<Option<Vec<_>>>() {
                 handed.into_iter().for_each(|(at, fate)| self.fates[at] = fate);
                 kept.retain(|&other| other != needless);
             }

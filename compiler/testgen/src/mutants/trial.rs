@@ -28,6 +28,9 @@ const HUNTED_TOGETHER: usize = 8;
 const FIRST_BUDGET: u64 = 400_000;
 const GROWTH: u64 = 7;
 
+/// A round is the last if the work that is left would not give each mutant so many times its budget.
+const LAST_ROUND: u64 = 3;
+
 /// No search gets more than this part of all the work.
 const LARGEST_PART: u64 = 8;
 
@@ -137,15 +140,20 @@ impl<'a> Trial<'a> {
         let most = FIRST_BUDGET.max(self.work_left / LARGEST_PART);
         while self.work_left > 0 && !open.is_empty() && budget / GROWTH < most {
             open.retain(|&at| matches!(&self.fates[at], Fate::Open(it) if it.doubt == Doubt::Budget));
-            for batch in open.chunks(HUNTED_TOGETHER) {
+            // Each round begins anew, so where no much longer one could follow, this one takes all that is left.
+            let is_last = budget > FIRST_BUDGET
+                && budget.saturating_mul(LAST_ROUND) > self.work_left / open.len().max(1) as u64;
+            for (number, batch) in open.chunks(HUNTED_TOGETHER).enumerate() {
+                // Some will be done early.
+                let share = self.work_left / (open.len() - number * HUNTED_TOGETHER) as u64 / 3 * 4;
                 if self.may_go_on() {
                     self.hunt(
                         batch,
-                        budget.min(most).min(self.work_left.div_ceil(batch.len() as u64).max(FIRST_BUDGET)),
+                        if is_last { share.max(budget / 2) } else { budget }.min(most).max(FIRST_BUDGET),
                     );
                 }
             }
-            budget = budget.saturating_mul(GROWTH);
+            budget = if is_last { u64::MAX } else { budget.saturating_mul(GROWTH) };
         }
         if let Err(doubt) = self.limits.check() {
             for fate in self.fates.iter_mut().filter(|fate| matches!(fate, Fate::Open(_))) {

@@ -135,7 +135,8 @@ fn a_limit_is_never_the_same() {
     assert_eq!((status, &json["equivalent"], &json["complete"]), (0, &json!(true), &json!(true)));
     // Only the interpreter can follow so many choices, and it cannot try so many values.
     let many = |choice| spec(&format!("count(i in 0..299: {choice} == 1) % 2"));
-    let (status, json) = report(&many("choose(0..0)"), &many("choose(0, 0)"));
+    let (status, out) = diff(&many("choose(0..0)"), &many("choose(0, 0)"), "--format json --max-time 1");
+    let json: Value = serde_json::from_str(&out).unwrap();
     assert_eq!((status, &json["equivalent"], &json["complete"]), (3, &Value::Null, &json!(false)));
 }
 

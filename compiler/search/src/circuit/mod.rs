@@ -3,10 +3,12 @@
 //! A [`Circuit`] is one model's step: gates from a state and a move to the next state. A [`System`] puts it, or
 //! for a comparison two of them, into the form that those engines take: latches, inputs and bad wires.
 
+mod draft;
 mod execute;
 mod flow;
 mod gates;
 mod miter;
+mod ports;
 mod sat;
 mod sweep;
 mod system;
@@ -17,8 +19,9 @@ use faultweave_model::interp::{Config, Interpreter};
 use faultweave_model::ir::{EventId, IndexVec, Model};
 pub use gates::{Bus, Gates, Lanes, Wire};
 pub use miter::{Matching, Miter};
+pub use ports::{LEAP, SHORT};
 pub use sat::{Literal, Solver};
-pub use system::{LEAP, Root, Run, SHORT, System, View};
+pub use system::{Root, Run, System, View};
 pub use unroll::Unrolling;
 
 use self::execute::{Execution, Stops};

@@ -17,7 +17,7 @@ mod table;
 mod vm;
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use graph::{Edge, Graph};
 pub use packing::Packing;
@@ -119,7 +119,7 @@ pub struct Executable {
     pub packing: Packing,
     flat: Option<flat::Flat>,
     #[cfg(feature = "jit")]
-    native: OnceLock<Option<jit::Native>>,
+    native: std::sync::OnceLock<Option<jit::Native>>,
     /// How many more steps to interpret before compiling.
     patience: AtomicU64,
 }
@@ -140,7 +140,7 @@ impl Executable {
             packing,
             flat,
             #[cfg(feature = "jit")]
-            native: OnceLock::new(),
+            native: std::sync::OnceLock::new(),
             patience: patience.into(),
         };
         executable.account(0);

@@ -5,13 +5,18 @@
 //! then part of what must be proved (speculative reduction: Mony, Baumgartner, Paruthi and Kanzelman, 2005).
 //! A swept system does the same with gates, so that a difference which dies out leaves the rest alone.
 
+mod choices;
+mod outputs;
+
 use faultweave_model::ir::{EventId, FaultId, IndexVec, Model};
 use rustc_hash::FxHashMap;
 
+use self::choices::{answer, count};
+use super::draft::{Draft, Lead};
 use super::gates::{Bus, Gates, Image, Lanes, Wire};
 use super::sweep::{Sample, Sweep};
-use super::system::{Draft, Lead, Root, System, View, is_among};
-use super::{Choice, Circuit, Options, Output, number};
+use super::system::{Root, System, View, is_among};
+use super::{Circuit, number};
 use crate::Likeness;
 use crate::code::CellId;
 
@@ -336,144 +341,5 @@ impl<'a> Miter<'a> {
         let counts = [&made, &asked].map(|choices| count(&mut draft.gates, choices));
         refusals.push(!draft.gates.equal(&counts[0], &counts[1]));
         (image, if self.matching.likeness == Likeness::Runs { refusals } else { Vec::new() })
-    }
-
-    /// Where the two surely send the same outputs.
-    fn same_outputs(&self, gates: &mut Gates, images: [&Image; 2]) -> Wire {
-        let [ours, theirs] = [0, 1].map(|side| {
-            let copy = |output: &Output| {
-                let event = if side == 0 { Some(output.event) } else { self.matching.outputs[output.event] };
-                (
-                    images[side].of(output.guard),
-                    event,
-                    Vec::from_iter(output.args.iter().map(|it| images[side].bus(it))),
-                )
-            };
-            Vec::from_iter(self.sides[side].outputs.iter().map(copy).filter(|it| it.0 != Wire::FALSE))
-        });
-        let pairs_up = |(a, b): &(&Sent, &Sent)| if self.is_exact { a == b } else { a.1 == b.1 };
-        let head = ours.iter().zip(&theirs).take_while(pairs_up).count();
-        let tail = ours[head..].iter().rev().zip(theirs[head..].iter().rev()).take_while(pairs_up).count();
-        let mut same =
-            same_sequence(gates, &ours[head..ours.len() - tail], &theirs[head..theirs.len() - tail]);
-        for (a, b) in
-            ours.iter().zip(&theirs).take(head).chain(ours.iter().rev().zip(theirs.iter().rev()).take(tail))
-        {
-            if a != b {
-                let pair = same_sequence(gates, std::slice::from_ref(a), std::slice::from_ref(b));
-                same = gates.and(same, pair);
-            }
-        }
-        same
-    }
-}
-
-/// Where an output is sent, the leader's output that it is, and its arguments.
-type Sent = (Wire, Option<EventId>, Vec<Bus>);
-
-fn all_equal(gates: &mut Gates, a: &[Bus], b: &[Bus]) -> Wire {
-    let each = Vec::from_iter(a.iter().zip(b).map(|(a, b)| gates.equal(a, b)));
-    gates.all(each)
-}
-
-/// Where the entries of `ours` that are sent are those of `theirs`, in the same order.
-fn same_sequence(gates: &mut Gates, ours: &[Sent], theirs: &[Sent]) -> Wire {
-    // For each position in `theirs`, whether what is left from there equals what is left of `ours`.
-    let mut row = vec![Wire::TRUE; theirs.len() + 1];
-    (0..theirs.len()).rev().for_each(|at| row[at] = gates.and(!theirs[at].0, row[at + 1]));
-    for (sent, event, args) in ours.iter().rev() {
-        let later = row.clone();
-        row[theirs.len()] = gates.and(!*sent, later[theirs.len()]);
-        let mut found = Wire::FALSE;
-        for (at, other) in theirs.iter().enumerate().rev() {
-            let alike = if *event == other.1 { all_equal(gates, args, &other.2) } else { Wire::FALSE };
-            let both = gates.and(alike, later[at + 1]);
-            found = gates.ite(other.0, both, found);
-            row[at] = gates.ite(*sent, found, later[at]);
-        }
-    }
-    row[0]
-}
-
-/// How many of `choices` are asked.
-fn count(gates: &mut Gates, choices: &[Choice]) -> Bus {
-    choices.iter().fold(0.into(), |count, choice| gates.plus(&count, &Bus::unsigned([choice.guard])))
-}
-
-/// The position that the last of the follower's choices picks, and where it is not offered the leader's value.
-/// Its n-th choice in a step is given the leader's n-th, and picks its first option if it cannot use that.
-fn answer(gates: &mut Gates, made: &[Choice], asked: &[Choice]) -> (Bus, Wire) {
-    let (own, earlier) = asked.split_last().expect("one is being asked");
-    let alike = |(a, b): (&Choice, &Choice)| a.guard == b.guard;
-    if let Some(twin) = made.get(earlier.len())
-        && made.iter().zip(asked).all(alike)
-        && (&twin.kind, &twin.options, &twin.last) == (&own.kind, &own.options, &own.last)
-    {
-        return (Bus::unsigned(twin.inputs.iter().copied()), Wire::FALSE);
-    }
-    let (number, mut position, mut is_offered) = (count(gates, earlier), Bus::from(0), Wire::FALSE);
-    for (at, choice) in made.iter().enumerate().filter(|(_, choice)| choice.kind == own.kind) {
-        let (their_number, value) = (count(gates, &made[..at]), choice.value(gates));
-        let (is_due, (place, fits)) = (gates.equal(&number, &their_number), own.position_of(gates, &value));
-        let counts = gates.all([choice.guard, is_due, fits]);
-        (position, is_offered) = (gates.select(counts, &place, &position), gates.or(is_offered, counts));
-    }
-    (position, gates.and(own.guard, !is_offered))
-}
-
-impl Options {
-    fn buses(&self) -> impl Iterator<Item = &Bus> {
-        let (first, all) = match self {
-            Options::From(first) => (Some(first), &[][..]),
-            Options::Among(all) => (None, &all[..]),
-        };
-        first.into_iter().chain(all.iter().flatten())
-    }
-}
-
-impl Choice {
-    /// Its copy, as far as that is there before its inputs are.
-    fn asked(&self, image: &Image) -> Choice {
-        let options = match &self.options {
-            Options::From(first) => Options::From(image.bus(first)),
-            Options::Among(all) => Options::Among(
-                all.iter().map(|option| option.iter().map(|it| image.bus(it)).collect()).collect(),
-            ),
-        };
-        let (guard, last) = (image.of(self.guard), image.bus(&self.last));
-        Choice { guard, kind: self.kind.clone(), options, last, inputs: Vec::new(), position: 0.into() }
-    }
-
-    fn copied(&self, image: &Image) -> Choice {
-        let inputs = self.inputs.iter().map(|&wire| image.of(wire)).collect();
-        Choice { inputs, position: image.bus(&self.position), ..self.asked(image) }
-    }
-
-    /// The scalars of the value that it picks.
-    fn value(&self, gates: &mut Gates) -> Vec<Bus> {
-        match &self.options {
-            Options::From(first) => vec![gates.plus(first, &self.position)],
-            Options::Among(all) => (1..).zip(&all[1..]).fold(all[0].clone(), |other, (at, option)| {
-                let is_picked = gates.equal(&self.position, &at.into());
-                option.iter().zip(&other).map(|(a, b)| gates.select(is_picked, a, b)).collect()
-            }),
-        }
-    }
-
-    /// The position of `value` among its options, and where it is one of them.
-    fn position_of(&self, gates: &mut Gates, value: &[Bus]) -> (Bus, Wire) {
-        match &self.options {
-            Options::From(first) => {
-                let position = gates.minus(&value[0], first);
-                let (below, above) = (gates.less(&position, &0.into()), gates.less(&self.last, &position));
-                (position, gates.and(!below, !above))
-            }
-            Options::Among(all) => {
-                (0..).zip(all).fold((0.into(), Wire::FALSE), |(position, found), (at, option)| {
-                    let is_it = all_equal(gates, option, value);
-                    (gates.select(is_it, &Bus::from(at), &position), gates.or(found, is_it))
-                })
-            }
-        }
     }
 }

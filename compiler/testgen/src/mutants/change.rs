@@ -37,6 +37,8 @@ pub enum Change {
 pub enum Rewrite {
     Set(i64),
     Shift(i64),
+    /// That entry of a table of numbers becomes this.
+    Entry(usize, i64),
     Negate,
     /// Only that operand is left.
     Keep(usize),
@@ -53,6 +55,9 @@ impl Rewrite {
             (Rewrite::Logic(new), ExprKind::Logic(op, ..)) => *op = new,
             (Rewrite::Quantifier(new), ExprKind::Quantified(quantifier, ..)) => *quantifier = new,
             (Rewrite::Set(value), kind) => *kind = ExprKind::Literal(Value::Scalar(value)),
+            (Rewrite::Entry(at, value), ExprKind::Literal(Value::Array(entries))) => {
+                entries[at] = Value::Scalar(value)
+            }
             (Rewrite::Negate, _) => expr.kind = ExprKind::Unary(UnaryOp::Not, whole(expr)),
             (Rewrite::Keep(operand), _) => *expr = expr.operands()[operand].clone(),
             (Rewrite::Shift(by), _) => {

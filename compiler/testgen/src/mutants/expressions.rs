@@ -7,6 +7,9 @@ use super::catalogue::{Catalogue, alternatives};
 use super::change::{Change, Rewrite};
 use super::text::{Splice, one_line, operand, variant};
 
+/// How many entries of a table are mutated in each place that reads it.
+const MAX_ENTRIES: usize = 32;
+
 /// The operators that are mistaken for `op`. Only numbers are `ordered`.
 fn mistaken_for(op: BinaryOp, ordered: bool) -> &'static [BinaryOp] {
     use BinaryOp::*;
@@ -109,6 +112,23 @@ impl<'m> Catalogue<'m> {
         }
     }
 
+    /// Makes the entries of a constant table of numbers off by one, within its type.
+    fn table(&mut self, table: &Expr, kind: Kind) {
+        let ExprKind::Literal(Value::Array(entries)) = &table.kind else { return };
+        let (entries, (lo, hi)) = (Vec::from_iter(entries.iter().map(Value::scalar)), table.ty.bounds());
+        for (at, by) in
+            (0..entries.len()).step_by(entries.len().div_ceil(MAX_ENTRIES)).flat_map(|at| [(at, -1), (at, 1)])
+        {
+            let Some(value) = entries[at].checked_add(by).filter(|it| (lo..=hi).contains(it)) else {
+                continue;
+            };
+            let changed =
+                entries.iter().enumerate().map(|(other, &old)| if other == at { value } else { old });
+            let text = format!("[{}]", Vec::from_iter(changed.map(|it| it.to_string())).join(", "));
+            self.rewrite(kind, table, Rewrite::Entry(at, value), text);
+        }
+    }
+
     fn rewrite(&mut self, kind: Kind, expr: &Expr, rewrite: Rewrite, text: String) {
         self.add(kind, expr.span, Change::Expr(rewrite), [Splice::new(expr.span, text)]);
     }
@@ -175,6 +195,7 @@ impl<'m> Catalogue<'m> {
                 return self.part(body, kind, false);
             }
             ExprKind::If(..) => {}
+            ExprKind::Index(table, _) if matches!(expr.ty, Type::Int { .. }) => self.table(table, kind),
             _ if expr.ty == Type::Bool => {
                 self.rewrite(kind, expr, Rewrite::Negate, format!("!{}", operand(model, expr)))
             }

@@ -261,7 +261,7 @@ fn undecided_mutants_are_unknown_only_when_they_were_asked_for() {
     let model = Case::named("steam_boiler").model;
     for (criteria, status) in [(&[][..], Status::Excluded), (&[Criterion::Mutants], Status::Unknown)] {
         let suite =
-            generate(&model, &Options { mutant_work: Some(1), ..options(criteria) }, &Limits::default());
+            generate(&model, &Options { mutant_work: Some(0), ..options(criteria) }, &Limits::default());
         let open =
             suite.goals.iter().filter(|goal| !matches!(goal.status, Status::Covered | Status::Infeasible));
         let open = Vec::from_iter(open);

@@ -16,8 +16,8 @@ mod stepper;
 mod table;
 mod vm;
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use graph::{Edge, Graph};
 pub use packing::Packing;

@@ -13,7 +13,7 @@ use crate::rig::Withheld;
 use crate::tour::Tour;
 
 /// The work after which a search makes way for the other goals, the mutants and the failures.
-const FIRST_PASS: u64 = 32_000_000;
+const FIRST_PASS: u64 = 12_000_000;
 
 /// By what that grows in each later pass.
 const GROWTH: u64 = 8;

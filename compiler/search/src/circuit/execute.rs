@@ -22,6 +22,7 @@ use crate::code::{CellId, Label, Note, Op, Operand, Outline, Place, Reg, Status}
 
 /// The work beyond which a step is too large to be a circuit.
 const MAX_WORK: u64 = 12_000_000;
+const POLL_EVERY: u64 = 100_000;
 /// How often the `when` transitions under one are followed round again, and how long a chain of messages is.
 const MAX_REPEATS: usize = 32;
 const MAX_GENERATIONS: usize = 24;
@@ -74,6 +75,9 @@ pub struct Execution<'a> {
     generation: usize,
     solver: Option<Solver>,
     work: u64,
+    /// The work at which the limits are next looked at, and whether one has been reached.
+    next_poll: u64,
+    is_cancelled: bool,
 }
 
 impl<'a> Execution<'a> {
@@ -95,6 +99,8 @@ impl<'a> Execution<'a> {
             generation: 0,
             solver: None,
             work: 0,
+            next_poll: 0,
+            is_cancelled: false,
         }
     }
 
@@ -104,7 +110,7 @@ impl<'a> Execution<'a> {
 
     /// Whether it has outgrown its limit, after which what it gives is thrown away.
     pub fn is_too_large(&self) -> bool {
-        self.work() > MAX_WORK
+        self.work() > MAX_WORK || self.is_cancelled
     }
 
     /// The flow at the beginning of a step from `cells`.
@@ -146,6 +152,10 @@ impl<'a> Execution<'a> {
 
     fn sequence(&mut self, block: &[Op], flow: Flow) -> Option<Flow> {
         self.work += 2 * block.len() as u64;
+        if self.work() > self.next_poll {
+            self.next_poll = self.work() + POLL_EVERY;
+            self.is_cancelled |= self.limits.check().is_err();
+        }
         block.iter().try_fold(flow, |flow, op| self.op(op, flow))
     }
 

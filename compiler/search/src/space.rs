@@ -15,6 +15,9 @@ use crate::{Doubt, Limits, Sampler, Scope, Target, Unknown};
 /// How many scalars the variables, channels and inputs of a model may have for it to be searched.
 const MAX_VALUES: usize = 1 << 20;
 
+/// Listing states is unlikely to end if they have more bits than this.
+const MANY_BITS: u64 = 250;
+
 /// How many ways to start are followed.
 const MAX_STARTS: u64 = 1 << 20;
 
@@ -191,6 +194,11 @@ impl<'m> Space<'m> {
     /// Whether some value has so many bits that enumerating states is unlikely to end.
     pub fn is_wide(&self) -> bool {
         self.layout.cells.iter().any(|cell| cell.purpose != Purpose::Scratch && cell.bits() > 10)
+    }
+
+    /// Whether that is so of some value, or of all together.
+    pub fn is_vast(&self) -> bool {
+        self.is_wide() || self.bits() > MANY_BITS
     }
 
     /// `doubt`, with the parts of the model that are most likely to blame.

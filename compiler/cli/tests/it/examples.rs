@@ -83,7 +83,7 @@ const LIGHTS_BUGS: [(&str, &str); 10] = [
     ("if (!in.oncoming) count_down(&ram.glare_left);", ""),
     ("1368, 1463", "1368, 1436"),
     ("TIP_FLASHES = 3", "TIP_FLASHES = 4"),
-    ("in.key == KEY_OUT ? FLASH_BRIGHT_KEY_OUT", "in.key != KEY_IGNITION ? FLASH_BRIGHT_KEY_OUT"),
+    ("in.hazard_switch || !ignition()", "in.hazard_switch"),
     ("in.lux > LUX_BRIGHT && low->automatic_left == 0", "in.lux > LUX_BRIGHT"),
     (" || in.doors_closed != previous.doors_closed", ""),
     ("in.steering != 0 && in.steering <=", "in.steering <="),

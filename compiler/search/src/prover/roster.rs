@@ -73,7 +73,7 @@ impl<'a> Roster<'a> {
             Mode::Shortest if has_won => costs::SYMBOLIC_SHORTEST,
             Mode::Shortest => costs::SHORTEST,
             _ if has_won || space.is_wide() && space.bits() <= FEW_BITS => costs::SYMBOLIC,
-            _ if space.is_wide() => costs::WIDE,
+            _ if space.is_vast() => costs::WIDE,
             _ => costs::NARROW,
         };
         let mut schedule = Schedule::new(table, self.limits);

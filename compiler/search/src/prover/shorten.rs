@@ -71,7 +71,7 @@ impl<'a> Inquiry<'a, '_> {
             let together = detours.extract_if(.., |it| Rc::ptr_eq(&it.roster, &roster));
             let (brief, long): (Vec<_>, Vec<_>) = together.partition(|it| length(&it.legs) <= BRIEF as u64);
             let is_narrow =
-                |all: &[Detour<'_>]| !roster.space.is_wide() && all.iter().any(|it| it.method != Method::Bdd);
+                |all: &[Detour<'_>]| !roster.space.is_vast() && all.iter().any(|it| it.method != Method::Bdd);
             let work = (4 * self.work).max(if is_narrow(&brief) { NARROW_WORK } else { WIDE_WORK });
             self.search_shorter(&brief, &[Method::Explicit, Method::Bmc, Method::Bdd], work);
             if is_narrow(&long) {

@@ -135,7 +135,7 @@ impl<'a, 'm> Hunt<'a, 'm> {
             };
             let mut schedule =
                 roster.schedule(Mode::Causes { given: &query.given, most: query.max_size }, targets);
-            schedule.lengthen(Method::Bdd, if space.is_wide() { 1 } else { SLOW_START });
+            schedule.lengthen(Method::Bdd, if space.is_vast() { 1 } else { SLOW_START });
             (roster, schedule)
         });
         match folding::findings(space, &roster.origin, &[position]).pop() {

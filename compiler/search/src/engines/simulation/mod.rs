@@ -26,8 +26,6 @@ use crate::{Doubt, Limits};
 const GATES_PER_UNIT: u64 = 14;
 /// A long wait has at most `2^MAX_POWER` moves.
 const MAX_POWER: u32 = 17;
-/// After so many steps without a new state, it is unlikely to find more soon.
-const PATIENCE: u64 = 500;
 /// How many passes over a run look for moves to leave out.
 const MAX_PASSES: usize = 12;
 
@@ -42,8 +40,6 @@ pub struct Simulation<'a> {
     corpus: Rc<RefCell<Corpus>>,
     rounds: u64,
     steps: u64,
-    /// The step in which it last kept a state.
-    last_new: u64,
 }
 
 impl<'a> Simulation<'a> {
@@ -59,7 +55,7 @@ impl<'a> Simulation<'a> {
         let wires = Vec::from_iter(wires.flat_map(|wire| [wire, !wire]));
         let unseen = [wires.clone(), if system.hint == Wire::FALSE { Vec::new() } else { wires }];
         let (values, rng) = (vec![0; system.gates.len()], Rng::with_seed(system.roots.len() as u64));
-        Simulation { system, stimuli, limits, rng, values, unseen, corpus, rounds: 0, steps: 0, last_new: 0 }
+        Simulation { system, stimuli, limits, rng, values, unseen, corpus, rounds: 0, steps: 0 }
     }
 
     pub fn corpus(&self) -> std::cell::Ref<'_, Corpus> {
@@ -124,7 +120,6 @@ impl<'a> Simulation<'a> {
                     });
                 }
                 system.clock(&mut self.values, settles);
-                self.last_new = if novel == 0 { self.last_new } else { self.steps };
                 for lane in each_lane(novel) {
                     let state =
                         self.values[system.latches()].iter().map(|lanes| lanes >> lane & 1 == 1).collect();
@@ -250,10 +245,6 @@ impl Engine for Simulation<'_> {
     fn work(&self) -> u64 {
         let (gates, latches) = (self.system.gates.len() as u64, self.system.next.len() as u64);
         self.steps * (8 + gates / GATES_PER_UNIT) + self.rounds * (400 + 4 * latches)
-    }
-
-    fn is_slow(&self) -> bool {
-        self.steps > PATIENCE + self.last_new + self.last_new / 4
     }
 
     fn bytes(&self) -> usize {

@@ -29,7 +29,9 @@ def timed(run: Run, most: int) -> str:
 
 def row(bench: Bench, name: str, *spec: str) -> list[object]:
     transitions, default = (
-        bench.faultweave("tests", *spec, *options, f"--max-time={SECONDS}", "--max-memory=2000", allowed=(0, 3))
+        bench.faultweave(
+            "tests", *spec, *options, f"--max-time={SECONDS}", "--max-memory=2000", allowed=(0, 3)
+        )
         for options in (["--cover=transitions"], [])
     )
     goals = default.json()["goals"]
@@ -53,5 +55,7 @@ def suites(bench: Bench) -> str:
     for name, constants in MODELS.items():
         label = "".join([name, *(f", {key} = {value}" for key, value in constants.items())])
         rows.append(row(bench, label, str(ROOT / f"bench/models/{name}.weave"), *settings(constants)))
-    heading = "spec | `--cover transitions` | default suite | its steps | other goals open | mutants | undecided"
+    heading = (
+        "spec | `--cover transitions` | default suite | its steps | other goals open | mutants | undecided"
+    )
     return table(heading, rows)

@@ -79,9 +79,11 @@ impl<'m> Prover<'m> {
         self.work.get()
     }
 
-    /// Whether some transient faults are kept out of the stored state of the whole model; see [`Scope::free_faults`].
+    /// Whether some transient faults are kept out of the stored state of the whole model, or of a slice that has
+    /// given a run; see [`Scope::free_faults`].
     pub fn has_free_faults(&self) -> bool {
-        self.groups.iter().any(|group| !group.site(None).space.layout.free.is_empty())
+        self.is_loose.iter().any(|it| it.get().is_some())
+            || self.groups.iter().any(|group| !group.site(None).space.layout.free.is_empty())
     }
 
     /// The answer for each of the query's targets, then for each of its optional ones.

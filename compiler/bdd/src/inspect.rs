@@ -30,12 +30,21 @@ impl Manager {
 
     /// How many nodes `f` has.
     pub fn size(&self, f: Bdd) -> usize {
+        self.nodes_of(f).len()
+    }
+
+    /// The variables that `f` depends on.
+    pub fn support(&self, f: Bdd) -> BTreeSet<Level> {
+        self.nodes_of(f).into_iter().map(|node| self.level(node)).collect()
+    }
+
+    fn nodes_of(&self, f: Bdd) -> HashSet<Bdd> {
         let (mut seen, mut pending) = (HashSet::new(), vec![f]);
         while let Some(f) = pending.pop() {
-            if !f.is_constant() && seen.insert(f.node()) {
+            if !f.is_constant() && seen.insert(f.signed_as(f)) {
                 pending.extend(<[Bdd; 2]>::from(self.cofactors(f, self.level(f))));
             }
         }
-        seen.len()
+        seen
     }
 }

@@ -26,7 +26,7 @@ mod slice;
 mod space;
 mod witness;
 
-pub use compare::{Comparison, Ending, Follower, Leader, Likeness, Script};
+pub use compare::{Comparison, Difference, Ending, Follower, Leader, Likeness, Script};
 pub use engines::explicit::{Edge, Graph};
 pub use engines::{Method, Proof};
 pub use limits::{Limits, Progress};

@@ -40,7 +40,7 @@ impl Route<'_> {
             max_faults: None,
         };
         let mut schedule = Schedule::new(costs::INTERPRETED, limits);
-        for &grant in costs::INTERPRETED.grants {
+        for grant in costs::INTERPRETED.grants(None) {
             schedule.add(
                 grant,
                 [(0, 0)],

@@ -8,6 +8,9 @@ use faultweave_model::ir::{ChannelId, FaultId, MachineId, Span, Type, Value};
 use crate::slice::Slice;
 use crate::{Doubt, Limits, Sampler, Target};
 
+/// Going breadth first takes a solver's frame or an image for each tick, so it is for runs of at most this many steps.
+pub const BRIEF: usize = 100;
+
 /// How many steps are replayed in search of detours.
 const MAX_REPLAYED: u64 = 30_000;
 
@@ -30,6 +33,29 @@ pub struct Leg {
 }
 
 impl Leg {
+    /// A step of a trace, which is made from `config`.
+    pub fn of(interp: &Interpreter<'_>, config: &Config, (action, choices): &(Move, Vec<Value>)) -> Leg {
+        let mut positions = Vec::new();
+        if !choices.is_empty() {
+            interp.step(config, action, &mut |_: &Type, menu: Menu<'_>| {
+                let value = choices.get(positions.len())?;
+                positions.push(menu.position(value)?);
+                Some(value.clone())
+            });
+        }
+        Leg { action: action.clone(), positions, faults: Vec::new(), times: 1 }
+    }
+
+    /// Adds it to a run. Like ticks in a row are one leg.
+    pub fn append_to(self, legs: &mut Vec<Leg>) {
+        match legs.last_mut() {
+            Some(last) if last.action == Move::Tick && Leg { times: self.times, ..last.clone() } == self => {
+                last.times += self.times
+            }
+            _ => legs.push(self),
+        }
+    }
+
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
         let args = if let Move::Input(_, args) = &self.action { &args[..] } else { &[] };

@@ -129,6 +129,7 @@ impl<'a> Sides<'a> {
             leader: &self.interps[leader.index()],
             interp: &self.interps[leader.other().index()],
             likeness: Likeness::Runs,
+            difference: None,
         }
     }
 

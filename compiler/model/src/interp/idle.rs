@@ -13,6 +13,8 @@ enum Landmark {
     Above(u64),
     /// It counts down to 0.
     Zero,
+    /// It goes round with this period, for which nothing waits.
+    Round(u64),
 }
 
 /// Ticks in which transitions are taken are skipped only if at least so many can be.
@@ -20,7 +22,8 @@ const WORTH_SKIPPING: u64 = 4;
 
 /// What a tick does to the numbers of a configuration, if it changes nothing else.
 struct Drift {
-    /// Which of the clocks run.
+    /// Whether the tick takes or sends anything, and which of the clocks run.
+    is_busy: bool,
     running: Vec<bool>,
     /// What is added to each scalar of each variable that changes.
     rates: Vec<(VarId, Vec<i64>)>,
@@ -40,7 +43,7 @@ impl Interpreter<'_> {
         if most < least || !record.outputs.is_empty() || !record.choices.is_empty() {
             return 0;
         }
-        let Some(drift) = self.drift(before, after).filter(|drift| drift.room >= least) else { return 0 };
+        let Some(drift) = self.drift(before, after, is_busy).filter(|it| it.room >= least) else { return 0 };
         let mut ticks = most.min(drift.room);
         if is_busy || !drift.rates.is_empty() {
             ticks = self.steady_ticks(after, record, &drift, ticks);
@@ -49,12 +52,14 @@ impl Interpreter<'_> {
         ticks
     }
 
-    fn drift(&self, before: &Config, after: &mut Config) -> Option<Drift> {
+    fn drift(&self, before: &Config, after: &mut Config, is_busy: bool) -> Option<Drift> {
         let (mut earlier, mut room, mut running) = (before.clone(), u64::MAX, Vec::new());
-        for ((then, _), (now, landmark)) in self.clocks(&mut earlier).into_iter().zip(self.clocks(after)) {
+        let pairs = self.clocks(&mut earlier, is_busy).into_iter().zip(self.clocks(after, is_busy));
+        for ((then, _), (now, landmark)) in pairs {
             let (expected, ahead) = match landmark {
                 Landmark::Above(due) => (*then + 1, due.saturating_sub(*now + 1)),
                 Landmark::Zero => (then.saturating_sub(1), now.saturating_sub(1)),
+                Landmark::Round(period) => ((*then + 1) % period, u64::MAX),
             };
             running.push(*now != *then);
             if *now != *then {
@@ -72,16 +77,20 @@ impl Interpreter<'_> {
             rates.push((id, steps));
             earlier.vars[id] = now.clone();
         }
-        (earlier == *after).then_some(Drift { running, rates, room })
+        (earlier == *after).then_some(Drift { is_busy, running, rates, room })
     }
 
     /// Where so many `ticks` of `drift` lead from `config`.
     fn drifted(&self, config: &Config, drift: &Drift, ticks: u64) -> Config {
         let mut config = config.clone();
         for ((now, landmark), _) in
-            self.clocks(&mut config).into_iter().zip(&drift.running).filter(|it| *it.1)
+            self.clocks(&mut config, drift.is_busy).into_iter().zip(&drift.running).filter(|it| *it.1)
         {
-            *now = if let Landmark::Zero = landmark { *now - ticks } else { *now + ticks };
+            *now = match landmark {
+                Landmark::Above(_) => *now + ticks,
+                Landmark::Zero => *now - ticks,
+                Landmark::Round(period) => (*now + ticks % period) % period,
+            };
         }
         for (id, steps) in &drift.rates {
             // The sum is within the variable's bounds, so wrapping on the way there does no harm.
@@ -113,8 +122,18 @@ impl Interpreter<'_> {
         steady
     }
 
-    fn clocks<'a>(&self, config: &'a mut Config) -> Vec<Clock<'a>> {
+    /// The clocks of `config`. A tick that `is_busy` may pass through any state, and so come upon any `every`.
+    fn clocks<'a>(&self, config: &'a mut Config, is_busy: bool) -> Vec<Clock<'a>> {
         let (model, wiring) = (self.model, &self.wiring);
+        let phase = |&period: &u64| {
+            let waits = |it: &Transition| {
+                matches!(it.trigger, Trigger::Every(own) if own.ticks == period)
+                    && it.source.is_none_or(|state| self.is_in(config, state))
+            };
+            let is_awaited = is_busy || model.transitions.iter().any(waits);
+            if is_awaited { Landmark::Above(period) } else { Landmark::Round(period) }
+        };
+        let phases = Vec::from_iter(wiring.periods.iter().map(phase));
         let next_after = |state: StateId, now: u64| {
             let waits = wiring.tried[model.states[state].machine]
                 .iter()
@@ -134,13 +153,7 @@ impl Interpreter<'_> {
         }
         let delayed = config.delayed.iter_mut().map(|letter| &mut letter.ticks);
         clocks.extend(config.timers.iter_mut().chain(delayed).map(|left| (left, Landmark::Zero)));
-        clocks.extend(
-            config
-                .phases
-                .iter_mut()
-                .zip(&wiring.periods)
-                .map(|(phase, &period)| (phase, Landmark::Above(period))),
-        );
+        clocks.extend(config.phases.iter_mut().zip(phases));
         for (age, &id) in config.debounces.iter_mut().zip(&wiring.debounces) {
             if let (Some(age), Trigger::Debounce(_, wait)) = (age, &model.transitions[id].trigger) {
                 clocks.push((age, Landmark::Above(wait.ticks)));

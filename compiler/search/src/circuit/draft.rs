@@ -65,7 +65,7 @@ impl<'a> Draft<'a> {
             });
         let mut is_off = vec![false; circuit.state_bits()];
         for bit in never_injected.map(|cell| circuit.cells[cell][0].node() - 1) {
-            is_off[bit] = self.view != View::Simulation && roots.iter().all(|root| !root.state[bit]);
+            is_off[bit] = !self.view.has_all_latches() && roots.iter().all(|root| !root.state[bit]);
         }
         (0..is_off.len()).map(|bit| if is_off[bit] { Wire::FALSE } else { self.latch(bit) }).collect()
     }
@@ -73,7 +73,7 @@ impl<'a> Draft<'a> {
     /// Moves the state of each side on by the ticks that a tick skips first.
     pub fn leap(&mut self, sides: &mut [(&Circuit, &mut Vec<Wire>)]) {
         let tick = self.circuit.layout.kinds.iter().position(|&kind| kind == Kind::Tick);
-        let Some(tick) = tick.filter(|_| self.view != View::Proofs) else { return };
+        let Some(tick) = tick.filter(|_| !matches!(self.view, View::Proofs | View::Lemmas)) else { return };
         let import = |gates: &mut Gates, side: &Circuit, state: &[Wire], ticks: &Bus| {
             let bind = |_: &mut Gates, _: &Image, node: usize| match side
                 .leap
@@ -169,7 +169,7 @@ impl<'a> Draft<'a> {
         let next_of =
             |node: usize| Some(latches[latches.binary_search_by_key(&node, |it| it.0.node()).ok()?].2);
         let told = choices.iter().flat_map(|(guard, position)| position.wires().chain([*guard]));
-        let kept = latches.iter().map(|it| it.0).filter(|_| view == View::Simulation);
+        let kept = latches.iter().map(|it| it.0).filter(|_| view.has_all_latches());
         let mut cone = vec![false; all.len()];
         let needed =
             bad.iter().copied().chain([lead.settles, hint]).chain(told).chain(skipped.wires()).chain(kept);

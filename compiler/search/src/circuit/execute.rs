@@ -124,11 +124,14 @@ impl<'a> Execution<'a> {
     pub fn step(&mut self, flow: Flow, kinds: &[Wire]) -> Option<Flow> {
         let program = &self.outline.program;
         let flow = self.sequence(&program.prologue, flow)?;
-        let mut moved = None;
+        let (mut moved, before) = (None, self.stopped);
         for (&kind, block) in kinds.iter().zip(&program.moves) {
+            // Only one move is made, so how it stops does not depend on the others.
+            let others = std::mem::replace(&mut self.stopped, before);
             let start = self.fork(&flow, kind);
             let end = start.and_then(|start| self.block(block, start));
             moved = Flow::join(&mut self.words, kind, end, moved);
+            self.stopped = self.words.gates.or(self.stopped, others);
         }
         let settled = self.settle(Flow { path: Wire::TRUE, ..moved? }, self.outline.whens.len())?;
         self.block(&program.finish, settled)

@@ -304,6 +304,13 @@ impl Gates {
 /// The value of a wire in each of many runs.
 pub type Lanes = u128;
 
+/// Each bit of some `states`, which are repeated to fill the lanes.
+pub fn in_lanes(states: &[&[bool]]) -> Vec<Lanes> {
+    let each = || states.iter().cycle().take(Lanes::BITS as usize).zip(0..);
+    let bit = |bit: usize| each().fold(0, |lanes, (state, lane)| lanes | Lanes::from(state[bit]) << lane);
+    (0..states[0].len()).map(bit).collect()
+}
+
 impl Wire {
     #[inline(always)]
     pub fn read(self, values: &[Lanes]) -> Lanes {

@@ -7,6 +7,7 @@ mod draft;
 mod execute;
 mod flow;
 mod gates;
+mod lemma;
 mod miter;
 mod ports;
 mod sat;
@@ -17,7 +18,8 @@ mod words;
 
 use faultweave_model::interp::{Config, Interpreter};
 use faultweave_model::ir::{EventId, IndexVec, Model};
-pub use gates::{Bus, Gates, Lanes, Wire};
+pub use gates::{Bus, Gates, Lanes, Wire, in_lanes};
+pub use lemma::Conditions;
 pub use miter::{Matching, Miter};
 pub use ports::{LEAP, SHORT};
 pub use sat::{Literal, Solver};

@@ -74,6 +74,13 @@ impl Solver {
         Literal::new(self.inner.new_var_default(), true)
     }
 
+    /// A variable that is true only where all of `literals` are.
+    pub fn implying(&mut self, literals: impl IntoIterator<Item = Literal>) -> Literal {
+        let all = self.fresh();
+        literals.into_iter().for_each(|literal| self.add([!all, literal]));
+        all
+    }
+
     pub fn add(&mut self, clause: impl IntoIterator<Item = Literal>) {
         self.clause.clear();
         self.clause.extend(clause);

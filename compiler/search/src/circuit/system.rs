@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use faultweave_model::interp::Move;
 use faultweave_model::ir::{FaultId, Model};
 
 use super::Circuit;
@@ -28,11 +27,17 @@ pub enum View {
     /// Proofs in which no state is deep: a tick can first skip any number of ticks before the next deadline. A miter
     /// takes gates to be equal in it.
     Swept,
+    /// Proofs about the whole state. A tick is a tick, and every bit has its latch.
+    Lemmas,
 }
 
 impl View {
-    pub(super) fn proves(self) -> bool {
-        matches!(self, View::Proofs | View::Swept)
+    pub fn proves(self) -> bool {
+        matches!(self, View::Proofs | View::Swept | View::Lemmas)
+    }
+
+    pub(super) fn has_all_latches(self) -> bool {
+        matches!(self, View::Simulation | View::Lemmas)
     }
 }
 
@@ -221,15 +226,7 @@ impl<'a> System<'a> {
                 faults: Vec::new(),
                 times: 1 + self.skipped.value(holds) as u64,
             };
-            match legs.last_mut() {
-                Some(last)
-                    if last.action == Move::Tick
-                        && (&last.action, &last.positions) == (&leg.action, &leg.positions) =>
-                {
-                    last.times += leg.times
-                }
-                _ => legs.push(leg),
-            }
+            leg.append_to(&mut legs);
             self.clock(&mut values, 1);
         }
         (legs, self.hint.read(&values) & 1 == 1)

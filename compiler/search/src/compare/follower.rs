@@ -4,6 +4,7 @@ use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Record,
 use faultweave_model::ir::{Event, EventKind, Model, Type, Value};
 use faultweave_model::suite::{Action, Response};
 
+use super::Difference;
 use crate::circuit::{Circuit, Matching};
 use crate::code::Kind;
 
@@ -28,6 +29,8 @@ pub struct Follower<'a> {
     pub interp: &'a Interpreter<'a>,
     /// What it must match.
     pub likeness: Likeness,
+    /// Where it is written otherwise, if it is a copy of the other but for observers and deadlines.
+    pub difference: Option<&'a Difference>,
 }
 
 /// How a follower does in a step.
@@ -163,6 +166,7 @@ impl Follower<'_> {
             kinds,
             outputs,
             likeness: self.likeness,
+            differs_in: self.difference.and_then(Difference::transitions).map(<[_]>::to_vec),
         })
     }
 }

@@ -6,12 +6,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use faultweave_model::interp::{Config, Interpreter, Move, Record, Stop};
 use faultweave_model::ir::FaultId;
+use indexmap::IndexSet;
 
-use super::Likeness;
-use crate::circuit::{Circuit, MAX_ROOTS, Root, System, View};
+use super::script::Landmark;
+use super::{Likeness, Script};
+use crate::circuit::{Circuit, Conditions, Lanes, MAX_ROOTS, Root, System, View, in_lanes};
 use crate::engines::explicit::Explicit;
 use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
-use crate::engines::{Engine, Turn};
+use crate::engines::{Engine, Turn, houdini};
 use crate::schedule::{Table, costs};
 use crate::space::Space;
 use crate::witness::Leg;
@@ -19,7 +21,7 @@ use crate::{Limits, Sampler, Scope, Target};
 
 /// About how much work it takes at most to list the states of a model that is small, and of one that is listable.
 const SMALL_WORK: u64 = 20_000;
-const LISTABLE_WORK: u64 = 3_000_000;
+const LISTABLE_WORK: u64 = 6_000_000;
 
 /// The work that goes into finding states in which a model does something new.
 const SURVEY_WORK: u64 = 10_000_000;
@@ -34,7 +36,9 @@ pub struct Leader<'a> {
     sizes: ByFaults<Size>,
     circuit: OnceLock<Option<Circuit>>,
     starts: OnceLock<Option<Vec<Start>>>,
+    landmarks: Vec<Landmark>,
     surveys: ByFaults<Option<Arc<Survey>>>,
+    lemmas: ByFaults<Arc<Conditions>>,
 }
 
 type ByFaults<T> = Mutex<Vec<(Vec<FaultId>, T)>>;
@@ -54,13 +58,35 @@ type Start = (Leg, Config, Record);
 pub(super) struct Survey {
     pub stimuli: Arc<Stimuli>,
     pub corpus: Vec<Reached>,
+    /// The roots of some of those, which are numbered after the starts.
+    pub landmarks: Vec<Root>,
+    /// Words of states that runs have come to.
+    crowd: Vec<Vec<Lanes>>,
 }
 
 impl<'a> Leader<'a> {
     /// The leader of followers with that `likeness`, in the runs of `scope`.
     pub fn new(interp: &'a Interpreter<'a>, scope: Scope, likeness: Likeness, limits: &'a Limits) -> Self {
-        let (sampler, sizes, circuit, starts, surveys) = Default::default();
-        Leader { interp, scope, limits, likeness, sampler, sizes, circuit, starts, surveys }
+        let (sampler, sizes, circuit, starts, landmarks, surveys, lemmas) = Default::default();
+        Leader {
+            interp,
+            scope,
+            limits,
+            likeness,
+            sampler,
+            sizes,
+            circuit,
+            starts,
+            landmarks,
+            surveys,
+            lemmas,
+        }
+    }
+
+    /// The same, whose searches also set out from where `runs` have come and random ones do not.
+    pub fn knowing(self, runs: &[Script]) -> Self {
+        let seen = &mut Default::default();
+        Leader { landmarks: runs.iter().flat_map(|run| run.landmarks(self.interp, seen)).collect(), ..self }
     }
 
     /// The costs of a search among the runs that inject only `faults`.
@@ -110,9 +136,11 @@ impl<'a> Leader<'a> {
 
     pub(super) fn circuit(&self) -> Option<&Circuit> {
         let by_name = self.likeness == Likeness::Runs;
-        self.circuit
-            .get_or_init(|| Circuit::new(self.interp, &[], &self.scope, by_name, self.limits).0)
-            .as_ref()
+        let compile = || {
+            let each = self.interp.model.transitions.indices().map(|id| Target::Took(vec![id]));
+            Circuit::new(self.interp, &Vec::from_iter(each), &self.scope, by_name, self.limits).0
+        };
+        self.circuit.get_or_init(compile).as_ref()
     }
 
     /// The starts that settle, unless there are too many.
@@ -136,23 +164,56 @@ impl<'a> Leader<'a> {
         once_for(&self.surveys, faults, || self.make_survey(faults).map(Arc::new))
     }
 
-    fn make_survey(&self, faults: &[FaultId]) -> Option<Survey> {
+    /// What is true of every state that the runs with only `faults` come to.
+    pub(super) fn lemmas(&self, faults: &[FaultId]) -> Arc<Conditions> {
+        let prove = || {
+            let survey = self.survey(faults).filter(|_| !self.is_small(faults))?;
+            let system =
+                System::new((self.interp.model, self.circuit()?, &[]), &self.roots()?, faults, View::Lemmas);
+            houdini::lemmas(&system, &survey.stimuli, &survey.crowd, self.limits)
+        };
+        once_for(&self.lemmas, faults, || prove().unwrap_or_default().into())
+    }
+
+    fn roots(&self) -> Option<Vec<Root>> {
         let (model, circuit) = (self.interp.model, self.circuit()?);
         let root = |(start, config, _): &Start| Root {
             state: circuit.encode(model, config),
             way: vec![start.clone()],
         };
-        let roots = Vec::from_iter(self.starts().filter(|starts| !starts.is_empty())?.iter().map(root));
+        Some(self.starts().filter(|starts| !starts.is_empty())?.iter().map(root).collect())
+    }
+
+    fn make_survey(&self, faults: &[FaultId]) -> Option<Survey> {
+        let (model, circuit, roots) = (self.interp.model, self.circuit()?, self.roots()?);
+        let is_allowed = |leg: &Leg| !matches!(leg.action, Move::Inject(fault) if !faults.contains(&fault));
+        let landmarks = self.landmarks.iter().filter(|it| it.0.iter().all(is_allowed));
+        let landmarks =
+            landmarks.map(|(way, config)| Root { state: circuit.encode(model, config), way: way.clone() });
+        let (starts, roots) = (roots.len(), Vec::from_iter(roots.into_iter().chain(landmarks)));
         let system = Arc::new(System::new((model, circuit, &[]), &roots, faults, View::Simulation));
         let stimuli = Arc::new(Stimuli::new(&system, self.sampler()));
-        let corpus = Rc::<RefCell<Corpus>>::default();
+        let corpus = Rc::new(RefCell::new(Corpus::new(&roots[..starts])));
         let mut simulation = Simulation::new(system, stimuli.clone(), corpus.clone(), self.limits);
-        let turn = Turn {
-            until: if self.is_small(faults) { SURVEY_WORK / 100 } else { SURVEY_WORK },
-            bytes: self.limits.bytes,
+        let work = if self.is_small(faults) { SURVEY_WORK / 100 } else { SURVEY_WORK };
+        let mut simulate = |until| {
+            let turn = Turn { until, bytes: self.limits.bytes };
+            while simulation.work() < until && simulation.advance(&[], turn).is_ok() {}
         };
-        while simulation.work() < turn.until && simulation.advance(&[], turn).is_ok() {}
-        Some(Survey { stimuli, corpus: corpus.take().plain })
+        // A landmark has a long way to it, so it counts only for what the runs from the start have not done.
+        simulate(work);
+        corpus.borrow_mut().seeds = roots.iter().enumerate().skip(starts).map(Reached::at).collect();
+        simulate(if roots.len() > starts { work + work / 2 } else { 0 });
+
+        let Corpus { plain: mut corpus, mut crowd, .. } = corpus.take();
+        let states =
+            Vec::from_iter(corpus.iter().map(|it| &it.state[..]).chain(roots.iter().map(|it| &it.state[..])));
+        crowd.extend(states.chunks(Lanes::BITS as usize).map(in_lanes));
+        let used = IndexSet::<_>::from_iter((0..starts).chain(corpus.iter().map(|it| it.root)));
+        corpus.iter_mut().for_each(|it| it.root = used.get_index_of(&it.root).unwrap_or_default());
+        corpus.extend(used.iter().map(|&root| &roots[root]).enumerate().skip(starts).map(Reached::at));
+        let landmarks = used.iter().skip(starts).map(|&root| roots[root].clone()).collect();
+        Some(Survey { stimuli, corpus, landmarks, crowd })
     }
 }
 

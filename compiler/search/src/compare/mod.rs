@@ -4,6 +4,7 @@
 //! models in one, in which all that they share is there once. Those that list states search their product, where
 //! there is one.
 
+mod difference;
 mod follower;
 mod leader;
 mod script;
@@ -13,6 +14,7 @@ mod speculation;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+pub use difference::Difference;
 use faultweave_model::product::Product;
 pub use follower::{Follower, Likeness, Reaction};
 pub use leader::Leader;
@@ -21,16 +23,11 @@ pub use script::{Ending, Script};
 use self::search::Search;
 use crate::circuit::Circuit;
 use crate::schedule::costs;
-use crate::{Answer, Doubt, Proof, Query, Scope};
+use crate::witness::BRIEF;
+use crate::{Answer, Doubt, Query, Scope};
 
 /// The work that goes into showing that no run departs sooner than the one found.
 const SHORTENING: u64 = 20_000_000;
-
-/// Only a run of at most this many steps is worth that.
-const BRIEF: usize = 100;
-
-/// The work of a quick proof.
-const QUICK: u64 = 100_000;
 
 /// A leader and a follower, with what has been compiled of them.
 pub struct Comparison<'a> {
@@ -55,13 +52,6 @@ impl<'a> Comparison<'a> {
             work: self.work.clone(),
             ..Comparison::new(self.leader, follower)
         }
-    }
-
-    /// The proof that the follower departs in no run at all, if a step of induction gives it sooner than a search would.
-    pub fn quick_proof(&self) -> Option<Proof> {
-        let faults = &self.leader.scope.faults;
-        (!self.leader.is_small(faults))
-            .then(|| Search::new(self, faults, None).run(costs::ONE_STEP, QUICK).ok()?.err())?
     }
 
     /// The work that it has spent so far, in the units of [`Query::budget`].

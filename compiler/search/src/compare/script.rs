@@ -1,14 +1,19 @@
 //! A run of a leader, ready to be played to many followers.
 
 use faultweave_model::interp::{Config, Interpreter, Record, Trace};
-use faultweave_model::ir::Span;
+use faultweave_model::ir::{Span, TransitionId};
 use rustc_hash::FxHashSet;
 
+use super::difference::{catch_up, is_level};
 use super::follower::{Follower, Reaction};
 use crate::engines::guided::step_work;
+use crate::witness::Leg;
 
 /// How many steps a follower may make one at a time within a wait that the leader makes in one go.
 const MAX_LAG: usize = 1 << 20;
+
+/// A configuration that a run comes to, with the way there.
+pub(super) type Landmark = (Vec<Leg>, Config);
 
 /// A step or an idle wait.
 struct Beat {
@@ -29,6 +34,7 @@ pub struct Script {
 }
 
 /// How a follower does in a whole script.
+#[derive(Debug, PartialEq, Eq)]
 pub enum Ending {
     /// It follows throughout, and is then in this configuration.
     Alike(Box<Config>),
@@ -68,6 +74,26 @@ impl Script {
         Trace { steps: self.trace.steps.slice(..steps) }
     }
 
+    /// The places in it just before and after each step in which a transition is taken that is not yet `seen`.
+    pub(super) fn landmarks(
+        &self,
+        leader: &Interpreter<'_>,
+        seen: &mut FxHashSet<TransitionId>,
+    ) -> Vec<Landmark> {
+        let (mut landmarks, mut way, mut before) = (Vec::new(), Vec::<Leg>::new(), &self.from);
+        let mut done = 0;
+        for Beat { end, record, after } in &self.beats {
+            let is_new = record.taken.iter().filter(|&&id| seen.insert(id)).count() > 0;
+            landmarks.extend((is_new && !way.is_empty()).then(|| (way.clone(), before.clone())));
+            let times = (end - std::mem::replace(&mut done, *end)) as u64;
+            Leg { times, ..Leg::of(leader, before, &self.trace.steps[end - 1]) }.append_to(&mut way);
+            landmarks.extend(is_new.then(|| (way.clone(), after.clone())));
+            before = after;
+        }
+        landmarks.dedup();
+        landmarks
+    }
+
     /// Plays it to a follower, and adds to `work`.
     pub fn play(&self, follower: &Follower<'_>, work: &mut u64) -> Ending {
         self.play_from(follower, follower.interp.blank(), work)
@@ -75,7 +101,17 @@ impl Script {
 
     pub(super) fn play_from(&self, follower: &Follower<'_>, mut config: Config, work: &mut u64) -> Ending {
         let (mut done, mut allowed) = (0, self.beats.len() + MAX_LAG);
+        // Where the leader was before this beat, and whether the follower is left behind since it was level with it.
+        let (mut lead, mut is_behind) = (&self.from, false);
         for Beat { end, record, after } in &self.beats {
+            let before = std::mem::replace(&mut lead, after);
+            let is_alike = follower.difference.is_some_and(|it| !it.is_in(follower.leader, before, record));
+            if is_alike && (is_behind || is_level(&config, before)) {
+                (done, is_behind, *work) = (*end, true, *work + 1);
+                continue;
+            } else if std::mem::take(&mut is_behind) {
+                config = catch_up(config, before);
+            }
             while done < *end {
                 let Some(left) = allowed.checked_sub(1) else { return Ending::Unclear };
                 (allowed, done) = (left, done + 1);
@@ -91,6 +127,6 @@ impl Script {
                 config = next;
             }
         }
-        Ending::Alike(Box::new(config))
+        Ending::Alike(Box::new(if is_behind { catch_up(config, lead) } else { config }))
     }
 }

@@ -46,9 +46,7 @@ impl<'c> Search<'c> {
         let leader = self.comparison.leader;
         let space = OnceCell::new();
         let mut schedule = Schedule::new(table, leader.limits);
-        for &grant in
-            table.grants.iter().filter(|it| leader.scope.engine.is_none_or(|only| only == it.method))
-        {
+        for grant in table.grants(leader.scope.engine) {
             let (method, space) = (grant.method, &space);
             let make = move || match method {
                 Method::Guided => Some(self.guided(table.is_breadth_first)),
@@ -124,12 +122,19 @@ impl<'c> Search<'c> {
         Box::new(Guided::new(problem, is_breadth_first, leader.limits))
     }
 
+    /// The states to list: those of the follower alone if only its errors can show, and otherwise those of both.
     fn product(&self) -> Option<Space<'c>> {
         let Comparison { leader, follower, product, .. } = self.comparison;
+        let scope = Scope { faults: self.faults.clone(), ..leader.scope.clone() };
+        if self.after.is_none()
+            && !leader.is_small(&self.faults)
+            && self.speculation().is_some_and(|it| it.departs_only_by_error())
+        {
+            return Some(Space::new(follower.interp.model, vec![Target::Error], scope, leader.limits));
+        }
         let make = || Product::new(follower.leader.model, follower.interp.model, Lead::First);
         let Product { model, outputs, .. } =
             (follower.likeness != Likeness::Runs).then(|| product.get_or_init(make))?.as_ref()?;
-        let scope = Scope { faults: self.faults.clone(), ..leader.scope.clone() };
         let space =
             Space::new(model, vec![Target::Discord(outputs.clone()), Target::Error], scope, leader.limits);
         self.comparison.spend(100 * space.layout.cells.len() as u64);
@@ -152,7 +157,7 @@ impl<'c> Search<'c> {
             Method::Bdd => Box::new(Exploration::new(space, origin, &self.faults, Mode::Fast, limits)?),
             _ => Box::new(Explicit::new(space, origin, &self.faults, limits)),
         };
-        Some(Box::new(Every { engine, open: vec![0, 1] }))
+        Some(Box::new(Every { engine, open: (0..space.targets.len()).collect() }))
     }
 
     fn speculation(&self) -> Option<RefMut<'_, Speculation<'c>>> {

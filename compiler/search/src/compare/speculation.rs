@@ -17,7 +17,7 @@ use crate::engines::bmc::Bmc;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
 use crate::engines::relay::Relay;
-use crate::engines::simulation::{Corpus, Simulation, Stimuli};
+use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::witness::Leg;
 
@@ -38,6 +38,8 @@ pub struct Speculation<'c> {
     made: FxHashMap<Method, usize>,
     /// Whether the gates have been compared in samples.
     is_sampled: bool,
+    /// Whether it has come to IC3, from which on proofs are worth the leader's lemmas.
+    is_thorough: bool,
 }
 
 impl<'c> Speculation<'c> {
@@ -62,8 +64,9 @@ impl<'c> Speculation<'c> {
             None => leader.starts()?.iter().map(root).collect::<Option<_>>()?,
         };
         (1..=MAX_ROOTS).contains(&roots.len()).then_some(())?;
+        let corpus = Rc::new(RefCell::new(Corpus::new(&roots)));
         let miter = Miter::new(follower.leader.model, sides, follower.matching(sides)?, roots);
-        let (corpus, systems, made) = Default::default();
+        let (systems, made) = Default::default();
         Some(Speculation {
             comparison,
             sides,
@@ -74,6 +77,7 @@ impl<'c> Speculation<'c> {
             systems,
             made,
             is_sampled: false,
+            is_thorough: false,
         })
     }
 
@@ -93,8 +97,12 @@ impl<'c> Speculation<'c> {
                     leader.limits,
                 ))
             }
-            Method::Induction => Box::new(Induction::new(self.system(View::Proofs), leader.limits)),
+            Method::Induction => {
+                self.separate_cells();
+                Box::new(Induction::new(self.system(View::Proofs), leader.limits))
+            }
             _ => {
+                self.is_thorough = true;
                 self.sample_gates();
                 Box::new(Ic3::new(self.system(View::Swept), self.corpus.clone(), leader.limits))
             }
@@ -104,12 +112,20 @@ impl<'c> Speculation<'c> {
     }
 
     fn simulation(&mut self) -> Option<Simulation<'c>> {
-        let (leader, system) = (self.comparison.leader, self.system(View::Simulation));
+        let leader = self.comparison.leader;
         let survey = leader.survey(&self.faults)?;
         if self.is_from_start && self.corpus.borrow().seeds.is_empty() {
-            let seeds = survey.corpus.iter().map(|seed| seed.with_state(self.miter.doubled(&seed.state)));
-            self.corpus.borrow_mut().seeds = seeds.collect();
+            let root = |it: &Root| Root { state: self.miter.doubled(&it.state), way: it.way.clone() };
+            let landmarks = Vec::from_iter(survey.landmarks.iter().map(root));
+            let first = self.miter.add_springboards(landmarks);
+            let starts = leader.starts()?.len();
+            let seed = |it: &Reached| {
+                let root = it.root.checked_sub(starts).map_or(it.root, |landmark| first + landmark);
+                it.moved(root, self.miter.doubled(&it.state))
+            };
+            self.corpus.borrow_mut().seeds = survey.corpus.iter().map(seed).collect();
         }
+        let system = self.system(View::Simulation);
         Some(Simulation::new(system, survey.stimuli.clone(), self.corpus.clone(), leader.limits))
     }
 
@@ -117,7 +133,12 @@ impl<'c> Speculation<'c> {
         if let Some((_, system)) = self.systems.iter().find(|it| it.0 == view) {
             return system.clone();
         }
-        let (system, work) = self.miter.system(&self.faults, view);
+        let lemmas = if view.proves() && self.is_thorough {
+            self.comparison.leader.lemmas(&self.faults)
+        } else {
+            Arc::default()
+        };
+        let (system, work) = self.miter.system(&self.faults, &lemmas, view);
         self.comparison.spend(work);
         self.systems.push((view, Arc::new(system)));
         self.system(view)
@@ -161,7 +182,9 @@ impl<'c> Speculation<'c> {
         let is_stale = self.made.get(&method) < Some(&self.miter.lessons);
         self.systems.clear();
         if is_news {
-            self.miter.add_springboard(Root { state: after.clone(), way: legs });
+            let root = Root { state: after.clone(), way: legs };
+            let number = self.miter.add_springboards([root.clone()]);
+            self.corpus.borrow_mut().apart.push(Reached::at((number, &root)));
         }
         let Some((inputs, survey)) = inputs.zip(survey) else {
             return is_stale || self.miter.compare_exactly();
@@ -179,6 +202,11 @@ impl<'c> Speculation<'c> {
             inputs,
         );
         true
+    }
+
+    /// Whether it is plain that the follower can depart in no way but by a run-time error.
+    pub fn departs_only_by_error(&self) -> bool {
+        self.miter.departs_only_by_error(&self.faults)
     }
 
     /// Learns that a step in which the leader has a run-time error was taken for bad. Says whether that was news.

@@ -6,6 +6,7 @@ pub mod every;
 pub mod explicit;
 pub mod folding;
 pub mod guided;
+pub mod houdini;
 pub mod ic3;
 pub mod induction;
 pub mod relay;

@@ -146,9 +146,8 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                 .map(|(it, from)| it.project(interp, &site.space.interp, from));
             let roster =
                 Roster::new(site.space, projected.as_ref().or(self.query.from), self.query.faults, limits);
-            let mut schedule = roster.schedule(Mode::Fast, |_| positions(&job.open));
-            let opening = schedule.lengthen(Method::Explicit, site.space.weight.div_ceil(4).min(64));
-            job.quota = if job.is_opening { opening.max(1) } else { job.quota };
+            let schedule = roster.schedule(Mode::Fast, |_| positions(&job.open));
+            job.quota = if job.is_opening { schedule.opening().max(1) } else { job.quota };
             let evident = folding::findings(site.space, &roster.origin, &positions(&job.open));
             self.note(job, site, &roster, Method::Explicit, evident);
             job.engines = Some((roster, schedule));

@@ -74,11 +74,15 @@ impl<'a> Roster<'a> {
             Mode::Shortest => costs::SHORTEST,
             _ if has_won || space.is_wide() && space.bits() <= FEW_BITS => costs::SYMBOLIC,
             _ if space.is_vast() => costs::WIDE,
+            Mode::Causes { .. } if space.scope.engine.is_none() => costs::NARROW_CAUSES,
             _ => costs::NARROW,
         };
         let mut schedule = Schedule::new(table, self.limits);
-        for &grant in table.grants.iter().filter(|it| space.scope.engine.is_none_or(|only| only == it.method))
-        {
+        for grant in table.grants(space.scope.engine) {
+            // A larger model takes more steps to list, and dearer ones.
+            let size = space.weight.div_ceil(4).max(space.interp.model.transitions.len() as u64 / 32);
+            let is_listing = grant.method == Method::Explicit && mode != Mode::Shortest;
+            let grant = grant.lengthened(if is_listing { size.min(64) } else { 1 });
             // It takes all steps out of a state to see a deadlock.
             let sees_all = matches!(grant.method, Method::Explicit | Method::Bdd);
             let own = targets(grant.method)
@@ -140,6 +144,9 @@ impl<'a> Roster<'a> {
 
     fn simulation(&self) -> Option<Simulation<'a>> {
         let system = self.system(View::Simulation)?;
+        if self.corpus.borrow().borrow().plain.is_empty() {
+            self.corpus.borrow().replace(Corpus::new(&system.roots));
+        }
         let stimuli = Arc::new(Stimuli::new(&system, self.space.sampler()));
         Some(Simulation::new(system, stimuli, self.corpus.borrow().clone(), self.limits))
     }

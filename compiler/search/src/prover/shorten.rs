@@ -9,11 +9,8 @@ use super::reach::Inquiry;
 use super::roster::Roster;
 use crate::engines::Finding;
 use crate::engines::bdd::Mode;
-use crate::witness::{Editor, Leg, length};
+use crate::witness::{BRIEF, Editor, Leg, length};
 use crate::{Answer, Method};
-
-/// Going breadth first takes a solver's frame or an image for each tick, so it is for runs of at most this many steps.
-const BRIEF: usize = 100;
 
 /// The least work that goes into a shortest run: where data is wide, and where it is so narrow that listing the
 /// states would have found one.

@@ -13,20 +13,36 @@ pub struct Grant {
     pub(super) after: u64,
     /// What it gets from then on for every 16 units of the first engine, at a pace of 1.
     pub(super) share: u64,
+    /// The work of its first turn if the first engine is slow by then.
+    pub(super) first_if_slow: u64,
+}
+
+impl Grant {
+    /// The same with a first turn that is so many times as long.
+    pub fn lengthened(self, factor: u64) -> Grant {
+        Grant { first: self.first * factor, first_if_slow: self.first_if_slow * factor, ..self }
+    }
 }
 
 const fn grant(method: Method, after: u64, first: u64, share: u64) -> Grant {
-    Grant { method, first, after, share }
+    Grant { method, first, after, share, first_if_slow: first }
 }
 
 /// The costs of one kind of search.
 #[derive(Clone, Copy)]
 pub struct Table {
-    pub grants: &'static [Grant],
+    grants: &'static [Grant],
     /// The others' shares are divided by this while the first engine is getting on well.
     pub(super) restraint: u64,
     /// Whether the engines that can go either way take one tick at a time, and so find a shortest run.
     pub is_breadth_first: bool,
+}
+
+impl Table {
+    /// Its grants; only that of `engine`, if one is named.
+    pub fn grants(self, engine: Option<Method>) -> impl Iterator<Item = Grant> {
+        self.grants.iter().copied().filter(move |it| engine.is_none_or(|only| only == it.method))
+    }
 }
 
 const fn led(restraint: u64, grants: &'static [Grant]) -> Table {
@@ -49,13 +65,26 @@ pub const NARROW: Table = led(
     160,
     &[
         grant(Explicit, 0, 150_000, 16),
-        grant(Bdd, 0, 1_500_000, 16),
+        Grant { first_if_slow: 6_000_000, ..grant(Bdd, 0, 1_500_000, 16) },
         grant(Induction, 1_500_000, 60_000, 3),
         grant(Bmc, 1_500_000, 100_000, 8),
         grant(Simulation, 1_500_000, 100_000, 4),
         grant(Ic3, 3_000_000, 300_000, 12),
         grant(Guided, 3_000_000, 100_000, 2),
         grant(Relay, 6_000_000, 300_000, 4),
+    ],
+);
+
+/// The same for causes, which the diagrams find for all sets of faults at once.
+pub const NARROW_CAUSES: Table = led(
+    160,
+    &[
+        grant(Explicit, 0, 150_000, 16),
+        grant(Bdd, 0, 6_000_000, 16),
+        grant(Induction, 1_500_000, 60_000, 3),
+        grant(Bmc, 1_500_000, 100_000, 8),
+        grant(Simulation, 1_500_000, 100_000, 4),
+        grant(Ic3, 3_000_000, 300_000, 12),
     ],
 );
 
@@ -127,31 +156,29 @@ pub const LISTABLE_MUTANT: Table = even(&[
     grant(Bdd, 400_000, 500_000, 8),
 ]);
 
-/// A mutant of a spec with more states. The two side by side differ in few gates.
+/// A mutant of a spec with more states. The two side by side differ in few gates. Induction comes after IC3, so
+/// that it has the lemmas.
 pub const NARROW_MUTANT: Table = even(&[
-    grant(Simulation, 0, 150_000, 64),
-    grant(Induction, 0, 60_000, 8),
-    grant(Ic3, 0, 400_000, 128),
-    grant(Bmc, 0, 300_000, 24),
+    grant(Simulation, 0, 300_000, 40),
+    grant(Ic3, 0, 300_000, 120),
+    grant(Induction, 60_000, 400_000, 24),
+    grant(Bmc, 100_000, 300_000, 32),
+    grant(Guided, 100_000, 50_000, 4),
     grant(Relay, 600_000, 300_000, 16),
-    grant(Explicit, 400_000, 500_000, 32),
-    grant(Bdd, 400_000, 500_000, 32),
-    grant(Guided, 0, 50_000, 4),
+    grant(Explicit, 600_000, 500_000, 16),
+    grant(Bdd, 600_000, 500_000, 16),
 ]);
 
 /// A mutant of a spec with wide data, which has far too many states to list.
 pub const WIDE_MUTANT: Table = even(&[
-    grant(Simulation, 0, 400_000, 40),
-    grant(Induction, 0, 100_000, 8),
-    grant(Ic3, 0, 400_000, 160),
-    grant(Bmc, 0, 300_000, 24),
-    grant(Relay, 600_000, 500_000, 40),
-    grant(Guided, 0, 50_000, 4),
+    grant(Simulation, 0, 300_000, 40),
+    grant(Ic3, 0, 300_000, 120),
+    grant(Induction, 60_000, 400_000, 24),
+    grant(Bmc, 100_000, 300_000, 32),
+    grant(Guided, 100_000, 50_000, 4),
+    grant(Relay, 600_000, 500_000, 24),
     grant(Bdd, 8_000_000, 300_000, 4),
 ]);
-
-/// A mutant that is equivalent for a plain reason, as most that are equivalent are.
-pub const ONE_STEP: Table = even(&[grant(Induction, 0, 100_000, 16)]);
 
 /// A few steps on from the end of a run that the two have made together.
 pub const ONWARD: Table = even(&[

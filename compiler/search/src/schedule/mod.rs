@@ -16,8 +16,6 @@ use crate::{Doubt, Limits};
 /// The others get so many times their shares once the first engine is slow, has left, or has done this much.
 const HASTE: u64 = 3;
 const OVERDUE: u64 = 400_000_000;
-/// Where narrow data is slow to list, the first turn of decision diagrams is so many times as long.
-pub const SLOW_START: u64 = 4;
 /// Once the engines that end by filling the memory have done so, the others get this much or as much again.
 const LAST_CHANCE: u64 = 20_000_000;
 /// If those have left for other reasons, the search ends after this much.
@@ -96,11 +94,9 @@ impl<'a> Schedule<'a> {
         });
     }
 
-    /// Makes the first turn of an engine so many times as long, and gives the work of that turn.
-    pub fn lengthen(&mut self, method: Method, factor: u64) -> u64 {
-        let Some(slot) = self.slots.iter_mut().find(|slot| slot.grant.method == method) else { return 0 };
-        slot.grant.first *= factor;
-        slot.grant.first
+    /// The work of the first engine's first turn.
+    pub fn opening(&self) -> u64 {
+        self.slots.first().map_or(0, |slot| slot.grant.first)
     }
 
     pub fn work(&self) -> u64 {
@@ -188,12 +184,8 @@ impl<'a> Schedule<'a> {
             if work >= until {
                 return Err(Doubt::Budget);
             }
-            if self.slots[at].grant.method == Method::Bdd
-                && self.slots[at].granted == 0
-                && self.table.restraint == costs::NARROW.restraint
-                && self.is_slow()
-            {
-                self.lengthen(Method::Bdd, SLOW_START);
+            if self.slots[at].granted == 0 && self.is_slow() {
+                self.slots[at].grant.first = self.slots[at].grant.first_if_slow;
             }
             let (bytes, slot) = (elsewhere + self.bytes(), &mut self.slots[at]);
             let numbers =

@@ -9,7 +9,7 @@ use faultweave_model::interp::{Config, Interpreter, Move, Stop, Trace};
 use faultweave_model::ir::Value;
 use faultweave_model::part::Part;
 use faultweave_model::suite::{Judge, Output, Response, Status, Suite, Tolerances};
-use faultweave_search::{Ending, Follower, Likeness, Script};
+use faultweave_search::{Difference, Ending, Follower, Likeness, Script};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -57,8 +57,8 @@ impl<'a> Bench<'a> {
 
     /// The position and the id of the first test that `mutant` fails.
     fn killer(&self, mutant: &Mutant, model: &Interpreter<'_>) -> Option<(usize, &str)> {
-        let found =
-            self.scripts.iter().find(|(.., script)| mutant.may_show_in(script) && self.fails(model, script));
+        let difference = mutant.difference(&self.tested);
+        let found = self.scripts.iter().find(|(.., script)| self.fails((model, &difference), script));
         found.map(|(at, id, _)| (*at, id.as_str()))
     }
 
@@ -68,7 +68,8 @@ impl<'a> Bench<'a> {
         let interp = Interpreter::new(&model);
         let would_kill = |trace: &Trace| {
             let trace = self.part.map_or_else(|| trace.clone(), |part| part.project(None, trace).trace);
-            Script::new(&self.tested, trace).is_some_and(|script| self.fails(&interp, &script))
+            Script::new(&self.tested, trace)
+                .is_some_and(|script| self.fails((&interp, &mutant.difference(&self.tested)), &script))
         };
         match (self.killer(mutant, &interp), verdict) {
             (Some((_, test)), _) => Verdict::Killed(test.into()),
@@ -79,8 +80,10 @@ impl<'a> Bench<'a> {
         }
     }
 
-    fn fails(&self, mutant: &Interpreter<'_>, script: &Script) -> bool {
-        let follower = Follower { leader: &self.tested, interp: mutant, likeness: Likeness::Outputs };
+    fn fails(&self, (mutant, difference): (&Interpreter<'_>, &Difference), script: &Script) -> bool {
+        let difference = Some(difference);
+        let follower =
+            Follower { leader: &self.tested, interp: mutant, likeness: Likeness::Outputs, difference };
         matches!(script.play(&follower, &mut 0), Ending::Departs(_))
             && (self.tolerances.is_empty() || self.fails_with_tolerances(mutant, &script.trace))
     }

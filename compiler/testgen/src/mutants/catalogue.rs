@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{Change, Rewrite};
 use super::text::{Splice, one_line};
-use super::{Kind, Mutant};
+use super::{Home, Kind, Mutant};
 
 /// How many other states, values or events are put in the place of one. It keeps the number of mutants
 /// linear in the size of the spec.
@@ -16,17 +16,17 @@ const MAX_ALTERNATIVES: usize = 8;
 pub struct Catalogue<'m> {
     pub model: &'m Model,
     mutants: Vec<Mutant>,
-    /// The name of what is being mutated, and its place if it is a transition that must be taken to show it.
+    /// The name of what is being mutated, and which part of it that is.
     owner: String,
-    taken: Option<Span>,
+    home: Home,
     numbers: FxHashMap<String, usize>,
     seen: FxHashSet<Vec<Splice>>,
 }
 
 /// Every mutant of `model`, machine by machine.
 pub fn mutants(model: &Model) -> Vec<Mutant> {
-    let (mutants, owner, taken, numbers, seen) = Default::default();
-    let mut catalogue = Catalogue { model, mutants, owner, taken, numbers, seen };
+    let (mutants, owner, numbers, seen) = Default::default();
+    let mut catalogue = Catalogue { model, mutants, owner, home: Home::Start, numbers, seen };
     let mut written = FxHashSet::default();
     for (_, machine) in model.behaviour().filter(|(_, machine)| written.insert(machine.span)) {
         catalogue.machine(machine);
@@ -50,17 +50,17 @@ impl<'m> Catalogue<'m> {
         let number = self.numbers.entry(self.owner.clone()).or_default();
         *number += 1;
         let id = format!("mutant:{}/{number}", self.owner);
-        self.mutants.push(Mutant { id, kind, edits, place, change, taken: self.taken });
+        self.mutants.push(Mutant { id, kind, edits, place, change, home: self.home });
     }
 
-    fn begin(&mut self, owner: String) {
-        (self.owner, self.taken) = (owner, None);
+    fn begin(&mut self, owner: String, home: Home) {
+        (self.owner, self.home) = (owner, home);
     }
 
     fn machine(&mut self, machine: &'m Machine) {
         let model = self.model;
         for &id in &machine.vars {
-            self.begin(model.var_name(id));
+            self.begin(model.var_name(id), Home::Start);
             self.initial_value(&model.vars[id]);
         }
         let mut handled = IndexMap::new();
@@ -74,7 +74,7 @@ impl<'m> Catalogue<'m> {
         }
         for &id in &machine.states {
             let state = &model.states[id];
-            self.begin(model.state_name(id));
+            self.begin(model.state_name(id), Home::State(state.span));
             self.block(&state.entry);
             self.block(&state.exit);
             self.missing_state(machine, id);
@@ -102,7 +102,7 @@ impl<'m> Catalogue<'m> {
 
     fn transition(&mut self, machine: &'m Machine, transition: &'m Transition) {
         let (model, place) = (self.model, transition.span);
-        self.begin(transition.id.clone());
+        self.begin(transition.id.clone(), Home::Head(place));
         if let Trigger::After(wait) | Trigger::Every(wait) | Trigger::Debounce(_, wait) = transition.trigger {
             self.duration(wait);
         }
@@ -113,7 +113,7 @@ impl<'m> Catalogue<'m> {
         }
         self.add(Kind::MissingTransition, place, Change::Disable, [Splice::removal(model, place)]);
 
-        self.taken = Some(place);
+        self.home = Home::Body(place);
         let lead = |target: &str| match transition.target_span {
             Some(name) => Splice::new(name, target),
             None => {
@@ -281,11 +281,11 @@ impl<'m> Catalogue<'m> {
             own_transitions(model, machine).flat_map(Transition::conditions).for_each(&mut note);
         }
         for id in signals {
-            self.begin(model.signal_name(id));
+            self.begin(model.signal_name(id), Home::Definition);
             self.expression(&model.signals[id].value, Kind::WrongValue, Some(&model.signals[id].ty));
         }
         for function in functions.into_iter().map(|id| &model.functions[id]) {
-            self.begin(function.name.clone());
+            self.begin(function.name.clone(), Home::Definition);
             self.expression(&function.body, Kind::WrongValue, Some(&function.ty));
         }
     }

@@ -15,9 +15,9 @@ mod trial;
 pub(crate) use bench::confirm;
 pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
-use faultweave_model::ir::{Model, Span};
+use faultweave_model::ir::{Model, Span, StateId, Trigger};
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
-use faultweave_search::{Doubt, Limits, Script};
+use faultweave_search::{Difference, Doubt, Limits};
 use rayon::prelude::*;
 pub use text::{Diff, Splice};
 
@@ -53,8 +53,7 @@ pub struct Mutant {
     pub edits: Vec<Splice>,
     place: Span,
     change: Change,
-    /// The transition that a run must take for the change to matter, if there is one.
-    taken: Option<Span>,
+    home: Home,
 }
 
 impl Mutant {
@@ -65,10 +64,48 @@ impl Mutant {
         model
     }
 
-    /// Whether `script` comes by its place, as far as that is known without playing it.
-    fn may_show_in(&self, script: &Script) -> bool {
-        self.taken.is_none_or(|place| script.takes(place))
+    /// The steps of `spec` in which it can do otherwise.
+    pub fn difference(&self, spec: &Interpreter<'_>) -> Difference {
+        let model = spec.model;
+        let written = |place| change::written_at(model, place).into_iter().map(|id| &model.transitions[id]);
+        let states = |place| model.states.indices().filter(move |&id| model.states[id].span == place);
+        match (self.home, &self.change) {
+            (Home::Start, _) => Difference::taking(Vec::new()),
+            (Home::Body(place), _) => Difference::taking(change::written_at(model, place)),
+            // Each period has a clock, which runs in all states.
+            (Home::Head(place), Change::Delay(_) | Change::Disable)
+                if written(place).any(|it| matches!(it.trigger, Trigger::Every(_))) =>
+            {
+                Difference::anywhere()
+            }
+            (Home::Head(place), _) => {
+                Difference::trying(spec, written(place).map(|it| (it.source, Some(&it.trigger))))
+            }
+            (Home::State(place), &Change::Copy(original)) => {
+                let copies = |state: StateId| {
+                    let own = written(original).filter(move |it| it.machine == model.states[state].machine);
+                    own.map(move |it| (Some(state), Some(&it.trigger)))
+                };
+                Difference::trying(spec, states(place).flat_map(copies))
+            }
+            (Home::State(place), _) => Difference::trying(spec, states(place).map(|it| (Some(it), None))),
+            (Home::Definition, _) => Difference::anywhere(),
+        }
     }
+}
+
+/// What a mistake is in.
+#[derive(Clone, Copy, Debug)]
+enum Home {
+    /// An initial value.
+    Start,
+    /// The trigger or the guard of the transition that is written there; or its target or its statements.
+    Head(Span),
+    Body(Span),
+    /// The state that is declared there.
+    State(Span),
+    /// A signal or a function.
+    Definition,
 }
 
 /// The kinds of mistake.

@@ -5,26 +5,28 @@
 //! found is played to those after it. Threads work on batches whose results are taken in order, so the
 //! outcome is the same for any number of them.
 
+use std::sync::OnceLock;
+
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model, Transition};
 use faultweave_model::part::Part;
 use faultweave_model::suite::Run;
 use faultweave_search::{
-    Answer, Comparison, Doubt, Ending, Follower, Leader, Likeness, Limits, Prover, Query, Scope, Script,
-    Target, Unknown,
+    Answer, Comparison, Difference, Doubt, Ending, Follower, Leader, Likeness, Limits, Prover, Query, Scope,
+    Script, Target, Unknown,
 };
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::Mutant;
 use super::change::{self, Change};
+use super::{Home, Mutant};
 use crate::rig::Withheld;
 
 /// How many mutants are played to, and how many are hunted, side by side.
 const PLAYED_TOGETHER: usize = 64;
 const HUNTED_TOGETHER: usize = 8;
 
-/// The budget of a search in the first round, which settles most mutants; and by what it grows in each further one.
+/// The least budget of a search in the first round, which settles most mutants; and by what it grows in each further one.
 const FIRST_BUDGET: u64 = 400_000;
 const GROWTH: u64 = 7;
 
@@ -75,6 +77,7 @@ pub struct Trial<'a> {
     limits: &'a Limits,
     bare: Model,
     mutants: &'a [Mutant],
+    differences: Vec<OnceLock<Difference>>,
     rules: Rules<'a>,
     /// The sets of faults that are tried in turn: none, those that a test may inject, and all.
     stages: Vec<Vec<FaultId>>,
@@ -92,6 +95,20 @@ struct Progress {
     /// How many of the stages are proved not to kill it, and how many of the runs that were found it has survived.
     stages: usize,
     survived: usize,
+    /// The budget of its last hunt; 0 before the first.
+    budget: u64,
+}
+
+impl Progress {
+    /// The budget of its next hunt, for which at most `share` can be spared, if that is worth having.
+    fn next_budget(self, share: u64) -> Option<u64> {
+        if self.budget == 0 {
+            return Some((share / GROWTH).clamp(FIRST_BUDGET, FIRST_BUDGET * GROWTH / 2));
+        }
+        // Each hunt begins anew, so where no much longer one could follow, this one takes its whole share.
+        let wanted = self.budget * GROWTH;
+        Some(if wanted * LAST_ROUND > share { share } else { wanted }).filter(|&it| it >= self.budget / 2 * 3)
+    }
 }
 
 impl<'a> Trial<'a> {
@@ -114,10 +131,11 @@ impl<'a> Trial<'a> {
         let scope = Scope { max_faults: rules.max_faults, ..Scope::all(spec.model) };
         Trial {
             spec,
-            leader: Leader::new(spec, scope, Likeness::Outputs, limits),
+            leader: Leader::new(spec, scope, Likeness::Outputs, limits).knowing(&scripts),
             limits,
             bare: change::implementation(model),
             mutants,
+            differences: vec![OnceLock::new(); mutants.len()],
             rules,
             stages,
             given: scripts.len(),
@@ -136,24 +154,23 @@ impl<'a> Trial<'a> {
         fastrand::Rng::with_seed(0).shuffle(&mut open);
         let mut open = self.play_given(&open);
         self.settle_unreached(&open);
-        let mut budget = FIRST_BUDGET;
         let most = FIRST_BUDGET.max(self.work_left / LARGEST_PART);
-        while self.work_left > 0 && !open.is_empty() && budget / GROWTH < most {
-            open.retain(|&at| matches!(&self.fates[at], Fate::Open(it) if it.doubt == Doubt::Budget));
-            // Each round begins anew, so where no much longer one could follow, this one takes all that is left.
-            let is_last = budget > FIRST_BUDGET
-                && budget.saturating_mul(LAST_ROUND) > self.work_left / open.len().max(1) as u64;
+        while !open.is_empty() {
+            let mut again = Vec::new();
             for (number, batch) in open.chunks(HUNTED_TOGETHER).enumerate() {
                 // Some will be done early.
-                let share = self.work_left / (open.len() - number * HUNTED_TOGETHER) as u64 / 3 * 4;
+                let share =
+                    (self.work_left / (open.len() - number * HUNTED_TOGETHER) as u64 / 3 * 4).min(most);
+                let budgets =
+                    batch.iter().filter_map(|&at| Some((at, self.progress[at].next_budget(share)?)));
+                let batch = Vec::from_iter(budgets);
                 if self.may_go_on() {
-                    self.hunt(
-                        batch,
-                        if is_last { share.max(budget / 2) } else { budget }.min(most).max(FIRST_BUDGET),
-                    );
+                    self.hunt(&batch);
+                    again.extend(batch.iter().map(|it| it.0));
                 }
             }
-            budget = if is_last { u64::MAX } else { budget.saturating_mul(GROWTH) };
+            again.retain(|&at| matches!(&self.fates[at], Fate::Open(it) if it.doubt == Doubt::Budget));
+            open = again;
         }
         if let Err(doubt) = self.limits.check() {
             for fate in self.fates.iter_mut().filter(|fate| matches!(fate, Fate::Open(_))) {
@@ -189,9 +206,8 @@ impl<'a> Trial<'a> {
         mutant: &Interpreter<'_>,
         scripts: impl IntoIterator<Item = usize>,
     ) -> (Option<Fate>, u64) {
-        let (follower, mut work) = (self.follower(mutant, Likeness::Outputs), 0);
-        let relevant = scripts.into_iter().filter(|&it| self.mutants[at].may_show_in(&self.scripts[it]));
-        let fate = relevant.take_while(|_| self.limits.check().is_ok()).find_map(|script| {
+        let (follower, mut work) = (self.follower(at, mutant), 0);
+        let fate = scripts.into_iter().take_while(|_| self.limits.check().is_ok()).find_map(|script| {
             let Ending::Departs(steps) = self.scripts[script].play(&follower, &mut work) else { return None };
             Some(Fate::Killed { script, steps })
         });
@@ -199,8 +215,14 @@ impl<'a> Trial<'a> {
         (fate, work + 40 * (self.bare.transitions.len() + self.bare.states.len()) as u64)
     }
 
-    fn follower<'f>(&'f self, mutant: &'f Interpreter<'f>, likeness: Likeness) -> Follower<'f> {
-        Follower { leader: self.spec, interp: mutant, likeness }
+    fn follower<'f>(&'f self, at: usize, mutant: &'f Interpreter<'f>) -> Follower<'f> {
+        let difference = self.differences[at].get_or_init(|| self.mutants[at].difference(self.spec));
+        Follower {
+            leader: self.spec,
+            interp: mutant,
+            likeness: Likeness::Outputs,
+            difference: Some(difference),
+        }
     }
 
     /// Plays the given tests to as many of `open` as half of the work allows, and gives those that survive.
@@ -228,7 +250,7 @@ impl<'a> Trial<'a> {
         let mut probed = self.spec.model.clone();
         let mut places = IndexMap::<Target, Vec<usize>>::new();
         for (at, mutant) in open.iter().map(|&at| (at, &self.mutants[at])) {
-            let transitions = match (&mutant.change, mutant.taken) {
+            let transitions = match (&mutant.change, mutant.home) {
                 (&Change::Copy(original), _) => {
                     // The state has no transition for this trigger, nor has any state around it, so one
                     // that does nothing changes nothing, and hides no other probe.
@@ -239,7 +261,7 @@ impl<'a> Trial<'a> {
                     }
                     probes
                 }
-                (_, Some(place)) if !self.scripts.iter().any(|script| script.takes(place)) => {
+                (_, Home::Body(place)) if !self.scripts.iter().any(|script| script.takes(place)) => {
                     change::written_at(&probed, place)
                 }
                 _ => continue,
@@ -261,15 +283,15 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn hunt(&mut self, batch: &[usize], budget: u64) {
+    fn hunt(&mut self, batch: &[(usize, u64)]) {
         let known = self.scripts.len();
-        let results: Vec<_> = batch.par_iter().map(|&at| self.hunt_one(at, budget)).collect();
+        let results: Vec<_> = batch.par_iter().map(|&(at, budget)| self.hunt_one(at, budget)).collect();
         let mut found = Vec::new();
-        for (&at, (result, stages, work)) in batch.iter().zip(results) {
+        for (&(at, budget), (result, stages, work)) in batch.iter().zip(results) {
             self.spend(work);
             // The latest runs may yet be led on.
             self.progress[at] =
-                Progress { stages, survived: (known - self.given).saturating_sub(EXTENDED_RUNS) };
+                Progress { stages, survived: (known - self.given).saturating_sub(EXTENDED_RUNS), budget };
             match result {
                 Ok(trace) => found.push((at, trace)),
                 Err(fate) => self.fates[at] = fate,
@@ -281,13 +303,15 @@ impl<'a> Trial<'a> {
             let model = self.model_of(at);
             let mutant = Interpreter::new(&model);
             let fresh = known.saturating_sub(EXTENDED_RUNS).max(self.given)..self.scripts.len();
-            self.fates[at] = self.play(at, &mutant, fresh).0.unwrap_or_else(|| self.adopt(&mutant, trace));
+            self.fates[at] =
+                self.play(at, &mutant, fresh).0.unwrap_or_else(|| self.adopt(at, &mutant, trace));
         }
     }
 
     /// A new run that kills mutant number `at`, or else its fate; how many stages are done with; and the work done.
     fn hunt_one(&self, at: usize, budget: u64) -> (Result<Trace, Fate>, usize, u64) {
-        let (model, Progress { mut stages, survived }) = (self.model_of(at), self.progress[at]);
+        let (model, Progress { mut stages, survived, .. }) = (self.model_of(at), self.progress[at]);
+        let is_first = self.progress[at].budget == 0;
         let mutant = Interpreter::new(&model);
         let (fate, played) = self.play(at, &mutant, self.given + survived..self.scripts.len());
         if let Some(fate) = fate {
@@ -297,39 +321,44 @@ impl<'a> Trial<'a> {
             comparison
                 .departure(None, &Query { faults, budget: Some(budget), any_run: true, ..Query::default() })
         };
-        let (comparison, mut result) =
-            (Comparison::new(&self.leader, self.follower(&mutant, Likeness::Outputs)), None);
-        let queues = comparison.with_queues();
-        if budget == FIRST_BUDGET && self.rules.max_faults.is_none() && queues.quick_proof().is_some() {
-            return (Err(Fate::Equivalent), stages, played + comparison.work());
+        let comparison = Comparison::new(&self.leader, self.follower(at, &mutant));
+        // One that outlasts the first round is most likely equivalent, which only the last stage can show.
+        let mut order = Vec::from_iter(stages..self.stages.len());
+        if !is_first {
+            order.reverse();
         }
-        for (stage, faults) in self.stages.iter().enumerate().skip(stages) {
-            result = match ask(&comparison, Some(faults)) {
-                Answer::Unreachable(_) => {
-                    stages = stage + 1;
-                    None
-                }
-                Answer::Reached(trace)
-                    if !trace.faults().iter().any(|it| self.rules.withheld.contains(it)) =>
-                {
-                    Some(Ok(trace))
-                }
-                Answer::Reached(trace) if stages == stage => {
-                    let (fault, _) = self.rules.withheld.blame(&model, &trace);
-                    Some(Err(Fate::Excluded(format!("it shows only under {fault}"))))
-                }
-                Answer::Reached(_) => result,
-                Answer::Unknown(unknown) => result.or(Some(Err(Fate::Open(unknown)))),
-            };
+        let (mut run, mut doubt) = (None::<Trace>, None);
+        for stage in order {
+            let faults = &self.stages[stage];
+            if stage < stages
+                || run.as_ref().is_some_and(|it| it.faults().iter().all(|it| faults.contains(it)))
+            {
+                continue;
+            }
+            match ask(&comparison, Some(faults)) {
+                Answer::Unreachable(_) => stages = stage + 1,
+                Answer::Reached(trace) => run = Some(trace),
+                Answer::Unknown(unknown) => doubt = Some(unknown),
+            }
             // A run with faults is second best, so it is not looked for while one without may yet be cheap.
-            if result.as_ref().is_some_and(|it| budget == FIRST_BUDGET || !matches!(it, Err(Fate::Open(_)))) {
+            if is_first && doubt.is_some() {
                 break;
             }
         }
+        let is_withheld = |trace: &Trace| trace.faults().iter().any(|it| self.rules.withheld.contains(it));
+        let result = match (run, doubt.filter(|_| stages < self.stages.len())) {
+            (Some(trace), _) if !is_withheld(&trace) => Some(Ok(trace)),
+            (Some(trace), _) if stages + 1 == self.stages.len() => {
+                let (fault, _) = self.rules.withheld.blame(&model, &trace);
+                Some(Err(Fate::Excluded(format!("it shows only under {fault}"))))
+            }
+            (_, doubt) => doubt.map(|it| Err(Fate::Open(it))),
+        };
         let unshown = || match self.rules.max_faults {
+            _ if stages < self.stages.len() => Fate::Open(Doubt::Disagreement.into()),
             Some(most) => Fate::Excluded(format!("no run within --max-faults {most} kills it")),
             None if model.channels.is_empty() => Fate::Equivalent,
-            None => match ask(&queues, None) {
+            None => match ask(&comparison.with_queues(), None) {
                 Answer::Unreachable(_) => Fate::Equivalent,
                 Answer::Reached(_) => Fate::Excluded(QUEUES_ONLY.into()),
                 Answer::Unknown(unknown) => Fate::Open(unknown),
@@ -339,8 +368,8 @@ impl<'a> Trial<'a> {
     }
 
     /// Adds `trace`, which kills `mutant`, unless one of the latest runs can be led on to do so in fewer steps.
-    fn adopt(&mut self, mutant: &Interpreter<'_>, trace: Trace) -> Fate {
-        let comparison = Comparison::new(&self.leader, self.follower(mutant, Likeness::Outputs));
+    fn adopt(&mut self, number: usize, mutant: &Interpreter<'_>, trace: Trace) -> Fate {
+        let comparison = Comparison::new(&self.leader, self.follower(number, mutant));
         let length = |trace: &Trace| Run::record(self.spec, trace).steps.len();
         // A test of its own costs a reset as well.
         let alone = length(&trace) + 1;

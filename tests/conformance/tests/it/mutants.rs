@@ -8,9 +8,13 @@ use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
 use faultweave_model::ir::{Type, Value};
 use faultweave_model::suite::{Status, Suite};
-use faultweave_search::{Answer, Comparison, Follower, Leader, Likeness, Limits, Method, Query, Scope};
+use faultweave_search::{
+    Answer, Comparison, Ending, Follower, Leader, Likeness, Limits, Method, Query, Scope, Script,
+};
 use faultweave_testgen::mutants::{Kind, Mutant, PREFIX, UNDECIDED, Verdict, assess, mutants};
 use faultweave_testgen::{Criterion, Options, generate};
+
+use crate::waits::random_run;
 
 fn options(criteria: &[Criterion]) -> Options {
     Options { criteria: criteria.to_vec(), ..Options::default() }
@@ -123,7 +127,8 @@ fn each_engine_alone_agrees_with_plain_enumeration() {
         {
             let changed = mutant.model(model);
             let Some(differs) = enumerate(model, &changed, likeness, 30_000) else { continue };
-            let follower = Follower { leader: &spec, interp: &Interpreter::new(&changed), likeness };
+            let (interp, difference) = (&Interpreter::new(&changed), Some(&mutant.difference(&spec)));
+            let follower = Follower { leader: &spec, interp, likeness, difference };
             for ((leader, counts), method) in leaders.iter().zip(&mut counts).zip(Method::ALL) {
                 let found = match Comparison::new(leader, follower)
                     .departure(None, &Query { budget: Some(400_000), any_run: true, ..Query::default() })
@@ -141,6 +146,40 @@ fn each_engine_alone_agrees_with_plain_enumeration() {
         println!("{method:?}: {proofs} proofs, {runs} runs");
         let proves = !matches!(method, Method::Simulation | Method::Bmc | Method::Relay);
         assert!(runs >= specs.len() / 2 && (proofs >= specs.len() / 2 || !proves), "{method:?}");
+    }
+}
+
+#[test]
+fn a_mutant_that_makes_only_the_steps_where_it_differs_departs_in_the_same_step() {
+    let (mut alike, mut departing) = (0, 0);
+    for (text, model) in generated(40) {
+        let spec = Interpreter::new(&model);
+        let scripts = [1, 2, 3].map(|seed| Script::new(&spec, random_run(&spec, seed, 60)).unwrap());
+        for mutant in mutants(&model) {
+            let (changed, difference) = (mutant.model(&model), mutant.difference(&spec));
+            let interp = &Interpreter::new(&changed);
+            for script in &scripts {
+                let [skipping, plain] = [Some(&difference), None].map(|difference| {
+                    let follower =
+                        Follower { leader: &spec, interp, likeness: Likeness::Outputs, difference };
+                    script.play(&follower, &mut 0)
+                });
+                assert_eq!(skipping, plain, "{mutant:?}\n{text}");
+                alike += usize::from(matches!(plain, Ending::Alike(_)));
+                departing += usize::from(matches!(plain, Ending::Departs(_)));
+            }
+        }
+    }
+    assert!(alike >= 1000 && departing >= 1000, "{alike}, {departing}");
+}
+
+#[test]
+fn every_mutant_of_a_blinker_with_a_long_timeout_is_decided() {
+    let model = load(&specs().join("../../bench/models/blinker.weave"), &[]);
+    let (_, verdicts) = measure(&model, &options(&[]));
+    assert_eq!(verdicts.len(), 78);
+    for (mutant, verdict) in verdicts {
+        assert!(matches!(verdict, Verdict::Killed(_) | Verdict::Equivalent), "{mutant:?}: {verdict:?}");
     }
 }
 

@@ -6,6 +6,35 @@ use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_safety::verify::{Verdict, verify};
 use faultweave_testgen::Dice;
 
+/// A run of at most so many `steps`, most of which are ticks.
+pub fn random_run(interp: &Interpreter<'_>, seed: u64, steps: usize) -> Trace {
+    let mut dice = Dice::new(interp, &Vec::from_iter(interp.model.faults.indices()), seed);
+    let mut trace = Trace::default();
+    let mut step = Some((Move::Start, dice.make(interp, &interp.blank(), &Move::Start)));
+    while let Some((action, outcome)) =
+        step.filter(|(_, outcome)| outcome.end.is_ok() && trace.steps.len() < steps)
+    {
+        trace.steps.push((action, outcome.choices()));
+        let config = outcome.end.unwrap();
+        let tick = Some((Move::Tick, dice.make(interp, &config, &Move::Tick)))
+            .filter(|(_, it)| it.end.is_ok() && trace.steps.len() % 25 > 3);
+        step = tick.or_else(|| dice.roll(interp, &config));
+    }
+    trace
+}
+
+#[test]
+fn a_period_that_no_active_state_waits_for_does_not_break_a_wait() {
+    let model = compile(
+        "tick 1s output beep
+         machine M { initial state Quiet { after 1000s -> Loud } state Loud { every 2s { send beep } } }",
+    );
+    let mut trace = Trace::default();
+    trace.steps.push((Move::Start, Vec::new()));
+    trace.steps.repeat((Move::Tick, Vec::new()), 1010);
+    assert!(compare(&Interpreter::new(&model), &trace, "") >= 990);
+}
+
 #[test]
 fn on_random_runs_with_long_waits() {
     let mut skipped = 0;
@@ -14,19 +43,7 @@ fn on_random_runs_with_long_waits() {
         let mut model = compile(&text);
         crate::engines::slow_down(&mut model, 7);
         let interp = Interpreter::new(&model);
-        let mut dice = Dice::new(&interp, &Vec::from_iter(model.faults.indices()), seed);
-        let (mut trace, mut step) =
-            (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
-        while let Some((action, outcome)) =
-            step.filter(|(_, outcome)| outcome.end.is_ok() && trace.steps.len() < 300)
-        {
-            trace.steps.push((action, outcome.choices()));
-            let config = outcome.end.unwrap();
-            let tick = Some((Move::Tick, dice.make(&interp, &config, &Move::Tick)))
-                .filter(|(_, it)| it.end.is_ok() && trace.steps.len() % 25 > 3);
-            step = tick.or_else(|| dice.roll(&interp, &config));
-        }
-        skipped += compare(&interp, &trace, &text);
+        skipped += compare(&interp, &random_run(&interp, seed, 300), &text);
     }
     assert!(skipped > 1000, "{skipped}");
 }

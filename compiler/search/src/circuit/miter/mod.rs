@@ -8,31 +8,38 @@
 mod choices;
 mod outputs;
 
-use faultweave_model::ir::{EventId, FaultId, IndexVec, Model};
+use faultweave_model::ir::{EventId, FaultId, IndexVec, Model, TransitionId};
 use rustc_hash::FxHashMap;
 
 use self::choices::{answer, count};
 use super::draft::{Draft, Lead};
-use super::gates::{Bus, Gates, Image, Lanes, Wire};
+use super::execute::Stops;
+use super::gates::{Bus, Gates, Image, Lanes, Wire, in_lanes};
 use super::sweep::{Sample, Sweep};
 use super::system::{Root, System, View, is_among};
-use super::{Circuit, number};
+use super::{Circuit, Conditions, number};
 use crate::Likeness;
 use crate::code::CellId;
 
 /// Which moves and outputs of two models are the same.
+#[derive(Clone)]
 pub struct Matching {
     /// For each of the leader's kinds of move, the position of the follower's. One that has none is not made.
     pub kinds: Vec<Option<usize>>,
     /// For each of the follower's outputs, the leader's.
     pub outputs: IndexVec<EventId, Option<EventId>>,
     pub likeness: Likeness,
+    /// Where the follower is a copy with the same cells: the transitions, of which the leader must take one for the
+    /// two to step differently from the same state. Its circuit then has a target for each transition.
+    pub differs_in: Option<Vec<TransitionId>>,
 }
 
 pub struct Miter<'a> {
     model: &'a Model,
     sides: [&'a Circuit; 2],
     matching: Matching,
+    /// The follower's stops, as far as they count.
+    stops: Stops,
     /// Each has the leader's state and then the follower's.
     roots: Vec<Root>,
     /// For each of the follower's cells, the leader's of that name, and whether the two are taken to be equal.
@@ -42,8 +49,6 @@ pub struct Miter<'a> {
     /// How often it has learnt that cells or outputs are not what it took them for.
     pub lessons: usize,
     heeds_errors: bool,
-    /// The twins that matter and differ in a root.
-    unlike_at_first: Vec<(CellId, CellId)>,
     /// The follower's nodes that can come to matter.
     visible: Vec<bool>,
     samples: Vec<Sample>,
@@ -52,7 +57,7 @@ pub struct Miter<'a> {
 
 impl Circuit {
     /// The value of a stored cell, given the bits of the state.
-    fn value(&self, cell: CellId, state: impl Fn(usize) -> Wire) -> Bus {
+    pub(super) fn value(&self, cell: CellId, state: impl Fn(usize) -> Wire) -> Bus {
         let bounds = (self.layout.cells[cell].lo, self.layout.cells[cell].hi);
         number(bounds, self.cells[cell].iter().map(|wire| state(wire.node() - 1)))
     }
@@ -68,14 +73,14 @@ impl Circuit {
     }
 
     /// The nodes that can come to matter to what a tester sees, or to what is queued.
-    fn visible(&self, likeness: Likeness) -> Vec<bool> {
+    fn visible(&self, likeness: Likeness, stops: Stops) -> Vec<bool> {
         let outputs =
             self.outputs.iter().flat_map(|it| it.args.iter().flat_map(Bus::wires).chain([it.guard]));
         let choices = self
             .choices
             .iter()
             .flat_map(|it| it.options.buses().chain([&it.last]).flat_map(Bus::wires).chain([it.guard]));
-        let stops = [self.stops.impossible, self.stops.error, self.stops.bail, self.stops.vain];
+        let stops = [stops.impossible, stops.error, stops.bail, stops.vain];
         let queues =
             self.layout.channels.iter().filter(|_| likeness == Likeness::Queues).flat_map(|it| it.contents());
         let stops = stops.into_iter().chain(queues.flat_map(|cell| &self.cells[cell]).copied());
@@ -89,8 +94,25 @@ impl Circuit {
 impl<'a> Miter<'a> {
     /// The comparison of two circuits, of which the first is that of `model`.
     pub fn new(model: &'a Model, sides: [&'a Circuit; 2], matching: Matching, roots: Vec<Root>) -> Self {
+        Miter::with_stops(model, sides, matching, roots, sides[1].stops)
+    }
+
+    /// Whether it is plain from the gates that the follower can depart in no way but by a run-time error.
+    pub fn departs_only_by_error(&self, faults: &[FaultId]) -> bool {
+        let (matching, stops) = (self.matching.clone(), Stops { error: Wire::FALSE, ..self.sides[1].stops });
+        let miter = Miter::with_stops(self.model, self.sides, matching, self.roots.clone(), stops);
+        miter.system(faults, &Conditions::default(), View::Proofs).0.bad == [Wire::FALSE]
+    }
+
+    fn with_stops(
+        model: &'a Model,
+        sides: [&'a Circuit; 2],
+        matching: Matching,
+        roots: Vec<Root>,
+        stops: Stops,
+    ) -> Self {
         let (names, visible) =
-            (FxHashMap::from_iter(sides[0].named_cells()), sides[1].visible(matching.likeness));
+            (FxHashMap::from_iter(sides[0].named_cells()), sides[1].visible(matching.likeness, stops));
         let mut twins = index_vec::index_vec![None; sides[1].layout.cells.len()];
         for (name, cell) in sides[1].named_cells() {
             let matters = sides[1].cells[cell].iter().any(|wire| visible[wire.node()]);
@@ -101,21 +123,18 @@ impl<'a> Miter<'a> {
             model,
             sides,
             matching,
+            stops,
             roots: Vec::new(),
             twins,
             is_exact: false,
             lessons: 0,
             heeds_errors: false,
-            unlike_at_first: Vec::new(),
             visible,
             samples,
             springboards,
         };
-        let before = miter.twins.clone();
         roots.iter().for_each(|root| _ = miter.separate(&root.state));
-        let unlike = before.iter_enumerated().filter(|(cell, twin)| miter.twins[*cell] != **twin);
-        let unlike_at_first = unlike.filter_map(|(cell, twin)| Some(((*twin)?.0, cell))).collect();
-        Miter { roots, unlike_at_first, ..miter }
+        Miter { roots, ..miter }
     }
 
     /// Stops taking cells to be equal that differ in `state`. Says whether there were any.
@@ -146,9 +165,7 @@ impl<'a> Miter<'a> {
 
     /// Adds steps to those in which gates are compared: a state for each lane, and the inputs.
     pub fn sample(&mut self, states: &[&[bool]], inputs: Vec<Lanes>) {
-        let bit =
-            |bit: usize| states.iter().rev().fold(0, |lanes, state| lanes << 1 | Lanes::from(state[bit]));
-        self.samples.push(Sample { state: (0..states[0].len()).map(bit).collect(), inputs });
+        self.samples.push(Sample { state: in_lanes(states), inputs });
     }
 
     pub fn samples(&self) -> usize {
@@ -160,9 +177,11 @@ impl<'a> Miter<'a> {
         self.samples.clear();
     }
 
-    /// Adds a state that some run leads to, as a further root of simulation.
-    pub fn add_springboard(&mut self, root: Root) {
-        self.springboards.push(root);
+    /// Adds states that runs lead to, as further roots of simulation, and gives the number of the first.
+    pub fn add_springboards(&mut self, roots: impl IntoIterator<Item = Root>) -> usize {
+        let first = self.roots.len() + self.springboards.len();
+        self.springboards.extend(roots);
+        first
     }
 
     /// A state of both sides that has this one of the leader, and the same for the follower as far as that goes.
@@ -177,9 +196,9 @@ impl<'a> Miter<'a> {
         state
     }
 
-    /// The system of the runs that inject only `faults`. Its one target is a departure, or a wrong guess. With it
-    /// comes the work that it took.
-    pub fn system(&self, faults: &[FaultId], view: View) -> (System<'a>, u64) {
+    /// The system of the runs that inject only `faults`, in which `lemmas` are true of the leader. Its one target is a
+    /// departure, or a wrong guess. With it comes the work that it took.
+    pub fn system(&self, faults: &[FaultId], lemmas: &Conditions, view: View) -> (System<'a>, u64) {
         let [leader, follower] = self.sides;
         let allows =
             |at: usize| self.matching.kinds[at].is_some() && is_among(leader.layout.kinds[at], faults);
@@ -194,15 +213,18 @@ impl<'a> Miter<'a> {
                 guesses.push((twin, cell));
             } else {
                 theirs.extend(bits.clone().map(|bit| draft.latch(ours.len() + bit)));
-                latches.extend(bits.map(|bit| (theirs[bit], follower.next[bit])));
+                latches.extend(bits.clone().map(|bit| (theirs[bit], cell, bit - bits.start)));
             }
         }
-        let facts = [draft.facts(leader, &ours), draft.facts(follower, &theirs)].concat();
+        let mut facts = [draft.facts(leader, &ours), draft.facts(follower, &theirs)].concat();
+        facts.extend(lemmas.at(&mut draft.gates, &ours));
         let mut before = ours.clone();
         draft.leap(&mut [(leader, &mut before), (follower, &mut theirs)]);
         let mut lead = draft.lead(&before);
         ours.iter().zip(&leader.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
-        let mut sweep = (view == View::Swept && !self.samples.is_empty())
+        // If only a rare step can set the two apart, samples say nothing of the gates in it.
+        let is_rare = self.matching.differs_in.is_some() && !latches.iter().any(|it| self.matters(it.1));
+        let mut sweep = (view == View::Swept && !self.samples.is_empty() && !is_rare)
             .then(|| draft.sweep(&self.samples, lead.settles));
         if let Some(sweep) = &mut sweep {
             for (bits, &(twin, _)) in
@@ -219,19 +241,17 @@ impl<'a> Miter<'a> {
             View::Simulation => self.apart(&mut draft.gates, [&lead.image, &image]),
             _ => draft.gates.any(sweep.into_iter().flat_map(|sweep| sweep.guesses)),
         };
-        let mut next = Vec::from_iter(latches.iter().map(|it| image.of(it.1)));
-        if let Some((is_level, level)) =
-            self.levelled(&mut draft.gates, &before, &theirs).filter(|_| view == View::Swept)
-        {
-            let (image, refusals) = self.follow(&mut draft, &lead, &level, None);
-            let gates = &mut draft.gates;
-            let wrong_there = self.wrong(gates, [&lead.image, &image], &guesses, refusals);
-            (wrong, hint) = (gates.ite(is_level, wrong_there, wrong), gates.and(!is_level, hint));
-            next.iter_mut()
-                .zip(&latches)
-                .for_each(|(next, it)| *next = gates.ite(is_level, image.of(it.1), *next));
+        let (quiet, level) = match view {
+            View::Simulation => Default::default(),
+            _ => self.quiet(&mut draft.gates, &lead.image, [&before, &theirs]),
+        };
+        let quiet = quiet.unwrap_or(Wire::FALSE);
+        (wrong, hint) = (draft.gates.and(!quiet, wrong), draft.gates.and(!quiet, hint));
+        for (latch, cell, bit) in latches {
+            let own = image.of(follower.next[follower.cells[cell][bit].node() - 1]);
+            let next = level.get(&cell).map_or(own, |value| draft.gates.ite(quiet, value.bit(bit), own));
+            draft.connect(latch, next);
         }
-        latches.iter().zip(next).for_each(|(it, next)| draft.connect(it.0, next));
         if view == View::Swept && !self.heeds_errors {
             // Whether a step has an error depends on much that the difference does not.
             lead.settles = lead.possible;
@@ -253,20 +273,38 @@ impl<'a> Miter<'a> {
         (system, work)
     }
 
-    /// Where the cells that differ from the start have come to equal their twins, and the follower's state there.
-    /// A solver could not see by itself that the two steps are then the same gates.
-    fn levelled(&self, gates: &mut Gates, ours: &[Wire], theirs: &[Wire]) -> Option<(Wire, Vec<Wire>)> {
-        let ([leader, follower], mut is_level, mut level) = (self.sides, Wire::TRUE, theirs.to_vec());
-        for &(twin, cell) in &self.unlike_at_first {
-            let value = leader.value(twin, |bit| ours[bit]);
-            let is_equal = gates.equal(&value, &follower.value(cell, |bit| theirs[bit]));
-            is_level = gates.and(is_level, is_equal);
-            follower.cells[cell]
-                .iter()
-                .enumerate()
-                .for_each(|(at, wire)| level[wire.node() - 1] = value.bit(at));
+    /// Whether a cell of the follower can come to matter to a departure.
+    fn matters(&self, cell: CellId) -> bool {
+        self.sides[1].cells[cell].iter().any(|wire| self.visible[wire.node()])
+    }
+
+    /// Where the two are in the same state and the leader's step does not come by their difference; and the value that
+    /// each cell which is not taken to be equal then has next. A solver could not see that the steps are then the same.
+    fn quiet(
+        &self,
+        gates: &mut Gates,
+        lead: &Image,
+        states: [&[Wire]; 2],
+    ) -> (Option<Wire>, FxHashMap<CellId, Bus>) {
+        let ([leader, follower], mut level) = (self.sides, FxHashMap::default());
+        let Some(transitions) = &self.matching.differs_in else { return (None, level) };
+        let mut quiet = !gates.any(transitions.iter().map(|id| lead.of(leader.marks[1 + id.index()])));
+        // It has no deadlines, and so counts no ages.
+        let is_age = |cell| follower.layout.channels.iter().any(|queue| queue.ticks.contains(&cell));
+        let stored =
+            follower.layout.cells.iter_enumerated().filter(|(id, it)| it.is_stored() && !is_age(*id));
+        for (cell, own) in stored {
+            let Some((twin, is_equal)) = self.twins[cell] else { return (None, level) };
+            let is_idle = !self.matters(cell)
+                && (own.lo, own.hi) == (leader.layout.cells[twin].lo, leader.layout.cells[twin].hi);
+            if !is_equal && !is_idle {
+                let ours = leader.value(twin, |bit| states[0][bit]);
+                let is_same = gates.equal(&ours, &follower.value(cell, |bit| states[1][bit]));
+                quiet = gates.and(quiet, is_same);
+                level.insert(cell, leader.value(twin, |bit| lead.of(leader.next[bit])));
+            }
         }
-        (is_level != Wire::TRUE).then_some((is_level, level))
+        (Some(quiet), level)
     }
 
     /// Where the follower departs in a step in which the leader settles, or `guesses` about cells are wrong after it.
@@ -277,7 +315,8 @@ impl<'a> Miter<'a> {
         guesses: &[(CellId, CellId)],
         mut wrong: Vec<Wire>,
     ) -> Wire {
-        let [ours, theirs] = [0, 1].map(|side| self.sides[side].stops.map(|wire| images[side].of(wire)));
+        let [ours, theirs] = [(0, self.sides[0].stops), (1, self.stops)]
+            .map(|(side, stops)| stops.map(|wire| images[side].of(wire)));
         let stops =
             [(theirs.impossible, ours.impossible), (theirs.error, ours.error), (theirs.bail, ours.bail)];
         let vain = Some((theirs.vain, ours.vain)).filter(|_| self.matching.likeness == Likeness::Runs);

@@ -61,7 +61,13 @@ impl Step {
             last.relation = bdd.exists(last.relation, std::mem::replace(&mut inputs, Bdd::TRUE))?;
         }
         let (before, after) = cubes(bdd, changes)?;
-        parts.push(Part { finished: bdd.and(before, inputs)?, ..last });
+        parts.push(last);
+        let mut unread = &bdd.support(before) | &bdd.support(inputs);
+        for part in parts[1..].iter_mut().rev() {
+            let read = bdd.support(part.relation);
+            part.finished = bdd.cube(unread.extract_if(.., |level| read.contains(level)))?;
+        }
+        parts[0].finished = bdd.cube(unread)?;
         Ok(Step { parts, before, after, inputs })
     }
 

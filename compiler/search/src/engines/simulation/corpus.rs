@@ -15,14 +15,20 @@ pub(super) type Moves = Vec<(Stimulus, u32)>;
 #[derive(Clone)]
 pub struct Reached {
     pub state: Vec<bool>,
-    pub(super) root: usize,
+    /// The number of the system's root that it is reached from.
+    pub root: usize,
     pub(super) moves: Moves,
 }
 
 impl Reached {
-    /// The same way, taken to lead to `state`.
-    pub fn with_state(&self, state: Vec<bool>) -> Reached {
-        Reached { state, root: self.root, moves: self.moves.clone() }
+    /// A root itself, with its number.
+    pub fn at((root, Root { state, .. }): (usize, &Root)) -> Reached {
+        Reached { state: state.clone(), root, moves: Vec::new() }
+    }
+
+    /// The same moves from another root, taken to lead to `state`.
+    pub fn moved(&self, root: usize, state: Vec<bool>) -> Reached {
+        Reached { state, root, moves: self.moves.clone() }
     }
 }
 
@@ -36,23 +42,16 @@ pub struct Corpus {
     /// Where some of the rounds have ended, a state in each lane; and how many rounds there have been.
     pub crowd: Vec<Vec<Lanes>>,
     pub rounds: usize,
-    roots: usize,
 }
 
 impl Corpus {
-    pub fn len(&self) -> usize {
-        self.seeds.len() + self.apart.len() + self.plain.len()
+    /// That of runs which are yet to set out from `roots`.
+    pub fn new(roots: &[Root]) -> Corpus {
+        Corpus { plain: roots.iter().enumerate().map(Reached::at).collect(), ..Corpus::default() }
     }
 
-    /// Adds those of `roots` that it has not seen. One that comes later is where a solver has found the sides apart.
-    pub(super) fn add_roots(&mut self, roots: &[Root]) {
-        let new = (self.roots..roots.len()).map(|root| Reached {
-            state: roots[root].state.clone(),
-            root,
-            moves: Vec::new(),
-        });
-        (if self.roots == 0 { &mut self.plain } else { &mut self.apart }).extend(new);
-        self.roots = roots.len();
+    pub fn len(&self) -> usize {
+        self.seeds.len() + self.apart.len() + self.plain.len()
     }
 
     /// Notes where a round has ended.

@@ -43,14 +43,13 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    /// It adds to `corpus`, which may have states of an earlier simulation.
+    /// It sets out from the states of `corpus`, and adds to them.
     pub fn new(
         system: Arc<System<'a>>,
         stimuli: Arc<Stimuli>,
         corpus: Rc<RefCell<Corpus>>,
         limits: &'a Limits,
     ) -> Self {
-        corpus.borrow_mut().add_roots(&system.roots);
         let wires = (system.latches().start..system.gates.len()).map(Wire::of);
         let wires = Vec::from_iter(wires.flat_map(|wire| [wire, !wire]));
         let unseen = [wires.clone(), if system.hint == Wire::FALSE { Vec::new() } else { wires }];

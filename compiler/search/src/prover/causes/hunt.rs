@@ -14,7 +14,7 @@ use crate::engines::{Finding, MAX_CAUSES, folding};
 use crate::prover::Prover;
 use crate::prover::group::Site;
 use crate::prover::roster::Roster;
-use crate::schedule::{SLOW_START, Schedule};
+use crate::schedule::Schedule;
 use crate::{Answer, Doubt, Method, Query, Target};
 
 /// All sets of one size are tried, smallest first, while there are no more than this.
@@ -28,6 +28,8 @@ pub struct Hunt<'a, 'm> {
     safe: Vec<Set>,
     /// All critical sets, once the diagrams have given them.
     sets: Option<Vec<Vec<FaultId>>>,
+    /// The runs that may be longer than they need be.
+    detours: Vec<Trace>,
     /// Whether its slice has turned out to have runs that the whole lacks.
     needs_whole: bool,
     engines: Option<(Rc<Roster<'a>>, Schedule<'a>)>,
@@ -40,6 +42,7 @@ struct Trials<'t, 'a, 'm> {
     site: Site<'a>,
     question: usize,
     work: &'t mut u64,
+    detours: &'t mut Vec<Trace>,
     budget: Option<u64>,
     elsewhere: usize,
     /// The targets that are run-time errors, and that a search for another has ruled out on its way.
@@ -55,6 +58,7 @@ impl<'a, 'm> Hunt<'a, 'm> {
             causes,
             safe: Vec::new(),
             sets: None,
+            detours: Vec::new(),
             needs_whole: false,
             engines: None,
             work: 0,
@@ -87,6 +91,19 @@ impl<'a, 'm> Hunt<'a, 'm> {
         is_open
     }
 
+    /// Looks for a shortest run of each cause that has none, with at most `budget` of work for each.
+    pub fn shorten(&mut self, budget: Option<u64>) {
+        for cause in self.causes.found.iter_mut().filter(|cause| self.detours.contains(&cause.trace)) {
+            let query =
+                Query { faults: Some(&cause.trace.faults()), budget, ..Query::about([self.query.target]) };
+            let shorter = self.prover.reach(&query).remove(0).into_trace();
+            shorter
+                .filter(|it| it.steps.len() <= cause.trace.steps.len())
+                .into_iter()
+                .for_each(|it| cause.trace = it);
+        }
+    }
+
     fn attempt(
         &mut self,
         budget: Option<u64>,
@@ -110,6 +127,7 @@ impl<'a, 'm> Hunt<'a, 'm> {
             site,
             question: query.target,
             work: &mut self.work,
+            detours: &mut self.detours,
             budget,
             elsewhere,
             error_free,
@@ -133,9 +151,8 @@ impl<'a, 'm> Hunt<'a, 'm> {
             let targets = |method| {
                 errors.filter(|_| method == Method::Explicit).into_iter().chain([position]).collect()
             };
-            let mut schedule =
+            let schedule =
                 roster.schedule(Mode::Causes { given: &query.given, most: query.max_size }, targets);
-            schedule.lengthen(Method::Bdd, if space.is_vast() { 1 } else { SLOW_START });
             (roster, schedule)
         });
         match folding::findings(space, &roster.origin, &[position]).pop() {
@@ -173,7 +190,7 @@ impl<'a> Trials<'_, 'a, '_> {
         }
     }
 
-    /// The same, unless the diagrams are done with all sets first.
+    /// Any such run, unless the diagrams are done with all sets first.
     fn race(
         &mut self,
         roster: &Roster<'a>,
@@ -211,8 +228,10 @@ impl<'a> Trials<'_, 'a, '_> {
                 (Some(Finding::Proof(_)), _) => return Ok(None),
                 (Some(Finding::Run { legs, is_shortest }), method) => {
                     match self.prover.confirm(self.site, None, self.question, &legs) {
-                        Ok(trace) if is_shortest => return Ok(Some(trace)),
-                        Ok(trace) => return Ok(self.ask(&trace.faults()).ok().flatten().or(Some(trace))),
+                        Ok(trace) => {
+                            self.detours.extend((!is_shortest).then(|| trace.clone()));
+                            return Ok(Some(trace));
+                        }
                         Err(Doubt::Disagreement) if self.site.slice.is_some() => {
                             return Err(Ending::TooCoarse);
                         }

@@ -61,6 +61,7 @@ impl Prover<'_> {
             let elsewhere = hunts.iter().map(Hunt::bytes).sum::<usize>() - hunts[at].bytes();
             hunts[at].pursue(budget, elsewhere, &mut error_free, &mut |cause| on_cause(at, cause))
         });
+        hunts.iter_mut().for_each(|hunt| hunt.shorten(budget));
         hunts.into_iter().map(|hunt| hunt.causes).collect()
     }
 }

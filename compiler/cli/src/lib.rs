@@ -3,6 +3,7 @@
 //! No algorithm lives here. This library exists for the `faultweave` binary and its tests, and is
 //! not a stable interface.
 
+mod acceptance;
 pub mod adapter;
 pub mod commands;
 pub mod files;

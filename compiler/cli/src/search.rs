@@ -1,8 +1,8 @@
 //! What every command that searches has in common: its limits and its threads.
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -21,6 +21,9 @@ const OVERHEAD_MB: u64 = 24;
 /// The interpreter recurses as deep as a spec nests, and decision diagrams as deep as it has bits.
 const STACK_BYTES: usize = 64 << 20;
 
+/// When the command began. `--max-time` counts from then, for all its searches together.
+pub static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
+
 /// The limits of a search.
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -30,7 +33,7 @@ pub struct SearchArgs {
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
 
-    /// Stop searching after this long, and give what is known by then
+    /// Stop searching this long after the command began, and give what is known by then
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub max_time: Option<Duration>,
 
@@ -74,11 +77,11 @@ impl SearchArgs {
             .build()
             .context("cannot start the threads; try a smaller --jobs")?;
         let meter = Arc::new(Meter::start());
-        let (stop, started) = (interrupt::flag(), Instant::now());
+        let stop = interrupt::flag();
         let megabytes = self.max_memory.unwrap_or_else(|| (free_bytes() as f64 * MEMORY_SHARE) as u64 >> 20);
         let usable = megabytes.saturating_sub(OVERHEAD_MB).max(megabytes / 4).saturating_mul(1 << 20);
         let limits = Limits {
-            deadline: self.max_time.and_then(|time| started.checked_add(time)),
+            deadline: self.max_time.and_then(|time| STARTED.checked_add(time)),
             bytes: usize::try_from(usable).unwrap_or(usize::MAX),
             interrupted: Arc::new(move || stop.load(Ordering::Relaxed)),
             progress: Arc::new({

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use faultweave_model::suite::results::Results;
-use faultweave_model::suite::{self, Suite};
+use faultweave_model::suite::{Goal, Suite};
 
 use crate::render::mutants::Score;
 
@@ -32,7 +32,7 @@ impl Status {
 
     /// What a suite's goals call for.
     pub fn of_suite(suite: &Suite) -> Status {
-        Status::of(false, suite.goals.iter().any(|goal| goal.status == suite::Status::Unknown))
+        Status::of(false, suite.goals.iter().any(Goal::is_open))
     }
 
     /// All is well only if every test ran and passed, and the suite lacks none.
@@ -42,7 +42,7 @@ impl Status {
 
     /// What the fate of the mutants calls for.
     pub fn of_score(score: Score) -> Status {
-        Status::of(score.survived > 0, score.unknown > 0)
+        Status::of(score.survived > 0, score.unknown > score.accepted)
     }
 
     /// The status of a command that has both outcomes.

@@ -1,16 +1,19 @@
 //! The arguments that say which suite a command is about.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
+use faultweave_diagnostics::wording::{counted, listed};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Action, Stamp, Suite, Test};
 use faultweave_rig::Subject;
+use faultweave_testgen::audit;
 
 use crate::generation::Generation;
 use crate::render::suite::Coverage;
+use crate::spec::Spec;
 use crate::{files, output};
 
 /// What a stored suite should be, for the message if it is not.
@@ -59,20 +62,10 @@ impl Source {
         let asked = self.generation.sut.subject(model)?;
         let Some(path) = &self.suite else { return Ok((asked, None)) };
         let mut suite: Suite = files::read_json(path, A_SUITE)?;
-        let has_changed = suite.model_hash.as_ref().is_some_and(|hash| *hash != model.hash());
-        let renewal = format!("`faultweave tests --keep {}` brings it up to date", path.display());
-        let subject = self.fit(asked, &suite).with_context(|| match has_changed {
-            true => {
-                format!("the spec or a --set has changed since {} was made, and {renewal}", path.display())
-            }
+        let subject = self.fit(asked, &suite).with_context(|| match has_changed(&suite, model) {
+            true => format!("{}, and {}", change(path), renewal(path)),
             false => format!("{} is not a suite of this spec", path.display()),
         })?;
-        if has_changed {
-            output::warning(format_args!(
-                "the spec or a --set has changed since {} was made; the spec still agrees with its tests, but may no longer cover all that they say, and {renewal}",
-                path.display()
-            ));
-        }
         if let Some(Stamp { shard, .. }) = suite.shard {
             output::warning(format_args!(
                 "{} is only shard {shard} of a suite; `merge` joins the shards",
@@ -112,15 +105,42 @@ impl Source {
     }
 
     /// What is under test, and its suite. What that covers is told on stderr if it is generated.
-    pub fn obtain<'m>(&self, model: &'m Model) -> anyhow::Result<(Subject<'m>, Suite)> {
+    /// A stored suite of an earlier spec gets the goals of this one.
+    pub fn obtain<'m>(&self, spec: &Spec, model: &'m Model) -> anyhow::Result<(Subject<'m>, Suite)> {
         let (subject, stored) = self.stored(model)?;
-        let Some(suite) = stored else {
-            let suite = self.generation.suite(&subject, &self.generation.options(&subject)?)?;
+        let options = self.generation.options(&subject)?;
+        let (Some(path), Some(mut suite)) = (&self.suite, stored) else {
+            let mut suite = self.generation.suite(&subject, &options)?;
+            spec.accept(model, &mut suite, &[])?;
             output::stderr(format_args!("{}\n", Coverage(&suite)));
             return Ok((subject, suite));
         };
+        let mut missed = Vec::new();
+        if has_changed(&suite, model) {
+            missed =
+                self.generation.search.run(|search| audit(&mut suite, model, &options, &search.limits))?;
+            suite.model_hash = Some(model.hash());
+            let news = match missed.len() {
+                0 => "no goal of its kinds is known to lack a test".into(),
+                count => format!("no test covers {}: {}", counted(count, "goal"), listed(&missed, "and")),
+            };
+            output::warning(format_args!("{}; {news}; {}", change(path), renewal(path)));
+        }
+        spec.accept(model, &mut suite, &missed)?;
         Ok((subject, suite))
     }
+}
+
+fn has_changed(suite: &Suite, model: &Model) -> bool {
+    suite.model_hash.as_ref().is_some_and(|hash| *hash != model.hash())
+}
+
+fn change(suite: &Path) -> String {
+    format!("the spec or a --set has changed since {} was made", suite.display())
+}
+
+fn renewal(suite: &Path) -> String {
+    format!("`faultweave tests --keep {0} -o {0}` brings it up to date", suite.display())
 }
 
 /// Checks that every expectation of a suite is what the spec gives.

@@ -237,7 +237,7 @@ impl<'m> Builder<'m> {
             Party::Fault(id) => other(&model.faults[id].name, model.faults[id].span, "fault"),
             Party::Message(id) => other(&model.events[id].name, model.events[id].span, "message"),
             Party::Channel(id) => {
-                let Channel { name, capacity, deadline, span } = &model.channels[id];
+                let Channel { name, capacity, deadline, span, .. } = &model.channels[id];
                 let within =
                     deadline.map(|it| format!(", within {}", duration(model, it))).unwrap_or_default();
                 other(name, *span, &format!("channel of {capacity}{within}"))

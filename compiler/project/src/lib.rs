@@ -32,6 +32,9 @@ pub struct Spec {
     /// The constants to override.
     #[serde(default)]
     set: BTreeMap<String, Value>,
+    /// The goals that may stay unknown.
+    #[serde(default)]
+    pub accept: Vec<Acceptance>,
     /// The options of `tests`, which hold for every command that has them.
     #[serde(default)]
     pub tests: Options,
@@ -50,6 +53,18 @@ pub struct Spec {
     /// The options of `fmeca`.
     #[serde(default)]
     pub fmeca: Options,
+}
+
+/// A goal that the project accepts as unknown.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    /// Its id.
+    pub goal: String,
+    /// The fingerprint of the text that it is about. With another, or none, the acceptance does not count.
+    pub text: Option<String>,
+    /// Why that is acceptable.
+    pub reason: String,
 }
 
 /// Options by their long names, without the dashes before them.
@@ -113,6 +128,9 @@ impl Project {
         for (at, spec) in project.specs.iter().enumerate() {
             if spec.file.as_os_str().is_empty() {
                 return Err(error("the `file` of a spec is empty".into()));
+            }
+            if let Some(Acceptance { goal, .. }) = spec.accept.iter().find(|it| it.reason.trim().is_empty()) {
+                return Err(error(format!("the acceptance of `{goal}` has an empty `reason`")));
             }
             if project.specs[..at].iter().any(|other| other.file == spec.file) {
                 return Err(error(format!("two of its specs have the file `{}`", spec.file.display())));

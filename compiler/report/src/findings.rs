@@ -5,7 +5,7 @@ use faultweave_model::ir::show_millis;
 use faultweave_model::suite::Status;
 use faultweave_safety::fmeca::without_row;
 use faultweave_safety::verify::Verdict;
-use faultweave_testgen::mutants::UNDECIDED;
+use faultweave_testgen::mutants::is_undecided;
 
 use crate::Evidence;
 
@@ -144,7 +144,7 @@ impl Evidence<'_> {
                 analysis.halt.as_ref()?
             ))
         });
-        let open = self.testing.suite.goals.iter().filter(|goal| goal.status == Status::Unknown).count();
+        let open = self.testing.suite.goals.iter().filter(|goal| goal.is_open()).count();
         let goals = (open > 0)
             .then(|| format!("it is not known what becomes of {} of the suite", counted(open, "goal")));
         checks.chain(causes).chain(errors).chain(trees).chain(goals).collect()
@@ -157,10 +157,22 @@ impl Evidence<'_> {
         });
         let hidden = (!self.causes.errors.found.is_empty())
             .then(|| "run-time errors end some runs, and may hide violations and causes".into());
-        let undecided =
-            self.testing.suite.goals.iter().filter(|goal| goal.reason.as_deref() == Some(UNDECIDED)).count();
+        let undecided = self
+            .testing
+            .suite
+            .goals
+            .iter()
+            .filter(|goal| is_undecided(goal) && goal.status == Status::Excluded)
+            .count();
         let mutants = (undecided > 0)
             .then(|| format!("the work allowed left {} undecided", counted(undecided, "mutant")));
+        let accepted = self.testing.suite.goals.iter().filter_map(|goal| {
+            Some(format!(
+                "`{}` is unknown, and the project accepts that: {}",
+                goal.id,
+                goal.accepted.as_ref()?
+            ))
+        });
         let slack = self.testing.terms.as_ref().and_then(|it| it.slack_ms);
         let slack = slack.filter(|&ms| self.interp.is_timed() && ms > self.model.tick_ms / 3).map(|ms| {
             format!("with a slack of {}, an output that is a tick off may have passed", show_millis(ms))
@@ -170,6 +182,7 @@ impl Evidence<'_> {
             .chain(slack)
             .chain(hidden)
             .chain(mutants)
+            .chain(accepted)
             .chain(self.testing.suite.warnings.iter().cloned())
             .collect()
     }

@@ -22,7 +22,10 @@ fn instructions(suite: &Suite, test: &Test, quote: Quote) -> Vec<Instruction> {
         Action::Wait { wait_ms } => format!("Wait {}", show_millis(*wait_ms)),
         Action::Inject { inject } => format!("Inject the fault {}", quote(inject)),
         Action::Clear { clear } => format!("Clear the fault {}", quote(clear)),
-        Action::Deliver { deliver } => format!("Deliver the oldest message on {}", quote(deliver)),
+        Action::Deliver { deliver, empty: true } => {
+            format!("Deliver on {}, where no message should be waiting", quote(deliver))
+        }
+        Action::Deliver { deliver, .. } => format!("Deliver the oldest message on {}", quote(deliver)),
         Action::Set { set, value } => format!("Set {} to {}", quote(set), quote(&show_json(value))),
     };
     let instruction = |(mut act, Response { choices, outputs }): (String, &Response)| {

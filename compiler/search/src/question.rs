@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use faultweave_model::interp::{Config, Outcome, Stop, Trace};
+use faultweave_model::interp::{Config, Outcome, RunError, Stop, Trace};
 use faultweave_model::ir::{EventId, FaultId, Model, NodeId, TransitionId};
 
 use crate::{Method, Proof};
@@ -91,6 +91,13 @@ impl Scope {
     /// All runs of `model`.
     pub fn all(model: &Model) -> Scope {
         Scope::with_faults(model.faults.indices())
+    }
+
+    /// Whether it has every run of `other`.
+    pub(crate) fn includes(&self, other: &Scope) -> bool {
+        let most = |it: &Scope| it.faults.len().min(it.max_faults.map_or(usize::MAX, |most| most as usize));
+        most(other) <= most(self)
+            && other.faults.iter().all(|it| most(other) == 0 || self.faults.contains(it))
     }
 }
 
@@ -196,10 +203,20 @@ pub enum Doubt {
     TooLong,
     /// There are more than so many of these things.
     TooMany(usize, &'static str),
-    /// Run-time errors end some of the runs that the answer depends on.
-    Masked,
+    /// It is proved for runs with so many faults, and claimed for so many more.
+    FewerFaults(u32, usize),
+    /// This run-time error, or another, ends some of the runs that the answer depends on.
+    Masked(String),
+    /// Such errors were not ruled out, for this reason.
+    MaybeMasked(String),
     /// An engine's run did not replay on the interpreter. That is a fault of the tool.
     Disagreement,
+}
+
+impl Doubt {
+    pub(crate) fn masked(model: &Model, error: &RunError) -> Doubt {
+        Doubt::Masked(format!("{error} ({})", model.place(error.span)))
+    }
 }
 
 impl fmt::Display for Doubt {
@@ -214,8 +231,14 @@ impl fmt::Display for Doubt {
             Doubt::TooWide => write!(f, "a step has too many arguments or choices to try them all"),
             Doubt::TooMuchWork => Stop::TooMuchWork.fmt(f),
             Doubt::TooMany(most, things) => write!(f, "there are more than {most} {things}"),
-            Doubt::Masked => {
-                write!(f, "a run-time error ends runs that the answer depends on; mend it first")
+            Doubt::FewerFaults(most, claimed) => {
+                write!(f, "it `tolerates {claimed}`, and is proved only within --max-faults {most}")
+            }
+            Doubt::Masked(error) => {
+                write!(f, "a run-time error may hide the answer, so mend that first: {error}")
+            }
+            Doubt::MaybeMasked(why) => {
+                write!(f, "run-time errors, which may hide the answer, were not ruled out: {why}")
             }
             Doubt::TooLong => write!(
                 f,

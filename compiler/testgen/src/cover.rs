@@ -3,7 +3,7 @@
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::suite::{self, Run, Status, Suite, Test};
-use faultweave_search::{Answer, Limits, Prover, Query, Scope};
+use faultweave_search::{Answer, Doubt, Limits, Masking, Prover, Query, Scope};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::Options;
@@ -26,6 +26,7 @@ pub struct Cover<'a> {
     max_faults: Option<u32>,
     max_length: Option<usize>,
     limits: &'a Limits,
+    masking: Masking<'a>,
     /// The work for each search, beyond which its goals are put off.
     budget: Option<u64>,
     put_off: Vec<usize>,
@@ -53,6 +54,7 @@ impl<'a> Cover<'a> {
             max_faults,
             max_length,
             limits,
+            masking: Masking::new(model, limits),
             budget: None,
             put_off: Vec::new(),
             fates,
@@ -106,12 +108,20 @@ impl<'a> Cover<'a> {
         let mut inquiry = Inquiry::new(self.model, self.limits);
         for (faults, goals) in by_faults {
             let faults = faults.unwrap_or_else(|| self.model.faults.indices().collect());
+            let scope = Scope::with_faults(faults.iter().copied());
             for goal in self.cover(&faults, goals) {
-                let reason = match &self.goals[goal].excuse {
-                    Excuse::Because(reason) => reason.clone(),
-                    Excuse::Transition(transition) => inquiry.why_never_taken(*transition),
-                };
-                self.fates[goal] = Some((Status::Infeasible, Some(reason)));
+                let Goal { target, excuse, .. } = &self.goals[goal];
+                let (status, reason) =
+                    match (self.masking.review(self.model, (target, &scope), self.budget), excuse) {
+                        (Some(why), _) => {
+                            self.put_off.extend((why.doubt == Doubt::Budget).then_some(goal));
+                            (Status::Unknown, why.to_string())
+                        }
+                        (None, Excuse::Unsure(reason)) => (Status::Unknown, reason.to_string()),
+                        (None, Excuse::Because(reason)) => (Status::Infeasible, reason.clone()),
+                        (None, Excuse::Transition(it)) => (Status::Infeasible, inquiry.why_never_taken(*it)),
+                    };
+                self.fates[goal] = Some((status, Some(reason)));
             }
         }
         self.put_off.sort_unstable();
@@ -127,7 +137,7 @@ impl<'a> Cover<'a> {
         };
         let goal = |(goal, fate): (&Goal, &Option<(Status, Option<String>)>)| {
             let (status, reason) = fate.clone().unwrap_or((Status::Covered, None));
-            suite::Goal { id: goal.id.clone(), status, reason }
+            suite::Goal::new(goal.id.clone(), status, reason)
         };
         let (tests, goals) =
             (self.tests.iter().map(test).collect(), self.goals.iter().zip(&self.fates).map(goal).collect());

@@ -28,6 +28,8 @@ pub enum Excuse {
     Because(String),
     /// By finding out what keeps this transition from being taken.
     Transition(TransitionId),
+    /// It is not, but unknown: the target may lack some of the steps that meet the goal, for this reason.
+    Unsure(&'static str),
 }
 
 impl Goal {

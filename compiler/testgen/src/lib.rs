@@ -3,11 +3,13 @@
 //! A [`Criterion`] turns a model into goals. The goals are handed to the search engines, the runs that
 //! come back are joined into few tests, and the interpreter gives each its expected outputs.
 
+mod audit;
 pub mod complete;
 mod cover;
 mod criteria;
 pub mod failures;
 mod fallible;
+mod fingerprint;
 mod goal;
 mod keep;
 pub mod mutants;
@@ -19,11 +21,13 @@ mod risk;
 mod tour;
 pub mod usage;
 
+pub use audit::audit;
 pub use criteria::Criterion;
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::part::Part;
-use faultweave_model::suite::{Names, Shard, Status, Suite, Test};
+use faultweave_model::suite::{Names, Shard, Suite, Test};
 use faultweave_search::Limits;
+pub use fingerprint::fingerprints;
 pub use random::Dice;
 use rustc_hash::FxHashMap;
 
@@ -116,9 +120,6 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     kept.finish(&mut suite, options.part.is_some());
     mutants::confirm(&mut suite, model, options);
     name_tests(&mut suite);
-    if suite.goals.iter().any(|goal| goal.status == Status::Infeasible) {
-        suite.warnings.extend(reasons::run_time_error(model, options.max_faults, limits));
-    }
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
     if let Some(most) = options.max_length.filter(|_| options.max_steps.is_none()) {
         let long = suite.tests.iter().filter(|test| test.run.steps.len() > most).count();

@@ -3,7 +3,6 @@
 //! The transition is turned into a probe, which does nothing and fires once, and is then relieved of one
 //! obstacle after another. The first probe that can fire shows which obstacle is the one that matters.
 
-use faultweave_model::interp::Stop;
 use faultweave_model::ir::*;
 use faultweave_search::{Answer, Limits, Prover, Query, Scope, Target};
 
@@ -14,8 +13,6 @@ const BUDGET: u64 = 3_000_000;
 /// The obstacles that a probe keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Probe {
-    /// All: its place among the transitions, its guard and its trigger.
-    InPlace,
     /// It is tried first.
     First,
     /// It is tried first, and has no guard.
@@ -33,7 +30,7 @@ impl<'a> Inquiry<'a> {
         Inquiry { model, limits, searches: 0 }
     }
 
-    /// The reason, for a transition that is proved never to be taken in a step that settles.
+    /// The reason, for a transition that is proved never to be taken.
     pub fn why_never_taken(&mut self, id: TransitionId) -> String {
         let reason =
             self.investigate(id).unwrap_or_else(|| "no run takes it, whichever faults are injected".into());
@@ -52,11 +49,6 @@ impl<'a> Inquiry<'a> {
             && !self.can_reach(model, model.entering(state).map(Target::Took))?
         {
             return Some(format!("`{machine}` never enters `{}`", model.states[state].name));
-        }
-        if self.fires(id, Probe::InPlace)? {
-            return Some(
-                "every step that takes it ends in a run-time error, which `faultweave verify` shows".into(),
-            );
         }
         let there = transition.source.map_or(String::new(), |state| {
             format!(" while `{machine}` is in `{}`", model.states[state].name)
@@ -81,7 +73,7 @@ impl<'a> Inquiry<'a> {
             Some(guard) if self.fires(id, Probe::Unguarded)? => {
                 format!("its guard `{}` is false whenever {occasion}{there}", model.quote(guard.span))
             }
-            _ => format!("it never happens that {occasion}{there}, in a step that ends without an error"),
+            _ => format!("it never happens that {occasion}{there}"),
         })
     }
 
@@ -100,16 +92,14 @@ impl<'a> Inquiry<'a> {
         };
         let fired = model.vars.push(fired);
         let mut guard = Expr::condition(ExprKind::Var(Pick::One(fired))).negated();
-        if probe != Probe::InPlace {
-            // It becomes the machine's first `priority` transition. If it is a fault's, that is now part of its guard.
-            source.into_iter().for_each(|state| model.states[state].transitions.retain(|&other| other != id));
-            model.machines[machine].transitions.retain(|&other| other != id);
-            model.machines[machine].transitions.insert(0, id);
-            (model.transitions[id].priority, model.transitions[id].fault) = (true, None);
-            if let Some(fault) = fault {
-                model.faults[fault].effects.retain(|effect| effect.kind != EffectKind::Extra(id));
-                guard = guard.and(Expr::active(fault));
-            }
+        // It becomes the machine's first `priority` transition. If it is a fault's, that is now part of its guard.
+        source.into_iter().for_each(|state| model.states[state].transitions.retain(|&other| other != id));
+        model.machines[machine].transitions.retain(|&other| other != id);
+        model.machines[machine].transitions.insert(0, id);
+        (model.transitions[id].priority, model.transitions[id].fault) = (true, None);
+        if let Some(fault) = fault {
+            model.faults[fault].effects.retain(|effect| effect.kind != EffectKind::Extra(id));
+            guard = guard.and(Expr::active(fault));
         }
         let transition = &mut model.transitions[id];
         let own = transition.guard.take().filter(|_| probe != Probe::Unguarded);
@@ -136,19 +126,4 @@ impl<'a> Inquiry<'a> {
             Answer::Unknown(_) => None,
         }
     }
-}
-
-/// A warning, if a short search finds a run-time error. A goal that lies behind one is infeasible only until it is mended.
-pub fn run_time_error(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Option<String> {
-    const WORK: u64 = 100_000;
-    let prover = Prover::new(model, vec![Target::Error], Scope { max_faults, ..Scope::all(model) }, limits);
-    let Answer::Reached(trace) = prover.reach(&Query { budget: Some(WORK), ..Query::about([0]) }).pop()?
-    else {
-        return None;
-    };
-    let Err(Stop::Error(error)) = prover.interpreter().last_outcome(&trace)?.end else { return None };
-    Some(format!(
-        "a goal may be infeasible only because some runs end in an error: {error} ({}); `faultweave verify` shows one",
-        model.place(error.span)
-    ))
 }

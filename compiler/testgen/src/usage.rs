@@ -46,7 +46,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
             drawn += 1;
             if let Err(doubt) = limits.check().and(limits.allow(drawn.saturating_mul(STEP_BYTES))) {
                 let reason = Some(format!("{doubt} before this use and those after it"));
-                return suite.goals.push(Goal { id, status: Status::Unknown, reason });
+                return suite.goals.push(Goal::new(id, Status::Unknown, reason));
             }
             let Ok(config) = &outcome.end else { break };
             step = dice.roll(&interp, config);
@@ -56,11 +56,11 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
             continue;
         }
         if trace.steps.is_empty() {
-            suite.goals.push(Goal {
+            suite.goals.push(Goal::new(
                 id,
-                status: Status::Excluded,
-                reason: Some("its start ends in a run-time error".into()),
-            });
+                Status::Unknown,
+                Some("its start ends in a run-time error".into()),
+            ));
             continue;
         }
         suite.tests.push(Test {
@@ -68,6 +68,6 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
             run: Run::record(&interp, &trace),
             ..Test::default()
         });
-        suite.goals.push(Goal { id, status: Status::Covered, reason: None });
+        suite.goals.push(Goal::new(id, Status::Covered, None));
     }
 }

@@ -119,7 +119,7 @@ impl<'db> Lowerer<'db, '_> {
                 let deadline = node.clause("within").map(|it| self.duration(it.child()));
                 self.grow(capacity as usize);
                 self.lint_unused(self.item.symbol(self.db), node);
-                self.model.channels.push(ir::Channel { name, capacity, deadline, span });
+                self.model.channels.push(ir::Channel { name, capacity, deadline, is_polled: false, span });
             }
             Kind::Requirement => {
                 self.model.requirements.push(ir::Requirement {

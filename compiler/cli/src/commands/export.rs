@@ -110,7 +110,7 @@ impl Args {
         model: &Model,
         render: impl FnOnce(&Subject<'_>, &Suite) -> anyhow::Result<Vec<u8>>,
     ) -> anyhow::Result<Status> {
-        let (subject, mut suite) = self.source.obtain(model)?;
+        let (subject, mut suite) = self.source.obtain(&self.spec, model)?;
         self.filter.apply(&subject, &mut suite)?;
         self.output.bytes(&render(&subject, &suite)?)?;
         Ok(Status::of_suite(&suite))

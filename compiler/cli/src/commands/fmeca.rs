@@ -7,6 +7,7 @@ use faultweave_model::ir::{FailureId, IndexVec, Model};
 use faultweave_model::suite::Status as GoalStatus;
 use faultweave_safety::fmeca::{Assumptions, Consequences, Figures, Return, Standard, Tally};
 use faultweave_search::Limits;
+use faultweave_testgen::Options;
 use faultweave_testgen::failures::{Criterion, Loom};
 
 use super::examples;
@@ -95,7 +96,11 @@ fn analyse<'m>(model: &'m Model, args: &Args, limits: &Limits) -> Worksheet<'m> 
     let assumptions = Assumptions { standard, test_hours, hourly_rate };
     let figures: IndexVec<FailureId, _> =
         model.failures.iter().map(|it| Figures::of(model, it, standard)).collect();
-    let mut loom = Loom::new(model, limits);
+    let mut loom = Loom::new(
+        model,
+        &Options { criteria: vec![faultweave_testgen::Criterion::Failures], ..Options::default() },
+        limits,
+    );
     let selections = Criterion::ALL.map(|criterion| loom.select(criterion));
     let tallies = selections.each_ref().map(|selection| {
         let mut pairs: IndexVec<FailureId, _> = model.failures.iter().map(|_| 0).collect();

@@ -2,7 +2,7 @@
 
 use faultweave_model::hash::digest;
 use faultweave_model::suite::{Job, Shard, Stamp, Suite};
-use faultweave_testgen::mutants::assess;
+use faultweave_testgen::mutants::{Verdict, assess};
 use faultweave_testgen::{Options, generate};
 
 use super::examples;
@@ -51,13 +51,16 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         let verdicts = assess(&model, &suite, &options, &search.limits);
         (suite, verdicts)
     })?;
+    let undecided = verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Unknown(_)));
+    let accepted =
+        args.spec.accepted(&model, &Vec::from_iter(undecided.map(|(mutant, _)| mutant.id.as_str())))?;
+    let score = Score { accepted: accepted.len(), ..Score::of(verdicts.iter().map(|(_, verdict)| verdict)) };
     let job = || digest(&(job(&subject, &options), &suite.tests));
     let stamp = args.shard.map(|shard| Stamp { shard, command: Job::Mutate, job: job() });
     args.destination.write(
-        || Report { model: &model, verdicts: &verdicts, all: args.all }.to_string(),
-        || Mutants::new(&model, &verdicts, options.max_faults, stamp),
+        || Report { model: &model, verdicts: &verdicts, accepted: &accepted, all: args.all }.to_string(),
+        || Mutants::new(&model, &verdicts, score, options.max_faults, stamp),
     )?;
-    let score = Score::of(verdicts.iter().map(|(_, verdict)| verdict));
     args.destination.output.sum_up(format_args!("{score}\n"));
     Ok(Status::of_score(score))
 }

@@ -59,7 +59,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .as_deref()
         .map(|path| read_json(path, "what `faultweave run --format json` writes"))
         .transpose()?;
-    let (subject, suite) = args.source.obtain(&model)?;
+    let (subject, suite) = args.source.obtain(&args.spec, &model)?;
     let testing = Testing::new(&model, subject.tested(), suite, results).map_err(|problem| {
         anyhow!("{problem}; give the --suite or the options that `run` had, or run the tests again")
     })?;

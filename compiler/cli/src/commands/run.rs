@@ -181,7 +181,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     args.destination.check()?;
     args.junit.as_deref().map(files::check_folder).transpose()?;
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let (subject, mut suite) = args.source.obtain(&model)?;
+    let (subject, mut suite) = args.source.obtain(&args.spec, &model)?;
     let clock = args.rig.clock(subject.tested())?;
     let unknown = suite.goals.iter().filter(|goal| goal.status == suite::Status::Unknown).count();
     if interrupt::requested() || unknown > 0 && suite.tests.is_empty() {

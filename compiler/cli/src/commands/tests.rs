@@ -57,7 +57,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         options.keep = earlier.tests;
     }
     let shard = args.shard.map(|shard| Stamp { shard, command: Job::Tests, job: job(&subject, &options) });
-    let suite = Suite { shard, ..args.generation.suite(&subject, &options)? };
+    let mut suite = Suite { shard, ..args.generation.suite(&subject, &options)? };
+    args.spec.accept(&model, &mut suite, &[])?;
     let max_faults = options.max_faults.filter(|&most| (most as usize) < model.faults.len());
     args.destination.write(|| Listing(&suite).to_string(), || Generated::new(&suite, max_faults))?;
     args.destination.output.sum_up(Coverage(&suite));

@@ -53,11 +53,11 @@ impl<'a> Mutants<'a> {
     pub fn new(
         model: &Model,
         verdicts: &'a [(Mutant, Verdict)],
+        score: Score,
         max_faults: Option<u32>,
         shard: Option<Stamp>,
     ) -> Self {
-        let (interp, score) =
-            (Interpreter::new(model), Score::of(verdicts.iter().map(|(_, verdict)| verdict)));
+        let interp = Interpreter::new(model);
         let is_bounded = max_faults.is_some_and(|most| (most as usize) < model.faults.len());
         let mutants = verdicts.iter().map(|it| Entry::new(&interp, it)).collect();
         Mutants { format: Version, score, complete: score.unknown == 0 && !is_bounded, mutants, shard }

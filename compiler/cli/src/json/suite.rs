@@ -1,11 +1,8 @@
 //! What `tests` writes.
 
-use faultweave_model::suite::Suite;
-use faultweave_testgen::mutants::UNDECIDED;
+use faultweave_model::suite::{Status, Suite};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::Status;
 
 /// A suite of tests, and what became of the goals that it was made for.
 #[derive(Serialize, JsonSchema)]
@@ -23,9 +20,7 @@ pub struct Generated<'a> {
 
 impl<'a> Generated<'a> {
     pub fn new(suite: &'a Suite, max_faults: Option<u32>) -> Self {
-        let complete = Status::of_suite(suite) == Status::Ok
-            && suite.goals.iter().all(|goal| goal.reason.as_deref() != Some(UNDECIDED))
-            && max_faults.is_none();
+        let complete = suite.goals.iter().all(|goal| goal.status != Status::Unknown) && max_faults.is_none();
         Generated { suite, complete, max_faults }
     }
 }

@@ -29,6 +29,8 @@ struct Check<'a> {
     complete: bool,
     /// What it says, in words.
     claim: &'a str,
+    /// Which faults it covers, in words.
+    faults: &'a str,
     /// What goes wrong, or why the check is unknown or not complete.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
@@ -104,6 +106,16 @@ impl<'a> Check<'a> {
         let requirements =
             check.traces.iter().map(|&id| interp.model.requirements[id].name.as_str()).collect();
         let place = check.span.map(|span| interp.model.place(span));
-        Check { id: &check.id, verdict, complete, claim: &check.claim, reason, place, requirements, trace }
+        Check {
+            id: &check.id,
+            verdict,
+            complete,
+            claim: &check.claim,
+            faults: &check.faults,
+            reason,
+            place,
+            requirements,
+            trace,
+        }
     }
 }

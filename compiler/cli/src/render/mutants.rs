@@ -7,7 +7,7 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Goal, Run, Status};
-use faultweave_testgen::mutants::{Kind, Mutant, UNDECIDED, Verdict};
+use faultweave_testgen::mutants::{Kind, Mutant, Verdict, is_undecided};
 use serde::{Deserialize, Serialize};
 
 use super::column;
@@ -22,6 +22,9 @@ pub struct Score {
     pub equivalent: usize,
     pub excluded: usize,
     pub unknown: usize,
+    /// How many of the unknown ones the project accepts.
+    #[serde(default)]
+    pub accepted: usize,
 }
 
 impl Score {
@@ -47,9 +50,10 @@ impl Score {
             *match goal.status {
                 Status::Covered => &mut score.killed,
                 Status::Infeasible => &mut score.equivalent,
-                Status::Excluded if goal.reason.as_deref() != Some(UNDECIDED) => &mut score.excluded,
+                Status::Excluded if !is_undecided(goal) => &mut score.excluded,
                 Status::Excluded | Status::Unknown => &mut score.unknown,
             } += 1;
+            score.accepted += usize::from(goal.accepted.is_some());
         }
         score
     }
@@ -58,7 +62,7 @@ impl Score {
 /// Equivalent mutants are no mistakes, so they are left out of the total.
 impl Display for Score {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Score { killed, survived, equivalent, excluded, unknown } = *self;
+        let Score { killed, survived, equivalent, excluded, unknown, accepted } = *self;
         let total = killed + survived + excluded + unknown;
         let style = if survived > 0 {
             BAD
@@ -76,6 +80,9 @@ impl Display for Score {
                 write!(f, ", {number} {word}")?;
             }
         }
+        if accepted > 0 {
+            write!(f, " ({accepted} accepted)")?;
+        }
         if equivalent > 0 { write!(f, "; {equivalent} more proved equivalent") } else { Ok(()) }
     }
 }
@@ -86,6 +93,8 @@ pub struct Report<'a> {
     pub model: &'a Model,
     /// Its mutants.
     pub verdicts: &'a [(Mutant, Verdict)],
+    /// The project's reasons for the undecided ones that it accepts.
+    pub accepted: &'a BTreeMap<String, String>,
     /// Whether to list killed and equivalent mutants too.
     pub all: bool,
 }
@@ -104,6 +113,9 @@ impl Display for Report<'_> {
                 }
                 Verdict::Survived(trace) => ("survived", BAD, killing(&Run::record(&interp, trace))),
                 Verdict::Excluded(reason) => ("excluded", DOUBT, reason.clone()),
+                Verdict::Unknown(_) if let Some(reason) = self.accepted.get(&mutant.id) => {
+                    ("undecided", DOUBT, format!("accepted: {reason}"))
+                }
                 Verdict::Unknown(reason) => ("undecided", DOUBT, reason.clone()),
             };
             let diffs = Vec::from_iter(mutant.edits.iter().map(|edit| edit.diff(self.model)));
@@ -119,7 +131,10 @@ impl Display for Report<'_> {
             }
             writeln!(f, "  {note}\n")?;
         }
-        let score = Score::of(self.verdicts.iter().map(|(_, verdict)| verdict));
+        let score = Score {
+            accepted: self.accepted.len(),
+            ..Score::of(self.verdicts.iter().map(|(_, verdict)| verdict))
+        };
         writeln!(f, "{}: {score}", counted(self.verdicts.len(), "mutant"))?;
         let width = column(by_kind.keys().map(|kind| kind.name()), 30);
         by_kind.into_iter().try_for_each(|(kind, verdicts)| {

@@ -14,6 +14,9 @@ use super::column;
 use super::mutants::Score;
 use crate::output::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 
+/// How many undecided mutants are named.
+const MAX_UNDECIDED: usize = 20;
+
 /// The tests with their steps, then [`Coverage`].
 pub struct Listing<'a>(pub &'a Suite);
 
@@ -62,8 +65,11 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
 impl Display for Coverage<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Suite { tests, goals, .. } = self.0;
-        // There are too many mutants to name; `mutate` does that.
         let (mutants, goals): (Vec<_>, Vec<_>) = goals.iter().partition(|goal| goal.id.starts_with(PREFIX));
+        // There are too many mutants to name them all; `mutate` does that.
+        let undecided = Vec::from_iter(
+            mutants.iter().copied().filter(|goal| goal.status == Status::Unknown).take(MAX_UNDECIDED),
+        );
         let others = [
             (Status::Infeasible, "infeasible", STRONG),
             (Status::Excluded, "excluded", DOUBT),
@@ -71,10 +77,10 @@ impl Display for Coverage<'_> {
         ];
         for (status, word, style) in others {
             let mut by_reason = IndexMap::<_, Vec<&str>>::new();
-            goals
-                .iter()
-                .filter(|goal| goal.status == status)
-                .for_each(|goal| by_reason.entry(&goal.reason).or_default().push(&goal.id));
+            for goal in goals.iter().chain(&undecided).filter(|goal| goal.status == status) {
+                let accepted = goal.accepted.as_ref().map(|reason| format!("accepted: {reason}"));
+                by_reason.entry(accepted.or(goal.reason.clone())).or_default().push(&goal.id);
+            }
             for (reason, ids) in by_reason {
                 ids.iter().try_for_each(|id| writeln!(f, "{style}{word}{style:#} {id}"))?;
                 let reason = reason.as_deref().unwrap_or_default();
@@ -92,9 +98,7 @@ impl Display for Coverage<'_> {
             if waited > 0 { format!(", {} of waiting", show_millis(waited)) } else { String::new() };
         writeln!(f, "{}, {}{waiting}", counted(tests.len(), "test"), counted(steps.count(), "step"))?;
         let mut kinds = IndexMap::<&str, Vec<Status>>::new();
-        goals.iter().for_each(|goal| {
-            kinds.entry(goal.id.split(':').next().unwrap_or_default()).or_default().push(goal.status)
-        });
+        goals.iter().for_each(|goal| kinds.entry(goal.kind()).or_default().push(goal.status));
         let width = column(kinds.keys().copied().chain(mutants.first().map(|_| "mutant")), 20);
         for (kind, statuses) in kinds {
             let with = |status| statuses.iter().filter(|&&other| other == status).count();

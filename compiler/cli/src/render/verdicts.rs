@@ -61,15 +61,17 @@ impl Display for Verdicts<'_> {
         for check in checks {
             let (word, style, words) = match &check.verdict {
                 Verdict::Holds => ("holds", GOOD, check.claim.clone()),
-                Verdict::HoldsUpTo(most) => (
-                    "holds",
-                    DOUBT,
-                    format!("only checked for runs with at most {}", counted(*most as usize, "fault")),
-                ),
+                Verdict::HoldsUpTo(most) => {
+                    ("holds", DOUBT, format!("only within --max-faults {most}: {}", check.claim))
+                }
                 Verdict::Violated(_) => ("violated", BAD, format!("not so: {}", check.claim)),
                 Verdict::Unknown(unknown) => ("unknown", DOUBT, unknown.to_string()),
             };
-            writeln!(f, "{style}{word:8}{style:#}  {:width$}  {FAINT}{words}{FAINT:#}", check.id)?;
+            writeln!(
+                f,
+                "{style}{word:8}{style:#}  {:width$}  {FAINT}{words} ({}){FAINT:#}",
+                check.id, check.faults
+            )?;
         }
         write!(f, "\n{}", tally(checks))
     }

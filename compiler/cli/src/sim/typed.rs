@@ -18,7 +18,7 @@ pub fn action(model: &Model, line: &str) -> anyhow::Result<(Move, u64)> {
         Some(("wait", duration)) => Action::Wait { wait_ms: millis(duration.trim())? },
         Some(("inject", fault)) => Action::Inject { inject: name(fault) },
         Some(("clear", fault)) => Action::Clear { clear: name(fault) },
-        Some(("deliver", channel)) => Action::Deliver { deliver: name(channel) },
+        Some(("deliver", channel)) => Action::Deliver { deliver: name(channel), empty: false },
         _ => match line.split_once('(').filter(|_| !is_input) {
             Some((input, args)) => Action::Input {
                 input: name(input),

@@ -1,6 +1,7 @@
 //! Tests of the `faultweave` command, a module to a command.
 
 mod annotations;
+mod assurance;
 mod check;
 #[cfg(unix)]
 mod conventions;

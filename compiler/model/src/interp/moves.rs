@@ -21,6 +21,9 @@ pub enum Move {
     Inject(FaultId),
     /// A transient fault is cleared.
     Clear(FaultId),
+    /// A delivery is asked of a channel that is empty, and nothing happens. Only tests do this, to show that an
+    /// implementation has queued nothing either.
+    Poll(ChannelId),
 }
 
 impl Move {
@@ -93,7 +96,7 @@ impl Event {
 }
 
 impl Model {
-    /// Every move after the start, whether or not it is possible in a given configuration.
+    /// Every move after the start but a poll, whether or not it is possible in a given configuration.
     pub fn moves(&self) -> impl Iterator<Item = Move> {
         let inputs =
             self.events.iter_enumerated().filter(|(_, event)| matches!(event.kind, EventKind::Input { .. }));
@@ -118,6 +121,7 @@ impl Model {
             Move::Start => "start".into(),
             Move::Input(event, args) => self.show_event(*event, args),
             Move::Deliver(channel) => format!("deliver {}", self.channels[*channel].name),
+            Move::Poll(channel) => format!("deliver {} (empty)", self.channels[*channel].name),
             Move::Tick => format!("wait {}", self.show_ticks(1)),
             Move::Inject(fault) => format!("inject {}", self.faults[*fault].name),
             Move::Clear(fault) => format!("clear {}", self.faults[*fault].name),

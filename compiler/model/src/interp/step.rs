@@ -68,6 +68,9 @@ impl<'a, 'm> Step<'a, 'm> {
     }
 
     pub fn make(&mut self, action: &Move) -> Result<(), Stop> {
+        if let &Move::Poll(channel) = action {
+            return require(self.config.channels[channel].is_empty());
+        }
         self.begin(action)?;
         self.settle()?;
         self.mitigate()?;
@@ -93,8 +96,10 @@ impl<'a, 'm> Step<'a, 'm> {
                 require(self.holds(possible, &mut Frame::with(args.clone()))?)?;
                 self.send(Sender::Environment, *event, args.clone(), *span)
             }
-            Move::Deliver(channel) => {
-                require(!self.config.channels[*channel].is_empty())?;
+            Move::Deliver(channel) | Move::Poll(channel) if self.config.channels[*channel].is_empty() => {
+                require(model.channels[*channel].is_polled)
+            }
+            Move::Deliver(channel) | Move::Poll(channel) => {
                 let letter = self.config.channels[*channel].remove(0);
                 self.queue.push_back((letter.event, letter.args));
                 Ok(())

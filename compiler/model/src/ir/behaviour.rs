@@ -71,6 +71,9 @@ pub struct Channel {
     pub capacity: u32,
     /// How long a message may wait on it.
     pub deadline: Option<Duration>,
+    /// Whether a delivery may be asked of it while it is empty, and then does nothing. Only in a copy that the tool makes.
+    #[serde(skip)]
+    pub is_polled: bool,
     /// Its name in the source.
     pub span: Span,
 }

@@ -229,6 +229,9 @@ impl Part {
             Move::Deliver(channel) => config.channels[*channel].first().is_some_and(|letter| {
                 matches!(self.alone.events[letter.event].kind, EventKind::Message { via: Some(_) })
             }),
+            Move::Poll(channel) => {
+                self.alone.events.iter().any(|it| it.kind == EventKind::Message { via: Some(*channel) })
+            }
         };
         is_own.then(|| action.clone())
     }

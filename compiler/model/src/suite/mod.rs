@@ -156,6 +156,9 @@ pub enum Action {
     },
     Deliver {
         deliver: String,
+        /// Whether the spec has nothing queued there, so that nothing may happen.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        empty: bool,
     },
     Set {
         set: String,
@@ -183,6 +186,26 @@ pub struct Goal {
     /// Why none does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// If it is unknown and the project accepts that, the project's reason.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
+}
+
+impl Goal {
+    /// A goal that the project has said nothing of.
+    pub fn new(id: String, status: Status, reason: Option<String>) -> Goal {
+        Goal { id, status, reason, accepted: None }
+    }
+
+    /// What its id begins with: `transition`, `mutant`.
+    pub fn kind(&self) -> &str {
+        self.id.split(':').next().unwrap_or_default()
+    }
+
+    /// Whether it is unknown, and not accepted.
+    pub fn is_open(&self) -> bool {
+        self.status == Status::Unknown && self.accepted.is_none()
+    }
 }
 
 /// Whether a test covers a goal.
@@ -193,9 +216,9 @@ pub enum Status {
     Covered,
     /// It is proved that no run can.
     Infeasible,
-    /// A limit was hit first.
+    /// Neither is known.
     Unknown,
-    /// The options rule it out.
+    /// An option, the rig or a mitigation rules it out.
     Excluded,
 }
 
@@ -242,7 +265,8 @@ impl fmt::Display for Action {
             Action::Wait { wait_ms } => f.pad(&format!("wait {}", show_millis(*wait_ms))),
             Action::Inject { inject } => f.pad(&format!("inject {inject}")),
             Action::Clear { clear } => f.pad(&format!("clear {clear}")),
-            Action::Deliver { deliver } => f.pad(&format!("deliver {deliver}")),
+            Action::Deliver { deliver, empty: false } => f.pad(&format!("deliver {deliver}")),
+            Action::Deliver { deliver, empty: true } => f.pad(&format!("deliver {deliver} (empty)")),
             Action::Set { set, value } => f.pad(&format!("set {set} = {}", show_json(value))),
         }
     }

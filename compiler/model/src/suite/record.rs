@@ -37,7 +37,10 @@ impl Action {
                 input: model.events[*event].name.clone(),
                 args: model.arguments_to_json(*event, args),
             },
-            Move::Deliver(channel) => Action::Deliver { deliver: model.channels[*channel].name.clone() },
+            Move::Deliver(channel) | Move::Poll(channel) => Action::Deliver {
+                deliver: model.channels[*channel].name.clone(),
+                empty: matches!(action, Move::Poll(_)),
+            },
             Move::Inject(fault) => Action::Inject { inject: model.faults[*fault].name.clone() },
             Move::Clear(fault) => Action::Clear { clear: model.faults[*fault].name.clone() },
             Move::Tick => Action::Wait { wait_ms: model.tick_ms },

@@ -89,9 +89,10 @@ impl Action {
             }
             Action::Inject { inject } => Move::Inject(fault(inject)?),
             Action::Clear { clear } => Move::Clear(fault(clear)?),
-            Action::Deliver { deliver } => {
+            Action::Deliver { deliver, empty } => {
                 let found = model.channels.position(|channel| channel.name == *deliver);
-                Move::Deliver(found.ok_or(format!("the spec has no channel `{deliver}`"))?)
+                let channel = found.ok_or(format!("the spec has no channel `{deliver}`"))?;
+                if *empty { Move::Poll(channel) } else { Move::Deliver(channel) }
             }
         };
         Ok((once, 1))

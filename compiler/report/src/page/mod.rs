@@ -128,7 +128,7 @@ impl Evidence<'_> {
                     tr {
                         td { (badge(word, weight)) }
                         td { @if check.is_violated() { a href={ "#check-" (at) } { code { (check.id) } } } @else { code { (check.id) } } }
-                        td { (check.claim) }
+                        td { (check.claim) " " span.faint { "(" (check.faults) ")" } }
                         td { (self.place(check.span)) }
                     }
                 }

@@ -28,9 +28,7 @@ impl Evidence<'_> {
     pub(super) fn show_tests(&self) -> Option<Markup> {
         let suite = &self.testing.suite;
         let mut kinds = IndexMap::<&str, Vec<&Goal>>::new();
-        suite.goals.iter().for_each(|goal| {
-            kinds.entry(goal.id.split(':').next().unwrap_or_default()).or_default().push(goal)
-        });
+        suite.goals.iter().for_each(|goal| kinds.entry(goal.kind()).or_default().push(goal));
         let mut cases = Vec::from_iter(self.testing.cases());
         cases.sort_by_key(|case| (!case.has_failed(), case.outcome.is_some()));
         let (failed, others) = cases.split_at(cases.iter().filter(|case| case.has_failed()).count());
@@ -42,7 +40,7 @@ impl Evidence<'_> {
                     tr { td { (kind) } @for (status, _) in STATUSES { td { (goals.iter().filter(|it| it.status == status).count()) } } }
                 }
             }))
-            p.faint { "An infeasible goal is proved to have no run. An excluded one is ruled out by the options or by the work allowed." }
+            p.faint { "An infeasible goal is proved to have no run. An excluded one is ruled out by an option, the rig or a mitigation." }
             @for (kind, goals) in &kinds {
                 @let left = Vec::from_iter(goals.iter().filter(|goal| goal.status != Status::Covered));
                 @if !left.is_empty() {
@@ -102,7 +100,7 @@ impl Evidence<'_> {
 
 fn show_goal(goal: &Goal) -> Markup {
     let word = STATUSES.iter().find(|(status, _)| *status == goal.status).map_or("", |(_, word)| word);
-    html! { tr { td { code { (goal.id) } } td { (word) } td { (message(goal.reason.as_deref().unwrap_or_default())) } } }
+    html! { tr { td { code { (goal.id) } } td { (word) } td { (message(goal.reason.as_deref().unwrap_or_default())) @if let Some(reason) = &goal.accepted { div { "Accepted: " (reason) } } } } }
 }
 
 fn show_cases(cases: &[Case<'_>]) -> Markup {

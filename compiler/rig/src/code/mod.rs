@@ -100,7 +100,7 @@ impl<'a> Case<'a> {
                 Some(Action::Input { input, args }) => Act::Call(call("input", input, args)?),
                 Some(Action::Inject { inject }) => Act::Call(call("fault", inject, &[true.into()])?),
                 Some(Action::Clear { clear }) => Act::Call(call("fault", clear, &[false.into()])?),
-                Some(Action::Deliver { deliver }) => Act::Call(call("deliver", deliver, &[])?),
+                Some(Action::Deliver { deliver, .. }) => Act::Call(call("deliver", deliver, &[])?),
                 Some(Action::Set { set, value }) => Act::Call(call("set", set, std::slice::from_ref(value))?),
             };
             let response = test.run.response(number);

@@ -84,7 +84,7 @@ impl Entry {
             (false, None, Some(wait_ms), None, None, None, None) => Event::Step(Action::Wait { wait_ms }),
             (false, None, None, Some(inject), None, None, None) => Event::Step(Action::Inject { inject }),
             (false, None, None, None, Some(clear), None, None) => Event::Step(Action::Clear { clear }),
-            (false, None, None, None, None, Some(deliver), None) => Event::Step(Action::Deliver { deliver }),
+            (false, None, None, None, None, Some(deliver), None) => Event::Step(Action::Deliver { deliver, empty: false }),
             (false, None, None, None, None, None, Some(set)) => Event::Step(Action::Set { set, value }),
             _ => return Err("a line needs exactly one of `reset`, `input`, `wait_ms`, `inject`, `clear`, `deliver` and `set`".into()),
         };

@@ -5,7 +5,7 @@ use faultweave_model::ir::*;
 use faultweave_search::{Answer, Assertion, Target};
 
 use super::obligation::{Obligation, Role};
-use super::{Check, Verdict, Verification, Warning};
+use super::{ANY_FAULTS, Check, Verdict, Verification, WITHOUT_FAULTS};
 
 /// A check that is still to be decided.
 struct Pending {
@@ -23,12 +23,11 @@ struct Agenda<'a, 'v> {
     pending: Vec<Pending>,
 }
 
-/// "at most 2 faults" and its like.
-pub fn with_faults(most: Option<u32>) -> String {
-    match most {
-        None | Some(0) => "without faults".into(),
-        Some(1) => "with any one fault".into(),
-        Some(most) => format!("with any {most} faults"),
+/// The runs that inject only `faults`, in words.
+fn with_only(model: &Model, faults: &[FaultId]) -> String {
+    match faults {
+        [] => WITHOUT_FAULTS.into(),
+        _ => format!("in runs with no fault but {}", model.fault_names(faults).join(", ")),
     }
 }
 
@@ -37,6 +36,7 @@ impl Agenda<'_, '_> {
     fn forbid(&mut self, check: Check, target: Target, faults: usize, failure: String) {
         let (bound, success) = self.run.fault_bound(faults);
         let obligation = Obligation::new(&self.observed, target, bound, Role::Forbidden);
+        let check = Check { faults: self.run.covered(bound), ..check };
         self.pending.push(Pending { check, obligation, success, failure });
     }
 
@@ -61,14 +61,10 @@ impl Agenda<'_, '_> {
         let model = self.run.model;
         for (claim, node) in model.all_hazards() {
             let name = &claim.name;
-            let check = Check::stated("hazard", claim, format!("{name} cannot happen without faults"));
+            let check = Check::stated("hazard", claim, format!("{name} cannot happen"));
             self.forbid(check, Target::Node(node), 0, format!("{name} happens with no fault at all"));
             if let Some(most) = claim.tolerates {
-                let check = Check::stated(
-                    "tolerates",
-                    claim,
-                    format!("{name} cannot happen {}", with_faults(Some(most))),
-                );
+                let check = Check::stated("tolerates", claim, format!("{name} cannot happen"));
                 self.forbid(check, Target::Node(node), most as usize, format!("{name} happens"));
             }
         }
@@ -81,7 +77,7 @@ impl Agenda<'_, '_> {
             let check =
                 Check::stated("explains", claim, format!("{} foresees every way to {hazard}", claim.name));
             let failure = format!("{hazard} happens, and the top of {} has not been true", claim.name);
-            self.forbid(check, Target::Node(unforeseen), usize::MAX, failure);
+            self.forbid(check, Target::Node(unforeseen), ANY_FAULTS, failure);
         }
     }
 
@@ -122,7 +118,7 @@ impl Agenda<'_, '_> {
             // A bound on faults could only turn this into a false violation, so the scenario's own faults are its bound.
             let (target, bound) = (Target::Node(self.observed.played(scenario)), faults.len() as u32);
             self.pending.push(Pending {
-                check,
+                check: Check { faults: with_only(model, &faults), ..check },
                 obligation: Obligation { target, faults, bound, role: Role::Needed },
                 success: Verdict::Holds,
                 failure,
@@ -131,12 +127,10 @@ impl Agenda<'_, '_> {
     }
 
     fn add_built_in(&mut self) {
-        let deadlock =
-            Check::built_in("deadlock", "no run without faults comes to a halt outside final states");
+        let deadlock = Check::built_in("deadlock", "no run comes to a halt outside final states");
         self.forbid(deadlock, Target::Deadlock, 0, "no transition can ever be taken again".into());
-        let errors =
-            Check::built_in("errors", "no run ends in a run-time error, whichever faults are injected");
-        self.forbid(errors, Target::Error, usize::MAX, "the last step ends in a run-time error".into());
+        let errors = Check::built_in("errors", "no run ends in a run-time error");
+        self.forbid(errors, Target::Error, ANY_FAULTS, "the last step ends in a run-time error".into());
     }
 }
 
@@ -166,15 +160,10 @@ impl<'v> Verification<'v> {
 
     /// Invariants, hazards, trees, responses, scenarios, deadlock and run-time errors, and the warnings.
     pub(super) fn check_runs(&mut self) {
-        let model = self.model;
         let Agenda { observed, pending, .. } = self.agenda();
 
-        let vacuity = model.responses.iter().map(|response| {
-            let (bound, _) = self.fault_bound(response.claim.tolerates.unwrap_or(0) as usize);
-            Obligation::new(model, Target::Node(response.cause), bound, Role::Needed)
-        });
         let obligations: Vec<_> =
-            pending.iter().map(|p| p.obligation.clone()).chain(vacuity).chain(self.reachability()).collect();
+            pending.iter().map(|p| p.obligation.clone()).chain(self.reachability()).collect();
         let mut answers = self.answer(&observed, &obligations).into_iter();
 
         for (Pending { mut check, obligation, success, failure }, answer) in
@@ -189,16 +178,6 @@ impl<'v> Verification<'v> {
                 (Answer::Unreachable(_), _) => Verdict::violated(failure, None),
             };
             self.record(check);
-        }
-        for (Response { claim, cause, .. }, answer) in model.responses.iter().zip(&mut answers) {
-            if answer.is_unreachable() {
-                let message = format!(
-                    "response {} says nothing, since `{}` is never true",
-                    claim.name,
-                    model.quote(model.nodes[*cause].span)
-                );
-                self.warn(Warning { id: format!("vacuous:{}", claim.name), message, span: claim.span });
-            }
         }
         self.warn_of_unreached(answers.collect());
     }
@@ -242,7 +221,14 @@ impl<'v> Verification<'v> {
             _ => unreachable!("two questions have two answers"),
         };
         let check = Check::built_in(format!("safe:{}", failure.name), format!("{condition} within {bound}"));
-        self.record(Check { span: Some(failure.span), traces: failure.traces.clone(), verdict, ..check });
+        let faults = with_only(model, &[failure.fault]);
+        self.record(Check {
+            faults,
+            span: Some(failure.span),
+            traces: failure.traces.clone(),
+            verdict,
+            ..check
+        });
     }
 
     /// `failure`, with what the run itself has to add.

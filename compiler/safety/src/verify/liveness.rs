@@ -1,6 +1,7 @@
 //! What must stay possible in runs without faults: that each machine moves again, and a return to the start.
 
 use faultweave_model::interp::Config;
+use faultweave_model::ir::{MachineId, Model, State, StateId};
 use faultweave_search::{Doubt, Graph, Scope, Target};
 use rustc_hash::FxHashSet;
 
@@ -10,11 +11,6 @@ use super::{Check, Verdict, Verification};
 impl Verification<'_> {
     pub(super) fn check_liveness(&mut self) {
         let model = self.model;
-        let own = |(machine, _)| {
-            Target::Took(
-                model.transitions.indices().filter(|&t| model.transitions[t].machine == machine).collect(),
-            )
-        };
         let stuck = model.behaviour().map(|(_, machine)| Check {
             span: Some(machine.span),
             ..Check::built_in(
@@ -25,58 +21,85 @@ impl Verification<'_> {
         let checks: Vec<_> = stuck
             .chain([Check::built_in("reversible", "the system can always get back to its start")])
             .collect();
-        let verdicts = match self
-            .preempted()
-            .map_or_else(|| self.explore(model.behaviour().map(own).collect(), Scope::fault_free()), Err)
-        {
-            Ok(graph) => self.judge(&graph),
+        let scope = Scope::fault_free();
+        let graph =
+            self.preempted().map_or_else(|| self.explore(model, own_transitions(model), scope.clone()), Err);
+        let verdicts = match graph {
+            Ok(graph) => {
+                let holds = if graph.has_errors() { self.masked(&scope) } else { Verdict::Holds };
+                judge(&graph, &holds)
+            }
             Err(verdict) => vec![verdict; checks.len()],
         };
         checks.into_iter().zip(verdicts).for_each(|(check, verdict)| self.record(Check { verdict, ..check }));
     }
 
     /// The graph of the runs of `scope`, or the verdict of the checks that needed it.
-    pub(super) fn explore(&self, targets: Vec<Target>, scope: Scope) -> Result<Graph<'_>, Verdict> {
+    pub(super) fn explore<'m>(
+        &self,
+        model: &'m Model,
+        targets: Vec<Target>,
+        scope: Scope,
+    ) -> Result<Graph<'m>, Verdict> {
         let most = self.budget.map_or(usize::MAX, |budget| budget as usize / 8);
-        Graph::new(self.model, targets, scope, most, self.limits).map_err(Verdict::Unknown)
+        Graph::new(model, targets, scope, most, self.limits).map_err(Verdict::Unknown)
     }
 
-    /// The verdict for each machine, then that on getting back.
-    fn judge(&self, graph: &Graph<'_>) -> Vec<Verdict> {
-        let (model, paths) = (self.model, Paths::new(graph));
-        let verdict = |found: Option<(u32, String)>| match found
-            .map(|(state, summary)| (graph.trace(paths.shortest_to(state)), summary))
-        {
-            None => Verdict::Holds,
-            Some((None, _)) => Verdict::Unknown(Doubt::Disagreement.into()),
-            Some((trace, summary)) => Verdict::violated(summary, trace),
-        };
-        let machines = model.behaviour().count();
-        let moves = |state, machine| graph.edges(state).iter().any(|&edge| graph.meets(edge, machine));
-        let goes_on = paths.leading_to(|state| (0..machines).any(|machine| moves(state, machine)));
-        let stuck = model.behaviour().enumerate().map(|(position, (machine, declared))| {
-            let moves_again = paths.leading_to(|state| moves(state, position));
-            let still =
-                (1..graph.states()).filter(|&state| goes_on[state as usize] && !moves_again[state as usize]);
-            let found = still
-                .map(|state| (state, graph.config(state).states[machine]))
-                .find(|&(_, rests_in)| !model.is_final(rests_in));
-            let name = &declared.name;
-            verdict(found.map(|(at, rests_in)| {
-                (at, format!("{name} can never move again, and {} is not final", model.states[rests_in].name))
-            }))
-        });
-
-        // Clocks are left out: a system that is otherwise as it was need not be as young.
-        let essence = |Config { states, vars, channels, .. }| (states, vars, channels);
-        let starts: FxHashSet<_> =
-            graph.edges(0).iter().map(|start| essence(graph.config(start.to))).collect();
-        let returns = paths.leading_to(|state| state > 0 && starts.contains(&essence(graph.config(state))));
-        let lost = (1..graph.states()).find(|&state| !returns[state as usize]);
-        stuck
-            .chain([verdict(lost.map(|state| {
-                (state, "the states, variables and channels can never again be as at the start".into())
-            }))])
-            .collect()
+    /// The verdict of a check that holds on the graph of `scope`, in which some runs end in an error.
+    pub(super) fn masked(&mut self, scope: &Scope) -> Verdict {
+        Verdict::Unknown(self.masking.doubt(scope, self.budget).unwrap_or(Doubt::Disagreement.into()))
     }
+}
+
+/// For each machine, the target that it takes a transition.
+pub(super) fn own_transitions(model: &Model) -> Vec<Target> {
+    let own =
+        |machine| model.transitions.indices().filter(move |&it| model.transitions[it].machine == machine);
+    model.behaviour().map(|(machine, _)| Target::Took(own(machine).collect())).collect()
+}
+
+/// For each machine, the first state of a graph of [`own_transitions`] from which it never moves again while another
+/// does, with the state that it is in there. A `final` one does not count.
+pub(super) fn standstills(graph: &Graph<'_>) -> Vec<Option<(u32, StateId)>> {
+    let (model, paths) = (graph.interpreter().model, Paths::new(graph));
+    let machines = model.behaviour().count();
+    let moves = |state, machine| graph.edges(state).iter().any(|&edge| graph.meets(edge, machine));
+    let goes_on = paths.leading_to(|state| (0..machines).any(|machine| moves(state, machine)));
+    let first = |(position, (machine, _)): (usize, (MachineId, _))| {
+        let moves_again = paths.leading_to(|state| moves(state, position));
+        let still =
+            (1..graph.states()).filter(|&state| goes_on[state as usize] && !moves_again[state as usize]);
+        let mut resting = still.map(|state| (state, graph.config(state).states[machine]));
+        resting.find(|&(_, rests_in)| !model.is_final(rests_in))
+    };
+    model.behaviour().enumerate().map(first).collect()
+}
+
+/// The verdict for each machine, then that on getting back.
+fn judge(graph: &Graph<'_>, holds: &Verdict) -> Vec<Verdict> {
+    let (model, paths) = (graph.interpreter().model, Paths::new(graph));
+    let violated = |state, summary: String| match graph.trace(paths.shortest_to(state)) {
+        None => Verdict::Unknown(Doubt::Disagreement.into()),
+        trace => Verdict::violated(summary, trace),
+    };
+    let stuck = standstills(graph).into_iter().map(|found| {
+        let Some((at, state)) = found else { return holds.clone() };
+        let State { name, machine, .. } = &model.states[state];
+        violated(
+            at,
+            format!("{} can never move again, and {name} is not final", model.machines[*machine].name),
+        )
+    });
+
+    // Clocks are left out: a system that is otherwise as it was need not be as young.
+    let essence = |Config { states, vars, channels, .. }| (states, vars, channels);
+    let starts: FxHashSet<_> = graph.edges(0).iter().map(|start| essence(graph.config(start.to))).collect();
+    let returns = paths.leading_to(|state| state > 0 && starts.contains(&essence(graph.config(state))));
+    let reversible = match (1..graph.states()).find(|&state| !returns[state as usize]) {
+        Some(lost) => {
+            violated(lost, "the states, variables and channels can never again be as at the start".into())
+        }
+        None => holds.clone(),
+    };
+    stuck.chain([reversible]).collect()
 }

@@ -8,13 +8,12 @@ use std::collections::{BTreeSet, VecDeque};
 
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::ir::{ChannelId, Model, Property};
-use faultweave_search::{Doubt, Edge, Graph, Limits, Scope, Target};
+use faultweave_search::{Doubt, Edge, Graph, Limits, Scope, Target, isolate};
 use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::checks::with_faults;
 use super::tableau::{Tableau, Way};
 use super::{Check, Verdict, Verification, Violation};
 
@@ -45,55 +44,59 @@ struct Product<'a> {
 impl Verification<'_> {
     pub(super) fn check_property(&mut self, property: &Property) {
         let claim = &property.claim;
-        let words = claim.title.clone().unwrap_or_else(|| {
-            format!("{} is true of every endless run {}", claim.name, with_faults(claim.tolerates))
+        let words =
+            claim.title.clone().unwrap_or_else(|| format!("{} is true of every endless run", claim.name));
+        let (bound, holds) = self.fault_bound(claim.tolerates.unwrap_or(0) as usize);
+        let faults = self.model.faults.indices().filter(|_| bound > 0);
+        let scope = Scope { max_faults: Some(bound), free_faults: false, ..Scope::with_faults(faults) };
+        let verdict = match self.preempted().map_or_else(|| self.refute(self.model, property, &scope), Err) {
+            Err(verdict) => verdict,
+            Ok(has_errors) if !has_errors || self.holds_apart(property, &scope) => holds,
+            Ok(_) => self.masked(&scope),
+        };
+        self.record(Check {
+            verdict,
+            faults: self.covered(bound),
+            ..Check::stated("property", claim, words)
         });
-        let verdict = self
-            .preempted()
-            .unwrap_or_else(|| self.judge_property(property).unwrap_or_else(|verdict| verdict));
-        self.record(Check { verdict, ..Check::stated("property", claim, words) });
     }
 
-    fn judge_property(&self, property: &Property) -> Result<Verdict, Verdict> {
-        let model = self.model;
+    /// Whether the property holds of its slice, and that has no run-time error. No other error can then matter.
+    fn holds_apart(&self, property: &Property, scope: &Scope) -> bool {
+        let mut tableau = Tableau::default();
+        tableau.add(&property.formula, false);
+        let atoms = Vec::from_iter(tableau.atoms.iter().map(|&atom| Target::Node(atom)));
+        isolate(self.model, &atoms, scope)
+            .is_some_and(|(slice, scope)| self.refute(&slice, property, &scope) == Ok(false))
+    }
+
+    /// Looks for a run of which the property is false. If there is none, says whether some run ends in an error.
+    fn refute(&self, model: &Model, property: &Property, scope: &Scope) -> Result<bool, Verdict> {
         let mut tableau = Tableau::default();
         let negation = tableau.add(&property.formula, false);
-        let (bound, holds) = self.fault_bound(property.claim.tolerates.unwrap_or(0) as usize);
-        let faults = model.faults.indices().filter(|_| bound > 0);
-        let scope = Scope { max_faults: Some(bound), free_faults: false, ..Scope::with_faults(faults) };
-        let graph = self.explore(tableau.atoms.iter().map(|&atom| Target::Node(atom)).collect(), scope)?;
+        let atoms = tableau.atoms.iter().map(|&atom| Target::Node(atom)).collect();
+        let graph = self.explore(model, atoms, scope.clone())?;
         let unknown = |doubt: Doubt| Verdict::Unknown(doubt.into());
-        let product = Product::new(&graph, &tableau, Some(negation), self.limits).map_err(unknown)?;
+        let product = Product::new(&graph, &tableau, negation, self.limits).map_err(unknown)?;
 
         let fairness =
             Vec::from_iter([Duty::Tick].into_iter().chain(model.channels.indices().map(Duty::Serve)));
         let duties = fairness.iter().copied().chain(tableau.promises().into_iter().map(Duty::Keep));
         let Some((stem, cycle)) = product.lasso(&Vec::from_iter(duties)) else {
-            drop(product);
-            // Only an error can keep a run from going on fairly. Whatever such a run does, no endless one shows it.
-            let has_dead_end = graph.has_errors()
-                && Product::new(&graph, &tableau, None, self.limits)
-                    .map_err(unknown)?
-                    .has_dead_end(&fairness);
-            return Ok(if has_dead_end { unknown(Doubt::Masked) } else { holds });
+            return Ok(graph.has_errors());
         };
         let trace = graph.trace(stem.iter().chain(&cycle).copied()).ok_or(unknown(Doubt::Disagreement))?;
         let (trace, loop_start) = close_loop(model, trace, stem.len());
         let summary = "the property is false of a run that repeats its last steps for ever".into();
-        Ok(Verdict::Violated(Violation { summary, trace: Some(trace), loop_start: Some(loop_start) }))
+        Err(Verdict::Violated(Violation { summary, trace: Some(trace), loop_start: Some(loop_start) }))
     }
 }
 
 impl<'a> Product<'a> {
-    /// The runs that may yet satisfy `formula`; without one, all runs.
-    fn new(
-        graph: &'a Graph<'a>,
-        tableau: &Tableau,
-        formula: Option<usize>,
-        limits: &Limits,
-    ) -> Result<Self, Doubt> {
+    /// The runs that may yet satisfy `formula`.
+    fn new(graph: &'a Graph<'a>, tableau: &Tableau, formula: usize, limits: &Limits) -> Result<Self, Doubt> {
         let (mut nodes, mut sets, mut arcs) =
-            (IndexSet::default(), IndexSet::from([BTreeSet::from_iter(formula)]), DiGraph::new());
+            (IndexSet::default(), IndexSet::from([BTreeSet::from([formula])]), DiGraph::new());
         let mut known = FxHashMap::<(usize, Vec<bool>), Vec<(usize, usize)>>::default();
         nodes.insert((0, 0));
         arcs.add_node(());
@@ -160,13 +163,6 @@ impl<'a> Product<'a> {
     /// Whether a run can do all `duties` within `nodes`, which are one part.
     fn is_fair(&self, nodes: &[NodeIndex], part: &[usize], duties: &[Duty]) -> bool {
         duties.iter().all(|&duty| self.arcs_of(nodes, part).any(|(arc, stays)| stays && self.does(arc, duty)))
-    }
-
-    /// Whether some run comes to a part that it cannot leave, and in which it cannot do all `duties`.
-    fn has_dead_end(&self, duties: &[Duty]) -> bool {
-        let (parts, part) = self.parts();
-        let is_closed = |nodes: &&Vec<NodeIndex>| self.arcs_of(nodes, &part).all(|(_, stays)| stays);
-        parts.iter().filter(is_closed).any(|nodes| !self.is_fair(nodes, &part, duties))
     }
 
     /// A path to a cycle that does all `duties`, and that cycle.

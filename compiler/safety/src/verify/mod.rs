@@ -5,13 +5,15 @@ mod liveness;
 mod ltl;
 mod obligation;
 mod paths;
+mod stuck;
 mod tableau;
 mod unreached;
 mod unspecified;
+mod vacuity;
 
-use faultweave_model::interp::{Interpreter, Outcome, Stop, Trace};
-use faultweave_model::ir::{Claim, Duration, Failure, Model, NodeId, Property, RequirementId, Span};
-use faultweave_search::{Doubt, Limits, Unknown, in_rounds};
+use faultweave_model::interp::Trace;
+use faultweave_model::ir::{Claim, Duration, Failure, Group, Model, NodeId, Property, RequirementId, Span};
+use faultweave_search::{Doubt, Limits, Masking, Unknown, in_rounds};
 use indexmap::IndexSet;
 pub use unspecified::Unspecified;
 
@@ -37,6 +39,8 @@ pub struct Check {
     pub id: String,
     /// What it claims, in the user's words or else in ours.
     pub claim: String,
+    /// Which faults it covers, in words: "in runs with any one fault".
+    pub faults: String,
     /// Where it is stated, if it is.
     pub span: Option<Span>,
     /// The requirements that it traces to.
@@ -50,7 +54,7 @@ pub struct Check {
 pub enum Verdict {
     /// It is proved.
     Holds,
-    /// It is proved only for runs with at most so many faults, as [`Options::max_faults`] asked.
+    /// It names no number of faults, and is proved for runs with at most so many, as [`Options::max_faults`] asked.
     HoldsUpTo(u32),
     /// It is false.
     Violated(Violation),
@@ -96,6 +100,7 @@ impl Check {
         Check {
             id: id.into(),
             claim: claim.into(),
+            faults: WITHOUT_FAULTS.into(),
             span: None,
             traces: Vec::new(),
             verdict: Verdict::Unknown(Doubt::Preempted.into()),
@@ -123,6 +128,11 @@ impl Verdict {
     }
 }
 
+/// The number of faults of a check that is about all runs.
+const ANY_FAULTS: usize = usize::MAX;
+
+const WITHOUT_FAULTS: &str = "in runs without faults";
+
 /// The kinds of check, in the order in which they are reported.
 const ORDER: [&str; 10] = [
     "invariant",
@@ -144,6 +154,7 @@ enum Task<'a> {
     Property(&'a Property),
     Liveness,
     Unspecified,
+    Warnings,
     Runs,
 }
 
@@ -157,6 +168,7 @@ impl<'a> Task<'a> {
         let mut tasks = Vec::from_iter(
             safe.chain(properties.into_iter().map(Task::Property)).chain(asked.into_iter().flatten()),
         );
+        tasks.push(Task::Warnings);
         // The last task is not broken off if the others are done, and this one is by far the largest.
         tasks.insert(if options.fail_fast { 0 } else { tasks.len() }, Task::Runs);
         tasks
@@ -166,7 +178,16 @@ impl<'a> Task<'a> {
 impl<'a> Verification<'a> {
     fn new(model: &'a Model, options: &'a Options, limits: &'a Limits) -> Self {
         let (report, ids) = Default::default();
-        Verification { model, options, limits, budget: None, report, ids, needs_work: false }
+        Verification {
+            model,
+            options,
+            limits,
+            masking: Masking::new(model, limits),
+            budget: None,
+            report,
+            ids,
+            needs_work: false,
+        }
     }
 
     /// Adds a check, or what a further attempt has found of one that is unknown.
@@ -199,11 +220,17 @@ pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
             Task::Property(property) => run.check_property(property),
             Task::Liveness => run.check_liveness(),
             Task::Unspecified => run.check_unspecified(),
+            Task::Warnings if run.preempted().is_some() => {}
+            Task::Warnings => {
+                run.warn_of_vacuity();
+                if !options.liveness {
+                    run.warn_of_stuck_machines();
+                }
+            }
             Task::Runs => run.check_runs(),
         }
         run.needs_work
     });
-    run.warn_of_errors();
     run.report.checks.sort_by_key(|check| {
         ORDER.iter().position(|&kind| check.id.split(':').next() == Some(kind)).unwrap_or(ORDER.len())
     });
@@ -221,6 +248,7 @@ struct Verification<'a> {
     model: &'a Model,
     options: &'a Options,
     limits: &'a Limits,
+    masking: Masking<'a>,
     /// The work for each search in this round.
     budget: Option<u64>,
     report: Report,
@@ -230,19 +258,6 @@ struct Verification<'a> {
 }
 
 impl Verification<'_> {
-    /// An error ends a run, so what holds beside one says less than it seems to.
-    fn warn_of_errors(&mut self) {
-        let errors = self.report.checks.iter().find(|check| check.id == "errors").map(|check| &check.verdict);
-        let Some(Verdict::Violated(Violation { trace: Some(trace), .. })) = errors else { return };
-        let interp = Interpreter::new(self.model);
-        if let Some(Outcome { end: Err(Stop::Error(error)), .. }) = interp.last_outcome(trace)
-            && self.report.checks.iter().any(|check| check.verdict == Verdict::Holds && check.span.is_some())
-        {
-            let message = "run-time errors end some runs, and may hide violations of the checks that hold; mend them first".into();
-            self.report.warnings.push(Warning { id: "hidden-by-errors".into(), message, span: error.span });
-        }
-    }
-
     /// The verdict of a check that is not tried, if `--fail-fast` has had its violation.
     fn preempted(&self) -> Option<Verdict> {
         let stop = self.options.fail_fast && self.report.checks.iter().any(Check::is_violated);
@@ -251,10 +266,30 @@ impl Verification<'_> {
 
     /// How many faults a check that is about `wanted` of them is tried with, and what it means if it passes.
     fn fault_bound(&self, wanted: usize) -> (u32, Verdict) {
-        let wanted = wanted.min(self.model.faults.len()) as u32;
-        match self.options.max_faults {
-            Some(most) if most < wanted => (most, Verdict::HoldsUpTo(most)),
-            _ => (wanted, Verdict::Holds),
+        let bound = wanted.min(self.model.faults.len()) as u32;
+        match self.options.max_faults.filter(|&most| most < bound) {
+            Some(most) if wanted == ANY_FAULTS => (most, Verdict::HoldsUpTo(most)),
+            Some(most) => (most, Verdict::Unknown(Doubt::FewerFaults(most, wanted).into())),
+            None => (bound, Verdict::Holds),
         }
+    }
+
+    /// The runs with at most so many faults, in words. A `common` group is one event, but counts as its members.
+    fn covered(&self, bound: u32) -> String {
+        let mut words = match bound as usize {
+            0 => return WITHOUT_FAULTS.into(),
+            all if all == self.model.faults.len() => return "in runs with any faults".into(),
+            1 => "in runs with any one fault".into(),
+            most => format!("in runs with any {most} faults"),
+        };
+        for Group { name, members, .. } in &self.model.groups {
+            words += &match members.len() {
+                count if count > bound as usize => {
+                    format!(", but not the {count} of the common cause {name} together")
+                }
+                count => format!(", of which the common cause {name} counts as {count}"),
+            };
+        }
+        words
     }
 }

@@ -43,7 +43,7 @@ impl Obligation {
 
 impl Verification<'_> {
     /// Answers each of `obligations`, which are about `model`.
-    pub(super) fn answer(&self, model: &Model, obligations: &[Obligation]) -> Vec<Answer> {
+    pub(super) fn answer(&mut self, model: &Model, obligations: &[Obligation]) -> Vec<Answer> {
         let mut answers = vec![Answer::Unknown(Doubt::Preempted.into()); obligations.len()];
         let (optional, needed): (Vec<_>, Vec<_>) =
             (0..obligations.len()).partition(|&at| obligations[at].role == Role::Advisory);
@@ -60,7 +60,7 @@ impl Verification<'_> {
             [Query { first: true, ..Query::about(first) }, Query { optional, ..Query::about(rest) }];
         let mut stop = self.preempted().is_some();
         for query in queries.map(|query| Query { budget: self.budget, ..query }) {
-            let found = if stop { Vec::new() } else { prover.reach(&query) };
+            let found = if stop { Vec::new() } else { self.masking.reach(&prover, &query) };
             for (&at, mut answer) in query.targets.iter().chain(&query.optional).zip(found) {
                 if let (Answer::Reached(trace), true) = (&mut answer, is_forbidden(&at)) {
                     stop = self.options.fail_fast;

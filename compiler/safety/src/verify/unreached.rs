@@ -5,12 +5,12 @@ use faultweave_search::{Answer, Target};
 use rustc_hash::FxHashSet;
 
 use super::obligation::{Obligation, Role};
-use super::{Verdict, Verification, Warning};
+use super::{ANY_FAULTS, Verdict, Verification, Warning};
 
 impl Verification<'_> {
     /// Two questions for each transition: whether it is taken without faults, which is cheap to see, and at all.
     pub(super) fn reachability(&self) -> Vec<Obligation> {
-        let bounds = [0, self.fault_bound(usize::MAX).0];
+        let bounds = [0, self.fault_bound(ANY_FAULTS).0];
         let ask = |copies: Vec<_>| {
             bounds
                 .map(|bound| Obligation::new(self.model, Target::Took(copies.clone()), bound, Role::Advisory))
@@ -21,7 +21,7 @@ impl Verification<'_> {
     /// Turns the answers to [`Verification::reachability`] into warnings.
     pub(super) fn warn_of_unreached(&mut self, answers: Vec<Answer>) {
         let model = self.model;
-        let mut limit = match self.fault_bound(usize::MAX) {
+        let mut limit = match self.fault_bound(ANY_FAULTS) {
             (most, Verdict::HoldsUpTo(_)) => format!(" within --max-faults {most}"),
             _ => String::new(),
         };

@@ -9,7 +9,7 @@ use faultweave_search::{Answer, Target};
 use indexmap::IndexSet;
 
 use super::obligation::{Obligation, Role};
-use super::{Check, Verdict, Verification};
+use super::{ANY_FAULTS, Check, Verdict, Verification};
 
 /// An event that can arrive in a state and find no transition, though its machine handles it somewhere.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ fn add_probe(model: &mut Model, pair: &Unspecified) -> TransitionId {
 
 impl Verification<'_> {
     pub(super) fn check_unspecified(&mut self) {
-        let (mut probed, (bound, mut verdict)) = (self.model.clone(), self.fault_bound(usize::MAX));
+        let (mut probed, (bound, mut verdict)) = (self.model.clone(), self.fault_bound(ANY_FAULTS));
         let mut open: Vec<_> =
             candidates(self.model).into_iter().map(|pair| (add_probe(&mut probed, &pair), pair)).collect();
         let mut found = Vec::new();
@@ -124,7 +124,7 @@ impl Verification<'_> {
             "unspecified",
             "the spec says what each machine does with each of its events in each state",
         );
-        self.record(Check { verdict, ..check });
+        self.record(Check { verdict, faults: self.covered(bound), ..check });
         if found.len() >= self.report.unspecified.len() {
             self.report.unspecified = found;
         }

@@ -148,7 +148,12 @@ impl Builder<'_> {
         let len = if queue.events.is_empty() { Val::FALSE } else { self.load(queue.len) };
         let empty =
             if self.form == Form::Program { Op::Exit(Status::Impossible) } else { Op::Note(Note::Vain) };
-        self.branch(len, |b| b.dequeue(&queue, 0.into(), Self::broadcast), |b| b.emit(empty));
+        let empty = Some(empty).filter(|_| !self.model.channels[channel].is_polled);
+        self.branch(
+            len,
+            |b| b.dequeue(&queue, 0.into(), Self::broadcast),
+            |b| empty.into_iter().for_each(|op| b.emit(op)),
+        );
     }
 
     fn hold_back(&mut self, event: EventId, args: &[Val], ticks: Val) {

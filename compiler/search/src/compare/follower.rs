@@ -56,6 +56,7 @@ impl Follower<'_> {
     /// Makes a move with as many of `choices` as fit.
     pub fn follow(interp: &Interpreter<'_>, config: &Config, action: &Move, choices: &[Value]) -> Outcome {
         let mut choices = choices.iter();
+        let action = if let &Move::Poll(channel) = action { &Move::Deliver(channel) } else { action };
         interp.step(config, action, &mut |_: &Type, menu: Menu<'_>| {
             choices.next().filter(|value| menu.offers(value)).cloned().or_else(|| menu.get(0))
         })

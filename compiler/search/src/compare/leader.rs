@@ -186,7 +186,11 @@ impl<'a> Leader<'a> {
 
     fn make_survey(&self, faults: &[FaultId]) -> Option<Survey> {
         let (model, circuit, roots) = (self.interp.model, self.circuit()?, self.roots()?);
-        let is_allowed = |leg: &Leg| !matches!(leg.action, Move::Inject(fault) if !faults.contains(&fault));
+        let is_allowed = |leg: &Leg| match leg.action {
+            Move::Inject(fault) => faults.contains(&fault),
+            Move::Poll(_) => false,
+            _ => true,
+        };
         let landmarks = self.landmarks.iter().filter(|it| it.0.iter().all(is_allowed));
         let landmarks =
             landmarks.map(|(way, config)| Root { state: circuit.encode(model, config), way: way.clone() });

@@ -88,7 +88,26 @@ impl<'m> Prover<'m> {
 
     /// The answer for each of the query's targets, then for each of its optional ones.
     pub fn reach(&self, query: &Query<'_>) -> Vec<Answer> {
-        Inquiry::new(self, query).answers()
+        self.reach_telling(query, &mut |_, _| {})
+    }
+
+    /// The same, which tells of the targets that are proved unreachable as they are, and of its work by then.
+    pub(crate) fn reach_telling(
+        &self,
+        query: &Query<'_>,
+        on_proofs: &mut dyn FnMut(&[usize], u64),
+    ) -> Vec<Answer> {
+        Inquiry::new(self, query, on_proofs).answers()
+    }
+
+    /// One of its targets, with the runs that it is about.
+    pub(crate) fn question(&self, at: usize) -> (&Target, &Scope) {
+        let (target, group) = &self.targets[at];
+        (target, &self.groups[*group].scope)
+    }
+
+    pub(crate) fn limits(&self) -> &'m Limits {
+        self.limits
     }
 
     /// Replaces a run from the start to `target` by a shorter one with the same `faults`, if a bounded search

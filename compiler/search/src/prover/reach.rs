@@ -51,6 +51,7 @@ pub struct Inquiry<'a, 'm> {
     pub answers: BTreeMap<usize, Answer>,
     /// The runs that may be longer than they need be.
     pub detours: Vec<Detour<'a>>,
+    on_proofs: &'a mut dyn FnMut(&[usize], u64),
     jobs: VecDeque<Job<'a, 'm>>,
     /// The memory that those hold.
     bytes: usize,
@@ -60,7 +61,11 @@ pub struct Inquiry<'a, 'm> {
 }
 
 impl<'a, 'm> Inquiry<'a, 'm> {
-    pub fn new(prover: &'a Prover<'m>, query: &'a Query<'a>) -> Self {
+    pub fn new(
+        prover: &'a Prover<'m>,
+        query: &'a Query<'a>,
+        on_proofs: &'a mut dyn FnMut(&[usize], u64),
+    ) -> Self {
         let mut asked = BTreeMap::<usize, Vec<usize>>::new();
         query
             .targets
@@ -77,7 +82,7 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             job.group.scope.max_faults.unwrap_or(u32::MAX).min(job.group.scope.faults.len() as u32)
         });
         let (answers, detours, end) = (BTreeMap::new(), Vec::new(), query.budget.unwrap_or(u64::MAX));
-        Inquiry { prover, query, answers, detours, jobs: jobs.into(), bytes: 0, work: 0, end }
+        Inquiry { prover, query, answers, detours, on_proofs, jobs: jobs.into(), bytes: 0, work: 0, end }
     }
 
     pub fn answers(mut self) -> Vec<Answer> {
@@ -191,12 +196,15 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         method: Method,
         findings: Findings,
     ) -> bool {
-        let (mut is_useful, mut widened) = (true, Vec::new());
+        let (mut is_useful, mut widened, mut proved) = (true, Vec::new(), Vec::new());
         for (position, finding) in findings {
             let question = site.questions[position];
             let Ok(at) = job.open.binary_search(&question) else { continue };
             let answer = match finding {
-                Finding::Proof(proof) => Some(Answer::Unreachable(proof)),
+                Finding::Proof(proof) => {
+                    proved.push(question);
+                    Some(Answer::Unreachable(proof))
+                }
                 Finding::Run { legs, is_shortest } => {
                     match self.prover.confirm(site, self.query.from, question, &legs) {
                         Ok(trace) => {
@@ -226,6 +234,7 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                 None => widened.push(question),
             }
         }
+        (self.on_proofs)(&proved, self.work);
         widened.sort_unstable();
         self.jobs.extend((!widened.is_empty()).then(|| Job::new(job.group, None, widened)));
         is_useful

@@ -70,6 +70,26 @@ pub fn partition(
     parts.into_iter().rev().map(finish).collect()
 }
 
+/// The model that has only what `targets` depend on, with the runs of it that stand for those of `scope`; nothing if
+/// they may depend on anything. It has a move for each that was cut away.
+pub fn isolate(whole: &Model, targets: &[Target], scope: &Scope) -> Option<(Model, Scope)> {
+    let interp = Interpreter::new(whole);
+    let all = Dependencies::new(&interp, &scope.faults);
+    let items = targets.iter().map(|target| all.of(target)).collect::<Option<Vec<_>>>()?;
+    let slice = Slice::new(whole, items.into_iter().flatten().collect());
+    let mut model = slice.cut(whole);
+    if model.events.len() == whole.events.len() {
+        add_idle_move(&mut model);
+    }
+    Some((model, slice.scope(scope)))
+}
+
+/// Adds an input that changes nothing.
+fn add_idle_move(model: &mut Model) {
+    let kind = EventKind::Input { possible: None, weight: 1 };
+    model.events.push(Event { name: "any other move".into(), params: Vec::new(), kind, span: Span::NONE });
+}
+
 impl Slice {
     fn new(model: &Model, items: Items) -> Slice {
         let mut choices = FxHashSet::default();
@@ -139,13 +159,7 @@ impl Slice {
         }
         // A move that was cut away is still a step to an observer that counts steps.
         if model.nodes.iter().any(|node| node.gate.counts_steps()) {
-            let kind = EventKind::Input { possible: None, weight: 1 };
-            model.events.push(Event {
-                name: "any other move".into(),
-                params: Vec::new(),
-                kind,
-                span: Span::NONE,
-            });
+            add_idle_move(&mut model);
         }
         model
     }

@@ -148,5 +148,5 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &crate::Options,
         }
         Err(Refusal::Unknown(reason)) => (Status::Unknown, Some(reason)),
     };
-    suite.goals.push(Goal { id, status, reason });
+    suite.goals.push(Goal::new(id, status, reason));
 }

@@ -5,7 +5,8 @@ use faultweave_model::ir::*;
 use faultweave_search::{Limits, Target};
 
 use super::decisions::{Atom, Case, atoms_of, decisions, held};
-use super::uses::{Use, Uses, both};
+use super::reading::Reader;
+use super::uses::{Use, Uses, about};
 use crate::fallible::cannot_fail;
 use crate::goal::Goal;
 
@@ -42,9 +43,9 @@ pub fn goals(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             }
         }
     }
+    let signals = Uses::of(model).signals.into_iter_enumerated();
     let interp = Interpreter::new(model);
     let is_plain = |value: &Expr| value.ty == Type::Bool && cannot_fail(&interp, value);
-    let signals = Uses::of(&interp).signals.into_iter_enumerated();
     for (signal, uses) in Vec::from_iter(signals.filter(|&(id, _)| is_plain(&model.signals[id].value))) {
         goals.extend(inside_signal(model, signal, &uses, limits));
     }
@@ -53,21 +54,24 @@ pub fn goals(model: &mut Model, limits: &Limits) -> Vec<Goal> {
 }
 
 /// The comparisons in a signal count where a machine reads it. If none does, they count after each step.
+/// They never count while an override hides them.
 fn inside_signal(model: &mut Model, signal: SignalId, uses: &[Use], limits: &Limits) -> Vec<Goal> {
     let (name, value) = (model.signal_name(signal), &model.signals[signal].value);
     let cases = (1..).zip(atoms_of(value)).flat_map(|(number, atom)| boundaries(model, &name, number, &atom));
     let debounce = uses.iter().filter_map(|it| it.debounce).max_by_key(|it| it.wait.ticks);
     let cases = Vec::from_iter(cases);
+    let shows = uses.is_empty().then(|| Reader::shows(model, signal));
     let goal = |case: Case| {
-        if uses.is_empty() {
-            return Goal::unless(case.id, Target::Node(model.watch(case.condition)), &case.excuse);
+        if let Some(shows) = &shows {
+            let condition = shows.clone().and(case.condition);
+            return Goal::unless(case.id, Target::Node(model.watch(condition)), &case.excuse);
         }
         let narrowed = |beat: &Beat| Beat {
             site: beat.site,
-            condition: both(beat.condition.as_ref(), case.condition.clone()),
+            condition: beat.condition.iter().chain([&case.condition]).cloned().reduce(Expr::and),
         };
         let beats = uses.iter().flat_map(|it| &it.beats).map(narrowed).collect();
-        case.goal(model, beats, debounce, limits)
+        about(case.goal(model, beats, debounce, limits), uses)
     };
     cases.into_iter().map(goal).collect()
 }

@@ -7,7 +7,8 @@ use faultweave_search::{CausesQuery, Limits, Prover, Scope, Target};
 use crate::goal::{Excuse, Goal};
 
 pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goal> {
-    let targets = Vec::from_iter(model.all_hazards().map(|(_, node)| Target::Node(node)));
+    let targets =
+        Vec::from_iter(model.all_hazards().map(|(_, node)| Target::Node(node)).chain([Target::Error]));
     let query = |target| CausesQuery { target, given: Vec::new(), max_size: max_faults };
     let queries = Vec::from_iter((0..targets.len()).map(query));
     let all = Prover::new(model, targets, Scope::all(model), limits).causes(&queries, None, &mut |_, _| {});

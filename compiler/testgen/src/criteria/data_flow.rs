@@ -1,6 +1,5 @@
 //! From each assignment to the places that read its value: all-defs, all-uses and du-paths.
 
-use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
 use faultweave_search::Limits;
 use indexmap::IndexSet;
@@ -9,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::decisions::each_statement;
 use super::listing::{Listing, MAX_GOALS, too_many, unlisted};
 use super::structure::{Diagram, chain, stage};
-use super::uses::{Use, Uses};
+use super::uses::{Use, Uses, about};
 use crate::goal::Goal;
 
 /// Where one variable is written and read, each place with its name in ids.
@@ -20,10 +19,9 @@ struct Flow {
     uses: Vec<Use>,
 }
 
-fn flows(model: &Model) -> IndexVec<VarId, Flow> {
+fn flows(model: &mut Model) -> IndexVec<VarId, Flow> {
     let flow = |uses| Flow { definitions: Vec::new(), kills: Vec::new(), uses };
-    let mut flows: IndexVec<VarId, Flow> =
-        Uses::of(&Interpreter::new(model)).vars.into_iter().map(flow).collect();
+    let mut flows: IndexVec<VarId, Flow> = Uses::of(model).vars.into_iter().map(flow).collect();
     each_statement(model, |stmt, site, name| {
         if let StmtKind::Assign { var, indices, .. } = &stmt.kind {
             flows[*var].definitions.push((name(), site));
@@ -47,10 +45,11 @@ fn goal(model: &mut Model, id: String, stages: Vec<Vec<Beat>>, breakers: Vec<Sit
 pub fn all_defs(model: &mut Model) -> Vec<Goal> {
     let mut listing = Listing::default();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
-        let any_use: Vec<_> = uses.into_iter().flat_map(|it| it.beats).collect();
+        let any_use: Vec<_> = uses.iter().flat_map(|it| it.beats.clone()).collect();
         let prefix = format!("def:{}", model.var_name(var));
         let each = definitions.into_iter().map(|(name, site)| {
-            goal(model, format!("{prefix}:{name}"), vec![vec![site.into()], any_use.clone()], kills.clone())
+            let stages = vec![vec![site.into()], any_use.clone()];
+            about(goal(model, format!("{prefix}:{name}"), stages, kills.clone()), &uses)
         });
         listing.extend(&prefix, any_use.len() + kills.len(), each);
     }
@@ -62,13 +61,10 @@ pub fn all_uses(model: &mut Model) -> Vec<Goal> {
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let prefix = format!("use:{}", model.var_name(var));
         let pairs = definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)));
-        let each = pairs.map(|((from, site), Use { name: to, beats, .. })| {
-            goal(
-                model,
-                format!("{prefix}:{from}>{to}"),
-                vec![vec![(*site).into()], beats.clone()],
-                kills.clone(),
-            )
+        let each = pairs.map(|((from, site), used)| {
+            let (id, stages) =
+                (format!("{prefix}:{from}>{}", used.name), vec![vec![(*site).into()], used.beats.clone()]);
+            about(goal(model, id, stages, kills.clone()), std::slice::from_ref(used))
         });
         listing.extend(&prefix, kills.len(), each);
     }
@@ -120,7 +116,7 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             }
         }
         is_cut |= ways.len() > room;
-        for ((from, site), Use { name: to, beats, .. }, path) in ways.into_iter().take(room) {
+        for ((from, site), used @ Use { name: to, beats, .. }, path) in ways.into_iter().take(room) {
             let (mut id, mut breakers) = (format!("{prefix}:{from}>{to}"), flow.kills.clone());
             let mut stages = vec![vec![(*site).into()]];
             if let Some((path, reader)) = path {
@@ -132,7 +128,7 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
                 breakers.extend(&diagram.moves);
             }
             stages.push(beats.clone());
-            listing.push(sites, goal(model, id, stages, breakers));
+            listing.push(sites, about(goal(model, id, stages, breakers), std::slice::from_ref(used)));
         }
         listing.goals.extend(is_cut.then(|| match limits.check() {
             Ok(()) => too_many(&prefix),

@@ -9,6 +9,7 @@ mod gates;
 mod hazards;
 mod listing;
 mod messages;
+mod reading;
 mod requirements;
 mod scenarios;
 mod stimuli;
@@ -136,6 +137,36 @@ impl Criterion {
             Criterion::Complete => {
                 ("complete", "every wrong implementation with at most --extra-states more states fails")
             }
+        }
+    }
+
+    /// What the ids of its goals begin with.
+    pub(crate) fn kinds(self) -> &'static [&'static str] {
+        match self {
+            Criterion::Transitions => &["transition"],
+            Criterion::Hazards => &["hazard"],
+            Criterion::Causes => &["cause"],
+            Criterion::Scenarios => &["scenario"],
+            Criterion::Failures => &["failure"],
+            Criterion::Mutants => &["mutant"],
+            Criterion::Complete => &["complete"],
+            Criterion::States => &["state"],
+            Criterion::TransitionPairs => &["pair"],
+            Criterion::PrimePaths => &["path"],
+            Criterion::AllDefs => &["def"],
+            Criterion::AllUses => &["use"],
+            Criterion::DuPaths => &["du-path"],
+            Criterion::Machines => &["machine"],
+            Criterion::MessageEdges => &["message"],
+            Criterion::MessagePaths => &["message-path"],
+            Criterion::Gates => &["gate"],
+            Criterion::EventPairs => &["events", "no-effect"],
+            Criterion::Sequences => &["sequence"],
+            Criterion::Classes => &["class"],
+            Criterion::Mcdc => &["mcdc"],
+            Criterion::Boundaries => &["boundary"],
+            Criterion::Requirements => &["requirement"],
+            Criterion::Usage => &["usage"],
         }
     }
 

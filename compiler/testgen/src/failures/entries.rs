@@ -39,7 +39,7 @@ impl Obstacle {
     const WORDS: [(&str, &str); 5] = [
         ("unreached", "no fault-free run enters the state"),
         ("passing", "the state is only ever entered and left within one step"),
-        ("not-injectable", "the fault's `while` never holds in the state"),
+        ("not-injectable", "the fault's `while` never holds in the state, whichever other faults come first"),
         ("no-target", "the mitigation's rule has nowhere to go from the state"),
         ("no-path", "from the state, the mitigation never starts or never reaches a final state"),
     ];

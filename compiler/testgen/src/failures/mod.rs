@@ -16,7 +16,7 @@ use std::sync::Arc;
 use faultweave_model::interp::{Config, Interpreter, Move, Record, Trace};
 use faultweave_model::ir::*;
 use faultweave_model::suite::{Goal, Status, Suite};
-use faultweave_search::{Doubt, Limits, Sampler};
+use faultweave_search::{Doubt, Limits, Masking, Sampler};
 use rustc_hash::FxHashMap;
 
 pub use entries::{Entry, Obstacle};
@@ -67,9 +67,11 @@ pub type Pair = (FailureId, Position);
 /// A move with its choices.
 type Step = (Move, Vec<Value>);
 
-/// A fault-free run, with what happened on the way to each position.
+/// A run, with what happened on the way to each position.
 struct Behaviour {
     id: String,
+    /// The one failure that it is for, if it injects faults which that needs. Any other run is fault-free.
+    only_for: Option<FailureId>,
     steps: Vec<Step>,
     records: Vec<Record>,
     configs: Vec<Arc<Config>>,
@@ -85,6 +87,10 @@ pub struct Loom<'a> {
     /// The interpreter of ordinary runs.
     plain: Interpreter<'a>,
     sampler: Sampler,
+    masking: Masking<'a>,
+    /// The faults that a test may not inject before its failure, and how many it may inject in all.
+    withheld: Withheld,
+    max_faults: Option<u32>,
     tests: Vec<Behaviour>,
     /// The positions at which each state holds, in order.
     resting: IndexVec<StateId, Vec<Position>>,
@@ -100,16 +106,16 @@ pub struct Loom<'a> {
 }
 
 impl<'a> Loom<'a> {
-    /// A loom with the fault-free tests of the criterion `transitions`.
-    pub fn new(model: &'a Model, limits: &'a Limits) -> Self {
+    /// A loom with the fault-free tests of the criterion `transitions`, for a suite with those `options`.
+    pub fn new(model: &'a Model, options: &Options, limits: &'a Limits) -> Self {
         let criteria = vec![crate::Criterion::Transitions];
         let suite =
             crate::generate(model, &Options { criteria, max_faults: Some(0), ..Options::default() }, limits);
-        Loom::with_tests(model, &suite, limits)
+        Loom::with_tests(model, &suite, options, limits)
     }
 
     /// A loom with the tests of `suite` that the model agrees with and that inject nothing.
-    pub fn with_tests(model: &'a Model, suite: &Suite, limits: &'a Limits) -> Self {
+    pub fn with_tests(model: &'a Model, suite: &Suite, options: &Options, limits: &'a Limits) -> Self {
         let plain = Interpreter::new(model);
         let mut loom = Loom {
             model,
@@ -117,6 +123,9 @@ impl<'a> Loom<'a> {
             position_bytes: POSITION_BYTES + plain.blank().bytes(),
             plain,
             sampler: Sampler::new(model),
+            masking: Masking::new(model, limits),
+            withheld: Withheld::new(model, options, options.criteria.is_empty()),
+            max_faults: options.max_faults,
             tests: Vec::new(),
             resting: model.states.iter().map(|_| Vec::new()).collect(),
             entries: entries::of(model),
@@ -132,7 +141,7 @@ impl<'a> Loom<'a> {
             if let Ok(replayed) = test.run.replay(&loom.plain)
                 && replayed.trace.faults().is_empty()
             {
-                loom.add(test.id.clone(), &replayed.trace);
+                loom.add(test.id.clone(), None, &replayed.trace);
             }
         }
         loom.serve_entries();
@@ -145,7 +154,7 @@ impl<'a> Loom<'a> {
     }
 
     /// Adds as much of `trace` as is possible as a behavioural test.
-    fn add(&mut self, id: String, trace: &Trace) {
+    fn add(&mut self, id: String, only_for: Option<FailureId>, trace: &Trace) {
         let model = self.model;
         // As many again may be remembered of the faulty runs.
         let positions = 2 * (self.positions() + trace.steps.len());
@@ -153,7 +162,8 @@ impl<'a> Loom<'a> {
             self.doubt = Some(doubt.to_string());
             return;
         }
-        let mut test = Behaviour { id, steps: Vec::new(), records: Vec::new(), configs: Vec::new() };
+        let mut test =
+            Behaviour { id, only_for, steps: Vec::new(), records: Vec::new(), configs: Vec::new() };
         for (at, (step, outcome)) in trace.steps.iter().zip(self.plain.replay(trace)).enumerate() {
             let Ok(config) = outcome.end else { break };
             if let Err(doubt) = self.limits.check() {
@@ -199,7 +209,7 @@ impl<'a> Loom<'a> {
 
 /// A goal that no test covers.
 fn missed(id: String, status: Status, reason: impl ToString) -> Goal {
-    Goal { id, status, reason: Some(reason.to_string()) }
+    Goal::new(id, status, Some(reason.to_string()))
 }
 
 /// Why a search on the interpreter gave up, in words for the user.
@@ -215,8 +225,8 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
     if model.failures.is_empty() {
         return;
     }
-    let mut loom = Loom::new(model, limits);
-    let withheld = Withheld::new(model, options, options.criteria.is_empty());
+    let mut loom = Loom::new(model, options, limits);
+    let withheld = loom.withheld.clone();
     for (id, failure) in model.failures.iter_enumerated() {
         if options.max_faults == Some(0) {
             loom.exclude(id, "its tests inject a fault (--max-faults)");

@@ -68,7 +68,7 @@ impl Loom<'_> {
                     paths.push(path);
                 }
                 // A transition that no test takes gets a warning, whatever kept it from being found.
-                Err(Doubt::Budget) if !paths.is_empty() => break,
+                Err(Doubt::Budget | Doubt::Masked(_)) if !paths.is_empty() => break,
                 Err(doubt) => return Err(doubt),
                 Ok(None) => break,
             }
@@ -110,6 +110,7 @@ impl Loom<'_> {
             match route.find(&self.sampler, budget, self.limits) {
                 Answer::Reached(trace) => return Ok(Some(Path::along(interp, from, trace.steps))),
                 Answer::Unreachable(_) if !is_narrow => return Ok(None),
+                Answer::Unknown(why) if is_narrow && matches!(why.doubt, Doubt::Masked(_)) => {}
                 Answer::Unknown(why)
                     if !matches!(why.doubt, Doubt::Budget | Doubt::GaveUp | Doubt::TooWide) =>
                 {

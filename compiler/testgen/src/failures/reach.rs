@@ -3,8 +3,9 @@
 use faultweave_model::interp::{Config, Interpreter, Move, Phase, Trace};
 use faultweave_model::ir::*;
 use faultweave_model::suite::Status;
-use faultweave_search::{Answer, Doubt, Prover, Query, Scope, Target};
-use indexmap::IndexMap;
+use faultweave_search::{Answer, Doubt, Masking, Prover, Query, Scope, Target};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
 
 use super::paths::{Quest, is_over};
 use super::weave::Attempt;
@@ -14,7 +15,7 @@ use crate::fallible::cannot_fail;
 /// At how many positions the search for a path may give up before the others are left untried.
 pub const MAX_DOUBTS: usize = 2;
 
-/// What is asked of a fault-free run, each question more than the one before.
+/// What is asked of a run, each question more than the one before.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Demand {
     Enters,
@@ -29,7 +30,9 @@ impl<'a> Loom<'a> {
         let mut open: Vec<_> =
             (0..self.entries.len()).filter(|&entry| !self.is_served(&mut interp, entry)).collect();
         let mut refuted = Vec::new();
-        for (entry, answer) in open.clone().into_iter().zip(self.ask(&open, Demand::HasTarget)) {
+        for (entry, answer) in
+            open.clone().into_iter().zip(self.ask(&open, Demand::HasTarget, &Scope::fault_free()))
+        {
             match answer {
                 Answer::Unreachable(_) => refuted.push(entry),
                 Answer::Unknown(why) => {
@@ -46,7 +49,7 @@ impl<'a> Loom<'a> {
             (Demand::Enters, Obstacle::Passing),
         ];
         for (demand, obstacle) in demands {
-            let answers = self.ask(&open, demand);
+            let answers = self.ask(&open, demand, &Scope::fault_free());
             for (entry, answer) in std::mem::take(&mut open).into_iter().zip(answers) {
                 match answer {
                     Answer::Unreachable(_) => open.push(entry),
@@ -58,11 +61,60 @@ impl<'a> Loom<'a> {
             }
         }
         open.into_iter().for_each(|entry| self.entries[entry].unserved = infeasible(Obstacle::Unreached));
-        let model = self.model;
-        self.entries.retain(|entry| {
-            model.failures[entry.failure].applies.is_some()
-                || entry.unserved != infeasible(Obstacle::NotInjectable)
+        self.model.failures.indices().for_each(|failure| self.serve_after_other_faults(&mut interp, failure));
+        // Without `applies`, a failure has only the states in which it can strike, unless it would have none.
+        let never = infeasible(Obstacle::NotInjectable);
+        let strikes =
+            FxHashSet::from_iter(self.entries.iter().filter(|it| it.unserved != never).map(|it| it.failure));
+        let failures = &self.model.failures;
+        self.entries.retain(|it| {
+            failures[it.failure].applies.is_some() || it.unserved != never || !strikes.contains(&it.failure)
         });
+    }
+
+    /// Serves the entries of `failure` that need other faults first, with as few as will do. Those are the ones where
+    /// its `while` needs them; or all, if it cannot strike in any run without faults.
+    fn serve_after_other_faults(&mut self, interp: &mut Interpreter<'a>, failure: FailureId) {
+        let mut open =
+            Vec::from_iter((0..self.entries.len()).filter(|&at| self.entries[at].failure == failure));
+        let is_served = open.iter().any(|&at| self.entries[at].unserved.is_none());
+        let obstacles = [Obstacle::NotInjectable, Obstacle::Unreached, Obstacle::Passing].map(infeasible);
+        open.retain(|&at| obstacles[..if is_served { 1 } else { 3 }].contains(&self.entries[at].unserved));
+        let own = &self.plain.wiring.activators[self.model.failures[failure].fault];
+        let others = Vec::from_iter(self.model.faults.indices().filter(|it| !own.contains(it)));
+        let usable = Scope::with_faults(others.iter().copied().filter(|it| !self.withheld.contains(it)));
+        let most =
+            self.max_faults.map_or(u32::MAX, |most| most.saturating_sub(1)).min(usable.faults.len() as u32);
+        let bounded = |bound: u32| Scope { max_faults: Some(bound.min(most)), ..usable.clone() };
+        let stages =
+            IndexSet::from([bounded(1), bounded(most)]).into_iter().filter(|_| most > 0).map(|it| (it, true));
+        let ruled_out = ((most as usize) < others.len()).then(|| (Scope::with_faults(others), false));
+        for (scope, is_allowed) in Vec::from_iter(stages.chain(ruled_out)) {
+            let answers = self.ask(&open, Demand::HasTarget, &scope);
+            for (entry, answer) in std::mem::take(&mut open).into_iter().zip(answers) {
+                match answer {
+                    Answer::Unreachable(_) => open.push(entry),
+                    Answer::Unknown(why) => {
+                        self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
+                    }
+                    Answer::Reached(run) if is_allowed => {
+                        self.entries[entry].unserved = self.serve(interp, entry, &run)
+                    }
+                    Answer::Reached(run) => {
+                        self.entries[entry].unserved = Some((Status::Excluded, self.needs(&run)))
+                    }
+                }
+            }
+        }
+    }
+
+    /// Why no test can make `run` before its failure.
+    fn needs(&self, run: &Trace) -> String {
+        if !run.faults().iter().any(|fault| self.withheld.contains(fault)) {
+            return "it needs other faults first, and more than --max-faults allows".into();
+        }
+        let (fault, is_mitigated) = self.withheld.blame(self.model, run);
+        format!("it needs first {fault}{}", if is_mitigated { "; --cover failures tests it" } else { "" })
     }
 
     /// Rules out the tests of a failure.
@@ -92,8 +144,8 @@ impl<'a> Loom<'a> {
         false
     }
 
-    /// The engines' answers, for each of `entries`, on whether a fault-free run meets `demand`.
-    fn ask(&self, entries: &[usize], demand: Demand) -> Vec<Answer> {
+    /// The engines' answers, for each of `entries`, on whether a run of `scope` meets `demand`.
+    fn ask(&mut self, entries: &[usize], demand: Demand, scope: &Scope) -> Vec<Answer> {
         // Observers that remember the past multiply the states, so only entries that need the same share a search.
         let mut groups = IndexMap::<_, Vec<usize>>::new();
         for (at, &entry) in entries.iter().enumerate() {
@@ -111,30 +163,20 @@ impl<'a> Loom<'a> {
             let always = model.watch(Expr::truth(true));
             let past =
                 earlier.map_or(Expr::previously(always), |state| latched(&mut model, Expr::in_state(state)));
-            let targets =
-                group.iter().map(|&at| self.question(&mut model, entries[at], demand, (always, &past)));
-            // A `while` that fails as an observer cuts off runs, which then prove nothing.
+            let targets = group
+                .iter()
+                .map(|&at| self.question(&mut model, entries[at], demand, (always, &past)))
+                .collect();
+            let prover = Prover::new(&model, targets, scope.clone(), self.limits);
+            let query = Query { any_run: true, ..Query::about(0..group.len()) };
+            // A `while` that fails as an observer ends runs that the spec's own errors do not.
+            let mut conditions = group.iter().flat_map(|&at| self.possible(entries[at]));
             let is_fallible = matches!(demand, Demand::Injectable | Demand::HasTarget)
-                && group
-                    .iter()
-                    .flat_map(|&at| self.possible(entries[at]))
-                    .any(|it| !cannot_fail(&self.plain, it));
-            let targets = targets.chain(is_fallible.then_some(Target::Error)).collect();
-            let prover = Prover::new(&model, targets, Scope::fault_free(), self.limits);
-            let mut found = prover.reach(&Query { any_run: true, ..Query::about(0..group.len()) });
-            if is_fallible && found.iter().any(Answer::is_unreachable) {
-                let doubt = match prover.reach(&Query::about([group.len()])).remove(0) {
-                    Answer::Unreachable(_) => None,
-                    Answer::Reached(_) => Some(Doubt::Masked.into()),
-                    Answer::Unknown(unknown) => Some(unknown),
-                };
-                if let Some(doubt) = doubt {
-                    found
-                        .iter_mut()
-                        .filter(|it| it.is_unreachable())
-                        .for_each(|it| *it = Answer::Unknown(doubt.clone()));
-                }
-            }
+                && conditions.any(|it| !cannot_fail(&self.plain, it));
+            let found = match is_fallible {
+                true => Masking::new(&model, self.limits).reach(&prover, &query),
+                false => self.masking.reach(&prover, &query),
+            };
             for (&at, answer) in group.iter().zip(found) {
                 answers[at] = answer;
             }
@@ -176,7 +218,8 @@ impl<'a> Loom<'a> {
             return None;
         }
         let mut doubt = Doubt::Budget;
-        for prefix in [run, &Trace::default()] {
+        // From the start, the search knows of no other fault.
+        for prefix in [run, &Trace::default()].into_iter().take(if run.faults().is_empty() { 2 } else { 1 }) {
             match self.detour(interp, self.entries[entry].state, prefix) {
                 Ok(Some(run)) if self.try_test(interp, entry, &run) => return None,
                 Ok(None) if prefix.steps.is_empty() => return infeasible(Obstacle::NoPath),
@@ -191,7 +234,8 @@ impl<'a> Loom<'a> {
     fn try_test(&mut self, interp: &mut Interpreter<'a>, entry: usize, run: &Trace) -> bool {
         let test = self.tests.len();
         let added = self.tests.iter().filter(|test| test.id.starts_with('x')).count();
-        self.add(format!("x{}", added + 1), run);
+        let only_for = (!run.faults().is_empty()).then_some(self.entries[entry].failure);
+        self.add(format!("x{}", added + 1), only_for, run);
         let serves = self.is_served_from(interp, entry, test);
         if !serves {
             self.tests.truncate(test);
@@ -202,14 +246,14 @@ impl<'a> Loom<'a> {
         serves
     }
 
-    /// The fault-free moves of a mitigation test that begins with `prefix` and strikes in `state`.
+    /// The moves, but for its failure, of a mitigation test that begins with `prefix` and strikes in `state`.
     fn detour(
         &self,
         interp: &Interpreter<'_>,
         state: StateId,
         prefix: &Trace,
     ) -> Result<Option<Trace>, Doubt> {
-        let Some((_, mitigation)) = interp.mitigated() else { return Err(Doubt::Budget) };
+        let Some((failure, mitigation)) = interp.mitigated() else { return Err(Doubt::Budget) };
         let mut run = prefix.clone();
         if !self.prolong(&mut run, interp, Some(state), &is_over)? {
             return Ok(None);
@@ -218,7 +262,7 @@ impl<'a> Loom<'a> {
         let started = interp.replay(&run).position(|outcome| outcome.end.is_ok_and(begun));
         run.steps.truncate(started.map_or(0, |at| at + 1));
         run.steps =
-            run.steps.iter().filter(|(action, _)| !matches!(action, Move::Inject(_))).cloned().collect();
+            run.steps.iter().filter(|(action, _)| *action != Move::Inject(failure.fault)).cloned().collect();
         if let Rule::Rollforward(to) = mitigation.rule {
             self.prolong(&mut run, &self.plain, None, &|config| self.plain.is_in(config, to))?;
         }

@@ -85,7 +85,7 @@ impl Selector<'_, '_> {
         let goals = self.pairs.entry(pair).or_default();
         self.load[pair.1.test] += usize::from(goals.is_empty());
         goals.push(id.clone());
-        Goal { id, status: Status::Covered, reason: None }
+        Goal::new(id, Status::Covered, None)
     }
 
     fn every_pair(&mut self, entries: &[usize]) {
@@ -217,6 +217,11 @@ impl Selector<'_, '_> {
             selection
                 .goals
                 .extend(entry.unserved.iter().map(|(status, why)| missed(entry.id(model), *status, why)));
+        }
+        // Only a spec without machines has a failure without a state.
+        for failure in model.failures.iter().filter(|_| model.behaviour().next().is_none()) {
+            let why = "the spec has no machine in which it could strike";
+            selection.goals.push(missed(format!("failure:{}", failure.name), Status::Infeasible, why));
         }
         if let Some(why) = &self.loom.doubt {
             selection.goals.push(missed("failure:behavioural-tests".into(), Status::Unknown, why));

@@ -87,7 +87,9 @@ impl<'a> Loom<'a> {
         let possible = &self.model.faults[self.model.failures[failure].fault].possible;
         self.resting[state].iter().copied().filter(move |&position| {
             let holds = |condition| self.plain.evaluate(self.config(position), condition) == Ok(true.into());
-            self.target((failure, position)).is_some() && possible.as_ref().is_none_or(holds)
+            self.tests[position.test].only_for.is_none_or(|only| only == failure)
+                && self.target((failure, position)).is_some()
+                && possible.as_ref().is_none_or(holds)
         })
     }
 

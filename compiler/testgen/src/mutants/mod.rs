@@ -9,6 +9,7 @@ mod bench;
 mod catalogue;
 mod change;
 mod expressions;
+mod polling;
 mod text;
 mod trial;
 
@@ -17,7 +18,7 @@ pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{Model, Span, StateId, Trigger};
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
-use faultweave_search::{Difference, Doubt, Limits};
+use faultweave_search::{Difference, Limits};
 use rayon::prelude::*;
 pub use text::{Diff, Splice};
 
@@ -30,9 +31,15 @@ use crate::rig::{Withheld, is_mitigated};
 /// What the ids of mutants, which are those of their goals, begin with.
 pub const PREFIX: &str = "mutant:";
 
-/// The reason of a mutant that the default suite has left undecided.
-pub const UNDECIDED: &str =
+/// The reason with which suites of version 0.1.0 list an undecided mutant as excluded.
+const UNDECIDED: &str =
     "the work that the default suite spends on mutants was used up; --cover mutants spends more";
+
+/// Whether `goal` is a mutant that is neither killed, nor equivalent, nor ruled out.
+pub fn is_undecided(goal: &Goal) -> bool {
+    goal.id.starts_with(PREFIX)
+        && (goal.status == Status::Unknown || goal.reason.as_deref() == Some(UNDECIDED))
+}
 
 /// The work spent on mutants: by the default suite, and when they are asked for; and what one of those units is to the engines.
 const DEFAULT_WORK: u64 = 30;
@@ -62,6 +69,13 @@ impl Mutant {
         let mut model = change::implementation(spec);
         self.change.apply(self.place, &mut model);
         model
+    }
+
+    /// The text that it changes, and the change.
+    pub(crate) fn text(&self, spec: &Model) -> String {
+        let edits =
+            self.edits.iter().map(|edit| edit.diff(spec)).map(|it| format!("\n{}\n{}", it.before, it.after));
+        spec.quote(self.place) + &String::from_iter(edits)
     }
 
     /// The steps of `spec` in which it can do otherwise.
@@ -174,7 +188,9 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
     let (part, withheld) = (options.part.as_ref(), Withheld::new(model, options, true));
     let rules = Rules { part, withheld, max_faults: options.max_faults, max_length: 0 };
     let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
-    let mut trial = Trial::new((model, &spec), &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
+    let polled = polling::polled(spec.model);
+    let specs = [&spec, &Interpreter::new(&polled)];
+    let mut trial = Trial::new((model, specs), &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
     let proved = suite.goals.iter().filter(|goal| goal.status == Status::Infeasible);
     let proved: rustc_hash::FxHashSet<_> = proved.map(|goal| &goal.id).collect();
     for (fate, _) in trial.fates.iter_mut().zip(&mutants).filter(|(_, mutant)| proved.contains(&mutant.id)) {
@@ -220,7 +236,9 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
     };
     let work = work(options, if is_default { DEFAULT_WORK } else { THOROUGH_WORK });
     let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
-    let mut trial = Trial::new((model, &spec), &mutants, traces, rules, work, limits);
+    let polled = polling::polled(spec.model);
+    let specs = [&spec, &Interpreter::new(&polled)];
+    let mut trial = Trial::new((model, specs), &mutants, traces, rules, work, limits);
     trial.decide();
     trial.consolidate();
 
@@ -245,18 +263,9 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
             }
             Fate::Equivalent => (Status::Infeasible, Some("it gives the spec's outputs in every run".into())),
             Fate::Excluded(reason) => (Status::Excluded, Some(reason)),
-            Fate::Open(unknown)
-                if is_default
-                    && !matches!(
-                        unknown.doubt,
-                        Doubt::Time | Doubt::Memory | Doubt::Interrupted | Doubt::Disagreement
-                    ) =>
-            {
-                (Status::Excluded, Some(UNDECIDED.into()))
-            }
             Fate::Open(unknown) => (Status::Unknown, Some(unknown.to_string())),
         };
-        suite.goals.push(Goal { id: mutant.id.clone(), status, reason });
+        suite.goals.push(Goal::new(mutant.id.clone(), status, reason));
     }
 }
 

@@ -12,13 +12,14 @@ use faultweave_model::ir::{FaultId, Model, Transition};
 use faultweave_model::part::Part;
 use faultweave_model::suite::Run;
 use faultweave_search::{
-    Answer, Comparison, Difference, Doubt, Ending, Follower, Leader, Likeness, Limits, Prover, Query, Scope,
-    Script, Target, Unknown,
+    Answer, Comparison, Difference, Doubt, Ending, Follower, Leader, Likeness, Limits, Masking, Prover,
+    Query, Scope, Script, Target, Unknown,
 };
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::change::{self, Change};
+use super::polling::{has_polls, with_polls};
 use super::{Home, Mutant};
 use crate::rig::Withheld;
 
@@ -39,8 +40,12 @@ const LARGEST_PART: u64 = 8;
 /// The work that goes into making some of the runs needless.
 const CONSOLIDATION: u64 = 20_000_000;
 
+/// The work that goes into ruling out run-time errors of the spec, which could hide a difference.
+const ERRORS: u64 = 100_000_000;
+
 /// The reason of a mutant that differs only in what is queued.
-const QUEUES_ONLY: &str = "it is not equivalent, since it changes what is queued on a channel; but no run that delivers only what the spec has queued shows that";
+const QUEUES_ONLY: &str =
+    "it is not equivalent, since it changes what is queued on a channel; but no output ever shows that";
 
 /// How many of the latest runs are tried as the beginning of the next, and the budget of each attempt.
 const EXTENDED_RUNS: usize = 3;
@@ -74,6 +79,11 @@ pub struct Rules<'a> {
 pub struct Trial<'a> {
     spec: &'a Interpreter<'a>,
     leader: Leader<'a>,
+    /// The same for the spec that may be asked for deliveries where it has none.
+    polled: &'a Interpreter<'a>,
+    polled_leader: Leader<'a>,
+    /// The mutants that only such a request is known to kill, each with its run.
+    polls: Vec<(usize, Trace)>,
     limits: &'a Limits,
     bare: Model,
     mutants: &'a [Mutant],
@@ -112,9 +122,9 @@ impl Progress {
 }
 
 impl<'a> Trial<'a> {
-    /// The trial of `mutants` of `model`, which are to follow the runs of `spec`.
+    /// The trial of `mutants` of `model`, which are to follow the runs of `spec`, and of that if it is `polled`.
     pub fn new(
-        (model, spec): (&'a Model, &'a Interpreter<'a>),
+        (model, [spec, polled]): (&'a Model, [&'a Interpreter<'a>; 2]),
         mutants: &'a [Mutant],
         tests: Vec<Trace>,
         mut rules: Rules<'a>,
@@ -131,7 +141,10 @@ impl<'a> Trial<'a> {
         let scope = Scope { max_faults: rules.max_faults, ..Scope::all(spec.model) };
         Trial {
             spec,
-            leader: Leader::new(spec, scope, Likeness::Outputs, limits).knowing(&scripts),
+            leader: Leader::new(spec, scope.clone(), Likeness::Outputs, limits).knowing(&scripts),
+            polled,
+            polled_leader: Leader::new(polled, scope, Likeness::Outputs, limits),
+            polls: Vec::new(),
             limits,
             bare: change::implementation(model),
             mutants,
@@ -153,6 +166,8 @@ impl<'a> Trial<'a> {
             Vec::from_iter((0..self.mutants.len()).filter(|&at| matches!(self.fates[at], Fate::Open(_))));
         fastrand::Rng::with_seed(0).shuffle(&mut open);
         let mut open = self.play_given(&open);
+        let all = Scope { max_faults: self.rules.max_faults, ..Scope::all(self.spec.model) };
+        let masked = Masking::new(self.spec.model, self.limits).doubt(&all, Some(ERRORS));
         self.settle_unreached(&open);
         let most = FIRST_BUDGET.max(self.work_left / LARGEST_PART);
         while !open.is_empty() {
@@ -172,10 +187,27 @@ impl<'a> Trial<'a> {
             again.retain(|&at| matches!(&self.fates[at], Fate::Open(it) if it.doubt == Doubt::Budget));
             open = again;
         }
-        if let Err(doubt) = self.limits.check() {
-            for fate in self.fates.iter_mut().filter(|fate| matches!(fate, Fate::Open(_))) {
-                *fate = Fate::Open(doubt.clone().into());
+        self.adopt_polls();
+        for fate in &mut self.fates {
+            match (&fate, self.limits.check(), &masked) {
+                (Fate::Open(_), Err(doubt), _) => *fate = Fate::Open(doubt.into()),
+                (Fate::Equivalent, _, Some(why)) => *fate = Fate::Open(why.clone()),
+                _ => {}
             }
+        }
+    }
+
+    /// Adds the runs with polls that are needed. They come last, so that nothing else depends on them.
+    fn adopt_polls(&mut self) {
+        for (at, trace) in std::mem::take(&mut self.polls) {
+            let (fate, _) =
+                self.play(at, &Interpreter::new(&self.model_of(at)), self.given..self.scripts.len());
+            self.fates[at] = fate.unwrap_or_else(|| {
+                let killed = Fate::Killed { script: self.scripts.len(), steps: trace.steps.len() };
+                self.scripts
+                    .push(Script::new(self.spec, trace).expect("each step of a run that kills settles"));
+                killed
+            });
         }
     }
 
@@ -293,6 +325,10 @@ impl<'a> Trial<'a> {
             self.progress[at] =
                 Progress { stages, survived: (known - self.given).saturating_sub(EXTENDED_RUNS), budget };
             match result {
+                Ok(trace) if has_polls(&trace) => {
+                    self.fates[at] = Fate::Open(Doubt::Preempted.into());
+                    self.polls.push((at, trace));
+                }
                 Ok(trace) => found.push((at, trace)),
                 Err(fate) => self.fates[at] = fate,
             }
@@ -317,54 +353,78 @@ impl<'a> Trial<'a> {
         if let Some(fate) = fate {
             return (Err(fate), stages, played);
         }
-        let ask = |comparison: &Comparison<'_>, faults| {
-            comparison
-                .departure(None, &Query { faults, budget: Some(budget), any_run: true, ..Query::default() })
+        let follower = self.follower(at, &mutant);
+        let comparison = Comparison::new(&self.leader, follower);
+        let plain = self.by_stages(&comparison, &mut stages, is_first, budget);
+        if model.channels.is_empty() || plain.is_ok() || is_first && matches!(plain, Err(Fate::Open(_))) {
+            return (plain, stages, played + comparison.work());
+        }
+        let polling = Comparison::new(&self.polled_leader, Follower { leader: self.polled, ..follower });
+        let poll = |budget| {
+            self.by_stages(&polling, &mut 0, is_first, budget).map(|it| with_polls(self.polled, &it))
         };
-        let comparison = Comparison::new(&self.leader, self.follower(at, &mutant));
+        let result = match plain {
+            Err(open @ Fate::Open(_)) => poll(budget / 4).map_err(|_| open),
+            Err(Fate::Equivalent) => match comparison.with_queues().departure(None, &query(None, budget)) {
+                Answer::Unreachable(_) => Err(Fate::Equivalent),
+                Answer::Unknown(unknown) => poll(budget / 4).map_err(|_| Fate::Open(unknown)),
+                Answer::Reached(_) => poll(budget).map_err(|fate| match fate {
+                    Fate::Equivalent => Fate::Excluded(QUEUES_ONLY.into()),
+                    fate => fate,
+                }),
+            },
+            _ => poll(budget),
+        };
+        (result, stages, played + comparison.work() + polling.work())
+    }
+
+    /// A run in which a mutant departs, with as few faults as it needs; or else its fate. The first `stages` are known
+    /// to have no such run, and those that turn out to have none are added.
+    fn by_stages(
+        &self,
+        comparison: &Comparison<'_>,
+        stages: &mut usize,
+        is_first: bool,
+        budget: u64,
+    ) -> Result<Trace, Fate> {
         // One that outlasts the first round is most likely equivalent, which only the last stage can show.
-        let mut order = Vec::from_iter(stages..self.stages.len());
+        let mut order = Vec::from_iter(*stages..self.stages.len());
         if !is_first {
             order.reverse();
         }
-        let (mut run, mut doubt) = (None::<Trace>, None);
+        let (mut run, mut doubt) = (None::<Trace>, Unknown::from(Doubt::Disagreement));
         for stage in order {
             let faults = &self.stages[stage];
-            if stage < stages
+            if stage < *stages
                 || run.as_ref().is_some_and(|it| it.faults().iter().all(|it| faults.contains(it)))
             {
                 continue;
             }
-            match ask(&comparison, Some(faults)) {
-                Answer::Unreachable(_) => stages = stage + 1,
+            match comparison.departure(None, &query(Some(faults), budget)) {
+                Answer::Unreachable(_) => *stages = stage + 1,
                 Answer::Reached(trace) => run = Some(trace),
-                Answer::Unknown(unknown) => doubt = Some(unknown),
-            }
-            // A run with faults is second best, so it is not looked for while one without may yet be cheap.
-            if is_first && doubt.is_some() {
-                break;
+                Answer::Unknown(unknown) => {
+                    doubt = unknown;
+                    // A run with faults is second best, so it is not looked for while one without may yet be cheap.
+                    if is_first {
+                        break;
+                    }
+                }
             }
         }
         let is_withheld = |trace: &Trace| trace.faults().iter().any(|it| self.rules.withheld.contains(it));
-        let result = match (run, doubt.filter(|_| stages < self.stages.len())) {
-            (Some(trace), _) if !is_withheld(&trace) => Some(Ok(trace)),
-            (Some(trace), _) if stages + 1 == self.stages.len() => {
-                let (fault, _) = self.rules.withheld.blame(&model, &trace);
-                Some(Err(Fate::Excluded(format!("it shows only under {fault}"))))
+        match (run, self.stages.len() - *stages, self.rules.max_faults) {
+            (Some(trace), ..) if !is_withheld(&trace) => Ok(trace),
+            (Some(trace), 1, _) => {
+                let (fault, _) = self.rules.withheld.blame(self.spec.model, &trace);
+                Err(Fate::Excluded(format!("it shows only under {fault}")))
             }
-            (_, doubt) => doubt.map(|it| Err(Fate::Open(it))),
-        };
-        let unshown = || match self.rules.max_faults {
-            _ if stages < self.stages.len() => Fate::Open(Doubt::Disagreement.into()),
-            Some(most) => Fate::Excluded(format!("no run within --max-faults {most} kills it")),
-            None if model.channels.is_empty() => Fate::Equivalent,
-            None => match ask(&comparison.with_queues(), None) {
-                Answer::Unreachable(_) => Fate::Equivalent,
-                Answer::Reached(_) => Fate::Excluded(QUEUES_ONLY.into()),
-                Answer::Unknown(unknown) => Fate::Open(unknown),
-            },
-        };
-        (result.unwrap_or_else(|| Err(unshown())), stages, played + comparison.work())
+            (None, 0, Some(most)) => {
+                Err(Fate::Excluded(format!("no run within --max-faults {most} kills it")))
+            }
+            (None, 0, None) => Err(Fate::Equivalent),
+            _ => Err(Fate::Open(doubt)),
+        }
     }
 
     /// Adds `trace`, which kills `mutant`, unless one of the latest runs can be led on to do so in fewer steps.
@@ -401,7 +461,8 @@ impl<'a> Trial<'a> {
 
     /// Hands the mutants of each run that was found over to the others, if those kill them all and that is soon seen.
     pub fn consolidate(&mut self) {
-        let (mut kept, mut work) = (Vec::from_iter(self.given..self.scripts.len()), 0);
+        let found = (self.given..self.scripts.len()).filter(|&at| !has_polls(&self.scripts[at].trace));
+        let (mut kept, mut work) = (Vec::from_iter(found), 0);
         for needless in kept.clone() {
             let others = || kept.iter().copied().filter(|&other| other != needless);
             let victims = (0..self.fates.len())
@@ -418,4 +479,8 @@ impl<'a> Trial<'a> {
             }
         }
     }
+}
+
+fn query(faults: Option<&[FaultId]>, budget: u64) -> Query<'_> {
+    Query { faults, budget: Some(budget), any_run: true, ..Query::default() }
 }

@@ -33,8 +33,8 @@ fn show(pass: &mut Pass<'_>, check: &Check) {
         _ => (true, String::new()),
     };
     let (span, title, report) = match &check.verdict {
-        Verdict::Holds => (check.span, "holds".into(), None),
-        Verdict::HoldsUpTo(most) => (check.span, format!("holds with up to {most} faults"), None),
+        Verdict::Holds if pass.model.faults.is_empty() => (check.span, "holds".into(), None),
+        Verdict::Holds | Verdict::HoldsUpTo(_) => (check.span, format!("holds {}", check.faults), None),
         Verdict::Unknown(why) => {
             let text =
                 format!("{} is unknown: {why}.\n\n`faultweave verify` searches for longer.\n", check.id);

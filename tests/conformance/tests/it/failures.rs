@@ -36,7 +36,7 @@ fn each_rule_gives_its_known_tests() {
     for Case { name, model, expected } in Case::all_in("mitigation") {
         let (known, limits): (Suite, _) = (serde_json::from_value(expected).unwrap(), Limits::default());
         assert_sound(&model, &known, &name);
-        let mut loom = Loom::with_tests(&model, &known, &limits);
+        let mut loom = Loom::with_tests(&model, &known, &Options::default(), &limits);
         let selection = loom.select(Criterion::C1);
         let suite = loom.suite(&selection);
         assert_sound(&model, &suite, &name);
@@ -109,7 +109,7 @@ fn fixture(tests: &str, rows: [&[u32]; 4], last_has_two_paths: bool) -> [Selecti
     let suite = serde_json::from_value(json!({"format": 1, "tick_ms": 1000, "tests": Vec::from_iter(tests)}))
         .unwrap();
     let limits = Limits::default();
-    let mut loom = Loom::with_tests(&model, &suite, &limits);
+    let mut loom = Loom::with_tests(&model, &suite, &Options::default(), &limits);
     Criterion::ALL.map(|criterion| loom.select(criterion))
 }
 

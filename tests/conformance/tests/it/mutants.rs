@@ -11,7 +11,7 @@ use faultweave_model::suite::{Status, Suite};
 use faultweave_search::{
     Answer, Comparison, Ending, Follower, Leader, Likeness, Limits, Method, Query, Scope, Script,
 };
-use faultweave_testgen::mutants::{Kind, Mutant, PREFIX, UNDECIDED, Verdict, assess, mutants};
+use faultweave_testgen::mutants::{Kind, Mutant, PREFIX, Verdict, assess, mutants};
 use faultweave_testgen::{Criterion, Options, generate};
 
 use crate::waits::random_run;
@@ -30,6 +30,7 @@ fn measure(model: &Model, options: &Options) -> (Suite, Vec<(Mutant, Verdict)>) 
 fn follow(mutant: &Interpreter<'_>, config: &Config, action: &Move, spec: &Outcome) -> Option<Config> {
     let mut choices = spec.choices().into_iter();
     let mut pick = |_: &Type, menu: Menu<'_>| choices.next().filter(|it| menu.offers(it)).or(menu.get(0));
+    let action = if let &Move::Poll(channel) = action { &Move::Deliver(channel) } else { action };
     let outcome = mutant.step(config, action, &mut pick);
     let outputs = |it: &Outcome| -> Vec<(_, Vec<Value>)> {
         it.record.outputs.iter().map(|output| (output.event, output.args.clone())).collect()
@@ -231,10 +232,7 @@ fn the_default_suite_leaves_no_mutant_alive() {
         let (suite, interp) = (generate(&model, &options(&[]), &Limits::default()), Interpreter::new(&model));
         for mutant in mutants(&model) {
             let goal = suite.goals.iter().find(|goal| goal.id == mutant.id).unwrap();
-            assert!(
-                goal.status != Status::Unknown && goal.reason.as_deref() != Some(UNDECIDED),
-                "{name}: {goal:?}"
-            );
+            assert!(goal.status != Status::Unknown, "{name}: {goal:?}");
             if goal.status == Status::Covered {
                 let test = suite.tests.iter().find(|test| test.covers.contains(&mutant.id)).unwrap();
                 let trace = test.run.replay(&interp).unwrap().trace;
@@ -296,16 +294,17 @@ fn what_only_a_mitigated_fault_shows_is_not_called_equivalent() {
 }
 
 #[test]
-fn undecided_mutants_are_unknown_only_when_they_were_asked_for() {
+fn undecided_mutants_are_unknown() {
     let model = Case::named("steam_boiler").model;
-    for (criteria, status) in [(&[][..], Status::Excluded), (&[Criterion::Mutants], Status::Unknown)] {
+    for criteria in [&[][..], &[Criterion::Mutants]] {
         let suite =
             generate(&model, &Options { mutant_work: Some(0), ..options(criteria) }, &Limits::default());
         let open =
             suite.goals.iter().filter(|goal| !matches!(goal.status, Status::Covered | Status::Infeasible));
         let open = Vec::from_iter(open);
         assert!(
-            !open.is_empty() && open.iter().all(|goal| goal.id.starts_with(PREFIX) && goal.status == status)
+            !open.is_empty()
+                && open.iter().all(|goal| goal.id.starts_with(PREFIX) && goal.status == Status::Unknown)
         );
     }
 }

@@ -122,7 +122,7 @@ fn verdicts_agree_with_a_naive_evaluation_of_looping_runs() {
                     );
                     lassos += 1;
                 }),
-                Verdict::Unknown(it) if it.doubt == Doubt::Masked => {
+                Verdict::Unknown(it) if matches!(it.doubt, Doubt::Masked(_)) => {
                     assert!(
                         oracle.shortest(!0, Some(faults as u32), |step| step.to.is_none()).is_some(),
                         "{text}"
@@ -227,7 +227,8 @@ fn a_property_does_not_hold_for_lack_of_endless_runs() {
         ));
         verdict(&verify(&model, &Options::default(), &Limits::default()), "property:P").clone()
     };
-    assert_eq!(check("every 1s { x += 1 }", "always(M is A)"), Verdict::Unknown(Doubt::Masked.into()));
+    let masked = check("every 1s { x += 1 }", "always(M is A)");
+    assert!(matches!(masked, Verdict::Unknown(it) if matches!(it.doubt, Doubt::Masked(_))));
     assert!(matches!(check("", "always(M is A)"), Verdict::Violated(_)));
     assert_eq!(check("", "always(M is B => next(M is B))"), Verdict::Holds);
 }

@@ -79,6 +79,7 @@ impl Menu {
                     Some(cell) if faults.contains(&fault) => course.impossible_if = bits(cell, false),
                     _ => continue,
                 },
+                Kind::Deliver(channel) if space.interp.model.channels[channel].is_polled => {}
                 Kind::Deliver(channel) => course.impossible_if = bits(layout.channels[channel].len, true),
                 Kind::Tick => {}
                 Kind::Input(event) => {

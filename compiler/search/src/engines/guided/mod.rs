@@ -87,6 +87,8 @@ pub struct Guided<'a> {
     moves: Vec<Move>,
     /// Whether no move or choice has been left out.
     is_whole: bool,
+    /// A run-time error that a route has come upon, and that may hide its end.
+    masking: Option<Doubt>,
     /// Whether what observers remember can be dropped from a state.
     forgets: bool,
     /// The states, each with its way and whether it has been expanded.
@@ -133,6 +135,7 @@ impl<'a> Guided<'a> {
             is_breadth_first,
             moves,
             is_whole,
+            masking: None,
             forgets,
             states,
             promising,
@@ -225,6 +228,9 @@ impl<'a> Guided<'a> {
                     Reaction::Departs => met.push(0),
                     Reaction::Unclear => return Err(Doubt::TooMuchWork),
                 }
+            }
+            (Aim::Route(_), Err(Stop::Error(error)), _) => {
+                self.masking.get_or_insert_with(|| Doubt::masked(self.problem.interp.model, error));
             }
             (Aim::Route(route), Ok(config), _) => {
                 has_passed |= (route.passes)(&outcome.record);
@@ -357,6 +363,7 @@ impl Engine for Guided<'_> {
         let unreached = Vec::from_iter(wanted.iter().filter(|target| !self.hits.contains_key(target)));
         match (self.is_whole, self.is_breadth_first) {
             _ if unreached.is_empty() => Err(Doubt::Budget),
+            (true, _) if let Some(doubt) = &self.masking => Err(doubt.clone()),
             (true, _) => {
                 Ok(unreached.into_iter().map(|&target| (target, Proof::by(Method::Guided))).collect())
             }

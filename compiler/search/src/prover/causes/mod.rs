@@ -8,7 +8,8 @@ use faultweave_model::ir::{FaultId, Model};
 
 use self::hunt::Hunt;
 use super::Prover;
-use crate::{Unknown, in_rounds};
+use crate::masking::hidden_causes;
+use crate::{Target, Unknown, in_rounds};
 
 /// A question about the causes of one target, among the faults in scope.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +50,26 @@ impl Causes {
 impl Prover<'_> {
     /// Finds the causes for each of `queries`, with at most `budget` of work for each, and tells `on_cause` of each
     /// cause as soon as it is known. The queries take turns, so a hard one starves no other.
+    ///
+    /// If one is about run-time errors, no other's causes are taken to be all where those may hide further ones.
     pub fn causes(
+        &self,
+        queries: &[CausesQuery],
+        budget: Option<u64>,
+        on_cause: &mut dyn FnMut(usize, &Cause),
+    ) -> Vec<Causes> {
+        let mut all = self.hunt(queries, budget, on_cause);
+        let is_error = |query: &CausesQuery| self.targets[query.target].0 == Target::Error;
+        let Some(errors) = queries.iter().position(is_error).map(|at| all[at].clone()) else { return all };
+        for (query, causes) in queries.iter().zip(&mut all).filter(|(query, _)| !is_error(query)) {
+            causes.unknown =
+                causes.unknown.take().or_else(|| hidden_causes(self, query, (causes, &errors), budget));
+        }
+        all
+    }
+
+    /// The causes of the model as it is, with its run-time errors.
+    pub(crate) fn hunt(
         &self,
         queries: &[CausesQuery],
         budget: Option<u64>,

@@ -1,0 +1,58 @@
+//! What a stored suite covers of a spec that has changed since.
+
+use faultweave_model::ir::Model;
+use faultweave_model::suite::{Status, Suite};
+use faultweave_search::Limits;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Criterion, Options, generate};
+
+/// Gives `suite` the goals that `model` has of the kinds that it lists, and gives the ids of those that it misses.
+/// They are unknown, since its tests say nothing of them. One that its options had ruled out stays so.
+pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) -> Vec<String> {
+    let stored = std::mem::take(&mut suite.goals);
+    // Random uses are no goals of the spec.
+    let (uses, stored): (Vec<_>, Vec<_>) = stored.into_iter().partition(|goal| goal.kind() == "usage");
+    let kinds = FxHashSet::from_iter(stored.iter().map(|goal| goal.kind()));
+    let is_listed = |criterion: &Criterion| criterion.kinds().iter().any(|kind| kinds.contains(kind));
+    let mut criteria = Vec::from_iter(Criterion::ALL.iter().copied().filter(is_listed));
+    if criteria.is_empty() {
+        suite.goals = [stored, uses].concat();
+        return Vec::new();
+    }
+    // The default suite also keeps clear of the faults that have mitigations.
+    if kinds.contains("transition")
+        && kinds.contains("mutant")
+        && criteria.iter().all(|it| Criterion::DEFAULT.contains(it))
+    {
+        criteria.clear();
+    }
+    let shard = suite.shard.as_ref().map(|stamp| stamp.shard).unwrap_or_default();
+    let options = Options { criteria, shard, keep: suite.tests.clone(), max_steps: None, ..options.clone() };
+    let renewed = generate(model, &options, limits);
+
+    let mut covers =
+        FxHashMap::from_iter(renewed.tests.into_iter().map(|test| ((test.digest(), test.id), test.covers)));
+    for test in &mut suite.tests {
+        test.covers.retain(|id| uses.iter().any(|goal| goal.id == *id));
+        test.covers.extend(covers.remove(&(test.digest(), test.id.clone())).unwrap_or_default());
+    }
+    let covered = FxHashSet::from_iter(suite.tests.iter().flat_map(|test| &test.covers));
+    let excluded = stored.iter().filter(|goal| goal.status == Status::Excluded);
+    let excluded = FxHashMap::from_iter(excluded.map(|goal| (&goal.id, goal)));
+    let mut missed = Vec::new();
+    for mut goal in renewed.goals.into_iter().filter(|goal| kinds.contains(goal.kind())) {
+        let is_missed = goal.status == Status::Covered && !covered.contains(&goal.id);
+        if let Some(&earlier) = excluded.get(&goal.id).filter(|_| is_missed) {
+            goal = earlier.clone();
+        } else if is_missed {
+            goal.status = Status::Unknown;
+            goal.reason =
+                Some("the spec has changed since the suite was made, and no test covers this".into());
+            missed.push(goal.id.clone());
+        }
+        suite.goals.push(goal);
+    }
+    suite.goals.extend(uses);
+    missed
+}

@@ -11,7 +11,7 @@ use faultweave_rig::shrink::{Answer, shrink};
 
 use super::report::DETAILED_TESTS;
 use super::runner::{Runner, run};
-use super::{Outcome, Settings, Verdict};
+use super::{Outcome, Settings, Trouble, Verdict, excerpt};
 use crate::output;
 
 /// How often a long run says how far it is.
@@ -72,5 +72,13 @@ pub fn shrink_failures(
         };
         outcome.shrunk = shrink(subject, test, step, &mut attempt).map(Box::new);
     }
-    runner.finish();
+    // These runs have no verdicts of their own, so all that is left to tell is how the adapter ends.
+    for outcome in runner.finish() {
+        if let Verdict::Error { trouble: trouble @ Trouble::FailedAtExit(_), .. } = outcome.verdict {
+            output::warning(format_args!("while failed tests were shrunk, {trouble}"));
+            for line in outcome.stderr.lines() {
+                output::stderr(format_args!("  | {}\n", excerpt(line.as_bytes())));
+            }
+        }
+    }
 }

@@ -3,9 +3,11 @@
 //! From the bottom up: `link` carries lines and never blocks past a deadline; `peer` is the other end, a
 //! `process` with all that it starts or a connection; `protocol` turns steps into requests and replies into
 //! outputs. A `session` leads one start of the adapter through a test, in `virtual_time` or `real_time`, and
-//! `runner` restarts it as needed; they know no model. `batch` uses several adapters and shrinks what failed.
+//! `runner` restarts it as needed. `aftermath` judges what comes after a test in real time. `batch` uses several
+//! adapters and shrinks what failed.
 //! `report` gives the verdicts, and `story` tells one in the words of the spec.
 
+mod aftermath;
 mod batch;
 mod link;
 mod peer;

@@ -15,15 +15,13 @@
 use std::time::{Duration, Instant};
 
 use faultweave_model::interp::Interpreter;
-use faultweave_model::suite::{Action, Judge, Miss, Output, Step, Test, Window, Wrong};
+use faultweave_model::suite::{Action, Judge, Output, Step, Test};
 
+use super::aftermath::{Aftermath, window};
 use super::protocol;
 use super::runner::Settings;
 use super::session::{Halt, Session};
 use super::trouble::Trouble;
-
-/// How many lines of an earlier test are passed over before a reset.
-const MAX_LEFT_OVER: usize = 10_000;
 
 /// When the steps of a run are due. All times are in milliseconds.
 #[derive(Clone)]
@@ -54,16 +52,9 @@ pub fn lead(session: &mut Session<'_>, test: &Test, slack: Duration) -> Result<(
         |step: &Step| !matches!(step.action, Action::Wait { .. }) && !step.response.outputs.is_empty();
     for (before, step) in test.run.steps.iter().enumerate().filter(|(_, step)| needs_control(step)) {
         let (control, schedule) = control_run(test, before, &kept, settings, slack);
-        if let Err(mut halt) = perform(session, &control, schedule, slack) {
-            session.step = before + 1;
-            if let Halt::Wrong(miss, _) = &mut halt {
-                **miss = Miss {
-                    step: None,
-                    wrong: Wrong::Without(step.action.clone(), miss.wrong.clone().into()),
-                };
-            }
-            return Err(halt);
-        }
+        session.hear_left_over()?;
+        session.left_out = Some((before + 1, step.action.clone()));
+        perform(session, &control, schedule, slack)?;
     }
     Ok(())
 }
@@ -97,7 +88,7 @@ fn control_run(
     let (tolerance, tick_ms) = (tolerances.copied().max().unwrap_or(0), settings.tick_ms);
     let (mut moments, mut end) = (kept.moments[..=steps].to_vec(), kept.moments[steps + 1]);
     if let Some(model) = &settings.timed {
-        for response in control.further_ticks(model).take((tolerance / tick_ms) as usize) {
+        for response in control.overtime(model).take((tolerance / tick_ms) as usize) {
             control.run.steps.push(Step { action: Action::Wait { wait_ms: tick_ms }, response });
             end = end.saturating_add(tick_ms);
             moments.push(end);
@@ -123,11 +114,7 @@ fn margin(lag: u64, slack: u64, tick_ms: u64) -> u64 {
 /// Goes through `test` once, and gives the schedule as it has turned out.
 fn perform(session: &mut Session<'_>, test: &Test, schedule: Schedule, slack: u64) -> Result<Schedule, Halt> {
     let settings = session.settings;
-    for _ in 0..MAX_LEFT_OVER {
-        if !session.has_answered || session.listen(Duration::ZERO)?.is_none() {
-            break;
-        }
-    }
+    session.aftermath = None;
     session.step = 0;
     let started = session.ask(protocol::reset(test), settings.reset_timeout)?;
     let mut lead = Lead {
@@ -142,12 +129,12 @@ fn perform(session: &mut Session<'_>, test: &Test, schedule: Schedule, slack: u6
         has_heard: true,
     };
     lead.expect_from(0);
-    lead.take(started, Judge::observe)?;
+    lead.take(started)?;
     (1..=test.run.steps.len()).try_for_each(|step| lead.make(step))?;
-    lead.finish().map(|()| lead.schedule)
+    lead.finish()
 }
 
-impl<'a> Lead<'_, 'a> {
+impl Lead<'_, '_> {
     fn now(&self) -> u64 {
         self.began.elapsed().as_millis() as u64
     }
@@ -161,10 +148,8 @@ impl<'a> Lead<'_, 'a> {
     fn expect_from(&mut self, stimulus: usize) {
         let waits = (stimulus + 1..).take_while(|&step| self.is_wait(step)).count();
         for step in stimulus..=stimulus + waits {
-            let due = self.schedule.moments[step];
-            let (earliest, latest) =
-                (due.saturating_sub(self.slack), due.saturating_add(self.lag + self.slack));
-            self.judge.expect(step, &self.test.run.response(step).outputs, Window { earliest, due, latest });
+            let window = window(self.schedule.moments[step], self.slack, self.lag);
+            self.judge.expect(step, &self.test.run.response(step).outputs, window);
         }
     }
 
@@ -209,8 +194,8 @@ impl<'a> Lead<'_, 'a> {
         Ok(())
     }
 
-    /// Listens for outputs that should not come, and then for those that are owed.
-    fn finish(&mut self) -> Result<(), Halt> {
+    /// Listens for outputs that should not come, and then for those that are owed. The session judges what follows.
+    fn finish(mut self) -> Result<Schedule, Halt> {
         let (settings, last) = (self.session.settings, self.test.run.steps.len());
         let (end, least) = (self.schedule.moments[last], self.schedule.moments[last + 1]);
         let margin = if settings.timed.is_some() {
@@ -222,40 +207,27 @@ impl<'a> Lead<'_, 'a> {
         if !self.is_wait(last) {
             self.listen_until(end.saturating_add(self.lag + self.slack), |lead| lead.has_heard)?;
         }
-        if self.judge.deadline().is_some() {
-            self.work_overtime(end, margin.min(settings.tick_ms / 2))
-        } else {
-            Ok(())
+        let mut aftermath = Aftermath {
+            judge: self.judge,
+            overtime: settings.timed.as_deref().map(|model| self.test.overtime(model)),
+            began: self.began,
+            moment: end,
+            tick_ms: settings.tick_ms,
+            slack: self.slack,
+            lag: self.lag,
+            told_until: end,
+        };
+        if aftermath.judge.deadline().is_some() {
+            work_overtime(self.session, self.test, &mut aftermath, margin.min(settings.tick_ms / 2))?;
         }
-    }
-
-    /// Lets ticks pass until nothing is owed. It ends no nearer to a tick than `margin`, since what the
-    /// implementation sends in that tick would be taken for the start of the next test.
-    fn work_overtime(&mut self, end: u64, margin: u64) -> Result<(), Halt> {
-        let (settings, test) = (self.session.settings, self.test);
-        let mut overtime = settings.timed.iter().flat_map(|model| test.overtime(model));
-        let mut next_tick = end;
-        while self.judge.deadline().is_some() {
-            if self.now() >= next_tick {
-                if let Some(choices) = overtime.next().filter(|it| !it.is_empty()) {
-                    self.session.tell(protocol::wait(settings.tick_ms, &choices));
-                }
-                next_tick = next_tick.saturating_add(settings.tick_ms);
-            }
-            self.listen_once(next_tick, Judge::observe_after_end)?;
-        }
-        let near_for = (self.now().saturating_sub(end) + margin) % settings.tick_ms;
-        let clear = self.now() + (2 * margin).saturating_sub(near_for);
-        while settings.timed.is_some() && self.now() < clear {
-            self.listen_once(clear, Judge::observe_after_end)?;
-        }
-        Ok(())
+        self.session.aftermath = Some(aftermath);
+        Ok(self.schedule)
     }
 
     fn listen_until(&mut self, end: u64, is_done: impl Fn(&Self) -> bool) -> Result<(), Halt> {
         // What has come already belongs before whatever follows, even if the time is up.
         while !is_done(self) {
-            let has_come = self.listen_once(end, Judge::observe)?;
+            let has_come = self.listen_once(end)?;
             if self.now() >= if has_come { end.saturating_add(self.slack) } else { end } {
                 break;
             }
@@ -264,17 +236,16 @@ impl<'a> Lead<'_, 'a> {
     }
 
     /// Waits for a line, until `end` or until an output is late. Says whether one came.
-    fn listen_once(&mut self, end: u64, observe: Observer<'a>) -> Result<bool, Halt> {
-        let until = self.judge.deadline().map_or(end, |deadline| end.min(deadline.saturating_add(1)));
-        let line = self.session.listen(Duration::from_millis(until.saturating_sub(self.now())))?;
+    fn listen_once(&mut self, end: u64) -> Result<bool, Halt> {
+        let line = self.session.listen(patience(&self.judge, self.now(), end))?;
         let has_come = line.is_some();
         self.has_heard |= has_come;
-        self.take(line.unwrap_or_default(), observe).map(|()| has_come)
+        self.take(line.unwrap_or_default()).map(|()| has_come)
     }
 
-    fn take(&mut self, outputs: Vec<Output>, observe: Observer<'a>) -> Result<(), Halt> {
+    fn take(&mut self, outputs: Vec<Output>) -> Result<(), Halt> {
         let now = self.now();
-        let judged = outputs.iter().try_for_each(|output| observe(&mut self.judge, output, now));
+        let judged = outputs.iter().try_for_each(|output| self.judge.observe(output, now));
         self.actual.extend(outputs);
         judged.and_then(|()| self.judge.reach(now)).map_err(|miss| {
             // The output that an early one stands for may belong to a step that is still to be sent.
@@ -284,4 +255,40 @@ impl<'a> Lead<'_, 'a> {
     }
 }
 
-type Observer<'a> = fn(&mut Judge<'a>, &Output, u64) -> Result<(), Miss>;
+/// How long to wait for a line: until `end`, or until an output is late.
+fn patience(judge: &Judge<'_>, now: u64, end: u64) -> Duration {
+    let until = judge.deadline().map_or(end, |deadline| end.min(deadline.saturating_add(1)));
+    Duration::from_millis(until.saturating_sub(now))
+}
+
+/// Lets ticks pass until nothing is owed. It ends no nearer to a tick than `margin`, since what the
+/// implementation sends in that tick would be taken for the start of the next test.
+fn work_overtime(
+    session: &mut Session<'_>,
+    test: &Test,
+    aftermath: &mut Aftermath<'_>,
+    margin: u64,
+) -> Result<(), Halt> {
+    let (settings, end) = (session.settings, aftermath.moment);
+    let listen = |session: &mut Session<'_>, aftermath: &mut Aftermath<'_>, until| {
+        let outputs = session.listen(patience(&aftermath.judge, aftermath.now(), until))?.unwrap_or_default();
+        aftermath.take(&outputs).map_err(|miss| Halt::Wrong(Box::new(miss), outputs))
+    };
+    let mut ticks = settings.timed.iter().flat_map(|model| test.overtime(model));
+    while aftermath.judge.deadline().is_some() {
+        if aftermath.now() >= aftermath.told_until {
+            if let Some(tick) = ticks.next().filter(|it| !it.choices.is_empty()) {
+                session.tell(protocol::wait(settings.tick_ms, &tick.choices));
+            }
+            aftermath.told_until = aftermath.told_until.saturating_add(settings.tick_ms);
+        }
+        let next_tick = aftermath.told_until;
+        listen(session, aftermath, next_tick)?;
+    }
+    let near_for = (aftermath.now().saturating_sub(end) + margin) % settings.tick_ms;
+    let clear = aftermath.now() + (2 * margin).saturating_sub(near_for);
+    while settings.timed.is_some() && aftermath.now() < clear {
+        listen(session, aftermath, clear)?;
+    }
+    Ok(())
+}

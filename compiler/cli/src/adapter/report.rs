@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
+use std::time::Duration;
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::Requirement;
@@ -108,8 +109,8 @@ impl<'a> Report<'a> {
         TestResult { id: test.id.clone(), verdict, digest: test.digest(), mishap, difference }
     }
 
-    /// Each test as a case of a JUnit report.
-    pub fn cases(&self) -> Vec<Case> {
+    /// Each test as a case of a JUnit report, and a skipped one if the suite has `unknown_goals`.
+    pub fn cases(&self, unknown_goals: usize) -> Vec<Case> {
         let case = |(test, outcome): (&Test, &Option<Outcome>)| {
             let ending = match outcome.as_ref().map(|outcome| &outcome.verdict) {
                 Some(Verdict::Pass) => None,
@@ -130,7 +131,17 @@ impl<'a> Report<'a> {
                 ending: ending.map(|(kind, message)| Ending { kind, message, details }),
             }
         };
-        self.tests.iter().zip(&self.outcomes).map(case).collect()
+        let untested = (unknown_goals > 0).then(|| Case {
+            name: "undecided goals".into(),
+            time: Duration::ZERO,
+            stderr: String::new(),
+            ending: Some(Ending {
+                kind: Kind::Skipped,
+                message: format!("the suite has no test for {}", counted(unknown_goals, "undecided goal")),
+                details: String::new(),
+            }),
+        });
+        self.tests.iter().zip(&self.outcomes).map(case).chain(untested).collect()
     }
 
     fn summary(&self, f: &mut impl Write) -> fmt::Result {

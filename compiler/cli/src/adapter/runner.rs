@@ -8,9 +8,8 @@ use faultweave_model::Model;
 use faultweave_model::suite::{Miss, Output, Test, Tolerances};
 
 use super::Endpoint;
-use super::session::{Session, TIME_TO_EXIT};
-use super::trouble::{Trouble, excerpt};
-use crate::output;
+use super::session::{Halt, Session};
+use super::trouble::Trouble;
 
 /// How many restarts in a row may bring no answer, from an adapter that has answered before.
 const MUTE_RESTARTS: usize = 3;
@@ -40,7 +39,7 @@ pub struct Settings {
     pub tolerances: Tolerances,
     /// The model that the tests are runs of, if time does anything in it.
     pub timed: Option<Arc<Model>>,
-    /// The time for the reply to a step.
+    /// The time for the reply to a step, and for the adapter to exit.
     pub step_timeout: Duration,
     /// The time for the reply to a reset, which includes starting the program.
     pub reset_timeout: Duration,
@@ -64,7 +63,7 @@ pub enum Verdict {
         /// The first thing that is wrong with it.
         miss: Miss,
     },
-    /// The adapter did not keep to the protocol, so nothing is known about the implementation.
+    /// The adapter did not keep to the protocol or ended badly, so nothing is known about the implementation.
     Error {
         /// The step.
         step: usize,
@@ -101,8 +100,7 @@ pub fn run<'t>(
             return runner.outcomes;
         }
     }
-    runner.finish();
-    runner.outcomes
+    runner.finish()
 }
 
 pub struct Runner<'a> {
@@ -111,17 +109,27 @@ pub struct Runner<'a> {
     outcomes: Vec<Outcome>,
     /// How many more times the adapter is started unless it answers.
     starts_left: usize,
+    /// The latest test that has passed in this session.
+    latest_pass: Option<Pass>,
+}
+
+/// What is needed to take a pass back.
+struct Pass {
+    /// The position of its outcome.
+    position: usize,
+    steps: usize,
+    stderr: String,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Runner { settings, session: None, outcomes: Vec::new(), starts_left: 1 }
+        Runner { settings, session: None, outcomes: Vec::new(), starts_left: 1, latest_pass: None }
     }
 
     /// Runs a test; `None` if the user asked to stop.
     pub fn attempt(&mut self, test: &Test) -> Option<Verdict> {
-        if let Some(stray) = self.session.as_mut().and_then(|session| session.stray(Duration::ZERO)) {
-            self.retract(stray);
+        if let Some(Err(halt)) = self.session.as_mut().map(Session::hear_left_over) {
+            self.retract(halt);
         }
         let began = Instant::now();
         let (verdict, stderr) = match self.session.take().map_or_else(|| self.start(), Ok) {
@@ -143,8 +151,11 @@ impl<'a> Runner<'a> {
             Verdict::Fail { .. } if self.settings.clock != Clock::Virtual => session.end(),
             Verdict::Fail { .. } => self.session.insert(session).peer.take_stderr(),
             Verdict::Pass => {
-                // Kept with the session, in case the pass is retracted.
-                session.last_stderr = session.peer.take_stderr();
+                self.latest_pass = Some(Pass {
+                    position: self.outcomes.len(),
+                    steps: test.run.steps.len(),
+                    stderr: session.peer.take_stderr(),
+                });
                 self.session = Some(session);
                 String::new()
             }
@@ -154,31 +165,43 @@ impl<'a> Runner<'a> {
 
     fn start(&mut self) -> Result<Session<'a>, Trouble> {
         self.starts_left = self.starts_left.checked_sub(1).ok_or(Trouble::GivenUp)?;
+        self.latest_pass = None;
         Session::open(self.settings)
     }
 
-    /// Turns the latest verdict into an error, because of a line that came after its last reply.
-    fn retract(&mut self, trouble: Trouble) {
-        if let (Some(mut session), Some(outcome)) = (self.session.take(), self.outcomes.last_mut()) {
-            outcome.verdict = Verdict::Error { step: session.step, trouble };
-            outcome.stderr += &std::mem::take(&mut session.last_stderr);
-            outcome.stderr += &session.end();
+    /// Ends the session, and takes a verdict back because of what came after the last reply.
+    fn retract(&mut self, halt: Halt) {
+        let (Some(session), Some(last)) = (self.session.take(), self.outcomes.len().checked_sub(1)) else {
+            return;
+        };
+        // The latest test has not passed until the adapter is heard out.
+        let Some(mut verdict) = session.verdict(Err(halt)) else {
+            self.outcomes.pop_if(|outcome| outcome.verdict == Verdict::Pass);
+            return;
+        };
+        let (mut blamed, mut stderr) = (last, session.end());
+        // A bad exit casts doubt on the passes, and none on a failure.
+        if let Verdict::Error { step, trouble: trouble @ Trouble::FailedAtExit(_) } = &mut verdict {
+            let Some(pass) = &self.latest_pass else {
+                self.outcomes[last].stderr += &format!("{stderr}{trouble}\n");
+                return;
+            };
+            blamed = pass.position;
+            *step = pass.steps;
         }
+        if let Some(pass) = self.latest_pass.take().filter(|pass| pass.position == blamed) {
+            stderr.insert_str(0, &pass.stderr);
+        }
+        self.outcomes[blamed].verdict = verdict;
+        self.outcomes[blamed].stderr += &stderr;
     }
 
-    /// Closes the adapter's stdin and hears it out: only then is it sure that no line was left over.
-    pub fn finish(&mut self) {
-        let Some(session) = &mut self.session else { return };
-        session.link.hang_up();
-        if let Some(stray) = session.stray(TIME_TO_EXIT) {
-            return self.retract(stray);
+    /// Hears the adapter out, and gives the outcomes. Only then is it sure that no line was left over, and that
+    /// the adapter ends well.
+    pub fn finish(mut self) -> Vec<Outcome> {
+        if let Some(Err(halt)) = self.session.as_mut().map(Session::hear_out) {
+            self.retract(halt);
         }
-        if let Some(status) = session.peer.exit_status(TIME_TO_EXIT / 2).filter(|status| !status.success()) {
-            session.peer.stop();
-            output::warning(format_args!("after the last test, the adapter ended with {status}"));
-            for line in session.peer.take_stderr().lines() {
-                output::stderr(format_args!("  | {}\n", excerpt(line.as_bytes())));
-            }
-        }
+        self.outcomes
     }
 }

@@ -3,8 +3,9 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use faultweave_model::suite::{Miss, Output, Test};
+use faultweave_model::suite::{Action, Miss, Output, Test, Wrong};
 
+use super::aftermath::Aftermath;
 use super::link::{Link, Received};
 use super::peer::Peer;
 use super::trouble::{Trouble, excerpt};
@@ -14,8 +15,12 @@ use crate::output;
 /// How often a wait looks up to see whether the adapter has died or the user wants to stop.
 const POLL: Duration = Duration::from_millis(20);
 
-/// How long an adapter has to end by itself once its stdin or stdout has closed.
-pub const TIME_TO_EXIT: Duration = Duration::from_secs(1);
+/// How long an adapter has to end by itself once its stdout has closed, and a stream once its peer has ended or
+/// was hung up on.
+const TIME_TO_EXIT: Duration = Duration::from_secs(1);
+
+/// How many lines after a test are judged before the next reset is sent.
+const MAX_LEFT_OVER: usize = 10_000;
 
 /// Why a test does not come to its end.
 pub enum Halt {
@@ -40,29 +45,46 @@ pub struct Session<'a> {
     pub has_answered: bool,
     /// The step of the latest request.
     pub step: usize,
-    pub last_stderr: String,
+    /// In a control run, the step that is left out, and its number.
+    pub left_out: Option<(usize, Action)>,
+    /// In real time, after a run that passed: what may still come.
+    pub aftermath: Option<Aftermath<'a>>,
 }
 
 impl<'a> Session<'a> {
     pub fn open(settings: &'a Settings) -> Result<Self, Trouble> {
         let (peer, link) = Peer::open(&settings.endpoint, settings.reset_timeout, settings.verbose)?;
-        Ok(Session { settings, link, peer, has_answered: false, step: 0, last_stderr: String::new() })
+        Ok(Session { settings, link, peer, has_answered: false, step: 0, left_out: None, aftermath: None })
     }
 
     /// The verdict on a test; `None` if the user asked to stop.
     pub fn test(&mut self, test: &Test) -> Option<Verdict> {
-        self.last_stderr.clear();
+        self.left_out = None;
         self.step = 0;
         let ending = match self.settings.clock {
             Clock::Virtual => virtual_time::lead(self, test),
             Clock::Real { slack } => real_time::lead(self, test, slack),
         };
-        match ending {
-            Ok(()) => Some(Verdict::Pass),
-            Err(Halt::Wrong(miss, actual)) => Some(Verdict::Fail { step: self.step, actual, miss: *miss }),
-            Err(Halt::Trouble(trouble)) => Some(Verdict::Error { step: self.step, trouble }),
-            Err(Halt::Stopped) => None,
-        }
+        self.verdict(ending)
+    }
+
+    /// The verdict on the latest test, if it comes to this `ending`; `None` if the user asked to stop.
+    pub fn verdict(&self, ending: Result<(), Halt>) -> Option<Verdict> {
+        let step = self.left_out.as_ref().map_or(self.step, |(step, _)| *step);
+        Some(match ending {
+            Ok(()) => Verdict::Pass,
+            Err(Halt::Wrong(miss, actual)) => {
+                let miss = match &self.left_out {
+                    Some((_, action)) => {
+                        Miss { step: None, wrong: Wrong::Without(action.clone(), miss.wrong.into()) }
+                    }
+                    None => *miss,
+                };
+                Verdict::Fail { step, actual, miss }
+            }
+            Err(Halt::Trouble(trouble)) => Verdict::Error { step, trouble },
+            Err(Halt::Stopped) => return None,
+        })
     }
 
     pub fn tell(&mut self, request: String) {
@@ -105,14 +127,68 @@ impl<'a> Session<'a> {
         Err(Halt::Stopped)
     }
 
-    /// A line that comes within that time although no request is open. In real time any line may.
-    pub fn stray(&mut self, patience: Duration) -> Option<Trouble> {
-        match self.link.receive(patience)? {
-            Received::Line(line) | Received::Overlong(line) => {
-                self.show("<-", &line);
-                (self.settings.clock == Clock::Virtual).then(|| Trouble::Unasked(excerpt(&line)))
+    /// Judges a line that comes within that time although no request is open. Says whether one came.
+    pub fn stray(&mut self, patience: Duration) -> Result<bool, Halt> {
+        self.link.receive(patience).map_or(Ok(false), |received| self.judge_stray(received))
+    }
+
+    /// In virtual time no such line may come. In real time it may have what the spec, left running, would send.
+    fn judge_stray(&mut self, received: Received) -> Result<bool, Halt> {
+        let line = match received {
+            Received::Line(line) => line,
+            Received::Overlong(line) => return Err(Trouble::overlong(&line).into()),
+            Received::Closed => return Ok(false),
+        };
+        self.show("<-", &line);
+        let aftermath = self.aftermath.as_mut().ok_or_else(|| Trouble::Unasked(excerpt(&line)))?;
+        let outputs = protocol::outputs(&line)?;
+        aftermath.take(&outputs).map_err(|miss| Halt::Wrong(Box::new(miss), outputs))?;
+        Ok(true)
+    }
+
+    /// Judges the lines that have come since the end of the latest run.
+    pub fn hear_left_over(&mut self) -> Result<(), Halt> {
+        for _ in 0..MAX_LEFT_OVER {
+            if !self.stray(Duration::ZERO)? {
+                break;
             }
-            Received::Closed => None,
+        }
+        Ok(())
+    }
+
+    /// Closes the adapter's stdin, and judges its last lines and how it ends.
+    ///
+    /// A process has the time of a step to end, since a sanitizer does its work then.
+    pub fn hear_out(&mut self) -> Result<(), Halt> {
+        self.link.hang_up();
+        let (began, is_process) = (Instant::now(), matches!(self.peer, Peer::Process(_)));
+        let patience = if is_process { self.settings.step_timeout.max(TIME_TO_EXIT) } else { TIME_TO_EXIT };
+        let mut is_closed = false;
+        loop {
+            if self.settings.stop.load(Ordering::Relaxed) {
+                return Err(Halt::Stopped);
+            }
+            let status = self.peer.exit_status(if is_closed { POLL } else { Duration::ZERO });
+            let mut has_come = false;
+            match self.link.receive(POLL) {
+                Some(Received::Closed) => is_closed = true,
+                Some(line) => has_come = self.judge_stray(line)?,
+                None => {}
+            }
+            // Its children may hold stdout open after it.
+            let is_quiet = is_closed || !has_come && began.elapsed() >= TIME_TO_EXIT;
+            if is_quiet && (status.is_some() || !is_process) || began.elapsed() >= patience {
+                return match self.peer.exit_status(Duration::ZERO) {
+                    Some(status) if !status.success() => Err(Trouble::FailedAtExit(status).into()),
+                    None if is_process => {
+                        output::warning(format_args!(
+                            "the adapter was stopped, since it did not exit within {patience:?} of the end of its stdin; if it needs longer, raise --timeout"
+                        ));
+                        Ok(())
+                    }
+                    _ => Ok(()),
+                };
+            }
         }
     }
 

@@ -109,7 +109,8 @@ impl<'a> Teller<'a> {
         steps_so_far(f, test, *step)?;
         let (expected, blamed) = (&test.run.response(*step).outputs, miss.step.unwrap_or(*step));
         let is_about_time = match &miss.wrong {
-            Wrong::Without(..) | Wrong::Early { .. } | Wrong::Missing { waited_ms: 1.., .. } => true,
+            Wrong::Without(..) | Wrong::AfterEnd(_) => true,
+            Wrong::Early { .. } | Wrong::Missing { waited_ms: 1.., .. } => true,
             _ => blamed != *step || expected == actual,
         };
         if is_about_time {

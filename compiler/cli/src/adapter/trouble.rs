@@ -30,6 +30,8 @@ pub enum Trouble {
     Behind(Duration),
     /// It ended, or without a status, closed its stdout or its connection.
     Ended(Option<ExitStatus>),
+    /// It aborted, or exited with a failure, when it had answered every request.
+    FailedAtExit(ExitStatus),
     /// No whole line came in that time.
     Silent(Duration),
     /// A line that is no reply.
@@ -77,6 +79,9 @@ impl Trouble {
             Trouble::Unasked(_) => {
                 "each request gets exactly one line, which holds all of the step's outputs"
             }
+            Trouble::FailedAtExit(_) => {
+                "the cause may lie in any test that this adapter ran; --filter runs one of them alone"
+            }
             Trouble::Ended(_) | Trouble::Reported(_) | Trouble::GivenUp => return None,
         })
     }
@@ -90,6 +95,7 @@ impl fmt::Display for Trouble {
             Trouble::Behind(lag) => write!(f, "the test fell {lag:?} behind its schedule"),
             Trouble::Ended(Some(status)) => write!(f, "the adapter ended without a reply ({status})"),
             Trouble::Ended(None) => write!(f, "the adapter closed its stream without a reply"),
+            Trouble::FailedAtExit(status) => write!(f, "the adapter failed after its last reply ({status})"),
             Trouble::Silent(waited) => write!(f, "the adapter did not reply within {waited:?}"),
             Trouble::Nonsense { line, problem } => {
                 write!(f, "the adapter wrote a line that {problem}: {line}")

@@ -2,10 +2,11 @@
 //!
 //! Steps are sent as they stand, unless an output with a tolerance is still owed. Then a wait stops at its
 //! deadline, and after the last step time goes on a tick at a time until it has come or is late.
+//! Only what the spec would send in those ticks may come with it.
 
 use std::time::Duration;
 
-use faultweave_model::suite::{Action, Judge, Miss, Output, Test};
+use faultweave_model::suite::{Action, Judge, Miss, Output, Test, Window};
 
 use super::protocol;
 use super::session::{Halt, Session};
@@ -39,11 +40,12 @@ pub fn lead(session: &mut Session<'_>, test: &Test) -> Result<(), Halt> {
             judge.reply(number, &step.response.outputs, actual, now)
         })?;
     }
-    let mut overtime = settings.timed.iter().flat_map(|model| test.overtime(model));
+    let mut overtime = judge.deadline().and(settings.timed.as_deref()).map(|model| test.overtime(model));
     while judge.deadline().is_some() {
         now = now.saturating_add(settings.tick_ms);
         judge.reach(now).map_err(late)?;
-        let request = protocol::wait(settings.tick_ms, &overtime.next().unwrap_or_default());
+        let choices = overtime.as_mut().map(|it| it.allow_tick(&mut judge, Window::at(now), true));
+        let request = protocol::wait(settings.tick_ms, &choices.unwrap_or_default());
         exchange(session, request, timeout, |actual| {
             actual.iter().try_for_each(|output| judge.observe_after_end(output, now))
         })?;
@@ -59,8 +61,6 @@ fn exchange(
 ) -> Result<(), Halt> {
     let actual = session.ask(request, timeout)?;
     let checked = check(&actual);
-    match session.stray(if checked.is_ok() { Duration::ZERO } else { TIME_FOR_STRAYS }) {
-        Some(trouble) => Err(trouble.into()),
-        None => checked.map_err(|miss| Halt::Wrong(Box::new(miss), actual)),
-    }
+    session.stray(if checked.is_ok() { Duration::ZERO } else { TIME_FOR_STRAYS })?;
+    checked.map_err(|miss| Halt::Wrong(Box::new(miss), actual))
 }

@@ -85,7 +85,7 @@ struct Rig {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     slack: Option<Duration>,
 
-    /// How long the adapter may take to reply to a step
+    /// How long the adapter may take to reply to a step, and to exit after the last test
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     timeout: Duration,
 
@@ -222,7 +222,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     // Neither result is lost because the other cannot be written.
     let written = args.destination.write(|| report.to_string(), || &results);
     if let Some(path) = &args.junit {
-        files::replace(path, &junit::report(&args.spec.name(), &report.cases())?)?;
+        files::replace(path, &junit::report(&args.spec.name(), &report.cases(results.unknown_goals))?)?;
     }
     written?;
     args.destination.output.sum_up(report.tally());

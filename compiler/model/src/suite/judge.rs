@@ -3,7 +3,7 @@
 //! Expected outputs wait in queues: one for each name that has a tolerance, and one for all others.
 //! An actual output must be the first of its queue. Time is in milliseconds, and may be virtual or real.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 
 use super::{Action, Output};
@@ -67,6 +67,8 @@ pub enum Wrong {
         output: Output,
         waited_ms: u64,
     },
+    /// It came after the last step, and is neither owed nor allowed.
+    AfterEnd(Output),
     /// In a run of the test that left the step out.
     Without(Action, Box<Wrong>),
 }
@@ -76,6 +78,9 @@ impl fmt::Display for Wrong {
         match self {
             Wrong::Without(step, wrong) => write!(f, "with `{step}` left out, {wrong}"),
             Wrong::Unexpected(output) => write!(f, "`{output}` came when it was not due"),
+            Wrong::AfterEnd(output) => {
+                write!(f, "`{output}` came after the last step, when the spec would not send it")
+            }
             Wrong::Other { expected, actual } => write!(f, "`{actual}` came when `{expected}` was next"),
             Wrong::Early { output, by_ms } => write!(f, "`{output}` came {} early", show_millis(*by_ms)),
             Wrong::Missing { output, waited_ms: 0 } => write!(f, "`{output}` did not come"),
@@ -100,12 +105,20 @@ pub struct Judge<'a> {
     tolerances: &'a Tolerances,
     /// Under `None`, those without a tolerance.
     queues: BTreeMap<Option<&'a str>, VecDeque<Owed>>,
+    /// What may come after the last step, but need not: some outputs at their times, and any with these names.
+    allowed: VecDeque<(Output, Window)>,
+    allowed_names: BTreeSet<String>,
 }
 
 impl<'a> Judge<'a> {
     /// A judge to whom nothing is owed.
     pub fn new(tolerances: &'a Tolerances) -> Self {
-        Judge { tolerances, queues: BTreeMap::new() }
+        Judge {
+            tolerances,
+            queues: BTreeMap::new(),
+            allowed: VecDeque::new(),
+            allowed_names: BTreeSet::new(),
+        }
     }
 
     fn queue(&mut self, output: &Output) -> (&mut VecDeque<Owed>, u64) {
@@ -142,9 +155,32 @@ impl<'a> Judge<'a> {
         Err(Miss { step: Some(step), wrong })
     }
 
-    /// As [`Judge::observe`], after the last step of a test: only what is still owed counts then.
+    /// Notes that the spec, left running after the last step, sends `outputs`.
+    pub(super) fn allow(&mut self, outputs: &[Output], window: Window) {
+        for output in outputs {
+            let latest = window.latest.saturating_add(self.queue(output).1);
+            self.allowed.push_back((output.clone(), Window { latest, ..window }));
+        }
+    }
+
+    /// Notes that it may from now on send any output with one of these names.
+    pub(super) fn allow_names(&mut self, names: BTreeSet<String>) {
+        self.allowed_names.extend(names);
+    }
+
+    /// As [`Judge::observe`], after the last step of a test. What is not owed must be allowed by its
+    /// [overtime](super::Overtime).
     pub fn observe_after_end(&mut self, actual: &Output, time: u64) -> Result<(), Miss> {
-        if self.queue(actual).0.is_empty() { Ok(()) } else { self.observe(actual, time) }
+        if !self.queue(actual).0.is_empty() {
+            return self.observe(actual, time);
+        }
+        self.allowed.retain(|(_, window)| time <= window.latest);
+        match self.allowed.iter().position(|(output, window)| output == actual && window.earliest <= time) {
+            Some(at) => drop(self.allowed.remove(at)),
+            None if self.allowed_names.contains(&actual.name) => {}
+            None => return Err(Miss { step: None, wrong: Wrong::AfterEnd(actual.clone()) }),
+        }
+        Ok(())
     }
 
     /// The last moment for the most urgent output that is owed, if any is.

@@ -13,6 +13,7 @@ use std::fmt;
 
 pub use judge::{Judge, Miss, Tolerances, Window, Wrong};
 pub use names::Names;
+pub use overtime::Overtime;
 pub use replay::{Disagreement, Replayed};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,31 +1,111 @@
-//! The ticks after the last step of a test, in which outputs with a tolerance may still come.
+//! The spec left running after the last step of a test, while the implementation is still heard.
 //!
-//! Their outputs are not judged, but the implementation goes on working, and so needs a value for each `choose`.
+//! What the spec sends then may come, and nothing else may. Its course is known as long as a tick is possible and
+//! the implementation is told the value of each `choose`. From there on the course is *open*: the implementation
+//! may choose as it likes, and deliver a message that is overdue, so only the names of its outputs are judged.
 
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::{Action, Response, Test};
-use crate::interp::{Interpreter, Menu, Move};
+use super::{Action, Judge, Response, Test, Window};
+use crate::interp::{Config, Interpreter, Menu, Move};
 use crate::ir::{Model, Type};
 
-impl Test {
-    /// What each tick after the last step gives, for as long as the model lets time pass. A `choose` gets its first value.
-    pub fn further_ticks<'m>(&self, model: &'m Model) -> impl Iterator<Item = Response> + use<'m> {
-        let mut course = Interpreter::new(model).for_test(self.failure.as_deref()).ok().and_then(|interp| {
-            let config = interp.last_outcome(&self.run.replay(&interp).ok()?.trace)?.end.ok()?;
-            Some((interp, config))
-        });
-        std::iter::from_fn(move || {
-            let (interp, config) = course.take()?;
-            let outcome = interp.step(&config, &Move::Tick, &mut |_: &Type, menu: Menu<'_>| menu.get(0));
-            course = Some((interp, outcome.end.ok()?));
-            Some(Response::of(model, &outcome.record))
-        })
+/// How many outcomes of one move are followed in an open course, and how many in all.
+const MAX_BRANCHES: usize = 256;
+const MAX_OUTCOMES: usize = 20_000;
+
+/// The spec after the last step of a test. As an iterator, it gives the ticks of its known course, in which
+/// each `choose` gets its first value.
+pub struct Overtime<'m> {
+    interp: Interpreter<'m>,
+    /// Where the spec may stand.
+    configs: Vec<Config>,
+    is_open: bool,
+    outcomes_left: usize,
+}
+
+impl<'m> Overtime<'m> {
+    /// The spec left running from `end`. Without one it sends nothing.
+    pub fn new(interp: Interpreter<'m>, end: Option<Config>) -> Self {
+        Overtime { interp, configs: Vec::from_iter(end), is_open: false, outcomes_left: MAX_OUTCOMES }
     }
 
-    /// The choices of [`Test::further_ticks`].
-    pub fn overtime<'m>(&self, model: &'m Model) -> impl Iterator<Item = Vec<Json>> + use<'m> {
-        self.further_ticks(model).map(|tick| tick.choices)
+    /// Lets a tick pass, and has `judge` allow what the spec sends in it. Gives the choices of the tick, if the
+    /// implementation `is_told` them.
+    pub fn allow_tick(&mut self, judge: &mut Judge<'_>, window: Window, is_told: bool) -> Vec<Json> {
+        let Some(Response { choices, outputs }) = self.known_tick(is_told) else {
+            judge.allow_names(self.open_tick());
+            return Vec::new();
+        };
+        judge.allow(&outputs, window);
+        choices
+    }
+
+    fn known_tick(&mut self, is_told: bool) -> Option<Response> {
+        let config = self.configs.first_mut().filter(|_| !self.is_open)?;
+        let mut first = |_: &Type, menu: Menu<'_>| menu.get(0).filter(|_| is_told);
+        let outcome = self.interp.step(config, &Move::Tick, &mut first);
+        *config = outcome.end.ok()?;
+        Some(Response::of(self.interp.model, &outcome.record))
+    }
+
+    /// Lets a tick pass with any choices, and any deliveries around it. Gives the names of what the spec may send.
+    pub fn open_tick(&mut self) -> BTreeSet<String> {
+        self.is_open = true;
+        let (model, mut names) = (self.interp.model, BTreeSet::new());
+        // Each configuration comes with whether the tick has passed.
+        let mut waiting = Vec::from_iter(self.configs.drain(..).map(|config| (config, false)));
+        let mut seen = FxHashSet::from_iter(waiting.clone());
+        while let Some((config, has_ticked)) = waiting.pop().filter(|_| self.outcomes_left > 0) {
+            let deliveries = model.channels.indices().map(Move::Deliver);
+            for action in deliveries.chain((!has_ticked).then_some(Move::Tick)) {
+                let mut branches = 0;
+                let _ = self.interp.each_outcome(&config, &action, |outcome, _| {
+                    branches += 1;
+                    if let Ok(end) = outcome.end {
+                        let sent = outcome.record.outputs.iter();
+                        names.extend(sent.map(|output| model.events[output.event].name.clone()));
+                        let next = (end, has_ticked || action == Move::Tick);
+                        if seen.insert(next.clone()) {
+                            waiting.push(next);
+                        }
+                    }
+                    if branches < MAX_BRANCHES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                });
+                self.outcomes_left = self.outcomes_left.saturating_sub(branches);
+            }
+            if has_ticked {
+                self.configs.push(config);
+            }
+        }
+        names
+    }
+
+    /// Whether the spec sends nothing more that is not known yet.
+    pub fn is_over(&self) -> bool {
+        self.configs.is_empty()
+    }
+}
+
+impl Iterator for Overtime<'_> {
+    type Item = Response;
+
+    fn next(&mut self) -> Option<Response> {
+        self.known_tick(true)
+    }
+}
+
+impl Test {
+    /// `model` left running after the last step.
+    pub fn overtime<'m>(&self, model: &'m Model) -> Overtime<'m> {
+        let plain = Interpreter::new(model);
+        let interp = plain.for_test(self.failure.as_deref()).unwrap_or(plain);
+        let end = self.run.replay(&interp).ok().and_then(|it| interp.last_outcome(&it.trace)?.end.ok());
+        Overtime::new(interp, end)
     }
 
     /// How many ticks after the last step an output may still come.

@@ -10,14 +10,16 @@ mod interface;
 mod python;
 mod rust;
 
-use faultweave_model::suite::{Action, Suite, Test};
+use std::collections::BTreeSet;
+
+use faultweave_model::suite::{Action, Output, Suite, Test};
 use serde_json::Value as Json;
 
 use self::interface::{Function, Identifiers, Interface};
 use crate::Subject;
 use crate::procedure::purposes;
 
-/// For how many ticks after its last step an exported test has choices.
+/// For how many ticks after its last step an exported test follows one course of the spec.
 const MAX_OVERTIME: u64 = 1000;
 
 /// The languages that code is written in.
@@ -66,8 +68,18 @@ struct Case<'a> {
     /// Lines for its comment.
     about: Vec<String>,
     steps: Vec<CaseStep<'a>>,
-    /// The choices of each tick after the last step, as JSON lists, up to the last tick that has any.
-    overtime: Vec<String>,
+    /// What the spec does when it is left running, as long as an output may be owed.
+    overtime: Vec<Linger<'a>>,
+    /// The names of the outputs that it may send after that.
+    later: BTreeSet<String>,
+}
+
+/// Ticks after the last step, of which all but the last are silent.
+struct Linger<'a> {
+    ticks: u64,
+    /// A JSON list.
+    choices: String,
+    allowed: Vec<Call<'a>>,
 }
 
 struct CaseStep<'a> {
@@ -92,6 +104,9 @@ impl<'a> Case<'a> {
                 || format!("test `{}` uses `{name}`, which the machines under test do not have", test.id);
             function.map(|function| (function, args.to_vec())).ok_or_else(unknown)
         };
+        let calls = |outputs: &[Output]| -> Result<Vec<_>, _> {
+            outputs.iter().map(|it| call("output", &it.name, &it.args)).collect()
+        };
         let mut steps = Vec::new();
         for number in 0..=test.run.steps.len() {
             let act = match number.checked_sub(1).map(|index| &test.run.steps[index].action) {
@@ -104,24 +119,36 @@ impl<'a> Case<'a> {
                 Some(Action::Set { set, value }) => Act::Call(call("set", set, std::slice::from_ref(value))?),
             };
             let response = test.run.response(number);
-            let expected = response
-                .outputs
-                .iter()
-                .map(|it| call("output", &it.name, &it.args))
-                .collect::<Result<_, _>>()?;
+            let expected = calls(&response.outputs)?;
             let choices =
                 (!response.choices.is_empty()).then(|| Json::from(response.choices.clone()).to_string());
             steps.push(CaseStep { choices, act, expected });
         }
-        let ticks = test.overtime_ticks(interface.model).min(MAX_OVERTIME) as usize;
-        let mut overtime =
-            if ticks > 0 { test.overtime(interface.model).take(ticks).collect() } else { Vec::new() };
-        overtime.truncate(overtime.iter().rposition(|it| !it.is_empty()).map_or(0, |last| last + 1));
-        let overtime = overtime.into_iter().map(|choices| Json::from(choices).to_string()).collect();
+        let (mut overtime, mut later) = (Vec::new(), BTreeSet::new());
+        if let needed @ 1.. = test.overtime_ticks(interface.model) {
+            let mut course = test.overtime(interface.model);
+            let known = Vec::from_iter(course.by_ref().take(needed.min(MAX_OVERTIME) as usize));
+            for _ in known.len() as u64..needed {
+                later.extend(course.open_tick());
+                if course.is_over() {
+                    break;
+                }
+            }
+            for stretch in known.split_inclusive(|tick| !tick.is_silent()) {
+                if let Some(last) = stretch.last().filter(|tick| !tick.is_silent() || !later.is_empty()) {
+                    let choices = Json::from(last.choices.clone()).to_string();
+                    overtime.push(Linger {
+                        ticks: stretch.len() as u64,
+                        choices,
+                        allowed: calls(&last.outputs)?,
+                    });
+                }
+            }
+        }
         let about = [remark(&test.id)]
             .into_iter()
             .chain(purposes(test).map(|goal| format!("covers {}", remark(goal))));
-        Ok(Case { test, name: names.snake("test", &test.id), about: about.collect(), steps, overtime })
+        Ok(Case { test, name: names.snake("test", &test.id), about: about.collect(), steps, overtime, later })
     }
 }
 

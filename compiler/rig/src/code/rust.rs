@@ -64,6 +64,11 @@ fn test(interface: &Interface<'_>, case: &Case<'_>) -> String {
         let args = function.params.iter().zip(args).map(|((_, ty), arg)| literal(interface, ty, arg));
         format!("{}({})", function.name, commas(rig.map(String::from).into_iter().chain(args), |it| it))
     };
+    let sends = |outputs: &[Call<'_>]| match outputs {
+        [] => "|_| ()".into(),
+        [only] => format!("|it| it.{}", call(only, None)),
+        all => format!("|it| {{\n{}    }}", each(all, |it| format!("        it.{};\n", call(it, None)))),
+    };
     let steps = each(&case.steps, |step| {
         let choices = each(&step.choices, |choices| format!("    bench.choose({choices:?});\n"));
         let act = match &step.act {
@@ -75,18 +80,17 @@ fn test(interface: &Interface<'_>, case: &Case<'_>) -> String {
         };
         let expected = match &step.expected[..] {
             [] => "expect_nothing()".into(),
-            [only] => format!("expect(|it| it.{})", call(only, None)),
-            all => format!(
-                "expect(|it| {{\n{}    }})",
-                each(all, |it| format!("        it.{};\n", call(it, None)))
-            ),
+            outputs => format!("expect({})", sends(outputs)),
         };
         format!("{choices}    {act};\n    bench.{expected};\n")
     });
-    let overtime = each(&case.overtime, |choices| format!("    bench.linger(&mut sut, {choices:?});\n"));
+    let overtime = each(&case.overtime, |it| {
+        format!("    bench.linger(&mut sut, {}, {:?}, {});\n", it.ticks, it.choices, sends(&it.allowed))
+    });
+    let later = commas(&case.later, |name| format!("{:?}", json(name)));
     let about = each(&case.about, |line| format!("// {line}\n"));
     format!(
-        "\n{about}#[test]\nfn {}() {{\n    let mut bench = Bench::default();\n{steps}{overtime}    bench.finish(&mut sut);\n}}\n",
+        "\n{about}#[test]\nfn {}() {{\n    let mut bench = Bench::default();\n{steps}{overtime}    bench.finish(&mut sut, &[{later}]);\n}}\n",
         case.name
     )
 }

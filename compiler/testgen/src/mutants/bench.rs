@@ -8,7 +8,7 @@ use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Move, Stop, Trace};
 use faultweave_model::ir::Value;
 use faultweave_model::part::Part;
-use faultweave_model::suite::{Judge, Output, Response, Status, Suite, Tolerances};
+use faultweave_model::suite::{Judge, Output, Overtime, Response, Status, Suite, Tolerances, Window};
 use faultweave_search::{Difference, Ending, Follower, Likeness, Script};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -101,10 +101,13 @@ impl<'a> Bench<'a> {
                 return true;
             }
         }
+        let end = judge.deadline().and_then(|_| self.tested.last_outcome(trace)?.end.ok());
+        let mut overtime = Overtime::new(self.tested.clone(), end);
         for now in (1..=MAX_JUDGED as u64).map(|ticks| now + ticks * tick) {
             if judge.deadline().is_none() || trace.steps.len() > MAX_JUDGED {
                 break;
             }
+            overtime.allow_tick(&mut judge, Window::at(now), true);
             let Some(actual) = outputs(mutant, &mut config, &Move::Tick, &[]) else { return true };
             if judge.reach(now).is_err() || actual.iter().any(|it| judge.observe_after_end(it, now).is_err())
             {

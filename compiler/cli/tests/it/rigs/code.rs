@@ -144,19 +144,31 @@ impl Language {
         }
     }
 
-    fn has_choices_while_an_output_is_owed(&self) {
+    /// The implementation beats in the first tick, where the second spec does not.
+    fn follows_the_spec_while_an_output_is_owed(&self) {
+        let fill_in = |generated| {
+            self.late.iter().fold(generated, |text: String, [stub, body]| text.replace(stub, body))
+        };
         let (folder, generated) = self.generate(LATE, "", "--cover states");
-        let adapter = self.late.iter().fold(generated, |text, [stub, body]| text.replace(stub, body));
-        for ended in self.try_out(&folder, &adapter, "--cover states") {
+        for ended in self.try_out(&folder, &fill_in(generated), "--cover states") {
             ended.expect(0);
         }
+        let slower = "every 1s { let picked = choose(false, true) } every 2s { send beat(false) }";
+        // So long a tolerance outlasts the ticks that an exported test lists.
+        let spec = LATE
+            .replace("every 1s { send beat(choose(false, true)) }", slower)
+            .replace("within 2s", "within 1002s");
+        let (folder, generated) = self.generate(&spec, "", "--cover states");
+        let [run, tests] = self.try_out(&folder, &fill_in(generated), "--cover states");
+        run.expect(1).says("`beat(false)` came after the last step, when the spec would not send it");
+        assert_ne!(tests.says("came when it was not due").status, 0);
     }
 
     fn works(&self, controller: &str, never_sounds: [&str; 2]) {
         if self.tools.iter().all(|tool| has(tool)) {
             self.passes_the_pump_and_fails_its_bugs(controller, never_sounds);
             self.accepts_any_name_and_carries_any_value();
-            self.has_choices_while_an_output_is_owed();
+            self.follows_the_spec_while_an_output_is_owed();
         }
     }
 }

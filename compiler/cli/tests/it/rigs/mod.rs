@@ -3,6 +3,7 @@
 mod clocks;
 mod code;
 mod logs;
+mod overtime;
 mod parts;
 mod projects;
 mod results;

@@ -95,10 +95,42 @@ fn an_error_shows_the_adapters_stderr_as_plain_text() {
 }
 
 #[test]
-fn a_bad_exit_after_the_last_test_is_a_warning() {
-    let (status, _, messages) = run_suite(&[], "leaks");
+fn a_bad_exit_after_the_last_test_is_an_error() {
+    for (mode, flags, passed, errors) in
+        [("leaks", "", 2, 1), ("aborts", "", 2, 1), ("leaks-slowly", "", 2, 1), ("leaks", "--jobs=2", 1, 2)]
+    {
+        let flags = Vec::from_iter(flags.split_whitespace().chain(["--format=json", "--timeout=60"]));
+        let (status, report, _) = run_suite(&flags, mode);
+        let report: Value = serde_json::from_str(&report).unwrap();
+        assert_eq!(
+            (status, &report["passed"], &report["errors"]),
+            (1, &json!(passed), &json!(errors)),
+            "{mode}"
+        );
+        let last = &report["results"][2];
+        assert_eq!((&last["verdict"], &last["stderr"]), (&json!("error"), &json!("12 bytes leaked\n")));
+        assert!(last["message"].as_str().unwrap().starts_with("the adapter failed after its last reply ("));
+    }
+}
+
+#[test]
+fn a_bad_exit_hides_no_failure() {
+    let (status, report, _) = run_suite(&["--filter=t1"], "never-dims-and-leaks");
+    assert!(status == 1 && report.ends_with("\n0 passed, 1 failed\n"), "{report}");
     assert!(
-        status == 0 && messages.starts_with("warning") && messages.contains("12 bytes leaked"),
+        report.contains("  | 12 bytes leaked\n  | the adapter failed after its last reply ("),
+        "{report}"
+    );
+    let (status, report, _) = run_suite(&[], "never-dims-and-leaks");
+    assert!(status == 1 && report.ends_with("\n1 passed, 1 failed, 1 error\n"), "{report}");
+}
+
+#[test]
+fn an_adapter_that_run_has_to_stop_is_no_error() {
+    let (status, report, messages) = run_suite(&["--timeout=2"], "lingers");
+    assert!(status == 0 && report.ends_with("\n3 passed, 0 failed\n"), "{report}");
+    assert!(
+        messages.starts_with("warning: the adapter was stopped, since it did not exit within 2s"),
         "{messages}"
     );
 }

@@ -72,7 +72,7 @@ pub fn main() {
             ("says", Some("2")) => println!("{}", env::args().nth(3).unwrap()),
             ("twice", Some("2")) => println!("{0}\n{0}", shine("2")),
             (_, Some(level)) => println!("{}", shine(level)),
-            ("never-dims", None) => println!("{SILENT}"),
+            ("never-dims" | "never-dims-and-leaks", None) => println!("{SILENT}"),
             (_, None) if request.contains(r#""wait_ms":1000"#) => println!("{}", shine("0")),
             (_, None) => println!("{SILENT}"),
         }
@@ -80,9 +80,10 @@ pub fn main() {
     match mode.as_str() {
         "lingers" => hang(),
         "last-word" => println!("{SILENT}"),
-        "leaks" => {
+        "leaks" | "leaks-slowly" | "never-dims-and-leaks" | "aborts" => {
+            thread::sleep(Duration::from_secs(if mode == "leaks-slowly" { 2 } else { 0 }));
             eprintln!("12 bytes leaked");
-            process::exit(23)
+            if mode == "aborts" { process::abort() } else { process::exit(23) }
         }
         _ => {}
     }

@@ -101,7 +101,7 @@ fn requests_are_the_steps_without_their_outputs() {
 
 #[test]
 fn harmless_habits_pass() {
-    for mode in ["windows", "chatty", "lingers", "parent"] {
+    for mode in ["windows", "chatty", "parent"] {
         Trial::new(mode).expect("pass pass pass");
     }
     Trial::saying(r#"{"outputs":[{"args":[2],"name":"shine"}],"error":null,"at":3}"#)

@@ -1,28 +1,45 @@
 //! Diagnostics and verdicts as findings for a build service.
 
+use std::ops::Range;
+
 use faultweave_diagnostics::{Diagnostic, Source};
 use faultweave_formats::annotations::{Annotation, Location};
+use faultweave_model::hash::digest;
 use faultweave_model::interp::{Interpreter, Stop};
-use faultweave_model::ir::{Model, Place, Span};
+use faultweave_model::ir::{Model, Span};
 use faultweave_safety::verify::{Check, Report, Verdict};
 
 /// How many steps of a run a finding lists; the last ones are kept.
 const MAX_STEPS: usize = 200;
 
+const CHECK_HELP: &str = "`faultweave verify` searches the runs of the spec for one that breaks this check.
+
+If the check is violated, the message says how, and lists the steps of such a run where there is one. \
+Correct the spec, or the check if it asks too much.
+
+If the check is unknown, it is neither proved nor refuted, and the message says why. Do not take that for a pass.";
+
+const WARNING_HELP: &str = "`faultweave verify` has found something suspect that breaks no check.
+
+A part of the spec that has no effect is often a mistake, and a check that rests on it may hold for the wrong reason. \
+Correct that part, or remove it.";
+
 /// One for each diagnostic.
 pub fn of_diagnostics(diagnostics: &[Diagnostic], sources: &[Source]) -> Vec<Annotation> {
     let annotation = |it: &Diagnostic| {
         let source = &sources[it.place.file];
-        let start = source.position(it.place.start);
+        let line = &source.text()[source.line_range(source.line(it.place.start))];
         Annotation {
             rule: it.code.name().into(),
             summary: it.code.summary().into(),
+            help: it.code.page().into(),
+            fingerprint: fingerprint(&[it.code.name(), source.name().trim_start_matches("./"), line]),
             is_error: it.is_error(),
             message: it
                 .help
                 .iter()
                 .fold(it.message.clone(), |message, help| format!("{message}\nhelp: {help}")),
-            location: Location { file: source.name().into(), line: start.line, column: start.column },
+            location: stretch(source, it.place.range()),
             steps: Vec::new(),
         }
     };
@@ -34,6 +51,8 @@ pub fn of_verdicts(interp: &Interpreter<'_>, report: &Report) -> Vec<Annotation>
     let warnings = report.warnings.iter().map(|it| Annotation {
         rule: it.id.clone(),
         summary: it.message.clone(),
+        help: WARNING_HELP.into(),
+        fingerprint: fingerprint(&[&it.id]),
         is_error: false,
         message: it.message.clone(),
         location: location(interp.model, Some(it.span)),
@@ -75,6 +94,8 @@ fn of_check(interp: &Interpreter<'_>, Check { id, claim, span, verdict, .. }: &C
     Some(Annotation {
         rule: id.clone(),
         summary: claim.clone(),
+        help: CHECK_HELP.into(),
+        fingerprint: fingerprint(&[id]),
         is_error,
         message,
         location: location(model, span),
@@ -82,9 +103,18 @@ fn of_check(interp: &Interpreter<'_>, Check { id, claim, span, verdict, .. }: &C
     })
 }
 
-/// What is stated nowhere, such as that there is no deadlock, is put at the top of the entry file.
+/// What is stated nowhere, such as that there is no deadlock, is put on the first line of the entry file.
 fn location(model: &Model, span: Option<Span>) -> Location {
-    let top = Span { file: model.files.last_idx(), start: 0, end: 0 };
-    let Place { file, line, column } = model.place(span.unwrap_or(top));
-    Location { file, line, column }
+    let source = &model.files[span.map_or(model.files.last_idx(), |span| span.file)];
+    let first_line = || 0..source.text()[source.line_range(1)].trim_end().len();
+    stretch(source, span.map_or_else(first_line, |span| span.start as usize..span.end as usize))
+}
+
+fn stretch(source: &Source, Range { start, end }: Range<usize>) -> Location {
+    Location { file: source.name().into(), start: source.position(start), end: source.position(end) }
+}
+
+/// A hash of some texts, whatever their layout.
+fn fingerprint(texts: &[&str]) -> String {
+    digest(&Vec::from_iter(texts.iter().map(|text| String::from_iter(text.split_whitespace()))))[..16].into()
 }

@@ -1,5 +1,6 @@
 //! `--format sarif` and `--format github`.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -28,10 +29,32 @@ fn a_violation_has_its_place_and_its_run() {
     );
     assert_eq!(
         result["locations"][0]["physicalLocation"],
-        json!({"artifactLocation": {"uri": "sub/%C3%A4%231.weave"}, "region": {"startLine": 3, "startColumn": 11}})
+        json!({"artifactLocation": {"uri": "sub/%C3%A4%231.weave"}, "region": {"startLine": 3, "startColumn": 11, "endLine": 3, "endColumn": 23}})
     );
     assert_eq!(result["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap().len(), 2);
     assert_eq!(rules[0]["shortDescription"]["text"], "</script> \"q\" | {{0}} \\[x\\](y)\n::error::`");
+}
+
+#[test]
+fn each_rule_has_help_and_each_finding_a_fingerprint_that_outlasts_an_edit() {
+    let twice = "invariant I = nothing || nothing";
+    for (spec, command, help, findings) in
+        [(SPEC, "verify", "searches the runs", 1), (twice, "check", "Check its spelling", 2)]
+    {
+        let [before, after] =
+            [spec.to_owned(), format!("// A remark.\n\n  {spec}\n// Another.")].map(|spec| {
+                let log: Value =
+                    serde_json::from_str(&run(&spec, &format!("{command} --format sarif")).1).unwrap();
+                let rule = &log["runs"][0]["tool"]["driver"]["rules"][0];
+                assert!(rule["help"]["text"].as_str().unwrap().contains(help), "{rule}");
+                assert!(rule["fullDescription"]["text"].is_string(), "{rule}");
+                let results = log["runs"][0]["results"].as_array().unwrap().iter();
+                BTreeSet::from_iter(results.map(|it| {
+                    it["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap().to_owned()
+                }))
+            });
+        assert_eq!((before.len(), &before), (findings, &after));
+    }
 }
 
 #[test]

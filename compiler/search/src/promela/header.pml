@@ -1,7 +1,7 @@
 /* The integrated model of a Faultweave spec, with an assertion for each of its checks.
  *
- *   spin -run -n -m10000000 FILE.pml                  all checks, up to the first that is violated
- *   spin -DCHECK=NAME -run -n -m10000000 FILE.pml     one of those that are defined below
+ *   spin -run -DVECTORSZ=65000 -n -m10000000 FILE.pml                  all checks, up to the first that is violated
+ *   spin -DCHECK=NAME -run -DVECTORSZ=65000 -n -m10000000 FILE.pml     one of those that are defined below
  *
  * A check holds if SPIN says "errors: 0", and neither that its depth was too small nor that its search was not completed.
  */

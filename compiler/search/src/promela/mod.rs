@@ -15,6 +15,13 @@ use crate::code::{Kind, Program, Purpose};
 use crate::space::Space;
 use crate::{Limits, Scope, Target};
 
+/// How much of a user's name goes into an identifier. SPIN crashes on a very long one.
+const MAX_NAME_BYTES: usize = 100;
+
+/// How many statements may follow each other with no branch between. SPIN merges such a row into one step, and
+/// refuses it if it sets more than 256 variables.
+const MAX_MERGED: usize = 100;
+
 /// Something that no run may do.
 #[derive(Clone, Debug)]
 pub struct Assertion {
@@ -52,9 +59,16 @@ pub fn promela(model: &Model, assertions: &[Assertion], limits: &Limits) -> Resu
 /// A name for Promela and C that is like `name` and not yet `taken`.
 fn identifier(prefix: &str, name: &str, taken: &mut FxHashSet<String>) -> String {
     let words = name.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let base = format!("{prefix}{}", Vec::from_iter(words.take(12)).join("_"));
+    let mut base = format!("{prefix}{}", Vec::from_iter(words.take(12)).join("_"));
+    base.truncate(MAX_NAME_BYTES);
     let mut candidates = (1..).map(|n| if n == 1 { base.clone() } else { format!("{base}_{n}") });
     candidates.find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
+}
+
+/// The texts of `statements`, with the text of a `branch` that does nothing after every so many.
+fn unmerged(statements: impl IntoIterator<Item = String>, branch: &str) -> String {
+    let statements = Vec::from_iter(statements);
+    Vec::from_iter(statements.chunks(MAX_MERGED).map(<[_]>::concat)).join(branch)
 }
 
 /// The user's text, safe within a comment.
@@ -91,8 +105,9 @@ impl Export<'_> {
                 .cells
                 .iter_enumerated()
                 .filter(|(id, cell)| cell.is_stored() && values[*id] != 0);
-            let assignments = String::from_iter(
+            let assignments = unmerged(
                 stored.map(|(id, _)| format!("; {} = {}", self.body.cells[id], values[id])),
+                "; if :: skip fi",
             );
             self.body.line(format!(":: true{assignments}"));
         }
@@ -100,12 +115,10 @@ impl Export<'_> {
             self.body.line(":: goto error");
         }
         self.body.line("fi;");
-        for (target, _) in
-            origin.hits.iter().filter(|(target, _)| self.assertions[*target].target != Target::Error)
-        {
-            self.body.line(format!("violates_{} = 1;", self.checks[*target]));
-        }
-        self.body.line("move = -1 }; step: atomic { if :: move == -1 -> goto settled :: else fi;");
+        let hits = origin.hits.iter().filter(|(target, _)| self.assertions[*target].target != Target::Error);
+        let marks = hits.map(|(target, _)| format!("violates_{} = 1; ", self.checks[*target]));
+        let marks = unmerged(marks, "if :: skip fi; ");
+        self.body.line(marks + "move = -1 }; step: atomic { if :: move == -1 -> goto settled :: else fi;");
         Ok(())
     }
 
@@ -124,7 +137,7 @@ impl Export<'_> {
                     };
                     (
                         model.events[event].name.clone(),
-                        String::from_iter(layout.arguments[event].iter().map(select)),
+                        unmerged(layout.arguments[event].iter().map(select), "; if :: skip fi"),
                     )
                 }
                 Kind::Deliver(channel) => {
@@ -150,25 +163,23 @@ impl Export<'_> {
     fn finish(mut self) -> Result<String, String> {
         let (layout, model) = (&self.space.layout, self.space.interp.model);
         let mut text = String::from(include_str!("header.pml"));
-        let (mut settled, mut error, mut most) =
-            (String::new(), String::new(), model.faults.len().to_string());
+        let (mut settled, mut error) = (Vec::new(), String::new());
+        let mut most = format!("(CHECK == 0) * {}", model.faults.len());
         for (number, (Assertion { id, target, faults }, name)) in
             (1..).zip(self.assertions.iter().zip(&self.checks))
         {
             let _ = writeln!(text, "#define {name} {number} {}", comment(id));
             let applies = format!("(CHECK == 0 || CHECK == {name}) && faults <= {faults}");
             let line = format!("  assert(!(violates_{name} && {applies})); violates_{name} = 0;\n");
-            most = format!("(CHECK == {name} -> {faults} : {most})");
+            most.extend((*faults > 0).then(|| format!(" + (CHECK == {name}) * {faults}")));
             if *target == Target::Error {
                 let _ = write!(error, "  violates_{name} = 1;\n{line}");
             } else {
-                settled += &line;
+                settled.push(line);
             }
         }
-        let _ = writeln!(text, "#define MOST_FAULTS {most}\n");
-        let (mut resets, named) =
-            (String::new(), layout.cells.iter_enumerated().filter(|(_, it)| it.purpose != Purpose::Scratch));
-        for (id, cell) in named {
+        let _ = writeln!(text, "#define MOST_FAULTS ({most})\n");
+        for (id, cell) in layout.cells.iter_enumerated().filter(|(_, it)| it.purpose != Purpose::Scratch) {
             let name = &self.body.cells[id];
             let states = layout.state.position(|&it| it == id).map(|machine| {
                 let each = layout.leaves[machine]
@@ -178,7 +189,7 @@ impl Export<'_> {
                 format!(" {}", comment(&Vec::from_iter(each).join(", ")))
             });
             let _ = writeln!(text, "{} {name};{}", type_of((cell.lo, cell.hi)), states.unwrap_or_default());
-            resets.extend((cell.purpose == Purpose::Argument).then(|| format!("  {name} = 0;\n")));
+            settled.extend((cell.purpose == Purpose::Argument).then(|| format!("  {name} = 0;\n")));
         }
         layout.cells.iter().for_each(|cell| self.body.check_range((cell.lo, cell.hi)));
         let (body, word, words) = self.body.finish()?;
@@ -187,11 +198,13 @@ impl Export<'_> {
         let wipe =
             format!("  move = 0; d_step {{ for (move : 0 .. {}) {{ r[move] = 0 }}; skip }};\n", words - 1);
         let faults = model.faults.len().max(1);
+        let settled = unmerged(settled, "  if :: skip fi;\n");
+        let counter = type_of((-1, words.max(layout.kinds.len()) as i64));
         let _ = write!(
             text,
             "short faults; bit used[{faults}]; /* The different faults injected, as far as a check counts them. */\n\
-             short move;\n{word} r[{words}]; /* What a step computes on its way. */\n\n\
-             active proctype system() {{\natomic {{\n{body}settled:\n{settled}{resets}{wipe}  move = 0\n}};\n\
+             {counter} move;\n{word} r[{words}]; /* What a step computes on its way. */\n\n\
+             active proctype system() {{\natomic {{\n{body}settled:\n{settled}{wipe}  move = 0\n}};\n\
              goto step;\nerror:\n{error}end_run: false;\n\
              beyond: printf(\"a step outgrows the buffers of the export\\n\"); assert(false)\n}}\n"
         );

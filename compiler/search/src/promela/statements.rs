@@ -117,7 +117,10 @@ impl<'a> Writer<'a> {
             size += match op {
                 Op::Choose(..) | Op::Drain | Op::Call(_) => MAX_FUSED + 1,
                 Op::Load(_, place) | Op::Store(place, _) => place.cells().len(),
-                Op::Switch(_, arms) => arms.len(),
+                Op::Push(_, args) => 1 + args.len(),
+                // SPIN also refuses a `d_step` whose branches are nested 64 deep.
+                Op::Switch(_, arms) => arms.len().max(3),
+                Op::If(..) | Op::Loop(..) => 3,
                 _ => 1,
             };
         });
@@ -145,8 +148,9 @@ impl<'a> Writer<'a> {
     fn fuse(&mut self, ops: &[Op]) {
         let end = self.number();
         self.fused = Some((end, BTreeSet::new()));
-        // A jump may not land on a `d_step`, and SPIN would see through a `skip`.
-        self.line(format!("{WANTED} = 0; d_step {{"));
+        // A jump may not land on a `d_step`, and SPIN would see through a `skip`. Nor may one begin with a
+        // label, as it would if its operations come to nothing.
+        self.line(format!("{WANTED} = 0; d_step {{ {WANTED} = 0;"));
         self.depth += 1;
         self.sequence(ops);
         self.line(format!("L{end}: skip"));
@@ -334,7 +338,9 @@ impl<'a> Writer<'a> {
         self.line(format!("skip; do :: {HEAD} == {TAIL} -> break"));
         for (at, handler) in self.program.handlers.iter().enumerate() {
             self.nested(format!(":: {HEAD} != {TAIL} && {front} == {at} -> {pop};"), |this| {
-                handler.params.iter().for_each(|&param| this.assign(param, format!("{front}; {pop}")));
+                let take = |&param: &Reg| format!("{} = {front}; {pop}; ", this.define(param));
+                let takes = super::unmerged(handler.params.iter().map(take), "if :: skip fi; ");
+                this.line(takes + "skip;");
                 this.sequence(&handler.body);
             });
         }

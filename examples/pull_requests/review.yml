@@ -16,8 +16,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The merge commit and its parents, of which the first is the base.
-          fetch-depth: 2
+          # The first parent of the merge commit is the base, and each submodule needs the commit that it had there.
+          fetch-depth: 0
+          submodules: recursive
 
       # Set the repository variable FAULTWEAVE_GIT to the URL that you get Faultweave from.
       - name: Install Faultweave
@@ -28,11 +29,10 @@ jobs:
       - name: Check
         run: faultweave check "$SPEC" --format github
 
+      # This fails if the base has no spec to compare with, as in the pull request that adds it.
       - name: Compare with the base
         run: |
-          if git cat-file -e "HEAD^:$SPEC" 2>/dev/null; then
             faultweave diff --git HEAD^ "$SPEC" --max-time 600 --fail-on new-cause,violation -o "$RUNNER_TEMP/review.md"
-          fi
 
       # A pull request from a fork may not comment, and has the summary of the run instead.
       - name: Comment
@@ -42,10 +42,24 @@ jobs:
           NUMBER: ${{ github.event.number }}
           IS_OWN: ${{ github.event.pull_request.head.repo.full_name == github.repository }}
         run: |
-          [ -f "$RUNNER_TEMP/review.md" ] || exit 0
-          cat "$RUNNER_TEMP/review.md" >> "$GITHUB_STEP_SUMMARY"
-          if [ "$IS_OWN" = true ]; then
-            gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/review.md" --edit-last --create-if-none
+          set -o pipefail
+          review="$RUNNER_TEMP/review.md"
+          [ -s "$review" ] || echo "**The spec was not compared with the base.** The log of this run says why." > "$review"
+          cat "$review" >> "$GITHUB_STEP_SUMMARY"
+          [ "$IS_OWN" = true ] || exit 0
+
+          # Every workflow comments under one name, so ours is known by its first line.
+          mark="<!-- faultweave review of $SPEC -->"
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          id=$(gh api --paginate "$issues/$NUMBER/comments" | jq -rs --arg mark "$mark" \
+            'add | map(select(.user.login == "github-actions[bot]" and (.body | startswith($mark)))) | last.id // empty')
+          jq -Rs --arg mark "$mark" '$mark + "\n" + .
+            | {body: (if length > 65536 then .[:65400] + "\n\nThe rest is in the summary of this run." else . end)}' \
+            "$review" > "$RUNNER_TEMP/comment.json"
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --input "$RUNNER_TEMP/comment.json"
+          else
+            gh api --silent --method POST "$issues/$NUMBER/comments" --input "$RUNNER_TEMP/comment.json"
           fi
 
       - name: Verify

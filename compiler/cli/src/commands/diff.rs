@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use faultweave_analysis::FileSystem;
 use faultweave_diff::{Diff, Figure, Hazard, Measure, Options, Standing, Verdict};
 use faultweave_model::Model;
@@ -11,7 +10,7 @@ use faultweave_model::ir::Source;
 use super::examples;
 use crate::git::Revision;
 use crate::json::diff::Change;
-use crate::output::Destination;
+use crate::output::{self, Destination};
 use crate::render::diff;
 use crate::search::SearchArgs;
 use crate::spec::{Disk, Settings, model_of};
@@ -156,11 +155,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 fn load_revision(settings: &Settings, file: &Path, revision: &str) -> anyhow::Result<Option<Model>> {
-    let (folder, name) =
-        file.parent().zip(file.file_name()).with_context(|| format!("{} is no file", file.display()))?;
-    let folder = Disk.identify(&Path::new(".").join(folder));
-    let revision = Revision::new(&folder, revision)?;
-    let mut model = model_of(&settings.analyse(&folder.join(name), &revision)?);
+    let (revision, old) = Revision::of_file(file, revision)?;
+    if old != Disk.identify(file) {
+        output::stderr(format_args!("comparing {} with {}\n", file.display(), revision.show(&old)));
+    }
+    let mut model = model_of(&settings.analyse(&old, &revision)?);
     for source in model.iter_mut().flat_map(|model| &mut model.files) {
         *source = Source::new(revision.show(Path::new(source.name())), source.text());
     }

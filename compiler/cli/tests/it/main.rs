@@ -19,6 +19,8 @@ mod manual;
 mod mutate;
 mod report;
 mod requirements;
+#[cfg(unix)]
+mod revisions;
 mod rigs;
 mod run;
 mod search;

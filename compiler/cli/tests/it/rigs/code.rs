@@ -162,6 +162,21 @@ impl Language {
         let [run, tests] = self.try_out(&folder, &fill_in(generated), "--cover states");
         run.expect(1).says("`beat(false)` came after the last step, when the spec would not send it");
         assert_ne!(tests.says("came when it was not due").status, 0);
+
+        // After the first tick no other is possible before a delivery, which brings a beat.
+        let spec = "tick 1s input go output done(picked: bool) within 2s output beat(picked: bool)
+            channel bus(1) within 1s message ping via bus
+            machine M { initial state A { on go -> B { send ping } }
+            state B { after 1s -> C { send beat(false); send done(false); send done(false) } }
+            final state C { on ping { send beat(true) } } }";
+        let (folder, generated) = self.generate(spec, "", "--cover states");
+        let choosers =
+            [("self.rig.choose())", "False)"), ("choose_bool())", "false)"), ("= rig.choose()", "= false")];
+        let adapter =
+            choosers.iter().fold(fill_in(generated), |text, (call, value)| text.replace(call, value));
+        for ended in self.try_out(&folder, &adapter, "--cover states") {
+            ended.expect(0);
+        }
     }
 
     fn works(&self, controller: &str, never_sounds: [&str; 2]) {

@@ -121,8 +121,27 @@ fn a_bad_exit_hides_no_failure() {
         report.contains("  | 12 bytes leaked\n  | the adapter failed after its last reply ("),
         "{report}"
     );
-    let (status, report, _) = run_suite(&[], "never-dims-and-leaks");
+    let (status, report, messages) = run_suite(&[], "never-dims-and-leaks");
+    assert!(
+        messages.contains("while failed tests were shrunk, the adapter failed after its last reply"),
+        "{messages}"
+    );
     assert!(status == 1 && report.ends_with("\n1 passed, 1 failed, 1 error\n"), "{report}");
+}
+
+#[test]
+fn junit_shows_a_bad_exit_and_undecided_goals() {
+    let folder = tempfile::tempdir().unwrap();
+    let [suite, junit] = ["suite.json", "out.xml"].map(|name| folder.path().join(name));
+    let mut stored: Value =
+        serde_json::from_slice(&fs::read(format!("{FOLDER}/lamp.json")).unwrap()).unwrap();
+    stored["goals"] = json!([{"id": "transition:Lamp.dim", "status": "unknown"}]);
+    fs::write(&suite, stored.to_string()).unwrap();
+    let flags = ["--suite", suite.to_str().unwrap(), "--junit", junit.to_str().unwrap()];
+    assert_eq!(told(run(&flags, "leaks").output().unwrap()).0, 1);
+    let xml = fs::read_to_string(junit).unwrap();
+    assert!(xml.contains(r#"tests="4" failures="0" errors="1" skipped="1""#), "{xml}");
+    assert!(xml.contains("12 bytes leaked") && xml.contains("no test for 1 undecided goal"), "{xml}");
 }
 
 #[test]
@@ -169,9 +188,14 @@ fn a_suite_that_is_not_the_specs_is_refused() {
 fn a_signal_ends_every_process_and_gives_the_verdicts_so_far() {
     use super::{assert_all_ended, eventually};
 
-    for signal in ["INT", "TERM"] {
+    // The last test has not passed until the adapter has ended.
+    for (signal, mode, tally) in [
+        ("INT", "parent-hangs", "1 passed, 0 failed; interrupted with 2 tests not run\n"),
+        ("TERM", "parent-hangs", "1 passed, 0 failed; interrupted with 2 tests not run\n"),
+        ("INT", "lingers", "2 passed, 0 failed; interrupted with 1 test not run\n"),
+    ] {
         let folder = tempfile::tempdir().unwrap();
-        let mut command = run(&["--suite", "lamp.json", "--timeout", "60"], "parent-hangs");
+        let mut command = run(&["--suite", "lamp.json", "--timeout", "60"], mode);
         let child = command.arg(folder.path()).stdout(std::process::Stdio::piped()).spawn().unwrap();
         eventually("the adapter hung", || folder.path().join("hanging").exists());
         assert!(
@@ -183,10 +207,7 @@ fn a_signal_ends_every_process_and_gives_the_verdicts_so_far() {
                 .success()
         );
         let (status, report, _) = told(child.wait_with_output().unwrap());
-        assert!(
-            status == 3 && report.ends_with("1 passed, 0 failed; interrupted with 2 tests not run\n"),
-            "{report}"
-        );
+        assert!(status == 3 && report.ends_with(tally), "{report}");
         assert_all_ended(folder.path());
     }
 }

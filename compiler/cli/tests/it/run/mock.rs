@@ -78,7 +78,10 @@ pub fn main() {
         }
     }
     match mode.as_str() {
-        "lingers" => hang(),
+        "lingers" => {
+            note("hanging", "");
+            hang()
+        }
         "last-word" => println!("{SILENT}"),
         "leaks" | "leaks-slowly" | "never-dims-and-leaks" | "aborts" => {
             thread::sleep(Duration::from_secs(if mode == "leaks-slowly" { 2 } else { 0 }));

@@ -2,7 +2,8 @@
 //!
 //! What the spec sends then may come, and nothing else may. Its course is known as long as a tick is possible and
 //! the implementation is told the value of each `choose`. From there on the course is *open*: the implementation
-//! may choose as it likes, and deliver a message that is overdue, so only the names of its outputs are judged.
+//! may choose as it likes, deliver a message that is overdue, or go on after a mitigation, so only the names of its
+//! outputs are judged.
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::{Action, Judge, Response, Test, Window};
-use crate::interp::{Config, Interpreter, Menu, Move};
+use crate::interp::{Config, Interpreter, Menu, Move, Phase};
 use crate::ir::{Model, Type};
 
 /// How many outcomes of one move are followed in an open course, and how many in all.
@@ -61,10 +62,9 @@ impl<'m> Overtime<'m> {
         let mut waiting = Vec::from_iter(self.configs.drain(..).map(|config| (config, false)));
         let mut seen = FxHashSet::from_iter(waiting.clone());
         while let Some((config, has_ticked)) = waiting.pop().filter(|_| self.outcomes_left > 0) {
-            let deliveries = model.channels.indices().map(Move::Deliver);
-            for action in deliveries.chain((!has_ticked).then_some(Move::Tick)) {
+            for (from, action) in self.open_moves(&config, has_ticked) {
                 let mut branches = 0;
-                let _ = self.interp.each_outcome(&config, &action, |outcome, _| {
+                let _ = self.interp.each_outcome(&from, &action, |outcome, _| {
                     branches += 1;
                     if let Ok(end) = outcome.end {
                         let sent = outcome.record.outputs.iter();
@@ -83,6 +83,21 @@ impl<'m> Overtime<'m> {
             }
         }
         names
+    }
+
+    /// The moves that an implementation may make by itself in `config`, each with where it is made from.
+    fn open_moves(&self, config: &Config, has_ticked: bool) -> Vec<(Config, Move)> {
+        let (mut from, mut moves) = (config.clone(), Vec::new());
+        // Time goes on as it did in the mitigation, or as its rule says.
+        if let Some((failure, _)) = self.interp.mitigated().filter(|_| config.phase == Phase::Over) {
+            moves.push((config.clone(), Move::Clear(failure.fault)));
+            from.phase = Phase::Running;
+        }
+        let deliveries = self.interp.model.channels.indices().map(Move::Deliver);
+        moves.extend(
+            deliveries.chain((!has_ticked).then_some(Move::Tick)).map(|action| (from.clone(), action)),
+        );
+        moves
     }
 
     /// Whether the spec sends nothing more that is not known yet.

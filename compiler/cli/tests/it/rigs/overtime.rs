@@ -1,6 +1,6 @@
 //! What an implementation sends after the last step of a test.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Ended, Folder, has};
 
@@ -19,7 +19,7 @@ if "end" in script:
 "#;
 
 /// Runs a test whose one step is `stop`, which takes the spec to a state with that `body`.
-fn run(sends: &str, body: &str, script: serde_json::Value, options: &str) -> Ended {
+fn run(sends: &str, body: &str, script: Value, options: &str) -> Ended {
     let spec = format!(
         "tick 1s input stop output brake within 3s output gas output beat(n: 0..2)
         channel bus(1) within 1s message ping via bus
@@ -27,8 +27,12 @@ fn run(sends: &str, body: &str, script: serde_json::Value, options: &str) -> End
     );
     let outputs = if sends.contains("brake") { json!([{"name": "brake"}]) } else { json!([]) };
     let test = json!({"id": "t", "start": {"outputs": []}, "steps": [{"input": "stop", "outputs": outputs}]});
+    run_test(&spec, test, script, options)
+}
+
+fn run_test(spec: &str, test: Value, script: Value, options: &str) -> Ended {
     let suite = json!({"format": 1, "tick_ms": 1000, "tests": [test]}).to_string();
-    let folder = Folder::with(&[("a.weave", &spec), ("suite.json", &suite), ("adapter.py", ADAPTER)]);
+    let folder = Folder::with(&[("a.weave", spec), ("suite.json", &suite), ("adapter.py", ADAPTER)]);
     let (command, script) =
         (format!("run a.weave --suite suite.json --no-shrink {options}"), script.to_string());
     let words = [env!("CARGO_BIN_EXE_faultweave")].into_iter().chain(command.split_whitespace());
@@ -87,4 +91,25 @@ fn on_the_real_clock_the_last_words_of_an_adapter_are_judged() {
     }
     let twice = run("send brake", "", json!({"stop": ["brake"], "end": ["brake"]}), "--clock real");
     assert_blames(twice, Some("brake"));
+}
+
+#[test]
+fn after_a_mitigation_only_what_its_rule_lets_go_on_may_send() {
+    if !has("python3") {
+        return;
+    }
+    for (rule, sent, blamed) in
+        [("stop", "beat", None), ("stop", "gas", Some("gas")), ("resume", "gas", None)]
+    {
+        let spec = format!(
+            "tick 1s output brake within 3s output gas output beat fault f permanent
+            machine M {{ initial final state A {{ every 1s {{ send gas }} }} }}
+            actuator machine Lamp {{ initial final state A {{ every 1s {{ send beat }} }} }}
+            mitigation Halt then {rule} {{ initial final state Done {{ entry {{ send brake }} }} }}
+            failures T {{ failure F {{ fault: f  mitigation: Halt }} }}"
+        );
+        let step = json!({"inject": "f", "outputs": [{"name": "brake"}]});
+        let test = json!({"id": "t", "failure": "F", "start": {"outputs": []}, "steps": [step]});
+        assert_blames(run_test(&spec, test, json!({"waits": [[sent], ["brake"]]}), ""), blamed);
+    }
 }

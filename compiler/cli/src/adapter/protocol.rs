@@ -54,7 +54,11 @@ pub fn reset(test: &Test) -> String {
 
 /// The request for a step.
 pub fn step(step: &Step) -> String {
-    encode(&Request::Step { action: &step.action, choices: &step.response.choices })
+    let mut action = step.action.clone();
+    if let Action::Deliver { empty, .. } = &mut action {
+        *empty = false;
+    }
+    encode(&Request::Step { action: &action, choices: &step.response.choices })
 }
 
 /// The request for a wait that is not a whole step of the test.

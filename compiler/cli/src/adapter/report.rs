@@ -7,7 +7,7 @@ use std::time::Duration;
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::Requirement;
 use faultweave_model::suite::results::{self, Difference, Mishap, Results, Shrunk, Terms, TestResult};
-use faultweave_model::suite::{Stamp, Test, Version};
+use faultweave_model::suite::{Action, Goal, Stamp, Status, Test, Version};
 use faultweave_rig::Subject;
 use faultweave_rig::junit::{Case, Ending, Kind};
 
@@ -23,12 +23,47 @@ pub struct Report<'a> {
     teller: Teller<'a>,
     tests: &'a [Test],
     outcomes: Vec<Option<Outcome>>,
+    /// The tests that have no outcome since the adapter could not obey them, each with what it did.
+    unobeyed: Vec<(&'a Test, Trouble)>,
+}
+
+/// What the adapter did, if it came to grief where it was asked for a delivery that the spec does not have.
+fn unobeyed(test: &Test, outcome: &Outcome) -> Option<Trouble> {
+    let Verdict::Error {
+        step,
+        trouble: trouble @ (Trouble::Reported(_) | Trouble::Ended(_) | Trouble::Silent(_)),
+    } = &outcome.verdict
+    else {
+        return None;
+    };
+    matches!(test.run.steps.get(step.checked_sub(1)?)?.action, Action::Deliver { empty: true, .. })
+        .then(|| trouble.clone())
 }
 
 impl<'a> Report<'a> {
     /// The report on `tests`, each of which has an outcome unless it was not run.
-    pub fn new(subject: &'a Subject<'a>, tests: &'a [Test], outcomes: Vec<Option<Outcome>>) -> Report<'a> {
-        Report { teller: Teller::new(subject), tests, outcomes }
+    pub fn new(
+        subject: &'a Subject<'a>,
+        tests: &'a [Test],
+        mut outcomes: Vec<Option<Outcome>>,
+    ) -> Report<'a> {
+        let take = |(test, outcome): (&'a Test, &mut Option<Outcome>)| {
+            let trouble = unobeyed(test, outcome.as_ref()?)?;
+            *outcome = None;
+            Some((test, trouble))
+        };
+        let unobeyed = tests.iter().zip(&mut outcomes).filter_map(take).collect();
+        Report { teller: Teller::new(subject), tests, outcomes, unobeyed }
+    }
+
+    /// What to add to an adapter that could not obey some tests.
+    pub fn advice(&self) -> Option<String> {
+        let (test, trouble) = self.unobeyed.first()?;
+        Some(format!(
+            "the goals of {} stay unknown. In `{}`, a delivery is asked of a channel on which nothing should be queued, and {trouble}. Where the implementation has queued nothing, make the adapter do nothing and reply with no outputs",
+            counted(self.unobeyed.len(), "test"),
+            test.id
+        ))
     }
 
     fn count(&self, wanted: impl Fn(&Verdict) -> bool) -> usize {
@@ -67,8 +102,8 @@ impl<'a> Report<'a> {
         (requirements.into_iter().map(|id| &self.teller.model.requirements[id]).collect(), failures)
     }
 
-    /// The verdicts as they are stored.
-    pub fn stored(&self, terms: Terms, unknown_goals: usize, shard: Option<Stamp>) -> Results {
+    /// The verdicts as they are stored, for a suite with these `goals`.
+    pub fn stored(&self, terms: Terms, goals: &[Goal], shard: Option<Stamp>) -> Results {
         let (requirements, failures) = self.blamed();
         Results {
             format: Version,
@@ -76,7 +111,9 @@ impl<'a> Report<'a> {
             failed: self.unpassed(),
             errors: self.errors(),
             not_run: self.not_run(),
-            unknown_goals,
+            unknown_goals: goals.iter().filter(|goal| goal.status == Status::Unknown).count()
+                + self.unobeyed.iter().map(|(test, _)| test.covers.len()).sum::<usize>(),
+            accepted_goals: goals.iter().filter(|goal| goal.accepted.is_some()).count(),
             failed_requirements: requirements.iter().map(|it| it.name.clone()).collect(),
             failed_failures: failures.into_iter().map(String::from).collect(),
             terms,
@@ -118,6 +155,9 @@ impl<'a> Report<'a> {
                     Some((Kind::Failure, format!("{}: {}", position(test, *step), message(miss, *step))))
                 }
                 Some(Verdict::Error { trouble, .. }) => Some((Kind::Error, trouble.to_string())),
+                None if self.unobeyed.iter().any(|it| it.0.id == test.id) => {
+                    Some((Kind::Skipped, "the adapter cannot deliver from an empty channel".into()))
+                }
                 None => Some((Kind::Skipped, "the run was interrupted".into())),
             };
             let mut story = String::new();
@@ -163,7 +203,8 @@ impl<'a> Report<'a> {
         let mut line = format!("{passed} passed, {} failed", self.unpassed() - errors);
         line.extend((errors > 0).then(|| format!(", {}", counted(errors, "error"))));
         let rest = (self.not_run() > 0).then(|| {
-            format!("; {DOUBT}interrupted with {} not run{DOUBT:#}", counted(self.not_run(), "test"))
+            let why = if self.not_run() > self.unobeyed.len() { "interrupted with " } else { "" };
+            format!("; {DOUBT}{why}{} not run{DOUBT:#}", counted(self.not_run(), "test"))
         });
         format!("{style}{line}{style:#}{}\n", rest.unwrap_or_default())
     }

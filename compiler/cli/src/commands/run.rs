@@ -12,7 +12,7 @@ use faultweave_model::hash::digest;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{Model, show_millis};
 use faultweave_model::suite::results::Terms;
-use faultweave_model::suite::{self, Job, Shard, Stamp};
+use faultweave_model::suite::{Job, Shard, Stamp};
 use faultweave_rig::junit;
 
 use super::examples;
@@ -183,7 +183,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
     let (subject, mut suite) = args.source.obtain(&args.spec, &model)?;
     let clock = args.rig.clock(subject.tested())?;
-    let unknown = suite.goals.iter().filter(|goal| goal.status == suite::Status::Unknown).count();
+    let unknown = suite.goals.iter().filter(|goal| goal.is_open()).count();
     if interrupt::requested() || unknown > 0 && suite.tests.is_empty() {
         output::error("no test was run: a limit came before the suite was made");
         return Ok(Status::Limit);
@@ -214,11 +214,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let report = Report::new(&subject, &tests, outcomes);
     if unknown > 0 {
         output::warning(format_args!(
-            "the suite may be too weak: it has {} that met a limit",
-            counted(unknown, "goal")
+            "the suite may be too weak: it has {}",
+            counted(unknown, "unknown goal")
         ));
     }
-    let results = report.stored(terms, unknown, stamp);
+    report.advice().into_iter().for_each(output::warning);
+    let results = report.stored(terms, &suite.goals, stamp);
     // Neither result is lost because the other cannot be written.
     let written = args.destination.write(|| report.to_string(), || &results);
     if let Some(path) = &args.junit {

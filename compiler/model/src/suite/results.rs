@@ -17,10 +17,13 @@ pub struct Results {
     pub failed: usize,
     /// How many had an error.
     pub errors: usize,
-    /// How many an interruption left without a verdict.
+    /// How many have no verdict: the run was interrupted, or the adapter cannot deliver from an empty channel.
     pub not_run: usize,
-    /// How many goals of the suite met a limit.
+    /// How many goals of the suite are unknown.
     pub unknown_goals: usize,
+    /// How many of those the project accepts.
+    #[serde(default)]
+    pub accepted_goals: usize,
     /// The requirements that have a failed test.
     pub failed_requirements: Vec<String>,
     /// The failures that have one.

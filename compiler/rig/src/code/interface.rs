@@ -83,7 +83,10 @@ impl<'m> Interface<'m> {
             if subject.part.is_none()
                 || model.events.iter().any(|it| it.kind == EventKind::Message { via: Some(id) })
             {
-                let about = format!("The oldest message on {} is handed over.", channel.name);
+                let about = format!(
+                    "The oldest message on {} is handed over. If there is none, nothing happens.",
+                    channel.name
+                );
                 stimuli.push(function("deliver", &channel.name, Vec::new(), about));
             }
         }

@@ -311,6 +311,11 @@ pub fn in_lanes(states: &[&[bool]]) -> Vec<Lanes> {
     (0..states[0].len()).map(bit).collect()
 }
 
+/// Each bit of one `state`, in all lanes.
+pub fn everywhere(state: &[bool]) -> Vec<Lanes> {
+    state.iter().map(|&bit| Lanes::from(bit).wrapping_neg()).collect()
+}
+
 impl Wire {
     #[inline(always)]
     pub fn read(self, values: &[Lanes]) -> Lanes {

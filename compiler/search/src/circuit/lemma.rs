@@ -6,13 +6,17 @@ use super::Circuit;
 use super::gates::{Bus, Gates, Lanes, Wire};
 use crate::code::{CellId, Purpose};
 
-/// A cell of control has a condition for each of its values, if it has no more than this.
+/// A cell of control has a condition for each of its values, if it has no more than this; and so has any that is
+/// in focus, if it has no more than that.
 const MAX_VALUES: i64 = 64;
+const MAX_VALUES_IN_FOCUS: i64 = 8;
 /// A value has a condition for each of its bits, if it has no more than this.
 const MAX_BITS: usize = 4;
 /// How many strides are guessed for one cell, and how wide it may be.
 const MAX_STRIDES: usize = 2;
 const MAX_STRIDING_BITS: usize = 16;
+/// Sums of two values are guessed at only if there are no more values than this.
+const MAX_SUMMANDS: usize = 24;
 
 /// Wires whose inputs are the bits of a state.
 #[derive(Default)]
@@ -37,51 +41,200 @@ impl Conditions {
     }
 }
 
+/// A stored cell, as part of a state that may have several sides.
+pub(super) struct Quantity {
+    pub value: Bus,
+    bits: Vec<Wire>,
+    purpose: Purpose,
+    bounds: (i64, i64),
+    /// Whether two sides differ in it. If any do, each lemma is about one such.
+    pub is_in_focus: bool,
+}
+
 impl Circuit {
-    /// The conditions that lemmas may be made of, each with its cell: the state of a machine, that a count is 0, a bit
-    /// of a value, and the bounds and strides that a value has in the `known` states.
-    pub fn conditions(&self, known: &[Vec<Lanes>]) -> (Conditions, Vec<CellId>) {
-        let (mut all, mut cells) = (Conditions::default(), Vec::new());
-        let state = all.gates.inputs(self.state_bits());
-        let stored = || self.layout.cells.iter_enumerated().filter(|(_, it)| it.is_stored() && it.lo < it.hi);
-        for (cell, it) in stored() {
-            let value = self.value(cell, |bit| state[bit]);
-            let is_named = it.purpose == Purpose::Control && (2..MAX_VALUES).contains(&(it.hi - it.lo));
-            let values = it.lo..=if is_named { it.hi } else { it.lo };
-            all.wires.extend(values.map(|n| all.gates.equal(&value, &n.into())));
-            cells.resize(all.wires.len(), cell);
+    /// A cell of the side whose bits begin at `offset` in a state, unless it has only one value.
+    pub(super) fn quantity(&self, cell: CellId, offset: usize) -> Option<Quantity> {
+        let (it, wire) = (&self.layout.cells[cell], |bit: usize| Wire::of(1 + offset + bit));
+        (it.is_stored() && it.lo < it.hi).then(|| Quantity {
+            value: self.value(cell, wire),
+            bits: self.cells[cell].iter().map(|own| wire(own.node() - 1)).collect(),
+            purpose: it.purpose,
+            bounds: (it.lo, it.hi),
+            is_in_focus: false,
+        })
+    }
+
+    fn quantities(&self) -> Vec<Quantity> {
+        self.layout.cells.indices().filter_map(|cell| self.quantity(cell, 0)).collect()
+    }
+
+    /// The guesses about its states, of which some are `known`.
+    pub fn guesses(&self, known: &[Vec<Lanes>]) -> Guesses {
+        Guesses::new(self.state_bits(), &self.quantities(), &[], known)
+    }
+
+    /// The conditions that two things are so at once, unless there are more than `most`: that a machine is in some
+    /// state, that a fault is active, that a clock is a tick from its end.
+    pub fn joint_modes(&self, most: usize) -> Conditions {
+        let (mut all, mut modes) = (Conditions::default(), Vec::new());
+        all.gates.inputs(self.state_bits());
+        for (at, Quantity { value, purpose, bounds: (lo, hi), .. }) in
+            self.quantities().into_iter().enumerate()
+        {
+            let values = match purpose {
+                Purpose::Control if hi - lo < MAX_VALUES => lo..=hi,
+                Purpose::Clock => hi - 1..=hi - 1,
+                _ => continue,
+            };
+            modes.extend(values.map(|n| (at, all.gates.equal(&value, &n.into()))));
         }
-        let modes = Vec::from_iter(known.iter().map(|states| all.lanes(states)));
-        for (cell, _) in stored().filter(|(_, it)| it.purpose == Purpose::Data && it.lo + 1 < it.hi) {
-            let value = self.value(cell, |bit| state[bit]);
-            let bits = self.cells[cell].iter().map(|wire| state[wire.node() - 1]);
-            all.wires.extend(bits.filter(|_| self.cells[cell].len() <= MAX_BITS));
-            let seen = known.iter().map(|states| {
-                let at = |lane: u32| value.value(|wire| is_set(states, wire, lane));
-                Vec::from_iter((0..Lanes::BITS).map(at))
-            });
-            let seen = Vec::from_iter(seen);
-            let (lo, hi) = (seen.iter().flatten().min(), seen.iter().flatten().max());
-            all.wires.extend(lo.zip(hi).map(|(&lo, &hi)| all.gates.within(&value, (lo, hi))));
-            if self.cells[cell].len() <= MAX_STRIDING_BITS && self.layout.cells[cell].lo >= 0 {
-                let strides = strides(&seen, &modes).into_iter().take(MAX_STRIDES);
-                all.wires.extend(strides.map(|stride| is_on(&mut all.gates, &value, stride)));
-            }
-            cells.resize(all.wires.len(), cell);
+        if modes.len().pow(2) / 2 <= most {
+            let pairs = modes.iter().flat_map(|a| modes.iter().filter(|b| b.0 < a.0).map(|b| (a.1, b.1)));
+            all.wires = pairs.map(|(a, b)| all.gates.and(a, b)).collect();
         }
-        (all, cells)
+        all
     }
 }
 
-/// Whether `wire`, which is a constant or a bit of the state, is true in one lane of `states`.
-fn is_set(states: &[Lanes], wire: Wire, lane: u32) -> bool {
-    wire.node().checked_sub(1).is_some_and(|bit| states[bit] >> lane & 1 == 1) != wire.is_inverted()
+/// Lemmas that may be true: that two conditions never hold together.
+pub struct Guesses {
+    /// Each is followed by its opposite.
+    conditions: Conditions,
+    /// How many bits a state has.
+    pub bits: usize,
+    /// The pairs of those that no state has had together. One that is paired with itself has never been true.
+    pairs: Vec<[usize; 2]>,
+}
+
+/// There are no guesses where there would be more than this.
+const MAX_PAIRS: usize = 720_000;
+
+impl Guesses {
+    /// The conditions are the state of a machine, that a count is 0, a bit of a value, the bounds and strides that a
+    /// value has in the `known` states, a bound on the sum of two, and that `twins` are equal. The first of those
+    /// states is one that runs begin in.
+    pub(super) fn new(
+        bits: usize,
+        quantities: &[Quantity],
+        twins: &[[usize; 2]],
+        known: &[Vec<Lanes>],
+    ) -> Guesses {
+        let mut all = Conditions::default();
+        all.gates.inputs(bits);
+        let seen = Vec::from_iter(quantities.iter().map(|it| values_in(known, &it.value)));
+        // For each condition, what it is about and whether that is in focus.
+        let mut subjects = Vec::new();
+        for (at, it) in quantities.iter().enumerate() {
+            let values = named_values(it, seen[at].first().copied());
+            all.wires.extend(values.into_iter().map(|n| all.gates.equal(&it.value, &n.into())));
+            subjects.resize(all.wires.len(), (at, it.is_in_focus));
+        }
+        let modes = Vec::from_iter(known.iter().map(|states| all.lanes(states)));
+        let is_number = |it: &Quantity| it.purpose == Purpose::Data && it.bounds.0 + 1 < it.bounds.1;
+        let numbers = Vec::from_iter(quantities.iter().enumerate().filter(|(_, it)| is_number(it)));
+        for &(at, it) in &numbers {
+            all.wires.extend(it.bits.iter().filter(|_| it.bits.len() <= MAX_BITS));
+            let (lo, hi) = (seen[at].iter().min(), seen[at].iter().max());
+            all.wires.extend(lo.zip(hi).map(|(&lo, &hi)| all.gates.within(&it.value, (lo, hi))));
+            if it.bits.len() <= MAX_STRIDING_BITS && it.bounds.0 >= 0 {
+                let strides = strides(&seen[at], &modes).into_iter().take(MAX_STRIDES);
+                all.wires.extend(strides.map(|stride| is_on(&mut all.gates, &it.value, stride)));
+            }
+            subjects.resize(all.wires.len(), (at, it.is_in_focus));
+        }
+        for &[a, b] in twins {
+            all.wires.push(all.gates.equal(&quantities[a].value, &quantities[b].value));
+            subjects.push((quantities.len() + a, true));
+        }
+        // How the conditions of one cell go together is for its bits to say.
+        let count = 2 * subjects.len();
+        let is_guessed = |&[a, b]: &[usize; 2]| {
+            let [(first, is_first), (second, is_second)] = [a, b].map(|it| subjects[it / 2]);
+            (a == b || first != second) && (twins.is_empty() || is_first || is_second)
+        };
+        let pairs = (0..count).flat_map(|a| (0..=a).map(move |b| [a, b])).filter(is_guessed);
+        let mut pairs = Vec::from_iter(pairs.take(MAX_PAIRS + 1));
+        pairs.truncate(if pairs.len() > MAX_PAIRS { 0 } else { MAX_PAIRS });
+
+        let summands =
+            Vec::from_iter(numbers.into_iter().filter(|(_, it)| twins.is_empty() || it.is_in_focus));
+        for (at, &(a, first)) in summands.iter().enumerate().filter(|_| summands.len() <= MAX_SUMMANDS) {
+            for &(b, second) in &summands[..at] {
+                let Some(total) = shared_total(&seen[a], &seen[b]) else { continue };
+                let sum = all.gates.plus(&first.value, &second.value);
+                pairs.push([2 * all.wires.len(); 2]);
+                all.wires.push(all.gates.less(&total.into(), &sum));
+            }
+        }
+        all.wires = all.wires.iter().flat_map(|&wire| [wire, !wire]).collect();
+        let mut guesses = Guesses { conditions: all, bits, pairs };
+        known.iter().for_each(|states| guesses.see(states));
+        guesses
+    }
+
+    pub fn conditions(&self) -> &Conditions {
+        &self.conditions
+    }
+
+    pub fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// Drops the guesses that some of `states` break.
+    pub fn see(&mut self, states: &[Lanes]) {
+        let holds = self.conditions.lanes(states);
+        self.pairs.retain(|&[a, b]| holds[a] & holds[b] == 0);
+    }
+
+    /// The pairs that do not follow from a condition that is never true.
+    pub fn needed(&self) -> Vec<[usize; 2]> {
+        let mut is_never = vec![false; self.conditions.wires.len()];
+        self.pairs.iter().filter(|[a, b]| a == b).for_each(|&[a, _]| is_never[a] = true);
+        self.pairs.iter().copied().filter(|&[a, b]| a == b || !is_never[a] && !is_never[b]).collect()
+    }
+
+    /// That none of the pairs holds.
+    pub fn into_lemmas(self) -> Conditions {
+        let (needed, Conditions { mut gates, wires }) = (self.needed(), self.conditions);
+        let wires = needed.into_iter().map(|[a, b]| !gates.and(wires[a], wires[b])).collect();
+        Conditions { gates, wires }
+    }
+}
+
+/// The values of a quantity that have conditions of their own, given the one that it has at `first`.
+fn named_values(quantity: &Quantity, first: Option<i64>) -> BTreeSet<i64> {
+    let (lo, hi) = quantity.bounds;
+    let most = match quantity.purpose {
+        Purpose::Control => MAX_VALUES,
+        _ if quantity.is_in_focus => MAX_VALUES_IN_FOCUS,
+        _ => 0,
+    };
+    if (2..most).contains(&hi.saturating_sub(lo)) {
+        return (lo..=hi).collect();
+    }
+    [lo].into_iter().chain(first.filter(|_| quantity.is_in_focus && lo + 1 < hi)).collect()
+}
+
+/// The value of `bus`, whose wires are constants or bits of the state, in each lane of each of the `known` words.
+fn values_in(known: &[Vec<Lanes>], bus: &Bus) -> Vec<i64> {
+    let is_set = |states: &[Lanes], wire: Wire, lane: u32| {
+        wire.node().checked_sub(1).is_some_and(|bit| states[bit] >> lane & 1 == 1) != wire.is_inverted()
+    };
+    let lanes = known.iter().flat_map(|states| (0..Lanes::BITS).map(move |lane| (states, lane)));
+    lanes.map(|(states, lane)| bus.value(|wire| is_set(states, wire, lane))).collect()
+}
+
+/// The most that two values were seen to have together, if they seem to share it: one alone has had all of it.
+fn shared_total(first: &[i64], second: &[i64]) -> Option<i64> {
+    let total = first.iter().zip(second).map(|(a, b)| a.saturating_add(*b)).max()?;
+    let (a, b) = (*first.iter().max()?, *second.iter().max()?);
+    (a.min(b) > 0 && total == a.max(b)).then_some(total)
 }
 
 /// Each step and remainder that the values which were `seen` have in one of the `modes`.
-fn strides(seen: &[Vec<i64>], modes: &[Vec<Lanes>]) -> BTreeSet<(i64, i64)> {
+fn strides(seen: &[i64], modes: &[Vec<Lanes>]) -> BTreeSet<(i64, i64)> {
     let of_mode = |mode: usize| {
-        let mut values = seen.iter().zip(modes).flat_map(|(values, modes)| {
+        let mut values = seen.chunks(Lanes::BITS as usize).zip(modes).flat_map(|(values, modes)| {
             values.iter().enumerate().filter(move |(lane, _)| modes[mode] >> lane & 1 == 1).map(|it| *it.1)
         });
         let first = values.next()?;

@@ -18,8 +18,8 @@ mod words;
 
 use faultweave_model::interp::{Config, Interpreter};
 use faultweave_model::ir::{EventId, IndexVec, Model};
-pub use gates::{Bus, Gates, Lanes, Wire, in_lanes};
-pub use lemma::Conditions;
+pub use gates::{Bus, Gates, Lanes, Wire, everywhere, in_lanes};
+pub use lemma::{Conditions, Guesses};
 pub use miter::{Matching, Miter};
 pub use ports::{LEAP, SHORT};
 pub use sat::{Literal, Solver};

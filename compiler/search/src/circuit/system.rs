@@ -178,6 +178,13 @@ impl<'a> System<'a> {
         latch >= self.first_follower() || self.twins.contains(&self.bits[latch])
     }
 
+    /// A whole state of so many `bits`, given those that are its `latches`. The others are false.
+    pub fn spread<Bit: Copy + From<bool>>(&self, latches: &[Bit], bits: usize) -> Vec<Bit> {
+        let mut state = vec![false.into(); bits];
+        self.bits.iter().zip(latches).for_each(|(&bit, &value)| state[bit] = value);
+        state
+    }
+
     /// The nodes of its latches.
     pub fn latches(&self) -> Range<usize> {
         1 + self.inputs..1 + self.inputs + self.next.len()

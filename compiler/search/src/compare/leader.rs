@@ -10,10 +10,11 @@ use indexmap::IndexSet;
 
 use super::script::Landmark;
 use super::{Likeness, Script};
-use crate::circuit::{Circuit, Conditions, Lanes, MAX_ROOTS, Root, System, View, in_lanes};
+use crate::circuit::{Circuit, Conditions, Lanes, MAX_ROOTS, Root, System, View};
 use crate::engines::explicit::Explicit;
+use crate::engines::houdini::Houdini;
 use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
-use crate::engines::{Engine, Turn, houdini};
+use crate::engines::{Engine, Turn};
 use crate::schedule::{Table, costs};
 use crate::space::Space;
 use crate::witness::Leg;
@@ -170,7 +171,8 @@ impl<'a> Leader<'a> {
             let survey = self.survey(faults).filter(|_| !self.is_small(faults))?;
             let system =
                 System::new((self.interp.model, self.circuit()?, &[]), &self.roots()?, faults, View::Lemmas);
-            houdini::lemmas(&system, &survey.stimuli, &survey.crowd, self.limits)
+            let guesses = system.circuit.guesses(&survey.crowd);
+            Houdini::new(system.into(), survey.stimuli.clone(), guesses, self.limits).lemmas()
         };
         once_for(&self.lemmas, faults, || prove().unwrap_or_default().into())
     }
@@ -195,7 +197,10 @@ impl<'a> Leader<'a> {
         let landmarks =
             landmarks.map(|(way, config)| Root { state: circuit.encode(model, config), way: way.clone() });
         let (starts, roots) = (roots.len(), Vec::from_iter(roots.into_iter().chain(landmarks)));
-        let system = Arc::new(System::new((model, circuit, &[]), &roots, faults, View::Simulation));
+        let mut system = System::new((model, circuit, &[]), &roots, faults, View::Simulation);
+        // With gates of their own, two states that have not been seen together count as something new.
+        circuit.joint_modes(system.gates.len()).at(&mut system.gates, &system.next);
+        let system = Arc::new(system);
         let stimuli = Arc::new(Stimuli::new(&system, self.sampler()));
         let corpus = Rc::new(RefCell::new(Corpus::new(&roots[..starts])));
         let mut simulation = Simulation::new(system, stimuli.clone(), corpus.clone(), self.limits);
@@ -209,10 +214,8 @@ impl<'a> Leader<'a> {
         corpus.borrow_mut().seeds = roots.iter().enumerate().skip(starts).map(Reached::at).collect();
         simulate(if roots.len() > starts { work + work / 2 } else { 0 });
 
-        let Corpus { plain: mut corpus, mut crowd, .. } = corpus.take();
-        let states =
-            Vec::from_iter(corpus.iter().map(|it| &it.state[..]).chain(roots.iter().map(|it| &it.state[..])));
-        crowd.extend(states.chunks(Lanes::BITS as usize).map(in_lanes));
+        let crowd = corpus.borrow().words();
+        let mut corpus = corpus.take().plain;
         let used = IndexSet::<_>::from_iter((0..starts).chain(corpus.iter().map(|it| it.root)));
         corpus.iter_mut().for_each(|it| it.root = used.get_index_of(&it.root).unwrap_or_default());
         corpus.extend(used.iter().map(|&root| &roots[root]).enumerate().skip(starts).map(Reached::at));

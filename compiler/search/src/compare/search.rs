@@ -72,7 +72,10 @@ impl<'c> Search<'c> {
             match self.replay(&legs) {
                 Ok(Ok(trace)) => break Ok(Ok((trace, is_shortest))),
                 Ok(Err(ends)) if method.has_circuit() && self.refine(method, legs, &ends, inputs) => schedule
-                    .restart(|other| other == method || matches!(other, Method::Simulation | Method::Relay)),
+                    .restart(|other| {
+                        other == method
+                            || matches!(other, Method::Simulation | Method::Relay | Method::Houdini)
+                    }),
                 Err(Doubt::Disagreement)
                     if method == Method::Ic3 && self.speculation().is_some_and(|mut it| it.heed_errors()) =>
                 {

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use super::{Comparison, Follower, Reaction};
 use crate::circuit::{Circuit, Lanes, MAX_ROOTS, Miter, Root, System, View};
 use crate::engines::bmc::Bmc;
+use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
 use crate::engines::relay::Relay;
@@ -100,6 +101,17 @@ impl<'c> Speculation<'c> {
             Method::Induction => {
                 self.separate_cells();
                 Box::new(Induction::new(self.system(View::Proofs), leader.limits))
+            }
+            Method::Houdini => {
+                self.separate_cells();
+                let survey = leader.survey(&self.faults)?;
+                let guesses = self.miter.guesses(self.corpus.borrow().words());
+                Box::new(Houdini::new(
+                    self.system(View::Lemmas),
+                    survey.stimuli.clone(),
+                    guesses,
+                    leader.limits,
+                ))
             }
             _ => {
                 self.is_thorough = true;

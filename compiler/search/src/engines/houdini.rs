@@ -1,106 +1,158 @@
-//! Facts about the states of a model, guessed from simulation and then proved (Flanagan and Leino, 2001).
+//! Facts about the states of a system, guessed from simulation and then proved (Flanagan and Leino, 2001).
 //!
 //! Each pair of simple conditions that no known state has together is a guess. The solver looks for a step from a
 //! state that fits all guesses to one that does not; the guesses that it breaks go, with those that random runs
-//! break from there. What is left when there is no such step is true of every reachable state.
+//! break from there. What is left when there is no such step is true of every reachable state, and a target that no
+//! step from such a state meets is unreachable. It finds no runs.
+
+use std::sync::Arc;
 
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use super::simulation::Stimuli;
-use crate::Limits;
-use crate::circuit::{Conditions, Lanes, Solver, System};
+use super::{Engine, Findings, Method, Proof, Turn};
+use crate::circuit::{Conditions, Gates, Guesses, Lanes, Literal, Solver, System, everywhere};
+use crate::{Doubt, Limits};
 
-/// The work after which it gives up, and the number of conditions beyond which it does not begin.
+/// The work after which it gives up.
 const MAX_WORK: u64 = 120_000_000;
-const MAX_CONDITIONS: usize = 1200;
 
 /// How many random moves follow each step that the solver finds.
 const ONWARD: usize = 12;
 
-struct Guesses {
-    /// Each is followed by its opposite.
-    conditions: Conditions,
-    /// The pairs of those that no state has had together. One that is paired with itself has never been true.
-    pairs: Vec<[usize; 2]>,
+pub struct Houdini<'a> {
+    system: Arc<System<'a>>,
+    stimuli: Arc<Stimuli>,
+    guesses: Guesses,
+    gates: Gates,
+    solver: Solver,
+    /// Each condition before and after a step, and for a pair that both hold after it.
+    before: Vec<Literal>,
+    after: Vec<Literal>,
+    breaks: FxHashMap<[usize; 2], Literal>,
+    /// What makes the state before a step fit the present guesses, and what makes the step break one.
+    round: Option<[Literal; 2]>,
+    is_inductive: bool,
+    /// The targets that the lemmas do not rule out.
+    failed: Vec<usize>,
+    rng: Rng,
+    work: u64,
 }
 
-impl Guesses {
-    fn new(system: &System<'_>, known: &[Vec<Lanes>]) -> Option<Guesses> {
-        let (mut conditions, cells) = system.circuit.conditions(known);
-        conditions.wires = conditions.wires.iter().flat_map(|&wire| [wire, !wire]).collect();
-        let count = Some(conditions.wires.len()).filter(|&count| count <= MAX_CONDITIONS)?;
-        // How the conditions of one cell go together is for its bits to say.
-        let pairs = (0..count).flat_map(|a| (0..=a).map(move |b| [a, b]));
-        Some(Guesses {
-            conditions,
-            pairs: pairs.filter(|&[a, b]| a == b || cells[a / 2] != cells[b / 2]).collect(),
-        })
+impl<'a> Houdini<'a> {
+    /// `system` has a latch for each bit that `guesses` are about.
+    pub fn new(
+        system: Arc<System<'a>>,
+        stimuli: Arc<Stimuli>,
+        mut guesses: Guesses,
+        limits: &Limits,
+    ) -> Self {
+        let work = 8 * guesses.conditions().wires.len().pow(2) as u64 / 64;
+        system
+            .roots
+            .iter()
+            .for_each(|root| guesses.see(&system.spread(&everywhere(&root.state), guesses.bits)));
+        let (mut gates, mut solver) = (system.gates.clone(), Solver::new(limits));
+        system.facts.iter().for_each(|&fact| solver.assert(&gates, fact));
+        let now = Vec::from_iter((0..system.next.len()).map(|latch| system.latch(latch)));
+        let [before, after] = [&now, &system.next].map(|latches| {
+            let wires = guesses.conditions().at(&mut gates, &system.spread(latches, guesses.bits));
+            Vec::from_iter(wires.into_iter().map(|wire| solver.literal(&gates, wire)))
+        });
+        system.next.iter().for_each(|&wire| _ = solver.literal(&gates, wire));
+        let (breaks, round, is_inductive, failed) = Default::default();
+        let rng = Rng::with_seed(0);
+        Houdini {
+            system,
+            stimuli,
+            guesses,
+            gates,
+            solver,
+            before,
+            after,
+            breaks,
+            round,
+            is_inductive,
+            failed,
+            rng,
+            work,
+        }
     }
 
-    /// Drops the guesses that some of `states` break.
-    fn see(&mut self, states: &[Lanes]) {
-        let holds = self.conditions.lanes(states);
-        self.pairs.retain(|&[a, b]| holds[a] & holds[b] == 0);
+    /// What is true of every state that a run comes to; nothing if that is too much work.
+    pub fn lemmas(mut self) -> Option<Conditions> {
+        while !self.is_inductive {
+            self.weaken(MAX_WORK.checked_sub(self.work())?)?;
+        }
+        Some(self.guesses.into_lemmas())
     }
 
-    /// The pairs that do not follow from a condition that is never true.
-    fn needed(&self) -> Vec<[usize; 2]> {
-        let mut is_never = vec![false; self.conditions.wires.len()];
-        self.pairs.iter().filter(|[a, b]| a == b).for_each(|&[a, _]| is_never[a] = true);
-        self.pairs.iter().copied().filter(|&[a, b]| a == b || !is_never[a] && !is_never[b]).collect()
-    }
-
-    fn into_lemmas(self) -> Conditions {
-        let (needed, Conditions { mut gates, wires }) = (self.needed(), self.conditions);
-        let wires = needed.into_iter().map(|[a, b]| !gates.and(wires[a], wires[b])).collect();
-        Conditions { gates, wires }
-    }
-}
-
-/// What is true of every state that `system`, which has a latch for each bit, comes to from its roots; nothing if that
-/// is too much work. `known` are words of such states.
-pub fn lemmas(
-    system: &System<'_>,
-    stimuli: &Stimuli,
-    known: &[Vec<Lanes>],
-    limits: &Limits,
-) -> Option<Conditions> {
-    let mut guesses = Guesses::new(system, known)?;
-    let everywhere = |bits: &[bool]| Vec::from_iter(bits.iter().map(|&bit| Lanes::from(bit).wrapping_neg()));
-    system.roots.iter().for_each(|root| guesses.see(&everywhere(&root.state)));
-    known.iter().for_each(|states| guesses.see(states));
-
-    let (mut gates, mut solver, rng) = (system.gates.clone(), Solver::new(limits), &mut Rng::with_seed(0));
-    system.facts.iter().chain([&system.settles]).for_each(|&fact| solver.assert(&gates, fact));
-    let now = Vec::from_iter((0..system.next.len()).map(|latch| system.latch(latch)));
-    let [before, after] = [&now, &system.next].map(|state| {
-        let wires = guesses.conditions.at(&mut gates, state);
-        Vec::from_iter(wires.into_iter().map(|wire| solver.literal(&gates, wire)))
-    });
-    system.next.iter().for_each(|&wire| _ = solver.literal(&gates, wire));
-    let (mut values, mut breaks, mut work) = (vec![0; system.gates.len()], FxHashMap::default(), 0);
-    loop {
-        let (needed, round) = (guesses.needed(), solver.fresh());
-        let mut any = vec![!round];
+    fn begin_round(&mut self) -> [Literal; 2] {
+        let Houdini { solver, before, after, .. } = self;
+        let (needed, fits, breaks_one) = (self.guesses.needed(), solver.fresh(), solver.fresh());
+        let mut any = vec![!breaks_one];
         for &[a, b] in &needed {
-            solver.add([!round, !before[a], !before[b]]);
-            any.push(*breaks.entry([a, b]).or_insert_with(|| solver.implying([after[a], after[b]])));
+            solver.add([!fits, !before[a], !before[b]]);
+            any.push(*self.breaks.entry([a, b]).or_insert_with(|| solver.implying([after[a], after[b]])));
         }
         solver.add(any);
-        work += (4 * needed.len() + ONWARD * (values.len() + guesses.pairs.len()) / 14) as u64;
-        if !solver.solve(&[round], MAX_WORK.checked_sub(work + solver.work())?)? {
-            return Some(guesses.into_lemmas());
+        // Where there is only one target, a run is of no interest once it has met that.
+        let misses = if let [bad] = self.system.bad[..] { Some(!bad) } else { None };
+        for wire in misses.into_iter().chain([self.system.settles]) {
+            let holds = solver.literal(&self.gates, wire);
+            solver.add([!breaks_one, holds]);
         }
-        let next = everywhere(&Vec::from_iter(system.next.iter().map(|&wire| solver.value(wire))));
-        solver.add([!round]);
-        values[system.latches()].copy_from_slice(&next);
+        self.work += 4 * needed.len() as u64;
+        [fits, breaks_one]
+    }
+
+    /// Drops some guesses, or finds that no step breaks any; nothing if about `work` does not tell.
+    fn weaken(&mut self, work: u64) -> Option<()> {
+        let round = self.round.unwrap_or_else(|| self.begin_round());
+        self.round = Some(round);
+        self.is_inductive = !self.solver.solve(&round, work)?;
+        if self.is_inductive {
+            return Some(());
+        }
+        let (system, mut values) = (&self.system, vec![0; self.system.gates.len()]);
+        let next = Vec::from_iter(system.next.iter().map(|&wire| self.solver.value(wire)));
+        values[system.latches()].copy_from_slice(&everywhere(&next));
+        self.round.take().into_iter().flatten().for_each(|literal| self.solver.add([!literal]));
         for _ in 0..ONWARD {
-            guesses.see(&values[system.latches()]);
-            values[1..=system.inputs].copy_from_slice(stimuli.set(Stimuli::pick(rng, false)));
+            self.guesses.see(&system.spread(&values[system.latches()], self.guesses.bits));
+            values[1..=system.inputs].copy_from_slice(self.stimuli.set(Stimuli::pick(&mut self.rng, false)));
             system.evaluate(&mut values);
-            let settles = system.settles.read(&values);
-            system.clock(&mut values, settles);
+            let meets: Lanes = if let [bad] = system.bad[..] { bad.read(&values) } else { 0 };
+            let moves = system.settles.read(&values) & !meets;
+            system.clock(&mut values, moves);
         }
+        self.work += (ONWARD * (values.len() + self.guesses.len()) / 14) as u64;
+        Some(())
+    }
+}
+
+impl Engine for Houdini<'_> {
+    fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt> {
+        turn.allows(self.bytes())?;
+        let work = turn.until.saturating_sub(self.work());
+        let open = wanted.iter().copied().find(|target| !self.failed.contains(target));
+        let target = open.filter(|_| self.work() < MAX_WORK).ok_or(Doubt::Budget)?;
+        let Some([fits, _]) = self.round.filter(|_| self.is_inductive) else {
+            self.weaken(work);
+            return Ok(Vec::new());
+        };
+        let bad = self.solver.literal(&self.gates, self.system.bad[target]);
+        let is_met = self.solver.solve(&[fits, bad], work);
+        self.failed.extend((is_met == Some(true)).then_some(target));
+        Ok(Vec::from_iter((is_met == Some(false)).then(|| (target, Proof::by(Method::Houdini)))))
+    }
+
+    fn work(&self) -> u64 {
+        self.work + self.solver.work()
+    }
+
+    fn bytes(&self) -> usize {
+        self.solver.bytes() + 16 * self.guesses.len()
     }
 }

@@ -39,11 +39,13 @@ pub enum Method {
     Induction,
     /// IC3, which is also called property-directed reachability.
     Ic3,
+    /// Lemmas that are guessed from simulation, and proved together by induction.
+    Houdini,
 }
 
 impl Method {
     /// Every engine.
-    pub const ALL: [Method; 8] = [
+    pub const ALL: [Method; 9] = [
         Method::Explicit,
         Method::Bdd,
         Method::Guided,
@@ -52,11 +54,12 @@ impl Method {
         Method::Relay,
         Method::Induction,
         Method::Ic3,
+        Method::Houdini,
     ];
 
     /// Whether it works on the circuit.
     pub fn has_circuit(self) -> bool {
-        matches!(self, Method::Simulation | Method::Bmc | Method::Relay | Method::Induction | Method::Ic3)
+        !matches!(self, Method::Explicit | Method::Bdd | Method::Guided)
     }
 }
 

@@ -12,6 +12,7 @@ use crate::engines::bdd::{Exploration, Mode};
 use crate::engines::bmc::Bmc;
 use crate::engines::explicit::Explicit;
 use crate::engines::guided::{Aim, Guided, Position, Problem};
+use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
 use crate::engines::relay::Relay;
@@ -136,6 +137,12 @@ impl<'a> Roster<'a> {
             Method::Bmc if mode == Mode::Shortest => Box::new(Bmc::new(self.system(View::Proofs)?, limits)),
             Method::Bmc => Box::new(Bmc::new(self.system(View::Runs)?, limits)),
             Method::Induction => Box::new(Induction::new(self.system(View::Proofs)?, limits)),
+            Method::Houdini => {
+                let system = self.system(View::Lemmas)?;
+                let guesses = system.circuit.guesses(&self.corpus.borrow().borrow().words());
+                let stimuli = Stimuli::new(&system, space.sampler()).into();
+                Box::new(Houdini::new(system, stimuli, guesses, limits))
+            }
             Method::Ic3 => {
                 Box::new(Ic3::new(self.system(View::Swept)?, self.corpus.borrow().clone(), limits))
             }

@@ -72,6 +72,7 @@ pub const NARROW: Table = led(
         grant(Ic3, 3_000_000, 300_000, 12),
         grant(Guided, 3_000_000, 100_000, 2),
         grant(Relay, 6_000_000, 300_000, 4),
+        grant(Houdini, 6_000_000, 1_000_000, 4),
     ],
 );
 
@@ -100,6 +101,7 @@ pub const WIDE: Table = led(
         grant(Ic3, 0, 200_000, 16),
         grant(Bdd, 0, 1_500_000, 16),
         grant(Relay, 400_000, 500_000, 12),
+        grant(Houdini, 1_000_000, 1_000_000, 8),
     ],
 );
 
@@ -115,6 +117,7 @@ pub const SYMBOLIC: Table = led(
         grant(Simulation, 0, 300_000, 12),
         grant(Ic3, 0, 200_000, 16),
         grant(Relay, 400_000, 500_000, 12),
+        grant(Houdini, 1_000_000, 1_000_000, 8),
     ],
 );
 
@@ -142,6 +145,7 @@ pub const SMALL_MUTANT: Table = even(&[
     grant(Ic3, 0, 200_000, 32),
     grant(Relay, 500_000, 300_000, 8),
     grant(Bdd, 500_000, 500_000, 8),
+    grant(Houdini, 500_000, 500_000, 16),
 ]);
 
 /// A mutant of a spec whose states take a moment to list.
@@ -154,6 +158,7 @@ pub const LISTABLE_MUTANT: Table = even(&[
     grant(Guided, 0, 50_000, 16),
     grant(Relay, 600_000, 300_000, 4),
     grant(Bdd, 400_000, 500_000, 8),
+    grant(Houdini, 300_000, 3_000_000, 128),
 ]);
 
 /// A mutant of a spec with more states. The two side by side differ in few gates. Induction comes after IC3, so
@@ -167,6 +172,7 @@ pub const NARROW_MUTANT: Table = even(&[
     grant(Relay, 600_000, 300_000, 16),
     grant(Explicit, 600_000, 500_000, 16),
     grant(Bdd, 600_000, 500_000, 16),
+    grant(Houdini, 200_000, 3_000_000, 120),
 ]);
 
 /// A mutant of a spec with wide data, which has far too many states to list.
@@ -178,6 +184,7 @@ pub const WIDE_MUTANT: Table = even(&[
     grant(Guided, 100_000, 50_000, 4),
     grant(Relay, 600_000, 500_000, 24),
     grant(Bdd, 8_000_000, 300_000, 4),
+    grant(Houdini, 200_000, 3_000_000, 120),
 ]);
 
 /// A few steps on from the end of a run that the two have made together.

@@ -35,7 +35,7 @@ const GROWTH: u64 = 7;
 const LAST_ROUND: u64 = 3;
 
 /// No search gets more than this part of all the work.
-const LARGEST_PART: u64 = 8;
+const LARGEST_PART: u64 = 3;
 
 /// The work that goes into making some of the runs needless.
 const CONSOLIDATION: u64 = 20_000_000;

@@ -30,7 +30,9 @@ fn budget(engine: Option<Method>) -> Option<u64> {
     match engine? {
         Method::Explicit | Method::Bdd => None,
         Method::Simulation => Some(100_000),
-        Method::Guided | Method::Bmc | Method::Relay | Method::Induction | Method::Ic3 => Some(600_000),
+        Method::Guided | Method::Bmc | Method::Relay | Method::Induction | Method::Ic3 | Method::Houdini => {
+            Some(600_000)
+        }
     }
 }
 
@@ -49,7 +51,11 @@ impl Tally {
         for setup in setups() {
             let [runs, proofs, unknown] = self.answers[&setup];
             let proves = !matches!(setup.0, Some(Method::Simulation | Method::Bmc | Method::Relay));
-            assert!(runs >= each && (proofs >= each || !proves), "{setup:?}: {runs} runs, {proofs} proofs");
+            let finds = setup.0 != Some(Method::Houdini);
+            assert!(
+                (runs >= each || !finds) && (proofs >= each || !proves),
+                "{setup:?}: {runs} runs, {proofs} proofs"
+            );
             assert!(
                 each == 0 || budget(setup.0).is_some() || unknown * 20 <= runs + proofs,
                 "{setup:?}: {unknown} unknown"

@@ -9,15 +9,16 @@ mod choices;
 mod outputs;
 
 use faultweave_model::ir::{EventId, FaultId, IndexVec, Model, TransitionId};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use self::choices::{answer, count};
 use super::draft::{Draft, Lead};
 use super::execute::Stops;
-use super::gates::{Bus, Gates, Image, Lanes, Wire, in_lanes};
+use super::gates::{Bus, Gates, Image, Lanes, Wire, everywhere, in_lanes};
 use super::sweep::{Sample, Sweep};
 use super::system::{Root, System, View, is_among};
-use super::{Circuit, Conditions, number};
+use super::{Circuit, Conditions, Guesses, number};
 use crate::Likeness;
 use crate::code::CellId;
 
@@ -271,6 +272,33 @@ impl<'a> Miter<'a> {
         let mut system = draft.finish(&lead, (vec![bad], hint), facts, &roots);
         system.twins = apart.map(|wire| wire.node() - 1).collect();
         (system, work)
+    }
+
+    /// The guesses about how the two sides differ, given some `known` states of both.
+    pub fn guesses(&self, known: impl IntoIterator<Item = Vec<Lanes>>) -> Guesses {
+        let ([leader, follower], mut quantities) = (self.sides, IndexMap::new());
+        let (mut twins, offset) = (Vec::new(), leader.state_bits());
+        quantities
+            .extend(leader.layout.cells.indices().filter_map(|it| Some(((0, it), leader.quantity(it, 0)?))));
+        for (cell, twin) in
+            self.twins.iter_enumerated().filter(|(_, it)| it.is_none_or(|(_, is_equal)| !is_equal))
+        {
+            let Some(own) = follower.quantity(cell, offset).filter(|_| self.matters(cell)) else { continue };
+            let (at, _) = quantities.insert_full((1, cell), own);
+            quantities[at].is_in_focus = true;
+            if let Some((other, _, quantity)) = twin.and_then(|(twin, _)| quantities.get_full_mut(&(0, twin)))
+            {
+                quantity.is_in_focus = true;
+                twins.push([other, at]);
+            }
+        }
+        let known = Vec::from_iter([everywhere(&self.roots[0].state)].into_iter().chain(known));
+        Guesses::new(
+            offset + follower.state_bits(),
+            &Vec::from_iter(quantities.into_values()),
+            &twins,
+            &known,
+        )
     }
 
     /// Whether a cell of the follower can come to matter to a departure.

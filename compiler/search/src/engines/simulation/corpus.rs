@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::stimuli::Stimulus;
-use crate::circuit::{Lanes, Root};
+use crate::circuit::{Lanes, Root, in_lanes};
 
 /// How many rounds have their ends kept.
 const CROWD: usize = 32;
@@ -52,6 +52,12 @@ impl Corpus {
 
     pub fn len(&self) -> usize {
         self.seeds.len() + self.apart.len() + self.plain.len()
+    }
+
+    /// The states that it has come to, a state in each lane.
+    pub fn words(&self) -> Vec<Vec<Lanes>> {
+        let states = Vec::from_iter(self.plain.iter().chain(&self.apart).map(|it| &it.state[..]));
+        self.crowd.iter().cloned().chain(states.chunks(Lanes::BITS as usize).map(in_lanes)).collect()
     }
 
     /// Notes where a round has ended.

@@ -31,7 +31,7 @@ jobs:
       - name: Compare with the base
         run: |
           if git cat-file -e "HEAD^:$SPEC" 2>/dev/null; then
-            faultweave diff --git HEAD^ "$SPEC" --max-time 600 --fail-on new-cause,violation -o "$RUNNER_TEMP/review.md"
+            faultweave diff --git HEAD^ "$SPEC" --max-time 600 --fail-on new-cause,violation,rise -o "$RUNNER_TEMP/review.md"
           fi
 
       # A pull request from a fork may not comment, and has the summary of the run instead.

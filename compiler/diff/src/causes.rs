@@ -3,7 +3,7 @@
 use faultweave_model::Model;
 use faultweave_model::interp::Trace;
 use faultweave_safety::causes::{Causes, Options, causes};
-use faultweave_safety::trees::implied::odds;
+use faultweave_safety::trees::implied::{HazardOdds, odds};
 use faultweave_safety::trees::mission_hours;
 use faultweave_search::Limits;
 use indexmap::IndexMap;
@@ -19,14 +19,35 @@ pub struct Hazard {
     pub exists: [bool; 2],
     /// The causes that only the new side has.
     pub added: Vec<NewCause>,
-    /// Those that only the old side has, as the names of their faults.
+    /// Those that the new side is known to lack, as the names of their faults.
     pub removed: Vec<Vec<String>>,
-    /// The upper bound on its probability that the causes give on each side, if they give one.
-    pub bounds: [Option<f64>; 2],
+    /// What each side says of its probability.
+    pub(crate) odds: [Odds; 2],
     /// Why these lists may be wrong or incomplete, if they may.
     pub caveat: Option<String>,
-    /// Whether that is for a limit of time, memory or work.
-    pub is_cut_short: bool,
+    /// Whether a limit of time, memory or work stopped the search on each side.
+    pub is_cut_short: [bool; 2],
+}
+
+/// What one side says of the probability of a hazard. A figure is not a number if a limit came first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Odds {
+    /// The upper bound that its causes give, if they give one.
+    pub bound: Option<f64>,
+    /// Each cause, with its probability if it has one.
+    pub causes: IndexMap<Vec<String>, Option<f64>>,
+}
+
+impl Hazard {
+    /// The sets of faults that lead to it, and are known not to have before.
+    pub fn new_causes(&self) -> impl Iterator<Item = &NewCause> {
+        self.added.iter().filter(|cause| !cause.is_gain && !self.is_cut_short[0])
+    }
+
+    /// Whether its causes are known to differ.
+    pub fn has_changed(&self) -> bool {
+        !self.is_cut_short[0] && !self.added.is_empty() || !self.removed.is_empty()
+    }
 }
 
 /// A cause that only the new side has.
@@ -44,7 +65,7 @@ pub struct NewCause {
 #[derive(Default)]
 struct Known {
     causes: IndexMap<Vec<String>, Trace>,
-    bound: Option<f64>,
+    odds: Odds,
     caveat: Option<String>,
     is_cut_short: bool,
 }
@@ -71,14 +92,19 @@ fn change((name, sides): (String, [Option<Known>; 2])) -> Hazard {
         faults: faults.clone(),
         trace: trace.clone(),
     });
+    // A search that was cut short may only have missed a cause, unless it has found a smaller one.
+    let is_gone = |faults: &&Vec<String>| {
+        let is_within = |cause: &Vec<String>| cause.iter().all(|fault| faults.contains(fault));
+        !new.causes.contains_key(*faults) && (!new.is_cut_short || new.causes.keys().any(is_within))
+    };
     Hazard {
         name,
         exists,
-        bounds: [old.bound, new.bound],
         added: added.collect(),
-        removed: old.causes.keys().filter(|faults| !new.causes.contains_key(*faults)).cloned().collect(),
+        removed: old.causes.keys().filter(is_gone).cloned().collect(),
+        odds: [old.odds, new.odds],
         caveat: new.caveat.or(old.caveat),
-        is_cut_short: old.is_cut_short || new.is_cut_short,
+        is_cut_short: [old.is_cut_short, new.is_cut_short],
     }
 }
 
@@ -90,14 +116,24 @@ fn known(model: &Model, options: &crate::Options<'_>, limits: &Limits) -> (Index
         &mut |_, _| {},
     );
     let odds = odds(model, &report, &[], mission_hours(model, options.mission), limits);
-    let known = |causes: &Causes, bound, caveat| {
+    let known = |causes: &Causes, odds: Option<&HazardOdds>, caveat| {
         let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
         let found = causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone()));
-        Known { causes: found.collect(), bound, caveat, is_cut_short: causes.unknown.is_some() }
+        let found = IndexMap::<Vec<String>, _>::from_iter(found);
+        let odds = odds.map(|HazardOdds { causes, bound, limit }| Odds {
+            bound: bound.as_ref().ok().map(|it| it.worst).or(limit.as_ref().map(|_| f64::NAN)),
+            causes: found.keys().cloned().zip(causes.iter().map(|it| it.map(|it| it.worst))).collect(),
+        });
+        Known {
+            causes: found,
+            odds: odds.unwrap_or_default(),
+            caveat,
+            is_cut_short: causes.unknown.is_some(),
+        }
     };
     let hazards = report.hazards.iter().enumerate().map(|(at, hazard)| {
-        let bound = odds.as_ref().and_then(|odds| odds.hazards[at].bound.clone().ok());
-        (hazard.claim.name.clone(), known(&hazard.causes, bound, report.caveat(hazard)))
+        let odds = odds.as_ref().map(|odds| &odds.hazards[at]);
+        (hazard.claim.name.clone(), known(&hazard.causes, odds, report.caveat(hazard)))
     });
     (hazards.collect(), known(&report.errors, None, report.errors.unknown.as_ref().map(ToString::to_string)))
 }

@@ -50,14 +50,16 @@ impl Check {
     }
 }
 
-pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) -> Vec<Check> {
+/// The checks, and whether the new side is known to have a run-time error.
+pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) -> (Vec<Check>, bool) {
     let sides = each_side(models, limits, |model, limits| {
         let checks = verify(model, &Options { max_faults, ..Options::default() }, limits).checks;
-        IndexMap::from_iter(checks.into_iter().map(|check| (check.id.clone(), check)))
+        IndexMap::<_, _>::from_iter(checks.into_iter().map(|check| (check.id.clone(), check)))
     });
+    let has_errors = sides[1].get("errors").is_some_and(verify::Check::is_violated);
     let is_news =
         |check: &Check| matches!(check.standings(), [old, new] if old != new || new == Standing::Unknown);
     let mut checks = Vec::from_iter(pairs(sides).map(|(id, sides)| Check { id, sides }).filter(is_news));
     checks.sort_by_key(|check| !check.is_newly_violated());
-    checks
+    (checks, has_errors)
 }

@@ -1,11 +1,11 @@
 //! The probabilities of trees and the criticalities of failures that a change has moved.
 
-use faultweave_fta::{Probability, Question};
-use faultweave_model::Model;
+use faultweave_fta::{Analysis, Probability, Question};
+use faultweave_model::ir::{self, Model};
 use faultweave_safety::fmeca::{Figures, Standard};
-use faultweave_safety::trees::{analyse, mission_hours, translate};
+use faultweave_safety::trees::{MS_PER_HOUR, analyse_tree, mission_hours};
 use faultweave_search::Limits;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::{Hazard, each_side, pairs};
 
@@ -20,8 +20,15 @@ pub enum Measure {
     Probability,
     /// An upper bound on it, where there is no exact figure.
     Bound,
+    /// A lower bound on it, where the new side has no upper bound.
+    LowerBound,
     /// The upper bound on the probability of a hazard or tree that its causes give.
     Hazard,
+    /// The probability of one cause of a hazard that has no such bound.
+    Cause,
+    /// The hours for which a fault in a cause of a hazard can stay hidden. The bound does not show a proof test
+    /// that falls within the mission.
+    Exposure,
     /// The criticality of a failure.
     Criticality,
     /// Its severity, from 1 for negligible to 4 for catastrophic.
@@ -33,7 +40,7 @@ pub enum Measure {
 pub struct Figure {
     /// What it is.
     pub measure: Measure,
-    /// The tree or the failure.
+    /// The tree, hazard, cause, fault or failure.
     pub name: String,
     /// Its value on each side that has one; not a number if a limit came first.
     pub values: [Option<f64>; 2],
@@ -50,9 +57,21 @@ impl Figure {
         self.is_open() || self.values[1].is_none()
     }
 
-    /// Whether the new side has it, and it is higher there or new.
+    /// Whether both sides have it, and it is higher on the new.
     pub fn has_risen(&self) -> bool {
-        !self.is_open() && self.values[1] > self.values[0]
+        matches!(self.values, [Some(old), Some(new)] if new > old)
+    }
+
+    /// Whether only the new side has it.
+    pub fn is_new(&self) -> bool {
+        !self.is_open() && self.values[0].is_none()
+    }
+
+    fn has_moved(&self) -> bool {
+        match self.values {
+            [Some(old), Some(new)] => self.is_open() || (old - new).abs() > ROUNDING * old.max(new),
+            [old, new] => old.or(new).is_some(),
+        }
     }
 }
 
@@ -62,28 +81,85 @@ pub fn compare(
     mission: Option<f64>,
     limits: &Limits,
 ) -> Vec<Figure> {
-    let mut sides = each_side(models, limits, |model, limits| figures(model, mission, limits));
-    for (side, figures) in sides.iter_mut().enumerate() {
-        let known = hazards.iter().filter(|it| !it.is_cut_short);
-        figures.extend(known.filter_map(|it| Some(((Measure::Hazard, it.name.clone()), it.bounds[side]?))));
-    }
-    let is_same = |values: &[Option<f64>; 2]| matches!(*values, [Some(old), Some(new)] if (old - new).abs() <= ROUNDING * old.max(new));
-    let moved = pairs(sides).filter(|(_, values)| !is_same(values));
-    moved.map(|((measure, name), values)| Figure { measure, name, values }).collect()
+    let trees = each_side(models, limits, |model, limits| {
+        let question = Question { mission: mission_hours(model, mission), ..Question::default() };
+        let trees = model.trees.iter_enumerated();
+        trees
+            .map(|(id, tree)| (tree.claim.name.clone(), analyse_tree(model, id, &question, limits)))
+            .collect()
+    });
+    let of_failures =
+        pairs(models.map(of_failures)).map(|((measure, name), values)| Figure { measure, name, values });
+    (pairs(trees).flat_map(of_tree))
+        .chain(hazards.iter().filter(|it| !it.is_cut_short.contains(&true)).flat_map(of_hazard))
+        .chain(exposures(models, hazards, mission))
+        .chain(of_failures)
+        .filter(Figure::has_moved)
+        .collect()
 }
 
-fn figures(model: &Model, mission: Option<f64>, limits: &Limits) -> IndexMap<(Measure, String), f64> {
-    let question = Question { mission: mission_hours(model, mission), ..Question::default() };
-    let tops = model.trees.iter_enumerated().filter_map(|(id, tree)| {
-        let forest = translate(model, &[id]).forest;
-        let analysis = analyse(&forest, forest.tops[0].node, &question, limits);
-        let (measure, value) = match analysis.probability {
-            _ if analysis.halt.is_some() => (Measure::Probability, f64::NAN),
-            Probability::Exact(value) => (Measure::Probability, value),
-            Probability::Between { upper, .. } => (upper < 1.0).then_some((Measure::Bound, upper))?,
-        };
-        Some(((measure, tree.claim.name.clone()), value))
+/// The headline of a tree is its probability or the upper bound of that, so the two are compared with each other.
+fn of_tree((name, sides): (String, [Option<Analysis>; 2])) -> Vec<Figure> {
+    let values = sides.each_ref().map(|side| match side.as_ref()? {
+        Analysis { halt: Some(_), .. } => Some(f64::NAN),
+        Analysis { probability: Probability::Exact(it), .. } => Some(*it),
+        Analysis { probability: Probability::Between { upper, .. }, .. } => {
+            Some(*upper).filter(|&it| it < 1.0)
+        }
     });
+    let is_bound = |it: &Analysis| it.halt.is_none() && matches!(it.probability, Probability::Between { .. });
+    let measure = if sides.iter().flatten().any(is_bound) { Measure::Bound } else { Measure::Probability };
+    let mut figures = vec![Figure { measure, name: name.clone(), values }];
+    if let ([Some(old), Some(new)], None) = (&sides, values[1])
+        && old.halt.is_none()
+    {
+        let values = [old, new].map(|it| Some(it.probability.bounds()[0]));
+        figures.push(Figure { measure: Measure::LowerBound, name, values });
+    }
+    figures
+}
+
+fn of_hazard(Hazard { name, odds: [old, new], .. }: &Hazard) -> Vec<Figure> {
+    let mut figures =
+        vec![Figure { measure: Measure::Hazard, name: name.clone(), values: [old.bound, new.bound] }];
+    if old.bound.is_none() || new.bound.is_none() {
+        figures.extend(new.causes.iter().filter_map(|(faults, &after)| {
+            let (name, before) = (format!("{name}: {}", faults.join(" + ")), (*old.causes.get(faults)?)?);
+            Some(Figure { measure: Measure::Cause, name, values: [Some(before), after] })
+        }));
+    }
+    figures
+}
+
+/// The exposure of each fault that is in a cause of a hazard, and is tested within the mission on either side.
+fn exposures(models: [&Model; 2], hazards: &[Hazard], mission: Option<f64>) -> Vec<Figure> {
+    let declared = IndexSet::<&String>::from_iter(models[1].hazards.iter().map(|it| &it.claim.name));
+    let hazards = hazards.iter().filter(|it| declared.contains(&it.name));
+    let in_causes = IndexSet::<&String>::from_iter(hazards.flat_map(|it| it.odds[1].causes.keys().flatten()));
+    let sides = models.map(|model| {
+        let mission = mission_hours(model, mission);
+        let exposure = |fault: &ir::Fault| {
+            let hours = match fault.figure? {
+                ir::Figure::Probability(_) => return None,
+                ir::Figure::Rate(_) => mission,
+                ir::Figure::Tested(_, ms) => ms as f64 / MS_PER_HOUR,
+            };
+            Some((fault.name.clone(), (hours, hours < mission)))
+        };
+        model.faults.iter().filter(|it| in_causes.contains(&it.name)).filter_map(exposure).collect()
+    });
+    let figure = |(name, sides): (String, [Option<(f64, bool)>; 2])| {
+        let ((old, was_within), (new, is_within)) = sides[0].zip(sides[1])?;
+        (was_within || is_within).then_some(Figure {
+            measure: Measure::Exposure,
+            name,
+            values: [Some(old), Some(new)],
+        })
+    };
+    pairs(sides).filter_map(figure).collect()
+}
+
+fn of_failures(model: &Model) -> IndexMap<(Measure, String), f64> {
     let criticalities = model.failures.iter().filter_map(|failure| {
         let criticality = Figures::of(model, failure, Standard::default()).criticality?;
         Some(((Measure::Criticality, failure.name.clone()), criticality))
@@ -91,5 +167,5 @@ fn figures(model: &Model, mission: Option<f64>, limits: &Limits) -> IndexMap<(Me
     let severities = model.failures.iter().filter_map(|failure| {
         Some(((Measure::Severity, failure.name.clone()), f64::from(4 - failure.severity? as u8)))
     });
-    tops.chain(criticalities).chain(severities).collect()
+    criticalities.chain(severities).collect()
 }

@@ -15,6 +15,8 @@ use crate::{Diff, Divergence, Options, Side, Verdict};
 pub struct Tests {
     /// How many there are.
     pub total: usize,
+    /// How many of them a limit left untried.
+    pub untried: usize,
     /// The id of each that the new side disagrees with, and where and why it does.
     pub broken: Vec<(String, String)>,
     /// The shortest differing run among them.
@@ -38,7 +40,9 @@ impl Tests {
             options.suite.map_or_else(|| generate(models[0], &wanted, limits).tests, |it| it.tests.clone());
         let plain = models.map(Interpreter::new);
         let (mut broken, mut runs) = (Vec::new(), Vec::new());
-        for Test { id, failure, run, .. } in &tests {
+        let mut tried = 0;
+        for Test { id, failure, run, .. } in tests.iter().take_while(|_| limits.check().is_ok()) {
+            tried += 1;
             match plain.each_ref().map(|interp| interp.for_test(failure.as_deref())) {
                 [_, Err(problem)] => broken.push((id.clone(), problem)),
                 [old, Ok(new)] => {
@@ -47,11 +51,22 @@ impl Tests {
                 }
             }
         }
-        Tests { total: tests.len(), broken, divergence: runs.into_iter().min_by_key(|run| run.length) }
+        Tests {
+            total: tests.len(),
+            untried: tests.len() - tried,
+            broken,
+            divergence: runs.into_iter().min_by_key(|run| run.length),
+        }
     }
 }
 
-pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> Vec<Requirement> {
+/// `named` has the old model under the new names.
+pub fn requirements(
+    models: [&Model; 2],
+    named: [&Model; 2],
+    diff: &Diff,
+    outline: &Outline<'_>,
+) -> Vec<Requirement> {
     let all = models.into_iter().rev().flat_map(|model| &model.requirements);
     let mut affected =
         IndexMap::<&str, IndexSet<String>>::from_iter(all.map(|it| (&*it.name, IndexSet::new())));
@@ -60,11 +75,11 @@ pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> 
             affected[&*model.requirements[id].name].insert(through.clone());
         }
     };
-    for (side, model) in models.into_iter().enumerate() {
-        for hazard in diff.hazards.iter().filter(|it| !it.added.is_empty() || !it.removed.is_empty()) {
-            for (claim, _) in model.all_hazards().filter(|(claim, _)| claim.name == hazard.name) {
-                note(model, &claim.traces, format!("the causes of {}", claim.name));
-            }
+    let changed = diff.hazards.iter().filter(|it| !it.added.is_empty() || !it.removed.is_empty());
+    let changed = IndexSet::<&String>::from_iter(changed.map(|it| &it.name));
+    for (side, model) in named.into_iter().enumerate() {
+        for (claim, _) in model.all_hazards().filter(|(claim, _)| changed.contains(&claim.name)) {
+            note(model, &claim.traces, format!("the causes of {}", claim.name));
         }
         for check in diff.checks.iter().filter_map(|check| check.sides[side].as_ref()) {
             note(model, &check.traces, format!("the verdict of {}", check.id));
@@ -79,8 +94,9 @@ pub fn requirements(models: [&Model; 2], diff: &Diff, outline: &Outline<'_>) -> 
             note(model, &transition.traces, format!("transition {}", transition.id));
         }
     }
-    for ((kind, name), words) in outline.touched() {
-        let through = if *kind == "requirement" { "its own text".into() } else { format!("{kind} {name}") };
+    for (key, words) in outline.touched() {
+        let through =
+            if key.kind == "requirement" { "its own text".into() } else { format!("{} {key}", key.kind) };
         for word in words {
             affected.entry(word).and_modify(|all| all.extend([through.clone()]));
         }

@@ -1,20 +1,23 @@
 //! What a change to a spec does.
 //!
-//! Each module compares one aspect of an old model and a new one. Everything is matched by name, and an
-//! array of two always holds the old side's first.
+//! Each module compares one aspect of an old model and a new one. Everything is matched by name, once the old
+//! model has the new names of what was only renamed. An array of two always holds the old side's first.
 
 mod behaviour;
 mod causes;
 mod checks;
+mod claims;
 mod declarations;
 mod figures;
 mod impact;
+mod renames;
 
 use std::hash::Hash;
 
 pub use behaviour::{Behaviour, Divergence, Port, Verdict};
 pub use causes::{Hazard, NewCause};
 pub use checks::{Check, Standing};
+pub use claims::{Claim, Outcome};
 pub use declarations::{Declaration, Edit};
 use faultweave_model::Model;
 use faultweave_model::suite::Suite;
@@ -66,8 +69,16 @@ pub struct Diff {
     pub is_bounded: bool,
     /// The checks whose verdicts differ, or are not known.
     pub checks: Vec<Check>,
+    /// The old side's claims that are removed or weakened, or may be.
+    pub claims: Vec<Claim>,
+    /// The new model with those claims, whose runs their violations are.
+    pub with_old_claims: Model,
     /// Whether the runs are the same.
     pub behaviour: Behaviour,
+    /// Whether they differ only in the names of what was renamed.
+    pub differs_in_names: bool,
+    /// Whether either side sends an output, so that the same runs say something of what it does.
+    pub has_outputs: bool,
     /// The probabilities and criticalities that moved.
     pub figures: Vec<Figure>,
     /// The requirements that something in the change traces to.
@@ -83,11 +94,18 @@ impl Diff {
     pub fn of(models: [&Model; 2], options: &Options<'_>, limits: &Limits) -> Diff {
         let is_bounded =
             models.iter().any(|it| options.max_faults.is_some_and(|most| it.faults.len() > most as usize));
-        let (hazards, errors, has_errors) = causes::compare(models, options, limits);
-        let checks = checks::compare(models, options.max_faults, limits);
+        let outline = declarations::Outline::of(models);
+        let renamed = (!outline.renames.0.is_empty()).then(|| outline.renames.apply(models[0]));
+        let named = [renamed.as_ref().unwrap_or(models[0]), models[1]];
+        let (hazards, errors, has_errors) = causes::compare(named, options, limits);
+        let (checks, new_has_errors) = checks::compare(named, options.max_faults, limits);
+        let (claims, with_old_claims) = claims::compare(named, new_has_errors, options.max_faults, limits);
+        let figures = figures::compare(named, &hazards, options.mission, limits);
         // The search for causes has ruled errors in or out, unless it left runs with many faults aside.
         let is_error_free = || {
-            !has_errors && !errors.is_cut_short && (!is_bounded || behaviour::is_error_free(models, limits))
+            !has_errors
+                && !errors.is_cut_short.contains(&true)
+                && (!is_bounded || behaviour::is_error_free(models, limits))
         };
         let mut behaviour = Behaviour::of(models, is_error_free, options.max_faults, limits);
         let is_moot = behaviour.verdict == Verdict::Same && options.suite.is_none();
@@ -98,9 +116,14 @@ impl Diff {
         {
             behaviour.verdict = Verdict::Differs(Some(run.into()));
         }
-        let outline = declarations::Outline::of(models);
         let mut diff = Diff {
-            figures: figures::compare(models, &hazards, options.mission, limits),
+            differs_in_names: renamed.is_some()
+                && !behaviour.interface.is_empty()
+                && behaviour::is_plainly_same(named),
+            has_outputs: models.into_iter().any(behaviour::has_outputs),
+            figures,
+            claims,
+            with_old_claims,
             hazards,
             errors,
             is_bounded,
@@ -110,7 +133,7 @@ impl Diff {
             tests,
             declarations: outline.changes(),
         };
-        diff.requirements = impact::requirements(models, &diff, &outline);
+        diff.requirements = impact::requirements(models, named, &diff, &outline);
         diff
     }
 
@@ -119,10 +142,10 @@ impl Diff {
         self.hazards.iter().chain([&self.errors])
     }
 
-    /// Whether causes, verdicts, behaviour or figures are known to differ.
+    /// Whether causes, claims, verdicts, behaviour or figures are known to differ.
     pub fn is_different(&self) -> bool {
-        let has_changed = |it: &Hazard| !it.is_cut_short && (!it.added.is_empty() || !it.removed.is_empty());
-        self.causes().any(has_changed)
+        self.causes().any(Hazard::has_changed)
+            || self.claims.iter().any(Claim::is_lost)
             || self.checks.iter().any(|check| !check.is_open())
             || matches!(self.behaviour.verdict, Verdict::Differs(_))
             || self.figures.iter().any(|figure| !figure.is_open())
@@ -133,18 +156,17 @@ impl Diff {
         self.is_bounded
             || self.causes().any(|hazard| hazard.caveat.is_some())
             || self.checks.iter().any(Check::is_open)
+            || self.claims.iter().any(|claim| !claim.is_lost())
             || self.figures.iter().any(Figure::is_open)
             || matches!(self.behaviour.verdict, Verdict::Unknown(_))
     }
 }
 
 /// Each key of either side with both its values, in the new side's order and then the old's.
-fn pairs<K: Hash + Eq, V>([mut old, new]: [IndexMap<K, V>; 2]) -> impl Iterator<Item = (K, [Option<V>; 2])> {
-    let kept = Vec::from_iter(new.into_iter().map(|(key, value)| {
-        let before = old.shift_remove(&key);
-        (key, [before, Some(value)])
-    }));
-    kept.into_iter().chain(old.into_iter().map(|(key, value)| (key, [Some(value), None])))
+fn pairs<K: Hash + Eq, V>([old, new]: [IndexMap<K, V>; 2]) -> impl Iterator<Item = (K, [Option<V>; 2])> {
+    let mut all = IndexMap::<_, _>::from_iter(new.into_iter().map(|(key, value)| (key, [None, Some(value)])));
+    old.into_iter().for_each(|(key, value)| all.entry(key).or_insert([None, None])[0] = Some(value));
+    all.into_iter()
 }
 
 /// The result of `work` on each side, worked out together.

@@ -2,30 +2,26 @@
 
 use std::collections::hash_map::Entry;
 
-use index_vec::{IndexVec, index_vec};
-use indexmap::IndexSet;
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
-use crate::chance::{self, Chance};
 use crate::cut_sets::Family;
 use crate::diagram::{self, Diagram};
-use crate::dynamic::{self, Solution, Unsolved};
+use crate::dynamic;
 use crate::logic::{Formula, Graph, Lit};
 use crate::shadow::Shadow;
-use crate::{Forest, Gate, Halt, Kind, Law, Limits, NodeId};
+use crate::{Forest, Gate, Halt, Law, Limits, Moment, NodeId, Stated};
 
 /// How many orders, from the lowest, have their cut sets counted apart.
 const ORDERS: usize = 64;
-
-/// How many causes of doubt a reason names.
-const MAX_REASONS: usize = 3;
 
 /// What to work out besides the probability.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Question {
     /// The length of the mission, in hours.
     pub mission: f64,
+    /// The moment that the figures are of.
+    pub moment: Moment,
     /// Whether to count the minimal cut sets.
     pub cut_sets: bool,
     /// How many of the most probable to list.
@@ -36,7 +32,20 @@ pub struct Question {
     pub importance: bool,
 }
 
-/// The probability that a top is true at the end of the mission.
+/// What the probability of a top is that of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    /// That it is true at the end of the mission.
+    End,
+    /// That it is true at the end of the mission in which every proof test is about to be made.
+    WorstMission,
+    /// That it is true at the worst single moment, where there are proof tests within a mission.
+    WorstMoment,
+    /// That it is true at some time in a mission, where it can become false again.
+    Ever,
+}
+
+/// The probability of a top.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Probability {
     /// It is this.
@@ -50,6 +59,16 @@ pub enum Probability {
         /// Why there is no exact figure.
         reason: String,
     },
+}
+
+impl Probability {
+    /// The least and the most that it can be.
+    pub fn bounds(&self) -> [f64; 2] {
+        match *self {
+            Probability::Exact(it) => [it, it],
+            Probability::Between { lower, upper, .. } => [lower, upper],
+        }
+    }
 }
 
 /// The minimal cut sets of a tree.
@@ -100,8 +119,12 @@ pub struct Importance {
 /// What is known of a tree.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Analysis {
-    /// The probability at the end of the mission.
+    /// The headline.
     pub probability: Probability,
+    /// What that is the probability of.
+    pub meaning: Meaning,
+    /// The probability at the end of the first mission, if it is known exactly.
+    pub at_end: Option<f64>,
     /// If proof tests make the probability rise and fall, a bound on it at any one moment of the mission.
     pub peak: Option<f64>,
     /// Whether the figures depend on the length of the mission.
@@ -115,8 +138,32 @@ pub struct Analysis {
     pub halt: Option<Halt>,
 }
 
+impl Analysis {
+    fn blank() -> Analysis {
+        Analysis {
+            probability: Probability::Between { lower: 0.0, upper: 1.0, reason: String::new() },
+            meaning: Meaning::End,
+            at_end: None,
+            peak: None,
+            is_timed: false,
+            cut_sets: None,
+            importance: Vec::new(),
+            halt: None,
+        }
+    }
+
+    /// That of a tree of which nothing is known, as a limit came first.
+    pub fn halted(halt: Halt) -> Analysis {
+        let probability = Probability::Between { lower: 0.0, upper: 1.0, reason: halt.to_string() };
+        Analysis { probability, halt: Some(halt), ..Analysis::blank() }
+    }
+}
+
 /// Analyses the tree whose top is `top`.
 pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: Limits<'_>) -> Analysis {
+    if let Err(halt) = limits.check(0) {
+        return Analysis::halted(halt);
+    }
     let mut forest = forest.ungrouped();
     let is_dynamic = !forest.restrictions.is_empty()
         || forest.nodes.iter().any(|it| it.gate().is_some_and(Gate::is_dynamic));
@@ -131,19 +178,11 @@ pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: Limits
     };
 
     let is_read = dynamic::read_by(&forest, top, |_| false);
-    let is_timed =
-        forest.nodes.iter().zip(is_read).any(|(it, is_read)| is_read && it.law().is_some_and(Law::is_timed));
-    let unknown = |reason: String| Probability::Between { lower: 0.0, upper: 1.0, reason };
-    let mut analysis = Analysis {
-        probability: unknown(String::new()),
-        peak: None,
-        is_timed,
-        cut_sets: None,
-        importance: Vec::new(),
-        halt: None,
-    };
+    let laws = forest.nodes.iter().zip(is_read).filter_map(|(it, is_read)| it.law().filter(|_| is_read));
+    let is_timed = laws.chain(analyser.stated().into_iter().map(|it| &it.law)).any(Law::is_timed);
+    let mut analysis = Analysis { is_timed, ..Analysis::blank() };
     if let Err(halt) = analyser.weigh(&clusters, &mut analysis) {
-        return Analysis { probability: unknown(halt.to_string()), halt: Some(halt), ..analysis };
+        return Analysis { is_timed, ..Analysis::halted(halt) };
     }
     match question.cut_sets.then(|| analyser.cut_sets()).transpose() {
         Ok(cut_sets) => Analysis { cut_sets, ..analysis },
@@ -151,18 +190,24 @@ pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: Limits
     }
 }
 
-struct Analyser<'a> {
-    forest: &'a Forest,
-    top: NodeId,
-    question: &'a Question,
-    limits: Limits<'a>,
-    graph: Graph,
+pub(crate) struct Analyser<'a> {
+    pub forest: &'a Forest,
+    pub top: NodeId,
+    pub question: &'a Question,
+    pub limits: Limits<'a>,
+    pub graph: Graph,
     /// The diagrams of each formula so far. In a plain tree, one formula serves all questions.
-    diagrams: FxHashMap<Lit, Vec<Diagram>>,
+    pub diagrams: FxHashMap<Lit, Vec<Diagram>>,
 }
 
-impl Analyser<'_> {
-    fn diagrams(&mut self, root: Lit) -> Result<&[Diagram], Halt> {
+impl<'a> Analyser<'a> {
+    /// The gates with figures of their own that the top reads.
+    pub fn stated(&self) -> Vec<&'a Stated> {
+        let is_read = dynamic::read_by(self.forest, self.top, |_| false);
+        self.forest.stated.iter().filter(|it| is_read[it.node]).collect()
+    }
+
+    pub fn diagrams(&mut self, root: Lit) -> Result<&[Diagram], Halt> {
         let limits = self.limits.less(self.diagrams.values().map(|it| diagram::bytes(it)).sum());
         Ok(match self.diagrams.entry(root) {
             Entry::Occupied(known) => known.into_mut(),
@@ -172,71 +217,10 @@ impl Analyser<'_> {
         })
     }
 
-    /// Fills in the probability and what follows from it.
-    fn weigh(&mut self, clusters: &[dynamic::Cluster], analysis: &mut Analysis) -> Result<(), Halt> {
-        let (forest, mission) = (self.forest, self.question.mission);
-        let mut shadow = Shadow::of_figures(forest, &mut self.graph, mission);
-        let mut is_solved: IndexVec<NodeId, _> = index_vec![false; forest.nodes.len()];
-        let mut doubts = IndexSet::new();
-        for cluster in clusters {
-            match cluster.solve(forest, mission, self.limits) {
-                Ok(solution) => {
-                    if let Solution::Between(..) = solution {
-                        doubts.insert("the order of dependent failures is left open, and matters".into());
-                    }
-                    shadow.adopt(cluster, &solution);
-                    cluster.nodes.iter().for_each(|&id| is_solved[id] = true);
-                }
-                Err(Unsolved::Because(reason)) => _ = doubts.insert(reason),
-                Err(Unsolved::Halted(halt)) => {
-                    doubts.insert(format!("order matters, and {halt} in the Markov chain"));
-                    analysis.halt = Some(halt);
-                }
-            }
-        }
-        let (bounds, chances) = (shadow.cast(self.top), shadow.chances);
-        let lower = chance::probability(self.diagrams(bounds.lower)?, &chances);
-        let diagrams = self.diagrams(bounds.upper)?;
-        let upper =
-            if bounds.lower == bounds.upper { lower } else { chance::probability(diagrams, &chances) };
-
-        let is_read = dynamic::read_by(forest, self.top, |id| is_solved[id]);
-        let plain: Vec<_> = forest.nodes.indices().filter(|&id| is_read[id] && !is_solved[id]).collect();
-        analysis.peak = peak(forest, &plain, mission, &chances)
-            .map(|it| chance::probability(&self.diagrams[&bounds.upper], &it));
-        analysis.probability = if lower == upper {
-            Probability::Exact(upper)
-        } else {
-            Probability::Between { lower, upper, reason: reason(forest, &plain, doubts) }
-        };
-        if self.question.importance && bounds.lower == bounds.upper {
-            let influences = chance::influences(&self.diagrams[&bounds.upper], &chances);
-            let has_figure =
-                |id: &&NodeId| forest.nodes[**id].law().is_some_and(|it| it.at(mission).is_some());
-            analysis.importance.extend(plain.iter().filter(has_figure).map(|&id| {
-                let (influence, probability) = (influences[id.index()], chances[id.index()].yes);
-                Importance {
-                    event: forest.nodes[id].name.clone(),
-                    probability,
-                    birnbaum: influence.slope,
-                    fussell_vesely: probability * influence.slope / upper,
-                    achievement: influence.with.yes / upper,
-                    reduction: upper / influence.without.yes,
-                }
-            }));
-            // Single precision makes equals of those that differ only by rounding.
-            let weight = |it: &Importance| it.fussell_vesely as f32;
-            analysis
-                .importance
-                .sort_by(|a, b| weight(b).total_cmp(&weight(a)).then_with(|| a.event.cmp(&b.event)));
-        }
-        Ok(())
-    }
-
     fn cut_sets(&mut self) -> Result<CutSets, Halt> {
-        let (forest, limits, Question { mission, list, max_order, .. }) =
+        let (forest, limits, Question { mission, moment, list, max_order, .. }) =
             (self.forest, self.limits, *self.question);
-        let bounds = Shadow::of_names(forest, &mut self.graph).cast(self.top);
+        let bounds = Shadow::of_names(forest, &mut self.graph).cast(self.top)[self.top];
         let family = Family::of(self.diagrams(bounds.upper)?, limits)?;
         self.diagrams.clear();
 
@@ -251,7 +235,7 @@ impl Analyser<'_> {
             names.sort_unstable();
             names
         };
-        let figure = |variable: usize| forest.nodes[variable].law().and_then(|law| law.at(mission));
+        let figure = |variable: usize| Some(forest.nodes[variable].law()?.chance(moment, mission)?.yes);
         let is_read = dynamic::read_by(forest, self.top, |_| false);
         let is_weighed = forest
             .nodes
@@ -283,39 +267,4 @@ impl Analyser<'_> {
 /// A whole number that grows as a probability shrinks, and adds where probabilities multiply.
 fn cost(probability: f64) -> u128 {
     (-libm::log(probability).max(-1e9) * 1e15) as u128
-}
-
-/// `chances` with each tested event at its worst, if the tree has such and none of its failures can do good.
-fn peak(forest: &Forest, nodes: &[NodeId], mission: f64, chances: &[Chance]) -> Option<Vec<Chance>> {
-    let mut worst = None;
-    for &id in nodes {
-        match &forest.nodes[id].kind {
-            Kind::Gate(Gate::Not | Gate::Xor, _) => return None,
-            Kind::Event { law, .. } if law.is_mended() => {
-                worst.get_or_insert_with(|| chances.to_vec())[id.index()] = law.peak(mission)?;
-            }
-            _ => {}
-        }
-    }
-    worst
-}
-
-/// Why there is no exact figure: `doubts`, and what is to blame among `nodes`.
-fn reason(forest: &Forest, nodes: &[NodeId], doubts: IndexSet<String>) -> String {
-    let blame = |&id: &NodeId| match &forest.nodes[id].kind {
-        Kind::Event { law: Law::Unknown(why), .. } => Some((id, why.as_str())),
-        Kind::Gate(Gate::Timed | Gate::Total, _) => Some((id, "depends on a duration")),
-        Kind::Gate(Gate::Latched, _) => Some((id, "remembers what may have passed")),
-        _ => None,
-    };
-    let mut blamed = nodes.iter().filter_map(blame);
-    let mut reasons: Vec<_> = doubts.into_iter().collect();
-    for (id, why) in blamed.by_ref().take(MAX_REASONS) {
-        let reason = format!("{} {why}", forest.describe(id));
-        reasons.extend((!reasons.iter().any(|it| it.ends_with(&reason))).then_some(reason));
-    }
-    let more = blamed.count() + reasons.len().saturating_sub(MAX_REASONS);
-    reasons.truncate(MAX_REASONS);
-    reasons.extend((more > 0).then(|| format!("and {more} more")));
-    reasons.join("; ")
 }

@@ -24,6 +24,8 @@ pub struct Forest {
     pub restrictions: Vec<Restriction>,
     /// Events with a common cause.
     pub groups: Vec<BetaGroup>,
+    /// Gates that have a figure of their own.
+    pub stated: Vec<Stated>,
 }
 
 /// One tree.
@@ -136,6 +138,17 @@ pub struct BetaGroup {
     pub beta: f64,
     /// Basic events that are in no other group.
     pub members: Vec<NodeId>,
+}
+
+/// A figure for a gate, which is not independent of the events that the gate reads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stated {
+    /// The gate.
+    pub node: NodeId,
+    /// The figure.
+    pub law: Law,
+    /// All that it depends on, which its inputs may not show.
+    pub reads: Vec<NodeId>,
 }
 
 impl Kind {

@@ -2,12 +2,22 @@
 
 use crate::chance::Chance;
 
+/// The moment that a probability is of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Moment {
+    /// The worst in missions that follow one another: each event has had its longest exposure.
+    #[default]
+    Worst,
+    /// The end of the first mission. A test that is due just then has not been made yet.
+    End,
+}
+
 /// What is known of when an event occurs. Times are in hours, and rates per hour.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Law {
     /// Nothing is known. The text says why, and follows the event's name: `has no figure`.
     Unknown(String),
-    /// It occurs with this probability, nobody says when, and stays.
+    /// It is drawn with this probability for each mission. Nobody says in which order such events occur.
     Probability(f64),
     /// With this probability it is there from the start; otherwise it never occurs.
     Initial(f64),
@@ -34,7 +44,7 @@ impl Law {
 
     /// The probability that the event is there at `time`. A test that is due just then has not been made yet.
     pub fn at(&self, time: f64) -> Option<f64> {
-        self.chance(time).map(|chance| chance.yes)
+        self.chance(Moment::End, time).map(|chance| chance.yes)
     }
 
     /// Whether [`Law::at`] depends on the length of the mission.
@@ -47,18 +57,45 @@ impl Law {
         matches!(self, Law::Tested { .. } | Law::AtEnd(_))
     }
 
-    pub(crate) fn chance(&self, time: f64) -> Option<Chance> {
-        Some(match *self {
-            Law::Unknown(_) => return None,
-            Law::Probability(yes) | Law::Initial(yes) | Law::AtEnd(yes) => Chance::of(yes),
-            Law::Rate(rate) => Chance::exposed(rate * time),
-            Law::Tested { rate, first, .. } if time <= first => Chance::exposed(rate * time),
-            Law::Tested { rate, first, interval } => {
+    /// The hours between its proof tests, if it has any.
+    pub(crate) fn interval(&self) -> Option<f64> {
+        if let Law::Tested { interval, .. } = *self { Some(interval) } else { None }
+    }
+
+    /// For how many hours a rate has acted at that moment.
+    fn exposure(&self, moment: Moment, mission: f64) -> f64 {
+        match *self {
+            Law::Tested { first, interval, .. } if moment == Moment::Worst => first.max(interval),
+            Law::Tested { first, interval, .. } if mission > first => {
                 // Hours are not exact in binary, and a rounding error must not move a test to before the end.
-                let since = (time - first) % interval;
-                Chance::exposed(rate * if since <= time * 1e-12 { interval.min(time) } else { since })
+                let since = (mission - first) % interval;
+                if since <= mission * 1e-12 { interval.min(mission) } else { since }
             }
-        })
+            _ => mission,
+        }
+    }
+
+    fn after(&self, hours: f64) -> Option<Chance> {
+        match *self {
+            Law::Unknown(_) => None,
+            Law::Probability(yes) | Law::Initial(yes) | Law::AtEnd(yes) => Some(Chance::of(yes)),
+            Law::Rate(rate) | Law::Tested { rate, .. } => Some(Chance::exposed(rate * hours)),
+        }
+    }
+
+    pub(crate) fn chance(&self, moment: Moment, mission: f64) -> Option<Chance> {
+        self.after(self.exposure(moment, mission))
+    }
+
+    /// The chance that it is there at that moment, or has been earlier in the mission.
+    pub(crate) fn ever(&self, moment: Moment, mission: f64) -> Option<Chance> {
+        self.after(self.exposure(moment, mission).max(mission))
+    }
+
+    /// The chance that a proof test has mended it earlier in the mission, if there has been one.
+    pub(crate) fn mended(&self, moment: Moment, mission: f64) -> Option<Chance> {
+        let earlier = mission - self.exposure(moment, mission);
+        self.after(earlier).filter(|_| earlier > 0.0)
     }
 
     /// The greatest chance at any moment up to `time`, if that is known.
@@ -68,7 +105,7 @@ impl Law {
                 Some(Chance::exposed(rate * first.min(time).max(interval.min(time - first))))
             }
             Law::AtEnd(_) => None,
-            _ => self.chance(time),
+            _ => self.chance(Moment::End, time),
         }
     }
 

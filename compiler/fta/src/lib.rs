@@ -7,7 +7,7 @@
 //! 2. `shadow` writes the tree as plain boolean logic: one formula if that is exact, else one for each bound.
 //! 3. `logic` simplifies a formula and cuts it into independent modules.
 //! 4. `diagram` builds a binary decision diagram of each module, racing several orders of its variables.
-//! 5. `chance` and `cut_sets` read the answers off the diagrams.
+//! 5. `chance` and `cut_sets` read the answers off the diagrams, and `weigh` says which figure is the headline.
 //!
 //! Nothing is truncated. Work is counted and never timed, and all functions of reals come from `libm`, so the same
 //! tree gives the same digits on any machine.
@@ -22,9 +22,10 @@ mod law;
 mod limits;
 mod logic;
 mod shadow;
+mod weigh;
 
-pub use analysis::{Analysis, CutSet, CutSets, Importance, Probability, Question, analyse};
-pub use forest::{BetaGroup, Dependency, Forest, Gate, Kind, Node, NodeId, Restriction, Ties, Top};
-pub use law::Law;
+pub use analysis::{Analysis, CutSet, CutSets, Importance, Meaning, Probability, Question, analyse};
+pub use forest::{BetaGroup, Dependency, Forest, Gate, Kind, Node, NodeId, Restriction, Stated, Ties, Top};
+pub use law::{Law, Moment};
 pub use limits::{Halt, Limits};
 pub use num_bigint::BigUint;

@@ -5,13 +5,14 @@
 //! in they part, and their probabilities are bounds.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use crate::chance::Chance;
 use crate::dynamic::{Cluster, Solution, bearing_on};
 use crate::logic::{Graph, Lit};
-use crate::{Forest, Gate, Kind, Law, NodeId};
+use crate::{Forest, Gate, Kind, Law, Moment, NodeId};
 
-/// What is known of a node at the end of the mission.
+/// What is known of a node at some moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Bounds {
     /// If this holds, it is true.
@@ -19,14 +20,43 @@ pub(crate) struct Bounds {
     /// If it is true, this holds.
     pub upper: Lit,
     /// If it has ever been true, this holds.
-    ever: Lit,
+    pub ever: Lit,
+    /// If this holds, it has been true from the start.
+    always: Lit,
     /// Whether it stays true once it is.
     stays: bool,
+    /// Whether events that occur in the course of the mission can only make `upper` true, and never false.
+    pub rises: bool,
+    /// Whether they can only make it false.
+    falls: bool,
 }
 
 impl Bounds {
     fn lasting(lower: Lit, upper: Lit) -> Bounds {
-        Bounds { lower, upper, ever: upper, stays: true }
+        Bounds { lower, upper, ever: upper, always: Lit::FALSE, stays: true, rises: true, falls: false }
+    }
+
+    /// Of what is the same from the start of the mission to its end.
+    fn fixed(lower: Lit, upper: Lit) -> Bounds {
+        Bounds { always: lower, falls: true, ..Bounds::lasting(lower, upper) }
+    }
+
+    /// Of what implies this, and of which no more is known.
+    fn narrowed(self) -> Bounds {
+        Bounds { lower: Lit::FALSE, always: Lit::FALSE, falls: false, ..self }
+    }
+
+    fn negated(self) -> Bounds {
+        let Bounds { lower, upper, ever, always, rises, falls, .. } = self;
+        Bounds {
+            lower: !upper,
+            upper: !lower,
+            ever: !always,
+            always: !ever,
+            stays: false,
+            rises: falls,
+            falls: rises,
+        }
     }
 }
 
@@ -34,11 +64,13 @@ impl Bounds {
 pub(crate) struct Shadow<'a> {
     forest: &'a Forest,
     graph: &'a mut Graph,
-    /// Whether events are to be weighed, rather than only named.
-    weighs: bool,
+    /// The moment at which events are weighed, unless they are only named.
+    moment: Option<Moment>,
     /// The chance of each variable.
     pub chances: Vec<Chance>,
-    /// The nodes whose bounds a Markov chain gave.
+    /// For a tested event, the variable that says that it has been mended earlier in the mission.
+    mended: FxHashMap<NodeId, Lit>,
+    /// The nodes whose bounds do not follow from their inputs.
     solved: IndexVec<NodeId, Option<Bounds>>,
 }
 
@@ -48,17 +80,27 @@ impl<'a> Shadow<'a> {
         Shadow {
             forest,
             graph,
-            weighs: false,
+            moment: None,
+            mended: FxHashMap::default(),
             chances: Vec::new(),
             solved: index_vec![None; forest.nodes.len()],
         }
     }
 
-    /// For probabilities at `time`.
-    pub fn of_figures(forest: &'a Forest, graph: &'a mut Graph, time: f64) -> Self {
+    /// For probabilities.
+    pub fn of_figures(forest: &'a Forest, graph: &'a mut Graph, moment: Moment, mission: f64) -> Self {
+        let laws = || forest.nodes.iter().map(|it| it.law());
         let chances =
-            forest.nodes.iter().map(|it| it.law().and_then(|law| law.chance(time)).unwrap_or(Chance::NEVER));
-        Shadow { weighs: true, chances: chances.collect(), ..Shadow::of_names(forest, graph) }
+            laws().map(|law| law.and_then(|it| it.chance(moment, mission)).unwrap_or(Chance::NEVER));
+        let mut shadow =
+            Shadow { moment: Some(moment), chances: chances.collect(), ..Shadow::of_names(forest, graph) };
+        for (id, law) in forest.nodes.indices().zip(laws()) {
+            if let Some(chance) = law.and_then(|it| it.mended(moment, mission)) {
+                let coin = shadow.coin(chance);
+                shadow.mended.insert(id, coin);
+            }
+        }
+        shadow
     }
 
     fn coin(&mut self, chance: Chance) -> Lit {
@@ -95,15 +137,34 @@ impl<'a> Shadow<'a> {
         }
     }
 
-    /// The bounds of `top`.
-    pub fn cast(&mut self, top: NodeId) -> Bounds {
+    /// Bounds nodes that have these probabilities, and may depend on each other in any way.
+    ///
+    /// Each implies that it or a less likely one is true. Those events lie one within the next, and none is likelier than
+    /// its members together. So an `and` gets the least of the probabilities, and an `or` their sum.
+    pub fn entangle(&mut self, mut nodes: Vec<(NodeId, f64)>) {
+        nodes.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let (mut any, mut sum) = (Lit::FALSE, 0.0);
+        for (id, probability) in nodes {
+            let more =
+                self.coin(Chance::of(if sum + probability < 1.0 { probability / (1.0 - sum) } else { 1.0 }));
+            any = self.graph.or([any, more]);
+            sum += probability;
+            self.solved[id] = Some(Bounds::lasting(Lit::FALSE, any));
+        }
+    }
+
+    /// The bounds of `top` and of all beneath it.
+    pub fn cast(&mut self, top: NodeId) -> IndexVec<NodeId, Bounds> {
         let forest = self.forest;
         let (order, triggers) = (bearing_on(forest, top), forest.triggers());
         // An event that can be dormant or forbidden may occur less often than its law says, but never more.
         let restricted = forest.restrictions.iter().flat_map(|it| it.members.iter().copied());
         let mut is_held_back: IndexVec<NodeId, _> = index_vec![false; forest.nodes.len()];
         forest.cone(forest.spares().chain(restricted)).into_iter().for_each(|id| is_held_back[id] = true);
-        let remembers = |&id: &NodeId| matches!(forest.nodes[id].gate(), Some(Gate::Latched | Gate::Total));
+        let remembers = |&id: &NodeId| match forest.nodes[id].gate() {
+            Some(Gate::Not | Gate::Xor) => self.moment == Some(Moment::Worst),
+            gate => matches!(gate, Some(Gate::Latched | Gate::Total)),
+        };
         let remembers = order.iter().any(remembers);
 
         // Triggers and shared spares may form cycles, so this is a least fixed point. A round that adds to it sets
@@ -115,7 +176,7 @@ impl<'a> Shadow<'a> {
             for &id in &order {
                 let new = match (self.solved[id], &forest.nodes[id].kind) {
                     (Some(solved), _) => solved,
-                    (_, &Kind::Constant(value)) => Bounds::lasting(Lit::FALSE ^ value, Lit::FALSE ^ value),
+                    (_, &Kind::Constant(value)) => Bounds::fixed(Lit::FALSE ^ value, Lit::FALSE ^ value),
                     (_, Kind::Event { law, .. }) if triggers[id].is_empty() => {
                         self.event(id, law, is_held_back[id])
                     }
@@ -137,19 +198,25 @@ impl<'a> Shadow<'a> {
                 break;
             }
         }
-        bounds[top]
+        bounds
     }
 
     fn event(&mut self, id: NodeId, law: &Law, is_held_back: bool) -> Bounds {
-        if self.weighs && matches!(law, Law::Unknown(_)) {
+        if self.moment.is_some() && matches!(law, Law::Unknown(_)) {
             return Bounds::lasting(Lit::FALSE, Lit::TRUE);
         }
         let variable = self.graph.variable(id.index());
-        let bounds = Bounds::lasting(if is_held_back { Lit::FALSE } else { variable }, variable);
-        if self.weighs && law.is_mended() {
-            Bounds { ever: Lit::TRUE, stays: false, ..bounds }
-        } else {
-            bounds
+        let lower = if is_held_back { Lit::FALSE } else { variable };
+        let bounds = Bounds::lasting(lower, variable);
+        match law {
+            _ if self.moment.is_none() => bounds,
+            Law::Probability(_) | Law::Initial(_) => Bounds::fixed(lower, variable),
+            Law::Tested { .. } => {
+                let ever = self.graph.or(self.mended.get(&id).copied().into_iter().chain([variable]));
+                Bounds { ever, stays: false, ..bounds }
+            }
+            Law::AtEnd(_) => Bounds { ever: Lit::TRUE, stays: false, ..bounds },
+            Law::Rate(_) | Law::Unknown(_) => bounds,
         }
     }
 
@@ -173,7 +240,11 @@ impl<'a> Shadow<'a> {
             let mut side =
                 |side: fn(&Bounds) -> Lit| graph.at_least(needed, inputs.iter().map(side).collect());
             let ever = if remembers { side(|it| it.ever) } else { Lit::TRUE };
+            let always = if remembers { side(|it| it.always) } else { Lit::FALSE };
             Bounds {
+                always,
+                rises: inputs.iter().all(|it| it.rises),
+                falls: inputs.iter().all(|it| it.falls),
                 lower: side(|it| it.lower),
                 upper: side(|it| it.upper),
                 ever,
@@ -185,28 +256,33 @@ impl<'a> Shadow<'a> {
             Gate::And => vote(inputs.len()),
             Gate::Or => vote(1),
             Gate::AtLeast(needed) => vote(needed),
-            Gate::Pand(_) => Bounds { lower: Lit::FALSE, ..vote(inputs.len()) },
-            Gate::Por(_) | Gate::Spare => Bounds { lower: Lit::FALSE, ..first },
-            Gate::Timed | Gate::Passing => Bounds { lower: Lit::FALSE, stays: false, ..first },
+            Gate::Pand(_) => vote(inputs.len()).narrowed(),
+            Gate::Por(_) | Gate::Spare => first.narrowed(),
+            Gate::Timed | Gate::Passing => Bounds { stays: false, ..first.narrowed() },
             Gate::Latched if first.stays => first,
-            Gate::Latched => Bounds::lasting(first.lower, first.ever),
+            Gate::Latched => Bounds { always: first.always, ..Bounds::lasting(first.lower, first.ever) },
             Gate::Total => Bounds::lasting(Lit::FALSE, first.ever),
-            Gate::Not => Bounds { lower: !first.upper, upper: !first.lower, ever: Lit::TRUE, stays: false },
+            Gate::Not => first.negated(),
             Gate::Xor => inputs[1..].iter().fold(first, |a, &b| xor(graph, a, b)),
         }
     }
 }
 
 fn xor(graph: &mut Graph, a: Bounds, b: Bounds) -> Bounds {
-    let [lower, upper] = if a.lower == a.upper && b.lower == b.upper {
-        [graph.xor(a.lower, b.lower); 2]
-    } else {
-        [[a.lower, !b.upper, !a.upper, b.lower], [a.upper, !b.lower, !a.lower, b.upper]].map(
+    // What implies that just one is true and what that implies, from the same for each.
+    let mut apart = |[a_lower, a_upper, b_lower, b_upper]: [Lit; 4]| {
+        if a_lower == a_upper && b_lower == b_upper {
+            return [graph.xor(a_lower, b_lower); 2];
+        }
+        [[a_lower, !b_upper, !a_upper, b_lower], [a_upper, !b_lower, !a_lower, b_upper]].map(
             |[p, q, r, s]| {
                 let ways = [graph.and([p, q]), graph.and([r, s])];
                 graph.or(ways)
             },
         )
     };
-    Bounds { lower, upper, ever: graph.or([a.ever, b.ever]), stays: false }
+    let [lower, upper] = apart([a.lower, a.upper, b.lower, b.upper]);
+    let [always, ever] = apart([a.always, a.ever, b.always, b.ever]);
+    let is_fixed = a.rises && a.falls && b.rises && b.falls;
+    Bounds { lower, upper, ever, always, stays: false, rises: is_fixed, falls: is_fixed }
 }

@@ -51,6 +51,20 @@ impl Evidence<'_> {
         findings
     }
 
+    /// The findings in numbers.
+    pub fn summary(&self, findings: &[Finding]) -> String {
+        let count = |weight| findings.iter().filter(|finding| finding.weight == weight).count();
+        let at_least = if self.consequences.caveats.is_empty() { "" } else { "at least " };
+        format!(
+            "{} wrong, {} unknown, {at_least}{} of failure ({at_least}{} without a mitigation), {}",
+            count(Weight::Wrong),
+            count(Weight::Unknown),
+            counted(self.consequences.single_points(), "single point"),
+            count(Weight::Exposed),
+            counted(count(Weight::Gap), "gap"),
+        )
+    }
+
     fn of_the_model(&self, add: &mut impl FnMut(Weight, &str, String)) {
         let model = self.model;
         for (at, check) in self.verdicts.checks.iter().enumerate() {
@@ -144,10 +158,15 @@ impl Evidence<'_> {
                 analysis.halt.as_ref()?
             ))
         });
+        let odds = self.odds.iter().flat_map(|it| &it.hazards).zip(&self.causes.hazards);
+        let odds = odds.filter(|(_, hazard)| hazard.causes.unknown.is_none()).filter_map(|(odds, hazard)| {
+            let (name, why) = (&hazard.claim.name, odds.limit.as_ref()?);
+            Some(format!("the probabilities of the causes of `{name}` are not all known: {why}"))
+        });
         let open = self.testing.suite.goals.iter().filter(|goal| goal.status == Status::Unknown).count();
         let goals = (open > 0)
             .then(|| format!("it is not known what becomes of {} of the suite", counted(open, "goal")));
-        checks.chain(causes).chain(errors).chain(trees).chain(goals).collect()
+        checks.chain(causes).chain(errors).chain(odds).chain(trees).chain(goals).collect()
     }
 
     /// What else makes an answer narrower than it seems.

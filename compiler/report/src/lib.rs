@@ -13,8 +13,8 @@ use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{IndexVec, TreeId};
 use faultweave_safety::fmeca::Consequences;
+use faultweave_safety::trees::analyse_tree;
 use faultweave_safety::trees::implied::{self, Odds};
-use faultweave_safety::trees::{analyse, translate};
 use faultweave_safety::{causes, verify};
 use faultweave_search::Limits;
 pub use findings::{Finding, Weight};
@@ -53,12 +53,14 @@ impl<'m> Evidence<'m> {
     /// Verifies `model`, finds its causes and works out its trees. At a limit, what is still open is unknown.
     pub fn gather(model: &'m Model, testing: Testing, options: Options, limits: &Limits) -> Self {
         let Options { max_faults, mission, .. } = options;
-        let question =
-            Question { mission, cut_sets: true, list: LISTED_CUT_SETS, max_order: None, importance: true };
-        let tree = |id| {
-            let forest = translate(model, &[id]).forest;
-            analyse(&forest, forest.tops[0].node, &question, limits)
+        let question = Question {
+            mission,
+            cut_sets: true,
+            list: LISTED_CUT_SETS,
+            importance: true,
+            ..Question::default()
         };
+        let tree = |id| analyse_tree(model, id, &question, limits);
         let verdicts = verify::verify(model, &verify::Options { max_faults, ..Default::default() }, limits);
         let causes = causes::causes(
             model,

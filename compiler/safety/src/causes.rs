@@ -42,18 +42,31 @@ pub struct Report {
 impl Report {
     /// Why `hazard` may have causes beyond those listed; `None` if it is proved to have no others.
     pub fn caveat(&self, hazard: &Hazard) -> Option<String> {
-        let none = hazard.causes.found.is_empty();
-        match (&hazard.causes.unknown, self.max_faults, &self.errors.unknown) {
+        self.doubt(&hazard.causes)
+    }
+
+    /// Whether it is proved that there are no other `causes`, which are those of a hazard or those that a tree misses.
+    pub fn are_all(&self, causes: &Causes) -> bool {
+        self.doubt(causes).is_none()
+    }
+
+    fn doubt(&self, causes: &Causes) -> Option<String> {
+        let found = &causes.found;
+        // A run that needs all the faults of a known cause can hide no other.
+        let may_hide = |error: &Cause| {
+            !found.iter().any(|cause| cause.faults.iter().all(|it| error.faults.contains(it)))
+        };
+        match (&causes.unknown, self.max_faults, &self.errors.unknown) {
             (Some(unknown), ..) => Some(unknown.to_string()),
-            _ if hazard.causes.found.iter().any(|cause| cause.faults.is_empty()) => None,
+            _ if found.iter().any(|cause| cause.faults.is_empty()) => None,
             (_, Some(most), _) => Some(format!(
                 "only causes of at most {most} {} were looked for",
                 if most == 1 { "fault" } else { "faults" }
             )),
-            _ if none && !self.errors.found.is_empty() => {
+            _ if self.errors.found.iter().any(may_hide) => {
                 Some("a run-time error ends some runs, and may hide a cause".into())
             }
-            (.., Some(unknown)) if none => {
+            (.., Some(unknown)) => {
                 Some(format!("run-time errors, which may hide a cause, were not ruled out: {unknown}"))
             }
             _ => None,
@@ -92,7 +105,7 @@ pub fn causes(
     });
     for (target, mut causes) in all.into_iter().enumerate() {
         causes.sort(model);
-        for cause in &mut causes.found {
+        for cause in causes.found.iter_mut().take_while(|_| limits.check().is_ok()) {
             prover.tighten(target, Some(&[&cause.faults[..], &options.given].concat()), &mut cause.trace);
         }
         match subjects[target] {

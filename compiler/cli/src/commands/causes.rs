@@ -3,10 +3,9 @@
 use faultweave_formats::trees::{Trees, to_spec};
 use faultweave_formats::weave::comment;
 use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::{Claim, Model};
+use faultweave_model::ir::{Claim, Figure, Model};
 use faultweave_rig::named;
 use faultweave_safety::causes::{Cause, Options, Report, causes};
-use faultweave_safety::trees::DEFAULT_MISSION;
 use faultweave_safety::trees::implied;
 
 use super::examples;
@@ -92,7 +91,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         format!("{list}{hint}")
     };
     if args.tree {
-        args.destination.output.bytes(implied_spec(&model, &report, &options)?.as_bytes())?;
+        args.destination.output.bytes(implied_spec(&model, &report, &options, mission)?.as_bytes())?;
     } else {
         args.destination.write(text, || Hazards::new(&interp, &report, &options, odds.as_ref()))?;
     }
@@ -102,14 +101,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .flat_map(|hazard| [&hazard.causes].into_iter().chain(&hazard.missed))
         .chain([&report.errors]);
     let has_finding = found().any(|cause| cause.faults.is_empty()) || !report.errors.found.is_empty();
-    Ok(Status::of(has_finding, searches.any(|causes| causes.unknown.is_some())))
+    let lacks_figures = odds.iter().flat_map(|it| &it.hazards).any(|it| it.limit.is_some());
+    Ok(Status::of(has_finding, lacks_figures || searches.any(|causes| causes.unknown.is_some())))
 }
 
 /// The spec with a tree for each hazard, whose minimal cut sets are its causes.
-fn implied_spec(model: &Model, report: &Report, options: &Options) -> anyhow::Result<String> {
+fn implied_spec(model: &Model, report: &Report, options: &Options, mission: f64) -> anyhow::Result<String> {
     let mut warnings = Vec::new();
     for hazard in &report.hazards {
-        let doubt = implied::doubt(report, hazard);
+        let doubt = report.caveat(hazard);
         warnings.extend(doubt.map(|doubt| format!("`{}` may have other causes: {doubt}", hazard.claim.name)));
     }
     let entanglement = implied::entanglement(model, &options.given);
@@ -118,12 +118,15 @@ fn implied_spec(model: &Model, report: &Report, options: &Options) -> anyhow::Re
     let mut heading = comment("Each tree says which faults must have occurred for its hazard to be reached.");
     heading +=
         &comment("Order and timing are left out, so its probability is an upper bound on the hazard's.");
+    if model.faults.iter().any(|it| matches!(it.figure, Some(Figure::Tested(..)))) {
+        heading += &comment(&format!("Its proof tests are those that matter to a mission of {mission} h."));
+    }
     if !options.given.is_empty() {
         heading += &comment(&format!("These are given: {}.", show_set(model, &options.given)));
     }
     let spec = to_spec(
-        &Trees { forest: implied::forest(model, report, &options.given), warnings },
-        DEFAULT_MISSION,
+        &Trees { forest: implied::forest(model, report, &options.given, mission), warnings },
+        mission,
     )?;
     Ok(format!("{heading}\n{}", spec.text))
 }

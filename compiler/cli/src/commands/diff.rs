@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use faultweave_analysis::FileSystem;
-use faultweave_diff::{Diff, Figure, Hazard, Measure, Options, Standing, Verdict};
+use faultweave_diff::{Claim, Diff, Figure, Hazard, Measure, Options, Standing, Verdict};
 use faultweave_model::Model;
 use faultweave_model::ir::Source;
 
@@ -26,7 +26,7 @@ use crate::{Status, files};
 )]
 #[command(after_help = examples(&[
     "diff old.weave fan.weave",
-    "diff --git HEAD fan.weave --fail-on new-cause,violation -o review.md",
+    "diff --git HEAD fan.weave --fail-on new-cause,violation,rise -o review.md",
 ]))]
 pub struct Args {
     /// The entry file of the old spec; with --git, of both
@@ -78,18 +78,20 @@ enum Format {
 enum Gate {
     /// A set of faults brings about a hazard or a run-time error that did not before.
     NewCause,
-    /// A check is violated that was not.
+    /// A check is violated that was not, or a claim is removed or weakened.
     Violation,
     /// The runs are not the same.
     #[value(alias = "behavior")]
     Behaviour,
     /// The inputs, outputs, channels, faults or tick are not the same.
     Interface,
-    /// The probability of a tree or a hazard has risen.
+    /// The probability of a tree or a hazard has risen, or is new.
     Probability,
-    /// The criticality or the severity of a failure has risen.
+    /// The criticality or the severity of a failure has risen, or is new.
     Criticality,
-    /// Any difference in causes, verdicts, behaviour or figures.
+    /// A probability, criticality or severity that the old spec has too has risen.
+    Rise,
+    /// Any difference in causes, claims, verdicts, behaviour or figures.
     Any,
     /// None.
     Never,
@@ -98,25 +100,27 @@ enum Gate {
 impl Gate {
     /// A finding if there is such a change, and a limit if there may be.
     fn status(self, diff: &Diff) -> Status {
-        let Diff { checks, behaviour, figures, is_bounded, .. } = diff;
+        let Diff { checks, claims, behaviour, figures, is_bounded, .. } = diff;
         let causes_are_open = *is_bounded || diff.causes().any(|it| it.caveat.is_some());
         let rise = |of_failures: bool| {
             let is_meant =
                 |it: &&Figure| matches!(it.measure, Measure::Criticality | Measure::Severity) == of_failures;
             let meant = || figures.iter().filter(is_meant);
             (
-                meant().any(Figure::has_risen),
+                meant().any(|it| it.has_risen() || it.is_new()),
                 meant().any(Figure::may_have_risen) || causes_are_open && !of_failures,
             )
         };
-        // Where the old side's causes are not all known, one that seems new may not be.
-        let has_new = |it: &Hazard| !it.is_cut_short && it.added.iter().any(|cause| !cause.is_gain);
+        let has_new = |it: &Hazard| it.new_causes().next().is_some();
         let (is_found, is_open) = match self {
             Gate::NewCause => (diff.causes().any(has_new), causes_are_open),
             Gate::Violation => (
-                checks.iter().any(|it| it.is_newly_violated()) || has_new(&diff.errors),
+                checks.iter().any(|it| it.is_newly_violated())
+                    || claims.iter().any(Claim::is_lost)
+                    || has_new(&diff.errors),
                 *is_bounded
-                    || diff.errors.is_cut_short
+                    || !claims.is_empty()
+                    || diff.errors.is_cut_short.contains(&true)
                     || checks.iter().any(|it| it.standings()[1] == Standing::Unknown),
             ),
             Gate::Behaviour => {
@@ -124,6 +128,10 @@ impl Gate {
             }
             Gate::Probability => rise(false),
             Gate::Criticality => rise(true),
+            Gate::Rise => (
+                figures.iter().any(Figure::has_risen),
+                figures.iter().any(Figure::may_have_risen) || causes_are_open,
+            ),
             Gate::Interface => (!behaviour.interface.is_empty(), false),
             Gate::Any => (diff.is_different(), diff.is_open()),
             Gate::Never => (false, false),

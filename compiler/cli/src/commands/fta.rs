@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use faultweave_fta::{Forest, Question, Top};
+use faultweave_fta::{Forest, Moment, Question};
+use faultweave_model::Model;
 use faultweave_rig::named;
-use faultweave_safety::trees::{analyse, translate};
+use faultweave_safety::trees::{analyse, analyse_tree};
 use rayon::prelude::*;
 
 use super::examples;
@@ -74,12 +75,18 @@ impl Args {
     }
 }
 
+/// Where the trees are from.
+enum Source {
+    Spec(Box<Model>),
+    Foreign(Forest),
+}
+
 /// Analyses the trees and writes what is found.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     args.destination.check()?;
-    let (model, forests): (_, Vec<Forest>) = if args.files.len() > 1 || trees::is_foreign(&args.files[0]) {
+    let source = if args.files.len() > 1 || trees::is_foreign(&args.files[0]) {
         ensure!(args.settings.values.is_empty(), "--set is only for the constants of a spec");
-        let mut trees = match trees::read(&args.files, args.mission.of(None))? {
+        let trees = match trees::read(&args.files, args.mission.of(None))? {
             Ok(trees) => trees,
             Err(mistake) => {
                 output::error(mistake);
@@ -87,36 +94,45 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             }
         };
         trees.warnings.iter().for_each(output::warning);
-        let chosen = args.chosen(trees.forest.tops.iter().map(|it| &it.name[..]))?;
-        trees.forest.tops = chosen.into_iter().map(|at| trees.forest.tops[at].clone()).collect();
-        (None, vec![trees.forest])
+        Source::Foreign(trees.forest)
     } else {
         let Some(model) = args.settings.load(&args.files[0])? else { return Ok(Status::Finding) };
-        let chosen = args.chosen(model.trees.iter().map(|it| &it.claim.name[..]))?;
-        let forests = chosen.into_iter().map(|at| translate(&model, &[at.into()]).forest).collect();
-        (Some(model), forests)
+        Source::Spec(model.into())
     };
+    let (model, headings): (_, Vec<_>) = match &source {
+        Source::Spec(model) => {
+            (Some(&**model), model.trees.iter().map(|it| (&it.claim.name, &it.claim.title)).collect())
+        }
+        Source::Foreign(forest) => (None, forest.tops.iter().map(|it| (&it.name, &it.title)).collect()),
+    };
+    let chosen = args.chosen(headings.iter().map(|(name, _)| name.as_str()))?;
     let question = Question {
-        mission: args.mission.of(model.as_ref()),
+        mission: args.mission.of(model),
+        // Other tools' files keep the meaning that their standards give them.
+        moment: if model.is_some() { Moment::Worst } else { Moment::End },
         cut_sets: !args.no_cut_sets,
         list: args.top.unwrap_or(if args.list { LISTED } else { 0 }),
         max_order: args.search.max_faults.map(|most| most as usize),
         importance: args.importance,
     };
-    let tops: Vec<(&Forest, &Top)> =
-        forests.iter().flat_map(|forest| forest.tops.iter().map(move |top| (forest, top))).collect();
     let answers: Vec<_> = args.search.run(|search| {
         let mut limits = search.limits.clone();
-        limits.bytes /= rayon::current_num_threads().min(tops.len()).max(1);
-        tops.par_iter()
-            .map(|&(forest, top)| Answer { top, analysis: analyse(forest, top.node, &question, &limits) })
-            .collect()
+        limits.bytes /= rayon::current_num_threads().min(chosen.len()).max(1);
+        let answer = |&at: &usize| {
+            let analysis = match &source {
+                Source::Spec(model) => analyse_tree(model, at.into(), &question, &limits),
+                Source::Foreign(forest) => analyse(forest, forest.tops[at].node, &question, &limits),
+            };
+            let (name, title) = headings[at];
+            Answer { name, title: title.as_deref(), analysis }
+        };
+        chosen.par_iter().map(answer).collect()
     })?;
 
-    args.mission.warn_if_assumed(model.as_ref(), answers.iter().any(|it| it.analysis.is_timed));
-    for Answer { top, analysis } in answers.iter().filter(|_| args.list && args.top.is_none()) {
+    args.mission.warn_if_assumed(model, answers.iter().any(|it| it.analysis.is_timed));
+    for Answer { name, analysis, .. } in answers.iter().filter(|_| args.list && args.top.is_none()) {
         if let Some(sets) = analysis.cut_sets.as_ref().filter(|it| it.count > LISTED.into()) {
-            let (name, count) = (&top.name, &sets.count);
+            let count = &sets.count;
             output::warning(format_args!(
                 "{LISTED} of the {count} cut sets of `{name}` are listed; --top N lists N"
             ));

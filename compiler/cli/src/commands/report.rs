@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use faultweave_diagnostics::render;
-use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_report::{Evidence, Options, Testing, Weight};
 use faultweave_rig::Subject;
@@ -73,7 +72,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             .map(String::from)
             .collect(),
     };
-    let (bytes, findings) = search.run(|search| {
+    let (bytes, summary, findings) = search.run(|search| {
         let evidence = Evidence::gather(&model, testing, options, &search.limits);
         let bytes = match format {
             Format::Csv => evidence.traceability(),
@@ -81,17 +80,13 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
                 evidence.html(&args.spec.name(), env!("CARGO_PKG_VERSION")).map(String::into_bytes)
             }
         };
-        (bytes, evidence.findings())
+        let findings = evidence.findings();
+        (bytes, evidence.summary(&findings), findings)
     })?;
     args.destination.output.bytes(&bytes?)?;
-    let count = |weight| findings.iter().filter(|finding| finding.weight == weight).count();
-    let (wrong, unknown) = (count(Weight::Wrong), count(Weight::Unknown));
-    let (exposed, gaps) =
-        (counted(count(Weight::Exposed), "single point"), counted(count(Weight::Gap), "gap"));
-    output::stderr(format_args!(
-        "findings: {wrong} wrong, {unknown} unknown, {exposed} of failure, {gaps}\n"
-    ));
-    Ok(Status::of(wrong > 0, unknown > 0))
+    output::stderr(format_args!("findings: {summary}\n"));
+    let has = |weight| findings.iter().any(|finding| finding.weight == weight);
+    Ok(Status::of(has(Weight::Wrong), has(Weight::Unknown)))
 }
 
 impl Args {

@@ -1,19 +1,23 @@
 //! What `diff` writes.
 
-use faultweave_diff::{Declaration, Diff, Measure, Requirement, Side, Standing, Verdict};
+use faultweave_diff::{Declaration, Diff, Measure, Outcome, Requirement, Side, Standing, Verdict};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
-use faultweave_model::suite::{Output, Run, Version};
+use faultweave_model::suite::{Output, Run};
 use faultweave_safety::verify;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::FiguresVersion;
+
 /// What a change to a spec does.
 #[derive(Serialize, JsonSchema)]
 pub struct Change<'a> {
-    format: Version,
+    format: FiguresVersion,
     /// Whether the two specs have the same runs; `null` if that is not known.
     equivalent: Option<bool>,
+    /// Whether either spec sends an output. If not, the same runs say nothing of what it does.
+    has_outputs: bool,
     /// Whether every part of the comparison was decided.
     complete: bool,
     /// Why it is not known.
@@ -30,6 +34,8 @@ pub struct Change<'a> {
     errors: Hazard<'a>,
     /// The checks whose verdict has changed or is unknown.
     checks: Vec<Check<'a>>,
+    /// The claims of the old spec that are removed or weakened, or may be.
+    claims: Vec<Claim<'a>>,
     /// The figures that have moved.
     figures: Vec<Figure<'a>>,
     requirements: &'a [Requirement],
@@ -92,6 +98,41 @@ struct Check<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct Claim<'a> {
+    /// The id of its check.
+    id: &'a str,
+    change: Loss,
+    /// Its old and its new `tolerates`, if that has fallen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tolerates: Option<[u32; 2]>,
+    /// What its old text comes to on the new model.
+    old_text: OldText,
+    /// Why, unless it holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    /// A run of the new model that violates the old text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Run>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Loss {
+    Removed,
+    Weakened,
+    Unknown,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum OldText {
+    Holds,
+    Violated,
+    Uncheckable,
+    Unknown,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Figure<'a> {
     measure: Measure,
     name: &'a str,
@@ -102,6 +143,8 @@ struct Figure<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Tests<'a> {
     total: usize,
+    /// How many of them a limit left untried.
+    untried: usize,
     /// The tests of the old spec that the new one disagrees with.
     broken: Vec<Broken<'a>>,
 }
@@ -148,11 +191,14 @@ impl<'a> Change<'a> {
         });
         let tests = diff.tests.as_ref().map(|tests| Tests {
             total: tests.total,
+            untried: tests.untried,
             broken: tests.broken.iter().map(|(id, reason)| Broken { id, reason }).collect(),
         });
+        let with_old_claims = Interpreter::new(&diff.with_old_claims);
         Change {
-            format: Version,
+            format: FiguresVersion,
             equivalent,
+            has_outputs: diff.has_outputs,
             complete: equivalent.is_some() && !diff.is_open(),
             reason,
             same_without_faults: behaviour.same_without_faults,
@@ -161,6 +207,7 @@ impl<'a> Change<'a> {
             hazards: diff.hazards.iter().map(|it| Hazard::new(&new, it)).collect(),
             errors: Hazard::new(&new, &diff.errors),
             checks: diff.checks.iter().map(|it| Check::new(&new, it)).collect(),
+            claims: diff.claims.iter().map(|it| Claim::new(&with_old_claims, it)).collect(),
             figures: figures.collect(),
             requirements: &diff.requirements,
             tests,
@@ -178,6 +225,26 @@ impl<'a> Hazard<'a> {
             removed: &hazard.removed,
             traces: hazard.added.iter().map(|cause| Run::record(new, &cause.trace)).collect(),
         }
+    }
+}
+
+impl<'a> Claim<'a> {
+    fn new(interp: &Interpreter<'_>, claim: &'a faultweave_diff::Claim) -> Self {
+        let (old_text, reason, trace) = match &claim.old_text {
+            Outcome::Holds => (OldText::Holds, None, None),
+            Outcome::Violated(it) => {
+                let run = it.trace.as_ref().map(|trace| Run::record_endless(interp, trace, it.loop_start));
+                (OldText::Violated, Some(it.summary.as_str()), run)
+            }
+            Outcome::Uncheckable(why) => (OldText::Uncheckable, Some(why.as_str()), None),
+            Outcome::Unknown(why) => (OldText::Unknown, Some(why.as_str()), None),
+        };
+        let change = match (claim.is_removed, claim.is_lost()) {
+            (true, _) => Loss::Removed,
+            (false, true) => Loss::Weakened,
+            (false, false) => Loss::Unknown,
+        };
+        Claim { id: &claim.id, change, tolerates: claim.tolerates, old_text, reason, trace }
     }
 }
 

@@ -1,17 +1,17 @@
 //! What `fta` writes.
 
-use faultweave_fta::{BigUint, Probability, Question};
-use faultweave_model::suite::Version;
+use faultweave_fta::{BigUint, Meaning, Probability, Question};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::FiguresVersion;
 use crate::render::fta::{Answer, of_higher_order};
 
 /// The figures of fault trees.
 #[derive(Serialize, JsonSchema)]
 pub struct Trees<'a> {
-    format: Version,
+    format: FiguresVersion,
     /// How long rates act.
     mission_hours: f64,
     /// The most events that a counted cut set has.
@@ -23,8 +23,12 @@ pub struct Trees<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Tree<'a> {
     name: &'a str,
-    /// That the top is true at the end of the mission; `null` if there is no exact figure.
+    /// That of the top, with every event at its longest exposure; `null` if there is no exact figure.
     probability: Option<f64>,
+    /// What that is the probability of.
+    probability_of: Occasion,
+    /// That the top is true at the end of the first mission; `null` if there is no exact figure.
+    at_end: Option<f64>,
     /// How many minimal cut sets it has; `null` if that was not asked or is not known.
     cut_set_count: Option<Count>,
     /// `false` if `--max-faults` left sets out, or if a limit was reached.
@@ -44,6 +48,19 @@ struct Tree<'a> {
     /// With `--importance`.
     #[serde(skip_serializing_if = "Option::is_none")]
     importance: Option<Vec<Importance<'a>>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Occasion {
+    /// That the top is true at the end of the mission.
+    End,
+    /// That it is true at the end of the mission in which every proof test is about to be made.
+    WorstMission,
+    /// That it is true at the worst single moment, where there are proof tests within a mission.
+    WorstMoment,
+    /// That it is true at some time in a mission, where it can become false again.
+    Ever,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -127,12 +144,17 @@ impl From<f64> for Ratio {
 impl<'a> Trees<'a> {
     pub fn new(answers: &'a [Answer<'a>], question: &Question) -> Self {
         let trees = answers.iter().map(|answer| Tree::new(answer, question)).collect();
-        Trees { format: Version, mission_hours: question.mission, max_faults: question.max_order, trees }
+        Trees {
+            format: FiguresVersion,
+            mission_hours: question.mission,
+            max_faults: question.max_order,
+            trees,
+        }
     }
 }
 
 impl<'a> Tree<'a> {
-    fn new(Answer { top, analysis }: &'a Answer<'a>, question: &Question) -> Self {
+    fn new(Answer { name, analysis, .. }: &'a Answer<'a>, question: &Question) -> Self {
         let sets = analysis.cut_sets.as_ref();
         let (probability, bounds) = match analysis.probability {
             Probability::Exact(it) => (Some(it), None),
@@ -162,8 +184,15 @@ impl<'a> Tree<'a> {
             reduction_worth: it.reduction.into(),
         });
         Tree {
-            name: &top.name,
+            name,
             probability,
+            probability_of: match analysis.meaning {
+                Meaning::End => Occasion::End,
+                Meaning::WorstMission => Occasion::WorstMission,
+                Meaning::WorstMoment => Occasion::WorstMoment,
+                Meaning::Ever => Occasion::Ever,
+            },
+            at_end: analysis.at_end,
             cut_set_count: sets.map(|sets| Count::from(&sets.count)),
             complete: analysis.halt.is_none() && sets.is_none_or(|it| it.are_all),
             bounds,

@@ -1,6 +1,7 @@
 //! Results as JSON, a module to a format, and the schemas that are generated from their types.
 //!
-//! Build scripts depend on these. A field may be added, as an optional one; none may go or change its meaning.
+//! Build scripts depend on these. A field may be added, as an optional one; none may go or change its meaning
+//! without a new version.
 //! The comment on a field is its description in the schema.
 
 pub mod causes;
@@ -13,12 +14,41 @@ pub mod mutate;
 pub mod suite;
 pub mod verify;
 
+use std::borrow::Cow;
+
 use faultweave_model::suite::results::Results;
 use faultweave_rig::monitor;
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Serialize, Serializer};
 
 use crate::adapter::{Reply, Request};
+
+/// The field `format` of the results that hold probabilities. In version 1, those were of the end of the first mission.
+pub struct FiguresVersion;
+
+impl FiguresVersion {
+    /// Its value.
+    pub const NUMBER: u64 = 2;
+}
+
+impl Serialize for FiguresVersion {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_u64(Self::NUMBER)
+    }
+}
+
+impl JsonSchema for FiguresVersion {
+    fn schema_name() -> Cow<'static, str> {
+        "Version".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let description =
+            "The version of the format. In version 1, a probability was of the end of the first mission.";
+        json_schema!({"description": description, "const": Self::NUMBER})
+    }
+}
 
 /// The JSON formats. That of a command's result has the command's name.
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

@@ -54,13 +54,14 @@ impl CauseList<'_> {
         let within =
             self.odds.and_then(|it| it.mission).map_or(String::new(), |hours| format!(" within {hours} h"));
         match odds.filter(|_| !found.is_empty()).map(|it| &it.bound) {
-            Some(Ok(bound)) => writeln!(f, "  probability{within}: at most {}", significant(*bound))?,
+            Some(Ok(bound)) => writeln!(f, "  probability{within}: at most {}", significant(bound.worst))?,
             Some(Err(reason)) => writeln!(f, "  {DOUBT}no bound on its probability{DOUBT:#}: {reason}")?,
             None => {}
         }
         for (at, cause) in found.iter().enumerate() {
             let figure = odds.and_then(|it| it.causes[at]).filter(|_| !cause.faults.is_empty());
-            let figure = figure.map_or(String::new(), |it| format!("  probability {}", significant(it)));
+            let figure =
+                figure.map_or(String::new(), |it| format!("  probability {}", significant(it.worst)));
             let remark = match (cause.faults.len(), self.given.is_empty()) {
                 (0, true) => format!("  {BAD}the design itself is unsafe{BAD:#}"),
                 (0, false) => format!("  {BAD}no further fault is needed{BAD:#}"),
@@ -74,8 +75,9 @@ impl CauseList<'_> {
             if !missed.found.is_empty() {
                 writeln!(
                     f,
-                    "{STRONG}{}{STRONG:#} {BAD}misses{BAD:#} {} of the hazard that it explains",
+                    "{STRONG}{}{STRONG:#} {BAD}misses{BAD:#} {}{} of the hazard that it explains",
                     claim.name,
+                    if self.report.are_all(missed) { "" } else { "at least " },
                     counted(missed.found.len(), "cause")
                 )?;
             }

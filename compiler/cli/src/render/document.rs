@@ -6,6 +6,15 @@ use faultweave_formats::markdown::{self, escape, fence};
 use super::column;
 use crate::output::style::{FAINT, STRONG};
 
+/// The most bytes of Markdown. A comment on GitHub has 65,536 characters, of which a workflow may need a few.
+const MAX_MARKDOWN: usize = 65_000;
+
+/// What is kept of a text that is too long: the characters of a piece or a line, and the first and last lines of a listing.
+const KEPT_CHARACTERS: usize = 240;
+const KEPT_LINES: [usize; 2] = [10, 30];
+
+const SHORTENED: &str = "\nThis is shortened to fit a comment. `--format json` has everything.\n";
+
 /// A piece of a line.
 #[derive(Clone, Debug)]
 pub enum Piece {
@@ -81,8 +90,59 @@ impl Document {
         self.0.iter().map(block).collect()
     }
 
-    /// As GitHub's Markdown, in which every piece stays text.
+    /// As GitHub's Markdown, in which every piece stays text, and no longer than a comment can be.
     pub fn markdown(&self) -> String {
+        let whole = String::from_iter(self.0.iter().map(Block::markdown));
+        if whole.len() <= MAX_MARKDOWN {
+            return whole;
+        }
+        let sections = self.0.chunk_by(|_, next| !matches!(next, Block::Heading(_)));
+        let shortened =
+            |section: &[Block]| Vec::from_iter(section.iter().map(|it| it.shortened().markdown()));
+        let mut sections = Vec::from_iter(sections.map(shortened));
+        // The longest section gives up its end, so that each keeps what is most important in it.
+        let size = |section: &Vec<String>| section.iter().map(String::len).sum::<usize>();
+        while sections.iter().map(size).sum::<usize>() + SHORTENED.len() > MAX_MARKDOWN {
+            sections.iter_mut().max_by_key(|it| size(it)).and_then(Vec::pop);
+        }
+        sections.concat().concat() + SHORTENED
+    }
+}
+
+fn clipped(text: &str) -> String {
+    text.char_indices()
+        .nth(KEPT_CHARACTERS)
+        .map_or_else(|| text.into(), |(end, _)| format!("{} …", &text[..end]))
+}
+
+impl Block {
+    fn shortened(&self) -> Block {
+        let line = |line: &Line| {
+            Line::from_iter(line.iter().map(|piece| match piece {
+                Piece::Plain(text) => Piece::Plain(clipped(text)),
+                Piece::Code(text) => Piece::Code(clipped(text)),
+                Piece::Marked(style, text) => Piece::Marked(*style, clipped(text)),
+            }))
+        };
+        match self {
+            Block::Heading(_) | Block::Paragraph(_) => self.clone(),
+            Block::Item(pieces) => Block::Item(line(pieces)),
+            Block::Table(rows) => {
+                Block::Table(rows.iter().map(|row| row.iter().map(line).collect()).collect())
+            }
+            Block::Listing(summary, text) => {
+                let text = anstream::adapter::strip_str(text).to_string();
+                let (mut lines, [first, last]) = (Vec::from_iter(text.lines().map(clipped)), KEPT_LINES);
+                if lines.len() > first + last + 1 {
+                    let middle = first..lines.len() - last;
+                    lines.splice(middle.clone(), [format!("… {} lines …", middle.len())]);
+                }
+                Block::Listing(clipped(summary), lines.join("\n"))
+            }
+        }
+    }
+
+    fn markdown(&self) -> String {
         let line = |line: &Line, in_table: bool| {
             String::from_iter(line.iter().map(|piece| match piece {
                 Piece::Plain(text) => escape(text),
@@ -91,7 +151,7 @@ impl Document {
                 Piece::Code(text) => markdown::code(text),
             }))
         };
-        let block = |block: &Block| match block {
+        match self {
             Block::Heading(text) => format!("\n### {}\n\n", escape(text)),
             Block::Paragraph(pieces) => format!("{}\n\n", line(pieces, false)),
             Block::Item(pieces) => format!("- {}\n", line(pieces, false)),
@@ -111,7 +171,6 @@ impl Document {
                 let rule = format!("|{}\n", " --- |".repeat(rows[0].len()));
                 format!("\n{}{rule}{}\n", row(&rows[0]), String::from_iter(rows[1..].iter().map(row)))
             }
-        };
-        self.0.iter().map(block).collect()
+        }
     }
 }

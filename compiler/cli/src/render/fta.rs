@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use faultweave_formats::weave::one_line;
-use faultweave_fta::{Analysis, BigUint, CutSets, Importance, Probability, Question, Top};
-use faultweave_safety::trees::significant;
+use faultweave_fta::{Analysis, BigUint, CutSets, Importance, Meaning, Probability, Question};
+use faultweave_safety::trees::{in_words, occasion, significant};
 
 use super::grid;
 use crate::output::style::{DOUBT, FAINT, STRONG};
@@ -18,8 +18,10 @@ Birnbaum = P1 - P0, Fussell-Vesely = (P - P0) / P, achievement = P1 / P, reducti
 
 /// What is known of one tree.
 pub struct Answer<'a> {
-    /// The tree.
-    pub top: &'a Top,
+    /// Its name.
+    pub name: &'a str,
+    /// Its title.
+    pub title: Option<&'a str>,
     /// What is known.
     pub analysis: Analysis,
 }
@@ -40,25 +42,21 @@ pub fn of_higher_order(sets: &CutSets) -> Option<BigUint> {
 
 impl TreeList<'_> {
     fn write_probability(&self, f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
-        let when =
-            if analysis.is_timed { format!(" after {} h", self.question.mission) } else { String::new() };
-        write!(f, "  probability{when}: ")?;
+        write!(f, "  probability{}: ", occasion(analysis, self.question.mission))?;
+        let figure = in_words(&analysis.probability);
         match &analysis.probability {
-            Probability::Exact(it) => writeln!(f, "{STRONG}{}{STRONG:#}", significant(*it))?,
-            Probability::Between { lower, upper, reason } => {
-                let bounds = match (*lower, *upper) {
-                    (0.0, 1.0) => "unknown".into(),
-                    (0.0, _) => format!("at most {} (a bound)", significant(*upper)),
-                    (_, 1.0) => format!("at least {} (a bound)", significant(*lower)),
-                    _ => format!("between {} and {} (bounds)", significant(*lower), significant(*upper)),
-                };
-                writeln!(f, "{DOUBT}{bounds}{DOUBT:#}\n  no exact figure: {}", one_line(reason))?;
+            Probability::Exact(_) => writeln!(f, "{STRONG}{figure}{STRONG:#}")?,
+            Probability::Between { reason, .. } => {
+                writeln!(f, "{DOUBT}{figure}{DOUBT:#}\n  no exact figure: {}", one_line(reason))?;
             }
         }
-        analysis
-            .peak
-            .iter()
-            .try_for_each(|&it| writeln!(f, "  just before a proof test: at most {}", significant(it)))
+        match (analysis.meaning, analysis.peak, analysis.at_end) {
+            (Meaning::End, Some(peak), _) => {
+                writeln!(f, "  just before a proof test: at most {}", significant(peak))
+            }
+            (Meaning::End, ..) | (.., None) => Ok(()),
+            (.., Some(at_end)) => writeln!(f, "  at the end of the first mission: {}", significant(at_end)),
+        }
     }
 
     fn write_cut_sets(&self, f: &mut Formatter<'_>, sets: &CutSets) -> fmt::Result {
@@ -99,9 +97,13 @@ impl TreeList<'_> {
         grid(f, [heading].into_iter().chain(rows))
     }
 
-    fn write_tree(&self, f: &mut Formatter<'_>, Answer { top, analysis }: &Answer<'_>) -> fmt::Result {
-        let title = top.title.as_ref().map_or(String::new(), |title| format!(" ({})", one_line(title)));
-        writeln!(f, "{STRONG}{}{STRONG:#}{title}", one_line(&top.name))?;
+    fn write_tree(
+        &self,
+        f: &mut Formatter<'_>,
+        Answer { name, title, analysis }: &Answer<'_>,
+    ) -> fmt::Result {
+        let title = title.map_or(String::new(), |title| format!(" ({})", one_line(title)));
+        writeln!(f, "{STRONG}{}{STRONG:#}{title}", one_line(name))?;
         self.write_probability(f, analysis)?;
         match (&analysis.cut_sets, &analysis.halt) {
             (Some(sets), _) => self.write_cut_sets(f, sets)?,

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::files;
+use crate::json::FiguresVersion;
 
 /// A run from a file, which the spec agrees with.
 pub struct Loaded<'m> {
@@ -56,7 +57,9 @@ pub fn load<'m>(interp: &Interpreter<'m>, path: &Path, id: Option<&str>) -> anyh
 /// A test is called by its id, a violation by that of its check, and a cause `Hazard:a+b`.
 pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<(Run, Option<String>)> {
     let json: Value = files::read_json_to_renew(path, "JSON")?;
-    if let Some(version) = json.get("format") {
+    // The results of `causes` and `diff` have the same runs in both their versions.
+    let has_figures = json.get("hazards").is_some() && json["format"] == FiguresVersion::NUMBER;
+    if let Some(version) = json.get("format").filter(|_| !has_figures) {
         Version::deserialize(version).with_context(|| files::cannot_read(path))?;
     }
     let mut runs = Vec::new();

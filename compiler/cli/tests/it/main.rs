@@ -12,6 +12,7 @@ mod fmt;
 mod folder;
 mod formats;
 mod fta;
+mod gate;
 mod limits;
 mod lsp;
 #[cfg(unix)]

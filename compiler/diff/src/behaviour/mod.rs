@@ -11,7 +11,7 @@ mod skeleton;
 
 pub use divergence::Divergence;
 use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::{FaultId, Model};
+use faultweave_model::ir::{EventKind, FaultId, Model, Stmt, StmtKind};
 use faultweave_search::{Limits, Prover, Query, Scope, Target, Unknown};
 pub use interface::Port;
 
@@ -61,14 +61,14 @@ impl Behaviour {
         limits: &Limits,
     ) -> Behaviour {
         let same = Behaviour { verdict: Verdict::Same, interface: Vec::new(), same_without_faults: true };
-        if skeleton::of(models[0]) == skeleton::of(models[1]) {
+        if is_plainly_same(models) {
             return same;
         }
         // Observers have no part in a run, unless they can end it with an error.
         let are_harmless = is_error_free();
         let bare = are_harmless.then(|| models.map(skeleton::without_observers));
         let sides = bare.as_ref().map_or(models, <[Model; 2]>::each_ref);
-        if are_harmless && skeleton::of(sides[0]) == skeleton::of(sides[1]) {
+        if are_harmless && is_plainly_same(sides) {
             return same;
         }
         let faults = sides.map(|model| interface::faults(model, are_harmless));
@@ -109,6 +109,22 @@ impl Behaviour {
         };
         Behaviour { verdict, interface, same_without_faults }
     }
+}
+
+/// Whether the shapes of the two show that they have the same runs.
+pub fn is_plainly_same(models: [&Model; 2]) -> bool {
+    skeleton::of(models[0]) == skeleton::of(models[1])
+}
+
+/// Whether any statement sends an output. Without one, runs can differ only in which moves are possible.
+pub fn has_outputs(model: &Model) -> bool {
+    let mut sends = false;
+    for (_, block) in model.blocks() {
+        Stmt::walk(block, &mut |stmt| {
+            sends |= matches!(stmt.kind, StmtKind::Send(it, _) if matches!(model.events[it].kind, EventKind::Output { .. }));
+        });
+    }
+    sends
 }
 
 /// Whether it is proved that no run of either side ends in a run-time error.

@@ -73,7 +73,7 @@ fn forbidden() -> Unsolved {
 }
 
 /// Each set of events that can be there from the start, with its probability.
-fn beginnings(initial: &[(usize, f64)]) -> Result<Vec<(Vec<usize>, f64)>, Unsolved> {
+pub(super) fn beginnings(initial: &[(usize, f64)]) -> Result<Vec<(Vec<usize>, f64)>, Unsolved> {
     if initial.iter().filter(|(_, it)| 0.0 < *it && *it < 1.0).count() > MAX_INITIAL {
         let reason = format!("order matters, and more than {MAX_INITIAL} events in one place have no rate");
         return Err(Unsolved::Because(reason));

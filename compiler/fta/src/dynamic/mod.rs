@@ -5,6 +5,7 @@
 //! rest stays a decision diagram, even if it shares events with the dynamic gate.
 
 mod chain;
+pub(crate) mod ever;
 mod transient;
 mod unit;
 

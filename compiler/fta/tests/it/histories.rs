@@ -1,8 +1,8 @@
 //! Small generated trees in which order matters, against every order in which their events can occur.
 
-use faultweave_fta::{Forest, Gate, Kind, Law, Probability, Ties};
+use faultweave_fta::{Forest, Gate, Kind, Law, Limits, Moment, Probability, Question, Ties, analyse};
 
-use crate::{events, everything, grow, is_close, value};
+use crate::{EVERYTHING, events, everything, grow, is_close, value};
 
 const EVENTS: usize = 5;
 const RATE: f64 = 0.7;
@@ -41,15 +41,17 @@ fn orders() -> Vec<Vec<usize>> {
     all
 }
 
+/// The probability of one order of `k` events. The rates are equal, so all orders of the same events are equally likely.
+fn weight(k: usize) -> f64 {
+    let yes = 1.0 - (-RATE).exp();
+    (1..=k).map(|i| yes / i as f64).product::<f64>() * (1.0 - yes).powi((EVENTS - k) as i32)
+}
+
 /// Whether the figure was exact. An exact figure must be right, and bounds must hold.
 fn check(seed: u64, kinds: &[Gate], orders: &[Vec<usize>]) -> bool {
     let (mut dice, (mut forest, _)) = (fastrand::Rng::with_seed(seed), events(vec![Law::Rate(RATE); EVENTS]));
     let count = dice.usize(1..8);
     let top = grow(&mut forest, &mut dice, kinds, count);
-    // The rates are equal, so all orders of the same events are equally likely.
-    let yes = 1.0 - (-RATE).exp();
-    let weight =
-        |k: usize| (1..=k).map(|i| yes / i as f64).product::<f64>() * (1.0 - yes).powi((EVENTS - k) as i32);
     let failing: Vec<_> = orders.iter().filter(|order| outcome(&forest, order)).collect();
     let (expected, found) =
         (failing.iter().map(|order| weight(order.len())).sum::<f64>(), everything(&forest, top));
@@ -89,4 +91,46 @@ fn with_negation_a_figure_is_exact_or_a_bound() {
         ([Gate::And, Gate::Or, Gate::Not, Gate::Xor, Gate::Pand(Ties::InOrder), Gate::Latched], orders());
     let exact = (0..400).filter(|&seed| check(seed, &kinds, &orders)).count();
     assert!((200..400).contains(&exact), "{exact}");
+}
+
+/// Whether the figure was exact, for a top that counts if it is ever true. `idle` events of rate 0 change no figure,
+/// but can make the tree too large for a chain.
+fn check_ever(seed: u64, idle: usize, orders: &[Vec<usize>]) -> bool {
+    let kinds = [
+        Gate::And,
+        Gate::Or,
+        Gate::AtLeast(0),
+        Gate::Not,
+        Gate::Xor,
+        Gate::Pand(Ties::InOrder),
+        Gate::Latched,
+    ];
+    let (mut dice, (mut forest, _)) = (fastrand::Rng::with_seed(seed), events(vec![Law::Rate(RATE); EVENTS]));
+    let count = dice.usize(1..8);
+    let top = grow(&mut forest, &mut dice, &kinds, count);
+    let is_reached = |order: &&Vec<usize>| (0..=order.len()).any(|steps| outcome(&forest, &order[..steps]));
+    let expected: f64 = orders.iter().filter(is_reached).map(|order| weight(order.len())).sum();
+    let at_end: f64 = orders.iter().filter(|it| outcome(&forest, it)).map(|it| weight(it.len())).sum();
+
+    let mut inputs = Vec::from_iter((0..idle).map(|_| forest.add("idle", Kind::event(Law::Rate(0.0)))));
+    inputs.push(top);
+    let top = forest.formula(Gate::Or, inputs);
+    let found = analyse(&forest, top, &Question { moment: Moment::Worst, ..EVERYTHING }, Limits::default());
+    let [lower, upper] = found.probability.bounds();
+    assert!(lower - 1e-12 <= expected && expected <= upper + 1e-12, "seed {seed}: {found:?}, not {expected}");
+    assert!(found.at_end.is_none_or(|it| is_close(it, at_end)), "seed {seed}: {found:?}, not {at_end}");
+    lower == upper
+}
+
+#[test]
+fn a_small_top_that_can_pass_has_the_probability_that_it_is_ever_true() {
+    let orders = orders();
+    (0..300).for_each(|seed| assert!(check_ever(seed, 0, &orders), "seed {seed}"));
+}
+
+#[test]
+fn a_large_top_that_can_pass_has_bounds_of_that() {
+    let orders = orders();
+    let exact = (0..300).filter(|&seed| check_ever(seed, 12, &orders)).count();
+    assert!((50..250).contains(&exact), "{exact}");
 }

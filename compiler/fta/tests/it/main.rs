@@ -4,11 +4,19 @@ mod histories;
 mod known;
 mod truth_tables;
 
-use faultweave_fta::{Analysis, Forest, Gate, Kind, Law, Limits, NodeId, Probability, Question, analyse};
+use faultweave_fta::{
+    Analysis, Forest, Gate, Kind, Law, Limits, Moment, NodeId, Probability, Question, analyse,
+};
 
-/// All that can be asked, for a mission of one hour.
-const EVERYTHING: Question =
-    Question { mission: 1.0, cut_sets: true, list: 10_000, max_order: None, importance: true };
+/// All that can be asked, at the end of a mission of one hour.
+const EVERYTHING: Question = Question {
+    mission: 1.0,
+    moment: Moment::End,
+    cut_sets: true,
+    list: 10_000,
+    max_order: None,
+    importance: true,
+};
 
 fn everything(forest: &Forest, top: NodeId) -> Analysis {
     analyse(forest, top, &EVERYTHING, Limits::default())

@@ -2,10 +2,10 @@
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_diagram::Subject;
-use faultweave_fta::{Analysis, CutSets, Probability};
+use faultweave_fta::{Analysis, CutSets, Meaning, Probability};
 use faultweave_model::ir::{Claim, FaultId};
 use faultweave_safety::causes::Hazard;
-use faultweave_safety::trees::significant;
+use faultweave_safety::trees::{in_words, occasion, significant};
 use maud::{Markup, html};
 
 use super::{badge, figure, message, table};
@@ -40,12 +40,13 @@ impl Evidence<'_> {
             (self.show_claim(&hazard.claim))
             p {
                 @match self.causes.caveat(hazard) {
-                    Some(why) => { (badge("not complete", Some(Weight::Unknown))) " " (counted(found.len(), "cause")) " found; " (why) "." }
+                    Some(why) if found.is_empty() => { (badge("not complete", Some(Weight::Unknown))) " No cause was found; " (why) "." }
+                    Some(why) => { (badge("not complete", Some(Weight::Unknown))) " It has at least " (counted(found.len(), "cause")) "; " (why) "." }
                     None if found.is_empty() => { (badge("unreachable", None)) " No set of faults brings it about." }
                     None => { "It has exactly " (counted(found.len(), "cause")) "." }
                 }
                 @match odds.map(|odds| &odds.bound) {
-                    Some(Ok(bound)) => { " Its probability within the mission is at most " strong { (significant(*bound)) } "." }
+                    Some(Ok(bound)) => { " Its probability within a mission is at most " strong { (significant(bound.worst)) } "." }
                     Some(Err(why)) => { " It has no bound on its probability: " (message(why)) "." }
                     None => {}
                 }
@@ -59,7 +60,7 @@ impl Evidence<'_> {
                             1 => { " " (badge("single point", Some(Weight::Exposed))) }
                             _ => {}
                         }
-                        @if let Some(chance) = odds.and_then(|odds| odds.causes[number]) { span.faint { " probability " (significant(chance)) } }
+                        @if let Some(chance) = odds.and_then(|odds| odds.causes[number]) { span.faint { " probability " (significant(chance.worst)) } }
                     };
                     li {
                         @if number < MAX_RUNS {
@@ -93,15 +94,11 @@ impl Evidence<'_> {
     fn show_probability(&self, analysis: &Analysis) -> Markup {
         html! {
             p {
-                "Probability" @if analysis.is_timed { " after " (self.options.mission) " h" } ": "
-                @match &analysis.probability {
-                    Probability::Exact(value) => { strong { (significant(*value)) } "." }
-                    Probability::Between { lower: 0.0, upper: 1.0, reason } => { "no figure, as " (message(reason)) "." }
-                    Probability::Between { lower, upper, reason } => {
-                        "between the bounds " (significant(*lower)) " and " (significant(*upper)) ", as " (message(reason)) "."
-                    }
+                "Probability" (occasion(analysis, self.options.mission)) ": " strong { (in_words(&analysis.probability)) }
+                @if let Probability::Between { reason, .. } = &analysis.probability { ", as " (message(reason)) } "."
+                @if let Some(at_end) = analysis.at_end.filter(|_| analysis.meaning != Meaning::End) {
+                    " At the end of the first mission it is " (significant(at_end)) "."
                 }
-                @if let Some(peak) = analysis.peak { " Just before a proof test it is at most " (significant(peak)) "." }
             }
         }
     }

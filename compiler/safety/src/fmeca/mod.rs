@@ -63,6 +63,11 @@ impl Consequences {
         all
     }
 
+    /// How many faults are known to cause a hazard alone.
+    pub fn single_points(&self) -> usize {
+        self.parts.iter().filter(|part| !part.alone.is_empty()).count()
+    }
+
     /// The faults that cause a hazard alone, and that no failure gives a mitigation.
     pub fn unmitigated(&self, model: &Model) -> Vec<FaultId> {
         let is_mitigated =

@@ -2,14 +2,15 @@
 //!
 //! A hazard can be reached only if all faults of some cause have occurred, but those need not be enough: their order
 //! and the inputs must be right too. So the tree's probability is an upper bound on the hazard's. A fault that has
-//! been mended may already have done its harm, so here a proof test lowers no figure.
+//! been mended may already have done its harm, so it is exposed for the mission or the time between its proof tests,
+//! whichever is longer.
 
-use faultweave_fta::{Forest, Gate, Kind, Law, Node, NodeId, Probability, Question, Top};
+use faultweave_fta::{Analysis, Forest, Gate, Kind, Law, Node, NodeId, Probability, Question, Top};
 use faultweave_model::ir::{FaultId, Figure, Model};
 use faultweave_search::Limits;
 use rustc_hash::FxHashMap;
 
-use super::{analyse, groups, law};
+use super::{MS_PER_HOUR, analyse, groups, law};
 use crate::causes::{Cause, Hazard, Report};
 
 /// The figures of a [`Report`].
@@ -24,19 +25,21 @@ pub struct Odds {
 /// The figures of one hazard.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HazardOdds {
-    /// For each cause, the probability that all its faults occur within the mission, if they have figures.
-    pub causes: Vec<Option<f64>>,
-    /// An upper bound on the probability that the hazard is reached within the mission, or why there is none.
-    pub bound: Result<f64, String>,
+    /// For each cause, the probability that all its faults occur, if they have figures.
+    pub causes: Vec<Option<Chance>>,
+    /// An upper bound on the probability that the hazard is reached within a mission, or why there is none.
+    pub bound: Result<Chance, String>,
+    /// The limit that kept some of these from being known.
+    pub limit: Option<String>,
 }
 
-/// Why the causes that were found for `hazard` may not be all.
-pub fn doubt(report: &Report, hazard: &Hazard) -> Option<String> {
-    let is_certain = hazard.causes.found.iter().any(|cause| cause.faults.is_empty());
-    let may_fail = !report.errors.found.is_empty() || report.errors.unknown.is_some();
-    report
-        .caveat(hazard)
-        .or_else(|| (may_fail && !is_certain).then(|| "a run-time error may hide a cause".into()))
+/// The probability that some faults occur.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Chance {
+    /// With each at its longest exposure.
+    pub worst: f64,
+    /// Within the first mission, if that is known exactly.
+    pub at_end: Option<f64>,
 }
 
 /// Why the figures of the other faults do not hold once those `given` have occurred, if they do not.
@@ -45,14 +48,14 @@ pub fn entanglement(model: &Model, given: &[FaultId]) -> Option<&'static str> {
     is_entangled.then_some("a given fault has a common cause with others, which makes those likelier")
 }
 
-/// A tree for each hazard. One whose causes are in [`doubt`] has an event without a figure for the others.
+/// A tree for each hazard. One whose causes may not be all has an event without a figure for the others.
 /// After an [`entanglement`], the members of the groups concerned have no figure.
-pub fn forest(model: &Model, report: &Report, given: &[FaultId]) -> Forest {
-    let mut builder = Builder::new(model);
+pub fn forest(model: &Model, report: &Report, given: &[FaultId], mission: f64) -> Forest {
+    let mut builder = Builder::new(model, mission);
     for hazard in &report.hazards {
         let (name, title) = (hazard.claim.name.clone(), hazard.claim.title.clone());
         let mut inputs = builder.causes(&hazard.causes.found);
-        let others = doubt(report, hazard).map(|_| format!("other causes of {name}"));
+        let others = report.caveat(hazard).map(|_| format!("other causes of {name}"));
         inputs.extend(others.map(|it| builder.forest.add(it, Kind::event(Law::missing()))));
         let node = builder.any(inputs);
         builder.forest.tops.push(Top { name, title, node });
@@ -79,26 +82,29 @@ pub fn odds(
 ) -> Option<Odds> {
     model.faults.iter().find(|it| it.figure.is_some())?;
     let mut is_timed = false;
-    let mut weigh = |causes: &[Cause]| {
-        if let Some(why) = entanglement(model, given) {
-            return Err(why.to_owned());
-        }
-        let mut builder = Builder::new(model);
-        let inputs = builder.causes(causes);
-        let top = builder.any(inputs);
-        let analysis = analyse(&builder.finish(), top, &Question { mission, ..Question::default() }, limits);
-        is_timed |= analysis.is_timed;
-        Ok(analysis.probability)
-    };
     let hazard = |hazard: &Hazard| {
-        let found = &hazard.causes.found;
-        let exact = |it| if let Ok(Probability::Exact(it)) = it { Some(it) } else { None };
-        let causes = found.chunks(1).map(|cause| exact(weigh(cause))).collect();
-        let bound = doubt(report, hazard).map_or_else(|| weigh(found), Err).and_then(|it| match it {
-            Probability::Between { upper: 1.0, reason, .. } => Err(reason),
-            Probability::Exact(upper) | Probability::Between { upper, .. } => Ok(upper),
-        });
-        HazardOdds { causes, bound }
+        let (found, mut limit) = (&hazard.causes.found, None);
+        let mut weigh = |causes: &[Cause], must_be_exact: bool| {
+            if let Some(why) = entanglement(model, given) {
+                return Err(why.to_owned());
+            }
+            let mut builder = Builder::new(model, mission);
+            let inputs = builder.causes(causes);
+            let top = builder.any(inputs);
+            let Analysis { probability, at_end, halt, is_timed: has_rate, .. } =
+                analyse(&builder.finish(), top, &Question { mission, ..Question::default() }, limits);
+            is_timed |= has_rate;
+            limit = limit.take().or(halt.map(|it| it.to_string()));
+            match probability {
+                Probability::Between { upper, reason, .. } if must_be_exact || upper == 1.0 => Err(reason),
+                Probability::Exact(worst) | Probability::Between { upper: worst, .. } => {
+                    Ok(Chance { worst, at_end })
+                }
+            }
+        };
+        let causes = found.chunks(1).map(|cause| weigh(cause, true).ok()).collect();
+        let bound = report.caveat(hazard).map_or_else(|| weigh(found, false), Err);
+        HazardOdds { causes, bound, limit }
     };
     let hazards = report.hazards.iter().map(hazard).collect();
     Some(Odds { mission: is_timed.then_some(mission), hazards })
@@ -106,18 +112,24 @@ pub fn odds(
 
 struct Builder<'a> {
     model: &'a Model,
+    mission: f64,
     forest: Forest,
     events: FxHashMap<FaultId, NodeId>,
 }
 
 impl<'a> Builder<'a> {
-    fn new(model: &'a Model) -> Self {
-        Builder { model, forest: Forest::default(), events: FxHashMap::default() }
+    fn new(model: &'a Model, mission: f64) -> Self {
+        Builder { model, mission, forest: Forest::default(), events: FxHashMap::default() }
     }
 
     fn event(&mut self, id: FaultId) -> NodeId {
         let fault = &self.model.faults[id];
-        let kind = Kind::event(law(fault.figure.map(|it| it.rate().map_or(it, Figure::Rate))));
+        let kind = Kind::event(law(match fault.figure {
+            Some(Figure::Tested(rate, ms)) if ms as f64 / MS_PER_HOUR <= self.mission => {
+                Some(Figure::Rate(rate))
+            }
+            figure => figure,
+        }));
         let node = || Node { name: fault.name.clone(), title: fault.title.clone(), kind };
         *self.events.entry(id).or_insert_with(|| self.forest.nodes.push(node()))
     }

@@ -1,17 +1,19 @@
 //! A model's fault trees and causes as input for [`faultweave_fta`].
 
+mod condition;
 pub mod implied;
 mod translate;
 
-use faultweave_fta::{Analysis, BetaGroup, Forest, Law, NodeId, Question};
-use faultweave_model::ir::{FaultId, Figure, Model};
+use faultweave_fta::{Analysis, BetaGroup, Forest, Halt, Law, Meaning, NodeId, Probability, Question};
+use faultweave_model::ir::{FaultId, Figure, Model, TreeId};
 use faultweave_search::Limits;
 pub use translate::{Translation, disputed, translate};
 
 /// The hours of a mission that nothing states: one year.
 pub const DEFAULT_MISSION: f64 = 8760.0;
 
-const MS_PER_HOUR: f64 = 3.6e6;
+/// The milliseconds of an hour.
+pub const MS_PER_HOUR: f64 = 3.6e6;
 
 /// The hours of the mission that the model's failure tables state, if they agree.
 pub fn stated_mission(model: &Model) -> Option<f64> {
@@ -33,6 +35,38 @@ pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: &Limit
         question,
         faultweave_fta::Limits { bytes: limits.bytes, watch: &watch },
     )
+}
+
+/// The analysis of one of the model's trees.
+pub fn analyse_tree(model: &Model, tree: TreeId, question: &Question, limits: &Limits) -> Analysis {
+    if let Err(doubt) = limits.check() {
+        return Analysis::halted(Halt::Asked(doubt.to_string()));
+    }
+    let forest = translate(model, &[tree]).forest;
+    analyse(&forest, forest.tops[0].node, question, limits)
+}
+
+/// The words that follow "probability", and say what that of `analysis` is of.
+pub fn occasion(analysis: &Analysis, mission: f64) -> String {
+    match analysis.meaning {
+        _ if !analysis.is_timed => String::new(),
+        Meaning::End => format!(" after {mission} h"),
+        Meaning::WorstMission => format!(" in the worst mission of {mission} h"),
+        Meaning::WorstMoment => format!(" at the worst single moment of a mission of {mission} h"),
+        Meaning::Ever => format!(" of ever being true in a mission of {mission} h"),
+    }
+}
+
+/// A probability in words, in which a bound is called one.
+pub fn in_words(probability: &Probability) -> String {
+    match *probability {
+        Probability::Exact(it) => significant(it),
+        Probability::Between { lower: 0.0, upper: 1.0, .. } => "unknown".into(),
+        Probability::Between { lower: 0.0, upper, .. } => format!("at most {} (a bound)", significant(upper)),
+        Probability::Between { lower, upper, .. } => {
+            format!("between {} and {} (bounds)", significant(lower), significant(upper))
+        }
+    }
 }
 
 /// A figure to six significant digits, as reports show it.

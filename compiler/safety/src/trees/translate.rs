@@ -1,14 +1,16 @@
 //! The trees of a model as a [`Forest`].
 //!
 //! What must not be counted twice is one event: all events that are bound to one fault, or to one condition.
+//! A condition is taken apart if it is only about faults and states no figure, or if another event reads its faults too.
 
-use faultweave_fta::{self as fta, Forest, Kind, Law, Ties, Top};
+use faultweave_fta::{self as fta, Forest, Kind, Law, Stated, Ties, Top};
 use faultweave_model::ir::{
-    EffectKind, Expr, ExprKind, FaultId, Figure, Gate, LogicOp, Model, Node, NodeId, Pick, TreeId, UnaryOp,
+    EffectKind, Expr, ExprKind, FaultId, Figure, Gate, Model, Node, NodeId, Pick, TreeId,
 };
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::condition::Formula;
 use super::{groups, law};
 
 /// Some trees of a model.
@@ -43,19 +45,16 @@ struct Translator<'a> {
     events: IndexMap<Source, Event>,
     /// For each fault, those that name it in a `triggers`.
     triggered_by: FxHashMap<FaultId, Vec<FaultId>>,
+    /// The events whose conditions are taken apart.
+    formulas: FxHashMap<NodeId, Formula>,
 }
 
 /// Translates `trees`. A node keeps its bare name unless another that they read has it too.
 pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
-    let mut is_read = vec![false; model.nodes.len()];
-    trees.iter().for_each(|&tree| is_read[model.trees[tree].top.index()] = true);
+    let cone = model.cone(trees.iter().map(|&tree| model.trees[tree].top));
+    let read = || cone.iter().map(|&id| (id, &model.nodes[id]));
     let mut bearers = FxHashMap::<_, usize>::default();
-    for (id, node) in model.nodes.iter_enumerated().rev() {
-        if is_read[id.index()] {
-            node.gate.inputs().into_iter().for_each(|input| is_read[input.index()] = true);
-            *bearers.entry(node.name.as_deref()).or_default() += 1;
-        }
-    }
+    read().for_each(|(_, node)| *bearers.entry(node.name.as_deref()).or_default() += 1);
     let name = |id: NodeId, node: &Node| match (node.name.as_deref(), node.tree.map(|it| &model.trees[it])) {
         (_, Some(tree)) if tree.top == id => tree.claim.name.clone(),
         (Some(name), Some(tree)) if bearers[&Some(name)] > 1 => format!("{}.{name}", tree.claim.name),
@@ -67,6 +66,7 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
         forest: Forest::default(),
         events: IndexMap::new(),
         triggered_by: FxHashMap::default(),
+        formulas: FxHashMap::default(),
     };
     for (fault, effect) in
         model.faults.iter_enumerated().flat_map(|(id, it)| it.effects.iter().map(move |it| (id, it)))
@@ -75,17 +75,20 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
             it.triggered_by.entry(other).or_default().push(fault);
         }
     }
-    let read = || model.nodes.iter_enumerated().filter(|(id, _)| is_read[id.index()]);
+    it.take_apart(read());
     // Events come first, so that a fault takes the name of its event even if a formula names the fault earlier.
     let mut nodes: FxHashMap<_, _> =
-        read().filter_map(|(id, node)| Some((id, it.event(node, &name(id, node))?))).collect();
+        read().filter_map(|(id, node)| Some((id, it.event(id, node, &name(id, node))?))).collect();
     for (id, node) in read() {
         let image = match (nodes.get(&id), fault_of(node)) {
             (Some(_), Some(fault)) => it.active(fault),
             (Some(&event), None) => event,
             (None, _) => {
-                let kind = it.gate(node, node.gate.inputs().iter().map(|input| nodes[input]).collect());
-                it.forest.nodes.push(fta::Node { name: name(id, node), title: node.title.clone(), kind })
+                let kind = it.gate(id, node.gate.inputs().iter().map(|input| nodes[input]).collect());
+                let image =
+                    it.forest.nodes.push(fta::Node { name: name(id, node), title: node.title.clone(), kind });
+                it.state_figure(id, image);
+                image
             }
         };
         nodes.insert(id, image);
@@ -131,21 +134,6 @@ fn fault_of(node: &Node) -> Option<FaultId> {
     }
 }
 
-/// Whether a condition is only logic over faults and constants.
-fn is_about_faults(condition: &Expr) -> bool {
-    let mut is_plain = true;
-    condition.walk(&mut |it| {
-        is_plain &= matches!(
-            it.kind,
-            ExprKind::Literal(_)
-                | ExprKind::Active(Pick::One(_))
-                | ExprKind::Unary(UnaryOp::Not, _)
-                | ExprKind::Logic(..)
-        );
-    });
-    is_plain
-}
-
 /// `roots` and the nodes beneath them, but not those beneath a node that `is_end`.
 fn down_to(
     forest: &Forest,
@@ -162,6 +150,57 @@ fn down_to(
 }
 
 impl Translator<'_> {
+    /// Finds the conditions among `nodes` that are not one basic event.
+    fn take_apart<'n>(&mut self, nodes: impl Iterator<Item = (NodeId, &'n Node)>) {
+        let model = self.model;
+        // The members of a group depend on each other as if they were one fault.
+        let members =
+            model.groups.iter().flat_map(|group| group.members.iter().map(|&it| (it, group.members[0])));
+        let first_members = FxHashMap::from_iter(members);
+        // For each fault, the basic events that would read it; `None` stands for the fault's own.
+        let mut readers = FxHashMap::<FaultId, FxHashSet<Option<String>>>::default();
+        let mut whole = Vec::new();
+        for (id, node) in nodes {
+            let (formula, text) = match (fault_of(node), &node.gate) {
+                (Some(fault), _) => (Formula::Active(fault), None),
+                (None, Gate::Condition(condition)) => {
+                    let formula = Formula::of(model, condition);
+                    let is_whole = node.figure.is_some() || !formula.is_about_faults();
+                    (formula, is_whole.then(|| model.quote(condition.span)))
+                }
+                _ => continue,
+            };
+            let faults = self.with_triggers(formula.faults()).into_iter();
+            let faults = Vec::from_iter(faults.map(|it| first_members.get(&it).copied().unwrap_or(it)));
+            faults.iter().for_each(|&it| _ = readers.entry(it).or_default().insert(text.clone()));
+            if text.is_some() {
+                whole.push((id, formula, faults));
+            } else if fault_of(node).is_none() {
+                self.formulas.insert(id, formula);
+            }
+        }
+        whole.retain(|(.., faults)| faults.iter().any(|it| readers[it].len() > 1));
+        self.formulas.extend(whole.into_iter().map(|(id, formula, _)| (id, formula)));
+    }
+
+    /// `faults` and all that trigger them.
+    fn with_triggers(&self, faults: impl IntoIterator<Item = FaultId>) -> IndexSet<FaultId> {
+        let (mut faults, mut next) = (IndexSet::from_iter(faults), 0);
+        while let Some(&fault) = faults.get_index(next) {
+            faults.extend(self.triggered_by.get(&fault).into_iter().flatten());
+            next += 1;
+        }
+        faults
+    }
+
+    /// Keeps the figure of an event that was taken apart, and is now the gate `image`.
+    fn state_figure(&mut self, id: NodeId, image: fta::NodeId) {
+        if let (Some(formula), figure @ Some(_)) = (self.formulas.get(&id), self.model.nodes[id].figure) {
+            let reads = formula.faults().into_iter().map(|fault| self.active(fault)).collect();
+            self.forest.stated.push(Stated { node: image, law: law(figure), reads });
+        }
+    }
+
     /// The basic event of `source`, which is made if it is new.
     fn basic(&mut self, source: Source, name: &str, title: Option<&String>) -> &mut Event {
         self.events.entry(source).or_insert_with_key(|source| {
@@ -183,10 +222,10 @@ impl Translator<'_> {
     }
 
     /// The basic event that `node` is, if it is one.
-    fn event(&mut self, node: &Node, name: &str) -> Option<fta::NodeId> {
+    fn event(&mut self, id: NodeId, node: &Node, name: &str) -> Option<fta::NodeId> {
         let source = match (fault_of(node), &node.gate) {
             (Some(fault), _) => Source::Fault(fault),
-            (_, Gate::Condition(it)) if node.figure.is_some() || !is_about_faults(it) => {
+            (_, Gate::Condition(it)) if !self.formulas.contains_key(&id) => {
                 Source::Condition(self.model.quote(it.span))
             }
             _ => return None,
@@ -211,11 +250,9 @@ impl Translator<'_> {
 
     /// `active(fault)`: it has occurred, or one that triggers it has.
     fn active(&mut self, fault: FaultId) -> fta::NodeId {
-        let (mut faults, mut events, model) = (IndexSet::from([fault]), Vec::new(), self.model);
-        while let Some(&cause) = faults.get_index(events.len()) {
-            events.push(self.basic(Source::Fault(cause), &model.faults[cause].name, None).id);
-            faults.extend(self.triggered_by.get(&cause).into_iter().flatten());
-        }
+        let (faults, model) = (self.with_triggers([fault]).into_iter(), self.model);
+        let events =
+            Vec::from_iter(faults.map(|it| self.basic(Source::Fault(it), &model.faults[it].name, None).id));
         if let [only] = events[..] { only } else { self.forest.formula(fta::Gate::Or, events) }
     }
 
@@ -261,9 +298,9 @@ impl Translator<'_> {
         }
     }
 
-    fn gate(&mut self, node: &Node, inputs: Vec<fta::NodeId>) -> Kind {
-        let gate = match &node.gate {
-            Gate::Condition(condition) => return self.condition(condition),
+    fn gate(&mut self, id: NodeId, inputs: Vec<fta::NodeId>) -> Kind {
+        let gate = match &self.model.nodes[id].gate {
+            Gate::Condition(_) => return self.formula(&self.formulas[&id].clone()),
             Gate::Same(_) | Gate::Or(_) => fta::Gate::Or,
             Gate::And(_) | Gate::Inhibit(..) => fta::Gate::And,
             Gate::Not(_) => fta::Gate::Not,
@@ -278,23 +315,21 @@ impl Translator<'_> {
         Kind::Gate(gate, inputs)
     }
 
-    /// A condition that [`is_about_faults`].
-    fn condition(&mut self, condition: &Expr) -> Kind {
-        let mut operand = |it: &Expr| {
-            let kind = self.condition(it);
-            self.forest.add("", kind)
-        };
-        match &condition.kind {
-            ExprKind::Literal(value) => Kind::Constant(value.scalar() != 0),
-            ExprKind::Unary(_, a) => Kind::Gate(fta::Gate::Not, vec![operand(a)]),
-            ExprKind::Logic(LogicOp::And, a, b) => Kind::Gate(fta::Gate::And, vec![operand(a), operand(b)]),
-            ExprKind::Logic(LogicOp::Or, a, b) => Kind::Gate(fta::Gate::Or, vec![operand(a), operand(b)]),
-            ExprKind::Logic(LogicOp::Implies, a, b) => {
-                let (a, b) = (operand(a), operand(b));
-                Kind::Gate(fta::Gate::Or, vec![self.forest.formula(fta::Gate::Not, vec![a]), b])
+    fn formula(&mut self, formula: &Formula) -> Kind {
+        match formula {
+            Formula::Constant(value) => Kind::Constant(*value),
+            Formula::Active(fault) => Kind::Gate(fta::Gate::Or, vec![self.active(*fault)]),
+            Formula::Other(span, _) => {
+                let text = self.model.quote(*span);
+                Kind::Gate(fta::Gate::Or, vec![self.basic(Source::Condition(text.clone()), &text, None).id])
             }
-            &ExprKind::Active(Pick::One(fault)) => Kind::Gate(fta::Gate::Or, vec![self.active(fault)]),
-            _ => Kind::event(Law::missing()),
+            Formula::Gate(gate, inputs) => {
+                let input = |it| {
+                    let kind = self.formula(it);
+                    self.forest.add("", kind)
+                };
+                Kind::Gate(*gate, inputs.iter().map(input).collect())
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The probability of each tree and each gate.
 
 use faultweave_fta::{Analysis, Probability, Question};
-use faultweave_safety::trees::{analyse, mission_hours, significant, translate};
+use faultweave_safety::trees::{analyse, in_words, mission_hours, occasion, translate};
 
 use super::Pass;
 
@@ -9,6 +9,9 @@ pub(super) fn find(pass: &mut Pass<'_>) {
     let model = pass.model;
     let question = Question { mission: mission_hours(model, None), ..Question::default() };
     for (tree_id, tree) in model.trees.iter_enumerated() {
+        if pass.limits.check().is_err() {
+            return;
+        }
         let translation = translate(model, &[tree_id]);
         // Gates come after their inputs, so a top that is too hard does not keep the small gates from their figures.
         for (id, node) in
@@ -27,16 +30,10 @@ pub(super) fn find(pass: &mut Pass<'_>) {
 
 /// Nothing, if nothing is known.
 fn text(analysis: &Analysis, mission: f64) -> Option<String> {
-    let figure = match &analysis.probability {
-        Probability::Exact(it) => significant(*it),
+    let doubt = match &analysis.probability {
+        Probability::Exact(_) => String::new(),
         Probability::Between { lower: 0.0, upper: 1.0, .. } => return None,
-        Probability::Between { lower, upper, reason } => {
-            format!("between {} and {} (bounds only: {reason})", significant(*lower), significant(*upper))
-        }
+        Probability::Between { reason, .. } => format!(", as {reason}"),
     };
-    let when = if analysis.is_timed { format!(" after {mission} h") } else { String::new() };
-    let peak = analysis
-        .peak
-        .map_or(String::new(), |it| format!("; at most {} just before a proof test", significant(it)));
-    Some(format!("Probability{when}: {figure}{peak}"))
+    Some(format!("Probability{}: {}{doubt}", occasion(analysis, mission), in_words(&analysis.probability)))
 }

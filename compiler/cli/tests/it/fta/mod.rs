@@ -1,5 +1,6 @@
 //! `fta`, the figures of `causes`, and fault trees to and from other tools.
 
+mod exposure;
 mod foreign;
 mod public;
 mod specs;

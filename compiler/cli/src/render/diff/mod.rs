@@ -1,5 +1,7 @@
 //! What a change does, most important first.
 
+mod headline;
+
 use faultweave_diagnostics::wording::counted;
 use faultweave_diff::*;
 use faultweave_model::Model;
@@ -8,7 +10,7 @@ use faultweave_model::suite::{Action, Output, Run, show_list};
 use faultweave_safety::trees::significant;
 use faultweave_safety::verify;
 
-use super::document::{Block, Document, Line, Piece, code, plain};
+use super::document::{Block, Document, Piece, code, plain};
 use super::story::Story;
 use crate::output::style::{BAD, DOUBT, GOOD};
 
@@ -34,17 +36,18 @@ fn doubt(text: &str) -> Piece {
 
 /// The whole comparison, for people.
 pub fn document(models: [&Model; 2], diff: &Diff) -> Document {
-    let new = Interpreter::new(models[1]);
+    let (new, with_old_claims) = (Interpreter::new(models[1]), Interpreter::new(&diff.with_old_claims));
     let sections = [
         ("Causes", causes(&new, diff)),
+        ("Claims", diff.claims.iter().map(|it| claim(&with_old_claims, it)).collect()),
         ("Checks", diff.checks.iter().map(|it| check(&new, it)).collect()),
-        ("Behaviour", behaviour(&diff.behaviour)),
+        ("Behaviour", behaviour(diff)),
         ("Figures", diff.figures.iter().map(figure).collect()),
         ("Requirements affected", diff.requirements.iter().map(requirement).collect()),
         ("Tests affected", diff.tests.iter().flat_map(tests).collect()),
         ("Declarations", diff.declarations.iter().map(declaration).collect()),
     ];
-    let mut blocks = vec![Block::Paragraph(headline(diff))];
+    let mut blocks = vec![Block::Paragraph(headline::of(diff))];
     for (heading, items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
         let more = items.len().saturating_sub(MAX_ITEMS);
         blocks.push(Block::Heading(heading.into()));
@@ -65,38 +68,6 @@ type Entry = Vec<Block>;
 
 fn item<const N: usize>(pieces: [Piece; N]) -> Entry {
     vec![Block::Item(pieces.into())]
-}
-
-fn headline(diff: &Diff) -> Line {
-    let causes = diff.causes().flat_map(|hazard| &hazard.added).filter(|cause| !cause.is_gain);
-    let (single, others): (Vec<_>, Vec<_>) = causes.partition(|cause| cause.faults.len() == 1);
-    let violated = diff.checks.iter().filter(|check| check.is_newly_violated()).count();
-    let mut parts = Vec::new();
-    parts.extend(
-        (!single.is_empty())
-            .then(|| bad(&format!("{} of failure", counted(single.len(), "new single point")))),
-    );
-    parts.extend((!others.is_empty()).then(|| bad(&counted(others.len(), "new cause"))));
-    parts.extend((violated > 0).then(|| bad(&format!("{} newly violated", counted(violated, "check")))));
-    parts.push(match diff.behaviour.verdict {
-        Verdict::Same => good("same behaviour"),
-        Verdict::SameUpTo(most) => {
-            doubt(&format!("same behaviour with at most {}", counted(most as usize, "fault")))
-        }
-        Verdict::Differs(_) if diff.behaviour.same_without_faults => {
-            doubt("different behaviour under faults")
-        }
-        Verdict::Differs(_) => doubt("different behaviour"),
-        Verdict::Unknown(_) => doubt("behaviour unknown"),
-    });
-    let risen = diff.figures.iter().filter(|figure| figure.has_risen()).count();
-    parts.extend((risen > 0).then(|| doubt(&counted(risen, "higher figure"))));
-    let is_open = diff.causes().any(|it| it.caveat.is_some()) || diff.checks.iter().any(Check::is_open);
-    parts.extend(is_open.then(|| doubt("some causes or verdicts unknown")));
-    let mut line = Vec::from_iter(parts.into_iter().flat_map(|part| [plain(", "), part]));
-    line[0] = plain("This change: ");
-    line.push(plain("."));
-    line
 }
 
 fn story(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> Block {
@@ -120,21 +91,22 @@ fn causes(new: &Interpreter<'_>, diff: &Diff) -> Vec<Entry> {
     };
     // Each entry has a rank: the fewer faults a new cause needs, the sooner it comes.
     let mut entries = Vec::new();
-    for Hazard { name, exists, added, removed, caveat, .. } in diff.causes() {
+    for Hazard { name, exists, added, removed, caveat, is_cut_short, .. } in diff.causes() {
         for NewCause { faults, is_gain, trace } in added {
             let (word, note) = match (is_gain, faults.len()) {
                 (true, _) => (plain("added"), ", where fewer faults were enough"),
+                _ if is_cut_short[0] => (doubt("perhaps added"), ""),
                 (false, 1) => (bad("added"), ", a single point of failure"),
                 (false, _) => (bad("added"), ""),
             };
-            let mut entry = item([word, plain(" to "), code(name), plain(": "), set(faults), plain(note)]);
-            entry.extend((!is_gain).then(|| story(new, trace, None)));
-            entries.push(((u8::from(*is_gain) * 2, faults.len()), entry));
+            let entry = item([word, plain(" to "), code(name), plain(": "), set(faults), plain(note)]);
+            entries.push(((u8::from(*is_gain) * 2, faults.len()), entry, (!is_gain).then_some(trace)));
         }
         if !exists[1] {
             entries.push((
                 (1, 0),
                 item([doubt("gone"), plain(": the new spec has no hazard or tree "), code(name)]),
+                None,
             ));
         }
         for faults in removed.iter().filter(|_| exists[1]) {
@@ -147,17 +119,43 @@ fn causes(new: &Interpreter<'_>, diff: &Diff) -> Vec<Entry> {
             entries.push((
                 (3, 0),
                 item([word, plain(" from "), code(name), plain(": "), set(faults), plain(note)]),
+                None,
             ));
         }
         if let Some(why) = caveat {
             entries.push((
                 (1, 0),
                 item([doubt("not complete"), plain(" for "), code(name), plain(format!(": {why}"))]),
+                None,
             ));
         }
     }
-    entries.sort_by_key(|(rank, _)| *rank);
-    entries.into_iter().map(|(_, entry)| entry).collect()
+    entries.sort_by_key(|(rank, ..)| *rank);
+    let with_run = |(at, (_, mut entry, trace)): (usize, (_, Entry, Option<&Trace>))| {
+        entry.extend(trace.filter(|_| at < MAX_RUNS).map(|trace| story(new, trace, None)));
+        entry
+    };
+    entries.into_iter().enumerate().map(with_run).collect()
+}
+
+fn claim(interp: &Interpreter<'_>, claim: &Claim) -> Entry {
+    let word = match (claim.is_removed, claim.is_lost()) {
+        (true, _) => bad("removed"),
+        (false, true) => bad("weakened"),
+        (false, false) => doubt("perhaps weakened"),
+    };
+    let (mut line, mut run) = (vec![code(&claim.id), plain(": "), word], None);
+    line.extend(claim.tolerates.map(|[old, new]| plain(format!(", from tolerates {old} to {new}"))));
+    line.push(plain(match &claim.old_text {
+        Outcome::Holds => "; its old text still holds".into(),
+        Outcome::Violated(it) => {
+            run = it.trace.as_ref().map(|trace| story(interp, trace, it.loop_start));
+            format!("; the new model violates its old text: {}", it.summary)
+        }
+        Outcome::Uncheckable(why) => format!("; its old text cannot be checked on the new model: {why}"),
+        Outcome::Unknown(why) => format!("; it is not known whether its old text still holds: {why}"),
+    }));
+    [Block::Item(line)].into_iter().chain(run).collect()
 }
 
 fn check(new: &Interpreter<'_>, check: &Check) -> Entry {
@@ -179,13 +177,19 @@ fn check(new: &Interpreter<'_>, check: &Check) -> Entry {
     [Block::Item(line)].into_iter().chain(run).collect()
 }
 
-fn behaviour(behaviour: &Behaviour) -> Vec<Entry> {
+fn behaviour(diff: &Diff) -> Vec<Entry> {
+    let behaviour = &diff.behaviour;
     let mut entries = match &behaviour.verdict {
+        _ if diff.differs_in_names => vec![item([plain("Every run is the same under the new names.")])],
+        Verdict::Same if diff.has_outputs && diff.is_different() => {
+            vec![item([plain("Every run is the same.")])]
+        }
         Verdict::Same | Verdict::SameUpTo(_) | Verdict::Differs(None) => Vec::new(),
         Verdict::Differs(Some(run)) => vec![divergence(run)],
         Verdict::Unknown(why) => vec![item([doubt("unknown"), plain(format!(": {why}"))])],
     };
-    if behaviour.same_without_faults && !matches!(behaviour.verdict, Verdict::Same) {
+    if behaviour.same_without_faults && !diff.differs_in_names && !matches!(behaviour.verdict, Verdict::Same)
+    {
         entries.insert(0, item([plain("Every run without faults is the same.")]));
     }
     entries.extend(behaviour.interface.iter().map(|Port { kind, name, shapes }| {
@@ -235,6 +239,9 @@ fn figure(figure: &Figure) -> Entry {
     let what = match figure.measure {
         Measure::Probability => "The probability of ",
         Measure::Bound => "The upper bound on the probability of ",
+        Measure::LowerBound => "The lower bound on the probability of ",
+        Measure::Cause => "The probability of the cause of ",
+        Measure::Exposure => "The hours between the proof tests of ",
         Measure::Hazard => "The upper bound from the causes of ",
         Measure::Severity => "The severity of ",
         Measure::Criticality => "The criticality of ",
@@ -247,7 +254,7 @@ fn figure(figure: &Figure) -> Entry {
         (Some(value), _) if value.is_nan() => "unknown".into(),
         (Some(value), _) => significant(value),
     });
-    let new = if figure.has_risen() { bad(&new) } else { plain(new) };
+    let new = if figure.has_risen() || figure.is_new() { bad(&new) } else { plain(new) };
     item([plain(what), code(&figure.name), plain(format!(": {old} -> ")), new])
 }
 
@@ -255,22 +262,38 @@ fn requirement(Requirement { name, through }: &Requirement) -> Entry {
     item([code(name), plain(format!(", through {}", through.join(", ")))])
 }
 
-fn tests(Tests { total, broken, .. }: &Tests) -> Vec<Entry> {
+fn tests(Tests { total, untried, broken, .. }: &Tests) -> Vec<Entry> {
     if *total == 0 {
         return vec![item([plain("There was no test to try.")])];
     }
-    let summary =
-        format!("The new spec disagrees with {} of the old one's {}.", broken.len(), counted(*total, "test"));
+    let (at_least, rest) = if *untried > 0 {
+        ("at least ", format!("; a limit left {untried} untried"))
+    } else {
+        Default::default()
+    };
+    let summary = format!(
+        "The new spec disagrees with {at_least}{} of the old one's {}{rest}.",
+        broken.len(),
+        counted(*total, "test")
+    );
     let each = broken.iter().map(|(id, why)| item([code(id), plain(format!(" {why}"))]));
     [item([plain(summary)])].into_iter().chain(each).collect()
 }
 
-fn declaration(Declaration { kind, name, edit, place }: &Declaration) -> Entry {
+fn declaration(Declaration { kind, name, edit, old_name, old, new, place }: &Declaration) -> Entry {
     let edit = match edit {
         Edit::Added => "added",
         Edit::Removed => "removed",
         Edit::Changed => "changed",
+        Edit::Renamed => "renamed",
         Edit::Reordered => "reordered",
     };
-    item([plain(format!("{edit} ")), code(format!("{kind} {name}").trim()), plain(format!(" ({place})"))])
+    let mut line =
+        vec![plain(format!("{edit} ")), code(format!("{kind} {}", old_name.as_ref().unwrap_or(name)).trim())];
+    line.extend(old_name.iter().flat_map(|_| [plain(" to "), code(name)]));
+    line.push(plain(format!(" ({place})")));
+    line.extend(
+        old.iter().zip(new).flat_map(|(old, new)| [plain(": "), code(old), plain(" -> "), code(new)]),
+    );
+    vec![Block::Item(line)]
 }

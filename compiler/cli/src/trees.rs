@@ -29,7 +29,8 @@ impl Mission {
     pub fn warn_if_assumed(&self, model: Option<&Model>, depends: bool) {
         if depends && self.hours.is_none() && model.and_then(stated_mission).is_none() {
             output::warning(format_args!(
-                "the figures are for a mission of {DEFAULT_MISSION}h; set another with --mission"
+                "the figures are for a mission of {}h; set another with --mission",
+                self.of(model)
             ));
         }
     }

@@ -21,6 +21,8 @@ pub struct Hazard {
     pub added: Vec<NewCause>,
     /// Those that the new side is known to lack, as the names of their faults.
     pub removed: Vec<Vec<String>>,
+    /// The causes of either side.
+    pub(crate) known: Vec<Vec<String>>,
     /// What each side says of its probability.
     pub(crate) odds: [Odds; 2],
     /// Why these lists may be wrong or incomplete, if they may.
@@ -102,6 +104,7 @@ fn change((name, sides): (String, [Option<Known>; 2])) -> Hazard {
         exists,
         added: added.collect(),
         removed: old.causes.keys().filter(is_gone).cloned().collect(),
+        known: old.causes.keys().chain(new.causes.keys()).cloned().collect(),
         odds: [old.odds, new.odds],
         caveat: new.caveat.or(old.caveat),
         is_cut_short: [old.is_cut_short, new.is_cut_short],

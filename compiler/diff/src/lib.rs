@@ -83,7 +83,7 @@ pub struct Diff {
     pub figures: Vec<Figure>,
     /// The requirements that something in the change traces to.
     pub requirements: Vec<Requirement>,
-    /// The old side's tests that no longer hold, unless behaviour is the same and no suite was given.
+    /// The old side's tests that no longer hold, if a suite was given, or if behaviour may differ and there is time.
     pub tests: Option<Tests>,
     /// What was edited.
     pub declarations: Vec<Declaration>,
@@ -99,7 +99,8 @@ impl Diff {
         let named = [renamed.as_ref().unwrap_or(models[0]), models[1]];
         let (hazards, errors, has_errors) = causes::compare(named, options, limits);
         let (checks, new_has_errors) = checks::compare(named, options.max_faults, limits);
-        let (claims, with_old_claims) = claims::compare(named, new_has_errors, options.max_faults, limits);
+        let (claims, with_old_claims) =
+            claims::compare(named, &hazards, new_has_errors, options.max_faults, limits);
         let figures = figures::compare(named, &hazards, options.mission, limits);
         // The search for causes has ruled errors in or out, unless it left runs with many faults aside.
         let is_error_free = || {
@@ -108,7 +109,8 @@ impl Diff {
                 && (!is_bounded || behaviour::is_error_free(models, limits))
         };
         let mut behaviour = Behaviour::of(models, is_error_free, options.max_faults, limits);
-        let is_moot = behaviour.verdict == Verdict::Same && options.suite.is_none();
+        let is_moot =
+            options.suite.is_none() && (behaviour.verdict == Verdict::Same || limits.check().is_err());
         let tests = (!is_moot).then(|| Tests::of(models, options, limits));
         // A test may well go deeper than a search got.
         if let (Verdict::Unknown(_) | Verdict::SameUpTo(_), Some(run)) =

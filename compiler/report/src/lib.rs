@@ -8,6 +8,8 @@ mod page;
 mod testing;
 mod traceability;
 
+use std::time::{Duration, Instant};
+
 use faultweave_fta::{Analysis, Question};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
@@ -22,6 +24,9 @@ pub use testing::Testing;
 
 /// How many of the most probable cut sets of a tree are listed.
 const LISTED_CUT_SETS: usize = 20;
+
+/// For how long after the time limit runs and diagrams are still drawn.
+const DRAWING_TIME: Duration = Duration::from_millis(500);
 
 /// What a report is made under.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +52,8 @@ pub struct Evidence<'m> {
     consequences: Consequences,
     trees: IndexVec<TreeId, Analysis>,
     testing: Testing,
+    /// When to stop drawing.
+    deadline: Option<Instant>,
 }
 
 impl<'m> Evidence<'m> {
@@ -78,6 +85,7 @@ impl<'m> Evidence<'m> {
             causes,
             trees: model.trees.indices().map(tree).collect(),
             testing,
+            deadline: limits.deadline.and_then(|it| it.checked_add(DRAWING_TIME)),
         }
     }
 }

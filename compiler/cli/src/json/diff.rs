@@ -107,9 +107,12 @@ struct Claim<'a> {
     tolerates: Option<[u32; 2]>,
     /// What its old text comes to on the new model.
     old_text: OldText,
-    /// Why, unless it holds.
+    /// Why it is violated, cannot be checked or is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
+    /// A cause of the old text on the new model, which the hazard has on neither side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<&'a [String]>,
     /// A run of the new model that violates the old text.
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<Run>,
@@ -128,6 +131,7 @@ enum Loss {
 enum OldText {
     Holds,
     Violated,
+    NewCause,
     Uncheckable,
     Unknown,
 }
@@ -236,6 +240,7 @@ impl<'a> Claim<'a> {
                 let run = it.trace.as_ref().map(|trace| Run::record_endless(interp, trace, it.loop_start));
                 (OldText::Violated, Some(it.summary.as_str()), run)
             }
+            Outcome::NewCause(_) => (OldText::NewCause, None, None),
             Outcome::Uncheckable(why) => (OldText::Uncheckable, Some(why.as_str()), None),
             Outcome::Unknown(why) => (OldText::Unknown, Some(why.as_str()), None),
         };
@@ -244,7 +249,8 @@ impl<'a> Claim<'a> {
             (false, true) => Loss::Weakened,
             (false, false) => Loss::Unknown,
         };
-        Claim { id: &claim.id, change, tolerates: claim.tolerates, old_text, reason, trace }
+        let cause = if let Outcome::NewCause(faults) = &claim.old_text { Some(&faults[..]) } else { None };
+        Claim { id: &claim.id, change, tolerates: claim.tolerates, old_text, reason, cause, trace }
     }
 }
 

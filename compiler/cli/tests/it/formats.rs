@@ -70,13 +70,16 @@ fn the_published_schemas_are_the_generated_ones() {
 
 #[test]
 fn each_result_fits_its_schema_and_has_every_field_that_it_once_had() {
-    let folder = stored();
+    let (folder, latest) = (stored(), stored());
+    latest.copy("tests/stored/2", ".");
     for (file, command) in RESULTS {
         let (then, now) = (folder.json(file), folder.faultweave(&format!("{command} --format json")).json());
         let name = command.split(' ').next().unwrap().replace("merge", "run");
-        assert_fits(&name, &then);
+        assert_fits(&name, &latest.json(file));
         assert_fits(&name, &now);
-        assert_eq!(&fields(&then, "") - &fields(&now, ""), BTreeSet::new(), "{file}");
+        for earlier in [then, latest.json(file)] {
+            assert_eq!(&fields(&earlier, "") - &fields(&now, ""), BTreeSet::new(), "{file}");
+        }
     }
     for (name, file) in [("log", "log.jsonl"), ("request", "requests.jsonl"), ("reply", "replies.jsonl")] {
         folder.read(file).lines().for_each(|line| assert_fits(name, &serde_json::from_str(line).unwrap()));
@@ -107,8 +110,11 @@ fn stored_results_runs_and_logs_mean_what_they_did() {
         folder.json("monitor.json")
     );
     folder.faultweave("sim --load verdicts.json --run invariant:Idle").expect(0).says("Filling");
-    folder.faultweave("sim --load causes.json --run Flood:blind").expect(0).says("inject blind");
-    folder.faultweave("sim changed.weave --load diff.json --run Flood").expect(0).says("inject ice");
+    for version in ["tests/stored/1", "tests/stored/2"] {
+        folder.copy(version, ".");
+        folder.faultweave("sim --load causes.json --run Flood:blind").expect(0).says("inject blind");
+        folder.faultweave("sim changed.weave --load diff.json --run Flood").expect(0).says("inject ice");
+    }
 }
 
 #[test]

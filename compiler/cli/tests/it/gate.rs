@@ -83,6 +83,18 @@ fn a_claim_whose_old_text_is_violated_is_weakened() {
 }
 
 #[test]
+fn an_edit_of_a_hazard_cannot_hide_a_new_cause() {
+    let old = counter(2, "hazard H = M.x == 3");
+    let new = |hazard: &str| {
+        counter(2, &format!("fault skip permanent {{ in M {{ on go {{ x = 3 }} }} }}  hazard H = {hazard}"))
+    };
+    gate(&old, &new("M.x > 3"), "")
+        .expect(1)
+        .says("weakened; on the new model its old text has a new cause: skip");
+    gate(&old, &new("M.x >= 3"), "").expect(1).says("This change: 1 new single point of failure, different");
+}
+
+#[test]
 fn a_claim_that_tolerates_less_is_weakened() {
     for claim in ["hazard C TOLERATES = M.x == 3", "invariant C TOLERATES = M.x < 3"] {
         let spec = |tolerates: &str| counter(2, &claim.replace("TOLERATES", tolerates));
@@ -125,7 +137,7 @@ fn a_figure_that_rises_fails_and_a_new_one_does_not() {
     let tree = |data: &str| format!("tree T {{ top = and(a, b)  event a {data}  event b {data} }}");
     let (often, seldom) = (tree("rate 1e-4/h tested 730h"), tree("rate 1e-4/h tested 8700h"));
     let text = gate(&often, &seldom, "").expect(1).says("This change: 1 higher figure.\n");
-    text.says("The probability of T: 0.00495614 -> 0.337617")
+    text.says("The probability of T: 0.00495604 -> 0.337617")
         .says("event a rate 1e-4/h tested 730h -> event a rate 1e-4/h tested 8700h");
     diff(&often, &seldom, "--fail-on probability").expect(1);
     gate(&seldom, &often, "").expect(0).says("This change: 1 figure changed.\n");

@@ -6,11 +6,13 @@
 mod carry;
 
 use faultweave_model::ir::{self, Duration, Ltl, Model, NodeId, Span};
+use faultweave_safety::causes::{self, causes};
 use faultweave_safety::verify::{Options, Verdict, Violation, verify};
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
 use self::carry::Carrier;
+use crate::Hazard;
 
 /// A claim of the old side that is removed or weakened, or may be.
 #[derive(Clone, Debug)]
@@ -32,6 +34,8 @@ pub enum Outcome {
     Holds,
     /// It is false.
     Violated(Violation),
+    /// It holds, but is that of a hazard and has this cause, which the hazard has on neither side.
+    NewCause(Vec<String>),
     /// It means nothing there, for this reason.
     Uncheckable(String),
     /// It is not known, for this reason.
@@ -43,7 +47,7 @@ impl Claim {
     pub fn is_lost(&self) -> bool {
         self.is_removed
             || self.tolerates.is_some()
-            || matches!(self.old_text, Outcome::Violated(_) | Outcome::Uncheckable(_))
+            || matches!(self.old_text, Outcome::Violated(_) | Outcome::NewCause(_) | Outcome::Uncheckable(_))
     }
 }
 
@@ -190,6 +194,7 @@ impl Statement {
 /// The claims, and the model whose runs their violations are. `has_errors` is whether the new side has run-time errors.
 pub fn compare(
     [old, new]: [&Model; 2],
+    hazards: &[Hazard],
     has_errors: bool,
     max_faults: Option<u32>,
     limits: &Limits,
@@ -225,10 +230,46 @@ pub fn compare(
         for at in places {
             claims[at].old_text = outcome(&claims[at].id, &verdicts, has_errors);
         }
+        find_hidden_causes(&model, &mut claims, hazards, max_faults, limits);
     }
     claims.retain(|it| it.is_lost() || it.old_text != Outcome::Holds);
     claims.sort_by_key(|it| !matches!(it.old_text, Outcome::Violated(_)));
     (claims, model)
+}
+
+/// A hazard claims little without `tolerates`, and an edit of it could still hide a cause that the change has added.
+fn find_hidden_causes(
+    model: &Model,
+    claims: &mut [Claim],
+    hazards: &[Hazard],
+    max_faults: Option<u32>,
+    limits: &Limits,
+) {
+    let hazards = hazards.iter().filter(|it| !it.is_cut_short.contains(&true));
+    let known = IndexMap::<_, _>::from_iter(hazards.map(|it| (it.name.as_str(), &it.known)));
+    let edited = claims.iter_mut().filter(|it| !it.is_lost() && it.old_text == Outcome::Holds);
+    let mut edited = IndexMap::<&str, _>::from_iter(
+        edited.filter_map(|claim| Some((*known.get_key_value(claim.id.strip_prefix("hazard:")?)?.0, claim))),
+    );
+    if edited.is_empty() {
+        return;
+    }
+    let hazards = edited.keys().map(|&name| name.into()).collect();
+    let options = causes::Options { hazards, max_faults, ..Default::default() };
+    for hazard in causes(model, &options, limits, &mut |_, _| {}).hazards {
+        let name = hazard.claim.name.as_str();
+        let is_new = |faults: &Vec<&str>| {
+            !known[name].iter().any(|it| it.iter().all(|it| faults.contains(&it.as_str())))
+        };
+        let new = hazard.causes.found.iter().map(|cause| model.fault_names(&cause.faults)).find(is_new);
+        match (new, hazard.causes.unknown) {
+            (Some(faults), _) => {
+                edited[name].old_text = Outcome::NewCause(faults.into_iter().map(String::from).collect())
+            }
+            (None, Some(why)) => edited[name].old_text = Outcome::Unknown(why.to_string()),
+            (None, None) => {}
+        }
+    }
 }
 
 fn outcome(id: &str, verdicts: &IndexMap<String, Verdict>, had_errors: bool) -> Outcome {

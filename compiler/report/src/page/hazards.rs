@@ -8,7 +8,7 @@ use faultweave_safety::causes::Hazard;
 use faultweave_safety::trees::{in_words, occasion, significant};
 use maud::{Markup, html};
 
-use super::{badge, figure, message, table};
+use super::{badge, message, table};
 use crate::{Evidence, Weight};
 
 /// How many causes of a hazard are listed, and how many of them with their runs.
@@ -82,7 +82,7 @@ impl Evidence<'_> {
                 p.faint { "These figures are of each tree as it is drawn, whatever the machines allow." }
                 @for ((id, tree), analysis) in self.model.trees.iter_enumerated().zip(&self.trees) {
                     (self.show_claim(&tree.claim))
-                    (figure(faultweave_diagram::svg(self.model, Subject::Tree(id))))
+                    (self.show_diagram(Subject::Tree(id)))
                     (self.show_probability(analysis))
                     @if let Some(sets) = &analysis.cut_sets { (show_cut_sets(sets)) }
                     @if !analysis.importance.is_empty() { (show_importance(analysis)) }

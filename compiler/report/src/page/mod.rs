@@ -5,6 +5,8 @@ mod runs;
 mod tests;
 mod worksheet;
 
+use std::time::Instant;
+
 use faultweave_diagnostics::wording::counted;
 use faultweave_diagram::Subject;
 use faultweave_model::ir::{Span, show_millis};
@@ -90,6 +92,18 @@ impl Evidence<'_> {
         Ok(page.into_string() + "\n")
     }
 
+    /// A run or a diagram, if there is still time for it.
+    fn drawn(&self, draw: impl FnOnce() -> Markup) -> Markup {
+        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            return html! { p.faint { "This is not drawn, as the time limit was reached." } };
+        }
+        draw()
+    }
+
+    fn show_diagram(&self, subject: Subject) -> Markup {
+        self.drawn(|| figure(faultweave_diagram::svg(self.model, subject)))
+    }
+
     fn place(&self, span: Option<Span>) -> Markup {
         html! { @if let Some(span) = span { span.place { (self.model.place(span)) } } }
     }
@@ -157,7 +171,7 @@ impl Evidence<'_> {
             html! {
                 @for subject in subjects {
                     h3 { (subject.title(self.model)) }
-                    (figure(faultweave_diagram::svg(self.model, subject)))
+                    (self.show_diagram(subject))
                 }
             }
         })

@@ -13,6 +13,10 @@ const MAX_SCENES: usize = 200;
 impl Evidence<'_> {
     /// `name` is unlike that of any other run on the page.
     pub(super) fn show_run(&self, name: &str, trace: &Trace, loop_start: Option<usize>) -> Markup {
+        self.drawn(|| self.draw_run(name, trace, loop_start))
+    }
+
+    fn draw_run(&self, name: &str, trace: &Trace, loop_start: Option<usize>) -> Markup {
         let (model, story) = (self.model, self.interp.story(trace, loop_start));
         let first = story.len().saturating_sub(MAX_SCENES);
         let (mut config, mut from) = (self.interp.blank(), 0);

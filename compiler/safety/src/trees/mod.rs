@@ -22,8 +22,10 @@ pub fn stated_mission(model: &Model) -> Option<f64> {
 }
 
 /// The hours of the mission: those that were `asked` for, or else those that the model states, or else the default.
+/// If its tables disagree, the default is no shorter than any of theirs.
 pub fn mission_hours(model: &Model, asked: Option<f64>) -> f64 {
-    asked.or(stated_mission(model)).unwrap_or(DEFAULT_MISSION)
+    let missions = model.tables.iter().filter_map(|it| it.mission_ms).map(|ms| ms as f64 / MS_PER_HOUR);
+    asked.or(stated_mission(model)).unwrap_or_else(|| missions.fold(DEFAULT_MISSION, f64::max))
 }
 
 /// [`faultweave_fta::analyse`], within the limits of a search.

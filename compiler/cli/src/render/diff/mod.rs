@@ -152,6 +152,9 @@ fn claim(interp: &Interpreter<'_>, claim: &Claim) -> Entry {
             run = it.trace.as_ref().map(|trace| story(interp, trace, it.loop_start));
             format!("; the new model violates its old text: {}", it.summary)
         }
+        Outcome::NewCause(faults) => {
+            format!("; on the new model its old text has a new cause: {}", faults.join(" + "))
+        }
         Outcome::Uncheckable(why) => format!("; its old text cannot be checked on the new model: {why}"),
         Outcome::Unknown(why) => format!("; it is not known whether its old text still holds: {why}"),
     }));

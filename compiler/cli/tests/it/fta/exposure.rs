@@ -173,8 +173,12 @@ fn a_count_says_what_it_counts_and_whether_there_may_be_more() {
 
     let crash = |fault: &str| {
         let spec = format!(
-            "input go  fault f permanent  fault g permanent  hazard H = active(f)
-             machine M {{ var n: 0..0 = 0  initial final state S {{ on go if active({fault}) {{ n += 1 }} }} }}"
+            "input go  fault f permanent  fault g permanent  hazard H = active(f) || M is Over
+             machine M {{
+               var n: 0..0 = 0
+               initial final state S {{ on go if active({fault}) -> Over {{ n += 1 }} }}
+               final state Over
+             }}"
         );
         Folder::with(&[("a.weave", &spec)]).faultweave("causes a.weave").expect(1)
     };

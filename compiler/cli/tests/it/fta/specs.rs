@@ -120,7 +120,7 @@ fn what_has_no_exact_figure_has_bounds_and_a_reason() {
         ("pand(a, b)", "probability 0.5", (0.0, 0.25), "`a` has a probability"),
         ("or(c, held(5s, a))", "probability 0.5", (0.5, 0.75), "a gate in `T` depends on a duration"),
         ("and(a, not(within(5s, b)))", "probability 0.5", (0.25, 0.5), "duration"),
-        ("latched(xor(a, b))", "probability 0.5", (0.5, 0.75), "remembers"),
+        ("latched(within(5s, a))", "probability 0.5", (0.0, 0.5), "remembers"),
         ("and(a, b)", "", (0.0, 1.0), "`a` has no figure"),
     ];
     for (top, data, (lower, upper), reason) in cases {
@@ -155,7 +155,8 @@ fn proof_tests_and_common_causes() {
     let after =
         |hours: f64| exposed(1e-5 * hours) + (1.0 - exposed(1e-5 * hours)) * exposed(9e-5 * hours).powi(2);
     let found = tree(spec, "--mission 250h --list");
-    assert_near(&found["probability"], after(50.0));
+    assert_near(&found["at_end"], after(50.0));
+    assert_near(&found["probability"], after(100.0));
     assert_near(&found["peak_bound"], after(100.0));
     assert_eq!(
         (&found["cut_sets"], &found["single_points"]),
@@ -170,6 +171,8 @@ fn the_mission_is_stated_or_warned_about() {
     assert!(out.contains("after 8760 h") && messages.contains("--mission"), "{out}{messages}");
     let with_table = format!("{spec}failures F mission 10h {{ failure F1 {{ fault: f }} }}");
     assert_near(&tree(&with_table, "")["probability"], exposed(1e-5));
+    let with_two = format!("{with_table} failures G mission 20000h {{ failure G1 {{ fault: f }} }}");
+    assert_near(&tree(&with_two, "")["probability"], exposed(0.02));
     assert_near(&tree(&with_table, "--mission 90min")["probability"], exposed(1.5e-6));
     assert_eq!(faultweave(&[("a.weave", spec.as_bytes())], "fta a.weave --mission 10").0, 2);
 }

@@ -129,7 +129,8 @@ fn the_ending_of_a_file_picks_its_form_or_is_refused_before_any_work() {
     for command in ["check", "verify", "causes", "fta", "fmeca", "tests", "mutate", "ir", "monitor log.jsonl"]
     {
         folder.faultweave(&format!("{command} -o out.JSON")).expect(0);
-        assert_eq!(folder.json("out.JSON")["format"], 1, "{command}");
+        let version = if ["causes", "fta"].contains(&command) { 2 } else { 1 };
+        assert_eq!(folder.json("out.JSON")["format"], version, "{command}");
         folder.faultweave(&format!("{command} -o out.pdf")).expect(2).says("cannot be written as `.pdf`");
         folder.faultweave(&format!("{command} -o no/out.json")).expect(2).says("there is no folder no");
     }

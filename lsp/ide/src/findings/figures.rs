@@ -1,7 +1,7 @@
 //! The probability of each tree and each gate.
 
 use faultweave_fta::{Analysis, Probability, Question};
-use faultweave_safety::trees::{analyse, in_words, mission_hours, occasion, translate};
+use faultweave_safety::trees::{analyse, mission_hours, occasion, significant, translate};
 
 use super::Pass;
 
@@ -30,10 +30,12 @@ pub(super) fn find(pass: &mut Pass<'_>) {
 
 /// Nothing, if nothing is known.
 fn text(analysis: &Analysis, mission: f64) -> Option<String> {
-    let doubt = match &analysis.probability {
-        Probability::Exact(_) => String::new(),
+    let figure = match &analysis.probability {
+        Probability::Exact(it) => significant(*it),
         Probability::Between { lower: 0.0, upper: 1.0, .. } => return None,
-        Probability::Between { reason, .. } => format!(", as {reason}"),
+        Probability::Between { lower, upper, reason } => {
+            format!("between {} and {} (bounds only: {reason})", significant(*lower), significant(*upper))
+        }
     };
-    Some(format!("Probability{}: {}{doubt}", occasion(analysis, mission), in_words(&analysis.probability)))
+    Some(format!("Probability{}: {figure}", occasion(analysis, mission)))
 }

@@ -58,8 +58,9 @@ fn each_claim_has_a_lens_that_opens_its_run() {
 
 #[test]
 fn hover_gives_the_probability_of_a_gate() {
-    let spec = "tree T { top = or(both, timed, c)  gate both = and(a, b)  gate timed = and(a, d)\n\
-        event a probability 0.1  event b probability 0.2  event c  event d rate 1e-6/h }";
+    let spec = "tree T { top = or(both, timed, c, latent)  gate both = and(a, b)  gate timed = and(a, d)\n\
+        event a probability 0.1  event b probability 0.2  event c  event d rate 1e-6/h\n\
+        event latent rate 1e-6/h tested 87600h }";
     let figure = |name: &str| {
         let hover =
             searched(&spec.replacen(name, &format!("$0{name}"), 1)).ask(|it, file, at| it.hover(file, at));
@@ -68,7 +69,8 @@ fn hover_gives_the_probability_of_a_gate() {
     assert_eq!(figure("both").unwrap(), "Probability: 0.02");
     assert_eq!(figure("timed").unwrap(), "Probability after 8760 h: 8.72174e-4");
     assert!(figure("T").unwrap().ends_with("and 1 (bounds only: `c` has no figure)"));
-    assert_eq!(figure("c)"), None);
+    assert_eq!(figure("latent").unwrap(), "Probability in the worst mission of 8760 h: 0.0838727");
+    assert_eq!(figure("c, "), None);
 }
 
 #[test]

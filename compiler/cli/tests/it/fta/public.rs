@@ -25,11 +25,11 @@ fn fta(file: &Path, options: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_row(found: &Value, row: &HashMap<String, String>) {
+fn assert_row(found: &Value, figure: &str, row: &HashMap<String, String>) {
     assert_eq!(found["cut_set_count"].to_string(), row["cut_set_count"], "{row:?}");
     match row["probability"].parse() {
-        Ok(expected) => assert_near(&found["probability"], expected),
-        Err(_) => assert!(found["probability"].is_null(), "{row:?}"),
+        Ok(expected) => assert_near(&found[figure], expected),
+        Err(_) => assert!(found[figure].is_null(), "{row:?}"),
     }
 }
 
@@ -42,8 +42,8 @@ fn open_psa_models_as_they_are_and_once_imported() {
         let file = folder.join(&row["file"]);
         let mission = format!("--mission {}h", row["mission_hours"].parse().unwrap_or(1.0));
         let options = format!("{mission} --tree {}", row["top_gate"]);
-        assert_row(&fta(&file, &options), row);
-        assert_row(&tree(&run("import", &file, &mission).1, &options), row);
+        assert_row(&fta(&file, &options), "probability", row);
+        assert_row(&tree(&run("import", &file, &mission).1, &options), "at_end", row);
     }
 }
 
@@ -73,7 +73,7 @@ fn the_aralia_trees() {
             let (status, out) = run("fta", &file, "--max-memory 40");
             assert!(status == 3 && out.contains("unknown"), "{out}");
         } else {
-            assert_row(&fta(&file, "--jobs 1"), &row);
+            assert_row(&fta(&file, "--jobs 1"), "probability", &row);
         }
     }
 }
@@ -120,7 +120,7 @@ fn scram_reads_what_is_exported_and_gets_the_same_figures() {
                 serde_json::from_str(&run("fta", file, "--mission 1000h --format json").1).unwrap();
             assert_eq!(ours["trees"].as_array().unwrap().len(), theirs.len());
             for (tree, (probability, count)) in ours["trees"].as_array().unwrap().iter().zip(&theirs) {
-                assert_near(&tree["probability"], *probability);
+                assert_near(&tree["at_end"], *probability);
                 assert_eq!(&tree["cut_set_count"].to_string(), count);
             }
         }

@@ -32,7 +32,7 @@ jobs:
       # This fails if the base has no spec to compare with, as in the pull request that adds it.
       - name: Compare with the base
         run: |
-            faultweave diff --git HEAD^ "$SPEC" --max-time 600 --fail-on new-cause,violation -o "$RUNNER_TEMP/review.md"
+          faultweave diff --git HEAD^ "$SPEC" --max-time 600 --fail-on new-cause,violation,rise -o "$RUNNER_TEMP/review.md"
 
       # A pull request from a fork may not comment, and has the summary of the run instead.
       - name: Comment

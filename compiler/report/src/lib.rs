@@ -8,13 +8,15 @@ mod page;
 mod testing;
 mod traceability;
 
+use std::time::{Duration, Instant};
+
 use faultweave_fta::{Analysis, Question};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{IndexVec, TreeId};
 use faultweave_safety::fmeca::Consequences;
+use faultweave_safety::trees::analyse_tree;
 use faultweave_safety::trees::implied::{self, Odds};
-use faultweave_safety::trees::{analyse, translate};
 use faultweave_safety::{causes, verify};
 use faultweave_search::Limits;
 pub use findings::{Finding, Weight};
@@ -22,6 +24,9 @@ pub use testing::Testing;
 
 /// How many of the most probable cut sets of a tree are listed.
 const LISTED_CUT_SETS: usize = 20;
+
+/// For how long after the time limit runs and diagrams are still drawn.
+const DRAWING_TIME: Duration = Duration::from_millis(500);
 
 /// What a report is made under.
 #[derive(Clone, Debug, Default)]
@@ -47,23 +52,29 @@ pub struct Evidence<'m> {
     consequences: Consequences,
     trees: IndexVec<TreeId, Analysis>,
     testing: Testing,
+    /// When to stop drawing.
+    deadline: Option<Instant>,
 }
 
 impl<'m> Evidence<'m> {
     /// Verifies `model`, finds its causes and works out its trees. At a limit, what is still open is unknown.
     pub fn gather(model: &'m Model, testing: Testing, options: Options, limits: &Limits) -> Self {
         let Options { max_faults, mission, .. } = options;
-        let question =
-            Question { mission, cut_sets: true, list: LISTED_CUT_SETS, max_order: None, importance: true };
-        let tree = |id| {
-            let forest = translate(model, &[id]).forest;
-            analyse(&forest, forest.tops[0].node, &question, limits)
+        let question = Question {
+            mission,
+            cut_sets: true,
+            list: LISTED_CUT_SETS,
+            importance: true,
+            ..Question::default()
         };
-        let verdicts = verify::verify(model, &verify::Options { max_faults, ..Default::default() }, limits);
+        let for_trees = limits.halved();
+        let trees = model.trees.indices().map(|id| analyse_tree(model, id, &question, &for_trees)).collect();
+        let verdicts =
+            verify::verify(model, &verify::Options { max_faults, ..Default::default() }, &limits.halved());
         let causes = causes::causes(
             model,
             &causes::Options { max_faults, ..Default::default() },
-            limits,
+            &limits.halved(),
             &mut |_, _| {},
         );
         Evidence {
@@ -74,8 +85,9 @@ impl<'m> Evidence<'m> {
             odds: implied::odds(model, &causes, &[], mission, limits),
             consequences: Consequences::from_causes(model, &causes),
             causes,
-            trees: model.trees.indices().map(tree).collect(),
+            trees,
             testing,
+            deadline: limits.deadline.and_then(|it| it.checked_add(DRAWING_TIME)),
         }
     }
 }

@@ -42,20 +42,22 @@ pub struct Report {
 impl Report {
     /// Why `hazard` may have causes beyond those listed; `None` if it is proved to have no others.
     pub fn caveat(&self, hazard: &Hazard) -> Option<String> {
-        let none = hazard.causes.found.is_empty();
-        match (&hazard.causes.unknown, self.max_faults, &self.errors.unknown) {
-            (Some(unknown), ..) => Some(unknown.to_string()),
-            _ if hazard.causes.found.iter().any(|cause| cause.faults.is_empty()) => None,
-            (_, Some(most), _) => Some(format!(
+        self.doubt(&hazard.causes)
+    }
+
+    /// Whether it is proved that there are no other `causes`, which are those of a hazard or those that a tree misses.
+    pub fn are_all(&self, causes: &Causes) -> bool {
+        self.doubt(causes).is_none()
+    }
+
+    fn doubt(&self, causes: &Causes) -> Option<String> {
+        match (&causes.unknown, self.max_faults) {
+            (Some(unknown), _) => Some(unknown.to_string()),
+            _ if causes.found.iter().any(|cause| cause.faults.is_empty()) => None,
+            (_, Some(most)) => Some(format!(
                 "only causes of at most {most} {} were looked for",
                 if most == 1 { "fault" } else { "faults" }
             )),
-            _ if none && !self.errors.found.is_empty() => {
-                Some("a run-time error ends some runs, and may hide a cause".into())
-            }
-            (.., Some(unknown)) if none => {
-                Some(format!("run-time errors, which may hide a cause, were not ruled out: {unknown}"))
-            }
             _ => None,
         }
     }
@@ -92,7 +94,7 @@ pub fn causes(
     });
     for (target, mut causes) in all.into_iter().enumerate() {
         causes.sort(model);
-        for cause in &mut causes.found {
+        for cause in causes.found.iter_mut().take_while(|_| limits.check().is_ok()) {
             prover.tighten(target, Some(&[&cause.faults[..], &options.given].concat()), &mut cause.trace);
         }
         match subjects[target] {

@@ -53,6 +53,12 @@ impl Limits {
         }
     }
 
+    /// The same with half of the time that is left, for work that must leave time for more.
+    pub fn halved(&self) -> Limits {
+        let deadline = self.deadline.map(|end| end - end.saturating_duration_since(Instant::now()) / 2);
+        Limits { deadline, ..self.clone() }
+    }
+
     /// Whether so much memory may be held.
     pub fn allow(&self, bytes: usize) -> Result<(), Doubt> {
         if bytes <= self.bytes { Ok(()) } else { Err(Doubt::Memory) }

@@ -73,6 +73,9 @@ impl<'m> Masking<'m> {
                 doubt.as_ref().is_some_and(|why| why.doubt == Doubt::Budget)
             }
             _ => {
+                if self.limits.check().is_err() {
+                    return false;
+                }
                 let Some((slice, scope)) = isolate(observed, std::slice::from_ref(target), scope) else {
                     return false;
                 };
@@ -129,6 +132,9 @@ pub(crate) fn hidden_causes(
         harmful.map(|error| masked_by(interp, &error.trace)).or(errors.unknown.clone().map(not_ruled_out))
     };
     let why = doubt(prover.interpreter(), errors)?;
+    if prover.limits().check().is_err() {
+        return Some(why);
+    }
     let (target, scope) = prover.question(query.target);
     let Some((slice, scope)) = isolate(prover.interpreter().model, std::slice::from_ref(target), scope)
     else {

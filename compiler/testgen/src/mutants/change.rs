@@ -43,6 +43,8 @@ pub enum Rewrite {
     /// Only that operand is left.
     Keep(usize),
     Binary(BinaryOp),
+    /// A comparison gets that operator, and this on its right.
+    Threshold(BinaryOp, i64),
     Logic(LogicOp),
     Quantifier(Quantifier),
 }
@@ -52,6 +54,10 @@ impl Rewrite {
         let whole = |expr: &Expr| Box::new(expr.clone());
         match (self, &mut expr.kind) {
             (Rewrite::Binary(new), ExprKind::Binary(op, ..)) => *op = new,
+            (Rewrite::Threshold(new, value), ExprKind::Binary(op, _, right)) => {
+                *op = new;
+                **right = Expr { span: right.span, ..Expr::integer(value) };
+            }
             (Rewrite::Logic(new), ExprKind::Logic(op, ..)) => *op = new,
             (Rewrite::Quantifier(new), ExprKind::Quantified(quantifier, ..)) => *quantifier = new,
             (Rewrite::Set(value), kind) => *kind = ExprKind::Literal(Value::Scalar(value)),

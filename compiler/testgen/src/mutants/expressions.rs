@@ -31,6 +31,22 @@ fn mistaken_for(op: BinaryOp, ordered: bool) -> &'static [BinaryOp] {
     }
 }
 
+/// The comparison that takes in one more value, where `a op b` singles out an end of the range of `a`. No operator
+/// alone gives that, since `a <= 0` is then the same as `a == 0`.
+fn widened(op: BinaryOp, a: &Expr, b: &Expr) -> Option<(BinaryOp, i64)> {
+    let (&Type::Int { lo, hi }, ExprKind::Literal(Value::Scalar(end))) = (&a.ty, &b.kind) else {
+        return None;
+    };
+    match op {
+        _ if hi.saturating_sub(lo) < 2 => None,
+        BinaryOp::Eq if *end == lo => Some((BinaryOp::Le, lo + 1)),
+        BinaryOp::Eq if *end == hi => Some((BinaryOp::Ge, hi - 1)),
+        BinaryOp::Ne if *end == lo => Some((BinaryOp::Gt, lo + 1)),
+        BinaryOp::Ne if *end == hi => Some((BinaryOp::Lt, hi - 1)),
+        _ => None,
+    }
+}
+
 fn symbol(op: BinaryOp) -> &'static str {
     use BinaryOp::*;
     match op {
@@ -161,6 +177,10 @@ impl<'m> Catalogue<'m> {
                         Change::Expr(rewrite),
                         Splice::within(model, gap, symbol(*op), symbol(new)),
                     );
+                }
+                if let Some((new, value)) = widened(*op, a, b) {
+                    let text = format!("{} {} {value}", operand(model, a), symbol(new));
+                    self.rewrite(kind, expr, Rewrite::Threshold(new, value), text);
                 }
             }
             ExprKind::Logic(op, a, b) => {

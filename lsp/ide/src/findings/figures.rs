@@ -1,7 +1,7 @@
 //! The probability of each tree and each gate.
 
 use faultweave_fta::{Analysis, Probability, Question};
-use faultweave_safety::trees::{analyse, mission_hours, significant, translate};
+use faultweave_safety::trees::{analyse, mission_hours, occasion, significant, translate};
 
 use super::Pass;
 
@@ -9,6 +9,9 @@ pub(super) fn find(pass: &mut Pass<'_>) {
     let model = pass.model;
     let question = Question { mission: mission_hours(model, None), ..Question::default() };
     for (tree_id, tree) in model.trees.iter_enumerated() {
+        if pass.limits.check().is_err() {
+            return;
+        }
         let translation = translate(model, &[tree_id]);
         // Gates come after their inputs, so a top that is too hard does not keep the small gates from their figures.
         for (id, node) in
@@ -34,9 +37,5 @@ fn text(analysis: &Analysis, mission: f64) -> Option<String> {
             format!("between {} and {} (bounds only: {reason})", significant(*lower), significant(*upper))
         }
     };
-    let when = if analysis.is_timed { format!(" after {mission} h") } else { String::new() };
-    let peak = analysis
-        .peak
-        .map_or(String::new(), |it| format!("; at most {} just before a proof test", significant(it)));
-    Some(format!("Probability{when}: {figure}{peak}"))
+    Some(format!("Probability{}: {figure}", occasion(analysis, mission)))
 }

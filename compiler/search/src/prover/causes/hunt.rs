@@ -115,6 +115,7 @@ impl<'a, 'm> Hunt<'a, 'm> {
         if error_free.contains(&query.target) {
             return Ok(());
         }
+        prover.limits.check().map_err(|doubt| Ending::Unknown(doubt.into()))?;
         let group = &prover.groups[prover.targets[query.target].1];
         let part = group
             .parts(&prover.interp)

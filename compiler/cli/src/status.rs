@@ -37,7 +37,10 @@ impl Status {
 
     /// All is well only if every test ran and passed, and the suite lacks none.
     pub fn of_results(results: &Results) -> Status {
-        Status::of(results.failed > 0, results.not_run > 0 || results.unknown_goals > results.accepted_goals)
+        Status::of(
+            results.failed > 0,
+            results.not_run > 0 || results.unknown_goals > results.accepted_goals.map_or(0, usize::from),
+        )
     }
 
     /// What the fate of the mutants calls for.

@@ -20,9 +20,7 @@ fn shared_out(command: Job) -> (&'static [&'static str], &'static [&'static str]
     match command {
         Job::Tests => (&[], &["tests", "goals"]),
         Job::Run => (&["passed", "failed", "errors", "not_run"], &["results"]),
-        Job::Mutate => {
-            (&["killed", "survived", "equivalent", "excluded", "unknown", "accepted"], &["mutants"])
-        }
+        Job::Mutate => (&["killed", "survived", "equivalent", "excluded", "unknown"], &["mutants"]),
     }
 }
 
@@ -39,12 +37,13 @@ pub fn merge(results: Vec<(String, Json)>) -> Result<Merged, String> {
     let (counts, lists) = shared_out(command);
     let mut fields = shards[0].fields.clone();
     for &key in counts {
-        let numbers = shards
-            .iter()
-            .filter(|it| key != "accepted" || it.fields.contains_key(key))
-            .map(|it| it.field(key, Json::as_u64))
-            .collect::<Result<Vec<_>, _>>()?;
+        let numbers = shards.iter().map(|it| it.field(key, Json::as_u64)).collect::<Result<Vec<_>, _>>()?;
         fields.insert(key.into(), numbers.into_iter().fold(0, u64::saturating_add).into());
+    }
+    if let accepted @ 1.. =
+        shards.iter().filter_map(|it| it.fields.get("accepted")?.as_u64()).fold(0, u64::saturating_add)
+    {
+        fields.insert("accepted".into(), accepted.into());
     }
     for &key in lists {
         let lists = shards.iter().map(|it| it.field(key, Json::as_array)).collect::<Result<Vec<_>, _>>()?;

@@ -113,7 +113,7 @@ impl<'a> Report<'a> {
             not_run: self.not_run(),
             unknown_goals: goals.iter().filter(|goal| goal.status == Status::Unknown).count()
                 + self.unobeyed.iter().map(|(test, _)| test.covers.len()).sum::<usize>(),
-            accepted_goals: goals.iter().filter(|goal| goal.accepted.is_some()).count(),
+            accepted_goals: goals.iter().filter(|goal| goal.accepted.is_some()).count().try_into().ok(),
             failed_requirements: requirements.iter().map(|it| it.name.clone()).collect(),
             failed_failures: failures.into_iter().map(String::from).collect(),
             terms,

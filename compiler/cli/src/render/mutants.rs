@@ -23,8 +23,12 @@ pub struct Score {
     pub excluded: usize,
     pub unknown: usize,
     /// How many of the unknown ones the project accepts.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub accepted: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Score {

@@ -112,7 +112,10 @@ fn a_goal_is_not_called_infeasible_on_the_word_of_an_older_suite() {
     folder.faultweave("report s.weave --suite suite.json").expect(0).says("<td>infeasible</td>");
     folder.write("s.weave", SPEC.replace("if M is A", "if M is B"));
     let page = folder.faultweave("report s.weave --suite suite.json").expect(3).out;
-    assert!(!page.contains("<td>infeasible</td>") && page.contains("not made from the spec as it is now"));
+    assert!(
+        !page.contains("<td>infeasible</td>")
+            && page.contains("the spec has changed since the suite was made")
+    );
 }
 
 #[test]

@@ -139,10 +139,10 @@ fn no_summary_passes_over_what_narrows_an_answer() {
         "input go fault f permanent machine M { var n: 0..1 = 0 initial final state S { on go { n += 1 } } }
         hazard Two = M.n == 2 invariant Calm tolerates 1 = !active(f)";
     let folder = crate::folder::Folder::with(&[("a.weave", spec)]);
+    folder.faultweave("verify a.weave --max-faults 0 -o out").says("0 hold, 1 violated, 3 unknown");
+    folder.faultweave("tests a.weave --cover hazards").expect(3).says("a run-time error may hide the answer");
+    folder.write("a.weave", spec.replace("0..1", "0..1 clamp"));
     folder
         .faultweave("verify a.weave --max-faults 0 -o out")
-        .says("2 hold, 1 only within --max-faults, 1 violated");
-    folder
-        .faultweave("tests a.weave --cover hazards")
-        .says("infeasible only because some runs end in an error");
+        .says("2 hold, 1 only within --max-faults, 0 violated, 1 unknown");
 }

@@ -1,5 +1,7 @@
 //! The verdicts on an implementation, as they are stored.
 
+use std::num::NonZeroUsize;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,8 +24,8 @@ pub struct Results {
     /// How many goals of the suite are unknown.
     pub unknown_goals: usize,
     /// How many of those the project accepts.
-    #[serde(default)]
-    pub accepted_goals: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted_goals: Option<NonZeroUsize>,
     /// The requirements that have a failed test.
     pub failed_requirements: Vec<String>,
     /// The failures that have one.

@@ -14,8 +14,8 @@ const SMALL_GRAPH: usize = 30_000;
 
 /// The work that goes into finding the states, into one question from one of them, and into all of those.
 const FINDING: u64 = 1_500_000;
-const EACH_QUESTION: u64 = 300_000;
-const ALL_QUESTIONS: u64 = 3_000_000;
+const EACH_QUESTION: u64 = 1_500_000;
+const ALL_QUESTIONS: u64 = 4_000_000;
 
 /// Whether the text shows that the environment can always make the machine take a transition in `state`.
 fn plainly_moves(model: &Model, state: StateId) -> bool {

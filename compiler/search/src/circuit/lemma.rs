@@ -74,7 +74,7 @@ impl Circuit {
     }
 
     /// The conditions that two things are so at once, unless there are more than `most`: that a machine is in some
-    /// state, that a fault is active, that a clock is a tick from its end.
+    /// state, that a fault is active, that a small variable has some value, that a clock is a tick from its end.
     pub fn joint_modes(&self, most: usize) -> Conditions {
         let (mut all, mut modes) = (Conditions::default(), Vec::new());
         all.gates.inputs(self.state_bits());
@@ -83,6 +83,7 @@ impl Circuit {
         {
             let values = match purpose {
                 Purpose::Control if hi - lo < MAX_VALUES => lo..=hi,
+                Purpose::Data if hi.saturating_sub(lo) < 1 << MAX_BITS => lo..=hi,
                 Purpose::Clock => hi - 1..=hi - 1,
                 _ => continue,
             };

@@ -27,6 +27,9 @@ const LISTABLE_WORK: u64 = 6_000_000;
 /// The work that goes into finding states in which a model does something new.
 const SURVEY_WORK: u64 = 10_000_000;
 
+/// How many conditions about two things at once a survey may watch, for each gate of the step.
+const JOINT_MODES_PER_GATE: usize = 4;
+
 /// A model whose runs others are to follow.
 pub struct Leader<'a> {
     interp: &'a Interpreter<'a>,
@@ -199,7 +202,7 @@ impl<'a> Leader<'a> {
         let (starts, roots) = (roots.len(), Vec::from_iter(roots.into_iter().chain(landmarks)));
         let mut system = System::new((model, circuit, &[]), &roots, faults, View::Simulation);
         // With gates of their own, two states that have not been seen together count as something new.
-        circuit.joint_modes(system.gates.len()).at(&mut system.gates, &system.next);
+        circuit.joint_modes(JOINT_MODES_PER_GATE * system.gates.len()).at(&mut system.gates, &system.next);
         let system = Arc::new(system);
         let stimuli = Arc::new(Stimuli::new(&system, self.sampler()));
         let corpus = Rc::new(RefCell::new(Corpus::new(&roots[..starts])));

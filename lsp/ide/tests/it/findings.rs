@@ -46,7 +46,7 @@ fn each_claim_has_a_lens_that_opens_its_run() {
             "main 'Dry': reachable, 1 cause: weld",
             "main 'Both': unreachable, whichever faults occur",
             "main 'Warm': reachable with no fault",
-            "main 'Quick': holds",
+            "main 'Quick': holds in runs without faults",
             "main 'Stays': violated: show the run",
         ]
     );

@@ -178,7 +178,7 @@ fn a_use_counts_only_if_evaluation_gets_to_it() {
         ("if nested { }", "!M.x:M@3.1"),
         ("if plain { }", "M.x:M@3.1"),
         ("send out(armed && x == 1 ? choose(0, 1) : 0)", "!M.x:M@3.1"),
-        ("if choose(0..1) == 1 && x == 1 { }", "M.x:M@3.1"),
+        ("if choose(0..1) == 1 && x == 1 { }", "!M.x:M@3.1"),
     ] {
         let text = format!(
             "input go  output out(n: 0..1)  machine M {{ var x: 0..1 = 0  var armed: bool = false
@@ -281,7 +281,8 @@ fn no_criterion_leaves_a_goal_of_a_generated_spec_undecided() {
     let criteria =
         [States, TransitionPairs, AllUses, MessagePaths, Gates, EventPairs, Classes, Mcdc, Boundaries];
     for ((text, model), &criterion) in generated(36).zip(criteria.iter().cycle()) {
-        if faultweave_conformance::Oracle::new(&model, &[], 20_000).is_some() {
+        if let Some(oracle) = faultweave_conformance::Oracle::new(&model, &[], 20_000) {
+            let has_errors = oracle.shortest(!0, None, |step| step.to.is_none()).is_some();
             let suite = generate(
                 &model,
                 &Options { criteria: vec![criterion], ..Options::default() },
@@ -289,7 +290,9 @@ fn no_criterion_leaves_a_goal_of_a_generated_spec_undecided() {
             );
             crate::suites::assert_sound(&model, &suite, &text);
             assert!(
-                suite.goals.iter().all(|goal| goal.status != Status::Unknown),
+                suite.goals.iter().all(
+                    |goal| goal.status != Status::Unknown || has_errors && crate::suites::is_masked(goal)
+                ),
                 "{criterion:?}: {:#?}\n{text}",
                 suite.goals
             );

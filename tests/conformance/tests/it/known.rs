@@ -4,15 +4,23 @@ use std::collections::BTreeSet;
 
 use faultweave_conformance::Case;
 use faultweave_model::interp::{Interpreter, Stop};
-use faultweave_model::suite::{Run, Status, Test};
+use faultweave_model::suite::{Goal, Run, Status, Test};
 use faultweave_safety::causes::causes;
 use faultweave_safety::verify::{Verdict, verify};
-use faultweave_search::Limits;
+use faultweave_search::{Doubt, Limits, Unknown};
 use faultweave_testgen::{Criterion, Options, generate};
 use serde_json::{Value, from_value};
 
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn has_errors(expected: &Value) -> bool {
+    items(&expected["checks"]).iter().any(|it| it["id"] == "errors" && it["verdict"] == "violated")
+}
+
+fn is_masked(unknown: &Unknown, expected: &Value) -> bool {
+    matches!(unknown.doubt, Doubt::Masked(_)) && has_errors(expected)
 }
 
 fn listed_runs_replay(Case { name, model, expected }: &Case) {
@@ -41,9 +49,13 @@ fn goals_agree(Case { name, model, expected }: &Case) {
         &Limits::default(),
     );
     crate::suites::assert_sound(model, &suite, name);
+    // The independent interpreter takes an error for the end of a run, and asks no further.
+    let masked = suite.goals.iter().filter(|goal| crate::suites::is_masked(goal));
+    assert!(masked.count() == 0 || has_errors(expected), "{name}");
+    let settled = |goal: &Goal| if crate::suites::is_masked(goal) { Status::Infeasible } else { goal.status };
     for (field, status) in [("feasible", Status::Covered), ("infeasible", Status::Infeasible)] {
         let ours: BTreeSet<_> =
-            suite.goals.iter().filter(|goal| goal.status == status).map(|goal| goal.id.clone()).collect();
+            suite.goals.iter().filter(|goal| settled(goal) == status).map(|goal| goal.id.clone()).collect();
         match &expected[field] {
             Value::Null => assert!(suite.goals.iter().all(|goal| goal.status != Status::Unknown), "{name}"),
             theirs => assert_eq!(ours, from_value(theirs.clone()).unwrap(), "{name}: {field}"),
@@ -69,6 +81,7 @@ fn verdicts_agree(Case { name, model, expected }: &Case) {
     for check in &report.checks {
         match &check.verdict {
             Verdict::Holds => {}
+            Verdict::Unknown(why) if is_masked(why, expected) => {}
             Verdict::Violated(violation) => {
                 let stop = violation
                     .trace
@@ -101,7 +114,7 @@ fn causes_agree(Case { name, model, expected }: &Case) {
             "{name}: {}",
             ours.claim.name
         );
-        assert_eq!(ours.causes.unknown, None, "{name}");
+        assert!(ours.causes.unknown.as_ref().is_none_or(|why| is_masked(why, expected)), "{name}");
 
         let (_, node) = model.all_hazards().find(|(claim, _)| claim.name == ours.claim.name).unwrap();
         for cause in &ours.causes.found {

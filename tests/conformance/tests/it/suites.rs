@@ -47,6 +47,11 @@ pub fn assert_sound(model: &Model, suite: &Suite, context: &str) {
     }
 }
 
+/// Whether `goal` is unknown because of a run-time error.
+pub fn is_masked(goal: &faultweave_model::suite::Goal) -> bool {
+    goal.reason.as_ref().is_some_and(|it| it.starts_with("a run-time error may hide"))
+}
+
 #[test]
 fn generated_specs_get_suites_that_cover_all_that_can_be() {
     for (text, model) in generated(100) {
@@ -56,15 +61,16 @@ fn generated_specs_get_suites_that_cover_all_that_can_be() {
         let Some(oracle) = Oracle::new(&model, &targets, 60_000) else { continue };
         let suite = suite(&model, &[Criterion::Transitions, Criterion::Hazards]);
         assert_sound(&model, &suite, &text);
+        let has_errors = oracle.shortest(!0, None, |step| step.to.is_none()).is_some();
         for (at, goal) in suite.goals.iter().enumerate() {
             let [without_faults, at_all] =
                 [0, !0].map(|allowed| oracle.shortest(allowed, None, |step| step.meets[at]).is_some());
-            assert_eq!(
-                goal.status,
-                if at_all { Status::Covered } else { Status::Infeasible },
-                "{}\n{text}",
-                goal.id
-            );
+            let expected = match at_all {
+                true => Status::Covered,
+                false if has_errors && is_masked(goal) => Status::Unknown,
+                false => Status::Infeasible,
+            };
+            assert_eq!(goal.status, expected, "{}\n{text}", goal.id);
             let mut steps = suite
                 .tests
                 .iter()
@@ -105,7 +111,6 @@ fn an_infeasible_transition_is_explained_by_its_first_obstacle() {
              on key(n) if n <= 1 { }
              shadowed: on key(n) if n == 1 { }
              guarded: on key(n) if n + x == 0 -> B
-             failing: on key(n) { x += 1 }
              unheard: on ping { }
              after 1s -> A
              late: after 2s { send ping }
@@ -117,7 +122,6 @@ fn an_infeasible_transition_is_explained_by_its_first_obstacle() {
     let reasons = [
         ("shadowed", "a transition before it is taken instead"),
         ("guarded", "its guard `n + x == 0` is false whenever `key` arrives while `M` is in `A`"),
-        ("failing", "ends in a run-time error"),
         ("unheard", "it never happens that `ping` arrives"),
         ("late", "it never happens that `after 2s` falls due"),
         ("orphan", "`M` never enters `B`"),

@@ -179,7 +179,14 @@ fn a_search_follows_a_pause_and_its_findings_go_with_the_next_edit() {
     let found =
         client.diagnostics("a.weave", 0, |all| all.iter().any(|it| it["source"] == "faultweave verify"));
     let found: Vec<_> = found.iter().map(|it| json!([it["code"], it["tags"]])).collect();
-    assert_eq!(found, [json!(["invariant:AirShutWhenIdle", null]), json!(["unreached", [1]])]);
+    assert_eq!(
+        found,
+        [
+            json!(["invariant:AirShutWhenIdle", null]),
+            json!(["stuck:AirValve", null]),
+            json!(["unreached", [1]])
+        ]
+    );
 
     let lenses = client.request("textDocument/codeLens", client.at("a.weave", &Value::Null));
     assert_eq!(lenses[2]["command"]["title"], "violated: show the run");

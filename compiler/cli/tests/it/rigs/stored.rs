@@ -100,5 +100,5 @@ fn run_refuses_a_suite_that_the_spec_no_longer_agrees_with() {
 
     folder.write("a.weave", PUMP);
     folder.write("s.json", folder.read("s.json").replacen("\"excluded\"", "\"unknown\"", 1));
-    run("").expect(3).says("1 goal that met a limit");
+    run("").expect(3).says("1 unknown goal");
 }

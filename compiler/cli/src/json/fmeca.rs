@@ -82,6 +82,9 @@ struct Entry<'a> {
 struct Class {
     severity: String,
     failures: usize,
+    /// How many of them lack a figure. Unless none does, the sums are lower bounds.
+    #[serde(default)]
+    left_out: usize,
     criticality: Option<f64>,
     cost_min: Option<f64>,
     cost_max: Option<f64>,
@@ -114,6 +117,7 @@ impl<'a> Fmeca<'a> {
             Class {
                 severity: it.name,
                 failures: it.failures,
+                left_out: it.left_out,
                 criticality: it.criticality,
                 cost_min,
                 cost_max,

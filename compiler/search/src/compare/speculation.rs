@@ -18,7 +18,7 @@ use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
 use crate::engines::relay::Relay;
-use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
+use crate::engines::simulation::{Corpus, Reached, Set, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::witness::Leg;
 
@@ -205,7 +205,7 @@ impl<'c> Speculation<'c> {
             self.miter.stop_sweeping();
             return true;
         }
-        let others = survey.stimuli.set(self.miter.samples() as u8);
+        let others = survey.stimuli.set(self.miter.samples() as Set);
         let inputs = others.iter().zip(inputs).map(|(others, bit)| others & !1 | Lanes::from(bit)).collect();
         self.miter.sample(
             &Vec::from_iter(

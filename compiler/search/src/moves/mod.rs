@@ -3,6 +3,7 @@
 mod thresholds;
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::{Range, RangeInclusive};
 
 use fastrand::Rng;
 use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop};
@@ -13,6 +14,8 @@ use self::thresholds::Thresholds;
 /// A range with no more values than this is tried whole, and of a wider one at most so many.
 const NARROW: u64 = 16;
 const MAX_VALUES: usize = 64;
+/// How many things an input may be for, if random moves are to go through them all.
+const MANY_THINGS: Range<u64> = 7..512;
 /// How many ways to answer the choices of one step are tried, unless more are asked for.
 pub const USUAL_WAYS: usize = 512;
 
@@ -40,6 +43,12 @@ fn around(thresholds: &BTreeSet<i64>, (lo, hi): (i64, i64)) -> Vec<i64> {
     BTreeSet::from_iter(all).into_iter().collect()
 }
 
+/// The values of the first parameter of an input, if that looks as if it said which of many things the others are for.
+pub fn indices(input: &Event) -> Option<RangeInclusive<i64>> {
+    let [Param { ty: Type::Int { lo, hi }, .. }, _, ..] = input.params[..] else { return None };
+    MANY_THINGS.contains(&hi.abs_diff(lo)).then_some(lo..=hi)
+}
+
 /// At most `most` of `values`, evenly spread, with the first and the last among them.
 fn spread(values: &[i64], most: usize) -> Vec<i64> {
     let count = most.clamp(1, values.len());
@@ -52,7 +61,11 @@ impl Sampler {
         let (Thresholds { of, all, .. }, none) = (Thresholds::new(model), BTreeSet::new());
         let of_event = |(id, event): (EventId, &Event)| {
             let params = event.params.iter().enumerate();
-            params.map(|(at, param)| around(of.get(&(id, at)).unwrap_or(&none), param.ty.bounds())).collect()
+            // A threshold of a sum is met where each element has its share.
+            let count = indices(event).map_or(1, |all| all.count() as i64);
+            let with_shares =
+                |at| of.get(&(id, at)).unwrap_or(&none).iter().flat_map(|&it| [it, it / count]).collect();
+            params.map(|(at, param)| around(&with_shares(at), param.ty.bounds())).collect()
         };
         Sampler { arguments: model.events.iter_enumerated().map(of_event).collect(), constants: all }
     }

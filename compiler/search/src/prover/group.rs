@@ -66,7 +66,10 @@ impl<'m> Group<'m> {
         };
         self.parts.get_or_init(|| match self.scope.slicing {
             Slicing::Never => Vec::new(),
-            _ => partition(interp, &self.targets, &self.scope).into_iter().filter_map(part).collect(),
+            _ => partition(interp, &self.targets, &self.scope, self.limits)
+                .into_iter()
+                .filter_map(part)
+                .collect(),
         })
     }
 

@@ -8,7 +8,7 @@ use faultweave_model::ir::*;
 use crate::Target;
 
 /// A part of a model that a slice has or lacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Item {
     /// The state that a machine is in, and its time there.
     Control(MachineId),
@@ -250,14 +250,25 @@ impl<'a> Dependencies<'a> {
         }
     }
 
-    /// All that `target` depends on; nothing if that may be anything.
-    pub fn of(&self, target: &Target) -> Option<Items> {
-        let model = self.interp.model;
-        let mut pending = match target {
-            Target::Node(node) => vec![Item::Node(*node)],
-            Target::Took(any) => any.iter().copied().map(Item::Transition).collect(),
-            Target::Error | Target::Deadlock | Target::Discord(_) => return None,
+    /// What `target` reads; nothing if it may depend on anything. Most transitions of a machine give the same.
+    pub fn roots(&self, target: &Target) -> Option<Items> {
+        // A transition that needs the state and changes it depends on just what the state does.
+        let root = |&id: &TransitionId| {
+            let (transition, item) = (&self.interp.model.transitions[id], Item::Transition(id));
+            let control = Item::Control(transition.machine);
+            let needs_state = self.needs.get(&item).is_some_and(|needs| needs.contains(&control));
+            if needs_state && transition.target.is_some() { control } else { item }
         };
+        match target {
+            Target::Node(node) => Some([Item::Node(*node)].into()),
+            Target::Took(any) => Some(any.iter().map(root).collect()),
+            Target::Error | Target::Deadlock | Target::Discord(_) => None,
+        }
+    }
+
+    /// All that `roots` depend on; nothing if that may be anything.
+    pub fn of(&self, roots: Items) -> Option<Items> {
+        let (model, mut pending) = (self.interp.model, Vec::from_iter(roots));
         let mut items = Items::new();
         while let Some(item) = pending.pop() {
             if items.insert(item) {

@@ -10,10 +10,11 @@ mod graph;
 
 use faultweave_model::interp::{Config, Interpreter};
 use faultweave_model::ir::*;
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use self::graph::{Dependencies, Item, Items};
-use crate::{Scope, Slicing, Target};
+use crate::{Limits, Scope, Slicing, Target};
 
 /// A target shares the search of a slice that has all the state it needs and no more than so many further bits,
 /// or so large a part more. Searching both would cost more than it saves.
@@ -33,18 +34,21 @@ pub fn partition(
     interp: &Interpreter<'_>,
     targets: &[Target],
     scope: &Scope,
+    limits: &Limits,
 ) -> Vec<(Vec<usize>, Option<Slice>)> {
     let all = Dependencies::new(interp, &scope.faults);
     let has_state = |item: &&Item| all.bits(Some(&Items::from([**item]))) > 0;
-    let mut needs = Vec::from_iter(targets.iter().enumerate().map(|(at, target)| {
-        let items = all.of(target);
-        (all.bits(items.as_ref()), at, items)
+    let mut alike = IndexMap::<_, Vec<usize>>::new();
+    targets.iter().enumerate().for_each(|(at, target)| alike.entry(all.roots(target)).or_default().push(at));
+    let mut needs = Vec::from_iter(alike.into_iter().map(|(roots, positions)| {
+        let items = roots.filter(|_| limits.check().is_ok()).and_then(|roots| all.of(roots));
+        (items.as_ref().map_or(u64::MAX, |it| all.bits(Some(it))), positions, items)
     }));
-    needs.sort_by_key(|&(bits, at, _)| (std::cmp::Reverse(bits), at));
+    needs.sort_by_key(|(bits, ..)| std::cmp::Reverse(*bits));
     let mut parts = vec![(all.bits(None), Vec::new(), None::<Items>)];
-    for (bits, at, items) in needs {
+    for (bits, positions, items) in needs {
         let Some(items) = items else {
-            parts[0].1.push(at);
+            parts[0].1.extend(positions);
             continue;
         };
         let state = Vec::from_iter(items.iter().filter(has_state));
@@ -55,10 +59,10 @@ pub fn partition(
         };
         match parts.iter_mut().find(suits) {
             Some((_, members, part)) => {
-                members.push(at);
+                members.extend(positions);
                 part.iter_mut().for_each(|part| part.extend(&items));
             }
-            None => parts.push((bits, vec![at], Some(items))),
+            None => parts.push((bits, positions, Some(items))),
         }
     }
     parts.retain(|part| !part.1.is_empty());
@@ -75,8 +79,8 @@ pub fn partition(
 pub fn isolate(whole: &Model, targets: &[Target], scope: &Scope) -> Option<(Model, Scope)> {
     let interp = Interpreter::new(whole);
     let all = Dependencies::new(&interp, &scope.faults);
-    let items = targets.iter().map(|target| all.of(target)).collect::<Option<Vec<_>>>()?;
-    let slice = Slice::new(whole, items.into_iter().flatten().collect());
+    let roots = targets.iter().map(|target| all.roots(target)).collect::<Option<Vec<_>>>()?;
+    let slice = Slice::new(whole, all.of(roots.into_iter().flatten().collect())?);
     let mut model = slice.cut(whole);
     if model.events.len() == whole.events.len() {
         add_idle_move(&mut model);

@@ -309,3 +309,34 @@ fn undecided_mutants_are_unknown() {
         );
     }
 }
+
+#[test]
+fn a_mutant_that_shows_only_once_a_whole_array_is_filled_is_killed() {
+    let model = compile(
+        "input cell(i: 0..39, mv: 0..4095)  input ask  output low
+         machine M { var v: [0..4095; 40] = [3300; 40]
+           initial state S { on cell(i, mv) { v[i] = mv }  on ask if all(i in 0..39: v[i] < 2000) { send low } } }",
+    );
+    let (_, verdicts) = measure(&model, &Options { mutant_work: Some(4), ..options(&[Criterion::Mutants]) });
+    let silent = verdicts.iter().find(|(mutant, _)| mutant.kind == Kind::MissingOutput).unwrap();
+    assert!(matches!(silent.1, Verdict::Killed(_)), "{silent:?}");
+}
+
+#[test]
+fn lemmas_prove_a_mutant_equivalent_that_differs_only_where_nothing_shows() {
+    let model = compile(
+        "input set(v: 0..60000)  input ask  output high
+         machine M { var x: 0..60000 = 500
+           initial state S { on set(v) { x = v }  on ask if x > 40000 { send high } } }",
+    );
+    let (spec, limits) = (Interpreter::new(&model), Limits::default());
+    let scope = Scope { engine: Some(Method::Houdini), ..Scope::all(&model) };
+    let leader = Leader::new(&spec, scope, Likeness::Outputs, &limits);
+    let proved = mutants(&model).into_iter().filter(|mutant| {
+        let changed = mutant.model(&model);
+        let interp = &Interpreter::new(&changed);
+        let follower = Follower { leader: &spec, interp, likeness: Likeness::Outputs, difference: None };
+        Comparison::new(&leader, follower).departure(None, &Query::default()).is_unreachable()
+    });
+    assert_eq!(Vec::from_iter(proved.map(|it| it.edits[0].text.clone())), ["499", "501"]);
+}

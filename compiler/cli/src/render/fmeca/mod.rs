@@ -45,6 +45,8 @@ pub struct Worksheet<'m> {
 pub(crate) struct Class {
     pub name: String,
     pub failures: usize,
+    /// How many of them have no cost, so that the sums are lower bounds.
+    pub left_out: usize,
     pub criticality: Option<f64>,
     pub cost: Option<Cost>,
 }
@@ -78,6 +80,7 @@ impl Worksheet<'_> {
         Class {
             name,
             failures: figures.len(),
+            left_out: figures.iter().filter(|it| it.cost.is_none()).count(),
             criticality,
             cost: Cost::total(figures.iter().filter_map(|it| it.cost)),
         }

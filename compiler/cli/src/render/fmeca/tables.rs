@@ -23,6 +23,7 @@ impl Worksheet<'_> {
                 class.criticality.into(),
                 min.into(),
                 max.into(),
+                (class.left_out as f64).into(),
             ]
         });
         let criteria = self.criteria.iter().map(|(name, tally, gain)| {
@@ -54,7 +55,7 @@ impl Worksheet<'_> {
             self.failures(),
             table(
                 "Severity classes",
-                &["Class", "Count", "Criticality", "Cost min ($)", "Cost max ($)"],
+                &["Class", "Count", "Criticality", "Cost min ($)", "Cost max ($)", "Left out of the sums"],
                 classes,
             ),
             table("Criteria", &returns, criteria),

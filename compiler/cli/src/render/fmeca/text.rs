@@ -51,8 +51,16 @@ impl Worksheet<'_> {
         writeln!(f, "{STRONG}Failures{STRONG:#}")?;
         grid(f, headed(&["id", "severity", "criticality", "cost ($)", "mitigation", "mode"], failures))?;
         let classes = self.classes().into_iter();
-        let classes = classes
-            .map(|it| vec![it.name, it.failures.to_string(), figure(it.criticality), dollars(it.cost)]);
+        let classes = classes.map(|it| {
+            let sum = |text: String, is_known: bool| {
+                if is_known && it.left_out > 0 { format!("at least {text}") } else { text }
+            };
+            let sums = [
+                sum(figure(it.criticality), it.criticality.is_some()),
+                sum(dollars(it.cost), it.cost.is_some()),
+            ];
+            [[it.name, it.failures.to_string()], sums].concat()
+        });
         writeln!(f, "\n{STRONG}By severity{STRONG:#}")?;
         grid(f, headed(&["class", "failures", "criticality", "cost ($)"], classes))
     }

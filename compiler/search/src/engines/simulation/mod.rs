@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use corpus::{Corpus, Reached};
 use fastrand::Rng;
-pub use stimuli::Stimuli;
+pub use stimuli::{Set, Stimuli};
 
 use self::corpus::Moves;
 use self::stimuli::Stimulus;
@@ -26,6 +26,8 @@ use crate::{Doubt, Limits};
 const GATES_PER_UNIT: u64 = 14;
 /// A long wait has at most `2^MAX_POWER` moves.
 const MAX_POWER: u32 = 17;
+/// Of so many rounds, one begins with a sweep.
+const SWEEP_EVERY: u64 = 16;
 /// How many passes over a run look for moves to leave out.
 const MAX_PASSES: usize = 12;
 
@@ -72,14 +74,17 @@ impl<'a> Simulation<'a> {
     }
 
     /// The sets of moves of one round: a few of any kind, then a wait, then a few more. Every other round has no
-    /// wait, and each doubling of it comes half as often.
-    fn plan(&mut self) -> Vec<(u8, u32)> {
+    /// wait, and each doubling of it comes half as often. A few rounds first fill an array.
+    fn plan(&mut self) -> Vec<(Set, u32)> {
         self.rounds += 1;
         let (rng, power) = (&mut self.rng, self.rounds.trailing_zeros().min(MAX_POWER));
         let (before, after) = (rng.usize(1..=4 + 2 * power as usize), rng.usize(1..=4));
         let mut plan = Vec::from_iter((0..before + after).map(|_| (Stimuli::pick(rng, false), 1)));
         if power > 0 {
             plan.insert(before, (Stimuli::pick(rng, true), 3 << (power - 1)));
+        }
+        if self.rounds % SWEEP_EVERY == SWEEP_EVERY - 1 {
+            plan.splice(..0, self.stimuli.sweep().map(|set| (set, 1)));
         }
         plan
     }
@@ -91,8 +96,8 @@ impl<'a> Simulation<'a> {
         for (latch, value) in self.values[system.latches()].iter_mut().enumerate() {
             *value = starts.iter().rev().fold(0, |lanes, start| lanes << 1 | Lanes::from(start.state[latch]));
         }
-        let (mut made, mut hits) = (Vec::<(u8, u32)>::new(), Vec::<(usize, usize, Moves)>::new());
-        let way = |made: &[(u8, u32)], lane: u32| {
+        let (mut made, mut hits) = (Vec::<(Set, u32)>::new(), Vec::<(usize, usize, Moves)>::new());
+        let way = |made: &[(Set, u32)], lane: u32| {
             let own = made.iter().map(|&(set, times)| ((set, lane as u8), times));
             Vec::from_iter(starts[lane as usize].moves.iter().copied().chain(own))
         };

@@ -82,9 +82,9 @@ struct Entry<'a> {
 struct Class {
     severity: String,
     failures: usize,
-    /// How many of them lack a figure. Unless none does, the sums are lower bounds.
-    #[serde(default)]
-    left_out: usize,
+    /// How many of them lack a figure, if any do. The sums are then lower bounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    left_out: Option<usize>,
     criticality: Option<f64>,
     cost_min: Option<f64>,
     cost_max: Option<f64>,
@@ -117,7 +117,7 @@ impl<'a> Fmeca<'a> {
             Class {
                 severity: it.name,
                 failures: it.failures,
-                left_out: it.left_out,
+                left_out: Some(it.left_out).filter(|&count| count > 0),
                 criticality: it.criticality,
                 cost_min,
                 cost_max,

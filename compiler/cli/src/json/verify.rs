@@ -30,6 +30,7 @@ struct Check<'a> {
     /// What it says, in words.
     claim: &'a str,
     /// Which faults it covers, in words.
+    #[serde(skip_serializing_if = "str::is_empty")]
     faults: &'a str,
     /// What goes wrong, or why the check is unknown or not complete.
     #[serde(skip_serializing_if = "Option::is_none")]

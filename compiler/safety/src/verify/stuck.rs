@@ -9,7 +9,8 @@ use faultweave_search::{Answer, Graph, Prover, Query, Scope, Target};
 use super::liveness::{own_transitions, standstills};
 use super::{Verification, Warning};
 
-/// The most edges of a graph that is searched whole.
+/// The most moves of a model that is searched whole, and the most edges of its graph.
+const FEW_MOVES: usize = 2000;
 const SMALL_GRAPH: usize = 30_000;
 
 /// The work that goes into finding the states, into one question from one of them, and into all of those.

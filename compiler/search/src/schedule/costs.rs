@@ -72,7 +72,7 @@ pub const NARROW: Table = led(
         grant(Ic3, 3_000_000, 300_000, 12),
         grant(Guided, 3_000_000, 100_000, 2),
         grant(Relay, 6_000_000, 300_000, 4),
-        grant(Houdini, 6_000_000, 1_000_000, 4),
+        grant(Houdini, 24_000_000, 1_000_000, 2),
     ],
 );
 
@@ -101,7 +101,7 @@ pub const WIDE: Table = led(
         grant(Ic3, 0, 200_000, 16),
         grant(Bdd, 0, 1_500_000, 16),
         grant(Relay, 400_000, 500_000, 12),
-        grant(Houdini, 1_000_000, 1_000_000, 8),
+        grant(Houdini, 12_000_000, 1_000_000, 4),
     ],
 );
 
@@ -117,7 +117,7 @@ pub const SYMBOLIC: Table = led(
         grant(Simulation, 0, 300_000, 12),
         grant(Ic3, 0, 200_000, 16),
         grant(Relay, 400_000, 500_000, 12),
-        grant(Houdini, 1_000_000, 1_000_000, 8),
+        grant(Houdini, 12_000_000, 1_000_000, 4),
     ],
 );
 

@@ -338,5 +338,5 @@ fn lemmas_prove_a_mutant_equivalent_that_differs_only_where_nothing_shows() {
         let follower = Follower { leader: &spec, interp, likeness: Likeness::Outputs, difference: None };
         Comparison::new(&leader, follower).departure(None, &Query::default()).is_unreachable()
     });
-    assert_eq!(Vec::from_iter(proved.map(|it| it.edits[0].text.clone())), ["499", "501"]);
+    assert_eq!(Vec::from_iter(proved.map(|it| it.edits[0].text.clone())), ["499", "501", " -> S", " -> S"]);
 }

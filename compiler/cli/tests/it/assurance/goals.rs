@@ -125,3 +125,13 @@ fn code_that_queues_what_the_spec_does_not_fails() {
         assert!(results["failed"] == 0 && results["unknown_goals"].as_u64() > Some(0), "{results:#}");
     }
 }
+
+#[test]
+fn a_sum_that_leaves_a_row_out_is_a_lower_bound() {
+    let folder = with_spec(
+        "fault a permanent  fault b permanent  failures T mission 10h {
+           failure A { fault: a severity: critical rate: 1e-6/h }  failure B { fault: b severity: critical } }",
+    );
+    folder.faultweave("fmeca s.weave").says("at least 1e-5");
+    assert_eq!(folder.faultweave("fmeca s.weave --format json").json()["classes"][1]["left_out"], 1);
+}

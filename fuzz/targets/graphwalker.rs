@@ -25,5 +25,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Ok(scripts) if !scripts.starts_with(['{', '/']) => model_around(scripts),
         _ => bytes.to_vec(),
     };
-    faultweave_fuzz::assert_imported(from_json(&[("model.json".into(), file)]));
+    faultweave_fuzz::assert_imported(from_json(&[("model.json".into(), file)], None));
 });

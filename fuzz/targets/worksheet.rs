@@ -4,7 +4,7 @@
 
 use std::io::{Cursor, Write};
 
-use faultweave_formats::worksheet::{Options, RateUnit, from_csv, from_xlsx};
+use faultweave_formats::worksheet::{Field, Options, Unit, from_csv, from_xlsx};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -36,8 +36,8 @@ fn workbook(sheet: &[u8]) -> zip::result::ZipResult<Vec<u8>> {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Without a unit most sheets with rates are refused, so half of the inputs get one.
-    let rate_unit = RateUnit::within("fit").filter(|_| bytes.len().is_multiple_of(2));
-    let options = Options { rate_unit, ..Options::default() };
+    let unit = Unit::given(Field::Rate, "fit").filter(|_| bytes.len().is_multiple_of(2));
+    let options = Options { units: Vec::from_iter(unit.map(|it| (Field::Rate, it))), ..Options::default() };
     faultweave_fuzz::assert_imported(match bytes {
         [b'<', ..] => from_xlsx(&workbook(bytes).unwrap(), &options),
         _ => from_csv(bytes, &options),

@@ -66,6 +66,12 @@ pub fn read(files: &[PathBuf], mission: f64) -> anyhow::Result<Result<Trees, Err
     Ok(open_psa::read(files, mission, &|path| Ok((regular(path)?, read_foreign(path)?))))
 }
 
+/// Tells why tops have no figure, and says whether any of those `asked` for has none. To ask for none is to ask for all.
+pub fn refuses(trees: &Trees, asked: &[String]) -> bool {
+    let refused = trees.refused.iter().filter(|(name, _)| asked.is_empty() || asked.contains(name));
+    refused.inspect(|(_, reason)| output::error(reason)).count() > 0
+}
+
 /// All trees of `model` as an Open-PSA file.
 pub fn open_psa(model: &Model) -> anyhow::Result<String> {
     ensure!(

@@ -82,6 +82,7 @@ registry! {
         BadFigure = "bad-figure",
         BadField = "bad-field",
         EndlessMitigation = "endless-mitigation",
+        Unwritten = "unwritten",
         Limit = "limit",
     }
     Warning {

@@ -1,9 +1,10 @@
 //! Dynamic fault trees in the Galileo format, as Storm reads it. Rates are taken to be per hour.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use faultweave_fta::{Dependency, Forest, Gate, Kind, Law, NodeId, Restriction, Ties, Top};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use logos::Logos;
 
 use crate::Error;
@@ -77,10 +78,10 @@ struct Reader<'a> {
     forest: Forest,
     /// The definition of each name. Its position is its node.
     elements: IndexMap<&'a str, &'a Statement<'a>>,
-    /// The events that state no `dorm`, each with that which a gate has implied for it.
-    unstated: IndexMap<NodeId, Option<f64>>,
-    /// The spares of each `csp` and `hsp`, with the dormancy that the gate's name implies.
-    implied: Vec<(Vec<NodeId>, f64)>,
+    /// The events that state no `dorm`.
+    unstated: HashSet<NodeId>,
+    /// The spares of each spare gate, with the dormancy that the gate's name implies.
+    implied: Vec<(Vec<NodeId>, Option<f64>)>,
 }
 
 /// Reads a tree.
@@ -90,7 +91,7 @@ pub fn read(bytes: &[u8]) -> Result<Trees, Error> {
     let mut reader = Reader {
         forest: Forest::default(),
         elements: IndexMap::new(),
-        unstated: IndexMap::new(),
+        unstated: HashSet::new(),
         implied: Vec::new(),
     };
     let mut top = None;
@@ -118,8 +119,8 @@ pub fn read(bytes: &[u8]) -> Result<Trees, Error> {
         let message = cycle_message(&reader.forest, &cycle);
         return Err(reader.elements[cycle[0].index()].error(message));
     }
-    let warnings = reader.settle_dormancy()?;
-    Ok(Trees { forest: reader.forest, warnings })
+    let warnings = reader.dormancy_warnings();
+    Ok(Trees { forest: reader.forest, warnings, refused: Vec::new() })
 }
 
 impl Reader<'_> {
@@ -132,7 +133,15 @@ impl Reader<'_> {
     /// The events and gates that `words` name, of which there must be some.
     fn failing(&self, statement: &Statement<'_>, words: &[&str]) -> Result<Vec<NodeId>, Error> {
         let mut nodes = words.iter().map(|word| self.find(statement, word)).collect::<Result<Vec<_>, _>>()?;
-        // Rules are often listed as inputs, only so that a drawing has a place for them.
+        let is_order =
+            |id: &&NodeId| matches!(self.elements[id.index()].kind().as_deref(), Some("seq" | "mutex"));
+        if let Some(&id) = nodes.iter().find(is_order) {
+            let name = &self.forest.nodes[id].name;
+            return Err(statement.error(format_args!(
+                "`{name}` only restricts the order of failures, and tools differ on whether it fails itself; take it out of this list, and put an `and` of its events there if it should"
+            )));
+        }
+        // Dependencies are often listed as inputs, only so that a drawing has a place for them.
         nodes.retain(|id| !self.elements[id.index()].is_rule());
         if nodes.is_empty() { Err(statement.error("this names no event and no gate")) } else { Ok(nodes) }
     }
@@ -155,9 +164,9 @@ impl Reader<'_> {
             "pand-excl" | "pand<" => Gate::Pand(Ties::OutOfOrder),
             "por" | "por-incl" | "por<=" => Gate::Por(Ties::InOrder),
             "por-excl" | "por<" => Gate::Por(Ties::OutOfOrder),
-            "wsp" | "spare" => Gate::Spare,
-            "csp" | "hsp" => {
-                self.implied.push((inputs[1..].to_vec(), if kind == "csp" { 0.0 } else { 1.0 }));
+            "wsp" | "spare" | "csp" | "hsp" => {
+                let implied = [("csp", 0.0), ("hsp", 1.0)].into_iter().find(|it| it.0 == kind);
+                self.implied.push((inputs[1..].to_vec(), implied.map(|it| it.1)));
                 Gate::Spare
             }
             "seq" | "mutex" => {
@@ -214,36 +223,40 @@ impl Reader<'_> {
                 return Err(statement.error("an event has one `lambda` or `prob`, and one `dorm`"));
             }
         }
-        self.unstated.extend(dormancy.is_none().then_some((id, None)));
+        self.unstated.extend(dormancy.is_none().then_some(id));
         self.forest.nodes[id].kind =
             Kind::Event { law: law.unwrap_or_else(Law::missing), dormancy: dormancy.unwrap_or(1.0) };
         Ok(())
     }
 
-    /// Lets a cold spare that states no `dorm` be cold, and warns where gate and event disagree.
-    fn settle_dormancy(&mut self) -> Result<Vec<String>, Error> {
-        let mut disputed = Vec::new();
+    /// Only `dorm` makes a spare dormant, as in Storm. This names the events for which their gate says otherwise.
+    fn dormancy_warnings(&self) -> Vec<String> {
+        let (mut hot, mut stated, mut seen) = (IndexSet::new(), IndexSet::new(), HashSet::new());
         for (spares, implied) in &self.implied {
-            for &id in spares {
-                let Kind::Event { dormancy, .. } = &mut self.forest.nodes[id].kind else { continue };
-                match self.unstated.get_mut(&id).map(|earlier| earlier.replace(*implied)) {
-                    Some(Some(earlier)) if earlier != *implied => {
-                        let problem = "this is a spare of both a `csp` and an `hsp`, so it needs a `dorm`";
-                        return Err(self.elements[id.index()].error(problem));
-                    }
-                    Some(_) => *dormancy = *implied,
-                    None => disputed.extend((dormancy != implied).then_some(id)),
+            let mut pending = Vec::from_iter(spares.iter().rev().copied());
+            while let Some(id) = pending.pop() {
+                let node = &self.forest.nodes[id];
+                if !seen.insert((id, implied.map(f64::to_bits))) {
+                    continue;
+                }
+                pending.extend(node.inputs().iter().rev());
+                match node.kind {
+                    Kind::Event { dormancy, .. } if *implied == Some(dormancy) => {}
+                    Kind::Event { .. } if self.unstated.contains(&id) => _ = hot.insert(&node.name[..]),
+                    Kind::Event { .. } if implied.is_some() => _ = stated.insert(&node.name[..]),
+                    _ => {}
                 }
             }
         }
-        let names: Vec<_> = disputed.iter().map(|&id| &self.forest.nodes[id].name[..]).collect();
-        let warning = || {
-            format!(
-                "`dorm` is taken as stated, though `csp` or `hsp` implies another, for {}",
-                some_names(&names)
-            )
-        };
-        Ok(Vec::from_iter((!names.is_empty()).then(warning)))
+        let warnings = [
+            (
+                hot,
+                "a spare without `dorm` is taken as hot, which is the safe side; write `dorm=0` if it is cold, for",
+            ),
+            (stated, "`dorm` is taken as stated, though `csp` or `hsp` implies another, for"),
+        ];
+        let warnings = warnings.into_iter().filter(|(names, _)| !names.is_empty());
+        warnings.map(|(names, text)| format!("{text} {}", some_names(&Vec::from_iter(names)))).collect()
     }
 }
 

@@ -19,7 +19,7 @@ pub mod worksheet;
 pub struct Imported {
     /// Its text, in the standard style.
     pub text: String,
-    /// What it holds, in a few words: `18 failure modes`.
+    /// What it holds, in a few words: `18 failure modes`. Further lines may tell how the file was read.
     pub summary: String,
     /// What was assumed, or kept only as text.
     pub warnings: Vec<String>,

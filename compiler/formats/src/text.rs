@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::Encoding;
 use logos::{Logos, Span};
 
 use crate::Error;
@@ -9,15 +10,31 @@ use crate::limits::{MAX_BYTES, MAX_ELEMENTS, Room};
 
 /// The text of a file that is UTF-8 or, by its byte-order mark, UTF-16.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    decode_as(bytes, encoding_rs::UTF_8)
+}
+
+/// The text of an XML file, in the encoding that it declares.
+pub fn decode_xml(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    let declared = match quick_xml::Reader::from_reader(bytes).read_event() {
+        Ok(quick_xml::events::Event::Decl(declaration)) => declaration.encoder(),
+        _ => None,
+    };
+    // A declaration that can be read as single bytes is not in UTF-16, whatever it says.
+    decode_as(bytes, declared.map_or(encoding_rs::UTF_8, Encoding::output_encoding))
+}
+
+fn decode_as<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> Result<Cow<'a, str>, Error> {
     if bytes.len() > MAX_BYTES {
         return Err(Error(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
     }
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (text, _, is_malformed) = encoding.decode(bytes);
     // UTF-16 without a mark reads as UTF-8 that is full of zeros.
     match text.find(|it| it == '\0' || is_malformed && it == char::REPLACEMENT_CHARACTER) {
-        Some(at) => {
-            Err(Error(format!("line {} is not UTF-8; save the file as UTF-8", 1 + line_ends(&text[..at]))))
-        }
+        Some(at) => Err(Error(format!(
+            "line {} is not {}; save the file as UTF-8",
+            1 + line_ends(&text[..at]),
+            encoding.name()
+        ))),
         None => Ok(text),
     }
 }

@@ -28,6 +28,12 @@ pub fn comment(text: &str) -> String {
     format!("// {}\n", one_line(text))
 }
 
+/// The mark for a guard or an action that was not understood. It stands as either, and `check` refuses it.
+pub fn unwritten(original: &str) -> String {
+    let text = one_line(&original.replace('`', "'"));
+    format!("TODO(`{}`)", if text.is_empty() { "?" } else { &text })
+}
+
 /// A real as a literal that reads back as the same number. Zero has no sign.
 pub fn real(value: f64) -> String {
     match value.abs() {

@@ -53,7 +53,9 @@ pub fn report(name: &str, cases: &[Case]) -> io::Result<Vec<u8>> {
     let totals = || totals.iter().map(|(key, value)| (*key, value.as_str()));
     let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    writer.create_element("testsuites").with_attributes(totals()).write_inner_content(|writer| {
+    // The schema of Jenkins's xUnit plugin has `skipped` only on a suite.
+    let overall = totals().filter(|(key, _)| *key != "skipped");
+    writer.create_element("testsuites").with_attributes(overall).write_inner_content(|writer| {
         let suite = writer.create_element("testsuite").with_attributes(totals());
         suite
             .write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, name, case)))

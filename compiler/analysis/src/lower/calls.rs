@@ -51,6 +51,9 @@ impl<'db> Lowerer<'db, '_> {
     }
 
     pub(super) fn call(&mut self, call: &Expr) -> Option<Typed> {
+        if self.reports_unwritten(call) {
+            return None;
+        }
         if let Some(built_in) = self.built_in(call, &BUILT_INS) {
             return self.takes(call, built_in).then(|| self.call_built_in(built_in.0, call))?;
         }
@@ -81,6 +84,17 @@ impl<'db> Lowerer<'db, '_> {
             ExprKind::Call(function.ordinal(self.db).into(), arguments),
             interface(self.db, function).ty.clone(),
         ))
+    }
+
+    /// Reports the mark that `import` leaves for a guard or an action, unless `call` is none.
+    pub(super) fn reports_unwritten(&mut self, call: &Expr) -> bool {
+        let is_named = call.child::<Expr>().and_then(|it| it.as_name()).is_some_and(|it| it.text() == "TODO");
+        let is_mark = is_named && self.find("TODO", |kind| kind == Kind::Function).is_none();
+        if is_mark {
+            self.report(Code::Unwritten, call, "this was not understood when the spec was imported")
+                .help("write what it means in its place");
+        }
+        is_mark
     }
 
     fn call_built_in(&mut self, name: &str, call: &Expr) -> Option<Typed> {

@@ -166,6 +166,9 @@ impl<'db> Lowerer<'db, '_> {
     }
 
     fn timer_call(&mut self, call: &Expr) -> Option<StmtKind> {
+        if self.reports_unwritten(call) {
+            return None;
+        }
         let callee = call.child::<Expr>()?;
         let (Expr::Member(_), Some(timer), Some(method)) =
             (&callee, callee.child::<Expr>(), callee.child::<ast::NameRef>())

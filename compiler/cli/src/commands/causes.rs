@@ -122,7 +122,7 @@ fn implied_spec(model: &Model, report: &Report, options: &Options) -> anyhow::Re
         heading += &comment(&format!("These are given: {}.", show_set(model, &options.given)));
     }
     let spec = to_spec(
-        &Trees { forest: implied::forest(model, report, &options.given), warnings },
+        &Trees { forest: implied::forest(model, report, &options.given), warnings, refused: Vec::new() },
         DEFAULT_MISSION,
     )?;
     Ok(format!("{heading}\n{}", spec.text))

@@ -76,6 +76,7 @@ impl Args {
 
 /// Analyses the trees and writes what is found.
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let mut is_refused = false;
     args.destination.check()?;
     let (model, forests): (_, Vec<Forest>) = if args.files.len() > 1 || trees::is_foreign(&args.files[0]) {
         ensure!(args.settings.values.is_empty(), "--set is only for the constants of a spec");
@@ -86,6 +87,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
                 return Ok(Status::Finding);
             }
         };
+        is_refused = trees::refuses(&trees, &args.tree);
+        if is_refused && !args.tree.is_empty() {
+            return Ok(Status::Finding);
+        }
         trees.warnings.iter().for_each(output::warning);
         let chosen = args.chosen(trees.forest.tops.iter().map(|it| &it.name[..]))?;
         trees.forest.tops = chosen.into_iter().map(|at| trees.forest.tops[at].clone()).collect();
@@ -126,5 +131,5 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         || TreeList { answers: &answers, question: &question }.to_string(),
         || Trees::new(&answers, &question),
     )?;
-    Ok(Status::of(false, answers.iter().any(|it| it.analysis.halt.is_some())))
+    Ok(Status::of(is_refused, answers.iter().any(|it| it.analysis.halt.is_some())))
 }

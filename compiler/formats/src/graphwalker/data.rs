@@ -222,7 +222,7 @@ impl Data {
         for expr in initials.chain(assignments.iter().map(|it| &it.value)).chain(guards.iter().copied()) {
             expr.walk(&mut |part| {
                 is_signed |= matches!(part, Expr::Int(..0) | Expr::Unary("-", _) | Expr::Binary("-", ..));
-                if let Expr::Int(value) = part {
+                if let Some(Expr::Int(value)) = self.constant(part) {
                     bound = bound.max(value.abs().saturating_mul(2));
                 }
             });

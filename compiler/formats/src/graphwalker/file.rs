@@ -28,6 +28,8 @@ pub struct Model {
     pub vertices: Vec<Element>,
     #[serde(deserialize_with = "nullable")]
     pub edges: Vec<Element>,
+    #[serde(deserialize_with = "nullable")]
+    pub predefined_path_edge_ids: Vec<String>,
 }
 
 /// A vertex or an edge. An empty text is a missing one.

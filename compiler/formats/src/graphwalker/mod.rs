@@ -1,7 +1,8 @@
 //! GraphWalker's `.json` models.
 //!
 //! All models become one machine. An edge's name is an input that can happen only where the edge can be
-//! taken, and arriving at a vertex sends its name.
+//! taken, and arriving at a vertex sends its name. Vertices that share a state are one state. Where they differ, a
+//! variable says which was visited, and an edge out of another visits that one first.
 
 mod data;
 mod file;
@@ -11,29 +12,37 @@ mod script;
 use std::collections::HashMap;
 
 use data::Data;
+use faultweave_diagnostics::wording::counted;
 use file::Model;
 use graph::{Graph, Link, Part};
 use indexmap::{IndexMap, IndexSet};
 use script::{Assignment, Expr};
 
 use crate::limits::{MAX_ELEMENTS, Room};
-use crate::weave::{Names, comment, formatted, join, string};
+use crate::weave::{Names, comment, formatted, join, string, unwritten};
 use crate::{Error, Imported};
 
-/// Converts the files of one system, each given with its name.
-pub fn from_json(files: &[(String, Vec<u8>)]) -> Result<Imported, Error> {
+/// Converts the files of one system, each given with its name. `start` names the element at which tests begin.
+pub fn from_json(files: &[(String, Vec<u8>)], start: Option<&str>) -> Result<Imported, Error> {
     let (mut models, mut values) = (Vec::new(), Room::of(MAX_ELEMENTS, "values"));
     for (at, (name, bytes)) in files.iter().enumerate() {
         let place = |error: Error| if at > 0 { error.at(name) } else { error };
         models.extend(file::read(bytes, &mut values).map_err(place)?);
     }
     let mut warnings = Vec::new();
-    let graph = Graph::new(&models, &mut warnings)?;
+    let graph = Graph::new(&models, start, &mut warnings)?;
     let mut writer = Writer::new(&models, &graph, warnings)?;
     let text = formatted(&writer.spec())?;
     let vertices = graph.places.iter().flatten().count();
-    let summary = format!("{vertices} vertices and {} edges", graph.links.len());
-    Ok(Imported { text, summary, warnings: writer.warnings })
+    let mut summary = format!("{vertices} vertices and {} edges", graph.links.len());
+    if !writer.unwritten.is_empty() {
+        summary += &format!(
+            "\n  `check` refuses the spec until each TODO in it is written: {} not understood",
+            counted(writer.unwritten.len(), "script")
+        );
+    }
+    let marks = writer.unwritten.iter().map(|it| format!("{it} is not understood, and is marked TODO"));
+    Ok(Imported { text, summary, warnings: writer.warnings.iter().cloned().chain(marks).collect() })
 }
 
 /// The full name of a variable: each model has its own, and all share those of `global`.
@@ -52,6 +61,10 @@ struct Writer<'a> {
     requirements: IndexMap<&'a str, String>,
     data: Data,
     variables: String,
+    /// The variable that says which vertex of a mixed place was visited, if there is such a place.
+    visited: Option<String>,
+    /// The guards and actions that are not understood.
+    unwritten: IndexSet<String>,
     warnings: Vec<String>,
 }
 
@@ -70,15 +83,33 @@ impl<'a> Writer<'a> {
         let guards = Vec::from_iter(parts().filter_map(|&(at, part)| script::guard(&part.guard, &scope(at))));
         let (all, guards): (Vec<&Assignment>, Vec<&Expr>) = (all.iter().collect(), guards.iter().collect());
         let mut data = Data::new(&all, &guards, &mut names)?;
+        let (mut marks, mut left) = (String::new(), IndexSet::new());
         for (at, model) in models.iter().enumerate() {
             for text in &model.actions {
                 let action = script::action(text, &scope(at));
                 if action.and_then(|action| action.iter().try_for_each(|it| data.initialise(it))).is_none() {
-                    warnings.push(format!("the action `{text}` of model {} is not carried over", model.name));
+                    left.insert(format!("the action `{text}` of model {}", model.name));
+                    marks += &comment(
+                        "Put the initial values that this action gives in the place of this variable.",
+                    );
+                    marks += &format!("var {}: bool = {}\n", names.fresh("setup"), unwritten(text));
                 }
             }
         }
-        let variables = data.declarations(&all, &guards, &mut warnings);
+        let mut variables = data.declarations(&all, &guards, &mut warnings) + &marks;
+        let mixed = (0..graph.places.len()).filter(|&place| graph.is_mixed(place));
+        let visited = mixed.map(|place| graph.places[place].len() - 1).max().map(|last| {
+            let name = names.fresh("visited");
+            variables += &comment("Which of the vertices that share a state was visited.");
+            variables += &format!("var {name}: 0..{last} = {}\n", graph.initial_vertex.min(last));
+            name
+        });
+        for model in models.iter().filter(|model| !model.predefined_path_edge_ids.is_empty()) {
+            let path = model.predefined_path_edge_ids.join(", ");
+            let warning = format!("the predefined path of model {} is not carried over: {path}", model.name);
+            variables += &comment(&warning);
+            warnings.push(warning);
+        }
 
         let state = |place: &Vec<Part<'_>>| {
             let wanted = place.iter().flat_map(|(_, it)| [&it.name, &it.shared_state, &it.id]);
@@ -100,7 +131,20 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        Ok(Writer { models, graph, names, inputs, states, vertices, requirements, data, variables, warnings })
+        Ok(Writer {
+            models,
+            graph,
+            names,
+            inputs,
+            states,
+            vertices,
+            requirements,
+            data,
+            variables,
+            visited,
+            unwritten: left,
+            warnings,
+        })
     }
 
     fn spec(&mut self) -> String {
@@ -121,8 +165,11 @@ impl<'a> Writer<'a> {
         let first = graph.first.filter(|_| others);
         let (mut allowed, mut bodies) =
             (IndexMap::<String, Vec<String>>::new(), vec![String::new(); self.states.len()]);
+        let entered = IndexSet::<_>::from_iter(graph.links.iter().map(|link| (link.to, link.target)));
         for (at, link) in graph.links.iter().enumerate() {
-            let (guard, transition) = self.transition(at, link, first == Some(at));
+            let guard = self.guard(link);
+            let transition =
+                self.transition(at, link, first == Some(at), entered.contains(&(link.from, link.source)));
             let waits = first.is_some_and(|first| first != at) && link.from == graph.initial;
             let terms = [
                 Some(format!("Model is {}", self.states[link.from])),
@@ -143,12 +190,16 @@ impl<'a> Writer<'a> {
         text += &format!("\nmachine Model {{\n{}", self.variables);
         text += if first.is_some() { "var begun: bool = false\n\n" } else { "\n" };
         for (at, (place, body)) in graph.places.iter().zip(bodies).enumerate() {
-            let mut entry = String::from_iter(place.iter().map(|&vertex| self.statements(vertex)));
-            for name in
-                IndexSet::<&String>::from_iter(place.iter().filter_map(|it| self.vertices.get(&*it.1.name)))
-            {
-                entry += &format!("send vertex(Vertex.{name})\n");
-            }
+            let entry = match self.visited_at(at) {
+                Some(visited) => {
+                    let visits = (0..place.len()).map(|number| (number, self.visit(&place[number..=number])));
+                    let visits = visits.filter(|(_, visit)| !visit.is_empty());
+                    visits
+                        .map(|(number, visit)| format!("if {visited} == {number} {{\n{visit}}}\n"))
+                        .collect()
+                }
+                None => self.visit(place),
+            };
             text += &String::from_iter(place.iter().map(|&vertex| description(vertex)));
             text += if at == graph.initial { "initial " } else { "" };
             text += if body.is_empty() { "final " } else { "" };
@@ -158,35 +209,77 @@ impl<'a> Writer<'a> {
         text + "}\n"
     }
 
-    /// The guard of a link, as the input's `while` has it, and its transition.
-    fn transition(&mut self, at: usize, link: &Link<'a>, begins: bool) -> (Option<String>, String) {
-        let ((model, edge), mut text) = (link.edge, description(link.edge));
-        let guard = (!edge.guard.trim().is_empty()).then(|| {
-            let guard = script::guard(&edge.guard, &scope(model));
-            guard.and_then(|guard| self.data.condition(&guard, "Model.")).unwrap_or_else(|| {
-                let (guard, edge) = (&edge.guard, edge.shown());
-                self.warnings.push(format!(
-                    "the guard `{guard}` of {edge} is not carried over, so no test takes that edge"
-                ));
-                text += &comment(&format!("Guard not carried over: {guard}"));
-                "false".into()
+    /// The variable that says which vertex of `place` was visited, if that matters.
+    fn visited_at(&self, place: usize) -> Option<String> {
+        self.visited.clone().filter(|_| self.graph.is_mixed(place))
+    }
+
+    /// What arriving at these vertices does.
+    fn visit(&mut self, vertices: &[Part<'_>]) -> String {
+        let actions = String::from_iter(vertices.iter().map(|&vertex| self.statements(vertex)));
+        let names =
+            IndexSet::<&String>::from_iter(vertices.iter().filter_map(|it| self.vertices.get(&*it.1.name)));
+        actions + &String::from_iter(names.iter().map(|name| format!("send vertex(Vertex.{name})\n")))
+    }
+
+    /// The guard of a link, as the input's `while` has it.
+    fn guard(&mut self, link: &Link<'a>) -> Option<String> {
+        let (model, edge) = Some(link.edge).filter(|it| !it.1.guard.trim().is_empty())?;
+        let condition = script::guard(&edge.guard, &scope(model)).and_then(|guard| {
+            let here = self.data.condition(&guard, "Model.")?;
+            let Some(visited) = self.visited_at(link.from) else { return Some(here) };
+            // From another vertex of the place, the guard is read after the actions of its own.
+            let actions = self.graph.places[link.from][link.source].1.actions.iter();
+            let actions =
+                actions.map(|text| script::action(text, &scope(model))).collect::<Option<Vec<_>>>()?;
+            let (source, there) =
+                (link.source, self.data.condition(&guard.before(&actions.concat())?, "Model.")?);
+            Some(match here == there {
+                true => here,
+                false => format!(
+                    "(Model.{visited} == {source} && {here} || Model.{visited} != {source} && {there})"
+                ),
             })
         });
+        Some(condition.unwrap_or_else(|| {
+            self.unwritten.insert(format!("the guard `{}` of {}", edge.guard, edge.shown()));
+            unwritten(&edge.guard)
+        }))
+    }
+
+    /// The transition of a link. `is_entered` says whether some edge leads to its source.
+    fn transition(&mut self, at: usize, link: &Link<'a>, begins: bool, is_entered: bool) -> String {
+        let (edge, mut text) = (link.edge.1, description(link.edge));
+        let [source, target] = [(link.from, link.source), (link.to, link.target)]
+            .map(|(place, vertex)| self.graph.places[place].get(vertex).copied());
         if !edge.id.is_empty() {
             text += &format!("{}: ", self.names.fresh(&edge.id));
         }
         text += &format!("on {} -> {}", self.inputs[at], self.states[link.to]);
-        let body = self.statements(link.edge) + if begins { "begun = true\n" } else { "" };
+        let mut body = String::new();
+        if let Some(visited) = self.visited_at(link.from) {
+            let visit = self.visit(source.as_slice());
+            if !visit.is_empty() {
+                body += &format!("\nif {visited} != {} {{\n{visit}}}\n", link.source);
+            }
+        }
+        body += &self.statements(link.edge);
+        body += if begins { "begun = true\n" } else { "" };
+        if let Some(visited) = self.visited_at(link.to) {
+            body += &format!("{visited} = {}\n", link.target);
+        }
         if !body.is_empty() {
             text += &format!(" {{ {body} }}");
         }
-        let parts = [edge].into_iter().chain(self.graph.places[link.to].iter().map(|vertex| vertex.1));
+        // A vertex that no edge leads to, such as the start, is visited before each edge out of it.
+        let vertices = source.filter(|_| !is_entered).into_iter().chain(target);
+        let parts = [edge].into_iter().chain(vertices.map(|vertex| vertex.1));
         let traced = parts.flat_map(|part| &part.requirements).filter_map(|it| self.requirements.get(&**it));
         let traced = Vec::from_iter(IndexSet::<String>::from_iter(traced.cloned()));
         if !traced.is_empty() {
             text += &format!(" traces {}", traced.join(", "));
         }
-        (guard, text + "\n")
+        text + "\n"
     }
 
     fn statements(&mut self, (model, part): Part<'_>) -> String {
@@ -195,8 +288,8 @@ impl<'a> Writer<'a> {
             let line = |assignment: &Assignment| Some(self.data.statement(assignment)? + "\n");
             let lines = script::action(action, &scope(model)).and_then(|it| it.iter().map(line).collect());
             text += &lines.unwrap_or_else(|| {
-                self.warnings.push(format!("the action `{action}` of {} is not carried over", part.shown()));
-                format!("\n{}", comment(&format!("Action not carried over: {action}")))
+                self.unwritten.insert(format!("the action `{action}` of {}", part.shown()));
+                format!("\n{}\n", unwritten(action))
             });
         }
         text

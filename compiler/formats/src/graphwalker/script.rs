@@ -45,6 +45,25 @@ pub fn level(operator: &str) -> usize {
 }
 
 impl Expr {
+    /// The expression that has, before `assignments`, the value that this has after them. None if it grows too large.
+    pub fn before(&self, assignments: &[Assignment]) -> Option<Expr> {
+        assignments.iter().rev().try_fold(self.clone(), |expr, assignment| {
+            let (expr, mut size) = (expr.substituted(assignment), 0);
+            expr.walk(&mut |_| size += 1);
+            (size <= MAX_SCRIPT_TOKENS).then_some(expr)
+        })
+    }
+
+    fn substituted(&self, assignment: &Assignment) -> Expr {
+        let inner = |it: &Expr| Box::new(it.substituted(assignment));
+        match self {
+            Expr::Var(name) if *name == assignment.name => assignment.value.clone(),
+            Expr::Unary(operator, operand) => Expr::Unary(operator, inner(operand)),
+            Expr::Binary(operator, left, right) => Expr::Binary(operator, inner(left), inner(right)),
+            other => other.clone(),
+        }
+    }
+
     /// Calls `visit` on it and on each of its parts.
     pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
         visit(self);

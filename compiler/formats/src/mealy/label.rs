@@ -16,8 +16,16 @@ pub fn pairs(label: &Text) -> Option<Vec<Pair>> {
     match lines.iter().filter(|line| line.contains('/')).count() {
         0 => None,
         // One transition may be spread over several lines, or several may have one each.
-        1 => Some(vec![pair(lines.join(" ").split_once('/')?)?]),
-        _ => lines.iter().map(|line| pair(line.split_once('/')?)).collect(),
+        1 => Some(vec![pair(cut(&lines.join(" "))?)?]),
+        _ => lines.iter().map(|line| pair(cut(line)?)).collect(),
+    }
+}
+
+/// The two sides of the only slash, or else of the first that has a space on each side.
+fn cut(line: &str) -> Option<(&str, &str)> {
+    match line.matches('/').count() {
+        1 => line.split_once('/'),
+        _ => line.split_once(" / ").or_else(|| Some((line.strip_suffix(" /")?, ""))),
     }
 }
 
@@ -35,13 +43,15 @@ fn html(label: &str) -> Option<Vec<Pair>> {
         let (is_break, ends_row) = (tag.to_lowercase().starts_with("br"), tag.eq_ignore_ascii_case("/tr"));
         breaks += usize::from(is_break);
         lines.extend((is_break || ends_row).then(String::new));
+        // The cells of a table stand apart.
+        *lines.last_mut()? += if tag.eq_ignore_ascii_case("/td") { " " } else { "" };
         *lines.last_mut()? += text;
     }
     let filled = Vec::from_iter(lines.iter().filter(|line| !line.trim().is_empty()));
     let sides = match (&filled[..], breaks) {
         ([inputs], 1) if !inputs.contains('/') && **inputs == lines[0] => vec![(inputs.as_str(), "")],
         ([inputs, output], 1) if !inputs.contains('/') => vec![(inputs.as_str(), output.as_str())],
-        _ => filled.iter().map(|line| line.split_once('/')).collect::<Option<_>>()?,
+        _ => filled.iter().map(|line| cut(line)).collect::<Option<_>>()?,
     };
     let decode = |text: &str| quick_xml::escape::unescape(text).map_or_else(|_| text.into(), String::from);
     let each = sides.into_iter().flat_map(|(inputs, output)| inputs.split(" | ").map(move |it| (it, output)));

@@ -11,6 +11,9 @@ use crate::text::decode;
 use crate::weave::{Names, formatted, join, string};
 use crate::{Error, Imported};
 
+const NEEDS_LABEL: &str =
+    "needs a label `input/output`, or `input / output` if either has a slash of its own";
+
 /// Where an input leads, what it gives, and the line that says so.
 struct Transition<'a> {
     to: &'a str,
@@ -21,8 +24,8 @@ struct Transition<'a> {
 /// For each state, the transition of each input.
 type States<'a> = IndexMap<&'a str, IndexMap<String, Transition<'a>>>;
 
-/// Converts a Mealy machine whose edges are labelled `input/output`.
-pub fn from_dot(bytes: &[u8]) -> Result<Imported, Error> {
+/// Converts a Mealy machine whose edges are labelled `input/output`. `start` names its initial state.
+pub fn from_dot(bytes: &[u8], start: Option<&str>) -> Result<Imported, Error> {
     let graph = dot::parse(&decode(bytes)?)?;
     let markers = markers(&graph);
     let (pointers, edges): (Vec<_>, Vec<_>) = graph.edges.iter().partition(|it| markers.contains(&*it.from));
@@ -36,7 +39,7 @@ pub fn from_dot(bytes: &[u8]) -> Result<Imported, Error> {
             return Err(error("is drawn with `dir`, so its direction is unclear"));
         }
         let pairs = attributes.get("label").and_then(label::pairs).filter(|_| states.contains_key(&**to));
-        for (input, output) in pairs.ok_or_else(|| error("needs a label `input/output`"))? {
+        for (input, output) in pairs.ok_or_else(|| error(NEEDS_LABEL))? {
             let room = transitions.take(1).and(text.take(input.len() + output.len() + to.len()));
             room.map_err(|cause| cause.at(format_args!("line {line}")))?;
             let new = || Transition { to, output: output.clone(), line: *line };
@@ -49,13 +52,20 @@ pub fn from_dot(bytes: &[u8]) -> Result<Imported, Error> {
             }
         }
     }
+    check_slashes(&edges, &states)?;
     let first = &*edges.first().ok_or_else(|| Error::of("the digraph has no transitions"))?.from;
     let mut marked = IndexSet::<&str>::from_iter(pointers.iter().map(|edge| &*edge.to));
-    if marked.is_empty() {
+    if let Some(start) = start {
+        let missing = || Error(format!("--start: there is no state `{start}`"));
+        marked = IndexSet::from([*states.get_key_value(start).ok_or_else(missing)?.0]);
+    } else if marked.is_empty() {
         marked.extend(states.keys().filter(|&&name| has(&graph.nodes[name], "color", &["red"])));
     }
-    let unclear =
-        |why| Error(format!("the initial state is unclear ({why}); draw one edge from `__start0` to it"));
+    let unclear = |why| {
+        Error(format!(
+            "the initial state is unclear ({why}); name it with --start STATE, or draw one edge from `__start0` to it"
+        ))
+    };
     let mut warnings = Vec::new();
     let initial = match Vec::from_iter(marked)[..] {
         [only] if states.contains_key(only) => only,
@@ -73,6 +83,21 @@ pub fn from_dot(bytes: &[u8]) -> Result<Imported, Error> {
         ref several => return Err(unclear(several.join(", "))),
     };
     write(&graph, &states, initial, warnings)
+}
+
+/// Where other labels are cut at a bare slash, `a/b / c` may be the input `a` as well as the input `a/b`.
+fn check_slashes(edges: &[&Edge], states: &States<'_>) -> Result<(), Error> {
+    let mut labels = edges.iter().filter_map(|edge| edge.attributes.get("label"));
+    let has_bare = labels.any(|label| !label.is_html && !label.text.contains(" /"));
+    let inputs = IndexSet::<&str>::from_iter(states.values().flatten().map(|(input, _)| input.as_str()));
+    for (input, Transition { line, .. }) in states.values().flatten().filter(|_| has_bare) {
+        if let Some((shorter, _)) = input.split_once('/').filter(|(it, _)| inputs.contains(it)) {
+            return Err(Error(format!(
+                "line {line}: the input could be `{shorter}` or `{input}`; write ` / ` between the input and the output of every label"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn has(attributes: &Attributes, key: &str, values: &[&str]) -> bool {

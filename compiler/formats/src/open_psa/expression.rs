@@ -38,11 +38,13 @@ pub(super) struct Parameters<'a> {
     all: Vec<(Element<'a>, Scope, Slot)>,
     /// How many expressions are being evaluated.
     depth: usize,
+    /// Whether the last error is that of a histogram, which only stops the tops that read it.
+    pub met_histogram: bool,
 }
 
 impl<'a> Parameters<'a> {
     pub fn new(mission: f64) -> Self {
-        Parameters { mission, names: Table::new(), all: Vec::new(), depth: 0 }
+        Parameters { mission, names: Table::new(), all: Vec::new(), depth: 0, met_histogram: false }
     }
 
     pub fn declare(&mut self, element: Element<'a>, scope: Scope, is_public: bool) -> Result<(), Error> {
@@ -65,7 +67,14 @@ impl<'a> Parameters<'a> {
 
     fn value(&mut self, element: Element<'a>, scopes: &Scopes<'a>, scope: Scope) -> Result<Value, Error> {
         let constant = |number| Ok(Value { number, shape: Shape::Constant });
+        element.check_unit()?;
         match element.tag() {
+            "histogram" => {
+                self.met_histogram = true;
+                Err(element.error(
+                    "the standard and SCRAM give a <histogram> different values; put the value that is meant in its place",
+                ))
+            }
             "float" | "int" => constant(element.parsed("value", "a number")?),
             "bool" | "constant" => constant(truth(element.truth()?)),
             "system-mission-time" | "mission-time" => {
@@ -99,7 +108,10 @@ impl<'a> Parameters<'a> {
             Slot::Begun => {
                 return Err(reference.error(format_args!("the parameter `{name}` depends on itself")));
             }
-            Slot::Waiting => self.value(definition.exactly::<1>()?[0], scopes, scope)?,
+            Slot::Waiting => {
+                let value = self.value(definition.exactly::<1>()?[0], scopes, scope);
+                value.inspect_err(|_| self.all[at].2 = Slot::Waiting)?
+            }
         };
         self.all[at].2 = Slot::Done(value.clone());
         Ok(value)
@@ -108,11 +120,7 @@ impl<'a> Parameters<'a> {
     fn call(&mut self, element: Element<'a>, scopes: &Scopes<'a>, scope: Scope) -> Result<Value, Error> {
         let (tag, mut arguments) = (element.tag(), Vec::new());
         for child in element.children()? {
-            let parts = if matches!(child.tag(), "case" | "bin") {
-                child.exactly::<2>()?.to_vec()
-            } else {
-                vec![child]
-            };
+            let parts = if child.tag() == "case" { child.exactly::<2>()?.to_vec() } else { vec![child] };
             for part in parts {
                 arguments.push(self.value(part, scopes, scope)?);
             }
@@ -196,12 +204,6 @@ fn apply(tag: &str, arguments: &[f64]) -> Option<f64> {
         ("lognormal-deviate", [mu, sigma]) => libm::exp(mu + sigma * sigma / 2.0),
         ("gamma-deviate", [shape, scale]) => shape * scale,
         ("beta-deviate", [alpha, beta]) => alpha / (alpha + beta),
-        ("histogram", [start, bins @ ..]) => {
-            let (bins, []) = bins.as_chunks() else { return None };
-            let starts = [*start].into_iter().chain(bins.iter().map(|&[end, _]| end));
-            let sum: f64 = starts.zip(bins).map(|(start, [end, weight])| (start + end) / 2.0 * weight).sum();
-            sum / bins.iter().map(|[_, weight]| weight).sum::<f64>()
-        }
         (_, &[argument]) => function(tag)?(argument),
         _ => return None,
     })

@@ -10,7 +10,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::Error;
 use crate::limits::{MAX_ELEMENTS, MAX_FILES, MAX_NESTING, MAX_XML_DEPTH, Room};
-use crate::text::{decode, line_ends};
+use crate::text::{decode_xml, line_ends};
 
 const XINCLUDE: &str = "http://www.w3.org/2001/XInclude";
 
@@ -75,7 +75,7 @@ impl<'a> Loader<'a> {
             return Err(Error(format!("{shown} is included more than {MAX_NESTING} deep")));
         }
         let room = self.files.take(1).and(self.bytes.take(bytes.len()));
-        let text = room.and_then(|()| decode(&bytes)).map_err(|cause| cause.at(&shown))?;
+        let text = room.and_then(|()| decode_xml(&bytes)).map_err(|cause| cause.at(&shown))?;
         let depth = self.measure(&text).map_err(|(line, cause)| cause.at(format_args!("{shown}:{line}")))?;
         let mut source = Source { path: path.to_owned(), text: text.into(), depth, includes: HashMap::new() };
         if source.text.contains(XINCLUDE) {
@@ -176,6 +176,16 @@ impl<'a> Element<'a> {
             "1" => Ok(true),
             "0" => Ok(false),
             _ => self.parsed("value", "`true` or `false`"),
+        }
+    }
+
+    /// Refuses a `unit` in which a number is not what it would be without it.
+    pub fn check_unit(self) -> Result<(), Error> {
+        match self.attribute("unit") {
+            None | Some("bool" | "int" | "float" | "hours" | "hours-1" | "demands") => Ok(()),
+            Some(unit) => Err(self.error(format_args!(
+                "units are not converted, so one in `{unit}` would give wrong figures; state it in hours, or take out `unit` if the expressions convert it"
+            ))),
         }
     }
 

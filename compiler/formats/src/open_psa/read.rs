@@ -1,10 +1,11 @@
 //! Definitions and formulas.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use faultweave_fta::{Forest, Gate, Kind, Law, Node, NodeId, Top};
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::expression::Parameters;
 use super::files::{Element, Loader, Open};
@@ -46,6 +47,8 @@ pub(super) struct Reader<'a> {
     groups: Vec<(Element<'a>, Setting, Vec<NodeId>)>,
     /// The gates that a gate of their own fault tree reads.
     inner: HashSet<NodeId>,
+    /// The events whose figure is in doubt, each with the reason.
+    doubtful: Vec<(NodeId, Error)>,
     warnings: IndexSet<String>,
 }
 
@@ -63,6 +66,7 @@ pub fn read(paths: &[PathBuf], mission: f64, open: Open<'_>) -> Result<Trees, Er
         definitions: Vec::new(),
         groups: Vec::new(),
         inner: HashSet::new(),
+        doubtful: Vec::new(),
         warnings: IndexSet::new(),
     };
     for root in roots.into_iter().map(|file| Element::root(&files, file)) {
@@ -77,7 +81,17 @@ pub fn read(paths: &[PathBuf], mission: f64, open: Open<'_>) -> Result<Trees, Er
         )?;
     }
     reader.define()?;
-    Ok(Trees { forest: reader.forest, warnings: reader.warnings.into_iter().collect() })
+    let refused = reader.refuse_tops();
+    if reader.forest.tops.is_empty() {
+        let names = paths.iter().map(|path| path.display()).join(", ");
+        return Err(Error(match &refused[..] {
+            [] => format!(
+                "{names}: there is no gate, so there is nothing to compute; only fault trees are read, not event trees"
+            ),
+            all => all.iter().map(|(_, reason)| reason).join("\n"),
+        }));
+    }
+    Ok(Trees { forest: reader.forest, warnings: reader.warnings.into_iter().collect(), refused })
 }
 
 impl<'a> Reader<'a> {
@@ -99,11 +113,7 @@ impl<'a> Reader<'a> {
                     self.declare_event(element, &tag["define-".len()..], setting)?;
                 }
                 "define-parameter" => {
-                    if let Some(unit @ ("years" | "years-1" | "fit")) = element.attribute("unit") {
-                        return Err(element.error(format_args!(
-                            "units are not converted, so one in `{unit}` would give wrong figures; state it in hours, or take out `unit` if the expressions convert it"
-                        )));
-                    }
+                    element.check_unit()?;
                     self.parameters.declare(element, setting.scope, setting.is_public)?;
                 }
                 "define-CCF-group" => {
@@ -119,13 +129,17 @@ impl<'a> Reader<'a> {
                         "substitutions are not supported, and the figures would be wrong without them",
                     ));
                 }
+                "define-alignment" => {
+                    return Err(element.error(
+                        "the phases of an alignment change the figures, and are not supported; take it out to get those without phases",
+                    ));
+                }
                 tag @ ("define-event-tree"
                 | "define-initiating-event"
                 | "define-initiating-event-group"
                 | "define-consequence"
                 | "define-consequence-group"
                 | "define-rule"
-                | "define-alignment"
                 | "define-extern-library"
                 | "define-extern-function") => {
                     self.warnings.insert(format!("<{tag}> is left out: only the fault trees are read"));
@@ -172,14 +186,14 @@ impl<'a> Reader<'a> {
                 "define-house-event" => {
                     self.forest.nodes[id].kind = Kind::Constant(element.exactly::<1>()?[0].truth()?)
                 }
-                _ => {
-                    self.forest.nodes[id].kind =
-                        Kind::event(self.parameters.law(element, &self.scopes, setting.scope)?)
-                }
+                _ => match self.parameters.law(element, &self.scopes, setting.scope) {
+                    Ok(law) => self.forest.nodes[id].kind = Kind::event(law),
+                    Err(error) => self.doubt(&[id], error)?,
+                },
             }
         }
         for (element, setting, members) in std::mem::take(&mut self.groups) {
-            self.common_cause(element, setting, &members)?;
+            self.common_cause(element, setting, &members).or_else(|error| self.doubt(&members, error))?;
         }
         if let Some(cycle) = self.forest.cycle() {
             let first = cycle.iter().find_map(|id| self.definitions.get(id.index()));
@@ -193,6 +207,38 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Notes that `events` have no figure if `error` is that of a histogram. Any other stops the whole model.
+    fn doubt(&mut self, events: &[NodeId], error: Error) -> Result<(), Error> {
+        if !std::mem::take(&mut self.parameters.met_histogram) {
+            return Err(error);
+        }
+        self.doubtful.extend(events.iter().map(|&id| (id, error.clone())));
+        Ok(())
+    }
+
+    /// Takes the tops that read a doubtful event out of the forest, and gives each with the reason.
+    fn refuse_tops(&mut self) -> Vec<(String, Error)> {
+        if self.doubtful.is_empty() {
+            return Vec::new();
+        }
+        let nodes = self.forest.nodes.iter_enumerated();
+        let readers =
+            nodes.flat_map(|(id, node)| node.inputs().iter().map(move |&it| (it, id))).into_group_map();
+        let (mut reasons, mut pending) =
+            (HashMap::new(), Vec::from_iter(self.doubtful.iter().map(|(id, it)| (*id, it))));
+        while let Some((id, reason)) = pending.pop() {
+            if reasons.insert(id, reason).is_none() {
+                pending.extend(readers.get(&id).into_iter().flatten().map(|&reader| (reader, reason)));
+            }
+        }
+        let refused = self.forest.tops.extract_if(.., |top| reasons.contains_key(&top.node));
+        refused
+            .map(|top| {
+                (top.name.clone(), Error(format!("`{}` has no figure: {}", top.name, reasons[&top.node])))
+            })
+            .collect()
     }
 
     /// Makes `gate` the formula `root`. Formulas may nest to any depth, so those inside it wait in a list.

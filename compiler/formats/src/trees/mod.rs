@@ -16,6 +16,8 @@ pub struct Trees {
     pub forest: Forest,
     /// What was assumed or left out.
     pub warnings: Vec<String>,
+    /// The tops that have no figure and are not in the forest, each with the reason.
+    pub refused: Vec<(String, crate::Error)>,
 }
 
 /// `names` in backticks, or the first few of many.

@@ -31,6 +31,12 @@ pub fn to_spec(trees: &Trees, mission: f64) -> Result<Imported, Error> {
     let writer = Writer { is_inline: inline(&forest, &homes), forest: &forest, homes: &homes, names };
 
     let mut text: String = warnings.iter().map(|it| comment(it)).collect();
+    text.extend(
+        trees
+            .refused
+            .iter()
+            .map(|(name, _)| comment(&format!("`{name}` is left out: its figure is in doubt"))),
+    );
     (0..forest.tops.len()).for_each(|tree| text += &writer.tree(tree));
     for group in &forest.groups {
         let members = group.members.iter().filter(|it| homes.of[it.index()].is_some());

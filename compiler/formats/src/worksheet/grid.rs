@@ -1,6 +1,7 @@
 //! Sheets as plain grids of cells, and a CSV file as one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -15,12 +16,36 @@ pub struct Cell {
     pub text: String,
     /// Its value, if the file stores it as a number.
     pub number: Option<f64>,
+    /// How the file shows that number, and the formula that gives it.
+    pub making: Option<Rc<Making>>,
+    pub is_struck: bool,
     /// Whether it repeats the cell above or to the left, being merged with it.
     pub from_above: bool,
     pub from_left: bool,
 }
 
+/// What a workbook has behind a cell's value.
+#[derive(Debug, Default, PartialEq)]
+pub struct Making {
+    pub format: Option<Rc<str>>,
+    pub formula: Option<String>,
+}
+
 impl Cell {
+    /// Whether it has text, and does not just repeat a cell that it is merged with.
+    pub fn is_own(&self) -> bool {
+        !self.text.is_empty() && !self.from_left && !self.from_above
+    }
+
+    pub fn formula(&self) -> Option<&str> {
+        self.making.as_ref()?.formula.as_deref()
+    }
+
+    /// Whether it is a formula with no value, or with the 0 that a program which cannot calculate puts there.
+    pub fn is_uncalculated(&self) -> bool {
+        self.formula().is_some() && self.number.map_or(self.text.starts_with('='), |it| it == 0.0)
+    }
+
     /// Its accents are composed, since some systems save them apart from their letters.
     pub fn of(text: &str) -> Cell {
         Cell { text: weave::one_line(text).nfc().collect(), ..Cell::default() }
@@ -37,6 +62,8 @@ pub struct Grid {
     pub rows: Vec<Vec<Cell>>,
     /// In a CSV file, how many fields each row with text has.
     pub fields: HashMap<usize, usize>,
+    /// The rows that a spreadsheet does not show.
+    pub hidden: HashSet<usize>,
 }
 
 impl Grid {
@@ -56,9 +83,7 @@ impl Grid {
 
     /// The texts of a row, each once.
     pub fn texts(&self, row: usize) -> Vec<&str> {
-        let own =
-            self.rows[row].iter().filter(|cell| !cell.text.is_empty() && !cell.from_left && !cell.from_above);
-        own.map(|cell| cell.text.as_str()).collect()
+        self.rows[row].iter().filter(|cell| cell.is_own()).map(|cell| cell.text.as_str()).collect()
     }
 
     /// Makes each row as long as the first, which [`Sheets::put`] keeps the longest.
@@ -96,6 +121,10 @@ impl Sheets {
         }
         grid.rows[row][column] = cell;
         Ok(())
+    }
+
+    pub fn count_formula(&mut self, formula: Option<&str>) -> Result<(), Error> {
+        self.text.take(formula.map_or(0, str::len))
     }
 
     pub fn count_text(&mut self, grid: &Grid, row: usize, column: usize, cell: &Cell) -> Result<(), Error> {

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::fields::is_vague_mode;
-use super::figures::class_of;
-use super::grid::{Cell, Grid, letters};
+use super::fields::{has_word, is_phrase};
+use super::grid::{Grid, letters};
 use super::{Field, Options};
-use crate::{Error, weave};
+use crate::weave;
 
 /// How far down the header is looked for.
 const MAX_TITLE_ROWS: usize = 100;
@@ -18,8 +17,8 @@ pub struct Column {
     /// The lowest part of its header.
     own: String,
     pub field: Option<Field>,
-    /// Whether `--column` names it.
-    is_named: bool,
+    /// Whether `--column` says what it is, or what it is not.
+    pub is_settled: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -29,12 +28,22 @@ pub struct Header {
 }
 
 impl Header {
-    /// The header that explains most columns, among those with a failure mode.
+    /// The header that explains most columns, among those with a failure mode. Of equals it is the first that is
+    /// not much shorter than the table, as a title is.
     pub fn find(grid: &Grid, options: &Options) -> Option<Header> {
-        let rows = 0..grid.rows.len().min(MAX_TITLE_ROWS);
+        let all = 0..grid.rows.len().min(MAX_TITLE_ROWS);
+        let widest = all.clone().map(|row| grid.texts(row).len()).max()?;
+        let rows = options.header_row.map_or(all, |row| row..grid.rows.len().min(row + 1));
         let headers =
-            rows.map(|row| Header::at(grid, row, options)).filter(|it| it.first(Field::Mode).is_some());
-        headers.rev().max_by_key(|header| (header.score(), std::cmp::Reverse(header.rows.len())))
+            rows.filter(|&row| !grid.texts(row).is_empty()).map(|row| Header::at(grid, row, options));
+        let is_named = |it: &Header| {
+            options.header_row.is_some() || it.all(Field::Mode).any(|at| !it.columns[at].label.is_empty())
+        };
+        let headers = headers.filter(|it| it.first(Field::Mode).is_some() && is_named(it));
+        headers.rev().max_by_key(|header| {
+            let is_wide = 2 * grid.texts(header.rows.end - 1).len() > widest;
+            (header.score(), std::cmp::Reverse(header.rows.len()), is_wide)
+        })
     }
 
     pub fn score(&self) -> usize {
@@ -49,14 +58,30 @@ impl Header {
         self.all(field).next()
     }
 
+    /// The column that gives the rates. Any other with rates is compared with it.
+    pub fn rates(&self) -> Option<usize> {
+        [Field::Rate, Field::TotalRate, Field::ModeRate].into_iter().find_map(|field| self.first(field))
+    }
+
+    /// Whether `fmeca` wrote the table. A blank is then a blank, and its other columns follow from the fields.
+    pub fn is_exact(&self) -> bool {
+        self.first(Field::Fault).is_some() && self.first(Field::Table).is_some()
+    }
+
+    /// A column's header cell, as a message names it.
+    pub fn shown(&self, grid: &Grid, at: usize) -> String {
+        format!("{} ({:?})", grid.place(self.rows.end - 1, at), self.columns[at].label)
+    }
+
     /// The header that begins in `row`.
     fn at(grid: &Grid, row: usize, options: &Options) -> Header {
         let single = Header::of(grid, row..row + 1, options);
         let below = grid.rows.get(row + 1).filter(|_| grid.texts(row).len() > 1);
         let is_second_row = below.is_some_and(|cells| {
             let own = || cells.iter().filter(|cell| !cell.from_above && !cell.text.is_empty());
-            let is_word =
-                |text: &str| Field::of(text).is_some() || is_vague_mode(text) || text.starts_with(['(', '[']);
+            let is_word = |text: &str| {
+                Field::of(text).is_some() || is_phrase("vague-mode", text) || text.starts_with(['(', '['])
+            };
             let has_number = own().any(|cell| cell.text.replace(',', ".").parse::<f64>().is_ok());
             match single.first(Field::Mode).map(|mode| &cells[mode]) {
                 Some(mode) if mode.from_above => !has_number,
@@ -65,7 +90,7 @@ impl Header {
                 }
                 Some(mode) => {
                     !has_number
-                        && is_vague_mode(&mode.text)
+                        && is_phrase("vague-mode", &mode.text)
                         && own().filter(|it| is_word(&it.text)).count() > 1
                 }
                 // Headings of groups stand above a row that is a header by itself; `key: value` is a title.
@@ -88,80 +113,54 @@ impl Header {
             };
             let spans = lower.from_left && rows.len() == 1;
             let field = Field::of(own).or_else(|| Field::of(&label)).filter(|_| !spans);
+            // A heading such as "Dangerous" above a figure makes it a part of that figure.
+            let field = field.filter(|it| {
+                !it.is_figure()
+                    || group == own
+                    || !has_word("other-figure", group)
+                    || has_word("aside", group)
+            });
             let label = if field.is_some_and(|it| it.is_text() && Field::of(own) == field) {
                 own.to_owned()
             } else {
                 label
             };
-            columns.push(Column { label, own: own.to_owned(), field, is_named: false });
+            columns.push(Column { label, own: own.to_owned(), field, is_settled: false });
         }
         let mut header = Header { rows, columns };
+        let has_alpha = header.all(Field::Ratio).any(|at| {
+            let label = header.columns[at].label.to_lowercase();
+            ["α", "alpha", "ratio"].iter().any(|it| label.contains(it))
+        });
+        for column in header.columns.iter_mut().filter(|it| it.field == Some(Field::Loss) && !has_alpha) {
+            column.field = column.field.filter(|_| !is_phrase("vague-loss", &column.own));
+        }
         for (field, name) in &options.columns {
             let named = header.named(name);
+            let is_one_of_many = *field == Field::Note && named.is_some();
             for (at, column) in header.columns.iter_mut().enumerate() {
                 if named == Some(at) {
-                    (column.field, column.is_named) = (Some(*field), true);
-                } else if column.field == Some(*field) && !column.is_named {
-                    column.field = None;
+                    (column.field, column.is_settled) = (Some(*field), true);
+                } else if column.field == Some(*field) && !column.is_settled && !is_one_of_many {
+                    (column.field, column.is_settled) = (None, true);
                 }
             }
         }
         if header.first(Field::Mode).is_none()
             && options.columns.iter().all(|(field, _)| *field != Field::Mode)
         {
-            let vague = header.columns.iter_mut().filter(|it| it.field.is_none() && is_vague_mode(&it.own));
+            let vague =
+                header.columns.iter_mut().filter(|it| it.field.is_none() && is_phrase("vague-mode", &it.own));
             vague.for_each(|column| column.field = Some(Field::Mode));
         }
         header
     }
 
     /// The column with this header, or else with these letters.
-    fn named(&self, name: &str) -> Option<usize> {
+    pub fn named(&self, name: &str) -> Option<usize> {
         let name = weave::one_line(name);
         let is = |text: &str| !name.is_empty() && text.to_lowercase() == name.to_lowercase();
         let by_header = self.columns.iter().position(|column| is(&column.label) || is(&column.own));
         by_header.or_else(|| (0..self.columns.len()).find(|&at| letters(at) == name))
-    }
-
-    /// Leaves one column to each field that takes one value, or says what is ambiguous.
-    pub fn settle(
-        &mut self,
-        grid: &Grid,
-        options: &Options,
-        warnings: &mut Vec<String>,
-    ) -> Result<(), Error> {
-        if let Some((field, name)) =
-            options.columns.iter().find(|(_, name)| !name.is_empty() && self.named(name).is_none())
-        {
-            let labels =
-                self.columns.iter().filter(|it| !it.label.is_empty()).map(|it| format!("{:?}", it.label));
-            return Err(Error(format!(
-                "--column {}: row {} has no header {name:?}, only {}",
-                field.name(),
-                self.rows.end,
-                Vec::from_iter(labels).join(", ")
-            )));
-        }
-        for at in 0..self.columns.len() {
-            let Some(field) = self.columns[at].field.filter(|field| !field.is_text()) else { continue };
-            let Some(first) = self.first(field).filter(|&first| first < at) else { continue };
-            let cell =
-                |at: usize| format!("{} ({:?})", grid.place(self.rows.end - 1, at), self.columns[at].label);
-            let both = format!("{} and {} could both be the {}", cell(first), cell(at), field.name());
-            let option = |at| format!("--column {}={}", field.name(), letters(at));
-            // Severities that are only kept as notes bear on no figure.
-            let has_class =
-                |row: &Vec<Cell>| [first, at].iter().any(|&it| class_of(&row[it].text, options).is_some());
-            let is_harmless = match field {
-                Field::Severity => !grid.rows[self.rows.end..].iter().any(has_class),
-                _ => matches!(field, Field::Id | Field::Item | Field::Function),
-            };
-            if !is_harmless {
-                return Err(Error(format!("{both}; choose with {} or {}", option(first), option(at))));
-            }
-            warnings.push(format!("{both}; the first is taken, unless you give {}", option(at)));
-            self.columns[at].field = None;
-        }
-        Ok(())
     }
 }

@@ -1,31 +1,37 @@
 //! An FMEA or FMECA worksheet, as engineers keep it, read as a failure table.
 //!
-//! `grid` and `workbook` read the cells, `header` finds what the columns mean and `rows` reads the failure modes.
+//! `grid` and `workbook` read the cells. `header` and `columns` find what each column means, `rows` what each row is, and
+//! `modes` and `rates` read the failure modes, which `totals` compares with the sheet's own sums. Whatever could change a
+//! figure and is not clear goes into `open`, and stops the import.
 
+mod columns;
 mod fields;
 mod figures;
 mod grid;
 mod header;
+mod hidden;
+mod modes;
+mod open;
+mod rates;
 mod rows;
+mod spec;
+mod summary;
+mod totals;
 mod units;
 mod workbook;
 
-use faultweave_diagnostics::wording::counted;
-use faultweave_syntax::literal::spell_duration;
+use std::ops::RangeInclusive;
+
+use columns::Sheet;
 pub use fields::Field;
 pub use figures::severity;
 use grid::Grid;
 use header::Header;
-use indexmap::IndexMap;
-use rows::{Contents, Mode};
-pub use units::RateUnit;
+use open::Open;
+pub use units::{RateUnit, Unit};
 
 use crate::text::decode;
-use crate::weave::{self, Names};
-use crate::{Error, Imported};
-
-/// How many words of its item and of its mode make the name of a fault.
-const NAME_WORDS: usize = 4;
+use crate::{Error, Imported, weave};
 
 /// What the worksheet itself does not say.
 #[derive(Clone, Debug, Default)]
@@ -34,10 +40,41 @@ pub struct Options {
     pub sheet: Option<String>,
     /// Columns by their header or letters. An empty one means that the sheet lacks the field.
     pub columns: Vec<(Field, String)>,
-    /// The unit of the rates that have none of their own.
-    pub rate_unit: Option<RateUnit>,
+    /// The row in which the header begins. Rows count from 0.
+    pub header_row: Option<usize>,
+    /// Rows that are failure modes, though they are hidden or look like something else.
+    pub kept_rows: Vec<RangeInclusive<usize>>,
+    /// Rows that are left out.
+    pub skipped_rows: Vec<RangeInclusive<usize>>,
+    /// The unit of a field's numbers that have none of their own.
+    pub units: Vec<(Field, Unit)>,
+    /// The decimal mark of the numbers whose digits do not tell.
+    pub decimal_mark: Option<char>,
+    /// What a rate means that several modes have without a share of it.
+    pub sharing: Option<Sharing>,
     /// Values of the sheet's scale of severity, each with its class.
     pub severities: Vec<(String, &'static str)>,
+}
+
+/// What one rate beside several failure modes means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// Each has all of it.
+    Each,
+    /// They have equal shares.
+    Even,
+    /// The first has it, and the others have none.
+    First,
+}
+
+impl Options {
+    fn keeps(&self, row: usize) -> bool {
+        self.kept_rows.iter().any(|rows| rows.contains(&row))
+    }
+
+    fn skips(&self, row: usize) -> bool {
+        self.skipped_rows.iter().any(|rows| rows.contains(&row))
+    }
 }
 
 /// Converts a CSV file, whose delimiter is the one that gives the best header.
@@ -68,7 +105,8 @@ fn names<'a>(grids: impl IntoIterator<Item = &'a Grid>) -> String {
     Vec::from_iter(grids.into_iter().filter_map(|grid| Some(format!("{:?}", grid.name.as_ref()?)))).join(", ")
 }
 
-fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
+/// The sheet that has the failure modes, with its header.
+fn choose<'a>(grids: &'a [Grid], options: &Options) -> Result<(&'a Grid, Header), Error> {
     let is_asked = |grid: &&Grid| {
         options.sheet.as_ref().is_none_or(|name| {
             grid.name.as_ref().is_some_and(|it| it.trim().to_lowercase() == name.trim().to_lowercase())
@@ -81,6 +119,15 @@ fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
     let mut found: Vec<_> =
         asked.iter().filter_map(|&grid| Some((grid, Header::find(grid, options)?))).collect();
     let has_header = !found.is_empty();
+    let is_filled = |(grid, header): &&(&Grid, Header)| header.rows.end < grid.rows.len();
+    let empty_column = found.iter().find(is_filled).and_then(|(grid, header)| {
+        let mode = header.first(Field::Mode)?;
+        let others = grid.texts(header.rows.end - 1);
+        Some(Error(format!(
+            "the column under {} has no failure modes; name the one that has with --column mode=HEADER (the headers are {others:?})",
+            header.shown(grid, mode)
+        )))
+    });
     found.retain(|(grid, header)| rows::mode_rows(grid, header).next().is_some());
     if found.len() > 1 {
         return Err(Error(format!(
@@ -88,111 +135,43 @@ fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
             names(found.iter().map(|it| it.0))
         )));
     }
-    let Some((grid, mut header)) = found.pop() else {
+    found.pop().ok_or_else(|| {
         let fullest = asked
             .iter()
             .max_by_key(|grid| grid.rows.len())
             .and_then(|&grid| Some((grid, fullest_row(grid)?)));
-        return Err(Error(match fullest.filter(|_| !has_header) {
+        empty_column.unwrap_or_else(|| Error(match fullest.filter(|_| !has_header) {
             None => "it has no failure modes".into(),
             Some((grid, row)) => format!(
                 "no column is known to hold the failure modes; name it with --column mode=HEADER (the row of {} has {:?})",
                 grid.place(row, 0),
                 grid.texts(row)
             ),
-        }));
-    };
-    let mut warnings = Vec::new();
-    header.settle(grid, options, &mut warnings)?;
+        }))
+    })
+}
+
+fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
+    let (grid, header) = choose(grids, options)?;
+    let (mut open, mut warnings) = (Open::default(), Vec::new());
+    let sheet = Sheet::new(grid, header, options, &mut open, &mut warnings);
     let others = names(grids.iter().filter(|other| other.name != grid.name && !other.rows.is_empty()));
     if !others.is_empty() {
         warnings.push(format!("only the sheet {} is read, not {others}", names([grid])));
     }
-    let unknown = header
-        .columns
-        .iter()
-        .filter(|it| matches!(it.field, None | Some(Field::Function)) && !it.label.is_empty());
-    let unknown: Vec<_> = unknown.map(|column| format!("{:?}", column.label)).collect();
-    if !unknown.is_empty() {
-        warnings
-            .push(format!("these columns have no field, and are kept in the notes: {}", unknown.join(", ")));
+    let roles = rows::roles(&sheet, &mut open);
+    let mut contents = modes::read(&sheet, &roles, &mut open)?;
+    if contents.modes.is_empty() {
+        return Err(Error::of("--skip-rows leaves no failure mode"));
     }
-    let contents = rows::read(grid, header, options)?;
-    let text = weave::formatted(&spec(&contents, &mut warnings))?;
+    rates::settle(&sheet, &mut contents, &mut open);
+    let compared = match contents.has_gaps {
+        true => totals::Compared::default(),
+        false => totals::compare(&sheet, &roles, &contents.modes, &mut open),
+    };
+    open.close(grid)?;
+    let text = weave::formatted(&spec::spec(&contents, &mut warnings))?;
+    let summary = summary::summary(&sheet, &roles, &contents.modes, &compared);
     warnings.extend(contents.warnings);
-    Ok(Imported { text, summary: counted(contents.modes.len(), "failure mode"), warnings })
-}
-
-fn spec(contents: &Contents, warnings: &mut Vec<String>) -> String {
-    let mut names = Names::default();
-    let mut seen = std::collections::HashSet::new();
-    let mut ids = Vec::new();
-    for (number, mode) in (1..).zip(&contents.modes) {
-        let id = mode.text(Field::Id).unwrap_or(format!("F{number}"));
-        let id = if id.starts_with(|it: char| it.is_ascii_digit())
-            && id.parse::<u64>().is_ok()
-            && mode.text(Field::Fault).is_none()
-        {
-            format!("F{id}")
-        } else {
-            id
-        };
-        ids.push(names.fresh(&id));
-        if !seen.insert(id.clone()) {
-            warnings.push(format!("the id {id:?} comes again, and is called {} there", ids[ids.len() - 1]));
-        }
-    }
-    let (mut faults, mut declarations) = (IndexMap::new(), String::new());
-    let mut tables = IndexMap::<_, String>::new();
-    for (id, mode) in ids.iter().zip(&contents.modes) {
-        let title = weave::string(&mode.text(Field::Mode).unwrap_or_default());
-        let stated = mode.text(Field::Fault);
-        let fault = faults.entry(stated.clone().ok_or(id)).or_insert_with(|| {
-            let name = names.fresh(&stated.unwrap_or_else(|| fault_name(mode)));
-            declarations += &format!("fault {name} {title} permanent\n");
-            name
-        });
-        let mission = mode.figures.get(&Field::Mission).map(|hours| (hours * 3.6e6).round() as i64);
-        *tables.entry((mode.text(Field::Table), mission)).or_default() +=
-            &format!("failure {id} {title} {{\nfault: {fault}\n{}}}\n", fields(mode));
-    }
-    let mut text: String = contents.remarks.iter().map(|remark| weave::comment(remark)).collect();
-    text += &format!("\n{declarations}");
-    for ((name, mission), rows) in tables {
-        let mission = mission.map_or(String::new(), |ms| format!("mission {}", spell_duration(ms)));
-        text += &format!(
-            "\nfailures {} {mission} {{\n{rows}}}\n",
-            names.fresh(name.as_deref().unwrap_or("Worksheet"))
-        );
-    }
-    text
-}
-
-fn fault_name(mode: &Mode) -> String {
-    let texts = [Field::Item, Field::Mode].map(|field| mode.text(field).unwrap_or_default().to_lowercase());
-    let words = texts.iter().flat_map(|text| {
-        text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).take(NAME_WORDS)
-    });
-    Vec::from_iter(words).join("_")
-}
-
-fn fields(mode: &Mode) -> String {
-    let figure = |field| mode.figures.get(&field).map(|&value| weave::real(value));
-    let text = |field| mode.text(field).map(|text| weave::string(&text));
-    let fields = [
-        ("item", text(Field::Item)),
-        ("cause", text(Field::Cause)),
-        ("effect", text(Field::Effect)),
-        ("severity", mode.severity.map(String::from)),
-        ("rate", figure(Field::Rate).map(|rate| format!("{rate}/h"))),
-        ("ratio", figure(Field::Ratio)),
-        ("loss", figure(Field::Loss)),
-        (
-            "cost",
-            figure(Field::Cost)
-                .map(|least| figure(Field::CostMax).map_or(least.clone(), |most| format!("{least}..{most}"))),
-        ),
-        ("note", text(Field::Note)),
-    ];
-    fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", value?))).collect()
+    Ok(Imported { text, summary, warnings })
 }

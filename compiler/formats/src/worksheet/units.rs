@@ -1,6 +1,7 @@
 //! The units of failure rates, as people write them. What is not clearly one unit is none.
 
-use super::figures::shifted;
+use super::Field;
+use super::figures::{shifted, tidy};
 
 const HOURS: &str = "h hr hrs hour hours heure heures stunde stunden";
 const YEARS: &str = "year years yr annum an jahr";
@@ -8,11 +9,126 @@ const FIT: &str = "fit fits";
 const MILLION_HOURS: &str = "fpmh pmh mh mhr mhrs";
 const MILLION: &str = "million millions millionen mio";
 const BILLION: &str = "billion milliard milliarde";
+const DOLLARS: &str = "usd us dollar dollars in of per least greatest loss amount cost failure";
 const PER: &str = "per pro par in";
 
 /// Words that change what a figure means in a way that is not worked out here.
 const DOUBTFUL: &str = "percent pct ppm k m ten hundred thousand thousands zehn hundert tausend milliarden dix cent \
-    mille milliards billions trillion mtbf mttf mean day days month months week cycle cycles demand km";
+    mille milliards billions trillion mtbf mttf mean day days month months week cycle cycles demand km \
+    µ μ u n micro nano milli kilo mega giga min minute minutes";
+
+/// Words for a multiple, each with its power of ten.
+const MULTIPLES: [(&str, i32); 3] = [
+    ("k kusd keur tusd teur thousand thousands tausend tsd mille milliers", 3),
+    ("m mm mn musd meur million millions millionen mio", 6),
+    ("b bn billion billions mrd", 9),
+];
+
+/// Units of time, each with its length in hours.
+const TIMES: [(&str, f64); 7] = [
+    (HOURS, 1.0),
+    (YEARS, 8760.0),
+    ("yrs y jahre ans", 8760.0),
+    ("day days d tage jours", 24.0),
+    ("min mins minute minutes minuten", 1.0 / 60.0),
+    ("s sec secs second seconds sekunden", 1.0 / 3600.0),
+    ("ms", 1.0 / 3.6e6),
+];
+
+/// What the numbers of a column are multiplied by, to give those of a spec.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unit {
+    /// That of a failure rate.
+    Rate(RateUnit),
+    /// Hundredths.
+    Percent,
+    /// Any other factor.
+    Times(f64),
+}
+
+impl Unit {
+    /// The unit that a header, an option or the end of a cell gives to a field, if it clearly gives one.
+    pub fn of(field: Field, text: &str) -> Option<Unit> {
+        let plain = Plain::new(text);
+        let has_digits = plain.0.contains(|it: char| it.is_numeric());
+        let multiples = Vec::from_iter(MULTIPLES.iter().filter(|it| plain.says(it.0)).map(|it| it.1));
+        let is_plain = !has_digits && multiples.is_empty() && !plain.says("hundred hundreds ppm dozen");
+        let is_percent = plain.0.contains('%') || plain.says("percent percentage pct prozent");
+        match field {
+            _ if field.is_rate() => RateUnit::within(text).or_else(|| plain.standard_rate()).map(Unit::Rate),
+            Field::Criticality => Some(Unit::Times(shifted(1.0, plain.power().unwrap_or(0)))),
+            Field::Mission => match Vec::from_iter(TIMES.iter().filter(|it| plain.says(it.0)))[..] {
+                [&(_, hours)] if is_plain && !is_percent => Some(Unit::Times(hours)),
+                _ => None,
+            },
+            Field::Ratio | Field::Loss => {
+                let range = String::from_iter(plain.0.chars().filter(|it| it.is_numeric()));
+                let is_clear = multiples.is_empty() && !plain.0.contains('‰') && !plain.says("ppm permille");
+                match (range.as_str(), is_percent) {
+                    ("" | "0100", true) if is_clear => Some(Unit::Percent),
+                    ("" | "01", false) if is_clear => Some(Unit::Times(1.0)),
+                    _ => None,
+                }
+            }
+            Field::Cost | Field::CostMax => {
+                let known = [MULTIPLES[0].0, MULTIPLES[1].0, MULTIPLES[2].0, DOLLARS].join(" ");
+                let is_known = plain.words().all(|word| known.split_whitespace().any(|it| it == word));
+                let is_foreign = plain.says("keur teur meur") || plain.0.contains(|it: char| !it.is_ascii());
+                let is_clear = is_known && !is_foreign && !has_digits && !is_percent && multiples.len() < 2;
+                is_clear.then(|| Unit::Times(shifted(1.0, -multiples.first().unwrap_or(&0))))
+            }
+            _ => (is_plain && !is_percent).then_some(Unit::Times(1.0)),
+        }
+    }
+
+    /// The scale that a remark such as "All rates in FIT" or "Costs in thousands" gives to a field.
+    pub(super) fn noted(field: Field, remark: &str) -> Option<Unit> {
+        let plain = Plain::new(remark);
+        if field.is_rate() && plain.says("rate rates λ λp ausfallrate ausfallraten taux") {
+            let unit = plain.unit().or_else(|| Plain(format!("{} h", plain.0)).unit());
+            unit.filter(|it| !matches!(it, RateUnit::Hours(0 | 3))).map(Unit::Rate)
+        } else if matches!(field, Field::Cost | Field::CostMax) && plain.says("cost costs amounts") {
+            MULTIPLES.iter().find(|it| plain.says(it.0)).map(|it| Unit::Times(shifted(1.0, -it.1)))
+        } else {
+            None
+        }
+    }
+
+    /// The unit that an option gives: words as in a header, or a factor.
+    pub fn given(field: Field, text: &str) -> Option<Unit> {
+        match text.parse::<f64>() {
+            Ok(factor) => (factor > 0.0 && factor.is_finite()).then_some(Unit::Times(factor)),
+            Err(_) if matches!(field, Field::Ratio | Field::Loss) && text == "fraction" => {
+                Some(Unit::Times(1.0))
+            }
+            Err(_) => Unit::of(field, text).filter(|it| {
+                *it != Unit::Times(1.0) || matches!(field, Field::Mission | Field::Cost | Field::CostMax)
+            }),
+        }
+    }
+
+    /// The unit that follows the number in a cell, if nothing else does.
+    pub(super) fn after_number(field: Field, rest: &str) -> Option<Unit> {
+        match field {
+            _ if field.is_rate() => RateUnit::after_number(rest).map(Unit::Rate),
+            Field::Ratio | Field::Loss => (rest == "%").then_some(Unit::Percent),
+            Field::Quantity => ["x", "×", "pcs"].contains(&rest).then_some(Unit::Times(1.0)),
+            Field::Mission if rest.chars().all(char::is_alphabetic) => Unit::of(field, rest),
+            Field::Cost | Field::CostMax if !rest.starts_with(['-', '/', '+']) => Unit::of(field, rest),
+            _ => None,
+        }
+    }
+
+    /// A number in this unit, in that of a spec.
+    pub(super) fn apply(self, value: f64) -> f64 {
+        match self {
+            Unit::Rate(unit) => unit.per_hour(value),
+            Unit::Percent => shifted(value, 2),
+            Unit::Times(1.0) => value,
+            Unit::Times(factor) => tidy(value * factor),
+        }
+    }
+}
 
 /// The unit of a failure rate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +176,13 @@ impl Plain {
             "109" | "10^9" | "1e9" | "1e09" | "e9" | "e09" | "1000000000" => Some(9),
             _ => None,
         }
+    }
+
+    /// MIL-STD-1629A's own λp is per hour, so its header need only give the power of ten.
+    fn standard_rate(&self) -> Option<RateUnit> {
+        let is_scaled = self.says("λp") && matches!(self.power(), Some(6 | 9));
+        let is_alone = self.words().all(|word| ["failure", "part", "rate", "λp", "x", "e"].contains(&word));
+        Plain(format!("{} h", self.0)).unit().filter(|_| is_scaled && is_alone)
     }
 
     fn unit(&self) -> Option<RateUnit> {

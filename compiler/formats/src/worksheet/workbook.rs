@@ -1,10 +1,12 @@
 //! The sheets of an `.xlsx` workbook as grids.
 
 use std::io::{self, Cursor, Read};
+use std::rc::Rc;
 
 use calamine::{Data, Reader, SheetType, Xlsx};
 
-use super::grid::{Cell, Grid, Sheets};
+use super::grid::{Cell, Grid, Making, Sheets};
+use super::hidden;
 use crate::limits::{MAX_CELLS, MAX_UNZIPPED_BYTES, Room};
 use crate::{Error, weave};
 
@@ -19,7 +21,11 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Grid>, Error> {
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let names = book.sheets_metadata().iter().filter(|it| it.typ == SheetType::WorkSheet);
     let (names, mut sheets) = (Vec::from_iter(names.map(|it| it.name.clone())), Sheets::new());
-    names.into_iter().map(|name| sheet(&mut book, &name, &mut sheets)).collect()
+    let mut hidden = hidden::rows(bytes).map_err(unreadable)?;
+    let grid = |name: String| {
+        Ok(Grid { hidden: hidden.remove(&name).unwrap_or_default(), ..sheet(&mut book, &name, &mut sheets)? })
+    };
+    names.into_iter().map(grid).collect()
 }
 
 /// Unzips all of it into nothing, since the sizes that an archive states need not be true.
@@ -52,13 +58,17 @@ fn sheet(book: &mut Book<'_>, name: &str, sheets: &mut Sheets) -> Result<Grid, E
             }
             Data::DateTime(_) => Cell::of("#####"),
             // A formula that was saved without its value is kept as it is written.
-            Data::Empty => found.formula.map(|it| Cell::of(&format!("={it}"))).unwrap_or_default(),
+            Data::Empty => found.formula.as_ref().map(|it| Cell::of(&format!("={it}"))).unwrap_or_default(),
             other => Cell::of(&other.to_string()),
         };
+        sheets.count_formula(found.formula.as_deref())?;
+        let making = found.formula.map(|it| Rc::new(Making { format: None, formula: Some(it) }));
+        let cell = Cell { making, ..cell };
         sheets.put(&mut grid, found.pos.0 as usize, found.pos.1 as usize, cell)?;
     }
     drop(reader);
     grid.square();
+    add_styles(book, name, &mut grid)?;
     // Ranges can overlap in a damaged file.
     let mut merged_cells = Room::of(MAX_CELLS, "merged cells");
     for merged in book.merge_cells_by_sheet_name(name).map_err(unreadable)? {
@@ -75,4 +85,25 @@ fn sheet(book: &mut Book<'_>, name: &str, sheets: &mut Sheets) -> Result<Grid, E
         }
     }
     Ok(grid)
+}
+
+/// Gives each cell its number format, and says whether it is struck out.
+fn add_styles(book: &mut Book<'_>, name: &str, grid: &mut Grid) -> Result<(), Error> {
+    let mut reader = book.worksheet_cells_reader(name).map_err(unreadable)?;
+    let styles = Vec::from_iter(reader.styles().iter().map(|style| {
+        let code = style.number_format.as_ref().map(|it| it.format_code.as_str());
+        let format = code.filter(|it| !it.eq_ignore_ascii_case("general") && *it != "@").map(Rc::<str>::from);
+        (format, style.font.as_ref().is_some_and(|font| font.has_strikethrough()))
+    }));
+    while let Some((row, column, style)) = reader.next_style_id().map_err(unreadable)? {
+        let Some(cell) = grid.rows.get_mut(row as usize).and_then(|it| it.get_mut(column as usize)) else {
+            continue;
+        };
+        let (format, is_struck) = styles[style].clone();
+        cell.is_struck = is_struck;
+        if format.is_some() && cell.number.is_some() {
+            cell.making = Some(Rc::new(Making { format, formula: cell.formula().map(String::from) }));
+        }
+    }
+    Ok(())
 }

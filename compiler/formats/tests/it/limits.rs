@@ -3,13 +3,12 @@
 use std::io::{Cursor, Write};
 
 use faultweave_formats::limits::*;
-use faultweave_formats::mealy::from_dot;
 use faultweave_formats::worksheet::{Options, from_csv, from_xlsx};
 use faultweave_formats::{galileo, graphwalker};
 use rust_xlsxwriter::{Format, Workbook, Worksheet};
 use zip::write::SimpleFileOptions;
 
-use crate::{assert_refused, open_psa};
+use crate::{assert_refused, dot, open_psa};
 
 fn numbered(count: usize, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect()
@@ -17,7 +16,7 @@ fn numbered(count: usize, item: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn text_is_bounded() {
-    assert_refused(from_dot(&vec![b' '; MAX_BYTES + 1]), "larger than 32 MiB");
+    assert_refused(dot(&vec![b' '; MAX_BYTES + 1]), "larger than 32 MiB");
     assert_refused(
         galileo::read(&vec![b';'; MAX_ELEMENTS + 1]),
         "line 1: this passes the limit of 2000000 words",
@@ -28,17 +27,17 @@ fn text_is_bounded() {
 fn digraphs_are_bounded() {
     let nested =
         |depth| format!("digraph {{ {} a -> a [label=\"x/y\"] {} }}", "{".repeat(depth), "}".repeat(depth));
-    assert!(from_dot(nested(MAX_NESTING).as_bytes()).is_ok());
-    assert_refused(from_dot(nested(MAX_NESTING + 1).as_bytes()), "line 1: this is nested more than 200 deep");
+    assert!(dot(nested(MAX_NESTING).as_bytes()).is_ok());
+    assert_refused(dot(nested(MAX_NESTING + 1).as_bytes()), "line 1: this is nested more than 200 deep");
     let nodes = numbered(MAX_TRANSITIONS.isqrt() + 1, |it| format!("s{it} "));
-    assert_refused(from_dot(format!("digraph {{ {{{nodes}}} -> {{{nodes}}} }}").as_bytes()), "80000 edges");
+    assert_refused(dot(format!("digraph {{ {{{nodes}}} -> {{{nodes}}} }}").as_bytes()), "80000 edges");
     let nodes = numbered(MAX_TRANSITIONS + 1, |it| format!("s{it} "));
-    assert_refused(from_dot(format!("digraph {{ {nodes} }}").as_bytes()), "80000 nodes");
+    assert_refused(dot(format!("digraph {{ {nodes} }}").as_bytes()), "80000 nodes");
 }
 
 #[test]
 fn graphwalker_is_bounded() {
-    let import = |json: String| graphwalker::from_json(&[("a".into(), json.into())]);
+    let import = |json: String| graphwalker::from_json(&[("a".into(), json.into())], None);
     let vertex = |fields: String| {
         import(format!(r#"{{"models": [{{"startElementId": "v", "vertices": [{{"id": "v", {fields}}}]}}]}}"#))
     };
@@ -54,7 +53,7 @@ fn graphwalker_is_bounded() {
     );
     let negations = |count| action(format!("x = {}true", "!".repeat(count)));
     assert!(negations(MAX_SCRIPT_TOKENS - 1).unwrap().warnings.is_empty());
-    assert!(negations(MAX_SCRIPT_TOKENS).unwrap().warnings[0].contains("is not carried over"));
+    assert!(negations(MAX_SCRIPT_TOKENS).unwrap().warnings[0].contains("is marked TODO"));
 }
 
 #[test]
@@ -112,7 +111,7 @@ fn sheets_are_bounded() {
         it.set_formula_result_default("").write_formula(0, 1, "1").unwrap();
         it.write_formula(1_000_000, 16_000, "1").unwrap();
     };
-    assert_eq!(import(&far_formulas).unwrap().summary, "1 failure mode");
+    assert_eq!(import(&far_formulas).unwrap().summary.lines().next(), Some("1 failure mode"));
     let repeated =
         |it: &mut Worksheet| _ = it.merge_range(2, 0, 1200, 0, &"x".repeat(32_000), &Format::new());
     assert_refused(import(&|it| (repeated(it), _ = it.write(1200, 1, "x")).0), "32 MiB of text");

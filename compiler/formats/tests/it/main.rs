@@ -14,6 +14,10 @@ fn assert_refused<T>(result: Result<T, Error>, message: &str) {
     assert!(found.contains(message), "{found}");
 }
 
+fn dot(bytes: &[u8]) -> Result<faultweave_formats::Imported, Error> {
+    faultweave_formats::mealy::from_dot(bytes, None)
+}
+
 /// Reads a model whose files are called `0`, `1` and so on.
 fn open_psa(file: impl Fn(usize) -> String) -> Result<Trees, Error> {
     faultweave_formats::open_psa::read(&["0".into()], 1.0, &|path| {

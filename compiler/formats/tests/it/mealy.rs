@@ -1,12 +1,11 @@
 //! Mealy machines in DOT.
 
-use faultweave_formats::mealy::from_dot;
 use faultweave_formats::{Error, Imported};
 
-use crate::{assert_refused, utf16};
+use crate::{assert_refused, dot, utf16};
 
 fn import(statements: &str) -> Result<Imported, Error> {
-    from_dot(format!("digraph {{ {statements} }}").as_bytes())
+    dot(format!("digraph {{ {statements} }}").as_bytes())
 }
 
 #[track_caller]
@@ -50,7 +49,7 @@ fn the_initial_state_is_not_guessed_against_the_evidence() {
 #[test]
 fn a_file_is_utf8_or_marked_as_utf16() {
     let text = "digraph {\ra -> a [label=\"é/1\"] }";
-    assert_eq!(from_dot(&utf16(text)).unwrap().text, from_dot(text.as_bytes()).unwrap().text);
-    assert_refused(from_dot(&utf16(text)[2..]), "line 1 is not UTF-8");
-    assert_refused(from_dot(&Vec::from_iter(text.chars().map(|it| it as u8))), "line 2 is not UTF-8");
+    assert_eq!(dot(&utf16(text)).unwrap().text, dot(text.as_bytes()).unwrap().text);
+    assert_refused(dot(&utf16(text)[2..]), "line 1 is not UTF-8");
+    assert_refused(dot(&Vec::from_iter(text.chars().map(|it| it as u8))), "line 2 is not UTF-8");
 }

@@ -6,23 +6,39 @@ use faultweave_formats::{galileo, weave};
 use crate::{assert_refused, open_psa};
 
 #[test]
-fn a_spare_that_is_both_cold_and_hot_needs_its_dormancy() {
-    let tree = |spare| format!("toplevel T; T and C H; C csp a s; H hsp b s; a; b;\ns lambda=1 {spare};");
-    assert_refused(galileo::read(tree("").as_bytes()), "line 2: this is a spare of both");
-    assert_eq!(galileo::read(tree("dorm=0.5").as_bytes()).unwrap().warnings.len(), 1);
+fn a_spare_whose_gate_implies_another_dormancy_is_named() {
+    let warnings = |gate, spare| {
+        galileo::read(format!("toplevel T; T {gate} a G; G or s; a; s lambda=1 {spare};").as_bytes())
+            .unwrap()
+            .warnings
+    };
+    for (gate, spare) in [("csp", "dorm=0"), ("hsp", ""), ("wsp", "dorm=0.5")] {
+        assert_eq!(warnings(gate, spare), [""; 0]);
+    }
+    for (gate, spare, text) in [("csp", "", "as hot"), ("wsp", "", "as hot"), ("hsp", "dorm=0", "as stated")]
+    {
+        assert!(
+            matches!(&warnings(gate, spare)[..], [it] if it.contains(text) && it.ends_with("`s`")),
+            "{gate}"
+        );
+    }
 }
 
 #[test]
 fn a_unit_that_would_need_converting_is_refused() {
-    let model = |unit| {
+    let model = |[defined, read, time]: [&str; 3]| {
         open_psa(|_| {
             format!(
-                r#"<opsa-mef><define-parameter name="p" unit="{unit}"><int value="5"/></define-parameter></opsa-mef>"#
+                r#"<opsa-mef><define-parameter name="p" unit="{defined}"><int value="5"/></define-parameter>
+                <define-gate name="g"><event name="e"/></define-gate><define-basic-event name="e"><exponential>
+                <parameter name="p" unit="{read}"/><system-mission-time unit="{time}"/></exponential></define-basic-event></opsa-mef>"#
             )
         })
     };
-    assert!(model("hours-1").unwrap().warnings.is_empty());
-    assert_refused(model("fit"), "0:1:11: units are not converted");
+    assert!(model(["hours-1", "hours-1", "hours"]).unwrap().warnings.is_empty());
+    assert_refused(model(["fit", "hours-1", "hours"]), "0:1:11: units are not converted");
+    assert_refused(model(["hours-1", "FIT", "hours"]), "0:3:17: units are not converted");
+    assert_refused(model(["hours-1", "hours-1", "years"]), "one in `years`");
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub enum Trouble {
     Stopped(#[from] Stop),
     #[error("the spec is busy in more than {MAX_MADE} ticks of this wait; split it over several lines")]
     TooLong,
+    #[error("{0} cannot be read as a choice of `{1}`")]
+    Misfit(String, String),
 }
 
 /// Where the spec stands.
@@ -151,8 +153,16 @@ impl<'m> Follower<'m> {
                 return if choices.len() == 0 { Ok((effect, end)) } else { Err(Stop::BadChoice.into()) };
             }
             let before = reached.as_ref().unwrap_or(from);
-            let mut chooser = |ty: &Type, _: Menu<'_>| model.from_json(ty, choices.next()?);
+            let mut misfit = None;
+            let mut chooser = |ty: &Type, _: Menu<'_>| {
+                let choice = choices.next()?;
+                if !super::line::is_kind(ty, choice) {
+                    misfit = Some(Trouble::Misfit(choice.to_string(), model.show_type(ty)));
+                }
+                model.from_json(ty, choice)
+            };
             let mut outcome = self.interp.step(before, action, &mut chooser);
+            misfit.map_or(Ok(()), Err)?;
             left -= 1 + self.interp.idle(before, &mut outcome, left - 1);
             let config = outcome.end?;
             for &(name, _) in self.hazards.iter().filter(|(_, node)| config.nodes[*node].value) {

@@ -2,6 +2,7 @@
 
 use faultweave_model::Model;
 use faultweave_model::interp::Move;
+use faultweave_model::ir::{Param, Type};
 use faultweave_model::suite::{Action, Output, whole_numbers};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -100,4 +101,39 @@ pub fn waited(action: &Action) -> u64 {
 /// The move of a step, and how often it is made. A wait may have any length, and passes so many `ticks`.
 pub fn resolve(action: &Action, model: &Model, ticks: u64) -> Result<(Move, u64), String> {
     if let Action::Wait { .. } = action { Ok((Move::Tick, ticks)) } else { action.resolve(model) }
+}
+
+/// Refuses a value that is not even of the kind that its parameter takes, such as `"4"` or `null` for a number.
+/// That is a fault of the log. A value out of range, like a name that the spec lacks, is one of the system.
+pub fn check_kinds(entry: &Entry, model: &Model) -> Result<(), String> {
+    let step = match &entry.event {
+        Event::Step(Action::Input { input, args }) => Some((input, &args[..])),
+        Event::Step(Action::Set { set, value }) => Some((set, std::slice::from_ref(value))),
+        _ => None,
+    };
+    for (name, args) in step.into_iter().chain(entry.outputs.iter().map(|it| (&it.name, &it.args[..]))) {
+        let events = model.events.iter().filter(|it| it.name == *name && it.params.len() == args.len());
+        let misfit = |params: &[Param]| {
+            let (param, value) = params.iter().zip(args).find(|(param, value)| !is_kind(&param.ty, value))?;
+            let ty = model.show_type(&param.ty);
+            Some(format!("{value} cannot be read as `{}: {ty}` of `{name}`", param.name))
+        };
+        let misfits: Option<Vec<_>> = events.map(|event| misfit(&event.params)).collect();
+        if let Some(problem) = misfits.and_then(|mut all| all.pop()) {
+            return Err(problem);
+        }
+    }
+    Ok(())
+}
+
+/// Whether JSON writes the values of `ty` in the way that `value` is written.
+pub fn is_kind(ty: &Type, value: &Json) -> bool {
+    match ty {
+        Type::Bool => value.is_boolean(),
+        Type::Int { .. } => value.is_number(),
+        Type::Enum { .. } => value.is_string(),
+        Type::Array { element, .. } => {
+            value.as_array().is_some_and(|items| items.iter().all(|item| is_kind(element, item)))
+        }
+    }
 }

@@ -183,6 +183,7 @@ impl Monitor<'_> {
 
     fn step(&mut self, entry: &Entry) -> Result<(), Halt> {
         let model = self.subject.tested();
+        line::check_kinds(entry, model).map_err(Halt::Unreadable)?;
         let ticks_before = self.at.time_ms / model.tick_ms;
         self.at.step += 1;
         let (action, times) = match &entry.event {

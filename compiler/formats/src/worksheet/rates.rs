@@ -1,0 +1,157 @@
+//! The rate of each failure mode, from the rate of a part, the number of parts and the mode's share.
+
+use itertools::Itertools;
+
+use super::columns::Sheet;
+use super::fields::is_phrase;
+use super::figures::{is_numeric, is_placeholder, tidy};
+use super::grid::letters;
+use super::modes::{Contents, Mode};
+use super::open::Open;
+use super::{Field, Sharing};
+
+const SHARING: &str =
+    "give --shared-rate each if each has all of it, even to split it, or first if it is the first's alone";
+
+/// Settles the rates that modes share, and makes each rate that of all parts of its item.
+pub fn settle(sheet: &Sheet<'_>, contents: &mut Contents, open: &mut Open) {
+    let Some(at) = sheet.header.rates() else { return };
+    check_formulas(sheet, at, &contents.modes, open);
+    let is_of_item = is_phrase("item-rate", &sheet.header.columns[at].label);
+    let shares = |a: &Mode, b: &Mode| {
+        let text = |mode: &Mode| &sheet.grid.rows[mode.rate_row][at].text;
+        a.rate_row == b.rate_row || is_of_item && a.item_row == b.item_row && text(a) == text(b)
+    };
+    for group in contents.modes.chunk_by_mut(shares) {
+        share(sheet, at, group, open);
+    }
+    for item in contents.modes.chunk_by(|a, b| a.item_row == b.item_row) {
+        contents.warnings.extend(check_shares(sheet, at, item, open));
+    }
+    for mode in &mut contents.modes {
+        multiply(sheet, at, mode, open);
+    }
+}
+
+/// A rate whose formula reads the quantity or the share has been multiplied by it already.
+fn check_formulas(sheet: &Sheet<'_>, at: usize, modes: &[Mode], open: &mut Open) {
+    let column = &sheet.header.columns[at];
+    for mode in modes.iter().filter(|_| column.field == Some(Field::Rate) && !column.is_settled) {
+        let formula = sheet.grid.rows[mode.row][at].formula().unwrap_or_default().replace('$', "");
+        let reads = |factor| {
+            let cell = sheet.header.first(factor).map(|it| format!("{}{}", letters(it), mode.row + 1));
+            formula.split(|it: char| !it.is_alphanumeric() && it != '!').any(|it| Some(it) == cell.as_deref())
+        };
+        let products = [(Field::Ratio, Field::ModeRate), (Field::Quantity, Field::TotalRate)];
+        if let Some((factor, product)) = products.into_iter().find(|(factor, _)| reads(*factor)) {
+            let (factor, product) = (factor.name(), product.name());
+            let problem = format!(
+                "has the {factor} in its formula; give --column {product}={} so that it counts once",
+                letters(at)
+            );
+            open.cell(mode.row, at, problem);
+        }
+    }
+}
+
+/// Modes with one rate between them need a share each, or an option.
+fn share(sheet: &Sheet<'_>, at: usize, group: &mut [Mode], open: &mut Open) {
+    let count = group.iter().filter(|mode| !mode.is_further).count();
+    let ratios = sheet.header.first(Field::Ratio).filter(|_| sheet.field(at) != Some(Field::ModeRate));
+    let has_share = |mode: &Mode| {
+        let cell = ratios.map(|it| &sheet.grid.rows[mode.row][it]);
+        mode.is_further || cell.is_some_and(|it| !it.text.is_empty() && !is_placeholder(&it.text))
+    };
+    let rate_row = group[0].rate_row;
+    if count < 2 || !is_numeric(&sheet.grid.rows[rate_row][at]) || group.iter().all(has_share) {
+        return;
+    }
+    let Some(sharing) = sheet.options.sharing else {
+        return open.cell(
+            rate_row,
+            at,
+            format!("may be the rate of several failure modes, which have no shares of it; {SHARING}"),
+        );
+    };
+    let (stated, open): (Vec<_>, Vec<_>) = group.iter_mut().partition(|mode| has_share(mode));
+    let left = 1.0 - stated.iter().filter(|it| !it.is_further).map(|it| it.factor(Field::Ratio)).sum::<f64>();
+    let part = tidy(left.max(0.0) / open.len() as f64);
+    for mode in open {
+        match sharing {
+            Sharing::Even => _ = mode.figures.insert(Field::Ratio, part),
+            Sharing::First if mode.row != rate_row => _ = mode.figures.shift_remove(&Field::Rate),
+            _ => {}
+        }
+    }
+}
+
+/// Rates that differ as their shares do have been multiplied by them already. Gives a warning for shares that are no whole.
+fn check_shares(sheet: &Sheet<'_>, at: usize, item: &[Mode], open: &mut Open) -> Option<String> {
+    let figures = |mode: &Mode| Some((*mode.figures.get(&Field::Rate)?, *mode.figures.get(&Field::Ratio)?));
+    let modes = item.iter().filter(|mode| !mode.is_further);
+    let pairs: Vec<_> = modes.map(figures).collect::<Option<_>>().filter(|_| !sheet.header.is_exact())?;
+    let (&(rate, ratio), column) = (pairs.first()?, &sheet.header.columns[at]);
+    let is_split = pairs.iter().all(|it| (it.0 * ratio - rate * it.1).abs() <= 0.05 * rate * it.1);
+    let is_one_rate = pairs.iter().map(|it| it.0).all_equal();
+    if is_split && !is_one_rate && column.field != Some(Field::ModeRate) && !column.is_settled {
+        let (field, letters) = (column.field?.name(), letters(at));
+        open.cell(item[0].row, at, format!(
+            "seems to be the mode's share of the rate already; give --column mode-rate={letters} if it is, or else --column {field}={letters}"
+        ));
+    }
+    let sum: f64 = pairs.iter().map(|it| it.1).sum();
+    // Several parts of one kind may follow each other under one name.
+    let is_whole = sum > 0.5 && (sum - sum.round()).abs() < 0.015;
+    (is_one_rate && !is_whole).then(|| {
+        format!(
+            "the shares of the item in row {} add up to {}%",
+            item[0].item_row.max(item[0].rate_row) + 1,
+            tidy(sum * 100.0)
+        )
+    })
+}
+
+fn multiply(sheet: &Sheet<'_>, at: usize, mode: &mut Mode, open: &mut Open) {
+    let Some(&rate) = mode.figures.get(&Field::Rate) else { return };
+    let (quantities, quantity) = (sheet.header.first(Field::Quantity), mode.factor(Field::Quantity));
+    match (sheet.field(at), quantities) {
+        (Some(Field::Rate), Some(column)) if !mode.figures.contains_key(&Field::Quantity) => {
+            let cell = &sheet.grid.rows[mode.row][column];
+            if cell.text.is_empty() || is_placeholder(&cell.text) {
+                open.cell(
+                    mode.row,
+                    column,
+                    "is no quantity; write one, or give --column quantity= to count each part once",
+                );
+            }
+        }
+        (Some(Field::Rate), Some(_)) if !(rate * quantity).is_finite() => {
+            open.cell(mode.row, at, "is too large")
+        }
+        (Some(Field::Rate), Some(_)) if quantity != 1.0 => {
+            _ = mode.figures.insert(Field::Rate, tidy(rate * quantity))
+        }
+        (Some(Field::ModeRate), Some(column)) if quantity != 1.0 && !sheet.header.columns[at].is_settled => {
+            let letters = letters(at);
+            open.cell(mode.row, column, format!(
+                "may be in the mode's rate or not; give --column mode-rate={letters} if it is, or else --column rate={letters} --column ratio="
+            ));
+        }
+        _ => {}
+    }
+    if sheet.field(at) == Some(Field::ModeRate)
+        && let Some(ratio) = mode.figures.shift_remove(&Field::Ratio)
+    {
+        mode.texts.entry(Field::Note).or_default().insert(format!("Its rate is {ratio} of the item's"));
+    }
+}
+
+/// How often a mode occurs, per hour.
+pub fn of(mode: &Mode) -> Option<f64> {
+    Some(mode.figures.get(&Field::Rate)? * mode.factor(Field::Ratio))
+}
+
+/// How often any of `modes` occurs, per hour.
+pub fn sum(modes: &[Mode]) -> f64 {
+    tidy(modes.iter().filter(|mode| !mode.is_further).filter_map(of).fold(0.0, |sum, it| sum + it))
+}

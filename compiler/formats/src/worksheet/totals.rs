@@ -1,0 +1,187 @@
+//! The products and sums that a sheet states, compared with those of what was read.
+
+use itertools::Itertools;
+
+use super::columns::Sheet;
+use super::fields::{has_word, is_phrase};
+use super::figures::{is_numeric, rounding, tidy};
+use super::grid::{Cell, letters};
+use super::modes::Mode;
+use super::open::Open;
+use super::rows::Role;
+use super::{Field, Unit, rates};
+use crate::weave::real;
+
+/// How far a figure may differ beyond the rounding of its own last digit, since those it is made of are rounded too.
+const TOLERANCE: f64 = 0.002;
+
+/// The cells that were compared and agree, and those that could not be compared.
+#[derive(Default)]
+pub struct Compared {
+    pub agreeing: Vec<(usize, usize)>,
+    pub passed_over: Vec<(usize, usize)>,
+}
+
+struct Comparer<'a> {
+    sheet: &'a Sheet<'a>,
+    open: &'a mut Open,
+    compared: Compared,
+}
+
+pub fn compare(sheet: &Sheet<'_>, roles: &[(usize, Role)], modes: &[Mode], open: &mut Open) -> Compared {
+    let mut comparer = Comparer { sheet, open, compared: Compared::default() };
+    for item in modes.chunk_by(|a, b| a.item_row == b.item_row) {
+        let whole = rates::sum(item);
+        item.iter().for_each(|mode| comparer.products(mode, whole));
+    }
+    if !comparer.open.has_rows() {
+        let is_total = |&row: &usize| {
+            let texts = sheet.grid.texts(row);
+            !sheet.options.skips(row) && texts.first().is_some_and(|it| is_phrase("total-row", it))
+        };
+        (0..sheet.header.rows.start).filter(is_total).for_each(|row| comparer.sums(row, &[modes]));
+        let totals = Vec::from_iter(roles.iter().filter(|it| it.1 == Role::Total).map(|it| it.0));
+        let before = |row: usize| modes.partition_point(|mode| mode.row < row);
+        for (number, &row) in totals.iter().enumerate() {
+            // It may sum all, the rows since any of the last totals or since its item began, or those up to the next.
+            let end = before(row);
+            let item = modes[..end].last().map_or(0, |last| before(last.item_row));
+            let starts = totals[..number].iter().rev().take(20).map(|&it| before(it)).chain([item]);
+            let next = totals.get(number + 1).map_or(modes.len(), |&it| before(it));
+            let mut scopes = Vec::from_iter(starts.take(21).map(|start| &modes[start..end]));
+            scopes.extend([&modes[end..next]].into_iter().filter(|_| totals[0] < modes[0].row));
+            scopes.extend([&modes[..end], modes]);
+            scopes.retain(|it| !it.is_empty());
+            comparer.sums(row, &scopes);
+        }
+    }
+    comparer.compared
+}
+
+impl Comparer<'_> {
+    /// Compares the cells of a mode's row that follow from its figures. `item` is the rate of all modes of its item.
+    fn products(&mut self, mode: &Mode, item: f64) {
+        let sheet = self.sheet;
+        let Some(rates) = sheet.header.rates() else { return };
+        for at in (0..sheet.width).filter(|&at| at != rates) {
+            let cell = &sheet.grid.rows[mode.row][at];
+            let field = sheet.field(at).filter(|it| it.is_rate() || *it == Field::Criticality);
+            let Some(field) = field.filter(|_| cell.is_own() && is_numeric(cell)) else { continue };
+            let (letters, name) = (letters(at), field.name());
+            let as_text = format!("keep the column as text with --column note={letters}");
+            let (Some(&whole), Some(own)) = (mode.figures.get(&Field::Rate), rates::of(mode)) else {
+                if field.is_rate() && !cell.is_uncalculated() && sheet.number(cell).is_ok_and(|it| it.0 > 0.0)
+                {
+                    let advice = format!(
+                        "read the rates from this column with --column rate= --column {name}={letters}, or {as_text}"
+                    );
+                    self.open.cell(mode.row, at, format!("stands in a row with no rate; {advice}"));
+                }
+                continue;
+            };
+            let expected = match (field, mode.figures.get(&Field::Mission)) {
+                (Field::TotalRate, _) => vec![whole, own, item],
+                (Field::ModeRate, _) => vec![own, whole, own / mode.factor(Field::Quantity)],
+                (_, Some(mission)) => {
+                    let criticality = own * mode.factor(Field::Loss) * mission;
+                    // It often has the scale of the rates, without saying so.
+                    let scale = sheet.units[rates].map_or(1.0, |unit| unit.apply(1.0));
+                    vec![criticality, criticality / scale]
+                }
+                (_, None) => {
+                    self.compared.passed_over.push((mode.row, at));
+                    continue;
+                }
+            };
+            let advice = match field {
+                Field::Criticality => format!("mend the sheet, or {as_text}"),
+                _ => format!(
+                    "read the rates from this column with --column rate= --column {name}={letters}, or {as_text}"
+                ),
+            };
+            self.check((mode.row, at), at, &expected, "its row gives", &advice);
+        }
+    }
+
+    /// Compares a row of totals with the sums of the modes in any of `scopes`.
+    fn sums(&mut self, row: usize, scopes: &[&[Mode]]) {
+        let sheet = self.sheet;
+        let cells = &sheet.grid.rows[row];
+        let Some(rates) = sheet.header.rates() else { return };
+        let numbers =
+            Vec::from_iter((0..cells.len()).filter(|&at| cells[at].is_own() && is_numeric(&cells[at])));
+        let label = cells.iter().find(|it| it.is_own() && !is_numeric(it)).map_or("", |it| &it.text);
+        if has_word("other-figure", label) || has_word("metric", label) {
+            return;
+        }
+        let is_summed = |at: usize| {
+            let field = sheet.field(at).filter(|_| row >= sheet.header.rows.end);
+            field.is_some_and(|it| it.is_rate() || it == Field::Criticality)
+        };
+        let mut places = Vec::from_iter(numbers.iter().filter(|&&at| is_summed(at)).map(|&at| (at, at)));
+        // A total may also stand beside its label, as in `Total failure rate: | 14`.
+        if let ([], Some(&at), Some(Field::TotalRate)) = (&places[..], numbers.first(), Field::of(label))
+            && (has_word("rate-word", label) || label.to_lowercase().contains("rate"))
+        {
+            places.push((at, rates));
+        }
+        for (at, column) in places {
+            let value = |row: usize| {
+                let cell = &sheet.grid.rows[row][column];
+                sheet.figure(column, cell).ok().filter(|_| cell.is_own())
+            };
+            let expected = scopes.iter().flat_map(|&modes| {
+                let row_of = |mode: &Mode| if column == rates { mode.rate_row } else { mode.row };
+                let stated = modes.iter().map(row_of).dedup().filter_map(value).sum();
+                let parts = modes.iter().filter(|it| !it.is_further);
+                let per_part =
+                    parts.filter_map(|it| Some(rates::of(it)? / it.factor(Field::Quantity).max(1.0))).sum();
+                let is_rate = sheet.field(column).is_some_and(Field::is_rate);
+                if is_rate { vec![rates::sum(modes), per_part, stated] } else { vec![stated] }
+            });
+            let advice = format!("mend the sheet, or give --skip-rows {} to pass over this total", row + 1);
+            self.check((row, at), column, &Vec::from_iter(expected), "the rows add up to", &advice);
+        }
+    }
+
+    /// The cell at `place`, in the unit of `column`, must be one of `expected`, of which the first is the usual one.
+    fn check(&mut self, place: (usize, usize), column: usize, expected: &[f64], verb: &str, advice: &str) {
+        let (sheet, (row, at)) = (self.sheet, place);
+        let cell: &Cell = &sheet.grid.rows[row][at];
+        let label =
+            sheet.grid.texts(row).first().filter(|_| at != column).and_then(|it| Unit::of(Field::Rate, it));
+        let (written, stated) = match (sheet.number(cell), sheet.figure(column, cell)) {
+            _ if cell.is_uncalculated() && expected.contains(&0.0) => {
+                return self.compared.agreeing.push(place);
+            }
+            _ if cell.is_uncalculated() => return self.compared.passed_over.push(place),
+            (Ok((written, rest)), Ok(stated)) => {
+                (written, label.filter(|_| rest.is_empty()).map_or(stated, |unit| unit.apply(written)))
+            }
+            (_, Err(problem)) => return self.open.cell(row, at, problem),
+            (Err(_), Ok(stated)) => (cell.number.unwrap_or(stated), stated),
+        };
+        let scale = if written > 0.0 {
+            stated / written
+        } else {
+            sheet.units[column].map_or(1.0, |it| it.apply(1.0))
+        };
+        let mark = if cell.number.is_some() {
+            '.'
+        } else {
+            super::figures::decimal_mark(&cell.text).or(sheet.decimal_mark).unwrap_or('.')
+        };
+        // A figure of one digit is more likely exact than rounded by half of itself.
+        let rounded = (rounding(&cell.text, mark) * scale * 1.001).min(if stated > 0.0 {
+            stated * 0.05
+        } else {
+            scale * 0.005
+        });
+        if expected.iter().any(|it| (it - stated).abs() <= rounded + it * TOLERANCE) {
+            self.compared.agreeing.push(place);
+        } else {
+            let found = real(tidy(expected.first().unwrap_or(&0.0) / scale));
+            self.open.cell(row, at, format!("does not agree: {verb} {found}; {advice}"));
+        }
+    }
+}

@@ -13,6 +13,7 @@ mod fmt;
 mod folder;
 mod formats;
 mod fta;
+mod import;
 mod limits;
 mod lsp;
 #[cfg(unix)]

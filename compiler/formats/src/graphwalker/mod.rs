@@ -34,7 +34,7 @@ pub fn from_json(files: &[(String, Vec<u8>)], start: Option<&str>) -> Result<Imp
     let mut writer = Writer::new(&models, &graph, warnings)?;
     let text = formatted(&writer.spec())?;
     let vertices = graph.places.iter().flatten().count();
-    let mut summary = format!("{vertices} vertices and {} edges", graph.links.len());
+    let mut summary = format!("{vertices} vertices and {}", counted(graph.links.len(), "edge"));
     if !writer.unwritten.is_empty() {
         summary += &format!(
             "\n  `check` refuses the spec until each TODO in it is written: {} not understood",

@@ -22,8 +22,14 @@ pub fn to_spec(trees: &Trees, mission: f64) -> Result<Imported, Error> {
     let is_unread = |&(id, node): &(NodeId, &Node)| {
         homes.of[id.index()].is_none() && !node.name.is_empty() && !matches!(node.kind, Kind::Constant(_))
     };
-    let unread: Vec<_> =
-        trees.forest.nodes.iter_enumerated().filter(is_unread).map(|(_, it)| &it.name[..]).collect();
+    let unread: Vec<_> = trees
+        .forest
+        .nodes
+        .iter_enumerated()
+        .filter(is_unread)
+        .map(|(_, it)| &it.name[..])
+        .filter(|name| trees.refused.iter().all(|it| it.0 != *name))
+        .collect();
     warnings.extend(
         (!unread.is_empty()).then(|| format!("{}: left out, since no top reads it", some_names(&unread))),
     );

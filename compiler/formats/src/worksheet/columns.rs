@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::fields::has_word;
+use super::fields::{has_word, is_phrase};
 use super::figures::{self, class_of, is_numeric, is_placeholder, standard_class};
 use super::grid::{Cell, Grid, letters};
 use super::header::Header;
@@ -52,6 +52,7 @@ impl<'a> Sheet<'a> {
         sheet.check_unknown(open);
         sheet.decimal_mark = options.decimal_mark.or_else(|| sheet.usual_mark());
         sheet.units = (0..width).map(|at| sheet.unit(at)).collect();
+        sheet.check_unit_columns(open);
         sheet.is_standard = sheet.has_standard_classes();
         sheet
     }
@@ -76,6 +77,19 @@ impl<'a> Sheet<'a> {
             let (field, row) = (field.name(), header.rows.end);
             open.general(format!("--column {field}: row {row} has no header {name:?}, only {labels:?}"));
         }
+        let is_header = |&row: &usize| {
+            let fields = Vec::from_iter(
+                grid.rows[row].iter().map(|cell| Field::of(&cell.text).filter(|_| cell.is_own())),
+            );
+            let mode = fields.iter().position(|it| *it == Some(Field::Mode));
+            fields.iter().flatten().count() > 1 && mode.is_some_and(|at| grid.rows[row + 1][at].is_own())
+        };
+        let above =
+            (0..header.rows.start.saturating_sub(1)).filter(|&row| !self.options.skips(row)).find(is_header);
+        if let Some(row) = above.filter(|_| self.options.header_row.is_none()) {
+            let (place, first, second) = (grid.place(row, 0), row + 1, header.rows.start + 1);
+            open.general(format!("{place}: rows {first} and {second} each begin a table; import one at a time, with --header-row {second}, or with --header-row {first} --skip-rows {second}-{}", grid.rows.len()));
+        }
         // Where few words of the header are known, a row of the table may have been taken for it.
         let (mode, full) =
             (header.first(Field::Mode).unwrap_or_default(), grid.texts(header.rows.start).len());
@@ -94,6 +108,13 @@ impl<'a> Sheet<'a> {
 
     /// A first column with no header and another value in each row holds the ids.
     fn find_ids(&mut self) {
+        let names = [Field::Item, Field::Mode].into_iter().filter_map(|it| self.header.first(it)).min();
+        let has_rates = self.header.rates().is_some();
+        for column in
+            self.header.columns[names.unwrap_or(0)..].iter_mut().filter(|it| has_rates && !it.is_settled)
+        {
+            column.field = column.field.filter(|_| !is_phrase("vague-id", &column.label));
+        }
         let is_id = |&at: &usize| {
             let column = &self.header.columns[at];
             let values = || HashSet::<_>::from_iter(self.column(at).map(|cell| &cell.text)).len();
@@ -135,7 +156,8 @@ impl<'a> Sheet<'a> {
             } else {
                 open.general(format!("{both}; choose with {} or {}", option(first), option(at)));
             }
-            (self.header.columns[at].field, self.header.columns[at].is_settled) = (None, true);
+            self.header.columns[at].field = None;
+            self.header.columns[at].is_settled = !matches!(field, Field::Id | Field::Item);
         }
     }
 
@@ -151,7 +173,9 @@ impl<'a> Sheet<'a> {
             }
             let says = |list| has_word(list, &column.label);
             let is_rate = says("rate-word") || column.label.to_lowercase().contains("failure rate");
-            let is_aside = says("other-figure") || !says("factor") && (says("aside") || says("source"));
+            let is_rank = says("rank") && self.column(at).all(|cell| cell.text.parse::<u16>().is_ok());
+            let is_known = says("aside") || says("source") || is_rank || is_phrase("label", &column.label);
+            let is_aside = says("other-figure") || is_known && !says("factor");
             let (shown, letters) = (self.header.shown(self.grid, at), letters(at));
             let advice = format!("or keep it as text with --column note={letters}");
             if has_rates && !is_aside {
@@ -163,8 +187,30 @@ impl<'a> Sheet<'a> {
                 && (is_rate || RateUnit::within(&column.label).is_some() && column.label.contains('/'))
             {
                 open.general(format!(
-                    "{shown} has numbers, and no column is known to hold the rates; give --column rate={letters} if it does, {advice}"
+                    "{shown} has numbers, and no column is known to hold the rates; give --column rate={letters} if these are rates and no times, {advice}"
                 ));
+            }
+        }
+    }
+
+    /// A column that gives each row's rate a unit must agree with the unit that the rates are read in.
+    fn check_unit_columns(&self, open: &mut Open) {
+        let Some(rates) = self.header.rates() else { return };
+        let is_free = |&at: &usize| {
+            matches!(self.field(at), None | Some(Field::Item)) && !self.header.columns[at].is_settled
+        };
+        for at in (0..self.width).filter(is_free) {
+            let unit = |cell: &Cell| {
+                RateUnit::after_number(
+                    cell.text.strip_prefix('1').filter(|it| it.starts_with('/')).unwrap_or(&cell.text),
+                )
+            };
+            let units: Option<Vec<_>> = self.column(at).map(unit).collect();
+            let Some(units) = units.filter(|it| !it.is_empty()) else { continue };
+            let read_in = self.units[rates].unwrap_or(Unit::Rate(units[0]));
+            if units.iter().any(|&it| Unit::Rate(it) != read_in) {
+                let (shown, letters) = (self.header.shown(self.grid, at), letters(at));
+                open.general(format!("{shown} gives other units than the rates are read in; write each unit after its rate, and give --column note={letters}"));
             }
         }
     }

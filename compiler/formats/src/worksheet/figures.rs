@@ -78,6 +78,9 @@ pub fn formatted(cell: &Cell, stored: f64) -> Result<(f64, String), String> {
         return Ok((stored, String::new()));
     };
     let shown = Cell::of(&ssfmt::format_default(stored, format).map_err(|_| format.to_string())?);
+    if !shown.text.contains(char::is_alphanumeric) {
+        return Ok((stored, String::new()));
+    }
     let (value, rest) = number(&shown, Some('.')).map_err(|_| shown.text.clone())?;
     // A percent sign in quotes is only text, and does not multiply.
     let meant = [stored, shifted(stored, -2)].into_iter().take(if rest == "%" { 2 } else { 1 }).rev();

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::fields::{has_word, is_phrase};
+use super::figures::is_numeric;
 use super::grid::{Grid, letters};
 use super::{Field, Options};
 use crate::weave;
@@ -82,11 +83,13 @@ impl Header {
             let is_word = |text: &str| {
                 Field::of(text).is_some() || is_phrase("vague-mode", text) || text.starts_with(['(', '['])
             };
-            let has_number = own().any(|cell| cell.text.replace(',', ".").parse::<f64>().is_ok());
+            let has_number = own().any(|cell| is_numeric(cell) && !cell.text.starts_with("1/"));
             match single.first(Field::Mode).map(|mode| &cells[mode]) {
                 Some(mode) if mode.from_above => !has_number,
                 Some(mode) if mode.text.is_empty() => {
-                    !has_number && (own().count() > 1 || own().any(|it| is_word(&it.text)))
+                    let is_figure = |at: usize| single.columns[at].field.is_some_and(Field::is_figure);
+                    let has_unit = (0..cells.len()).any(|at| cells[at].is_own() && is_figure(at));
+                    !has_number && (has_unit || own().count() > 1 || own().any(|it| is_word(&it.text)))
                 }
                 Some(mode) => {
                     !has_number

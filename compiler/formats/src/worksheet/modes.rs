@@ -2,13 +2,13 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Field;
 use super::columns::Sheet;
 use super::fields::has_word;
 use super::figures::{is_numeric, is_placeholder};
 use super::grid::{Cell, letters};
 use super::open::Open;
 use super::rows::{Role, is_ditto};
+use super::{Field, RateUnit};
 use crate::Error;
 use crate::limits::{MAX_MODES, Room};
 
@@ -117,13 +117,14 @@ impl Reader<'_> {
             roles.iter().filter(|it| matches!(it.1, Role::Heading | Role::Remark) && !used.contains(&it.0))
         {
             let cells = &sheet.grid.rows[row];
-            let is_metric = sheet
-                .grid
-                .texts(row)
-                .first()
-                .is_some_and(|it| has_word("metric", it) || has_word("other-figure", it));
+            let is_metric =
+                sheet.grid.texts(row).iter().any(|it| has_word("metric", it) || has_word("other-figure", it));
+            // It may also be a unit for the rows below.
+            let is_figure = |cell: &Cell| {
+                is_numeric(cell) || RateUnit::within(&cell.text).is_some() || cell.text.contains("10")
+            };
             let mut figures = header.rates().into_iter().chain(header.first(Field::Ratio));
-            if let Some(at) = figures.find(|&at| cells[at].is_own() && is_numeric(&cells[at]) && !is_metric) {
+            if let Some(at) = figures.find(|&at| cells[at].is_own() && is_figure(&cells[at]) && !is_metric) {
                 let problem = format!(
                     "stands in a row with no failure mode; name one, or give --skip-rows {}",
                     row + 1
@@ -152,12 +153,13 @@ impl Reader<'_> {
             self.item_row = row;
         }
         let has_own_rate = header.rates().is_some_and(|at| cells[at].is_own() && !is_ditto(&cells[at]));
+        let is_new_part = has_own_rate && header.all(Field::Id).any(|at| cells[at].is_own());
         let has_own_loss = header.all(Field::Loss).any(|at| cells[at].is_own());
         for (at, cell) in cells[..self.above.len()].iter().enumerate() {
             let inherits = match self.sheet.field(at) {
                 Some(Field::Item | Field::Mission) => true,
                 Some(Field::Function) => !is_new_item || header.first(Field::Item).is_none(),
-                Some(Field::Quantity) => !is_new_item,
+                Some(Field::Quantity) => !is_new_item && !is_new_part,
                 Some(Field::ModeRate) => goes_on,
                 _ if header.rates() == Some(at) => !is_new_item,
                 Some(Field::Ratio) => goes_on && has_own_loss && !has_own_rate,
@@ -247,6 +249,16 @@ impl Reader<'_> {
         }
         if let Some(at) = header.first(Field::Ratio).filter(|&at| role == Role::Mode && own[at].from_above) {
             self.open.cell(row, at, "is one share for several failure modes; give each its own");
+        }
+        let is_orphan = role == Role::Further
+            && self.item_row == row
+            && header.rates().is_some_and(|at| own[at].is_own());
+        if let Some(at) = header.first(Field::Mode).filter(|&at| is_orphan && own[at].text.is_empty()) {
+            self.open.cell(
+                row,
+                at,
+                "is the mode of a new item with a rate; name it, or leave its row out with --skip-rows",
+            );
         }
         self.contents.modes.push(mode);
         Ok(())

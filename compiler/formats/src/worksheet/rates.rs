@@ -8,7 +8,7 @@ use super::figures::{is_numeric, is_placeholder, tidy};
 use super::grid::letters;
 use super::modes::{Contents, Mode};
 use super::open::Open;
-use super::{Field, Sharing};
+use super::{Field, Sharing, Unit};
 
 const SHARING: &str =
     "give --shared-rate each if each has all of it, even to split it, or first if it is the first's alone";
@@ -17,7 +17,17 @@ const SHARING: &str =
 pub fn settle(sheet: &Sheet<'_>, contents: &mut Contents, open: &mut Open) {
     let Some(at) = sheet.header.rates() else { return };
     check_formulas(sheet, at, &contents.modes, open);
-    let is_of_item = is_phrase("item-rate", &sheet.header.columns[at].label);
+    let has_shares = sheet.header.first(Field::Ratio).is_some() && sheet.field(at) != Some(Field::ModeRate);
+    let is_of_item = has_shares || is_phrase("item-rate", &sheet.header.columns[at].label);
+    // Without a column of items, a blank beside a share may or may not be the rate above.
+    for [above, mode] in
+        contents.modes.array_windows().filter(|_| has_shares && sheet.header.first(Field::Item).is_none())
+    {
+        let is_blank = mode.rate_row == mode.row && sheet.grid.rows[mode.row][at].text.is_empty();
+        if is_blank && above.figures.contains_key(&Field::Rate) && mode.factor(Field::Ratio) < 1.0 {
+            open.cell(mode.row, at, "stands beside a share; write the rate, or name the column of the items with --column item=HEADER");
+        }
+    }
     let shares = |a: &Mode, b: &Mode| {
         let text = |mode: &Mode| &sheet.grid.rows[mode.rate_row][at].text;
         a.rate_row == b.rate_row || is_of_item && a.item_row == b.item_row && text(a) == text(b)
@@ -73,10 +83,10 @@ fn share(sheet: &Sheet<'_>, at: usize, group: &mut [Mode], open: &mut Open) {
             format!("may be the rate of several failure modes, which have no shares of it; {SHARING}"),
         );
     };
-    let (stated, open): (Vec<_>, Vec<_>) = group.iter_mut().partition(|mode| has_share(mode));
+    let (stated, unstated): (Vec<_>, Vec<_>) = group.iter_mut().partition(|mode| has_share(mode));
     let left = 1.0 - stated.iter().filter(|it| !it.is_further).map(|it| it.factor(Field::Ratio)).sum::<f64>();
-    let part = tidy(left.max(0.0) / open.len() as f64);
-    for mode in open {
+    let part = tidy(left.max(0.0) / unstated.len() as f64);
+    for mode in unstated {
         match sharing {
             Sharing::Even => _ = mode.figures.insert(Field::Ratio, part),
             Sharing::First if mode.row != rate_row => _ = mode.figures.shift_remove(&Field::Rate),
@@ -102,6 +112,20 @@ fn check_shares(sheet: &Sheet<'_>, at: usize, item: &[Mode], open: &mut Open) ->
     let sum: f64 = pairs.iter().map(|it| it.1).sum();
     // Several parts of one kind may follow each other under one name.
     let is_whole = sum > 0.5 && (sum - sum.round()).abs() < 0.015;
+    let as_fractions: f64 = pairs.iter().map(|it| if it.1 <= 0.01 { it.1 * 100.0 } else { it.1 }).sum();
+    let ratios = sheet.header.first(Field::Ratio)?;
+    if !is_whole
+        && (as_fractions - 1.0).abs() < 0.015
+        && sheet.units[ratios] == Some(Unit::Percent)
+        && sheet.given_unit(ratios).is_none()
+    {
+        let row = item.iter().find(|mode| mode.factor(Field::Ratio) <= 0.01)?.row;
+        open.cell(
+            row,
+            ratios,
+            "seems to be a fraction among percentages; mend it, or give --unit ratio=percent",
+        );
+    }
     (is_one_rate && !is_whole).then(|| {
         format!(
             "the shares of the item in row {} add up to {}%",

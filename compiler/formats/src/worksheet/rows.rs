@@ -88,6 +88,12 @@ pub fn roles(sheet: &Sheet<'_>, open: &mut Open) -> Vec<(usize, Role)> {
         let names_mode = role == Role::Mode;
         if sheet.options.skips(row) || role == Role::Further && above == Some(Role::Skipped) {
             role = Role::Skipped;
+        } else if let Some(at) =
+            other_header(sheet, row).filter(|_| role != Role::Header && !sheet.options.keeps(row))
+        {
+            let (first, last) = (row + 1, sheet.grid.rows.len());
+            open.cell(row, at, format!("begins another table, whose columns and units may differ; import one at a time, with --skip-rows {first}-{last} or with --header-row {first}"));
+            break;
         } else if matches!(role, Role::Mode | Role::Further) {
             check_length(sheet, row, shortest, open);
             if let Some(doubt) = doubt(sheet, row).filter(|_| !sheet.options.keeps(row)) {
@@ -127,6 +133,13 @@ fn role(sheet: &Sheet<'_>, row: usize, follows_mode: bool) -> Role {
     }
 }
 
+/// The column in which a row has the header of the failure modes, if it has.
+fn other_header(sheet: &Sheet<'_>, row: usize) -> Option<usize> {
+    let cells = &sheet.grid.rows[row][..sheet.width];
+    let fields = Vec::from_iter(cells.iter().map(|cell| Field::of(&cell.text).filter(|_| cell.is_own())));
+    fields.iter().position(|it| *it == Some(Field::Mode)).filter(|_| fields.iter().flatten().count() > 1)
+}
+
 /// Why a row that reads as a failure mode may not be meant as one.
 fn doubt(sheet: &Sheet<'_>, row: usize) -> Option<&'static str> {
     let (header, cells) = (&sheet.header, &sheet.grid.rows[row]);
@@ -136,8 +149,6 @@ fn doubt(sheet: &Sheet<'_>, row: usize) -> Option<&'static str> {
             it.is_figure() || matches!(it, Field::Mode | Field::Item | Field::Id | Field::Severity)
         })
     };
-    let is_header_word =
-        |at: usize| sheet.field(at).is_some() && Field::of(&cells[at].text) == sheet.field(at);
     let sums_column = |at: usize| {
         let formula = cells[at].formula().unwrap_or_default().to_uppercase().replace('$', "");
         (formula.contains("SUM(") || formula.contains("SUBTOTAL("))
@@ -154,13 +165,29 @@ fn doubt(sheet: &Sheet<'_>, row: usize) -> Option<&'static str> {
         Some("is hidden")
     } else if (0..sheet.width).any(|at| counts(at) && cells[at].is_own() && cells[at].is_struck) {
         Some("is struck out")
-    } else if header.all(Field::Mode).any(is_header_word) {
-        Some("looks like the header of another table, whose columns and units may differ")
-    } else if header.rates().is_some_and(|at| sums_column(at) || says_total && cells[at].is_own()) {
+    } else if header.rates().is_some_and(|at| {
+        sums_column(at) || (says_total || !is_described && is_sum(sheet, row, at)) && cells[at].is_own()
+    }) {
         Some("may be a total")
     } else {
         None
     }
+}
+
+/// Whether the last mode has the sum of several rates above it, and no word of its effects though the first has.
+fn is_sum(sheet: &Sheet<'_>, row: usize, at: usize) -> bool {
+    let [first, _, .., last] = sheet.named[..] else { return false };
+    let fields = [Field::Cause, Field::Effect, Field::Severity, Field::Ratio];
+    let is_described =
+        fields.into_iter().flat_map(|it| sheet.header.all(it)).any(|it| sheet.grid.rows[first][it].is_own());
+    let value = |row: usize| {
+        Some(&sheet.grid.rows[row][at])
+            .filter(|it| it.is_own())
+            .and_then(|it| sheet.number(it).ok())
+            .map_or(0.0, |it| it.0)
+    };
+    let all = || sheet.named.iter().map(|&it| value(it)).sum::<f64>();
+    row == last && is_described && value(row) > 0.0 && (all() - 2.0 * value(row)).abs() < 0.002 * value(row)
 }
 
 /// A row of a CSV file that has more fields than the header has likely shifted.

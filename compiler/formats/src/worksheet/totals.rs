@@ -45,7 +45,8 @@ pub fn compare(sheet: &Sheet<'_>, roles: &[(usize, Role)], modes: &[Mode], open:
         for (number, &row) in totals.iter().enumerate() {
             // It may sum all, the rows since any of the last totals or since its item began, or those up to the next.
             let end = before(row);
-            let item = modes[..end].last().map_or(0, |last| before(last.item_row));
+            let is_whole = totals.len() == 1 && end == modes.len();
+            let item = modes[..end].last().filter(|_| !is_whole).map_or(0, |last| before(last.item_row));
             let starts = totals[..number].iter().rev().take(20).map(|&it| before(it)).chain([item]);
             let next = totals.get(number + 1).map_or(modes.len(), |&it| before(it));
             let mut scopes = Vec::from_iter(starts.take(21).map(|start| &modes[start..end]));
@@ -112,7 +113,7 @@ impl Comparer<'_> {
             Vec::from_iter((0..cells.len()).filter(|&at| cells[at].is_own() && is_numeric(&cells[at])));
         let label = cells.iter().find(|it| it.is_own() && !is_numeric(it)).map_or("", |it| &it.text);
         if has_word("other-figure", label) || has_word("metric", label) {
-            return;
+            return self.compared.passed_over.extend(numbers.first().map(|&at| (row, at)));
         }
         let is_summed = |at: usize| {
             let field = sheet.field(at).filter(|_| row >= sheet.header.rows.end);
@@ -144,7 +145,7 @@ impl Comparer<'_> {
         }
     }
 
-    /// The cell at `place`, in the unit of `column`, must be one of `expected`, of which the first is the usual one.
+    /// The cell at `place`, in the unit of `column`, must be one of `expected`.
     fn check(&mut self, place: (usize, usize), column: usize, expected: &[f64], verb: &str, advice: &str) {
         let (sheet, (row, at)) = (self.sheet, place);
         let cell: &Cell = &sheet.grid.rows[row][at];
@@ -180,7 +181,8 @@ impl Comparer<'_> {
         if expected.iter().any(|it| (it - stated).abs() <= rounded + it * TOLERANCE) {
             self.compared.agreeing.push(place);
         } else {
-            let found = real(tidy(expected.first().unwrap_or(&0.0) / scale));
+            let nearest = expected.iter().min_by(|a, b| (*a - stated).abs().total_cmp(&(*b - stated).abs()));
+            let found = real(tidy(nearest.unwrap_or(&0.0) / scale));
             self.open.cell(row, at, format!("does not agree: {verb} {found}; {advice}"));
         }
     }

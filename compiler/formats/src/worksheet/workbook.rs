@@ -50,7 +50,7 @@ fn sheet(book: &mut Book<'_>, name: &str, sheets: &mut Sheets) -> Result<Grid, E
                 Cell { number: Some(number), ..Cell::of(&weave::real(number)) }
             }
             // These are stored as a number of days, which is not what the sheet shows.
-            Data::DateTime(it) if it.is_duration() => Cell::of(&format!("{:.6} days", it.as_f64())),
+            Data::DateTime(it) if it.is_duration() => Cell::of(&format!("{:.12} days", it.as_f64())),
             Data::DateTime(it) if (0.0..3e6).contains(&it.as_f64()) => {
                 let (year, month, day, hour, minute, ..) = it.to_ymd_hms_milli();
                 let time = format!(" {hour:02}:{minute:02}");

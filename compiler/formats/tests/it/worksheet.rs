@@ -1,6 +1,6 @@
 //! Worksheets: no figure is read as another.
 
-use faultweave_formats::worksheet::{Options, RateUnit, from_csv, from_xlsx};
+use faultweave_formats::worksheet::{Field, Options, RateUnit, Unit, from_csv, from_xlsx};
 use faultweave_formats::{Error, Imported};
 use rust_xlsxwriter::{Format, Workbook};
 
@@ -64,13 +64,15 @@ fn what_could_be_another_figure_is_refused() {
 
 #[test]
 fn a_time_of_day_is_no_number_of_hours() {
-    for format in ["hh:mm", "[h]:mm"] {
+    let import = |format: &str| {
         let mut book = Workbook::new();
         let sheet = book.add_worksheet().write_row(0, 0, ["Failure mode", "Mission time (h)"]).unwrap();
         sheet.write(1, 0, "Leaks").unwrap();
         sheet.write_number_with_format(1, 1, 0.5, &Format::new().set_num_format(format)).unwrap();
-        assert_refused(from_xlsx(&book.save_to_buffer().unwrap(), &Options::default()), "Sheet1!B2");
-    }
+        from_xlsx(&book.save_to_buffer().unwrap(), &Options::default())
+    };
+    assert_refused(import("hh:mm"), "Sheet1!B2");
+    assert!(import("[h]:mm").unwrap().text.contains("mission 12h"));
 }
 
 #[test]
@@ -84,4 +86,133 @@ fn the_way_a_sheet_is_saved_changes_nothing() {
     for bytes in saved {
         assert_eq!(from_csv(&bytes, &Options::default()).unwrap().text, import(csv).unwrap().text);
     }
+}
+
+/// The sum of the rates that the summary gives, in FIT.
+#[track_caller]
+fn fit(imported: Result<Imported, Error>) -> f64 {
+    let summary = imported.unwrap().summary;
+    summary.split_once("/h, or ").unwrap().1.split_once(" FIT").unwrap().0.parse().unwrap()
+}
+
+const FMEDA: &str =
+    "Component|Qty|Failure rate (FIT)|Failure mode|Distribution (%)|Mode failure rate (FIT)|DC|λDU
+R1|2|10.5|Open|80|16.8|99%|0.17
+|||Short|20|4.2|0%|4.2
+C1|1|4|Short|75|3|90%|0.3
+|||Open|25|1|0%|1
+Total|3|14.5|||25||5.67
+SPFM||77%|||||
+";
+
+#[test]
+fn an_fmeda_is_read_however_it_is_saved() {
+    for (separator, mark) in [(",", "."), (";", ","), (";", "."), ("\t", ","), ("|", ".")] {
+        for (title, end) in [("", "\n"), ("Lamp driver\n\n", "\r\n"), ("Project:|Lamp|Rev|2\n", "\r")] {
+            let csv = format!("{title}{FMEDA}").replace('.', mark).replace('|', separator).replace('\n', end);
+            assert_eq!(fit(import(&csv)), 25.0, "{csv}");
+        }
+    }
+}
+
+#[test]
+fn the_products_and_sums_of_a_sheet_are_compared() {
+    assert_refused(
+        import(&FMEDA.replace("|25||", "|26||")),
+        "F6: \"26\" does not agree: the rows add up to 25",
+    );
+    assert_refused(import(&FMEDA.replace("R1|2", "R1|3")), "F2: \"16.8\" does not agree: its row gives 25.2");
+    let parts =
+        "Item,Failure mode,FIT\nA,Open,1\n,Short,2\nSubtotal A,,3\nB,Open,5\nSubtotal B,,5\n,Total,8\n";
+    assert_eq!(fit(import(parts)), 8.0);
+    assert_refused(import(&parts.replace("A,,3", "A,,4")), "--skip-rows 4");
+    assert_refused(import("Item,Failure mode,FIT\nA,Open,1\nB,Open,2\nTotal,,2\n"), "add up to 3");
+    assert_refused(import("Total failure rate (FIT),9\nItem,Failure mode,FIT\nA,Open,1\n"), "B1: \"9\"");
+}
+
+#[test]
+fn rates_are_read_in_the_usual_layouts() {
+    for (csv, expected) in [
+        ("Item,Failure mode,FIT,Ratio\nA,,10,\n,Open,,0.5\n,Short,,0.5", 10.0),
+        ("Item,Failure mode,FIT,Ratio\nA,Open,10,0.5\nA,Short,,0.5", 10.0),
+        ("Item,Qty,Failure mode,Total FIT,Ratio\nA,10,Open,20,0.5\n,,Short,,0.5", 20.0),
+        ("Item,Failure mode,Ratio,Mode failure rate (FIT)\nA,Open,80%,8\n,Short,20%,2", 10.0),
+        ("Ref,FIT,Failure mode,Share\nR1,10,Open,0.8\n,,Short,0.2\nR2,5,Open,1", 15.0),
+        ("Item,Failure mode,Failure rate (/h)\n,,x 10^-6\nA,Open,8", 8000.0),
+        ("Item,Failure mode,Effect,FIT,Ratio,Loss\nA,Open,Dark,8,1,0.9\n,,Fire,,,0.1", 8.0),
+        ("Item,Part number,Failure mode,Effect,Occurrence,FIT\nA,4711,Total loss,Dark,3,8", 8.0),
+    ] {
+        assert_eq!(fit(import(csv)), expected, "{csv}");
+    }
+}
+
+#[test]
+fn what_can_change_a_rate_is_not_passed_over() {
+    for (csv, message) in [
+        ("Item,Määrä,Failure mode,FIT\nA,4,Open,8", "--column quantity=B"),
+        ("Item,Failure mode,FIT,N\nA,Open,8,4", "--column quantity=D"),
+        ("Item,Failure mode,FIT,Frequency\nA,Open,8,40%", "--column ratio=D"),
+        ("Item,Failure mode,FIT,Temperature factor\nA,Open,8,2", "D1"),
+        ("Item,Failure mode,FIT,β\nA,Open,8,0.1", "D1"),
+        ("Item,Failure mode,MTBF (h)\nA,Open,80000", "no column is known to hold the rates"),
+        ("Item,Failure mode,FIT,Unit\nA,Open,8,FIT\nB,Open,1,1/h", "gives other units"),
+        ("All failure rates x 10^-6\nFailure mode,Failure rate (/h)\nOpen,8", "--rate-unit"),
+        ("Item,Failure mode,FIT\nA,Open,100\n,Short,", "--shared-rate"),
+        ("Item,Failure mode,FIT,Ratio\nA,Open,10,0.6\nA,Short,10,", "--shared-rate"),
+        ("Item,Failure mode,Ratio,FIT\nA,Open,80%,8\n,Short,20%,2", "--column mode-rate=D"),
+        ("Item,Failure mode,FIT,Ratio (%)\nA,Open,1,0.6\n,Short,,40", "a fraction among percentages"),
+        ("ID,FIT,Failure mode,Share\n1,10,Open,0.8\n2,,Short,0.2", "B3: the empty cell"),
+        ("Item,Qty,Failure mode,FIT\nA,2,Open,1\nB,,Open,2", "B3: the empty cell is no quantity"),
+        ("Item,Failure mode,FIT\nA,Open,1\nB,,7", "C3: \"7\" stands in a row with no failure mode"),
+        ("Item,Failure mode,Effect,FIT\nA,Open,x,1\nB,Open,y,2\nBoard,All,,3", "row 4 may be a total"),
+        ("Failure mode,FIT\nOpen,8\nFailure mode,Failure rate (/h)\nOpen,1", "--header-row 3"),
+        ("Failure mode,FIT\nOpen,8\nFailure mode,FIT,Effect\nOpen,1,x", "each begin a table"),
+    ] {
+        assert_refused(import(csv), message);
+    }
+}
+
+#[test]
+fn one_message_lists_all_that_is_open() {
+    let csv = "Failure mode,Failure rate,Ratio,Operating time,Cost of failure (€)\nOpen,8,60,10,5\n";
+    for option in ["4 things", "--rate-unit", "--unit ratio=percent", "--unit mission=h", "--unit cost=N"] {
+        assert_refused(import(csv), option);
+    }
+    let units =
+        [(Field::Rate, "fit"), (Field::Ratio, "percent"), (Field::Mission, "min"), (Field::Cost, "1.1")];
+    let units = units.map(|(field, unit)| (field, Unit::given(field, unit).unwrap())).into();
+    let spec = from_csv(csv.as_bytes(), &Options { units, ..Options::default() }).unwrap().text;
+    assert!(
+        ["mission 10min", "rate: 8e-9/h", "ratio: 0.6", "cost: 5.5"].iter().all(|it| spec.contains(it)),
+        "{spec}"
+    );
+}
+
+#[test]
+fn a_format_may_round_or_name_a_unit_but_not_scale() {
+    let import = |format: &str| {
+        let mut book = Workbook::new();
+        let sheet = book.add_worksheet().write_row(0, 0, ["Failure mode", "Failure rate (FIT)"]).unwrap();
+        sheet.write(1, 0, "Leaks").unwrap();
+        sheet.write_number_with_format(1, 1, 1234.56, &Format::new().set_num_format(format)).unwrap();
+        from_xlsx(&book.save_to_buffer().unwrap(), &Options::default())
+    };
+    for format in ["0", "#,##0.0", "0.0E+00", "[Red]0.000", "0 \"FIT\"", "_(* #,##0_)"] {
+        assert_eq!(fit(import(format)), 1234.56, "{format}");
+    }
+    assert_eq!(fit(import("0 \"FPMH\"")), 1_234_560.0);
+    for format in ["0.0,", "0\"E-06\"", "0 \"k\"", "0%"] {
+        assert_refused(import(format), "Sheet1!B2");
+    }
+}
+
+#[test]
+fn numerals_are_classes_only_on_the_standards_scale() {
+    let has_class = |header: &str, other: &str| {
+        let spec = import(&format!("Failure mode,{header}\nLeaks,II\nBurns,{other}\n")).unwrap().text;
+        spec.split("\"Burns\" {").next().unwrap().contains("severity: critical")
+    };
+    assert!(has_class("Severity class", "IV") && has_class("Severity category", "Minor"));
+    assert!(!has_class("Severity", "IV") && !has_class("Severity class", "V"));
+    assert!(!has_class("Severity class", "IV - Catastrophic"));
 }

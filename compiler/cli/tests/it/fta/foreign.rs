@@ -113,7 +113,7 @@ fn mistakes_in_galileo_are_named_with_their_line() {
 
 #[test]
 fn a_cold_spare_is_imported_as_a_bound_and_named() {
-    let dft = "/* two pumps */ toplevel \"both\";\n\"both\" csp \"main\" \"spare\"; // cold\nmain lambda = 1; spare lambda=1;";
+    let dft = "/* two pumps */ toplevel \"both\";\n\"both\" csp \"main\" \"spare\"; // cold\nmain lambda = 1; spare lambda=1 dorm=0;";
     let exact = 1.0 - 2.0 * (-1.0_f64).exp();
     assert_near(&trees("a.dft", dft, "--mission 1h")[0]["probability"], exact);
     let (spec, messages) = import("a.dft", dft, "");

@@ -40,6 +40,10 @@ fn open_psa_models_as_they_are_and_once_imported() {
     let has_groups = |file: &str| rows.iter().any(|row| row["file"] == file && !row["flags"].is_empty());
     for row in rows.iter().filter(|row| !row["flags"].is_empty() || !has_groups(&row["file"])) {
         let file = folder.join(&row["file"]);
+        if row["top_gate"] == "TopHistogram" {
+            assert_eq!(run("fta", &file, "--tree TopHistogram"), (1, String::new()));
+            continue;
+        }
         let mission = format!("--mission {}h", row["mission_hours"].parse().unwrap_or(1.0));
         let options = format!("{mission} --tree {}", row["top_gate"]);
         assert_row(&fta(&file, &options), row);

@@ -69,6 +69,21 @@ fn a_hazard_is_a_finding_even_in_the_middle_of_a_wait() {
 }
 
 #[test]
+fn a_value_of_another_kind_is_a_line_that_cannot_be_read() {
+    for value in ["\"2\"", "null", "true", "[2]"] {
+        let log = STORM.replace("\"value\": 2", &format!("\"value\": {value}"));
+        check(&log, " --sut Control")
+            .expect(2)
+            .says(&format!("log:2: {value} cannot be read as `value: 0..5`"));
+        let log = format!("{{\"input\": \"rain\", \"args\": [{value}], \"outputs\": []}}");
+        check(&log, "").expect(2).says(&format!("log:1: {value} cannot be read as"));
+    }
+    check(&STORM.replace("[true]", "[\"true\"]"), " --sut Control")
+        .expect(2)
+        .says("log:4: \"true\" cannot be read");
+}
+
+#[test]
 fn what_is_no_log_is_no_pass() {
     check("\n", "").expect(2).says("no steps");
     check("{\"wait_ms\": 1000}", "").expect(2).says("log:1: missing field `outputs`");

@@ -145,6 +145,29 @@ fn junit_shows_a_bad_exit_and_undecided_goals() {
 }
 
 #[test]
+fn junit_fits_the_schema_of_the_xunit_plugin() {
+    let Some(schema) = std::env::var_os("FAULTWEAVE_JUNIT_SCHEMA") else {
+        return crate::skip("the schema of JUnit");
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let [suite, junit] = ["suite.json", "out.xml"].map(|name| folder.path().join(name));
+    let mut stored: Value =
+        serde_json::from_slice(&fs::read(format!("{FOLDER}/lamp.json")).unwrap()).unwrap();
+    stored["goals"] = json!([{"id": "transition:Lamp.dim", "status": "unknown"}]);
+    fs::write(&suite, stored.to_string()).unwrap();
+    let flags = ["--suite", suite.to_str().unwrap(), "--junit", junit.to_str().unwrap()];
+    assert_eq!(told(run(&flags, "never-dims-and-leaks").output().unwrap()).0, 1);
+    let xml = fs::read_to_string(&junit).unwrap();
+    assert!(["<failure ", "<error ", "<skipped "].iter().all(|it| xml.contains(it)), "{xml}");
+    let Ok(output) =
+        std::process::Command::new("xmllint").args(["--noout", "--schema"]).arg(schema).arg(junit).output()
+    else {
+        return crate::skip("xmllint");
+    };
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
 fn an_adapter_that_run_has_to_stop_is_no_error() {
     let (status, report, messages) = run_suite(&["--timeout=2"], "lingers");
     assert!(status == 0 && report.ends_with("\n3 passed, 0 failed\n"), "{report}");

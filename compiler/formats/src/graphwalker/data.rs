@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::script::{Assignment, Expr, level};
 use crate::Error;
 use crate::limits::{MAX_VARIABLES, Room};
-use crate::weave::Names;
+use crate::weave::{Names, comment};
 
 /// The least bound of a number whose exact range is not known.
 const LEAST_BOUND: i64 = 100;
@@ -169,10 +169,10 @@ impl Data {
                 Type::Bool => "bool".into(),
                 Type::Text => "Text".into(),
                 Type::Int => self.exact_range(full, assignments, guards).unwrap_or_else(|| {
-                    warnings.push(format!(
-                        "`{}` is given the range {range}; no test goes beyond it",
-                        variable.name
-                    ));
+                    let warning =
+                        format!("`{}` is given the range {range}; no test goes beyond it", variable.name);
+                    text += &comment(&warning);
+                    warnings.push(warning);
                     range.clone()
                 }),
             };

@@ -76,7 +76,7 @@ pub fn from_dot(bytes: &[u8], start: Option<&str>) -> Result<Imported, Error> {
             }
             None => {
                 warnings
-                    .push(format!("no state is marked as initial, so {first}, the first edge's source, is"));
+                    .push(format!("no state is marked as initial, so {first}, the first edge's source, is; --start names another"));
                 first
             }
         },

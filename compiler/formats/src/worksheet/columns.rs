@@ -135,9 +135,11 @@ impl<'a> Sheet<'a> {
             let Some(field) = self.field(at).filter(is_single) else { continue };
             let Some(first) = self.header.first(field).filter(|&first| first < at) else { continue };
             // A second rate beside a factor is their product, or else the comparison of the two fails.
-            let products = [(Field::Ratio, Field::ModeRate), (Field::Quantity, Field::TotalRate)];
-            let product = products.into_iter().find(|(factor, _)| self.header.first(*factor).is_some());
-            if let (Field::Rate, Some((_, product))) = (field, product) {
+            let product = match (self.header.first(Field::Quantity), self.header.first(Field::Ratio)) {
+                (None, Some(ratio)) if ratio < at => Some(Field::ModeRate),
+                (quantity, ratio) => quantity.or(ratio).map(|_| Field::TotalRate),
+            };
+            if let (Field::Rate, Some(product)) = (field, product) {
                 self.header.columns[at].field = Some(product);
                 continue;
             }
@@ -157,7 +159,7 @@ impl<'a> Sheet<'a> {
                 open.general(format!("{both}; choose with {} or {}", option(first), option(at)));
             }
             self.header.columns[at].field = None;
-            self.header.columns[at].is_settled = !matches!(field, Field::Id | Field::Item);
+            self.header.columns[at].is_settled = field.is_figure() || field == Field::Severity;
         }
     }
 
@@ -166,14 +168,18 @@ impl<'a> Sheet<'a> {
         let has_rates = self.header.rates().is_some();
         let wants_none = self.options.columns.iter().any(|(field, name)| field.is_rate() && name.is_empty());
         for (at, column) in self.header.columns[..self.width].iter().enumerate() {
-            let is_unknown = column.field.is_none() && !column.is_settled && !self.header.is_exact();
+            let is_whole = || self.column(at).all(|cell| cell.text.parse::<u16>().is_ok());
+            let is_text =
+                has_rates && matches!(column.field, Some(Field::Cause | Field::Effect)) && !is_whole();
+            let is_unknown =
+                (column.field.is_none() || is_text) && !column.is_settled && !self.header.is_exact();
             let numbers = self.column(at).filter(|cell| is_numeric(cell)).count();
             if !is_unknown || numbers == 0 || 2 * numbers < self.column(at).count() {
                 continue;
             }
             let says = |list| has_word(list, &column.label);
             let is_rate = says("rate-word") || column.label.to_lowercase().contains("failure rate");
-            let is_rank = says("rank") && self.column(at).all(|cell| cell.text.parse::<u16>().is_ok());
+            let is_rank = says("rank") && is_whole();
             let is_known = says("aside") || says("source") || is_rank || is_phrase("label", &column.label);
             let is_aside = says("other-figure") || is_known && !says("factor");
             let (shown, letters) = (self.header.shown(self.grid, at), letters(at));
@@ -243,7 +249,7 @@ impl<'a> Sheet<'a> {
                 let most = bare.map(|it| it.0).fold(0.0, f64::max);
                 (most == 0.0 || most > 1.0).then_some(Unit::Percent)
             }
-            (None, stated) => stated.filter(|&unit| !self.is_contradicted(field, unit)),
+            (None, stated) => stated.filter(|&unit| !self.is_contradicted(at, field, unit)),
         }
     }
 
@@ -256,13 +262,18 @@ impl<'a> Sheet<'a> {
         self.options.units.iter().rfind(|it| it.0 == field || Some(it.0) == self.field(at)).map(|it| it.1)
     }
 
-    /// Whether a title or a footnote gives the field a scale that its header does not have.
-    fn is_contradicted(&self, field: Field, unit: Unit) -> bool {
+    /// Whether a title, a footnote or the cell above gives a column a scale that its header does not have.
+    fn is_contradicted(&self, at: usize, field: Field, unit: Unit) -> bool {
+        let above = self.header.rows.start.checked_sub(1).map(|row| &self.grid.rows[row][at]);
+        let above = above.filter(|it| at > 0 && it.is_own()).map(|it| format!("values {}", it.text));
         let outside = (0..self.grid.rows.len()).filter(|row| !self.header.rows.contains(row));
         let lines = outside.map(|row| (row, self.grid.texts(row))).filter(|(row, texts)| {
             *row < self.header.rows.start || texts.len() == 1 && self.named.binary_search(row).is_err()
         });
-        lines.flat_map(|(_, texts)| texts).any(|text| Unit::noted(field, text).is_some_and(|it| it != unit))
+        lines
+            .flat_map(|(_, texts)| texts)
+            .chain(above.as_deref())
+            .any(|text| Unit::noted(field, text).is_some_and(|it| it != unit))
     }
 
     /// The number in a cell, and the unit that the cell itself has.

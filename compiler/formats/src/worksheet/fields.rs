@@ -87,6 +87,7 @@ impl Field {
     pub(super) fn of(header: &str) -> Option<Field> {
         let phrase = phrase(header);
         let (field, _) = FIELDS.into_iter().find(|(_, name)| is_listed(name, &phrase))?;
+        let field = if field == Field::Mode && header.contains('%') { Field::Ratio } else { field };
         let is_other = || has_word("other-figure", header) || has_word("source", &unbracketed(header));
         (!field.is_figure() || !is_other()).then_some(field)
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fields::{has_word, is_phrase};
 use super::figures::is_numeric;
 use super::grid::{Grid, letters};
-use super::{Field, Options};
+use super::{Field, Options, RateUnit};
 use crate::weave;
 
 /// How far down the header is looked for.
@@ -138,6 +138,12 @@ impl Header {
         for column in header.columns.iter_mut().filter(|it| it.field == Some(Field::Loss) && !has_alpha) {
             column.field = column.field.filter(|_| !is_phrase("vague-loss", &column.own));
         }
+        let has_rates = header.first(Field::Rate).is_some();
+        for column in header.columns.iter_mut().filter(|it| {
+            !has_rates && is_phrase("vague-total", &it.own) && RateUnit::within(&it.label).is_none()
+        }) {
+            column.field = None;
+        }
         for (field, name) in &options.columns {
             let named = header.named(name);
             let is_one_of_many = *field == Field::Note && named.is_some();
@@ -145,7 +151,8 @@ impl Header {
                 if named == Some(at) {
                     (column.field, column.is_settled) = (Some(*field), true);
                 } else if column.field == Some(*field) && !column.is_settled && !is_one_of_many {
-                    (column.field, column.is_settled) = (None, true);
+                    column.field = None;
+                    column.is_settled = field.is_figure() || name.is_empty();
                 }
             }
         }

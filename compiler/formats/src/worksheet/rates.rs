@@ -103,8 +103,14 @@ fn check_shares(sheet: &Sheet<'_>, at: usize, item: &[Mode], open: &mut Open) ->
     let (&(rate, ratio), column) = (pairs.first()?, &sheet.header.columns[at]);
     let is_split = pairs.iter().all(|it| (it.0 * ratio - rate * it.1).abs() <= 0.05 * rate * it.1);
     let is_one_rate = pairs.iter().map(|it| it.0).all_equal();
-    if is_split && !is_one_rate && column.field != Some(Field::ModeRate) && !column.is_settled {
+    if is_split && !is_one_rate && column.field != Some(Field::ModeRate) {
         let (field, letters) = (column.field?.name(), letters(at));
+        if column.is_settled {
+            return Some(format!(
+                "the rates of the item in row {} seem to hold its shares already; if so, give --column mode-rate={letters}",
+                item[0].row + 1
+            ));
+        }
         open.cell(item[0].row, at, format!(
             "seems to be the mode's share of the rate already; give --column mode-rate={letters} if it is, or else --column {field}={letters}"
         ));

@@ -82,7 +82,7 @@ impl Comparer<'_> {
             };
             let expected = match (field, mode.figures.get(&Field::Mission)) {
                 (Field::TotalRate, _) => vec![whole, own, item],
-                (Field::ModeRate, _) => vec![own, whole, own / mode.factor(Field::Quantity)],
+                (Field::ModeRate, _) => vec![own, own / mode.factor(Field::Quantity)],
                 (_, Some(mission)) => {
                     let criticality = own * mode.factor(Field::Loss) * mission;
                     // It often has the scale of the rates, without saying so.

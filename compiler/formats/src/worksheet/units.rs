@@ -84,10 +84,10 @@ impl Unit {
     /// The scale that a remark such as "All rates in FIT" or "Costs in thousands" gives to a field.
     pub(super) fn noted(field: Field, remark: &str) -> Option<Unit> {
         let plain = Plain::new(remark);
-        if field.is_rate() && plain.says("rate rates λ λp ausfallrate ausfallraten taux") {
+        if field.is_rate() && plain.says("values rate rates λ λp ausfallrate ausfallraten taux") {
             let unit = plain.unit().or_else(|| Plain(format!("{} h", plain.0)).unit());
             unit.filter(|it| !matches!(it, RateUnit::Hours(0 | 3))).map(Unit::Rate)
-        } else if matches!(field, Field::Cost | Field::CostMax) && plain.says("cost costs amounts") {
+        } else if matches!(field, Field::Cost | Field::CostMax) && plain.says("values cost costs amounts") {
             MULTIPLES.iter().find(|it| plain.says(it.0)).map(|it| Unit::Times(shifted(1.0, -it.1)))
         } else {
             None

@@ -54,6 +54,11 @@ pub fn tidy(value: f64) -> f64 {
     format!("{value:.13e}").parse().unwrap_or(value)
 }
 
+/// `value` to the six digits that a message shows.
+pub fn significant(value: f64) -> f64 {
+    format!("{value:.5e}").parse().unwrap_or(value)
+}
+
 /// Half of the last digit of the number that `text` begins with: how far it may have been rounded.
 pub fn rounding(text: &str, mark: char) -> f64 {
     let (digits, exponent, _) = split(text);

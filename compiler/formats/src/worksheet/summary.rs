@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::columns::Sheet;
-use super::figures::{shifted, tidy};
+use super::figures::{shifted, significant, tidy};
 use super::grid::letters;
 use super::modes::Mode;
 use super::open::ranges;
@@ -87,7 +87,7 @@ fn cells(places: &[(usize, usize)]) -> String {
 
 fn sum(modes: &[Mode]) -> String {
     let (sum, without) = (rates::sum(modes), modes.iter().filter(|mode| rates::of(mode).is_none()));
-    let shown = |value: f64| real(format!("{value:.5e}").parse().unwrap_or(value));
+    let shown = |value: f64| real(significant(value));
     let text = format!("{}/h, or {} FIT", shown(sum), shown(shifted(sum, -9)));
     match Vec::from_iter(without.map(|mode| mode.row)) {
         all if all.len() == modes.len() => "none, since no failure mode has a rate".into(),

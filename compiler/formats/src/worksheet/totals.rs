@@ -1,10 +1,13 @@
 //! The products and sums that a sheet states, compared with those of what was read.
 
+use std::collections::HashMap;
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::columns::Sheet;
 use super::fields::{has_word, is_phrase};
-use super::figures::{is_numeric, rounding, tidy};
+use super::figures::{is_numeric, rounding, significant};
 use super::grid::{Cell, letters};
 use super::modes::Mode;
 use super::open::Open;
@@ -25,21 +28,28 @@ pub struct Compared {
 struct Comparer<'a> {
     sheet: &'a Sheet<'a>,
     open: &'a mut Open,
+    modes: &'a [Mode],
+    /// The [`running_sums`] of each column that has been asked about.
+    running: HashMap<usize, Vec<[f64; 3]>>,
     compared: Compared,
 }
 
 pub fn compare(sheet: &Sheet<'_>, roles: &[(usize, Role)], modes: &[Mode], open: &mut Open) -> Compared {
-    let mut comparer = Comparer { sheet, open, compared: Compared::default() };
+    let mut comparer =
+        Comparer { sheet, open, modes, running: HashMap::new(), compared: Compared::default() };
     for item in modes.chunk_by(|a, b| a.item_row == b.item_row) {
         let whole = rates::sum(item);
         item.iter().for_each(|mode| comparer.products(mode, whole));
     }
     if !comparer.open.has_rows() {
+        let all = 0..modes.len();
         let is_total = |&row: &usize| {
             let texts = sheet.grid.texts(row);
             !sheet.options.skips(row) && texts.first().is_some_and(|it| is_phrase("total-row", it))
         };
-        (0..sheet.header.rows.start).filter(is_total).for_each(|row| comparer.sums(row, &[modes]));
+        (0..sheet.header.rows.start)
+            .filter(is_total)
+            .for_each(|row| comparer.sums(row, std::slice::from_ref(&all)));
         let totals = Vec::from_iter(roles.iter().filter(|it| it.1 == Role::Total).map(|it| it.0));
         let before = |row: usize| modes.partition_point(|mode| mode.row < row);
         for (number, &row) in totals.iter().enumerate() {
@@ -49,14 +59,29 @@ pub fn compare(sheet: &Sheet<'_>, roles: &[(usize, Role)], modes: &[Mode], open:
             let item = modes[..end].last().filter(|_| !is_whole).map_or(0, |last| before(last.item_row));
             let starts = totals[..number].iter().rev().take(20).map(|&it| before(it)).chain([item]);
             let next = totals.get(number + 1).map_or(modes.len(), |&it| before(it));
-            let mut scopes = Vec::from_iter(starts.take(21).map(|start| &modes[start..end]));
-            scopes.extend([&modes[end..next]].into_iter().filter(|_| totals[0] < modes[0].row));
-            scopes.extend([&modes[..end], modes]);
+            let mut scopes = Vec::from_iter(starts.map(|start| start..end));
+            scopes.extend((totals[0] < modes[0].row).then_some(end..next));
+            scopes.extend([0..end, all.clone()]);
             scopes.retain(|it| !it.is_empty());
             comparer.sums(row, &scopes);
         }
     }
     comparer.compared
+}
+
+/// Before each mode and after the last, three sums: of the cells of `column`, of the modes' rates, and of those for one part.
+fn running_sums(sheet: &Sheet<'_>, modes: &[Mode], column: usize) -> Vec<[f64; 3]> {
+    let (mut sums, mut counted) = (vec![[0.0; 3]], None);
+    for mode in modes {
+        let row = if sheet.header.rates() == Some(column) { mode.rate_row } else { mode.row };
+        let (cell, is_new) = (&sheet.grid.rows[row][column], counted != Some(row));
+        counted = Some(row);
+        let stated = if is_new && cell.is_own() { sheet.figure(column, cell).unwrap_or(0.0) } else { 0.0 };
+        let rate = rates::of(mode).filter(|_| !mode.is_further).unwrap_or(0.0);
+        let [cells, all, single] = sums[sums.len() - 1];
+        sums.push([cells + stated, all + rate, single + rate / mode.factor(Field::Quantity).max(1.0)]);
+    }
+    sums
 }
 
 impl Comparer<'_> {
@@ -105,7 +130,7 @@ impl Comparer<'_> {
     }
 
     /// Compares a row of totals with the sums of the modes in any of `scopes`.
-    fn sums(&mut self, row: usize, scopes: &[&[Mode]]) {
+    fn sums(&mut self, row: usize, scopes: &[Range<usize>]) {
         let sheet = self.sheet;
         let cells = &sheet.grid.rows[row];
         let Some(rates) = sheet.header.rates() else { return };
@@ -127,21 +152,14 @@ impl Comparer<'_> {
             places.push((at, rates));
         }
         for (at, column) in places {
-            let value = |row: usize| {
-                let cell = &sheet.grid.rows[row][column];
-                sheet.figure(column, cell).ok().filter(|_| cell.is_own())
-            };
-            let expected = scopes.iter().flat_map(|&modes| {
-                let row_of = |mode: &Mode| if column == rates { mode.rate_row } else { mode.row };
-                let stated = modes.iter().map(row_of).dedup().filter_map(value).sum();
-                let parts = modes.iter().filter(|it| !it.is_further);
-                let per_part =
-                    parts.filter_map(|it| Some(rates::of(it)? / it.factor(Field::Quantity).max(1.0))).sum();
-                let is_rate = sheet.field(column).is_some_and(Field::is_rate);
-                if is_rate { vec![rates::sum(modes), per_part, stated] } else { vec![stated] }
-            });
+            let running =
+                self.running.entry(column).or_insert_with(|| running_sums(sheet, self.modes, column));
+            let kinds = if sheet.field(column).is_some_and(Field::is_rate) { 0..3 } else { 0..1 };
+            let sum =
+                |(scope, kind): (&Range<usize>, usize)| running[scope.end][kind] - running[scope.start][kind];
+            let expected = Vec::from_iter(scopes.iter().cartesian_product(kinds).map(sum));
             let advice = format!("mend the sheet, or give --skip-rows {} to pass over this total", row + 1);
-            self.check((row, at), column, &Vec::from_iter(expected), "the rows add up to", &advice);
+            self.check((row, at), column, &expected, "the rows add up to", &advice);
         }
     }
 
@@ -182,7 +200,7 @@ impl Comparer<'_> {
             self.compared.agreeing.push(place);
         } else {
             let nearest = expected.iter().min_by(|a, b| (*a - stated).abs().total_cmp(&(*b - stated).abs()));
-            let found = real(tidy(nearest.unwrap_or(&0.0) / scale));
+            let found = real(significant(nearest.unwrap_or(&0.0) / scale));
             self.open.cell(row, at, format!("does not agree: {verb} {found}; {advice}"));
         }
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 use faultweave_diagnostics::wording::{counted, listed};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
-use faultweave_model::suite::{Action, Stamp, Suite, Test};
+use faultweave_model::suite::{Action, Goal, Stamp, Status, Suite, Test};
 use faultweave_rig::Subject;
 use faultweave_testgen::audit;
 
@@ -116,7 +116,7 @@ impl Source {
             return Ok((subject, suite));
         };
         let mut missed = Vec::new();
-        if has_changed(&suite, model) {
+        if let Some(what) = has_changed(&suite, model).then(|| change(path)).or_else(|| loss(&suite, path)) {
             missed =
                 self.generation.search.run(|search| audit(&mut suite, model, &options, &search.limits))?;
             suite.model_hash = Some(model.hash());
@@ -124,7 +124,7 @@ impl Source {
                 0 => "no goal of its kinds is known to lack a test".into(),
                 count => format!("no test covers {}: {}", counted(count, "goal"), listed(&missed, "and")),
             };
-            output::warning(format_args!("{}; {news}; {}", change(path), renewal(path)));
+            output::warning(format_args!("{what}; {news}; {}", renewal(path)));
         }
         spec.accept(model, &mut suite, &missed)?;
         Ok((subject, suite))
@@ -137,6 +137,14 @@ fn has_changed(suite: &Suite, model: &Model) -> bool {
 
 fn change(suite: &Path) -> String {
     format!("the spec or a --set has changed since {} was made", suite.display())
+}
+
+/// Says so if a generated suite has goals that it calls covered, and that none of its tests lists.
+fn loss(suite: &Suite, path: &Path) -> Option<String> {
+    let listed = HashSet::<_>::from_iter(suite.tests.iter().flat_map(|test| &test.covers));
+    let is_lost = |goal: &Goal| goal.status == Status::Covered && !listed.contains(&goal.id);
+    (suite.model_hash.is_some() && suite.goals.iter().any(is_lost))
+        .then(|| format!("tests have been taken out of {}", path.display()))
 }
 
 fn renewal(suite: &Path) -> String {

@@ -1,4 +1,4 @@
-//! What a stored suite covers of a spec that has changed since.
+//! What a stored suite covers, once its spec has changed or tests have been taken out of it.
 
 use faultweave_model::ir::Model;
 use faultweave_model::suite::{Status, Suite};
@@ -7,24 +7,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Criterion, Options, generate};
 
-/// Gives `suite` the goals that `model` has of the kinds that it lists, and gives the ids of those that it misses.
+/// Gives `suite` the goals that `model` has for its criteria, and gives the ids of those that it misses.
 /// They are unknown, since its tests say nothing of them. One that its options had ruled out stays so.
 pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) -> Vec<String> {
     let stored = std::mem::take(&mut suite.goals);
     // Random uses are no goals of the spec.
     let (uses, stored): (Vec<_>, Vec<_>) = stored.into_iter().partition(|goal| goal.kind() == "usage");
-    let kinds = FxHashSet::from_iter(stored.iter().map(|goal| goal.kind()));
-    let is_listed = |criterion: &Criterion| criterion.kinds().iter().any(|kind| kinds.contains(kind));
-    let mut criteria = Vec::from_iter(Criterion::ALL.iter().copied().filter(is_listed));
+    let named = |criterion: &Criterion| match &suite.criteria {
+        Some(names) if names.is_empty() => Criterion::DEFAULT.contains(criterion),
+        Some(names) => names.iter().any(|name| name == criterion.describe().0),
+        None => stored.iter().any(|goal| criterion.kinds().contains(&goal.kind())),
+    };
+    let mut criteria =
+        Vec::from_iter(Criterion::ALL.iter().copied().filter(|it| *it != Criterion::Usage).filter(named));
+    let kinds = FxHashSet::from_iter(criteria.iter().flat_map(|criterion| criterion.kinds()).copied());
     if criteria.is_empty() {
         suite.goals = [stored, uses].concat();
         return Vec::new();
     }
-    // The default suite also keeps clear of the faults that have mitigations.
-    if kinds.contains("transition")
+    // The default suite also keeps clear of the faults that have mitigations. One of 0.1.0 does not say that it is one.
+    let seems_default = kinds.contains("transition")
         && kinds.contains("mutant")
-        && criteria.iter().all(|it| Criterion::DEFAULT.contains(it))
-    {
+        && criteria.iter().all(|it| Criterion::DEFAULT.contains(it));
+    if suite.criteria.as_ref().map_or(seems_default, Vec::is_empty) {
         criteria.clear();
     }
     let shard = suite.shard.as_ref().map(|stamp| stamp.shard).unwrap_or_default();
@@ -48,7 +53,7 @@ pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limit
         } else if is_missed {
             goal.status = Status::Unknown;
             goal.reason =
-                Some("the spec has changed since the suite was made, and no test covers this".into());
+                Some("the spec or the suite has changed since that was made, and no test covers this".into());
             missed.push(goal.id.clone());
         }
         suite.goals.push(goal);

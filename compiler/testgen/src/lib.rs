@@ -12,6 +12,7 @@ mod fallible;
 mod fingerprint;
 mod goal;
 mod keep;
+mod mitigated;
 pub mod mutants;
 mod postman;
 mod random;
@@ -89,11 +90,16 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     let (earlier, open) = kept.credit(&observed, &goals);
     let (mut suite, hard) = Cover::new(&observed, open, &withheld, options, limits).first_suite();
     suite.tests.splice(0..0, earlier);
+    // Mutants may take all the time there is, so these are woven first.
+    let woven =
+        (is_default || asks_for(Criterion::Failures)).then(|| failures::suite(model, options, limits));
     if is_default || asks_for(Criterion::Mutants) {
         mutants::extend(&mut suite, model, options, limits);
     }
-    if is_default || asks_for(Criterion::Failures) {
-        failures::extend(&mut suite, model, options, limits);
+    if let Some(Suite { tests, goals, warnings, .. }) = woven {
+        suite.tests.extend(tests);
+        suite.goals.extend(goals);
+        suite.warnings.extend(warnings);
         kept.credit_failures(&mut suite, model);
     }
     if asks_for(Criterion::Usage) {
@@ -120,6 +126,8 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     kept.finish(&mut suite, options.part.is_some());
     mutants::confirm(&mut suite, model, options);
     name_tests(&mut suite);
+    mitigated::review(&mut suite, [model, &observed], &goals, options, limits);
+    suite.criteria = Some(options.criteria.iter().map(|it| it.describe().0.into()).collect());
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
     if let Some(most) = options.max_length.filter(|_| options.max_steps.is_none()) {
         let long = suite.tests.iter().filter(|test| test.run.steps.len() > most).count();

@@ -125,7 +125,11 @@ fn implied_spec(model: &Model, report: &Report, options: &Options, mission: f64)
         heading += &comment(&format!("These are given: {}.", show_set(model, &options.given)));
     }
     let spec = to_spec(
-        &Trees { forest: implied::forest(model, report, &options.given, mission), warnings },
+        &Trees {
+            forest: implied::forest(model, report, &options.given, mission),
+            warnings,
+            refused: Vec::new(),
+        },
         mission,
     )?;
     Ok(format!("{heading}\n{}", spec.text))

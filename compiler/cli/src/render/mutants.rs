@@ -7,6 +7,7 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Goal, Run, Status};
+use faultweave_search::Doubt;
 use faultweave_testgen::mutants::{Kind, Mutant, Verdict, is_undecided};
 use serde::{Deserialize, Serialize};
 
@@ -144,7 +145,8 @@ impl Display for Report<'_> {
         by_kind.into_iter().try_for_each(|(kind, verdicts)| {
             writeln!(f, "  {:width$}  {}", kind.name(), Score::of(verdicts))
         })?;
-        if score.unknown > 0 {
+        let lacked_work = Verdict::Unknown(Doubt::Budget.to_string());
+        if self.verdicts.iter().any(|(_, verdict)| *verdict == lacked_work) {
             writeln!(f, "A larger --mutant-work may decide more.")?;
         }
         Ok(())

@@ -14,6 +14,7 @@ mod folder;
 mod formats;
 mod fta;
 mod gate;
+mod import;
 mod limits;
 mod lsp;
 #[cfg(unix)]

@@ -225,21 +225,38 @@ impl<'a> Carrier<'a> {
     }
 
     fn signal(&mut self, pick: &Pick<SignalId>) -> Carried<Pick<SignalId>> {
-        let (old, id) = (self.old, pick.options()[0]);
-        match self.helpers.get(&id) {
-            None => return picked(pick, &self.signals, |id| old.signal_name(id)),
-            Some(Some(known)) => return known.clone().map(Pick::One),
-            Some(None) => {}
+        let old = self.old;
+        if !pick.options().iter().all(|id| self.helpers.contains_key(id)) {
+            return picked(pick, &self.signals, |id| old.signal_name(id));
         }
-        let mut signal = Signal { span: self.span(old.signals[id].span), ..old.signals[id].clone() };
-        let namesake = self.signals.get(&signal.name).copied();
+        let images = pick.options().iter().map(|&id| self.helper(id)).collect::<Carried<Arc<[_]>>>()?;
+        let is_unchanged = |(&id, image)| self.signals.get(&old.signal_name(id)) == Some(image);
+        match pick {
+            _ if pick.options().iter().zip(images.iter()).all(is_unchanged) => {
+                picked(pick, &self.signals, |id| old.signal_name(id))
+            }
+            Pick::One(_) => Ok(Pick::One(images[0])),
+            Pick::Indexed { index, first, .. } => {
+                Ok(Pick::Indexed { index: index.clone(), first: *first, options: images })
+            }
+        }
+    }
+
+    /// What stands for a signal that only claims read.
+    fn helper(&mut self, id: SignalId) -> Carried<SignalId> {
+        if let Some(Some(known)) = self.helpers.get(&id) {
+            return known.clone();
+        }
+        let (own, name) = (&self.old.signals[id], self.old.signal_name(id));
+        let namesake = self.signals.get(&name).copied();
+        let mut signal = Signal { name, machine: None, span: self.span(own.span), ..own.clone() };
         let image = match (self.expr(&mut signal.value, 0).and_then(|()| self.ty(&signal.ty)), namesake) {
             (Ok(_), Some(it)) if is_same(&signal.value, &self.model.signals[it].value) => Ok(it),
             (Ok(ty), _) => Ok(self.model.signals.push(Signal { ty, ..signal })),
             (Err(why), _) => namesake.ok_or(why),
         };
         self.helpers.insert(id, Some(image.clone()));
-        image.map(Pick::One)
+        image
     }
 
     /// The enum of that name. One that the new side lacks is added.
@@ -346,14 +363,9 @@ fn instance(name: &str) -> Option<([&str; 2], Option<i64>)> {
     Some(([before, after], index.parse().ok()))
 }
 
-/// The signals that belong to a machine, or that a machine, an input or a fault reads or falsifies.
+/// The signals that a machine, an input or a fault reads or falsifies.
 fn signals_in_system(model: &Model) -> FxHashSet<SignalId> {
-    let mut signals =
-        FxHashSet::from_iter(model.signals.indices().filter(|&id| model.signals[id].machine.is_some()));
-    if signals.len() == model.signals.len() {
-        return signals;
-    }
-    let mut roots = Vec::from_iter(signals.iter().map(|&id| &model.signals[id].value));
+    let (mut signals, mut roots) = (FxHashSet::default(), Vec::new());
     roots.extend(model.transitions.iter().flat_map(Transition::conditions));
     model.blocks().for_each(|(_, block)| Stmt::walk(block, &mut |stmt| roots.extend(stmt.operands())));
     roots.extend(model.faults.iter().flat_map(|fault| &fault.possible));

@@ -22,8 +22,14 @@ pub fn to_spec(trees: &Trees, mission: f64) -> Result<Imported, Error> {
     let is_unread = |&(id, node): &(NodeId, &Node)| {
         homes.of[id.index()].is_none() && !node.name.is_empty() && !matches!(node.kind, Kind::Constant(_))
     };
-    let unread: Vec<_> =
-        trees.forest.nodes.iter_enumerated().filter(is_unread).map(|(_, it)| &it.name[..]).collect();
+    let unread: Vec<_> = trees
+        .forest
+        .nodes
+        .iter_enumerated()
+        .filter(is_unread)
+        .map(|(_, it)| &it.name[..])
+        .filter(|name| trees.refused.iter().all(|it| it.0 != *name))
+        .collect();
     warnings.extend(
         (!unread.is_empty()).then(|| format!("{}: left out, since no top reads it", some_names(&unread))),
     );
@@ -31,6 +37,12 @@ pub fn to_spec(trees: &Trees, mission: f64) -> Result<Imported, Error> {
     let writer = Writer { is_inline: inline(&forest, &homes), forest: &forest, homes: &homes, names };
 
     let mut text: String = warnings.iter().map(|it| comment(it)).collect();
+    text.extend(
+        trees
+            .refused
+            .iter()
+            .map(|(name, _)| comment(&format!("`{name}` is left out: its figure is in doubt"))),
+    );
     (0..forest.tops.len()).for_each(|tree| text += &writer.tree(tree));
     for group in &forest.groups {
         let members = group.members.iter().filter(|it| homes.of[it.index()].is_some());

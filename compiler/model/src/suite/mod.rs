@@ -33,6 +33,9 @@ pub struct Suite {
     /// The SHA-256 of the model that it was made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model_hash: Option<String>,
+    /// The criteria that it was generated for; none means those of the default suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub criteria: Option<Vec<String>>,
     /// The machines under test, unless all are.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sut: Vec<String>,
@@ -59,6 +62,7 @@ impl Suite {
             format: Version,
             tick_ms: model.tick_ms,
             model_hash: None,
+            criteria: None,
             sut: Vec::new(),
             tolerances_ms: model.tolerances(),
             tests: Vec::new(),

@@ -25,10 +25,8 @@ impl Verification<'_> {
         let graph =
             self.preempted().map_or_else(|| self.explore(model, own_transitions(model), scope.clone()), Err);
         let verdicts = match graph {
-            Ok(graph) => {
-                let holds = if graph.has_errors() { self.masked(&scope) } else { Verdict::Holds };
-                judge(&graph, &holds)
-            }
+            Ok(graph) if graph.has_errors() => vec![self.masked(&scope); checks.len()],
+            Ok(graph) => judge(&graph),
             Err(verdict) => vec![verdict; checks.len()],
         };
         checks.into_iter().zip(verdicts).for_each(|(check, verdict)| self.record(Check { verdict, ..check }));
@@ -45,7 +43,7 @@ impl Verification<'_> {
         Graph::new(model, targets, scope, most, self.limits).map_err(Verdict::Unknown)
     }
 
-    /// The verdict of a check that holds on the graph of `scope`, in which some runs end in an error.
+    /// The verdict of a check of the graph of `scope`, in which some runs end in an error.
     pub(super) fn masked(&mut self, scope: &Scope) -> Verdict {
         Verdict::Unknown(self.masking.doubt(scope, self.budget).unwrap_or(Doubt::Disagreement.into()))
     }
@@ -76,14 +74,14 @@ pub(super) fn standstills(graph: &Graph<'_>) -> Vec<Option<(u32, StateId)>> {
 }
 
 /// The verdict for each machine, then that on getting back.
-fn judge(graph: &Graph<'_>, holds: &Verdict) -> Vec<Verdict> {
+fn judge(graph: &Graph<'_>) -> Vec<Verdict> {
     let (model, paths) = (graph.interpreter().model, Paths::new(graph));
     let violated = |state, summary: String| match graph.trace(paths.shortest_to(state)) {
         None => Verdict::Unknown(Doubt::Disagreement.into()),
         trace => Verdict::violated(summary, trace),
     };
     let stuck = standstills(graph).into_iter().map(|found| {
-        let Some((at, state)) = found else { return holds.clone() };
+        let Some((at, state)) = found else { return Verdict::Holds };
         let State { name, machine, .. } = &model.states[state];
         violated(
             at,
@@ -99,7 +97,7 @@ fn judge(graph: &Graph<'_>, holds: &Verdict) -> Vec<Verdict> {
         Some(lost) => {
             violated(lost, "the states, variables and channels can never again be as at the start".into())
         }
-        None => holds.clone(),
+        None => Verdict::Holds,
     };
     stuck.chain([reversible]).collect()
 }

@@ -32,7 +32,7 @@ impl Obligation {
         Obligation { target, faults: model.faults.indices().collect(), bound, role }
     }
 
-    fn scope(&self) -> Scope {
+    pub fn scope(&self) -> Scope {
         let bound = self.bound.min(self.faults.len() as u32);
         Scope {
             max_faults: Some(bound),

@@ -41,11 +41,18 @@ impl Verification<'_> {
         if suspects.is_empty() || model.behaviour().count() < 2 {
             return;
         }
-        let stuck =
-            match Graph::new(model, own_transitions(model), Scope::fault_free(), SMALL_GRAPH, self.limits) {
-                Ok(graph) => standstills(&graph).into_iter().flatten().map(|(_, state)| state).collect(),
-                Err(_) => self.stuck_at_first_sight(&suspects),
-            };
+        let is_narrow = model.moves().nth(FEW_MOVES).is_none();
+        let graph = is_narrow.then(|| {
+            Graph::new(model, own_transitions(model), Scope::fault_free(), SMALL_GRAPH, self.limits)
+        });
+        let stuck: Vec<_> = match graph {
+            Some(Ok(graph)) => standstills(&graph).into_iter().flatten().map(|(_, state)| state).collect(),
+            _ => self.stuck_at_first_sight(&suspects),
+        };
+        // A machine may only seem stuck because errors end the runs in which it moves.
+        if stuck.is_empty() || self.masking.doubt(&Scope::fault_free(), Some(ALL_QUESTIONS)).is_some() {
+            return;
+        }
         for state in stuck {
             let State { name, machine, span, .. } = &model.states[state];
             let machine = &model.machines[*machine].name;

@@ -28,6 +28,9 @@ impl Verification<'_> {
         if self.report.checks.iter().any(|check| check.id == "errors" && check.is_violated()) {
             limit += " without a run-time error";
         }
+        if model.machines.iter().any(|machine| machine.mitigation.is_some()) {
+            limit += " outside a mitigation test";
+        }
         let mut dead = model.transitions_by_id();
         let mut with_faults = answers.iter().skip(1).step_by(2);
         dead.retain(|_, _| with_faults.next().is_some_and(Answer::is_unreachable));

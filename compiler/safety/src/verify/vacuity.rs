@@ -1,10 +1,13 @@
 //! Warnings of what says nothing: a claim whose premise is never true, and a fault that is never active.
 
 use faultweave_model::ir::*;
-use faultweave_search::Target;
+use faultweave_search::{Masking, Target};
 
 use super::obligation::{Obligation, Role};
 use super::{ANY_FAULTS, Verification, Warning};
+
+/// The work that goes into showing that no run-time error hides what a warning calls impossible.
+const REVIEW: u64 = 4_000_000;
 
 /// The premises of the implications in `condition` that it needs to be true.
 fn premises(condition: &Expr) -> Vec<(Expr, Span)> {
@@ -102,8 +105,12 @@ impl Verification<'_> {
         let obligations = Vec::from_iter(suspects.iter().map(|(condition, bound, _)| {
             Obligation::new(model, Target::Node(observed.watch(condition.clone())), *bound, Role::Advisory)
         }));
-        for ((.., warning), answer) in suspects.into_iter().zip(self.answer(&observed, &obligations)) {
-            if answer.is_unreachable() {
+        let (answers, mut masking) =
+            (self.answer(&observed, &obligations), Masking::new(&observed, self.limits));
+        for (((.., warning), answer), it) in suspects.into_iter().zip(answers).zip(&obligations) {
+            if answer.is_unreachable()
+                && masking.review(&observed, (&it.target, &it.scope()), Some(REVIEW)).is_none()
+            {
                 self.warn(warning);
             }
         }

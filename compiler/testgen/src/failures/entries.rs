@@ -37,7 +37,7 @@ pub enum Obstacle {
 
 impl Obstacle {
     const WORDS: [(&str, &str); 5] = [
-        ("unreached", "no fault-free run enters the state"),
+        ("unreached", "no run enters the state before the failure"),
         ("passing", "the state is only ever entered and left within one step"),
         ("not-injectable", "the fault's `while` never holds in the state, whichever other faults come first"),
         ("no-target", "the mitigation's rule has nowhere to go from the state"),

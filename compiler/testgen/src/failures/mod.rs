@@ -220,10 +220,10 @@ fn gave_up(doubt: &Doubt) -> String {
     }
 }
 
-/// Appends the mitigation tests and their goals.
-pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
+/// The mitigation tests and their goals.
+pub(crate) fn suite(model: &Model, options: &Options, limits: &Limits) -> Suite {
     if model.failures.is_empty() {
-        return;
+        return Suite::new(model);
     }
     let mut loom = Loom::new(model, options, limits);
     let withheld = loom.withheld.clone();
@@ -256,8 +256,5 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
         .goals
         .retain(|goal| is_own.get(&goal.id).copied().unwrap_or_else(|| options.shard.has_name(&goal.id)));
     selection.chosen = own;
-    let woven = loom.suite(&selection);
-    suite.tests.extend(woven.tests);
-    suite.goals.extend(woven.goals);
-    suite.warnings.extend(woven.warnings);
+    loom.suite(&selection)
 }

@@ -72,14 +72,12 @@ impl<'a> Loom<'a> {
         });
     }
 
-    /// Serves the entries of `failure` that need other faults first, with as few as will do. Those are the ones where
-    /// its `while` needs them; or all, if it cannot strike in any run without faults.
+    /// Serves the entries of `failure` that need other faults first, with as few as will do.
     fn serve_after_other_faults(&mut self, interp: &mut Interpreter<'a>, failure: FailureId) {
         let mut open =
             Vec::from_iter((0..self.entries.len()).filter(|&at| self.entries[at].failure == failure));
-        let is_served = open.iter().any(|&at| self.entries[at].unserved.is_none());
         let obstacles = [Obstacle::NotInjectable, Obstacle::Unreached, Obstacle::Passing].map(infeasible);
-        open.retain(|&at| obstacles[..if is_served { 1 } else { 3 }].contains(&self.entries[at].unserved));
+        open.retain(|&at| obstacles.contains(&self.entries[at].unserved));
         let own = &self.plain.wiring.activators[self.model.failures[failure].fault];
         let others = Vec::from_iter(self.model.faults.indices().filter(|it| !own.contains(it)));
         let usable = Scope::with_faults(others.iter().copied().filter(|it| !self.withheld.contains(it)));

@@ -26,6 +26,7 @@ use self::bench::Bench;
 use self::change::Change;
 use self::trial::{Fate, Rules, Trial};
 use crate::Options;
+use crate::mitigated::{MitigationTests, ONLY_MITIGATED};
 use crate::rig::{Withheld, is_mitigated};
 
 /// What the ids of mutants, which are those of their goals, begin with.
@@ -69,6 +70,18 @@ impl Mutant {
         let mut model = change::implementation(spec);
         self.change.apply(self.place, &mut model);
         model
+    }
+
+    /// The same with all that `spec` has.
+    pub(crate) fn whole_model(&self, spec: &Model) -> Model {
+        let mut model = spec.clone();
+        self.change.apply(self.place, &mut model);
+        model
+    }
+
+    /// Where the text is that it changes.
+    pub(crate) fn place(&self) -> Span {
+        self.place
     }
 
     /// The text that it changes, and the change.
@@ -207,6 +220,12 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
         Fate::Open(ref unknown) => Verdict::Unknown(unknown.to_string()),
     };
     let mut verdicts = Vec::from_iter(mutants.iter().cloned().zip(trial.fates.iter().map(verdict)));
+    let mitigation_tests = MitigationTests::new(model, suite, options, limits);
+    for (mutant, verdict) in &mut verdicts {
+        if *verdict == Verdict::Equivalent && mitigation_tests.show(mutant) {
+            *verdict = Verdict::Excluded(ONLY_MITIGATED.into());
+        }
+    }
     if let Some(bench) = Bench::new(model, options, suite) {
         verdicts
             .par_iter_mut()

@@ -135,3 +135,39 @@ fn a_sum_that_leaves_a_row_out_is_a_lower_bound() {
     folder.faultweave("fmeca s.weave").says("at least 1e-5");
     assert_eq!(folder.faultweave("fmeca s.weave --format json").json()["classes"][1]["left_out"], 1);
 }
+
+#[test]
+fn what_only_a_mitigation_commands_is_neither_infeasible_nor_equivalent() {
+    let folder = with_spec(
+        "tick 1s  input go  output o  output shut  message close
+         machine A { initial state S { x: on go { send o } } }
+         actuator machine V { initial final state Open { c: on close -> Closed { send shut } } final state Closed }
+         fault f permanent { block A.x }  failures T { failure F { fault: f mitigation: M } }
+         mitigation M then stop { initial state D { after 1s -> Safe { send close } } final state Safe }",
+    );
+    for (options, status) in [("", "covered"), (" --cover transitions", "excluded")] {
+        let suite = folder.faultweave(&format!("tests s.weave --format json{options}")).expect(0).json();
+        assert_eq!(by_id(&suite["goals"], "status")["transition:V.c"], status);
+    }
+    for options in ["", " --cover transitions,mutants"] {
+        let mutants = folder.faultweave(&format!("mutate s.weave --format json{options}")).expect(0).json();
+        let is_silent =
+            |it: &&serde_json::Value| it["kind"] == "missing output" && it["edits"][0]["line"] == 3;
+        assert_eq!(
+            mutants["mutants"].as_array().unwrap().iter().find(is_silent).unwrap()["verdict"],
+            "excluded"
+        );
+    }
+}
+
+#[test]
+fn a_failure_is_tested_in_a_state_that_only_another_fault_leads_to() {
+    let folder = with_spec(
+        "input go  output o  signal ok: bool = true
+         machine A { initial state Main { on go if ok { send o }  on go -> Backup }  state Backup { z: on go { send o } } }
+         fault primary permanent { override ok = false }  fault backup permanent { block A.z }
+         failures T { failure F { fault: backup } }",
+    );
+    let suite = folder.faultweave("tests s.weave --cover failures --format json").expect(0).json();
+    assert_eq!(by_id(&suite["goals"], "status")["failure:F@A.Backup"], "covered");
+}

@@ -141,3 +141,28 @@ fn a_machine_that_is_stuck_while_another_moves_gets_a_warning() {
         assert_eq!(warnings(&spec("final state On")), [""; 0]);
     }
 }
+
+#[test]
+fn a_claim_that_is_weakened_through_a_signal_of_a_machine_fails_the_gate() {
+    let spec = |limit: u32| {
+        format!(
+            "tick 1s  input press
+             machine K[i: 0..1] {{ var t: 0..20 clamp = 0  signal too_long: bool = t > {limit}
+               initial state Idle {{ on press -> On {{ t = 0 }} }}
+               state On {{ every 1s {{ t += 1 }}  after {limit}s -> Idle }} }}
+             invariant One = !K[0].too_long  invariant All = all(k in 0..1: !K[k].too_long)"
+        )
+    };
+    let folder = with_spec(&spec(5));
+    folder.write("longer.weave", spec(9));
+    folder.faultweave("diff s.weave longer.weave --fail-on violation").expect(1).says("2 claims weakened");
+    folder.faultweave("diff longer.weave s.weave --fail-on violation").expect(0);
+}
+
+#[test]
+fn an_error_that_ends_all_runs_makes_no_machine_stuck() {
+    let spec = "tick 1s
+        machine A { var n: 0..2 = 0  initial final state S { every 1s { n += 1 } } }
+        machine B { initial state Waiting { after 5s -> Done }  final state Done }";
+    assert!(verdicts(spec, " --liveness", 1).contains(&"stuck:B unknown".into()));
+}

@@ -15,8 +15,16 @@ fn a_stored_suite_is_open_once_the_spec_has_goals_that_it_misses() {
     by_hand.as_object_mut().unwrap().retain(|key, _| ["format", "tick_ms", "tests"].contains(&key.as_str()));
     folder.write("by_hand.json", by_hand.to_string());
 
+    let mut cut = folder.json("all.json");
+    cut["tests"][0]["steps"] = serde_json::json!([]);
+    cut["tests"][0]["covers"] = serde_json::json!([]);
+    folder.write("cut.json", cut.to_string());
+    export("cut.json").expect(3).says("tests have been taken out of cut.json");
+
     folder.write("s.weave", format!("{LAMP} invariant I = true"));
     export("all.json").expect(0);
+    folder.write("s.weave", format!("{LAMP} scenario Stopped = sent(estop)"));
+    export("all.json").expect(3).says("`scenario:Stopped`");
 
     folder.write("s.weave", LAMP.replace("g: on go", "e: on estop { send off } g: on go"));
     export("all.json")
@@ -32,8 +40,8 @@ fn a_stored_suite_is_open_once_the_spec_has_goals_that_it_misses() {
 #[test]
 fn a_project_accepts_an_unknown_goal_until_its_text_changes() {
     // The error keeps `far` unknown.
-    let spec = "input go  output o
-        machine M { var n: 0..1 = 0  initial state A { far: on go if n == 1 { n += 1 }  on go { n = 1; send o } } }";
+    let spec = "input go  output o  const STEP = 1
+        machine M { var n: 0..1 = 0  initial state A { far: on go if n == 1 { n += STEP }  on go { n = 1; send o } } }";
     let folder = with_spec(spec);
     let tests = || folder.faultweave("tests s.weave --cover transitions --format json");
     let advice = tests().expect(3).err;
@@ -55,6 +63,8 @@ fn a_project_accepts_an_unknown_goal_until_its_text_changes() {
     folder.write("s.weave", format!("// a remark\n{spec}  invariant I = true"));
     tests().expect(0);
     folder.write("s.weave", spec.replace("n == 1", "n >= 1"));
+    tests().expect(3).says("has lapsed");
+    folder.write("s.weave", spec.replace("STEP = 1", "STEP = 2"));
     tests().expect(3).says("has lapsed");
 
     // What a stored suite says of acceptance does not count.

@@ -36,6 +36,18 @@ pub enum Law {
     AtEnd(f64),
 }
 
+/// The longest time from a proof test to the end of a mission that begins before the next, in hours. That is the
+/// longer of the two where one is a multiple of the other. Otherwise some tests fall within missions, too late for
+/// a fault that was there at the start.
+pub fn exposure_in_any_mission(interval: f64, mission: f64) -> f64 {
+    const MS_PER_HOUR: f64 = 3_600_000.0;
+    let [first, second] = [interval, mission].map(|hours| (hours * MS_PER_HOUR).round() as u64);
+    match num_integer::gcd(first, second) {
+        common if common == first.min(second) => interval.max(mission),
+        common => interval + mission - common as f64 / MS_PER_HOUR,
+    }
+}
+
 impl Law {
     /// The law of an event that states no figure.
     pub fn missing() -> Law {
@@ -75,6 +87,15 @@ impl Law {
         }
     }
 
+    /// For how many hours a rate can have acted that makes the event true at some time of the mission.
+    fn span(&self, moment: Moment, mission: f64) -> f64 {
+        let exposure = self.exposure(moment, mission);
+        match self.interval().filter(|_| moment == Moment::Worst) {
+            Some(interval) => exposure.max(exposure_in_any_mission(interval, mission)),
+            None => exposure.max(mission),
+        }
+    }
+
     fn after(&self, hours: f64) -> Option<Chance> {
         match *self {
             Law::Unknown(_) => None,
@@ -89,12 +110,12 @@ impl Law {
 
     /// The chance that it is there at that moment, or has been earlier in the mission.
     pub(crate) fn ever(&self, moment: Moment, mission: f64) -> Option<Chance> {
-        self.after(self.exposure(moment, mission).max(mission))
+        self.after(self.span(moment, mission))
     }
 
     /// The chance that a proof test has mended it earlier in the mission, if there has been one.
     pub(crate) fn mended(&self, moment: Moment, mission: f64) -> Option<Chance> {
-        let earlier = mission - self.exposure(moment, mission);
+        let earlier = self.span(moment, mission) - self.exposure(moment, mission);
         self.after(earlier).filter(|_| earlier > 0.0)
     }
 

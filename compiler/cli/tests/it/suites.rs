@@ -63,7 +63,7 @@ fn public_graphwalker_models_get_short_tours() {
 
 #[test]
 fn dialects_of_dot_give_one_machine() {
-    let plain = "digraph { __start0 -> b; a -> b [label=\"x/1 & 2\"]; a -> b [label=\"y/1 & 2\"]; b -> a [label=\"x/p/q\"] }";
+    let plain = "digraph { __start0 -> b; a -> b [label=\"x/1 & 2\"]; a -> b [label=\"y/1 & 2\"]; b -> a [label=\"x / p/q\"] }";
     let fancy = "\u{feff}/* é */ digraph \"g\" {\r\n\tlabel=\"\"\r\n\tb [color=red]\r\n\tsubgraph { a -> b [label=<x | y<br />1 &amp; 2>] }\r\n\tb:n -> a [label=<<table><tr><td>x</td><td>/</td><td>p/q</td></tr></table>>]\r\n}";
     let (spec, _) = import(&[("m.dot", plain.as_bytes())]);
     assert_eq!(spec, import(&[("m.dot", fancy.as_bytes())]).0);
@@ -88,7 +88,8 @@ fn what_cannot_be_imported_is_named() {
     let odd = SHOP.replace("tickets++", "tickets = fetch()").replace("tickets > 0", "cart.length > 0");
     let (spec, messages) = import(&[("m.json", odd.as_bytes())]);
     assert!(messages.contains("tickets = fetch();`") && messages.contains("cart.length > 0`"), "{messages}");
-    assert!(count(&suite(&spec, "--cover transitions"), "infeasible") > 0);
+    let (status, _, messages) = faultweave(&[("a.weave", spec.as_bytes())], "tests a.weave");
+    assert!(status == 1 && messages.contains("error[unwritten]"), "{messages}");
 }
 
 #[test]

@@ -3,9 +3,11 @@
 //! A hazard can be reached only if all faults of some cause have occurred, but those need not be enough: their order
 //! and the inputs must be right too. So the tree's probability is an upper bound on the hazard's. A fault that has
 //! been mended may already have done its harm, so it is exposed for the mission or the time between its proof tests,
-//! whichever is longer.
+//! whichever is longer. The bound also allows for tests that fall within a mission.
 
-use faultweave_fta::{Analysis, Forest, Gate, Kind, Law, Node, NodeId, Probability, Question, Top};
+use faultweave_fta::{
+    Analysis, Forest, Gate, Kind, Law, Node, NodeId, Probability, Question, Top, exposure_in_any_mission,
+};
 use faultweave_model::ir::{FaultId, Figure, Model};
 use faultweave_search::Limits;
 use rustc_hash::FxHashMap;
@@ -51,7 +53,7 @@ pub fn entanglement(model: &Model, given: &[FaultId]) -> Option<&'static str> {
 /// A tree for each hazard. One whose causes may not be all has an event without a figure for the others.
 /// After an [`entanglement`], the members of the groups concerned have no figure.
 pub fn forest(model: &Model, report: &Report, given: &[FaultId], mission: f64) -> Forest {
-    let mut builder = Builder::new(model, mission);
+    let mut builder = Builder::new(model, mission, exposure_in_any_mission);
     for hazard in &report.hazards {
         let (name, title) = (hazard.claim.name.clone(), hazard.claim.title.clone());
         let mut inputs = builder.causes(&hazard.causes.found);
@@ -84,11 +86,12 @@ pub fn odds(
     let mut is_timed = false;
     let hazard = |hazard: &Hazard| {
         let (found, mut limit) = (&hazard.causes.found, None);
-        let mut weigh = |causes: &[Cause], must_be_exact: bool| {
+        let mut weigh = |causes: &[Cause], is_one_cause: bool| {
             if let Some(why) = entanglement(model, given) {
                 return Err(why.to_owned());
             }
-            let mut builder = Builder::new(model, mission);
+            let mut builder =
+                Builder::new(model, mission, if is_one_cause { f64::max } else { exposure_in_any_mission });
             let inputs = builder.causes(causes);
             let top = builder.any(inputs);
             let Analysis { probability, at_end, halt, is_timed: has_rate, .. } =
@@ -96,7 +99,7 @@ pub fn odds(
             is_timed |= has_rate;
             limit = limit.take().or(halt.map(|it| it.to_string()));
             match probability {
-                Probability::Between { upper, reason, .. } if must_be_exact || upper == 1.0 => Err(reason),
+                Probability::Between { upper, reason, .. } if is_one_cause || upper == 1.0 => Err(reason),
                 Probability::Exact(worst) | Probability::Between { upper: worst, .. } => {
                     Ok(Chance { worst, at_end })
                 }
@@ -113,20 +116,25 @@ pub fn odds(
 struct Builder<'a> {
     model: &'a Model,
     mission: f64,
+    /// For how long a tested fault is exposed, given the hours between its tests and those of the mission.
+    exposure: fn(f64, f64) -> f64,
     forest: Forest,
     events: FxHashMap<FaultId, NodeId>,
 }
 
 impl<'a> Builder<'a> {
-    fn new(model: &'a Model, mission: f64) -> Self {
-        Builder { model, mission, forest: Forest::default(), events: FxHashMap::default() }
+    fn new(model: &'a Model, mission: f64, exposure: fn(f64, f64) -> f64) -> Self {
+        Builder { model, mission, exposure, forest: Forest::default(), events: FxHashMap::default() }
     }
 
     fn event(&mut self, id: FaultId) -> NodeId {
         let fault = &self.model.faults[id];
         let kind = Kind::event(law(match fault.figure {
-            Some(Figure::Tested(rate, ms)) if ms as f64 / MS_PER_HOUR <= self.mission => {
-                Some(Figure::Rate(rate))
+            Some(Figure::Tested(rate, ms)) => {
+                Some(match (self.exposure)(ms as f64 / MS_PER_HOUR, self.mission) {
+                    hours if hours <= self.mission => Figure::Rate(rate),
+                    hours => Figure::Tested(rate, (hours * MS_PER_HOUR).round() as u64),
+                })
             }
             figure => figure,
         }));

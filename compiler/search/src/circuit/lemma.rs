@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use num_integer::gcd;
+
 use super::Circuit;
 use super::gates::{Bus, Gates, Lanes, Wire};
 use crate::code::{CellId, Purpose};
@@ -244,10 +246,6 @@ fn strides(seen: &[i64], modes: &[Vec<Lanes>]) -> BTreeSet<(i64, i64)> {
         (step > 1).then(|| (step, first % step))
     };
     (0..modes.first().map_or(0, Vec::len)).filter_map(of_mode).collect()
-}
-
-fn gcd(a: i64, b: i64) -> i64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// Where `value` leaves that remainder for that step.

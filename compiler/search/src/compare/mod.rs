@@ -78,14 +78,13 @@ impl<'a> Comparison<'a> {
         let search = Search::new(self, faults, after.zip(own.as_deref()));
         let (budget, table) = (query.budget.unwrap_or(u64::MAX), leader.table(faults, after.is_some()));
         let (mut trace, is_shortest) = match search.run(table, budget) {
-            Ok(Ok(found)) => found,
-            Ok(Err(proof)) => return Answer::Unreachable(proof),
-            Err(doubt) => return Answer::Unknown(doubt.into()),
+            (Answer::Reached(trace), is_shortest) => (trace, is_shortest),
+            (answer, _) => return answer,
         };
         if !is_shortest
             && !query.any_run
             && trace.steps.len() <= BRIEF
-            && let Ok(Ok((shorter, _))) = search.run(costs::FIRST_DEPARTURE, budget.min(SHORTENING))
+            && let (Answer::Reached(shorter), _) = search.run(costs::FIRST_DEPARTURE, budget.min(SHORTENING))
         {
             trace = std::cmp::min_by_key(shorter, trace, |trace| trace.steps.len());
         }

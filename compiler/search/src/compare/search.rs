@@ -17,7 +17,7 @@ use crate::engines::{Engine, Finding};
 use crate::schedule::{Schedule, Table};
 use crate::space::Space;
 use crate::witness::{Leg, Walk};
-use crate::{Doubt, Method, Proof, Scope, Target};
+use crate::{Answer, Doubt, Method, Scope, Target};
 
 /// One search of a comparison.
 pub struct Search<'c> {
@@ -41,8 +41,8 @@ impl<'c> Search<'c> {
         Search { comparison, faults: faults.to_vec(), from, after, speculation: OnceCell::new() }
     }
 
-    /// A run with whether it is a shortest one, or the proof that there is none.
-    pub fn run(&self, table: Table, budget: u64) -> Result<Result<(Trace, bool), Proof>, Doubt> {
+    /// The answer, and whether its run is known to be a shortest one.
+    pub fn run(&self, table: Table, budget: u64) -> (Answer, bool) {
         let leader = self.comparison.leader;
         let space = OnceCell::new();
         let mut schedule = Schedule::new(table, leader.limits);
@@ -60,17 +60,17 @@ impl<'c> Search<'c> {
         let result = loop {
             let (slot, finding) = match schedule.next(&[0], budget, 0) {
                 Ok((slot, mut findings)) => (slot, findings.remove(0).1),
-                Err(doubt) => break Err(doubt),
+                Err(doubt) => break (Answer::Unknown(doubt.into()), false),
             };
             let (legs, is_shortest, inputs) = match finding {
                 Finding::Run { legs, is_shortest } => (legs, is_shortest, None),
                 Finding::WrongGuess { legs, inputs } => (legs, false, Some(inputs)),
-                Finding::Proof(proof) => break Ok(Err(proof)),
+                Finding::Proof(proof) => break (Answer::Unreachable(proof), false),
                 Finding::Causes(_) => continue,
             };
             let method = schedule.method(slot);
             match self.replay(&legs) {
-                Ok(Ok(trace)) => break Ok(Ok((trace, is_shortest))),
+                Ok(Ok(trace)) => break (Answer::Reached(trace), is_shortest),
                 Ok(Err(ends)) if method.has_circuit() && self.refine(method, legs, &ends, inputs) => schedule
                     .restart(|other| {
                         other == method

@@ -166,3 +166,21 @@ fn an_error_that_ends_all_runs_makes_no_machine_stuck() {
         machine B { initial state Waiting { after 5s -> Done }  final state Done }";
     assert!(verdicts(spec, " --liveness", 1).contains(&"stuck:B unknown".into()));
 }
+
+#[test]
+fn a_bound_allows_for_a_proof_test_that_falls_within_a_mission() {
+    // With a test every 9 h, the mission from 80 to 90 h begins 8 h after one; with 11 h, that from 10 to 20 h begins 10 h after one.
+    for (interval, exposure) in [(9, 18.0), (11, 20.0), (5, 10.0), (30, 30.0)] {
+        let folder = with_spec(&format!(
+            "fault a permanent rate 1e-6/h tested {interval}h  tree T {{ top = latched(x)  event x = active(a) }}"
+        ));
+        let json = |command: &str| {
+            folder.faultweave(&format!("{command} s.weave --mission 10h --format json")).expect(0).json()
+        };
+        let expected = -f64::exp_m1(-1e-6 * exposure);
+        for figure in [&json("causes")["hazards"][0]["upper_bound"], &json("fta")["trees"][0]["probability"]]
+        {
+            assert!((figure.as_f64().unwrap() / expected - 1.0).abs() < 1e-9, "{interval}: {figure}");
+        }
+    }
+}

@@ -83,6 +83,10 @@ struct WorksheetArgs {
     #[arg(long, value_name = "HOW", value_parser = sharing)]
     shared_rate: Option<Sharing>,
 
+    /// Accept items whose modes have less than 100% of the rate between them
+    #[arg(long)]
+    partial_shares: bool,
+
     /// Give values of the sheet's own scale a class, as in 5=catastrophic,4=critical
     #[arg(long, value_name = "VALUE=CLASS", value_delimiter = ',', value_parser = severity)]
     severity: Vec<(String, &'static str)>,
@@ -149,6 +153,7 @@ impl WorksheetArgs {
             units: rates.into_iter().chain(self.unit).collect(),
             decimal_mark: self.decimal_mark,
             sharing: self.shared_rate,
+            partial_shares: self.partial_shares,
             severities: self.severity,
         }
     }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::script::{Assignment, Expr, level};
 use crate::Error;
 use crate::limits::{MAX_VARIABLES, Room};
-use crate::weave::{Names, comment};
+use crate::weave::{Names, comment, unwritten};
 
 /// The least bound of a number whose exact range is not known.
 const LEAST_BOUND: i64 = 100;
@@ -21,6 +21,8 @@ struct Variable {
     name: String,
     ty: Type,
     initial: Expr,
+    /// Whether an action of a model gives it that value.
+    is_initialised: bool,
 }
 
 /// The variables that some action gives a value, by their full names, and the strings as an enum.
@@ -46,7 +48,7 @@ impl Data {
             };
             let name = names.fresh(full.rsplit('.').next().unwrap_or(full));
             room.take(1).map_err(|cause| cause.at(&name))?;
-            data.variables.insert(full.clone(), Variable { name, ty, initial });
+            data.variables.insert(full.clone(), Variable { name, ty, initial, is_initialised: false });
         }
         let mut values = Names::default();
         let initials = data.variables.values().map(|it| &it.initial);
@@ -80,7 +82,7 @@ impl Data {
             }
         };
         Some(match expr {
-            Expr::Var(name) => self.variables.get(name)?.initial.clone(),
+            Expr::Var(name) => self.variables.get(name).filter(|it| it.is_initialised)?.initial.clone(),
             Expr::Unary("!", operand) => Expr::Bool(
                 self.constant(operand).filter(|it| matches!(it, Expr::Bool(_)))? == Expr::Bool(false),
             ),
@@ -96,8 +98,19 @@ impl Data {
     pub fn initialise(&mut self, assignment: &Assignment) -> Option<()> {
         let value = self.constant(&assignment.value)?;
         let ty = self.type_of(&value)?;
-        self.variables.get_mut(&assignment.name).filter(|it| it.ty == ty)?.initial = value;
+        let variable = self.variables.get_mut(&assignment.name).filter(|it| it.ty == ty)?;
+        variable.initial = value;
+        variable.is_initialised = true;
         Some(())
+    }
+
+    /// The full names of the variables to which no action of a model gives a value.
+    pub fn without_initial_value(&self) -> impl Iterator<Item = String> {
+        self.variables.iter().filter(|(_, it)| !it.is_initialised).map(|(full, _)| full.clone())
+    }
+
+    pub fn name(&self, full: &str) -> &str {
+        &self.variables[full].name
     }
 
     /// A guard, with `owner` before each variable, fit to stand beside `&&`.
@@ -157,10 +170,12 @@ impl Data {
     }
 
     /// The declarations of the variables. JavaScript's numbers have no bounds, so each is given some.
+    /// The user must write the initial values of those in `unset`.
     pub fn declarations(
         &self,
         assignments: &[&Assignment],
         guards: &[&Expr],
+        unset: &[String],
         warnings: &mut Vec<String>,
     ) -> String {
         let (mut text, range) = (String::new(), self.wide_range(assignments, guards));
@@ -176,7 +191,10 @@ impl Data {
                     range.clone()
                 }),
             };
-            let initial = self.write(&variable.initial, variable.ty, 0, "").unwrap_or_default();
+            let initial = match unset.contains(full) {
+                true => unwritten("its value at the start"),
+                false => self.write(&variable.initial, variable.ty, 0, "").unwrap_or_default(),
+            };
             text += &format!("var {}: {ty} = {initial}\n", variable.name);
         }
         text

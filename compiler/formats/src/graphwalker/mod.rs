@@ -8,6 +8,7 @@ mod data;
 mod file;
 mod graph;
 mod script;
+mod unset;
 
 use std::collections::HashMap;
 
@@ -96,7 +97,14 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        let mut variables = data.declarations(&all, &guards, &mut warnings) + &marks;
+        let unset =
+            unset::read_first(graph, data.without_initial_value().filter(|_| marks.is_empty()).collect());
+        left.extend(
+            unset
+                .iter()
+                .map(|full| format!("the initial value of `{}`, which no action gives,", data.name(full))),
+        );
+        let mut variables = data.declarations(&all, &guards, &unset, &mut warnings) + &marks;
         let mixed = (0..graph.places.len()).filter(|&place| graph.is_mixed(place));
         let visited = mixed.map(|place| graph.places[place].len() - 1).max().map(|last| {
             let name = names.fresh("visited");

@@ -69,10 +69,17 @@ pub fn from_dot(bytes: &[u8], start: Option<&str>) -> Result<Imported, Error> {
     let mut warnings = Vec::new();
     let initial = match Vec::from_iter(marked)[..] {
         [only] if states.contains_key(only) => only,
-        // By custom it is the first edge's source, and a machine that was learnt has no state out of its reach.
+        // A machine that was learnt has no state out of its start's reach, and learners give the start the number 0.
         [] => match out_of_reach(&states, first) {
             Some(other) => {
                 return Err(unclear(format!("none is marked, and {first} does not lead to {other}")));
+            }
+            None if !["0", "s0", "q0"].contains(&first)
+                && edges.iter().any(|it| *it.to == *first && it.from != it.to) =>
+            {
+                return Err(unclear(format!(
+                    "none is marked, and {first} is not the only state that leads to all"
+                )));
             }
             None => {
                 warnings

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::fields::{has_word, is_phrase};
-use super::figures::{self, class_of, is_numeric, is_placeholder, standard_class};
+use super::figures::{self, class_of, count, is_numeric, is_placeholder, standard_class};
 use super::grid::{Cell, Grid, letters};
 use super::header::Header;
 use super::open::Open;
@@ -53,6 +53,7 @@ impl<'a> Sheet<'a> {
         sheet.decimal_mark = options.decimal_mark.or_else(|| sheet.usual_mark());
         sheet.units = (0..width).map(|at| sheet.unit(at)).collect();
         sheet.check_unit_columns(open);
+        sheet.check_unit_headings(open);
         sheet.is_standard = sheet.has_standard_classes();
         sheet
     }
@@ -65,6 +66,27 @@ impl<'a> Sheet<'a> {
     fn column(&self, at: usize) -> impl Iterator<Item = &'a Cell> {
         let cells = self.named.iter().map(move |&row| &self.grid.rows[row][at]);
         cells.filter(|cell| !cell.text.is_empty() && !cell.from_left && !is_placeholder(&cell.text))
+    }
+
+    /// The place of the first formula that gives a failure mode a figure.
+    pub fn first_formula(&self) -> Option<String> {
+        let is_read = |&at: &usize| {
+            self.header.rates() == Some(at)
+                || self
+                    .field(at)
+                    .is_some_and(|it| it.is_figure() && !it.is_rate() && it != Field::Criticality)
+        };
+        let rows = (self.header.rows.end..=*self.named.last()?).filter(|&row| !self.options.skips(row));
+        let mut places = itertools::iproduct!(rows, Vec::from_iter((0..self.width).filter(is_read)));
+        let (row, at) = places.find(|&(row, at)| self.grid.rows[row][at].formula().is_some())?;
+        Some(self.grid.place(row, at))
+    }
+
+    /// The columns that name each part on a drawing, as `R12` does.
+    pub fn designators(&self) -> impl Iterator<Item = usize> {
+        (0..self.width).filter(|&at| {
+            self.field(at) == Some(Field::Id) || is_phrase("designator", &self.header.columns[at].label)
+        })
     }
 
     fn check_header(&self, open: &mut Open) {
@@ -173,7 +195,8 @@ impl<'a> Sheet<'a> {
                 has_rates && matches!(column.field, Some(Field::Cause | Field::Effect)) && !is_whole();
             let is_unknown =
                 (column.field.is_none() || is_text) && !column.is_settled && !self.header.is_exact();
-            let numbers = self.column(at).filter(|cell| is_numeric(cell)).count();
+            let numbers =
+                self.column(at).filter(|cell| is_numeric(cell) || count(&cell.text).is_some()).count();
             if !is_unknown || numbers == 0 || 2 * numbers < self.column(at).count() {
                 continue;
             }
@@ -217,6 +240,26 @@ impl<'a> Sheet<'a> {
             if units.iter().any(|&it| Unit::Rate(it) != read_in) {
                 let (shown, letters) = (self.header.shown(self.grid, at), letters(at));
                 open.general(format!("{shown} gives other units than the rates are read in; write each unit after its rate, and give --column note={letters}"));
+            }
+        }
+    }
+
+    /// Whether a row with a single text stands between failure modes, and so speaks only of some.
+    fn is_heading(&self, row: usize) -> bool {
+        let is_between = self.named.binary_search(&row).is_err_and(|at| 0 < at && at < self.named.len());
+        is_between && self.grid.texts(row).len() == 1
+    }
+
+    /// A heading may give the rates below it a unit of their own, which no option for the whole column settles.
+    fn check_unit_headings(&self, open: &mut Open) {
+        let Some(rates) = self.header.rates() else { return };
+        for row in (0..self.grid.rows.len()).filter(|&row| self.is_heading(row) && !self.options.skips(row)) {
+            let differs = |cell: &Cell| Unit::is_contradicted(self.units[rates], Field::Rate, &cell.text);
+            if let Some(at) = self.grid.rows[row].iter().position(|cell| cell.is_own() && differs(cell)) {
+                open.cell(row, at, format!(
+                    "may give the rates below it a unit of their own; if so, write it after each of them; then give --skip-rows {}",
+                    row + 1
+                ));
             }
         }
     }
@@ -266,14 +309,15 @@ impl<'a> Sheet<'a> {
     fn is_contradicted(&self, at: usize, field: Field, unit: Unit) -> bool {
         let above = self.header.rows.start.checked_sub(1).map(|row| &self.grid.rows[row][at]);
         let above = above.filter(|it| at > 0 && it.is_own()).map(|it| format!("values {}", it.text));
-        let outside = (0..self.grid.rows.len()).filter(|row| !self.header.rows.contains(row));
+        let outside = (0..self.grid.rows.len())
+            .filter(|&row| !(self.header.rows.contains(&row) || field.is_rate() && self.is_heading(row)));
         let lines = outside.map(|row| (row, self.grid.texts(row))).filter(|(row, texts)| {
             *row < self.header.rows.start || texts.len() == 1 && self.named.binary_search(row).is_err()
         });
         lines
             .flat_map(|(_, texts)| texts)
             .chain(above.as_deref())
-            .any(|text| Unit::noted(field, text).is_some_and(|it| it != unit))
+            .any(|text| Unit::is_contradicted(Some(unit), field, text))
     }
 
     /// The number in a cell, and the unit that the cell itself has.
@@ -292,7 +336,7 @@ impl<'a> Sheet<'a> {
         let field = self.field(at).unwrap_or(Field::Note);
         let as_text = format!("keep the column as text with --column note={}", letters(at));
         let option = match field {
-            _ if self.header.rates() == Some(at) => "--rate-unit hour, million-hours, fit or year".into(),
+            _ if self.header.rates() == Some(at) => "--rate-unit hour, million-hours, fit or year, or --unit rate=N, where 1 in the sheet is N per hour".into(),
             Field::Mission => "--unit mission=h, or min, s, days or years".into(),
             Field::Ratio | Field::Loss => format!("--unit {0}=percent or --unit {0}=fraction", field.name()),
             Field::Cost | Field::CostMax => "--unit cost=N, where 1 in the sheet is N dollars".into(),
@@ -302,6 +346,9 @@ impl<'a> Sheet<'a> {
             return Err(format!(
                 "is a formula that may never have been calculated; recalculate the workbook in a spreadsheet and save it, write 0 if it is 0, or {as_text}"
             ));
+        }
+        if let Some(count) = count(&cell.text).filter(|_| field == Field::Quantity) {
+            return Ok(count.into());
         }
         let read = self.number(cell).and_then(|(value, rest)| match rest.as_str() {
             "" | "$" | "USD" if rest.is_empty() || matches!(field, Field::Cost | Field::CostMax) => {

@@ -1,5 +1,6 @@
 //! Numbers and severities as people write them.
 
+use super::fields::is_phrase;
 use super::grid::Cell;
 use super::{Options, RateUnit};
 
@@ -73,6 +74,17 @@ pub fn is_numeric(cell: &Cell) -> bool {
     cell.number.is_some()
         || cell.formula().is_some() && cell.is_uncalculated()
         || is_unit && digits.contains(|it: char| it.is_ascii_digit())
+}
+
+/// The number of parts in a text such as `x4` or `4 pcs`.
+pub fn count(text: &str) -> Option<u32> {
+    if let Some(digits) = text.strip_prefix(['x', '×']) {
+        return digits.trim().parse().ok();
+    }
+    let (digits, word) = text.split_at(text.find(|it: char| !it.is_ascii_digit())?);
+    let word = word.trim().trim_end_matches('.');
+    let is_count = word == "×" || word.chars().all(char::is_alphabetic) && is_phrase("pieces", word);
+    digits.parse().ok().filter(|_| is_count)
 }
 
 /// The number that a workbook's cell stores, and the unit that its format puts after it. A format that shows

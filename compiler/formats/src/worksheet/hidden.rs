@@ -1,4 +1,4 @@
-//! Which rows of a workbook are hidden. The library that reads its cells does not tell.
+//! Which rows of a workbook are hidden, and when it is calculated. The library that reads its cells does not tell.
 
 use std::collections::{HashMap, HashSet};
 use std::error::Error;
@@ -33,6 +33,16 @@ pub fn rows(bytes: &[u8]) -> Result<HashMap<String, HashSet<usize>>, Box<dyn Err
         hidden.insert(name, rows);
     }
     Ok(hidden)
+}
+
+/// Whether formulas are calculated only on request, and not even before the workbook is saved.
+pub fn is_saved_uncalculated(bytes: &[u8]) -> Result<bool, Box<dyn Error>> {
+    let mut is_so = false;
+    each(&mut ZipArchive::new(Cursor::new(bytes))?, "workbook.xml", "calcPr", |it| {
+        is_so = it.get("calcMode").is_some_and(|mode| mode == "manual")
+            && it.get("calcOnSave").is_some_and(|it| it == "0" || it == "false");
+    })?;
+    Ok(is_so)
 }
 
 /// Visits the elements called `tag` in the part whose path ends in `ending`.

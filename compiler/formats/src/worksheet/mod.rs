@@ -15,6 +15,7 @@ mod open;
 mod rates;
 mod rows;
 mod spec;
+mod stale;
 mod summary;
 mod totals;
 mod units;
@@ -52,6 +53,8 @@ pub struct Options {
     pub decimal_mark: Option<char>,
     /// What a rate means that several modes have without a share of it.
     pub sharing: Option<Sharing>,
+    /// Whether the shares of an item may leave out a part of its rate.
+    pub partial_shares: bool,
     /// Values of the sheet's scale of severity, each with its class.
     pub severities: Vec<(String, &'static str)>,
 }
@@ -89,12 +92,15 @@ pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported, Error> {
         Err(_) => (1, 0),
     };
     let best = readings.max_by_key(merit).expect("there are readings");
-    convert(&[best?], &Options { sheet: None, ..options.clone() })
+    convert(&[best?], None, &Options { sheet: None, ..options.clone() })
 }
 
 /// Converts the one sheet of a workbook that has failure modes.
 pub fn from_xlsx(bytes: &[u8], options: &Options) -> Result<Imported, Error> {
-    convert(&workbook::read(bytes)?, options)
+    let grids = workbook::read(bytes)?;
+    let manual = workbook::is_saved_uncalculated(bytes)?
+        .then(|| "the workbook is set to be saved without calculating".into());
+    convert(&grids, stale::evidence(&grids).or(manual), options)
 }
 
 fn fullest_row(grid: &Grid) -> Option<usize> {
@@ -151,10 +157,16 @@ fn choose<'a>(grids: &'a [Grid], options: &Options) -> Result<(&'a Grid, Header)
     })
 }
 
-fn convert(grids: &[Grid], options: &Options) -> Result<Imported, Error> {
+/// `stale` says why the values of formulas cannot be trusted, if they cannot.
+fn convert(grids: &[Grid], stale: Option<String>, options: &Options) -> Result<Imported, Error> {
     let (grid, header) = choose(grids, options)?;
     let (mut open, mut warnings) = (Open::default(), Vec::new());
     let sheet = Sheet::new(grid, header, options, &mut open, &mut warnings);
+    if let (Some(why), Some(place)) = (stale, sheet.first_formula()) {
+        open.general(format!(
+            "{place} is a formula whose value may be out of date, since {why}; recalculate the workbook in a spreadsheet and save it with automatic calculation"
+        ));
+    }
     let others = names(grids.iter().filter(|other| other.name != grid.name && !other.rows.is_empty()));
     if !others.is_empty() {
         warnings.push(format!("only the sheet {} is read, not {others}", names([grid])));

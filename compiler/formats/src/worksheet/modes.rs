@@ -56,6 +56,7 @@ struct Reader<'a> {
     /// The last row's cells with their blanks filled in, each with the row that it is from.
     above: Vec<(usize, Cell)>,
     item_row: usize,
+    designators: Vec<usize>,
     /// Cells are repeated in the rows below, and headers in each note.
     text: Room,
     contents: Contents,
@@ -63,8 +64,15 @@ struct Reader<'a> {
 
 pub fn read(sheet: &Sheet<'_>, roles: &[(usize, Role)], open: &mut Open) -> Result<Contents, Error> {
     let (grid, above) = (sheet.grid, vec![(0, Cell::default()); sheet.width]);
-    let mut reader =
-        Reader { sheet, open, above, item_row: 0, text: Room::of_text(), contents: Contents::default() };
+    let mut reader = Reader {
+        sheet,
+        open,
+        above,
+        item_row: 0,
+        designators: sheet.designators().collect(),
+        text: Room::of_text(),
+        contents: Contents::default(),
+    };
     let titles = (0..sheet.header.rows.start).map(|row| grid.texts(row).join(" | "));
     reader.contents.remarks.extend(titles.filter(|title| !title.is_empty()));
     for &(row, role) in roles.iter().filter(|(_, role)| *role != Role::Header) {
@@ -153,7 +161,11 @@ impl Reader<'_> {
             self.item_row = row;
         }
         let has_own_rate = header.rates().is_some_and(|at| cells[at].is_own() && !is_ditto(&cells[at]));
-        let is_new_part = has_own_rate && header.all(Field::Id).any(|at| cells[at].is_own());
+        let is_new_part = has_own_rate
+            && self
+                .designators
+                .iter()
+                .any(|&at| cells[at].is_own() && (self.sheet.field(at) == Some(Field::Id) || differs(at)));
         let has_own_loss = header.all(Field::Loss).any(|at| cells[at].is_own());
         for (at, cell) in cells[..self.above.len()].iter().enumerate() {
             let inherits = match self.sheet.field(at) {

@@ -13,12 +13,16 @@ use super::{Field, Sharing, Unit};
 const SHARING: &str =
     "give --shared-rate each if each has all of it, even to split it, or first if it is the first's alone";
 
+/// How far rounded shares may miss 100%.
+const SHARE_ROUNDING: f64 = 0.015;
+
 /// Settles the rates that modes share, and makes each rate that of all parts of its item.
 pub fn settle(sheet: &Sheet<'_>, contents: &mut Contents, open: &mut Open) {
     let Some(at) = sheet.header.rates() else { return };
     check_formulas(sheet, at, &contents.modes, open);
     let has_shares = sheet.header.first(Field::Ratio).is_some() && sheet.field(at) != Some(Field::ModeRate);
-    let is_of_item = has_shares || is_phrase("item-rate", &sheet.header.columns[at].label);
+    let is_of_item =
+        has_shares || is_phrase("item-rate", &sheet.header.columns[at].label) || is_repeated(&contents.modes);
     // Without a column of items, a blank beside a share may or may not be the rate above.
     for [above, mode] in
         contents.modes.array_windows().filter(|_| has_shares && sheet.header.first(Field::Item).is_none())
@@ -38,8 +42,54 @@ pub fn settle(sheet: &Sheet<'_>, contents: &mut Contents, open: &mut Open) {
     for item in contents.modes.chunk_by(|a, b| a.item_row == b.item_row) {
         contents.warnings.extend(check_shares(sheet, at, item, open));
     }
+    let is_one_rate = |a: &Mode, b: &Mode| {
+        a.item_row == b.item_row && a.figures.get(&Field::Rate) == b.figures.get(&Field::Rate)
+    };
+    for item in contents.modes.chunk_by(is_one_rate) {
+        // The spec keeps it too, since a warning is soon gone.
+        let warning = check_whole(sheet, item, open);
+        contents.remarks.extend(warning.clone());
+        contents.warnings.extend(warning);
+    }
+    check_lists(sheet, at, &contents.modes, open);
     for mode in &mut contents.modes {
         multiply(sheet, at, mode, open);
+    }
+}
+
+/// Whether the modes of each item have one rate, in too many items for that to be chance.
+fn is_repeated(modes: &[Mode]) -> bool {
+    let items = modes.chunk_by(|a, b| a.item_row == b.item_row).filter(|item| item.len() > 1);
+    let rates = items.map(|item| item.iter().map(|it| it.figures.get(&Field::Rate)).all_equal_value().ok());
+    rates.collect::<Option<Vec<_>>>().is_some_and(|rates| rates.len() >= 3 && !rates.iter().all_equal())
+}
+
+/// Without a column of quantities, a rate beside `R1, R2` or `R1-R4` may be that of each part.
+fn check_lists(sheet: &Sheet<'_>, at: usize, modes: &[Mode], open: &mut Open) {
+    let wants_none = sheet.options.columns.iter().any(|(field, _)| *field == Field::Quantity);
+    if wants_none
+        || sheet.header.first(Field::Quantity).is_some()
+        || sheet.field(at) != Some(Field::Rate)
+        || sheet.header.is_exact()
+    {
+        return;
+    }
+    let is_list = |text: &str| {
+        let names = text.split([',', ';', '-', '–', '.', '…', '&', ' ']).filter(|it| !it.is_empty());
+        let kinds = names.map(|name| {
+            let kind = name.trim_end_matches(|it: char| it.is_ascii_digit());
+            let is_letters = !kind.is_empty() && kind.chars().all(|it| it.is_ascii_uppercase());
+            (is_letters && kind.len() < name.len()).then_some(kind)
+        });
+        kinds.collect::<Option<Vec<_>>>().is_some_and(|kinds| kinds.len() > 1 && kinds.iter().all_equal())
+    };
+    for column in sheet.designators().chain(sheet.header.first(Field::Item)) {
+        let rated = modes.iter().filter(|mode| mode.figures.contains_key(&Field::Rate));
+        for row in rated.flat_map(|mode| [mode.item_row, mode.row]) {
+            if is_list(&sheet.grid.rows[row][column].text) {
+                open.cell(row, column, "names several parts; add a column of quantities, or give --column quantity= if the rate is that of them all");
+            }
+        }
     }
 }
 
@@ -95,7 +145,7 @@ fn share(sheet: &Sheet<'_>, at: usize, group: &mut [Mode], open: &mut Open) {
     }
 }
 
-/// Rates that differ as their shares do have been multiplied by them already. Gives a warning for shares that are no whole.
+/// Rates that differ as their shares do have been multiplied by them already. Gives a warning if an option says otherwise.
 fn check_shares(sheet: &Sheet<'_>, at: usize, item: &[Mode], open: &mut Open) -> Option<String> {
     let figures = |mode: &Mode| Some((*mode.figures.get(&Field::Rate)?, *mode.figures.get(&Field::Ratio)?));
     let modes = item.iter().filter(|mode| !mode.is_further);
@@ -116,12 +166,10 @@ fn check_shares(sheet: &Sheet<'_>, at: usize, item: &[Mode], open: &mut Open) ->
         ));
     }
     let sum: f64 = pairs.iter().map(|it| it.1).sum();
-    // Several parts of one kind may follow each other under one name.
-    let is_whole = sum > 0.5 && (sum - sum.round()).abs() < 0.015;
     let as_fractions: f64 = pairs.iter().map(|it| if it.1 <= 0.01 { it.1 * 100.0 } else { it.1 }).sum();
     let ratios = sheet.header.first(Field::Ratio)?;
-    if !is_whole
-        && (as_fractions - 1.0).abs() < 0.015
+    if !is_whole(sum)
+        && (as_fractions - 1.0).abs() < SHARE_ROUNDING
         && sheet.units[ratios] == Some(Unit::Percent)
         && sheet.given_unit(ratios).is_none()
     {
@@ -132,13 +180,41 @@ fn check_shares(sheet: &Sheet<'_>, at: usize, item: &[Mode], open: &mut Open) ->
             "seems to be a fraction among percentages; mend it, or give --unit ratio=percent",
         );
     }
-    (is_one_rate && !is_whole).then(|| {
-        format!(
-            "the shares of the item in row {} add up to {}%",
-            item[0].item_row.max(item[0].rate_row) + 1,
-            tidy(sum * 100.0)
-        )
-    })
+    None
+}
+
+/// Several parts of one kind may follow each other under one name, so shares may add up to several wholes.
+fn is_whole(sum: f64) -> bool {
+    sum > 0.5 && (sum - sum.round()).abs() < SHARE_ROUNDING
+}
+
+/// The shares of one rate must be all of it. Gives a warning where it is known that only some modes are listed.
+fn check_whole(sheet: &Sheet<'_>, item: &[Mode], open: &mut Open) -> Option<String> {
+    let (header, first, last) = (&sheet.header, item.first()?, item.last()?);
+    let ratios = header.first(Field::Ratio).filter(|_| !header.is_exact())?;
+    let modes = item.iter().filter(|mode| !mode.is_further);
+    let shares: Vec<_> = modes.map(|mode| mode.figures.get(&Field::Ratio)).collect::<Option<_>>()?;
+    let sum: f64 = shares.iter().copied().sum();
+    let is_rate_of_item =
+        first.figures.contains_key(&Field::Rate) && sheet.field(header.rates()?) != Some(Field::ModeRate);
+    if !is_rate_of_item || is_whole(sum) && (sum < 1.5 || first.rate_row != last.rate_row) {
+        return None;
+    }
+    let percent = tidy(sum * 100.0);
+    // A criticality worksheet of MIL-STD-1629A need not list the modes that cause no loss.
+    let is_excerpt = shares.len() == 1
+        || sheet.options.partial_shares
+        || header.first(Field::Loss).is_some()
+        || (first.row.saturating_sub(1)..=last.row + 1).any(|row| sheet.options.skips(row));
+    if sum > 1.0 {
+        open.cell(first.row, ratios, "begins shares of one rate that add up to more than 100%; mend them, or leave a row out with --skip-rows");
+    } else if !is_excerpt {
+        open.cell(first.row, ratios, "begins shares of one rate that add up to less than 100%; mend them, or give --partial-shares if the other modes are left out on purpose");
+    }
+    Some(format!(
+        "the shares of the item in row {} add up to {percent}%",
+        first.item_row.max(first.rate_row) + 1
+    ))
 }
 
 fn multiply(sheet: &Sheet<'_>, at: usize, mode: &mut Mode, open: &mut Open) {

@@ -1,6 +1,9 @@
 //! The units of failure rates, as people write them. What is not clearly one unit is none.
 
+use itertools::Itertools;
+
 use super::Field;
+use super::fields::has_word;
 use super::figures::{shifted, tidy};
 
 const HOURS: &str = "h hr hrs hour hours heure heures stunde stunden";
@@ -11,6 +14,7 @@ const MILLION: &str = "million millions millionen mio";
 const BILLION: &str = "billion milliard milliarde";
 const DOLLARS: &str = "usd us dollar dollars in of per least greatest loss amount cost failure";
 const PER: &str = "per pro par in";
+const RATES: &str = "values rate rates λ λp ausfallrate ausfallraten taux";
 
 /// Words that change what a figure means in a way that is not worked out here.
 const DOUBTFUL: &str = "percent pct ppm k m ten hundred thousand thousands zehn hundert tausend milliarden dix cent \
@@ -81,10 +85,18 @@ impl Unit {
         }
     }
 
-    /// The scale that a remark such as "All rates in FIT" or "Costs in thousands" gives to a field.
-    pub(super) fn noted(field: Field, remark: &str) -> Option<Unit> {
+    /// Whether a remark gives a field another scale than `unit`, be it one that is not worked out here.
+    pub(super) fn is_contradicted(unit: Option<Unit>, field: Field, remark: &str) -> bool {
         let plain = Plain::new(remark);
-        if field.is_rate() && plain.says("values rate rates λ λp ausfallrate ausfallraten taux") {
+        let is_scaled = has_word("scale", remark) || plain.0.contains("units of 1");
+        field.is_rate() && plain.says(RATES) && is_scaled && Unit::noted(field, remark).is_none()
+            || Unit::noted(field, remark).is_some_and(|it| Some(it) != unit)
+    }
+
+    /// The scale that a remark such as "All rates in FIT" or "Costs in thousands" gives to a field.
+    fn noted(field: Field, remark: &str) -> Option<Unit> {
+        let plain = Plain::new(remark);
+        if field.is_rate() && plain.says(RATES) {
             let unit = plain.unit().or_else(|| Plain(format!("{} h", plain.0)).unit());
             unit.filter(|it| !matches!(it, RateUnit::Hours(0 | 3))).map(Unit::Rate)
         } else if matches!(field, Field::Cost | Field::CostMax) && plain.says("values cost costs amounts") {
@@ -185,8 +197,17 @@ impl Plain {
         Plain(format!("{} h", self.0)).unit().filter(|_| is_scaled && is_alone)
     }
 
+    /// Whether it is the rate of a portion of a part, as `FIT/pin` is.
+    fn is_per_portion(&self) -> bool {
+        let spelt = Plain(self.0.replace('/', " per "));
+        spelt
+            .words()
+            .tuple_windows()
+            .any(|(per, word)| PER.split(' ').any(|it| it == per) && has_word("portion", word))
+    }
+
     fn unit(&self) -> Option<RateUnit> {
-        if self.0.contains(['%', '‰']) || self.says(DOUBTFUL) {
+        if self.0.contains(['%', '‰']) || self.says(DOUBTFUL) || self.is_per_portion() {
             return None;
         }
         let named = [(FIT, 9), (BILLION, 9), (MILLION_HOURS, 6), (MILLION, 6)];

@@ -28,6 +28,10 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Grid>, Error> {
     names.into_iter().map(grid).collect()
 }
 
+pub fn is_saved_uncalculated(bytes: &[u8]) -> Result<bool, Error> {
+    hidden::is_saved_uncalculated(bytes).map_err(unreadable)
+}
+
 /// Unzips all of it into nothing, since the sizes that an archive states need not be true.
 fn check_size(bytes: &[u8]) -> Result<(), Error> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;

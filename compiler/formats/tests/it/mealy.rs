@@ -44,6 +44,10 @@ fn the_initial_state_is_not_guessed_against_the_evidence() {
         assert!(import(&format!("{mark} {edges}")).unwrap().text.contains("initial state b"));
     }
     assert_refused(import(edges), "none is marked, and a does not lead to b");
+    let cycle = r#"a -> b [label="x/1"] b -> a [label="x/2"]"#;
+    assert_refused(import(cycle), "a is not the only state that leads to all); name it with --start");
+    assert!(import(&cycle.replace("a ", "s0 ")).unwrap().text.contains("initial state s0"));
+    assert!(import(&cycle.replace("-> a", "-> b")).unwrap().text.contains("initial state a"));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Worksheets: no figure is read as another.
 
-use faultweave_formats::worksheet::{Field, Options, RateUnit, Unit, from_csv, from_xlsx};
+use faultweave_formats::worksheet::{Field, Options, RateUnit, Sharing, Unit, from_csv, from_xlsx};
 use faultweave_formats::{Error, Imported};
-use rust_xlsxwriter::{Format, Workbook};
+use rust_xlsxwriter::{Format, Formula, Workbook};
 
 use crate::{assert_refused, utf16};
 
@@ -219,4 +219,99 @@ fn numerals_are_classes_only_on_the_standards_scale() {
     assert!(has_class("Severity class", "IV") && has_class("Severity category", "Minor"));
     assert!(!has_class("Severity", "IV") && !has_class("Severity class", "V"));
     assert!(!has_class("Severity class", "IV - Catastrophic"));
+}
+
+fn import_with(csv: &str, options: Options) -> Result<Imported, Error> {
+    from_csv(csv.as_bytes(), &options)
+}
+
+#[test]
+fn the_shares_of_a_rate_are_all_of_it() {
+    let csv = "Item,Failure mode,FIT,Share\nA,Open,10,0.6\n,Short,,0.3\n";
+    assert_refused(import(csv), "D2: \"0.6\" begins shares of one rate that add up to less than 100%");
+    let partial = |csv: &str| import_with(csv, Options { partial_shares: true, ..Options::default() });
+    assert_eq!(fit(partial(csv)), 9.0);
+    assert!(partial(csv).unwrap().text.contains("the shares of the item in row 2 add up to 90%"));
+    for more in [",Drift,,0.2\n", ",Drift,,0.6\n,Leak,,0.5\n"] {
+        assert_refused(partial(&format!("{csv}{more}")), "more than 100%");
+    }
+    // Another part under the same name does not hide it, and a row that an option leaves out is not missed.
+    assert_refused(import(&format!("{csv}A,Open,4,1\n")), "less than 100%");
+    let skipping = Options { skipped_rows: vec![3..=3], ..Options::default() };
+    assert_eq!(fit(import_with(&format!("{csv},Drift,,0.1\n"), skipping)), 9.0);
+}
+
+#[test]
+fn a_number_of_parts_is_seen_however_it_is_written() {
+    for count in ["x4", "× 4", "4 pcs", "4 Stk.", "4 off"] {
+        assert_refused(import(&format!("Fitted,Failure mode,FIT\n{count},Open,2")), "--column quantity=A");
+        assert_eq!(fit(import(&format!("Qty,Failure mode,FIT\n{count},Open,2"))), 8.0);
+    }
+    for parts in ["\"R1, R2\"", "R1-R4", "C1..C3"] {
+        let csv = format!("Item,Failure mode,FIT\n{parts},Open,2");
+        assert_refused(import(&csv), "names several parts");
+        let columns = vec![(Field::Quantity, String::new())];
+        assert_eq!(fit(import_with(&csv, Options { columns, ..Options::default() })), 2.0);
+    }
+    assert_eq!(fit(import("Item,Failure mode,FIT\nU1 LM317,Open,2")), 2.0);
+    let csv = "Designator,Item,Qty,Failure mode,FIT\nR1,Resistor,4,Open,2\nR2,Resistor,,Open,3";
+    assert_refused(import(csv), "C3: the empty cell is no quantity");
+}
+
+#[test]
+fn a_rate_that_every_mode_of_its_item_repeats_may_be_the_items() {
+    let csv = "Item,Failure mode,FIT\nA,Open,1\nA,Short,1\nB,Open,2\nB,Short,2\nC,Open,4\nC,Short,4";
+    assert_refused(import(csv), "--shared-rate");
+    assert_eq!(fit(import_with(csv, Options { sharing: Some(Sharing::Even), ..Options::default() })), 7.0);
+    assert_eq!(fit(import(&csv.replace("Short,4", "Short,5"))), 15.0);
+}
+
+#[test]
+fn a_scale_that_is_not_worked_out_stops_until_it_is_given() {
+    let given = |unit| Options {
+        units: vec![(Field::Rate, Unit::given(Field::Rate, unit).unwrap())],
+        ..Options::default()
+    };
+    for csv in [
+        "Failure mode,Failure rate (FIT/pin)\nOpen,2",
+        "Item,Failure mode,Failure rate (FIT)\nA,Open,2\n\nAll rates are in units of 10 FIT",
+    ] {
+        assert_refused(import(csv), "--unit rate=N");
+        assert_eq!(fit(import_with(csv, given("1e-8"))), 20.0);
+    }
+    let csv = "Item,Failure mode,FIT\nA,Open,1\nValves (rates per million hours)\nB,Stuck,2";
+    for options in [Options::default(), given("fit")] {
+        assert_refused(
+            import_with(csv, options),
+            "A3: \"Valves (rates per million hours)\" may give the rates below",
+        );
+    }
+    let skipping = Options { skipped_rows: vec![2..=2], ..Options::default() };
+    assert_eq!(fit(import_with(&format!("{csv} FPMH"), skipping)), 2001.0);
+}
+
+#[test]
+fn a_formula_whose_value_is_out_of_date_is_no_rate() {
+    let import = |formula: &str, stored: &str, stored_base: &str| {
+        let mut book = Workbook::new();
+        let sheet = book.add_worksheet().write_row(0, 0, ["Failure mode", "FIT"]).unwrap();
+        sheet.write(1, 0, "Leaks").unwrap();
+        sheet.write(1, 1, Formula::new(formula).set_result(stored)).unwrap();
+        let data = book.add_worksheet().set_name("Base data").unwrap().write_row(0, 0, [2, 3]).unwrap();
+        data.write(0, 2, Formula::new("SUM(A1:B1)").set_result(stored_base)).unwrap();
+        from_xlsx(&book.save_to_buffer().unwrap(), &Options::default())
+    };
+    for formula in ["'Base data'!$C$1*10", "-2^2*(20-7.5)", "1E3*10%/2"] {
+        assert_eq!(fit(import(formula, "50", "5")), 50.0);
+        assert_refused(
+            import(formula, "40", "5"),
+            &format!("Sheet1!B2 stores 40, though ={formula} gives 50"),
+        );
+    }
+    let lookup = "HLOOKUP(2,'Base data'!A1:C1,1)";
+    assert_eq!(fit(import(lookup, "2", "5")), 2.0);
+    assert_refused(
+        import(lookup, "2", "4"),
+        "Sheet1!B2 is a formula whose value may be out of date, since Base data!C1 stores 4",
+    );
 }

@@ -105,3 +105,33 @@ fn an_input_may_have_a_slash() {
         folder.faultweave("import a.dot").expect(2).says(message);
     }
 }
+
+/// A model whose first edge counts, and whose second has a guard.
+fn counter(folder: &Folder, initial: &str, action: &str, guard: &str) {
+    let edge = |id, to, guard, action| serde_json::json!({"id": id, "sourceVertexId": "a", "targetVertexId": to, "guard": guard, "actions": [action]});
+    let model = serde_json::json!({
+        "name": "M", "startElementId": "a", "actions": [initial], "vertices": [{"id": "a"}, {"id": "b"}],
+        "edges": [edge("count", "a", "", action), edge("leave", "b", guard, "")],
+    });
+    folder.write("a.json", serde_json::json!({"models": [model]}).to_string());
+}
+
+#[test]
+fn a_goal_beyond_a_guessed_range_is_unknown() {
+    let folder = files();
+    counter(&folder, "n = 0; k = 0", "n += 50; k++", "k > 20 && n > k");
+    folder.faultweave("import a.json -o a.weave").expect(0).says("`n` is given the range 0..100");
+    let suite = folder.faultweave("tests a.weave --cover transitions --format json").expect(3).json();
+    assert_eq!([&suite["goals"][0]["status"], &suite["goals"][1]["status"]], ["covered", "unknown"]);
+}
+
+#[test]
+fn an_initial_value_is_not_guessed() {
+    let folder = files();
+    counter(&folder, "", "n = 1", "n == 2");
+    folder.faultweave("import a.json -o a.weave").expect(0).says("the initial value of `n`");
+    folder.faultweave("check a.weave").expect(1).says("unwritten");
+    // A variable that every walk sets before it reads it needs none.
+    counter(&folder, "k = 0", "n = 1; k = n", "k == 1");
+    assert_eq!(goals(&folder, "a.json", "transitions"), ["covered"; 2]);
+}

@@ -7,6 +7,7 @@ use super::figures::{self, class_of, count, is_numeric, is_placeholder, standard
 use super::grid::{Cell, Grid, letters};
 use super::header::Header;
 use super::open::Open;
+use super::units::is_per_something;
 use super::{Field, Options, RateUnit, Unit, rows};
 
 pub struct Sheet<'a> {
@@ -234,10 +235,14 @@ impl<'a> Sheet<'a> {
                     cell.text.strip_prefix('1').filter(|it| it.starts_with('/')).unwrap_or(&cell.text),
                 )
             };
-            let units: Option<Vec<_>> = self.column(at).map(unit).collect();
-            let Some(units) = units.filter(|it| !it.is_empty()) else { continue };
+            let units = Vec::from_iter(self.column(at).filter_map(unit));
+            if units.is_empty() {
+                continue;
+            }
+            let has_unknown =
+                self.column(at).any(|cell| unit(cell).is_none() && is_per_something(&cell.text));
             let read_in = self.units[rates].unwrap_or(Unit::Rate(units[0]));
-            if units.iter().any(|&it| Unit::Rate(it) != read_in) {
+            if has_unknown || units.iter().any(|&it| Unit::Rate(it) != read_in) {
                 let (shown, letters) = (self.header.shown(self.grid, at), letters(at));
                 open.general(format!("{shown} gives other units than the rates are read in; write each unit after its rate, and give --column note={letters}"));
             }

@@ -97,6 +97,7 @@ pub fn read(sheet: &Sheet<'_>, roles: &[(usize, Role)], open: &mut Open) -> Resu
         reader.keep_rest(row, if role.excuse().is_none() { sheet.width } else { 0 });
     }
     reader.check_unused(roles);
+    reader.check_group_quantities(roles);
     Ok(reader.contents)
 }
 
@@ -138,6 +139,24 @@ impl Reader<'_> {
                     row + 1
                 );
                 self.open.cell(row, at, problem);
+            }
+        }
+    }
+
+    /// A heading's quantity is that of the modes below it, unless they have their own, which it may then multiply.
+    fn check_group_quantities(&mut self, roles: &[(usize, Role)]) {
+        let (rows, modes) = (&self.sheet.grid.rows, &self.contents.modes);
+        let Some(at) = self.sheet.header.first(Field::Quantity) else { return };
+        for &(row, _) in roles.iter().filter(|it| matches!(it.1, Role::Heading | Role::Remark)) {
+            let Some(next) = modes.get(modes.partition_point(|mode| mode.row < row)) else { continue };
+            let (cell, below) = (&rows[row][at], &rows[next.row][at]);
+            let is_used =
+                next.item_row == row && (!below.is_own() || is_ditto(below) || below.text == cell.text);
+            if cell.is_own() && !is_used && self.sheet.figure(at, cell).is_ok_and(|it| it != 1.0) {
+                self.open.cell(row, at, format!(
+                    "may multiply the quantities below it; if so, multiply them in the sheet; then give --skip-rows {}",
+                    row + 1
+                ));
             }
         }
     }

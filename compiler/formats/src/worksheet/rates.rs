@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::columns::Sheet;
 use super::fields::is_phrase;
-use super::figures::{is_numeric, is_placeholder, tidy};
+use super::figures::{count, is_numeric, is_placeholder, tidy};
 use super::grid::letters;
 use super::modes::{Contents, Mode};
 use super::open::Open;
@@ -64,7 +64,7 @@ fn is_repeated(modes: &[Mode]) -> bool {
     rates.collect::<Option<Vec<_>>>().is_some_and(|rates| rates.len() >= 3 && !rates.iter().all_equal())
 }
 
-/// Without a column of quantities, a rate beside `R1, R2` or `R1-R4` may be that of each part.
+/// Without a column of quantities, a rate beside `R1, R2`, `R1-R4` or `Relay (x4)` may be that of each part.
 fn check_lists(sheet: &Sheet<'_>, at: usize, modes: &[Mode], open: &mut Open) {
     let wants_none = sheet.options.columns.iter().any(|(field, _)| *field == Field::Quantity);
     if wants_none
@@ -83,10 +83,16 @@ fn check_lists(sheet: &Sheet<'_>, at: usize, modes: &[Mode], open: &mut Open) {
         });
         kinds.collect::<Option<Vec<_>>>().is_some_and(|kinds| kinds.len() > 1 && kinds.iter().all_equal())
     };
+    let has_count = |text: &str| {
+        let leading = text.split_inclusive(' ').take(2).collect::<String>();
+        let ends = [text.split(' ').next(), text.rsplit(' ').next(), Some(leading.trim())];
+        text.split(['(', ')', ',']).chain(ends.into_iter().flatten()).any(|it| count(it.trim()) > Some(1))
+    };
     for column in sheet.designators().chain(sheet.header.first(Field::Item)) {
         let rated = modes.iter().filter(|mode| mode.figures.contains_key(&Field::Rate));
         for row in rated.flat_map(|mode| [mode.item_row, mode.row]) {
-            if is_list(&sheet.grid.rows[row][column].text) {
+            let text = &sheet.grid.rows[row][column].text;
+            if is_list(text) || has_count(text) {
                 open.cell(row, column, "names several parts; add a column of quantities, or give --column quantity= if the rate is that of them all");
             }
         }

@@ -257,3 +257,9 @@ impl RateUnit {
         }
     }
 }
+
+/// Whether a text begins as the unit of a rate does, like `per demand` or `1/cycle`.
+pub fn is_per_something(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["/", "1/", "per ", "pro ", "par "].iter().any(|it| text.starts_with(it))
+}

@@ -160,6 +160,8 @@ fn what_can_change_a_rate_is_not_passed_over() {
         ("Item,Failure mode,FIT,β\nA,Open,8,0.1", "D1"),
         ("Item,Failure mode,MTBF (h)\nA,Open,80000", "no column is known to hold the rates"),
         ("Item,Failure mode,FIT,Unit\nA,Open,8,FIT\nB,Open,1,1/h", "gives other units"),
+        ("Item,Failure mode,FIT,Basis\nA,Open,8,FIT\nB,Open,1,per demand", "gives other units"),
+        ("Item,Failure mode,FIT,Basis\nA,Open,8,datasheet\nB,Open,1,per year", "gives other units"),
         ("All failure rates x 10^-6\nFailure mode,Failure rate (/h)\nOpen,8", "--rate-unit"),
         ("Item,Failure mode,FIT\nA,Open,100\n,Short,", "--shared-rate"),
         ("Item,Failure mode,FIT,Ratio\nA,Open,10,0.6\nA,Short,10,", "--shared-rate"),
@@ -247,7 +249,7 @@ fn a_number_of_parts_is_seen_however_it_is_written() {
         assert_refused(import(&format!("Fitted,Failure mode,FIT\n{count},Open,2")), "--column quantity=A");
         assert_eq!(fit(import(&format!("Qty,Failure mode,FIT\n{count},Open,2"))), 8.0);
     }
-    for parts in ["\"R1, R2\"", "R1-R4", "C1..C3"] {
+    for parts in ["\"R1, R2\"", "R1-R4", "C1..C3", "Relay (x4)", "4 x Relay", "Relay (2 off)"] {
         let csv = format!("Item,Failure mode,FIT\n{parts},Open,2");
         assert_refused(import(&csv), "names several parts");
         let columns = vec![(Field::Quantity, String::new())];
@@ -256,6 +258,9 @@ fn a_number_of_parts_is_seen_however_it_is_written() {
     assert_eq!(fit(import("Item,Failure mode,FIT\nU1 LM317,Open,2")), 2.0);
     let csv = "Designator,Item,Qty,Failure mode,FIT\nR1,Resistor,4,Open,2\nR2,Resistor,,Open,3";
     assert_refused(import(csv), "C3: the empty cell is no quantity");
+    let group = "Item,Qty,Failure mode,FIT\nChannel,2,,\nA,1,Open,10";
+    assert_refused(import(group), "B2: \"2\" may multiply the quantities below it");
+    assert_eq!(fit(import(&group.replace("A,1", ","))), 20.0);
 }
 
 #[test]

@@ -56,6 +56,7 @@ struct Reader<'a> {
     /// The last row's cells with their blanks filled in, each with the row that it is from.
     above: Vec<(usize, Cell)>,
     item_row: usize,
+    designators: Vec<usize>,
     /// Cells are repeated in the rows below, and headers in each note.
     text: Room,
     contents: Contents,
@@ -63,8 +64,15 @@ struct Reader<'a> {
 
 pub fn read(sheet: &Sheet<'_>, roles: &[(usize, Role)], open: &mut Open) -> Result<Contents, Error> {
     let (grid, above) = (sheet.grid, vec![(0, Cell::default()); sheet.width]);
-    let mut reader =
-        Reader { sheet, open, above, item_row: 0, text: Room::of_text(), contents: Contents::default() };
+    let mut reader = Reader {
+        sheet,
+        open,
+        above,
+        item_row: 0,
+        designators: sheet.designators().collect(),
+        text: Room::of_text(),
+        contents: Contents::default(),
+    };
     let titles = (0..sheet.header.rows.start).map(|row| grid.texts(row).join(" | "));
     reader.contents.remarks.extend(titles.filter(|title| !title.is_empty()));
     for &(row, role) in roles.iter().filter(|(_, role)| *role != Role::Header) {
@@ -89,6 +97,7 @@ pub fn read(sheet: &Sheet<'_>, roles: &[(usize, Role)], open: &mut Open) -> Resu
         reader.keep_rest(row, if role.excuse().is_none() { sheet.width } else { 0 });
     }
     reader.check_unused(roles);
+    reader.check_group_quantities(roles);
     Ok(reader.contents)
 }
 
@@ -134,6 +143,24 @@ impl Reader<'_> {
         }
     }
 
+    /// A heading's quantity is that of the modes below it, unless they have their own, which it may then multiply.
+    fn check_group_quantities(&mut self, roles: &[(usize, Role)]) {
+        let (rows, modes) = (&self.sheet.grid.rows, &self.contents.modes);
+        let Some(at) = self.sheet.header.first(Field::Quantity) else { return };
+        for &(row, _) in roles.iter().filter(|it| matches!(it.1, Role::Heading | Role::Remark)) {
+            let Some(next) = modes.get(modes.partition_point(|mode| mode.row < row)) else { continue };
+            let (cell, below) = (&rows[row][at], &rows[next.row][at]);
+            let is_used =
+                next.item_row == row && (!below.is_own() || is_ditto(below) || below.text == cell.text);
+            if cell.is_own() && !is_used && self.sheet.figure(at, cell).is_ok_and(|it| it != 1.0) {
+                self.open.cell(row, at, format!(
+                    "may multiply the quantities below it; if so, multiply them in the sheet; then give --skip-rows {}",
+                    row + 1
+                ));
+            }
+        }
+    }
+
     /// Makes `row` the row above, with the cells that mean "as above" filled in.
     fn fill(&mut self, row: usize, role: Role) {
         let (header, cells) = (&self.sheet.header, &self.sheet.grid.rows[row]);
@@ -153,7 +180,11 @@ impl Reader<'_> {
             self.item_row = row;
         }
         let has_own_rate = header.rates().is_some_and(|at| cells[at].is_own() && !is_ditto(&cells[at]));
-        let is_new_part = has_own_rate && header.all(Field::Id).any(|at| cells[at].is_own());
+        let is_new_part = has_own_rate
+            && self
+                .designators
+                .iter()
+                .any(|&at| cells[at].is_own() && (self.sheet.field(at) == Some(Field::Id) || differs(at)));
         let has_own_loss = header.all(Field::Loss).any(|at| cells[at].is_own());
         for (at, cell) in cells[..self.above.len()].iter().enumerate() {
             let inherits = match self.sheet.field(at) {

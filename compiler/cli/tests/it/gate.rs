@@ -136,11 +136,11 @@ fn an_old_claim_is_read_by_the_names_in_it() {
 fn a_figure_that_rises_fails_and_a_new_one_does_not() {
     let tree = |data: &str| format!("tree T {{ top = and(a, b)  event a {data}  event b {data} }}");
     let (often, seldom) = (tree("rate 1e-4/h tested 730h"), tree("rate 1e-4/h tested 8700h"));
-    let text = gate(&often, &seldom, "").expect(1).says("This change: 1 higher figure.\n");
+    let text = gate(&often, &seldom, "").expect(1).says("This change: 2 higher figures.\n");
     text.says("The probability of T: 0.00495604 -> 0.337617")
         .says("event a rate 1e-4/h tested 730h -> event a rate 1e-4/h tested 8700h");
     diff(&often, &seldom, "--fail-on probability").expect(1);
-    gate(&seldom, &often, "").expect(0).says("This change: 1 figure changed.\n");
+    gate(&seldom, &often, "").expect(0).says("This change: 2 figures changed.\n");
     gate(&tree(""), &often, "").expect(0);
     gate(&often, &tree(""), "").expect(3);
 

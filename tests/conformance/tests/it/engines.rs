@@ -86,7 +86,8 @@ fn targets(model: &mut Model) -> Vec<Target> {
 
 fn compare(text: &str, mut model: Model, tally: &mut Tally) {
     let all = targets(&mut model);
-    let (model, limits) = (&model, Limits::default());
+    // The diagrams alone may outgrow any memory on a spec that has few states.
+    let (model, limits) = (&model, Limits { bytes: 1 << 29, ..Limits::default() });
     let Some(oracle) = Oracle::new(model, &all, 60_000).filter(|_| model.faults.len() <= 7) else { return };
     // Without the observers among its targets, a search can leave more out.
     let behaviour = model.transitions.len() + 1;

@@ -178,8 +178,9 @@ fn a_bound_allows_for_a_proof_test_that_falls_within_a_mission() {
             folder.faultweave(&format!("{command} s.weave --mission 10h --format json")).expect(0).json()
         };
         let expected = -f64::exp_m1(-1e-6 * exposure);
-        for figure in [&json("causes")["hazards"][0]["upper_bound"], &json("fta")["trees"][0]["probability"]]
-        {
+        let tree = &json("fta")["trees"][0];
+        let of_tree = if tree["probability"].is_null() { &tree["upper_bound"] } else { &tree["probability"] };
+        for figure in [&json("causes")["hazards"][0]["upper_bound"], of_tree] {
             assert!((figure.as_f64().unwrap() / expected - 1.0).abs() < 1e-9, "{interval}: {figure}");
         }
     }

@@ -52,8 +52,12 @@ fn a_proof_test_within_the_mission_lowers_a_tree_but_no_cause() {
     assert_near(&found["probability"], exposed(3e-5 * 1010.0) * exposed(1e-3));
     assert_near(&found["at_end"], exposed(3e-5 * 1010.0) * exposed(1e-4));
     let whole = exposed(3e-5 * 1010.0) * exposed(1e-5 * 1010.0);
-    assert_near(&run("causes --format json").json()["hazards"][0]["upper_bound"], whole);
-    assert_near(&tree(&run("causes --tree").out, "--mission 1010h")["probability"], whole);
+    let hazard = &run("causes --format json").json()["hazards"][0];
+    assert_near(&hazard["causes"][0]["probability"], whole);
+    // The tenth mission begins 90 h after a test.
+    let bound = exposed(3e-5 * 1010.0) * exposed(1e-5 * 1100.0);
+    assert_near(&hazard["upper_bound"], bound);
+    assert_near(&tree(&run("causes --tree").out, "--mission 1010h")["probability"], bound);
 
     let yearly = tree("tree T { top = e  event e rate 2e-6/h tested 8760h }", "--mission 8760h");
     assert_near(&yearly["probability"], 0.0173674);

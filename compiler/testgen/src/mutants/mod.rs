@@ -260,6 +260,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
     let mut trial = Trial::new((model, specs), &mutants, traces, rules, work, limits);
     trial.decide();
     trial.consolidate();
+    trial.trim();
 
     let mut needed = vec![0; trial.scripts.len()];
     for fate in &trial.fates {

@@ -5,6 +5,9 @@
 //! found is played to those after it. Threads work on batches whose results are taken in order, so the
 //! outcome is the same for any number of them.
 
+mod hunt;
+mod trim;
+
 use std::sync::OnceLock;
 
 use faultweave_model::interp::{Interpreter, Trace};
@@ -12,14 +15,14 @@ use faultweave_model::ir::{FaultId, Model, Transition};
 use faultweave_model::part::Part;
 use faultweave_model::suite::Run;
 use faultweave_search::{
-    Answer, Comparison, Difference, Doubt, Ending, Follower, Leader, Likeness, Limits, Masking, Prover,
-    Query, Scope, Script, Target, Unknown,
+    Comparison, Difference, Doubt, Ending, Follower, Leader, Likeness, Limits, Masking, Prover, Query, Scope,
+    Script, Target, Unknown,
 };
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::change::{self, Change};
-use super::polling::{has_polls, with_polls};
+use super::polling::has_polls;
 use super::{Home, Mutant};
 use crate::rig::Withheld;
 
@@ -42,10 +45,6 @@ const CONSOLIDATION: u64 = 20_000_000;
 
 /// The work that goes into ruling out run-time errors of the spec, which could hide a difference.
 const ERRORS: u64 = 100_000_000;
-
-/// The reason of a mutant that differs only in what is queued.
-const QUEUES_ONLY: &str =
-    "it is not equivalent, since it changes what is queued on a channel; but no output ever shows that";
 
 /// How many of the latest runs are tried as the beginning of the next, and the budget of each attempt.
 const EXTENDED_RUNS: usize = 3;
@@ -344,89 +343,6 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// A new run that kills mutant number `at`, or else its fate; how many stages are done with; and the work done.
-    fn hunt_one(&self, at: usize, budget: u64) -> (Result<Trace, Fate>, usize, u64) {
-        let (model, Progress { mut stages, survived, .. }) = (self.model_of(at), self.progress[at]);
-        let is_first = self.progress[at].budget == 0;
-        let mutant = Interpreter::new(&model);
-        let (fate, played) = self.play(at, &mutant, self.given + survived..self.scripts.len());
-        if let Some(fate) = fate {
-            return (Err(fate), stages, played);
-        }
-        let follower = self.follower(at, &mutant);
-        let comparison = Comparison::new(&self.leader, follower);
-        let plain = self.by_stages(&comparison, &mut stages, is_first, budget);
-        if model.channels.is_empty() || plain.is_ok() || is_first && matches!(plain, Err(Fate::Open(_))) {
-            return (plain, stages, played + comparison.work());
-        }
-        let polling = Comparison::new(&self.polled_leader, Follower { leader: self.polled, ..follower });
-        let poll = |budget| {
-            self.by_stages(&polling, &mut 0, is_first, budget).map(|it| with_polls(self.polled, &it))
-        };
-        let result = match plain {
-            Err(open @ Fate::Open(_)) => poll(budget / 4).map_err(|_| open),
-            Err(Fate::Equivalent) => match comparison.with_queues().departure(None, &query(None, budget)) {
-                Answer::Unreachable(_) => Err(Fate::Equivalent),
-                Answer::Unknown(unknown) => poll(budget / 4).map_err(|_| Fate::Open(unknown)),
-                Answer::Reached(_) => poll(budget).map_err(|fate| match fate {
-                    Fate::Equivalent => Fate::Excluded(QUEUES_ONLY.into()),
-                    fate => fate,
-                }),
-            },
-            _ => poll(budget),
-        };
-        (result, stages, played + comparison.work() + polling.work())
-    }
-
-    /// A run in which a mutant departs, with as few faults as it needs; or else its fate. The first `stages` are known
-    /// to have no such run, and those that turn out to have none are added.
-    fn by_stages(
-        &self,
-        comparison: &Comparison<'_>,
-        stages: &mut usize,
-        is_first: bool,
-        budget: u64,
-    ) -> Result<Trace, Fate> {
-        // One that outlasts the first round is most likely equivalent, which only the last stage can show.
-        let mut order = Vec::from_iter(*stages..self.stages.len());
-        if !is_first {
-            order.reverse();
-        }
-        let (mut run, mut doubt) = (None::<Trace>, Unknown::from(Doubt::Disagreement));
-        for stage in order {
-            let faults = &self.stages[stage];
-            if stage < *stages
-                || run.as_ref().is_some_and(|it| it.faults().iter().all(|it| faults.contains(it)))
-            {
-                continue;
-            }
-            match comparison.departure(None, &query(Some(faults), budget)) {
-                Answer::Unreachable(_) => *stages = stage + 1,
-                Answer::Reached(trace) => run = Some(trace),
-                Answer::Unknown(unknown) => {
-                    doubt = unknown;
-                    // A run with faults is second best, so it is not looked for while one without may yet be cheap.
-                    if is_first {
-                        break;
-                    }
-                }
-            }
-        }
-        let is_withheld = |trace: &Trace| trace.faults().iter().any(|it| self.rules.withheld.contains(it));
-        match (run, self.stages.len() - *stages, self.rules.max_faults) {
-            (Some(trace), ..) if !is_withheld(&trace) => Ok(trace),
-            (Some(trace), 1, _) => {
-                let (fault, _) = self.rules.withheld.blame(self.spec.model, &trace);
-                Err(Fate::Excluded(format!("it shows only under {fault}")))
-            }
-            (None, 0, Some(most)) => {
-                Err(Fate::Excluded(format!("no run within --max-faults {most} kills it")))
-            }
-            (None, 0, None) => Err(Fate::Equivalent),
-            _ => Err(Fate::Open(doubt)),
-        }
-    }
-
     /// Adds `trace`, which kills `mutant`, unless one of the latest runs can be led on to do so in fewer steps.
     fn adopt(&mut self, number: usize, mutant: &Interpreter<'_>, trace: Trace) -> Fate {
         let comparison = Comparison::new(&self.leader, self.follower(number, mutant));
@@ -479,8 +395,4 @@ impl<'a> Trial<'a> {
             }
         }
     }
-}
-
-fn query(faults: Option<&[FaultId]>, budget: u64) -> Query<'_> {
-    Query { faults, budget: Some(budget), any_run: true, ..Query::default() }
 }

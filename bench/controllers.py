@@ -20,7 +20,7 @@ MODELS: dict[str, Json] = {
 
 
 def is_open(goal: Json) -> bool:
-    return bool(goal["status"] == "unknown" or "spends more" in goal.get("reason", ""))
+    return bool(goal["status"] == "unknown")
 
 
 def timed(run: Run, most: int) -> str:

@@ -1,6 +1,7 @@
 //! Takes out of the runs that were found the steps that none of their kills needs.
 
 use faultweave_model::interp::{Interpreter, Trace};
+use faultweave_model::suite::Run;
 use faultweave_search::{Ending, Script};
 
 use super::{Fate, Trial};
@@ -30,6 +31,9 @@ impl Trial<'_> {
     fn trim_one(&mut self, script: usize, victims: &[usize], work: &mut u64) {
         let models = Vec::from_iter(victims.iter().map(|&at| self.model_of(at)));
         let mutants = Vec::from_iter(models.iter().map(Interpreter::new));
+        // Without one input, many more ticks may have outputs, and each of those is a step of a test.
+        let spec = self.spec;
+        let length = |trace: &Trace| Run::record(spec, trace).steps.len();
         // The first move is the start.
         let mut first = 1;
         while first < self.scripts[script].trace.steps.runs().count() && *work < TRIMMING {
@@ -42,7 +46,7 @@ impl Trial<'_> {
                     Ending::Alike(_) | Ending::Unclear => None,
                 };
                 let fates = victims.iter().zip(&mutants).map(kill).collect::<Option<Vec<_>>>()?;
-                Some((shorter, fates))
+                (length(&shorter.trace) < length(&self.scripts[script].trace)).then_some((shorter, fates))
             });
             let Some((shorter, fates)) = shorter else {
                 first += 1;

@@ -2,6 +2,7 @@
 
 use faultweave_model::Model;
 use faultweave_model::ir::{Duration, Span};
+use faultweave_syntax::fragment::one_line;
 
 /// What a line or an arrow is about, which decides its looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,26 +65,9 @@ impl Line {
     }
 }
 
-/// The code at `span` on one line. Its comments are left out, since a `//` would seem to reach over the rest.
+/// The code at `span` on one line, without its comments.
 pub fn code(model: &Model, span: Span) -> String {
-    let (mut rest, mut code) = (model.text(span), String::new());
-    while let Some(first) = rest.chars().next() {
-        let through =
-            |from: usize, end: &str| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
-        let (length, is_blank) = match first {
-            '`' => (through(1, "`"), false),
-            '/' if rest.starts_with("//") => (through(2, "\n"), true),
-            '/' if rest.starts_with("/*") => (through(2, "*/"), true),
-            _ => (first.len_utf8(), first.is_whitespace()),
-        };
-        if !is_blank {
-            code += &rest[..length];
-        } else if !code.ends_with(' ') {
-            code.push(' ');
-        }
-        rest = &rest[length..];
-    }
-    code.trim().to_owned()
+    one_line(model.text(span))
 }
 
 /// A duration as written, with its value unless it is a literal: `3s`, `TRAVEL (2s)`.

@@ -14,6 +14,7 @@
 pub mod ast;
 mod braces;
 pub mod format;
+pub mod fragment;
 mod grammar;
 mod kind;
 mod lexer;

@@ -1,11 +1,12 @@
 //! The fault model: every mutant of a spec's machines, and of the signals and functions that they read.
 
 use faultweave_model::ir::*;
+use faultweave_syntax::fragment::one_line;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{Change, Rewrite};
-use super::text::{Splice, one_line};
+use super::text::Splice;
 use super::{Home, Kind, Mutant};
 
 /// How many other states, values or events are put in the place of one. It keeps the number of mutants

@@ -1,11 +1,12 @@
 //! The mutants of an expression: wrong operators, wrong constants and missing conditions.
 
 use faultweave_model::ir::*;
+use faultweave_syntax::fragment::one_line;
 
 use super::Kind;
 use super::catalogue::{Catalogue, alternatives};
 use super::change::{Change, Rewrite};
-use super::text::{Splice, one_line, operand, variant};
+use super::text::{Splice, operand, variant};
 
 /// How many entries of a table are mutated in each place that reads it.
 const MAX_ENTRIES: usize = 32;

@@ -1,6 +1,8 @@
 //! The edit of the spec's text that a mutant stands for.
 
 use faultweave_model::ir::{EnumId, Expr, ExprKind, Model, Place, Span};
+use faultweave_syntax::SyntaxKind;
+use faultweave_syntax::fragment::{one_line, tokens};
 
 /// Text that takes the place of a span, which may be empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,12 +36,11 @@ impl Splice {
     /// Makes `member` the first of the machine or state whose name is at `name`.
     pub(super) fn first_in(model: &Model, name: Span, member: &str, is_machine: bool) -> Splice {
         let mut head_ends = name.end as usize;
-        for (offset, piece) in pieces(&model.files[name.file].text()[head_ends..]) {
-            let end = name.end as usize + offset + piece.len();
-            match piece {
+        for (kind, offset, token) in tokens(&model.files[name.file].text()[head_ends..]) {
+            let end = name.end as usize + offset + token.len();
+            match token {
                 "{" => return Splice::at(name, end, format!(" {member};")),
-                _ if is_machine || piece.starts_with('"') => head_ends = end,
-                _ if is_blank(piece) => {}
+                _ if is_machine || kind == SyntaxKind::String => head_ends = end,
                 _ => break,
             }
         }
@@ -48,9 +49,9 @@ impl Splice {
 
     /// Inserts `text` after `span` and the brackets that close around it.
     pub(super) fn behind(model: &Model, span: Span, text: String) -> Splice {
-        let rest = pieces(&model.files[span.file].text()[span.end as usize..]);
-        let closing = rest.filter(|(_, piece)| !is_blank(piece)).take_while(|(_, piece)| *piece == ")");
-        Splice::at(span, span.end as usize + closing.last().map_or(0, |(offset, _)| offset + 1), text)
+        let rest = tokens(&model.files[span.file].text()[span.end as usize..]);
+        let closing = rest.take_while(|&(.., token)| token == ")");
+        Splice::at(span, span.end as usize + closing.last().map_or(0, |(_, offset, _)| offset + 1), text)
     }
 
     /// Removes `span`, and a semicolon that ends it.
@@ -62,8 +63,7 @@ impl Splice {
     /// Replaces the first `old` within `span`.
     pub(super) fn within(model: &Model, span: Span, old: &str, new: &str) -> Option<Splice> {
         let text = model.text(span);
-        let (offset, _) =
-            pieces(text).find(|&(offset, piece)| !is_blank(piece) && text[offset..].starts_with(old))?;
+        let (_, offset, _) = tokens(text).find(|&(_, offset, _)| text[offset..].starts_with(old))?;
         let start = span.start + offset as u32;
         Some(Splice::new(Span { start, end: start + old.len() as u32, ..span }, new))
     }
@@ -77,48 +77,6 @@ impl Splice {
         let line = |middle: &str| one_line(&format!("{head}{middle}{tail}"));
         Diff { place: model.place(self.span), before: line(model.text(self.span)), after: line(&self.text) }
     }
-}
-
-/// Cuts text into comments, strings, quoted names and single characters, each with its offset.
-fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        let rest = &text[offset..];
-        let through = |from: usize, end: &str| rest[from..].find(end).map(|at| from + at + end.len());
-        let mut escaped = false;
-        let ends_string = |c: char| {
-            let ends = c == '"' && !escaped;
-            escaped = c == '\\' && !escaped;
-            ends
-        };
-        let length = match rest.chars().next()? {
-            '/' if rest.starts_with("//") => rest.find(['\n', '\r']),
-            '/' if rest.starts_with("/*") => through(2, "*/"),
-            '`' => through(1, "`"),
-            '"' => rest[1..].find(ends_string).map(|at| at + 2),
-            other => Some(other.len_utf8()),
-        };
-        let piece = &rest[..length.unwrap_or(rest.len())];
-        offset += piece.len();
-        Some((offset - piece.len(), piece))
-    })
-}
-
-fn is_blank(piece: &str) -> bool {
-    piece.starts_with("//") || piece.starts_with("/*") || piece.trim().is_empty()
-}
-
-/// `text` without comments and line ends.
-pub fn one_line(text: &str) -> String {
-    let mut line = String::new();
-    for (_, piece) in pieces(text) {
-        match is_blank(piece) {
-            true if line.ends_with(' ') => {}
-            true => line.push(' '),
-            false => line.push_str(piece),
-        }
-    }
-    line.trim().into()
 }
 
 /// The text of `expr`, in brackets unless it binds more tightly than any operator between two operands.

@@ -1,6 +1,7 @@
-//! Works out constant expressions. The arithmetic is the model's own, so both always agree.
+//! Works out constant expressions. The operators are the interpreter's own, so both always agree.
 
-use faultweave_model::ir::{self, BinaryOp, ExprKind, LogicOp, Quantifier, Value};
+use faultweave_model::interp::{RunErrorKind, operators};
+use faultweave_model::ir::{self, BinaryOp, ExprKind, Quantifier, Value};
 
 use crate::item::items_of_kind;
 use crate::limits::with_stack;
@@ -21,6 +22,15 @@ pub(crate) enum Failure {
     OutOfWork,
 }
 
+impl From<RunErrorKind> for Failure {
+    fn from(error: RunErrorKind) -> Failure {
+        Failure::Error(match error {
+            RunErrorKind::DivisionByZero => "it divides by zero".into(),
+            other => other.to_string(),
+        })
+    }
+}
+
 pub(crate) struct Evaluator<'db, 'a> {
     pub db: &'db dyn Db,
     pub system: System,
@@ -39,6 +49,10 @@ impl Evaluator<'_, '_> {
         self.value(expr, frame).map(|value| value.scalar())
     }
 
+    fn test(&mut self, condition: &ir::Expr, frame: &mut Frame) -> Result<bool, Failure> {
+        Ok(self.scalar(condition, frame)? != 0)
+    }
+
     fn value(&mut self, expr: &ir::Expr, frame: &mut Frame) -> Result<Value, Failure> {
         *self.work = self.work.saturating_sub(expr.ty.cells());
         if *self.work == 0 {
@@ -48,27 +62,25 @@ impl Evaluator<'_, '_> {
     }
 
     fn step(&mut self, expr: &ir::Expr, frame: &mut Frame) -> Result<Value, Failure> {
-        let overflow = || Failure::Error("the result does not fit in 64 bits".into());
         Ok(match &expr.kind {
             ExprKind::Literal(value) => value.clone(),
             ExprKind::Local(local) => {
                 frame.get(local.index()).cloned().flatten().ok_or(Failure::NotConstant)?
             }
-            ExprKind::Unary(op, a) => Value::Scalar(op.apply(self.scalar(a, frame)?).ok_or_else(overflow)?),
-            ExprKind::Binary(op, a, b) => match (op, self.value(a, frame)?, self.value(b, frame)?) {
-                (BinaryOp::Eq | BinaryOp::Ne, a, b) => ((a == b) == (*op == BinaryOp::Eq)).into(),
-                (BinaryOp::Div | BinaryOp::Rem, _, Value::Scalar(0)) => {
-                    return Err(Failure::Error("it divides by zero".into()));
+            ExprKind::Unary(op, a) => Value::Scalar(operators::unary(*op, self.scalar(a, frame)?)?),
+            ExprKind::Binary(op, a, b) => {
+                let a = self.value(a, frame)?;
+                let b = self.value(b, frame)?;
+                match op {
+                    BinaryOp::Eq | BinaryOp::Ne => operators::equality(*op, &a, &b).into(),
+                    _ => Value::Scalar(operators::binary(*op, a.scalar(), b.scalar())?),
                 }
-                (_, a, b) => Value::Scalar(op.apply(a.scalar(), b.scalar()).ok_or_else(overflow)?),
-            },
-            ExprKind::Logic(op, a, b) => match (op, self.scalar(a, frame)? != 0) {
-                (LogicOp::And, false) => false.into(),
-                (LogicOp::Or, true) | (LogicOp::Implies, false) => true.into(),
-                _ => self.value(b, frame)?,
-            },
+            }
+            ExprKind::Logic(op, a, b) => {
+                operators::logic(*op, self.test(a, frame)?, || self.test(b, frame))?.into()
+            }
             ExprKind::If(condition, a, b) => {
-                let taken = if self.scalar(condition, frame)? != 0 { a } else { b };
+                let taken = if self.test(condition, frame)? { a } else { b };
                 self.value(taken, frame)?
             }
             ExprKind::Array(all) => {
@@ -76,11 +88,9 @@ impl Evaluator<'_, '_> {
             }
             ExprKind::Repeat(element, len) => Value::Array(vec![self.value(element, frame)?; *len as usize]),
             ExprKind::Index(array, index) => {
-                let (array, index) = (self.value(array, frame)?, self.scalar(index, frame)?);
-                let element = usize::try_from(index).ok().and_then(|index| array.items().get(index));
-                let outside =
-                    || Failure::Error(format!("the index {index} is outside 0..{}", array.items().len() - 1));
-                element.cloned().ok_or_else(outside)?
+                let array = self.value(array, frame)?;
+                let index = self.scalar(index, frame)?;
+                array.items()[operators::position(index, 0, array.items().len())?].clone()
             }
             ExprKind::Call(function, arguments) => self.call(*function, arguments, frame)?,
             ExprKind::Quantified(quantifier, counter, body) => {
@@ -122,21 +132,14 @@ impl Evaluator<'_, '_> {
         body: &ir::Expr,
         frame: &mut Frame,
     ) -> Result<Value, Failure> {
-        let (slot, mut count) = (counter.local.index(), 0);
+        let slot = counter.local.index();
         frame.resize(frame.len().max(slot + 1), None);
-        for value in self.scalar(&counter.lo, frame)?..=self.scalar(&counter.hi, frame)? {
+        let values = self.scalar(&counter.lo, frame)?..=self.scalar(&counter.hi, frame)?;
+        let truths = values.map(|value| {
             frame[slot] = Some(Value::Scalar(value));
-            match (quantifier, self.scalar(body, frame)?) {
-                (Quantifier::Any, 1) => return Ok(true.into()),
-                (Quantifier::All, 0) => return Ok(false.into()),
-                (_, truth) => count += truth,
-            }
-        }
-        Ok(if quantifier == Quantifier::Count {
-            Value::Scalar(count)
-        } else {
-            (quantifier == Quantifier::All).into()
-        })
+            self.test(body, frame)
+        });
+        operators::quantify(quantifier, truths)
     }
 }
 

@@ -98,21 +98,21 @@ impl Step<'_, '_> {
             ExprKind::Unary(op, a) => {
                 let a = self.number(a, frame)?;
                 self.depend_on(a.signum());
-                Value::Scalar(op.apply(a).ok_or_else(|| RunErrorKind::Overflow.at(expr.span))?)
+                Value::Scalar(operators::unary(*op, a).map_err(|error| error.at(expr.span))?)
             }
             ExprKind::Binary(op, left, right) if matches!(left.ty, Type::Array { .. }) => {
                 let (a, b) = (self.eval(left, frame)?, self.eval(right, frame)?);
                 a.cells().into_iter().zip(b.cells()).for_each(|(a, b)| self.note_operation(*op, a, b, false));
-                ((a == b) == (*op == BinaryOp::Eq)).into()
+                operators::equality(*op, &a, &b).into()
             }
             ExprKind::Binary(op, left, right) => {
                 let (a, b) = (self.number(left, frame)?, self.number(right, frame)?);
                 self.note_operation(*op, a, b, matches!(left.kind, ExprKind::Literal(_)));
                 Value::Scalar(arithmetic(*op, a, b, expr.span)?)
             }
-            ExprKind::Logic(LogicOp::And, a, b) => (self.test(a, frame)? && self.test(b, frame)?).into(),
-            ExprKind::Logic(LogicOp::Or, a, b) => (self.test(a, frame)? || self.test(b, frame)?).into(),
-            ExprKind::Logic(LogicOp::Implies, a, b) => (!self.test(a, frame)? || self.test(b, frame)?).into(),
+            ExprKind::Logic(op, a, b) => {
+                operators::logic(*op, self.test(a, frame)?, || self.test(b, frame))?.into()
+            }
             ExprKind::If(condition, a, b) => {
                 let branch = if self.test(condition, frame)? { a } else { b };
                 self.eval(branch, frame)?
@@ -242,17 +242,12 @@ impl Step<'_, '_> {
         body: &Expr,
         frame: &mut Frame,
     ) -> Result<Value, Stop> {
-        let mut count = 0;
-        for n in self.range(counter, frame)? {
+        let truths = self.range(counter, frame)?.map(|n| {
             self.spend(1)?;
             frame.set(counter.local, Value::Scalar(n));
-            match (kind, self.test(body, frame)?) {
-                (Quantifier::Any, true) => return Ok(true.into()),
-                (Quantifier::All, false) => return Ok(false.into()),
-                (_, holds) => count += i64::from(holds),
-            }
-        }
-        Ok(if kind == Quantifier::Count { Value::Scalar(count) } else { (kind == Quantifier::All).into() })
+            self.test(body, frame)
+        });
+        operators::quantify(kind, truths)
     }
 
     fn choose(&mut self, Expr { ty, span, .. }: &Expr, menu: Menu<'_>) -> Result<Value, Stop> {
@@ -277,9 +272,7 @@ impl Step<'_, '_> {
 }
 
 pub(super) fn arithmetic(op: BinaryOp, a: i64, b: i64, span: Span) -> Result<i64, Stop> {
-    let by_zero = b == 0 && matches!(op, BinaryOp::Div | BinaryOp::Rem);
-    op.apply(a, b)
-        .ok_or_else(|| if by_zero { RunErrorKind::DivisionByZero } else { RunErrorKind::Overflow }.at(span))
+    operators::binary(op, a, b).map_err(|error| error.at(span))
 }
 
 /// Passes `value` on if `ty` admits it. `receiver` names what it was meant for.
@@ -297,8 +290,6 @@ pub(super) fn check(
     Err(RunErrorKind::OutOfRange { value, receiver: receiver(), lo, hi }.at(span))
 }
 
-/// Where `index` lies among `len` things numbered from `first`.
 fn position(index: i64, first: i64, len: usize, span: Span) -> Result<usize, Stop> {
-    let at = index.checked_sub(first).and_then(|at| usize::try_from(at).ok()).filter(|&at| at < len);
-    at.ok_or_else(|| RunErrorKind::OutOfBounds { index, lo: first, hi: first + (len as i64 - 1) }.at(span))
+    operators::position(index, first, len).map_err(|error| error.at(span))
 }

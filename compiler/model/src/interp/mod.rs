@@ -15,6 +15,7 @@ mod messages;
 mod mitigation;
 mod moves;
 mod observe;
+pub mod operators;
 mod step;
 mod steps;
 mod time;

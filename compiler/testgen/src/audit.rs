@@ -5,7 +5,9 @@ use faultweave_model::suite::{Status, Suite};
 use faultweave_search::Limits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Criterion, Options, generate};
+use crate::criteria::Criterion;
+use crate::generate::generate;
+use crate::options::Options;
 
 /// Gives `suite` the goals that `model` has for its criteria, and gives the ids of those that it misses.
 /// They are unknown, since its tests say nothing of them. One that its options had ruled out stays so.

@@ -5,12 +5,13 @@ use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::suite::{self, Run, Status, Suite, Test};
 use faultweave_search::{Answer, Doubt, Limits, Masking, Prover, Query, Scope};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
-use crate::Options;
-use crate::goal::{Excuse, Goal};
+use crate::goal::{Excuse, Goal, groups};
+use crate::options::Options;
 use crate::reasons::Inquiry;
-use crate::rig::Withheld;
 use crate::tour::Tour;
+use crate::withheld::Withheld;
 
 /// The work after which a search makes way for the other goals, the mutants and the failures.
 const FIRST_PASS: u64 = 12_000_000;
@@ -72,9 +73,16 @@ impl<'a> Cover<'a> {
         self.suite_from(FIRST_PASS)
     }
 
-    /// The same for goals that a first pass has put off.
-    pub fn later_suite(self) -> Suite {
-        self.suite_from(FIRST_PASS * GROWTH)
+    /// Settles goals that the first pass left unknown in `suite`, however long they take, and adds their tests.
+    pub fn second_pass(self, suite: &mut Suite) {
+        let Suite { tests, goals, .. } = self.suite_from(FIRST_PASS * GROWTH);
+        let mut settled = FxHashMap::from_iter(goals.into_iter().map(|goal| (goal.id.clone(), goal)));
+        for goal in &mut suite.goals {
+            if let Some(now) = settled.remove(&goal.id) {
+                *goal = now;
+            }
+        }
+        suite.tests.extend(tests);
     }
 
     fn suite_from(mut self, mut budget: u64) -> Suite {
@@ -88,7 +96,7 @@ impl<'a> Cover<'a> {
     }
 
     /// The suite of the goals that are soon settled, in which the others are unknown; and those others.
-    pub fn first_suite(mut self) -> (Suite, Vec<Goal>) {
+    pub fn first_pass(mut self) -> (Suite, Vec<Goal>) {
         self.budget = Some(FIRST_PASS);
         let put_off = self.pass(self.open());
         (self.finish(), put_off.into_iter().map(|goal| self.goals[goal].clone()).collect())
@@ -224,15 +232,4 @@ impl<'a> Cover<'a> {
         }
         self.settle_unknown(missed)
     }
-}
-
-/// Splits `which` of the goals into those that are searched for together.
-///
-/// Observers that remember the past multiply the states, so goals share a search only if they share those.
-pub fn groups(model: &Model, goals: &[Goal], which: &[usize]) -> Vec<Vec<usize>> {
-    let mut groups = IndexMap::<_, Vec<usize>>::new();
-    for &goal in which {
-        groups.entry(goals[goal].target.memory(model)).or_default().push(goal);
-    }
-    groups.into_values().collect()
 }

@@ -3,6 +3,7 @@
 use faultweave_model::ir::{FaultId, Gate, Model, Sequence, StateId, TransitionId};
 use faultweave_model::suite::Status;
 use faultweave_search::Target;
+use indexmap::IndexMap;
 
 /// Something that a test should do.
 #[derive(Clone, Debug)]
@@ -61,4 +62,15 @@ impl Goal {
     pub fn settled(id: String, status: Status, reason: String) -> Goal {
         Goal { settled: Some((status, reason)), ..Goal::unless(id, Target::Took(Vec::new()), "") }
     }
+}
+
+/// Splits `which` of the goals into those that are searched for together.
+///
+/// Observers that remember the past multiply the states, so goals share a search only if they share those.
+pub fn groups(model: &Model, goals: &[Goal], which: &[usize]) -> Vec<Vec<usize>> {
+    let mut groups = IndexMap::<_, Vec<usize>>::new();
+    for &goal in which {
+        groups.entry(goals[goal].target.memory(model)).or_default().push(goal);
+    }
+    groups.into_values().collect()
 }

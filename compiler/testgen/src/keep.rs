@@ -11,9 +11,9 @@ use faultweave_model::suite::{Run, Status, Suite, Test};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Options;
 use crate::goal::Goal;
-use crate::rig::{Withheld, is_mitigated};
+use crate::options::Options;
+use crate::withheld::{Withheld, is_mitigated};
 
 /// How many of the dropped tests a warning names.
 const NAMED: usize = 5;

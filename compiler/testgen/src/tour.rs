@@ -13,8 +13,7 @@ use faultweave_search::{Answer, Graph, Limits, Prover, Query, Scope, Target, in_
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cover::groups;
-use crate::goal::Goal;
+use crate::goal::{Goal, groups};
 use crate::postman::Postman;
 
 /// The work spent on looking for a test's next goal.

@@ -2,10 +2,11 @@
 
 use faultweave_model::Model;
 use faultweave_model::interp::{Interpreter, Move, Trace};
-use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
+use faultweave_model::suite::{Goal, Run, Shard, Status, Suite, Test};
 use faultweave_search::Limits;
 
-use crate::{Dice, Options, STEP_BYTES};
+use crate::memory::STEP_BYTES;
+use crate::random::Dice;
 
 /// How sure [`reliability`] is.
 pub const CONFIDENCE: f64 = 0.95;
@@ -33,8 +34,7 @@ pub fn reliability(passed: usize) -> f64 {
 }
 
 /// Adds the uses to `suite`. One ends early before a step that would end in a run-time error.
-pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
-    let usage = options.usage;
+pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, shard: Shard, limits: &Limits) {
     let interp = Interpreter::new(model);
     let mut dice = Dice::new(&interp, &[], usage.seed);
     let mut drawn = 0usize;
@@ -52,7 +52,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
             step = dice.roll(&interp, config);
             trace.steps.push((action, outcome.choices()));
         }
-        if !options.shard.has_name(&id) {
+        if !shard.has_name(&id) {
             continue;
         }
         if trace.steps.is_empty() {

@@ -4,9 +4,36 @@ use faultweave_search::Limits;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::machine::{Comparison, Label, Machine, State, Word};
+use super::machine::{Comparison, Label, Machine, State, Word, maximal};
+use super::refusal::{Refusal, check_size};
 use super::separators::Separators;
-use super::{Method, Refusal, check_size, maximal};
+
+/// The classic methods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Every sequence of a characterising set follows every transition.
+    W,
+    /// As `W` for the states; a transition is followed only by what identifies its target.
+    Wp,
+    /// As `Wp`, with one unique input/output sequence for each state.
+    Uio,
+    /// One distinguishing sequence tells all states apart.
+    Ds,
+}
+
+impl std::str::FromStr for Method {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Method, Self::Err> {
+        match name.to_lowercase().as_str() {
+            "w" => Ok(Method::W),
+            "wp" => Ok(Method::Wp),
+            "uio" => Ok(Method::Uio),
+            "ds" => Ok(Method::Ds),
+            _ => Err("expected w, wp, uio or ds"),
+        }
+    }
+}
 
 /// How many states of the machine one search for a sequence may hold.
 const MAX_HELD: usize = 20_000_000;

@@ -4,7 +4,7 @@ use faultweave_search::Limits;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::Refusal;
+use super::refusal::Refusal;
 
 pub type State = usize;
 /// A move of the environment, with its choices.
@@ -134,4 +134,12 @@ pub enum Comparison {
     Alike(State),
     /// No longer word can show a difference: the states have met, or one does not allow the word.
     Lost,
+}
+
+/// The words that no other one begins with.
+pub fn maximal(mut words: Vec<Word>) -> Vec<Word> {
+    words.sort_unstable_by(|a, b| b.cmp(a));
+    words.dedup_by(|word, kept| kept.starts_with(word));
+    words.reverse();
+    words
 }

@@ -10,24 +10,20 @@ mod evidence;
 mod machine;
 mod planner;
 mod proof;
+mod refusal;
 mod separators;
 #[cfg(test)]
 mod tests;
 mod unfold;
 
-use std::str::FromStr;
-
+pub use classic::Method;
 use faultweave_model::Model;
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
-use faultweave_search::{Doubt, Limits};
+use faultweave_search::Limits;
 use machine::{Machine, Word};
+use refusal::Refusal;
 use separators::Separators;
 use unfold::Unfolding;
-
-use crate::STEP_BYTES;
-
-/// No suite has more steps than this.
-const MAX_STEPS: usize = 12_000_000;
 
 /// The work spent on making a suite shorter, in comparisons of two steps.
 const EFFORT: usize = 80_000_000;
@@ -42,63 +38,6 @@ pub struct Options {
     pub extra_states: u8,
     /// A classic method, instead of the one that needs the fewest steps.
     pub method: Option<Method>,
-}
-
-/// The classic methods.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Method {
-    /// Every sequence of a characterising set follows every transition.
-    W,
-    /// As `W` for the states; a transition is followed only by what identifies its target.
-    Wp,
-    /// As `Wp`, with one unique input/output sequence for each state.
-    Uio,
-    /// One distinguishing sequence tells all states apart.
-    Ds,
-}
-
-impl FromStr for Method {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Method, Self::Err> {
-        match name.to_lowercase().as_str() {
-            "w" => Ok(Method::W),
-            "wp" => Ok(Method::Wp),
-            "uio" => Ok(Method::Uio),
-            "ds" => Ok(Method::Ds),
-            _ => Err("expected w, wp, uio or ds"),
-        }
-    }
-}
-
-/// Why there is no suite.
-#[derive(Debug)]
-enum Refusal {
-    /// It is proved that the method has none.
-    Impossible(String),
-    Unknown(String),
-}
-
-impl From<Doubt> for Refusal {
-    fn from(doubt: Doubt) -> Refusal {
-        Refusal::Unknown(doubt.to_string())
-    }
-}
-
-/// Whether a suite of so many steps may still grow.
-fn check_size(steps: usize, limits: &Limits) -> Result<(), Refusal> {
-    if steps > MAX_STEPS {
-        return Err(Refusal::Unknown(format!("the suite would have more than {MAX_STEPS} steps")));
-    }
-    Ok(limits.check().and(limits.allow(steps * STEP_BYTES))?)
-}
-
-/// The words that no other one begins with.
-fn maximal(mut words: Vec<Word>) -> Vec<Word> {
-    words.sort_unstable_by(|a, b| b.cmp(a));
-    words.dedup_by(|word, kept| kept.starts_with(word));
-    words.reverse();
-    words
 }
 
 /// The tests of a complete suite, each of which begins with a start.
@@ -121,14 +60,21 @@ fn words(
     }
 }
 
-/// Adds the tests of a complete suite, and their one goal.
-pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &crate::Options, limits: &Limits) {
+/// Adds the tests of a complete suite, and their one goal. `is_part` says that `model` is only the machines under test.
+pub(crate) fn extend(
+    suite: &mut Suite,
+    model: &Model,
+    is_part: bool,
+    options: Options,
+    max_length: Option<usize>,
+    limits: &Limits,
+) {
     let mut id = String::from("complete:model");
     let runs = Unfolding::new(model, limits).and_then(|unfolding| -> Result<Vec<Run>, _> {
-        let states = unfolding.machine.states().len() + usize::from(options.complete.extra_states);
+        let states = unfolding.machine.states().len() + usize::from(options.extra_states);
         id = format!("complete:{states}-states");
-        let longest = options.max_length.map_or(usize::MAX, |most| most.saturating_add(1));
-        let words = words(&unfolding.machine, options.complete, longest, EFFORT, limits)?;
+        let longest = max_length.map_or(usize::MAX, |most| most.saturating_add(1));
+        let words = words(&unfolding.machine, options, longest, EFFORT, limits)?;
         Ok(unfolding.runs(model, &words, limits)?)
     });
     let (status, reason) = match runs {
@@ -137,7 +83,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &crate::Options,
             let covers = Vec::from_iter(is_strict.then(|| id.clone()));
             let test = |run| Test { id: "complete".into(), covers: covers.clone(), run, ..Test::default() };
             suite.tests.extend(runs.into_iter().map(test));
-            if options.part.is_some() {
+            if is_part {
                 suite.warnings.push(ANY_STIMULUS.into());
             }
             if is_strict { (Status::Covered, None) } else { (Status::Excluded, Some(NO_TOLERANCE.into())) }

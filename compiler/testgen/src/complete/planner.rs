@@ -8,8 +8,8 @@ use faultweave_search::Limits;
 use super::catalogue::{Catalogue, States};
 use super::evidence::{Evidence, NodeId};
 use super::machine::{Comparison, Label, Machine, State, UNSTARTED, Word};
+use super::refusal::{Refusal, check_size};
 use super::separators::Separators;
-use super::{Refusal, check_size};
 
 /// How many words are weighed in full for each choice, and how many arcs for the next to confirm.
 const SHORTLIST: usize = 10;

@@ -8,10 +8,10 @@ use faultweave_search::Limits;
 
 use super::catalogue::Catalogue;
 use super::evidence::NodeId;
-use super::machine::{Label, State, Word};
+use super::machine::{Label, State, Word, maximal};
 use super::planner::{Brief, Planner, Taste};
+use super::refusal::Refusal;
 use super::separators::Separators;
-use super::{Refusal, maximal};
 
 /// The most attempts at a shorter suite, for each arc.
 const ATTEMPTS_PER_ARC: usize = 8;

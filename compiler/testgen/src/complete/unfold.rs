@@ -8,8 +8,8 @@ use faultweave_search::{Doubt, Graph, Limits, Scope};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Refusal;
 use super::machine::{Arc, Label, Machine, UNSTARTED, Word};
+use super::refusal::Refusal;
 
 const MAX_EDGES: usize = 2_000_000;
 

@@ -20,7 +20,6 @@ mod uses;
 use faultweave_model::Model;
 use faultweave_search::Limits;
 
-use crate::Options;
 use crate::goal::Goal;
 
 /// Something that a suite can cover.
@@ -170,7 +169,7 @@ impl Criterion {
         }
     }
 
-    pub(crate) fn goals(self, model: &mut Model, options: &Options, limits: &Limits) -> Vec<Goal> {
+    pub(crate) fn goals(self, model: &mut Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goal> {
         match self {
             Criterion::Transitions => transitions::goals(model),
             Criterion::States => structure::states(model),
@@ -192,7 +191,7 @@ impl Criterion {
             // Its tests are drawn, not searched for: see `crate::usage`.
             Criterion::Usage => Vec::new(),
             Criterion::Hazards => hazards::goals(model),
-            Criterion::Causes => causes::goals(model, options.max_faults, limits),
+            Criterion::Causes => causes::goals(model, max_faults, limits),
             Criterion::Scenarios => scenarios::goals(model),
             // Its tests are woven, not searched for: see `crate::failures`.
             Criterion::Failures => Vec::new(),

@@ -6,21 +6,11 @@ use faultweave_model::interp::{Config, Interpreter, Move, Phase, Record, Steps};
 use faultweave_model::ir::*;
 use faultweave_search::{Answer, Doubt, Route};
 
-use super::{Loom, Step};
+use super::positions::{Loom, Path, Step};
 
 /// The work of one search while there is no way at all, and for each further way.
 const FIRST_BUDGET: u64 = 6_000_000;
 const FURTHER_BUDGET: u64 = 400_000;
-
-/// Steps that a search found.
-#[derive(Clone, Default)]
-pub struct Path {
-    pub steps: Steps,
-    /// The mitigation's transitions that they take.
-    pub taken: BTreeSet<TransitionId>,
-    /// A transition whose clock stands still during one of their ticks.
-    pub paused: Option<TransitionId>,
-}
 
 /// What a search looks for.
 pub struct Quest<'q> {

@@ -7,9 +7,9 @@ use faultweave_search::{Answer, Doubt, Masking, Prover, Query, Scope, Target};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
+use super::entries::Obstacle;
 use super::paths::{Quest, is_over};
-use super::weave::Attempt;
-use super::{Loom, Obstacle, gave_up};
+use super::positions::{Attempt, Loom, gave_up};
 use crate::fallible::cannot_fail;
 
 /// At how many positions the search for a path may give up before the others are left untried.

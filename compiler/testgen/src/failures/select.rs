@@ -7,10 +7,11 @@ use faultweave_model::ir::*;
 use faultweave_model::suite::{Goal, Names, Status};
 use indexmap::IndexMap;
 
+use super::entries::Obstacle;
 use super::paths::paused_clock;
+use super::positions::{Attempt, Loom, Pair, Position, gave_up, missed};
 use super::reach::MAX_DOUBTS;
-use super::weave::Attempt;
-use super::{Criterion, Loom, Obstacle, Pair, Position, gave_up, missed};
+use crate::pair_criterion::Criterion;
 
 /// At how many positions a goal looks for one where no paused clock is running.
 const MAX_TRIES: usize = 32;

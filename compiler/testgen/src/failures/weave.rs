@@ -10,34 +10,13 @@ use faultweave_search::Doubt;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::paths::{Path, is_over};
-use super::{Loom, Pair, Position, Selection, Step, missed};
-use crate::STEP_BYTES;
+use super::paths::is_over;
+use super::positions::{Attempt, Loom, Pair, Path, Position, Step, Strike, missed};
+use super::select::Selection;
+use crate::memory::STEP_BYTES;
 
 /// How much memory the waypoints may take, unless the behavioural tests take more.
 const WAYPOINT_BYTES: usize = 64 << 20;
-
-/// A point in a faulty run: its failure and position, whether detection is looked for, and its configuration.
-pub type Waypoint = (Pair, bool, Config);
-
-/// What comes of a failure at a position.
-pub enum Attempt {
-    /// It is never detected from there, or the rule then has no target.
-    Inapplicable,
-    /// The mitigation cannot end.
-    NoPath,
-    Unknown(Doubt),
-    Woven(Strike),
-}
-
-/// The steps from an injection to the end of the mitigation.
-pub struct Strike {
-    /// The injection and the moves of the behavioural test that come before the mitigation's first step.
-    lead_in: Vec<Step>,
-    pub paths: Vec<Path>,
-    /// The position from which the behavioural test goes on afterwards.
-    onward: usize,
-}
 
 /// A test under construction.
 #[derive(Clone)]

@@ -13,9 +13,10 @@ use faultweave_search::{Difference, Ending, Follower, Likeness, Script};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Mutant, PREFIX, Verdict, mutants};
-use crate::Options;
-use crate::rig::is_mitigated;
+use super::catalogue::mutants;
+use super::mutant::{Mutant, PREFIX, Verdict};
+use crate::options::Options;
+use crate::withheld::is_mitigated;
 
 const UNSEEN: &str = "in the runs that were tried, the rig does not see it: it is within a tolerance, or shows only in the whole system";
 const NOT_AT_THE_EDGE: &str =

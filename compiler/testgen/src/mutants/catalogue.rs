@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{Change, Rewrite};
+use super::mutant::{Home, Kind, Mutant};
 use super::text::Splice;
-use super::{Home, Kind, Mutant};
 
 /// How many other states, values or events are put in the place of one. It keeps the number of mutants
 /// linear in the size of the spec.

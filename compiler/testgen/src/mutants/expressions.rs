@@ -3,9 +3,9 @@
 use faultweave_model::ir::*;
 use faultweave_syntax::fragment::one_line;
 
-use super::Kind;
 use super::catalogue::{Catalogue, alternatives};
 use super::change::{Change, Rewrite};
+use super::mutant::Kind;
 use super::text::{Splice, operand, variant};
 
 /// How many entries of a table are mutated in each place that reads it.

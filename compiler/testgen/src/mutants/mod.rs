@@ -9,6 +9,7 @@ mod bench;
 mod catalogue;
 mod change;
 mod expressions;
+mod mutant;
 mod polling;
 mod text;
 mod trial;
@@ -16,21 +17,18 @@ mod trial;
 pub(crate) use bench::confirm;
 pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
-use faultweave_model::ir::{Model, Span, StateId, Trigger};
+use faultweave_model::ir::Model;
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
-use faultweave_search::{Difference, Limits};
+use faultweave_search::Limits;
+pub use mutant::{Kind, Mutant, PREFIX, Verdict};
 use rayon::prelude::*;
 pub use text::{Diff, Splice};
 
 use self::bench::Bench;
-use self::change::Change;
 use self::trial::{Fate, Rules, Trial};
-use crate::Options;
-use crate::mitigated::{MitigationTests, ONLY_MITIGATED};
-use crate::rig::{Withheld, is_mitigated};
-
-/// What the ids of mutants, which are those of their goals, begin with.
-pub const PREFIX: &str = "mutant:";
+use crate::mitigation_tests::{MitigationTests, ONLY_MITIGATED};
+use crate::options::Options;
+use crate::withheld::{Withheld, is_mitigated};
 
 /// The reason with which suites of version 0.1.0 list an undecided mutant as excluded.
 const UNDECIDED: &str =
@@ -49,148 +47,6 @@ const WORK_UNIT: u64 = 32_000_000;
 
 /// How many steps a test may grow to, by taking on further mutants.
 const MAX_LENGTH: usize = 100;
-
-/// A spec with one mistake.
-#[derive(Clone, Debug)]
-pub struct Mutant {
-    /// `mutant:`, the transition, state, variable, signal or function that is changed, `/` and a number.
-    pub id: String,
-    /// The kind of mistake.
-    pub kind: Kind,
-    /// The edits of the spec that make it. Only a missing or an extra state takes more than one.
-    pub edits: Vec<Splice>,
-    place: Span,
-    change: Change,
-    home: Home,
-}
-
-impl Mutant {
-    /// Its model. As an implementation would, it has no observers and refuses no input or fault.
-    pub fn model(&self, spec: &Model) -> Model {
-        let mut model = change::implementation(spec);
-        self.change.apply(self.place, &mut model);
-        model
-    }
-
-    /// The same with all that `spec` has.
-    pub(crate) fn whole_model(&self, spec: &Model) -> Model {
-        let mut model = spec.clone();
-        self.change.apply(self.place, &mut model);
-        model
-    }
-
-    /// Where the text is that it changes.
-    pub(crate) fn place(&self) -> Span {
-        self.place
-    }
-
-    /// The text that it changes, and the change.
-    pub(crate) fn text(&self, spec: &Model) -> String {
-        let edits =
-            self.edits.iter().map(|edit| edit.diff(spec)).map(|it| format!("\n{}\n{}", it.before, it.after));
-        spec.quote(self.place) + &String::from_iter(edits)
-    }
-
-    /// The steps of `spec` in which it can do otherwise.
-    pub fn difference(&self, spec: &Interpreter<'_>) -> Difference {
-        let model = spec.model;
-        let written = |place| change::written_at(model, place).into_iter().map(|id| &model.transitions[id]);
-        let states = |place| model.states.indices().filter(move |&id| model.states[id].span == place);
-        match (self.home, &self.change) {
-            (Home::Start, _) => Difference::taking(Vec::new()),
-            (Home::Body(place), _) => Difference::taking(change::written_at(model, place)),
-            // Each period has a clock, which runs in all states.
-            (Home::Head(place), Change::Delay(_) | Change::Disable)
-                if written(place).any(|it| matches!(it.trigger, Trigger::Every(_))) =>
-            {
-                Difference::anywhere()
-            }
-            (Home::Head(place), _) => {
-                Difference::trying(spec, written(place).map(|it| (it.source, Some(&it.trigger))))
-            }
-            (Home::State(place), &Change::Copy(original)) => {
-                let copies = |state: StateId| {
-                    let own = written(original).filter(move |it| it.machine == model.states[state].machine);
-                    own.map(move |it| (Some(state), Some(&it.trigger)))
-                };
-                Difference::trying(spec, states(place).flat_map(copies))
-            }
-            (Home::State(place), _) => Difference::trying(spec, states(place).map(|it| (Some(it), None))),
-            (Home::Definition, _) => Difference::anywhere(),
-        }
-    }
-}
-
-/// What a mistake is in.
-#[derive(Clone, Copy, Debug)]
-enum Home {
-    /// An initial value.
-    Start,
-    /// The trigger or the guard of the transition that is written there; or its target or its statements.
-    Head(Span),
-    Body(Span),
-    /// The state that is declared there.
-    State(Span),
-    /// A signal or a function.
-    Definition,
-}
-
-/// The kinds of mistake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[allow(missing_docs)]
-pub enum Kind {
-    WrongOutput,
-    MissingOutput,
-    WrongTarget,
-    MissingTransition,
-    ExtraTransition,
-    MissingState,
-    ExtraState,
-    WrongGuard,
-    WrongAssignment,
-    MissingAssignment,
-    WrongValue,
-    WrongDelay,
-    TimerNotRestarted,
-    TimerNotStopped,
-}
-
-impl Kind {
-    /// Its name in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Kind::WrongOutput => "wrong output",
-            Kind::MissingOutput => "missing output",
-            Kind::WrongTarget => "wrong target",
-            Kind::MissingTransition => "missing transition",
-            Kind::ExtraTransition => "extra transition",
-            Kind::MissingState => "missing state",
-            Kind::ExtraState => "extra state",
-            Kind::WrongGuard => "wrong guard",
-            Kind::WrongAssignment => "wrong assignment",
-            Kind::MissingAssignment => "missing assignment",
-            Kind::WrongValue => "wrong value",
-            Kind::WrongDelay => "wrong delay",
-            Kind::TimerNotRestarted => "timer not restarted",
-            Kind::TimerNotStopped => "timer not stopped",
-        }
-    }
-}
-
-/// What a suite does to a mutant.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// The test with this id kills it.
-    Killed(String),
-    /// No test kills it, and this run would, in its last step.
-    Survived(Trace),
-    /// It is proved that no run kills it.
-    Equivalent,
-    /// No test kills it, and the options rule out any run that could, for this reason.
-    Excluded(String),
-    /// A limit was hit first.
-    Unknown(String),
-}
 
 /// Each mutant of `model` with what `suite` does to it. Mitigation tests do not count, nor do tests that
 /// the model disagrees with.
@@ -222,7 +78,7 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
     let mut verdicts = Vec::from_iter(mutants.iter().cloned().zip(trial.fates.iter().map(verdict)));
     let mitigation_tests = MitigationTests::new(model, suite, options, limits);
     for (mutant, verdict) in &mut verdicts {
-        if *verdict == Verdict::Equivalent && mitigation_tests.show(mutant) {
+        if *verdict == Verdict::Equivalent && mitigation_tests.kill(|spec| mutant.whole_model(spec)) {
             *verdict = Verdict::Excluded(ONLY_MITIGATED.into());
         }
     }

@@ -22,9 +22,9 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::change::{self, Change};
+use super::mutant::{Home, Mutant};
 use super::polling::has_polls;
-use super::{Home, Mutant};
-use crate::rig::Withheld;
+use crate::withheld::Withheld;
 
 /// How many mutants are played to, and how many are hunted, side by side.
 const PLAYED_TOGETHER: usize = 64;

@@ -1,0 +1,44 @@
+//! What the caller asks of a suite.
+
+use faultweave_model::ir::{FaultId, Model};
+use faultweave_model::part::Part;
+use faultweave_model::suite::{Shard, Test};
+
+use crate::criteria::Criterion;
+use crate::{complete, pair_criterion, usage};
+
+/// What kind of suite to make.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// What to cover; nothing means the default suite.
+    pub criteria: Vec<Criterion>,
+    /// How many different faults one test may inject.
+    pub max_faults: Option<u32>,
+    /// Where [`Criterion::Failures`] lets each failure strike.
+    pub pairs: pair_criterion::Criterion,
+    /// What [`Criterion::Complete`] guarantees, and by which method.
+    pub complete: complete::Options,
+    /// How many steps a test should have at most.
+    pub max_length: Option<usize>,
+    /// How many steps the whole suite may have; the tests that cover most risk are kept.
+    pub max_steps: Option<usize>,
+    /// Which uses [`Criterion::Usage`] draws.
+    pub usage: usage::Usage,
+    /// How much work to spend on mutants, if not the usual amount.
+    pub mutant_work: Option<u64>,
+    /// The machines under test, unless all are.
+    pub part: Option<Part>,
+    /// The faults that the rig can inject, unless it can inject all.
+    pub faults: Option<Vec<FaultId>>,
+    /// Which share of the goals to take on.
+    pub shard: Shard,
+    /// The tests of an earlier suite. Those that are still valid are kept, with their ids.
+    pub keep: Vec<Test>,
+}
+
+impl Options {
+    /// The model that the tests are runs of: the part alone, or else the whole of `model`.
+    pub fn tested<'a>(&'a self, model: &'a Model) -> &'a Model {
+        self.part.as_ref().map_or(model, |part| &part.alone)
+    }
+}

@@ -29,14 +29,14 @@ enum Lane {
 }
 
 /// An event on its way.
-struct Flight {
+struct PendingEvent {
     from: Lane,
     event: EventId,
     label: Line,
     is_taken: bool,
 }
 
-struct Teller<'a> {
+struct ChartBuilder<'a> {
     interp: &'a Interpreter<'a>,
     lanes: IndexSet<Lane>,
     rows: Vec<Row>,
@@ -48,7 +48,7 @@ struct Teller<'a> {
 pub fn chart(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>) -> Chart {
     let (scenes, mut before) = (interp.story(trace, loop_start), interp.blank());
     let lanes = IndexSet::from([Lane::Environment]);
-    let mut teller = Teller { interp, lanes, rows: Vec::new(), states: before.states.clone() };
+    let mut builder = ChartBuilder { interp, lanes, rows: Vec::new(), states: before.states.clone() };
     let left_out = STEPS_AT_EACH_END..scenes.len().saturating_sub(STEPS_AT_EACH_END);
     let mut stretches = interp.stretches(interp.blank(), &trace.steps, loop_start).peekable();
     for (number, scene) in scenes.iter().enumerate() {
@@ -63,20 +63,20 @@ pub fn chart(interp: &Interpreter<'_>, trace: &Trace, loop_start: Option<usize>)
             ));
         }
         if loop_start == Some(scene.step) {
-            teller.rows.push(Row::Divider(Line::fault(format!("from step {number} on, over and over"))));
+            builder.rows.push(Row::Divider(Line::fault(format!("from step {number} on, over and over"))));
         }
         if !left_out.contains(&number) {
-            teller.rows.push(Row::Divider(Line::name(format!("{number}. {}", scene.action))));
-            teller.step(&before, &trace.steps[scene.step], next - scene.step);
-            teller.results(scene, &end);
-            teller.rows.extend(alarms.into_iter().map(Row::Remark));
+            builder.rows.push(Row::Divider(Line::name(format!("{number}. {}", scene.action))));
+            builder.step(&before, &trace.steps[scene.step], next - scene.step);
+            builder.results(scene, &end);
+            builder.rows.extend(alarms.into_iter().map(Row::Remark));
         } else if number == left_out.start {
             let text = format!("steps {number} to {} are not drawn", left_out.end - 1);
-            teller.rows.push(Row::Divider(Line::fault(text)));
+            builder.rows.push(Row::Divider(Line::fault(text)));
         }
         before = end.unwrap_or(before);
     }
-    teller.finish()
+    builder.finish()
 }
 
 /// What has gone wrong in a step from `before`, which the start does not have.
@@ -99,7 +99,7 @@ fn alarms(model: &Model, before: Option<&Config>, end: &Result<Config, Stop>) ->
         .collect()
 }
 
-impl Teller<'_> {
+impl ChartBuilder<'_> {
     fn lane(&mut self, lane: Lane) -> usize {
         self.lanes.insert_full(lane).0
     }
@@ -140,7 +140,7 @@ impl Teller<'_> {
             ))));
         }
         // What is routed before anything is sent has been held back since an earlier step.
-        let (mut sent, mut offered) = (None::<Flight>, None::<Flight>);
+        let (mut sent, mut offered) = (None::<PendingEvent>, None::<PendingEvent>);
         let mut queue = VecDeque::from_iter(if let Move::Deliver(it) = action {
             Some((Lane::Channel(*it), None))
         } else {
@@ -152,7 +152,7 @@ impl Teller<'_> {
                 let text = format!("the rest of this step, with {rest} more transitions, is not drawn");
                 return self.rows.push(Row::Remark(Line::fault(text)));
             }
-            let flight = |from, event, args: &[Value], span| Flight {
+            let pending = |from, event, args: &[Value], span| PendingEvent {
                 from,
                 event,
                 label: Line::plain(model.show_event(event, args)).at(span),
@@ -165,14 +165,14 @@ impl Teller<'_> {
                         Sender::Machine(machine) => Lane::Machine(machine),
                         Sender::Fault(fault) => Lane::Fault(fault),
                     };
-                    sent = Some(flight(from, *event, args, *span));
+                    sent = Some(pending(from, *event, args, *span));
                 }
                 Act::Tampered(at) => sent.iter_mut().for_each(|sent| self.tamper(sent, *at)),
                 Act::Routed(event, args) => {
                     let declared = &model.events[*event];
                     let (from, span) =
                         sent.as_ref().map_or((Lane::Delayed, declared.span), |it| (it.from, it.label.span));
-                    let Flight { label, .. } = flight(from, *event, args, span);
+                    let PendingEvent { label, .. } = pending(from, *event, args, span);
                     match declared.kind {
                         EventKind::Output { .. } => self.arrow(from, Lane::Environment, label),
                         EventKind::Message { via: Some(channel) } => {
@@ -184,7 +184,7 @@ impl Teller<'_> {
                 Act::Offered(event, args) => {
                     self.end_offer(offered.take());
                     let at = |span: Option<Span>| span.unwrap_or(model.events[*event].span);
-                    offered = queue.pop_front().map(|(from, span)| flight(from, *event, args, at(span)));
+                    offered = queue.pop_front().map(|(from, span)| pending(from, *event, args, at(span)));
                 }
                 Act::Took(id) => {
                     let transition = &model.transitions[*id];
@@ -202,7 +202,7 @@ impl Teller<'_> {
         self.end_offer(offered);
     }
 
-    fn tamper(&mut self, sent: &mut Flight, at: usize) {
+    fn tamper(&mut self, sent: &mut PendingEvent, at: usize) {
         let (fault, tamper) = self.interp.wiring.tampers[sent.event][at];
         let fault = &self.interp.model.faults[fault];
         let line =
@@ -218,8 +218,8 @@ impl Teller<'_> {
         }
     }
 
-    fn end_offer(&mut self, offer: Option<Flight>) {
-        if let Some(Flight { from, label, is_taken: false, .. }) = offer {
+    fn end_offer(&mut self, offer: Option<PendingEvent>) {
+        if let Some(PendingEvent { from, label, is_taken: false, .. }) = offer {
             self.note(from, Line::faint(format!("{}: no machine takes it", label.text)).at(label.span));
         }
     }

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use crate::cut_sets::Family;
 use crate::diagram::{self, Diagram};
 use crate::dynamic;
+use crate::encoder::BooleanEncoder;
 use crate::logic::{Formula, Graph, Lit};
-use crate::shadow::Shadow;
 use crate::{Forest, Gate, Halt, Law, Limits, Moment, NodeId, Stated};
 
 /// How many orders, from the lowest, have their cut sets counted apart.
@@ -220,7 +220,7 @@ impl<'a> Analyser<'a> {
     fn cut_sets(&mut self) -> Result<CutSets, Halt> {
         let (forest, limits, Question { mission, moment, list, max_order, .. }) =
             (self.forest, self.limits, *self.question);
-        let bounds = Shadow::of_names(forest, &mut self.graph).cast(self.top)[self.top];
+        let bounds = BooleanEncoder::of_names(forest, &mut self.graph).encode(self.top)[self.top];
         let family = Family::of(self.diagrams(bounds.upper)?, limits)?;
         self.diagrams.clear();
 

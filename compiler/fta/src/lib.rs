@@ -4,7 +4,7 @@
 //! one top through these stages:
 //!
 //! 1. `dynamic` finds the parts in which order matters, and solves each as a Markov chain.
-//! 2. `shadow` writes the tree as plain boolean logic: one formula if that is exact, else one for each bound.
+//! 2. `encoder` writes the tree as plain boolean logic: one formula if that is exact, else one for each bound.
 //! 3. `logic` simplifies a formula and cuts it into independent modules.
 //! 4. `diagram` builds a binary decision diagram of each module, racing several orders of its variables.
 //! 5. `chance` and `cut_sets` read the answers off the diagrams, and `weigh` says which figure is the headline.
@@ -17,11 +17,11 @@ mod chance;
 mod cut_sets;
 mod diagram;
 mod dynamic;
+mod encoder;
 mod forest;
 mod law;
 mod limits;
 mod logic;
-mod shadow;
 mod weigh;
 
 pub use analysis::{Analysis, CutSet, CutSets, Importance, Meaning, Probability, Question, analyse};

@@ -7,8 +7,8 @@ use petgraph::unionfind::UnionFind;
 use crate::analysis::Analyser;
 use crate::chance::{self, Chance};
 use crate::dynamic::{self, Cluster, Solution, Unsolved};
+use crate::encoder::BooleanEncoder;
 use crate::logic::Lit;
-use crate::shadow::Shadow;
 use crate::{
     Analysis, Forest, Gate, Halt, Importance, Kind, Law, Meaning, Moment, NodeId, Probability, Stated,
 };
@@ -116,9 +116,9 @@ impl Analyser<'_> {
 
     fn estimate(&mut self, moment: Moment, solved: &[(&Cluster, Solution)]) -> Result<Estimate, Halt> {
         let (mission, stated) = (self.question.mission, self.stated());
-        let mut shadow = Shadow::of_figures(self.forest, &mut self.graph, moment, mission);
-        solved.iter().for_each(|(cluster, solution)| shadow.adopt(cluster, solution));
-        let (bounds, chances) = (shadow.cast(self.top), shadow.chances);
+        let mut encoder = BooleanEncoder::of_figures(self.forest, &mut self.graph, moment, mission);
+        solved.iter().for_each(|(cluster, solution)| encoder.encode_cluster(cluster, solution));
+        let (bounds, chances) = (encoder.encode(self.top), encoder.chances);
         let top = bounds[self.top];
         let is_ever = moment == Moment::Worst && !top.rises;
         let formula = if is_ever { top.ever } else { top.upper };
@@ -163,9 +163,9 @@ impl Analyser<'_> {
                 group.extend(law.and_then(|it| it.ever(moment, mission)).map(|chance| (id, chance.yes)));
             }
         }
-        let mut shadow = Shadow::of_figures(forest, &mut self.graph, moment, mission);
-        groups.into_values().for_each(|group| shadow.entangle(group));
-        let (top, chances) = (shadow.cast(self.top)[self.top], shadow.chances);
+        let mut encoder = BooleanEncoder::of_figures(forest, &mut self.graph, moment, mission);
+        groups.into_values().for_each(|group| encoder.couple(group));
+        let (top, chances) = (encoder.encode(self.top)[self.top], encoder.chances);
         self.probability(if moment == Moment::Worst && !top.rises { top.ever } else { top.upper }, &chances)
     }
 

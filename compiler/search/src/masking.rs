@@ -94,7 +94,7 @@ impl<'m> Masking<'m> {
     pub fn reach(&mut self, prover: &Prover<'_>, query: &Query<'_>) -> Vec<Answer> {
         let (observed, mut doubts) = (prover.interpreter().model, BTreeMap::new());
         // A limit may end the search, so no proof waits for that.
-        let mut answers = prover.reach_telling(query, &mut |proved, work| {
+        let mut answers = prover.reach_reporting_proofs(query, &mut |proved, work| {
             let questions = proved.iter().map(|&at| (at, prover.question(at)));
             let errors = questions.clone().filter(|(_, (target, _))| **target == Target::Error);
             self.error_free.extend(errors.map(|(_, (_, scope))| scope.clone()));
@@ -143,7 +143,7 @@ pub(crate) fn hidden_causes(
     let given = Vec::from_iter(query.given.iter().copied().filter(|fault| scope.faults.contains(fault)));
     let prover = Prover::new(&slice, vec![target.clone(), Target::Error], scope, prover.limits());
     let queries = [0, 1].map(|target| CausesQuery { target, given: given.clone(), max_size: query.max_size });
-    let found = prover.hunt(&queries, budget, &mut |_, _| {});
+    let found = prover.causes_with_errors(&queries, budget, &mut |_, _| {});
     let is_known = |new: &Cause| causes.found.iter().any(|cause| cause.faults == new.faults);
     let stands = found[0].unknown.is_none()
         && found[0].found.iter().all(is_known)

@@ -49,8 +49,8 @@ impl Route<'_> {
         }
         let answer =
             schedule.next(&[0], budget, 0).and_then(|(_, mut findings)| match findings.remove(0).1 {
-                Finding::Run { legs, .. } => {
-                    Walk::new(self.interp, Some(self.from)).make(&legs, limits).map(Answer::Reached)
+                Finding::Run { raw_steps, .. } => {
+                    Walk::new(self.interp, Some(self.from)).make(&raw_steps, limits).map(Answer::Reached)
                 }
                 Finding::Proof(proof) => Ok(Answer::Unreachable(proof)),
                 _ => unreachable!("the engine finds runs and proofs"),

@@ -8,8 +8,8 @@ use faultweave_model::ir::Model;
 use crate::circuit::Circuit;
 use crate::code::{self, Layout, Op, Program, Purpose};
 use crate::engines::bdd::Symbolic;
-use crate::engines::explicit::{Executable, Fan, Stepper};
-use crate::witness::Leg;
+use crate::engines::explicit::{Executable, Stepper, Successors};
+use crate::witness::RawStep;
 use crate::{Doubt, Limits, Sampler, Scope, Target, Unknown};
 
 /// How many scalars the variables, channels and inputs of a model may have for it to be searched.
@@ -39,7 +39,7 @@ pub struct Space<'m> {
     refusal: Option<Doubt>,
     /// What an unknown answer blames. There may be such an answer for each of very many targets.
     widest: OnceLock<Vec<String>>,
-    conceivable: OnceLock<Vec<bool>>,
+    has_code_path: OnceLock<Vec<bool>>,
     sampler: OnceLock<Sampler>,
     circuit: OnceLock<Option<Circuit>>,
     /// The decision diagrams that the last search has left for the next.
@@ -49,9 +49,9 @@ pub struct Space<'m> {
 /// Where a search sets out from.
 pub struct Origin {
     /// The keys of its first states, each with the start that leads there unless the search has none.
-    pub roots: Vec<(Vec<u64>, Option<Leg>)>,
+    pub roots: Vec<(Vec<u64>, Option<RawStep>)>,
     /// The targets that the start reaches.
-    pub hits: Vec<(usize, Leg)>,
+    pub hits: Vec<(usize, RawStep)>,
     /// Whether some start ends in a run-time error.
     pub start_fails: bool,
     /// The configuration of its one root, if it has no start.
@@ -83,7 +83,7 @@ impl<'m> Space<'m> {
             weight,
             refusal,
             widest: OnceLock::new(),
-            conceivable: OnceLock::new(),
+            has_code_path: OnceLock::new(),
             sampler: OnceLock::new(),
             circuit: OnceLock::new(),
             symbolic: Mutex::default(),
@@ -117,23 +117,26 @@ impl<'m> Space<'m> {
         self.executable.packing.pack(&self.layout.encode(self.interp.model, config))
     }
 
-    /// The outcomes of the start, as the interpreter gives them. Each is kept with its leg and marks.
-    pub fn start(&self, limits: &Limits) -> Fan {
+    /// The outcomes of the start, as the interpreter gives them. Each is kept with its raw step and marks.
+    pub fn start(&self, limits: &Limits) -> Successors {
         if self.refusal.is_some() {
-            return Fan { doubt: self.refusal.clone(), ..Fan::default() };
+            return Successors { doubt: self.refusal.clone(), ..Successors::default() };
         }
-        let mut fan =
-            Fan { legs: Some(Vec::new()), wanted: self.marks(0..self.targets.len()), ..Fan::default() };
-        let leg = Leg { action: Move::Start, positions: Vec::new(), faults: Vec::new(), times: 1 };
+        let mut successors = Successors {
+            raw_steps: Some(Vec::new()),
+            wanted: self.marks(0..self.targets.len()),
+            ..Successors::default()
+        };
+        let raw_step = RawStep { action: Move::Start, positions: Vec::new(), faults: Vec::new(), times: 1 };
         let _ = Stepper::new(self, limits).each_outcome(
             &self.interp.blank(),
-            &leg,
+            &raw_step,
             &[],
             MAX_STARTS,
-            &mut fan,
+            &mut successors,
             |c| self.key(c),
         );
-        fan
+        successors
     }
 
     pub fn origin(&self, from: Option<&Config>, limits: &Limits) -> Origin {
@@ -146,10 +149,10 @@ impl<'m> Space<'m> {
                 doubt: None,
             };
         }
-        let Fan { keys, legs, hits, erred, doubt, .. } = self.start(limits);
-        let roots = keys.chunks(self.executable.packing.words).zip(legs.into_iter().flatten());
+        let Successors { keys, raw_steps, hits, erred, doubt, .. } = self.start(limits);
+        let roots = keys.chunks(self.executable.packing.words).zip(raw_steps.into_iter().flatten());
         Origin {
-            roots: roots.map(|(key, (leg, _))| (key.to_vec(), Some(leg))).collect(),
+            roots: roots.map(|(key, (raw_step, _))| (key.to_vec(), Some(raw_step))).collect(),
             hits,
             start_fails: erred,
             from: None,
@@ -158,11 +161,11 @@ impl<'m> Space<'m> {
     }
 
     /// Whether the code has any way to reach a target after the start.
-    pub fn is_conceivable(&self, target: usize) -> bool {
-        self.conceivable.get_or_init(|| self.find_conceivable())[target]
+    pub fn may_be_reached(&self, target: usize) -> bool {
+        self.has_code_path.get_or_init(|| self.find_code_paths())[target]
     }
 
-    fn find_conceivable(&self) -> Vec<bool> {
+    fn find_code_paths(&self) -> Vec<bool> {
         let Some(program) = &self.program else { return vec![true; self.targets.len()] };
         let (may_fail, mut marked) = (program.may_fail(), vec![false; self.targets.len() + 1]);
         let (model, mut bails) = (self.interp.model, false);
@@ -197,7 +200,7 @@ impl<'m> Space<'m> {
     }
 
     /// Whether that is so of some value, or of all together.
-    pub fn is_vast(&self) -> bool {
+    pub fn has_many_bits(&self) -> bool {
         self.is_wide() || self.bits() > MANY_BITS
     }
 

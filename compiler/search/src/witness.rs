@@ -9,20 +9,20 @@ use crate::slice::Slice;
 use crate::{Doubt, Limits, Sampler, Target};
 
 /// Going breadth first takes a solver's frame or an image for each tick, so it is for runs of at most this many steps.
-pub const BRIEF: usize = 100;
+pub const MAX_BREADTH_FIRST_STEPS: usize = 100;
 
 /// How many steps are replayed in search of detours.
 const MAX_REPLAYED: u64 = 30_000;
 
 /// How many argument lists of one input are tried for the sake of a shorter wait.
-const HASTENING_LISTS: usize = 4;
+const LISTS_FOR_A_SHORTER_WAIT: usize = 4;
 
 /// How many deliveries are added to make one move of a slice possible.
 const MAX_DELIVERIES: usize = 256;
 
 /// A step as an engine knows it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Leg {
+pub struct RawStep {
     pub action: Move,
     /// The position of the option that each `choose` picks.
     pub positions: Vec<u64>,
@@ -32,9 +32,9 @@ pub struct Leg {
     pub times: u64,
 }
 
-impl Leg {
+impl RawStep {
     /// A step of a trace, which is made from `config`.
-    pub fn of(interp: &Interpreter<'_>, config: &Config, (action, choices): &(Move, Vec<Value>)) -> Leg {
+    pub fn of(interp: &Interpreter<'_>, config: &Config, (action, choices): &(Move, Vec<Value>)) -> RawStep {
         let mut positions = Vec::new();
         if !choices.is_empty() {
             interp.step(config, action, &mut |_: &Type, menu: Menu<'_>| {
@@ -43,16 +43,18 @@ impl Leg {
                 Some(value.clone())
             });
         }
-        Leg { action: action.clone(), positions, faults: Vec::new(), times: 1 }
+        RawStep { action: action.clone(), positions, faults: Vec::new(), times: 1 }
     }
 
-    /// Adds it to a run. Like ticks in a row are one leg.
-    pub fn append_to(self, legs: &mut Vec<Leg>) {
-        match legs.last_mut() {
-            Some(last) if last.action == Move::Tick && Leg { times: self.times, ..last.clone() } == self => {
+    /// Adds it to a run. Like ticks in a row are one raw step.
+    pub fn append_to(self, raw_steps: &mut Vec<RawStep>) {
+        match raw_steps.last_mut() {
+            Some(last)
+                if last.action == Move::Tick && RawStep { times: self.times, ..last.clone() } == self =>
+            {
                 last.times += self.times
             }
-            _ => legs.push(self),
+            _ => raw_steps.push(self),
         }
     }
 
@@ -66,7 +68,7 @@ impl Leg {
 /// A run that is being made on the interpreter.
 pub struct Walk<'a, 'm> {
     interp: &'a Interpreter<'m>,
-    /// The slice that the legs are of, unless they are of the whole.
+    /// The slice that the raw steps are of, unless they are of the whole.
     slice: Option<&'a Slice>,
     config: Config,
     pub trace: Trace,
@@ -77,7 +79,7 @@ pub struct Walk<'a, 'm> {
     stops: usize,
 }
 
-/// Picks the options at a leg's positions, and the first of each `choose` that its slice lacks.
+/// Picks the options at a raw step's positions, and the first of each `choose` that its slice lacks.
 struct Picker<'a> {
     positions: &'a [u64],
     slice: Option<&'a Slice>,
@@ -105,14 +107,14 @@ impl<'a, 'm> Walk<'a, 'm> {
         Walk { interp, slice: None, config, trace: Trace::default(), made: 0, most: MAX_MADE, stops: 0 }
     }
 
-    /// The same for legs of `slice`, to which it adds what the whole needs.
+    /// The same for raw steps of `slice`, to which it adds what the whole needs.
     pub fn completing(self, slice: Option<&'a Slice>) -> Self {
         Walk { slice, ..self }
     }
 
-    /// Injects and clears what `leg` needs, then makes its move once.
-    pub fn take(&mut self, leg: &Leg) -> Outcome {
-        for &(fault, active) in &leg.faults {
+    /// Injects and clears what `raw_step` needs, then makes its move once.
+    pub fn take(&mut self, raw_step: &RawStep) -> Outcome {
+        for &(fault, active) in &raw_step.faults {
             if self.config.injected[fault] != active {
                 self.step(&if active { Move::Inject(fault) } else { Move::Clear(fault) }, &[]);
             }
@@ -127,13 +129,13 @@ impl<'a, 'm> Walk<'a, 'm> {
                 .filter(is_cut)
                 .filter(|&it| !self.config.channels[it].is_empty());
             let Some(channel) =
-                waiting.next().filter(|_| self.attempt(&leg.action, &leg.positions).end.is_err())
+                waiting.next().filter(|_| self.attempt(&raw_step.action, &raw_step.positions).end.is_err())
             else {
                 break;
             };
             self.step(&Move::Deliver(channel), &[]);
         }
-        self.step(&leg.action, &leg.positions)
+        self.step(&raw_step.action, &raw_step.positions)
     }
 
     fn attempt(&self, action: &Move, positions: &[u64]) -> Outcome {
@@ -151,31 +153,37 @@ impl<'a, 'm> Walk<'a, 'm> {
         outcome
     }
 
-    /// Follows `legs` up to the first step that meets `target`.
-    pub fn confirm(&mut self, legs: &[Leg], target: &Target, limits: &Limits) -> Result<Trace, Doubt> {
-        let is_met = self.follow(legs, |outcome| target.is_met(outcome), limits)?;
+    /// Follows `raw_steps` up to the first step that meets `target`.
+    pub fn confirm(
+        &mut self,
+        raw_steps: &[RawStep],
+        target: &Target,
+        limits: &Limits,
+    ) -> Result<Trace, Doubt> {
+        let is_met = self.follow(raw_steps, |outcome| target.is_met(outcome), limits)?;
         (is_met || *target == Target::Deadlock)
             .then(|| std::mem::take(&mut self.trace))
             .ok_or(Doubt::Disagreement)
     }
 
-    /// Follows `legs` to their end.
-    pub fn make(mut self, legs: &[Leg], limits: &Limits) -> Result<Trace, Doubt> {
-        self.follow(legs, |_| false, limits).map(|_| self.trace)
+    /// Follows `raw_steps` to their end.
+    pub fn make(mut self, raw_steps: &[RawStep], limits: &Limits) -> Result<Trace, Doubt> {
+        self.follow(raw_steps, |_| false, limits).map(|_| self.trace)
     }
 
-    /// Follows `legs` until a step `is_end`, and says whether one was.
+    /// Follows `raw_steps` until a step `is_end`, and says whether one was.
     fn follow(
         &mut self,
-        legs: &[Leg],
+        raw_steps: &[RawStep],
         is_end: impl Fn(&Outcome) -> bool,
         limits: &Limits,
     ) -> Result<bool, Doubt> {
-        if length(legs) > MAX_TICKS {
+        if length(raw_steps) > MAX_TICKS {
             return Err(Doubt::TooLong);
         }
-        for (leg, mut left) in legs.iter().map(|leg| (leg, leg.times)) {
-            if matches!(leg.action, Move::Input(event, _) if event >= self.interp.model.events.next_idx()) {
+        for (raw_step, mut left) in raw_steps.iter().map(|raw_step| (raw_step, raw_step.times)) {
+            if matches!(raw_step.action, Move::Input(event, _) if event >= self.interp.model.events.next_idx())
+            {
                 // It is the input by which a slice stands for the moves that it lacks.
                 return Err(Doubt::Disagreement);
             }
@@ -188,7 +196,7 @@ impl<'a, 'm> Walk<'a, 'm> {
                     limits.check()?;
                 }
                 let (before, steps) = ((left > 2).then(|| self.config.clone()), self.trace.steps.len());
-                let mut outcome = self.take(leg);
+                let mut outcome = self.take(raw_step);
                 match outcome.end {
                     _ if self.stops > usize::from(outcome.end.is_err()) => return Err(Doubt::Disagreement),
                     _ if is_end(&outcome) => return Ok(true),
@@ -197,7 +205,7 @@ impl<'a, 'm> Walk<'a, 'm> {
                     Err(_) => return Err(Doubt::Disagreement),
                 }
                 let before =
-                    before.filter(|_| leg.action == Move::Tick && self.trace.steps.len() == steps + 1);
+                    before.filter(|_| raw_step.action == Move::Tick && self.trace.steps.len() == steps + 1);
                 let skipped = before.map_or(0, |before| self.interp.idle(&before, &mut outcome, left));
                 if let (1.., Ok(config)) = (skipped, outcome.end) {
                     self.trace.steps.repeat((Move::Tick, Vec::new()), skipped as usize);
@@ -209,9 +217,9 @@ impl<'a, 'm> Walk<'a, 'm> {
     }
 }
 
-/// How many steps `legs` have.
-pub fn length(legs: &[Leg]) -> u64 {
-    legs.iter().map(|leg| leg.times).fold(0, u64::saturating_add)
+/// How many steps `raw_steps` have.
+pub fn length(raw_steps: &[RawStep]) -> u64 {
+    raw_steps.iter().map(|raw_step| raw_step.times).fold(0, u64::saturating_add)
 }
 
 /// Makes a run shorter by trying changes to it, with a bounded number of steps in all.
@@ -240,52 +248,56 @@ impl<'a, 'm> Editor<'a, 'm> {
         }
     }
 
-    /// After how many steps `legs` reach the target, if they do.
-    fn steps(&mut self, legs: &[Leg]) -> Option<u64> {
+    /// After how many steps `raw_steps` reach the target, if they do.
+    fn steps(&mut self, raw_steps: &[RawStep]) -> Option<u64> {
         let mut walk =
             Walk { most: Some(self.allowed).filter(|&most| most > 0)?, ..Walk::new(self.interp, self.from) };
-        let trace = walk.confirm(legs, self.target, self.limits);
+        let trace = walk.confirm(raw_steps, self.target, self.limits);
         self.allowed = self.allowed.saturating_sub(walk.made);
         Some(trace.ok()?.steps.len() as u64)
     }
 
     /// Leaves out each move, but for waits, without which the run still reaches the target.
-    pub fn drop_detours(&mut self, legs: &mut Vec<Leg>) {
-        let movable =
-            (0..legs.len()).rev().filter(|&at| !matches!(legs[at].action, Move::Start | Move::Tick));
+    pub fn drop_detours(&mut self, raw_steps: &mut Vec<RawStep>) {
+        let movable = (0..raw_steps.len())
+            .rev()
+            .filter(|&at| !matches!(raw_steps[at].action, Move::Start | Move::Tick));
         for at in Vec::from_iter(movable) {
-            let leg = legs.remove(at);
-            if self.steps(legs).is_none() {
-                legs.insert(at, leg);
+            let raw_step = raw_steps.remove(at);
+            if self.steps(raw_steps).is_none() {
+                raw_steps.insert(at, raw_step);
             }
         }
     }
 
     /// Gives each argument the value with which the run reaches the target soonest, as a higher rate fills a tank.
-    pub fn hasten(&mut self, legs: &mut Vec<Leg>, sampler: &Sampler) {
-        let (model, mut best) = (self.interp.model, length(legs));
-        for at in (0..legs.len()).rev() {
-            let Move::Input(event, args) = legs[at].action.clone() else { continue };
+    pub fn shorten_waits(&mut self, raw_steps: &mut Vec<RawStep>, sampler: &Sampler) {
+        let (model, mut best) = (self.interp.model, length(raw_steps));
+        for at in (0..raw_steps.len()).rev() {
+            let Move::Input(event, args) = raw_steps[at].action.clone() else { continue };
             let mut scalars = Vec::from_iter(args.iter().flat_map(Value::cells));
-            for (scalar, values) in
-                sampler.values(model, event, HASTENING_LISTS).into_iter().enumerate().take(HASTENING_LISTS)
+            for (scalar, values) in sampler
+                .values(model, event, LISTS_FOR_A_SHORTER_WAIT)
+                .into_iter()
+                .enumerate()
+                .take(LISTS_FOR_A_SHORTER_WAIT)
             {
                 for value in values {
                     let before = std::mem::replace(&mut scalars[scalar], value);
-                    legs[at].action = Move::Input(event, model.events[event].assemble(&scalars));
-                    match self.steps(legs).filter(|&steps| steps < best) {
+                    raw_steps[at].action = Move::Input(event, model.events[event].assemble(&scalars));
+                    match self.steps(raw_steps).filter(|&steps| steps < best) {
                         Some(steps) => best = steps,
                         None => scalars[scalar] = before,
                     }
                 }
             }
-            legs[at].action = Move::Input(event, model.events[event].assemble(&scalars));
+            raw_steps[at].action = Move::Input(event, model.events[event].assemble(&scalars));
         }
         // What follows the step that meets the target goes.
-        legs.retain_mut(|leg| {
-            leg.times = leg.times.min(best);
-            best -= leg.times;
-            leg.times > 0
+        raw_steps.retain_mut(|raw_step| {
+            raw_step.times = raw_step.times.min(best);
+            best -= raw_step.times;
+            raw_step.times > 0
         });
     }
 }

@@ -7,9 +7,9 @@ use faultweave_search::{Answer, Doubt, Limits, Masking, Prover, Query, Scope};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use crate::goal::{Excuse, Goal, groups};
+use crate::goal::{Explanation, Goal, groups};
 use crate::options::Options;
-use crate::reasons::Inquiry;
+use crate::reasons::Diagnosis;
 use crate::tour::Tour;
 use crate::withheld::Withheld;
 
@@ -113,21 +113,23 @@ impl<'a> Cover<'a> {
             self.fates[goal] = None;
             by_faults.entry(self.goals[goal].faults.clone()).or_default().push(goal);
         }
-        let mut inquiry = Inquiry::new(self.model, self.limits);
+        let mut diagnosis = Diagnosis::new(self.model, self.limits);
         for (faults, goals) in by_faults {
             let faults = faults.unwrap_or_else(|| self.model.faults.indices().collect());
             let scope = Scope::with_faults(faults.iter().copied());
             for goal in self.cover(&faults, goals) {
-                let Goal { target, excuse, .. } = &self.goals[goal];
+                let Goal { target, explanation, .. } = &self.goals[goal];
                 let (status, reason) =
-                    match (self.masking.review(self.model, (target, &scope), self.budget), excuse) {
+                    match (self.masking.review(self.model, (target, &scope), self.budget), explanation) {
                         (Some(why), _) => {
                             self.put_off.extend((why.doubt == Doubt::Budget).then_some(goal));
                             (Status::Unknown, why.to_string())
                         }
-                        (None, Excuse::Unsure(reason)) => (Status::Unknown, reason.to_string()),
-                        (None, Excuse::Because(reason)) => (Status::Infeasible, reason.clone()),
-                        (None, Excuse::Transition(it)) => (Status::Infeasible, inquiry.why_never_taken(*it)),
+                        (None, Explanation::Unsure(reason)) => (Status::Unknown, reason.to_string()),
+                        (None, Explanation::Because(reason)) => (Status::Infeasible, reason.clone()),
+                        (None, Explanation::Transition(it)) => {
+                            (Status::Infeasible, diagnosis.why_never_taken(*it))
+                        }
                     };
                 self.fates[goal] = Some((status, Some(reason)));
             }

@@ -15,16 +15,16 @@ pub struct Goal {
     /// The only faults that a test of it may inject; otherwise it gets as few as it needs.
     pub faults: Option<Vec<FaultId>>,
     /// The state that it must be done in, if there is one. A test does such goals before it leaves them behind.
-    pub home: Option<StateId>,
+    pub required_state: Option<StateId>,
     /// What to say if no run can do it.
-    pub excuse: Excuse,
+    pub explanation: Explanation,
     /// Its status and the reason, if the criterion has settled it and there is nothing to search for.
     pub settled: Option<(Status, String)>,
 }
 
 /// How to explain that a goal is infeasible.
 #[derive(Clone, Debug)]
-pub enum Excuse {
+pub enum Explanation {
     /// In these words.
     Because(String),
     /// By finding out what keeps this transition from being taken.
@@ -34,28 +34,28 @@ pub enum Excuse {
 }
 
 impl Goal {
-    /// A goal that may use any faults and has no home.
-    pub fn new(id: String, target: Target, excuse: Excuse) -> Goal {
-        Goal { id, target, faults: None, home: None, excuse, settled: None }
+    /// A goal that may use any faults and needs no particular state.
+    pub fn new(id: String, target: Target, explanation: Explanation) -> Goal {
+        Goal { id, target, faults: None, required_state: None, explanation, settled: None }
     }
 
     /// A goal that is infeasible, if it is, for the given reason.
-    pub fn unless(id: String, target: Target, excuse: &str) -> Goal {
-        Goal::new(id, target, Excuse::Because(excuse.into()))
+    pub fn unless(id: String, target: Target, explanation: &str) -> Goal {
+        Goal::new(id, target, Explanation::Because(explanation.into()))
     }
 
     /// The goal of taking one of `copies`, which are one transition as the user wrote it.
     pub fn taking(model: &Model, id: String, copies: Vec<TransitionId>) -> Goal {
-        let (home, excuse) = (
+        let (required_state, explanation) = (
             model.transitions[copies[0]].source.filter(|_| copies.len() == 1),
-            Excuse::Transition(copies[0]),
+            Explanation::Transition(copies[0]),
         );
-        Goal { home, ..Goal::new(id, Target::Took(copies), excuse) }
+        Goal { required_state, ..Goal::new(id, Target::Took(copies), explanation) }
     }
 
     /// The goal of going through `sequence`, which is added to the model.
-    pub fn following(model: &mut Model, id: String, sequence: Sequence, excuse: &str) -> Goal {
-        Goal::unless(id, Target::Node(model.observe(Gate::Sequence(sequence))), excuse)
+    pub fn following(model: &mut Model, id: String, sequence: Sequence, explanation: &str) -> Goal {
+        Goal::unless(id, Target::Node(model.observe(Gate::Sequence(sequence))), explanation)
     }
 
     /// A goal that is not searched for.

@@ -31,9 +31,9 @@ pub fn exclude_outside(goals: &mut [Goal], observed: &Model, part: &Part) {
         let is_inside = match &goal.target {
             Target::Took(any) if !any.is_empty() => any.iter().copied().any(takes),
             Target::Node(node) if let Some(sequence) = sequence_beneath(*node) => {
-                sequence.stages.iter().flatten().any(|beat| passes(beat.site))
+                sequence.stages.iter().flatten().any(|visit| passes(visit.site))
             }
-            _ => goal.home.is_none_or(|state| part.contains(observed.states[state].machine)),
+            _ => goal.required_state.is_none_or(|state| part.contains(observed.states[state].machine)),
         };
         goal.settled = (!is_inside).then(|| (Status::Excluded, OUTSIDE.into()));
     }

@@ -19,25 +19,25 @@ enum Probe {
     Unguarded,
 }
 
-pub struct Inquiry<'a> {
+pub struct Diagnosis<'a> {
     model: &'a Model,
     limits: &'a Limits,
     searches: usize,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Diagnosis<'a> {
     pub fn new(model: &'a Model, limits: &'a Limits) -> Self {
-        Inquiry { model, limits, searches: 0 }
+        Diagnosis { model, limits, searches: 0 }
     }
 
     /// The reason, for a transition that is proved never to be taken.
     pub fn why_never_taken(&mut self, id: TransitionId) -> String {
         let reason =
-            self.investigate(id).unwrap_or_else(|| "no run takes it, whichever faults are injected".into());
+            self.diagnose(id).unwrap_or_else(|| "no run takes it, whichever faults are injected".into());
         format!("{reason} ({})", self.model.place(self.model.transitions[id].span))
     }
 
-    fn investigate(&mut self, id: TransitionId) -> Option<String> {
+    fn diagnose(&mut self, id: TransitionId) -> Option<String> {
         let (model, transition) = (self.model, &self.model.transitions[id]);
         if transition.fault.is_some()
             && model.transitions.iter().filter(|other| other.id == transition.id).count() > 1

@@ -30,7 +30,7 @@ const SMALL_GRAPH: usize = 50_000;
 const EDGES_PER_GOAL: usize = 500;
 
 /// A test under construction.
-struct Draft {
+struct PartialTest {
     trace: Trace,
     config: Config,
     /// Each goal that it reaches, with how many steps it has by then.
@@ -52,7 +52,7 @@ pub struct Tour<'a> {
     limits: &'a Limits,
     /// The goals that are known to be possible and are not yet covered, each with a run from the start.
     open: BTreeMap<usize, Trace>,
-    drafts: Vec<Draft>,
+    partials: Vec<PartialTest>,
     /// For each innermost state met so far, the states that its machine's transitions can lead on to.
     ahead: FxHashMap<StateId, FxHashSet<StateId>>,
 }
@@ -66,7 +66,7 @@ impl<'a> Tour<'a> {
         scope: &'a Scope,
         limits: &'a Limits,
     ) -> Self {
-        let (open, drafts, ahead) = Default::default();
+        let (open, partials, ahead) = Default::default();
         let (mut by_transition, mut others) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
         for &goal in which {
             match &goals[goal].target {
@@ -87,7 +87,7 @@ impl<'a> Tour<'a> {
             scope,
             limits,
             open,
-            drafts,
+            partials,
             ahead,
         }
     }
@@ -114,7 +114,7 @@ impl<'a> Tour<'a> {
     }
 
     fn has_reached(&self, goal: usize) -> bool {
-        self.drafts.iter().any(|draft| draft.reached.contains_key(&goal))
+        self.partials.iter().any(|partial| partial.reached.contains_key(&goal))
     }
 
     /// Adds tests for the goals of `group`, and gives those that they miss.
@@ -139,30 +139,30 @@ impl<'a> Tour<'a> {
                 _ => missed.push((goal, answer)),
             }
         }
-        if let Some(mut last) = self.drafts.pop() {
+        if let Some(mut last) = self.partials.pop() {
             self.extend(&mut last, &prover, group);
-            self.drafts.push(last);
+            self.partials.push(last);
         }
         while let Some(way) = self.open.values().min_by_key(|way| way.steps.len()).cloned() {
-            let mut draft = self.blank();
+            let mut partial = self.blank();
             let open = self.open.len();
             // Beginning with the bare start lets the first goal be chosen like any other.
-            self.follow(&mut draft, &Trace { steps: way.steps.slice(..1) });
-            self.extend(&mut draft, &prover, group);
+            self.follow(&mut partial, &Trace { steps: way.steps.slice(..1) });
+            self.extend(&mut partial, &prover, group);
             if self.open.len() == open {
-                self.follow(&mut draft, &Trace { steps: way.steps.slice(1..) });
+                self.follow(&mut partial, &Trace { steps: way.steps.slice(1..) });
                 assert!(self.open.len() < open, "a run that the interpreter confirmed covers its goal");
-                self.extend(&mut draft, &prover, group);
+                self.extend(&mut partial, &prover, group);
             }
-            let draft = self.without_detours(draft);
-            self.drafts.push(draft);
+            let partial = self.without_detours(partial);
+            self.partials.push(partial);
         }
         missed
     }
 
     /// Makes the first tests on the whole graph, if it is small. Gives the goals of `group` that no edge meets.
     fn tour_graph(&mut self, targets: &[Target], group: &[usize]) -> Option<Vec<(usize, Answer)>> {
-        if !self.scope.faults.is_empty() || !self.drafts.is_empty() {
+        if !self.scope.faults.is_empty() || !self.partials.is_empty() {
             return None;
         }
         let most = SMALL_GRAPH + EDGES_PER_GOAL * group.len().min(2000);
@@ -177,21 +177,21 @@ impl<'a> Tour<'a> {
         }
         let paths = postman.tour(self.limits).ok()?;
         for trace in paths.into_iter().map(|path| graph.trace(path)).collect::<Option<Vec<_>>>()? {
-            let mut draft = self.blank();
-            self.follow(&mut draft, &trace);
-            self.drafts.push(draft);
+            let mut partial = self.blank();
+            self.follow(&mut partial, &trace);
+            self.partials.push(partial);
         }
         // The interpreter has the last word: if it saw less than the graph promised, searching takes over.
-        let reached = FxHashSet::from_iter(self.drafts.iter().flat_map(|draft| draft.reached.keys()));
+        let reached = FxHashSet::from_iter(self.partials.iter().flat_map(|partial| partial.reached.keys()));
         let missed = group.iter().zip(graph.proofs()).filter(|(goal, _)| !reached.contains(goal));
         let missed =
             missed.map(|(&goal, proof)| Some((goal, Answer::Unreachable(proof?)))).collect::<Option<_>>();
-        self.drafts.retain(|_| missed.is_some());
+        self.partials.retain(|_| missed.is_some());
         missed
     }
 
-    fn blank(&self) -> Draft {
-        Draft {
+    fn blank(&self) -> PartialTest {
+        PartialTest {
             trace: Trace::default(),
             config: self.interp.blank(),
             reached: IndexMap::new(),
@@ -200,75 +200,75 @@ impl<'a> Tour<'a> {
     }
 
     /// Whether a test that goes on by `way` stays within the bound on its length.
-    fn has_room(&self, draft: &Draft, way: &Trace) -> bool {
+    fn has_room(&self, partial: &PartialTest, way: &Trace) -> bool {
         self.max_length.is_none_or(|most| {
-            let whole = draft.trace.clone().then(way);
+            let whole = partial.trace.clone().then(way);
             whole.steps.len() - 1 <= most || Run::record(&self.interp, &whole).steps.len() <= most
         })
     }
 
-    fn follow(&mut self, draft: &mut Draft, way: &Trace) {
-        let earlier = draft.trace.steps.len();
-        draft.trace.steps.append(&way.steps);
-        draft.ways.push((earlier, FxHashSet::default()));
-        for (stretch, outcome) in self.interp.stretches(draft.config.clone(), &way.steps, None) {
+    fn follow(&mut self, partial: &mut PartialTest, way: &Trace) {
+        let earlier = partial.trace.steps.len();
+        partial.trace.steps.append(&way.steps);
+        partial.ways.push((earlier, FxHashSet::default()));
+        for (stretch, outcome) in self.interp.stretches(partial.config.clone(), &way.steps, None) {
             let taken = outcome.record.taken.iter().filter_map(|it| self.by_transition.get(it)).flatten();
             let others = self.others.iter().filter(|&&goal| self.goals[goal].target.is_met(&outcome));
             let mut met = Vec::from_iter(taken.chain(others).copied());
             met.sort_unstable();
-            draft.ways.last_mut().into_iter().for_each(|way| way.1.extend(&met));
+            partial.ways.last_mut().into_iter().for_each(|way| way.1.extend(&met));
             for goal in met {
-                draft.reached.entry(goal).or_insert(earlier + stretch.start + 1);
+                partial.reached.entry(goal).or_insert(earlier + stretch.start + 1);
                 self.open.remove(&goal);
             }
-            draft.config = outcome.end.expect("each step of a run that reaches a goal settles");
+            partial.config = outcome.end.expect("each step of a run that reaches a goal settles");
         }
     }
 
     /// A test without those of its ways whose goals it meets again later, where the rest still does all that it did.
-    fn without_detours(&mut self, mut draft: Draft) -> Draft {
+    fn without_detours(&mut self, mut partial: PartialTest) -> PartialTest {
         let (mut at, mut attempts) = (1, MAX_DETOURS);
         while let Some([(begin, goals), later @ ..]) =
-            draft.ways.get(at..).filter(|ways| ways.len() > 1 && attempts > 0)
+            partial.ways.get(at..).filter(|ways| ways.len() > 1 && attempts > 0)
         {
             at += 1;
-            let is_first = |goal: &&usize| draft.reached[*goal] > *begin;
+            let is_first = |goal: &&usize| partial.reached[*goal] > *begin;
             if !goals.iter().filter(is_first).all(|goal| later.iter().any(|way| way.1.contains(goal))) {
                 continue;
             }
             attempts -= 1;
-            let (steps, end) = (&draft.trace.steps, later[0].0);
+            let (steps, end) = (&partial.trace.steps, later[0].0);
             let rest = Trace { steps: steps.slice(..*begin) }.then(&Trace { steps: steps.slice(end..) });
             if self.interp.last_outcome(&rest).is_none_or(|outcome| outcome.end.is_err()) {
                 continue;
             }
             let (mut shorter, ends) =
-                (self.blank(), draft.ways[1..].iter().map(|way| way.0).chain([steps.len()]));
-            for (way, end) in draft.ways.iter().zip(ends).filter(|(way, _)| way.0 != *begin) {
+                (self.blank(), partial.ways[1..].iter().map(|way| way.0).chain([steps.len()]));
+            for (way, end) in partial.ways.iter().zip(ends).filter(|(way, _)| way.0 != *begin) {
                 let open = std::mem::take(&mut self.open);
                 self.follow(&mut shorter, &Trace { steps: steps.slice(way.0..end) });
                 self.open = open;
             }
-            if draft.reached.keys().all(|goal| shorter.reached.contains_key(goal)) {
+            if partial.reached.keys().all(|goal| shorter.reached.contains_key(goal)) {
                 self.open.retain(|goal, _| !shorter.reached.contains_key(goal));
-                (draft, at) = (shorter, at - 1);
+                (partial, at) = (shorter, at - 1);
             }
         }
-        draft
+        partial
     }
 
     /// Leads a test on from goal to goal of `group`, which are the targets of `prover`.
-    fn extend(&mut self, draft: &mut Draft, prover: &Prover<'_>, group: &[usize]) {
+    fn extend(&mut self, partial: &mut PartialTest, prover: &Prover<'_>, group: &[usize]) {
         loop {
-            let used = draft.trace.faults();
+            let used = partial.trace.faults();
             let open: Vec<_> = (0..group.len()).filter(|&at| self.open.contains_key(&group[at])).collect();
             let (urgent, others): (Vec<_>, Vec<_>) =
-                open.into_iter().partition(|&at| self.is_urgent(group[at], &draft.config));
+                open.into_iter().partition(|&at| self.is_urgent(group[at], &partial.config));
             let faults = self.faults_after(&used);
             let next =
                 [urgent, others].into_iter().filter(|targets| !targets.is_empty()).find_map(|targets| {
                     let query = Query {
-                        from: Some(&draft.config),
+                        from: Some(&partial.config),
                         faults,
                         first: true,
                         any_run: true,
@@ -276,11 +276,11 @@ impl<'a> Tour<'a> {
                         ..Query::about(targets)
                     };
                     let ways = prover.reach(&query).into_iter().filter_map(Answer::into_trace);
-                    ways.filter(|way| self.is_within_bound(&used, way) && self.has_room(draft, way))
+                    ways.filter(|way| self.is_within_bound(&used, way) && self.has_room(partial, way))
                         .min_by_key(|way| way.steps.len())
                 });
             match next {
-                Some(way) => self.follow(draft, &way),
+                Some(way) => self.follow(partial, &way),
                 None => return,
             }
         }
@@ -299,13 +299,13 @@ impl<'a> Tour<'a> {
     /// Whether the goal's machine can get to it from `config` and, as far as its transitions show, back again.
     fn is_urgent(&mut self, goal: usize, config: &Config) -> bool {
         let (model, goal) = (self.interp.model, &self.goals[goal]);
-        let Some(home) = goal.home else { return false };
-        let here = config.states[model.states[home].machine];
+        let Some(required_state) = goal.required_state else { return false };
+        let here = config.states[model.states[required_state].machine];
         let lands = match &goal.target {
-            Target::Took(transitions) => model.transitions[transitions[0]].target.unwrap_or(home),
-            _ => home,
+            Target::Took(transitions) => model.transitions[transitions[0]].target.unwrap_or(required_state),
+            _ => required_state,
         };
-        self.leads(here, home) && self.leads(model.initial_leaf(lands), here)
+        self.leads(here, required_state) && self.leads(model.initial_leaf(lands), here)
     }
 
     fn leads(&mut self, from: StateId, to: StateId) -> bool {
@@ -340,28 +340,29 @@ impl<'a> Tour<'a> {
     /// The tests that are needed, each with its goals and cut short after the last of them.
     pub fn tests(mut self) -> Vec<(Trace, Vec<usize>)> {
         let mut times = FxHashMap::<usize, usize>::default();
-        self.drafts
+        self.partials
             .iter()
-            .flat_map(|draft| draft.reached.keys())
+            .flat_map(|partial| partial.reached.keys())
             .for_each(|&goal| *times.entry(goal).or_default() += 1);
-        self.drafts.retain(|draft| {
-            let needed = draft.reached.keys().any(|goal| times[goal] == 1);
+        self.partials.retain(|partial| {
+            let needed = partial.reached.keys().any(|goal| times[goal] == 1);
             if !needed {
-                draft.reached.keys().for_each(|goal| *times.entry(*goal).or_default() -= 1);
+                partial.reached.keys().for_each(|goal| *times.entry(*goal).or_default() -= 1);
             }
             needed
         });
         // The end of a test is dropped as far as other tests do all that it does, the last tests first.
-        for draft in self.drafts.iter_mut().rev() {
-            let needed = draft.reached.iter().filter(|(goal, _)| times[*goal] == 1).map(|(_, &at)| at).max();
-            draft.reached.retain(|goal, at| {
+        for partial in self.partials.iter_mut().rev() {
+            let needed =
+                partial.reached.iter().filter(|(goal, _)| times[*goal] == 1).map(|(_, &at)| at).max();
+            partial.reached.retain(|goal, at| {
                 let stays = Some(*at) <= needed;
                 *times.entry(*goal).or_default() -= usize::from(!stays);
                 stays
             });
         }
         let mut assigned = FxHashSet::default();
-        let tests = self.drafts.into_iter().map(|Draft { mut trace, mut reached, .. }| {
+        let tests = self.partials.into_iter().map(|PartialTest { mut trace, mut reached, .. }| {
             reached.retain(|&goal, _| assigned.insert(goal));
             trace.steps.truncate(reached.values().copied().max().unwrap_or(1));
             (trace, reached.into_keys().collect())

@@ -21,7 +21,7 @@ pub struct Route {
 
 /// A straight, vertical part of an edge.
 #[derive(Clone, Copy)]
-struct Leg {
+struct Segment {
     x: f64,
     enter: f64,
     leave: f64,
@@ -47,29 +47,32 @@ pub fn all(graph: &Graph, layout: &Layout) -> Vec<Route> {
             return round_trip(from, layout.labels[id]);
         }
         let down = (to.y - from.y).signum();
-        let first = Leg {
+        let first = Segment {
             x: ports[id][0],
             enter: from.y + down * from.height / 2.0,
             leave: from.y + down * half(from.y),
         };
-        let last =
-            Leg { x: ports[id][1], enter: to.y - down * half(to.y), leave: to.y - down * to.height / 2.0 };
-        let between = layout.waypoints[id].iter().map(|&(x, y)| Leg {
+        let last = Segment {
+            x: ports[id][1],
+            enter: to.y - down * half(to.y),
+            leave: to.y - down * to.height / 2.0,
+        };
+        let between = layout.waypoints[id].iter().map(|&(x, y)| Segment {
             x,
             enter: y - down * half(y),
             leave: y + down * half(y),
         });
-        let mut legs = Vec::from_iter([first].into_iter().chain(between).chain([last]));
+        let mut segments = Vec::from_iter([first].into_iter().chain(between).chain([last]));
         let frame = |own: usize, other| layout.frames[own].filter(|_| !graph.is_inside(other, own));
         if let Some(frame) = frame(edge.to, edge.from) {
-            stop_at(frame, layout.labels[id], &mut legs);
+            stop_at(frame, layout.labels[id], &mut segments);
         }
         if let Some(frame) = frame(edge.from, edge.to) {
-            reverse(&mut legs);
-            stop_at(frame, layout.labels[id], &mut legs);
-            reverse(&mut legs);
+            reverse(&mut segments);
+            stop_at(frame, layout.labels[id], &mut segments);
+            reverse(&mut segments);
         }
-        join(&legs, down)
+        join(&segments, down)
     };
     graph.edges.iter().enumerate().map(route).collect()
 }
@@ -107,33 +110,34 @@ fn ports(graph: &Graph, layout: &Layout) -> Vec<[f64; 2]> {
     ports
 }
 
-fn reverse(legs: &mut [Leg]) {
-    legs.reverse();
-    legs.iter_mut().for_each(|leg| std::mem::swap(&mut leg.enter, &mut leg.leave));
+fn reverse(segments: &mut [Segment]) {
+    segments.reverse();
+    segments.iter_mut().for_each(|segment| std::mem::swap(&mut segment.enter, &mut segment.leave));
 }
 
 /// Ends an edge at the frame of its state, if it comes in through the top or the bottom with its label behind it.
 /// Any other goes on to the state's heading.
-fn stop_at(frame: Rect, label: Rect, legs: &mut Vec<Leg>) {
-    let border = if legs[0].enter < frame.y { frame.top() } else { frame.bottom() };
-    let is_label_passed = (label.y - border) * (legs[0].enter - border) > 0.0;
-    let crosses =
-        |leg: &Leg| (leg.leave - border).abs() < 1.0 && (leg.x - frame.x).abs() < frame.width / 2.0 - 10.0;
-    if let Some(at) = legs.iter().position(crosses).filter(|&at| at > 0 && is_label_passed) {
-        legs.truncate(at + 1);
-        legs[at].enter = border + STUB * (legs[0].enter - border).signum();
+fn stop_at(frame: Rect, label: Rect, segments: &mut Vec<Segment>) {
+    let border = if segments[0].enter < frame.y { frame.top() } else { frame.bottom() };
+    let is_label_passed = (label.y - border) * (segments[0].enter - border) > 0.0;
+    let crosses = |segment: &Segment| {
+        (segment.leave - border).abs() < 1.0 && (segment.x - frame.x).abs() < frame.width / 2.0 - 10.0
+    };
+    if let Some(at) = segments.iter().position(crosses).filter(|&at| at > 0 && is_label_passed) {
+        segments.truncate(at + 1);
+        segments[at].enter = border + STUB * (segments[0].enter - border).signum();
     }
 }
 
-fn join(legs: &[Leg], down: f64) -> Route {
-    let mut at = (legs[0].x, legs[0].enter);
+fn join(segments: &[Segment], down: f64) -> Route {
+    let mut at = (segments[0].x, segments[0].enter);
     let mut path = Path::from(at);
-    for leg in legs {
-        if leg.x != at.0 {
-            let middle = at.1.midpoint(leg.enter);
-            path = path.curve((at.0, middle), (leg.x, middle), (leg.x, leg.enter));
+    for segment in segments {
+        if segment.x != at.0 {
+            let middle = at.1.midpoint(segment.enter);
+            path = path.curve((at.0, middle), (segment.x, middle), (segment.x, segment.enter));
         }
-        at = (leg.x, leg.leave);
+        at = (segment.x, segment.leave);
         path = path.line(at);
     }
     Route { path, tip: at, direction: (0.0, down) }

@@ -96,7 +96,7 @@ fn dates(formula: &Formula) -> Vec<Dates> {
 }
 
 /// Gives a gate of their own to those inputs of an `and` which together share nothing with the rest.
-fn uncover(formula: &Formula) -> Formula {
+fn create_modules(formula: &Formula) -> Formula {
     let (old, dates, uses) = (&formula.graph, dates(formula), formula.graph.uses(formula.root));
     formula.rebuilt(
         |node| uses[node] > 0,
@@ -134,7 +134,7 @@ fn uncover(formula: &Formula) -> Formula {
 
 /// The modules of a formula, each after those that it reads. The last is the formula itself.
 pub(crate) fn split(formula: &Formula) -> Vec<Module> {
-    let formula = uncover(formula);
+    let formula = create_modules(formula);
     let (graph, root) = (&formula.graph, formula.root);
     if root.node() == 0 {
         return vec![Module { leaves: Vec::new(), gates: Vec::new(), root }];

@@ -83,13 +83,13 @@ impl Chooser for Recorded<'_> {
 
 /// Counts through all the ways to answer a step's questions, the last question fastest.
 #[derive(Default)]
-struct Odometer {
+struct ChoiceEnumerator {
     /// For each question, the position picked and whether there is one after it.
     digits: Vec<(u64, bool)>,
     asked: usize,
 }
 
-impl Chooser for Odometer {
+impl Chooser for ChoiceEnumerator {
     fn pick(&mut self, _: &Type, menu: Menu<'_>) -> Option<Value> {
         if self.asked == self.digits.len() {
             self.digits.push((0, false));
@@ -101,7 +101,7 @@ impl Chooser for Odometer {
     }
 }
 
-impl Odometer {
+impl ChoiceEnumerator {
     fn advance(&mut self) -> bool {
         self.asked = 0;
         while let Some((position, more)) = self.digits.pop() {
@@ -117,9 +117,9 @@ impl Odometer {
 impl Interpreter<'_> {
     /// A step for searches, which meet the same livelock very often. One that is seen to go round in a loop
     /// fails there and then, so its record is shorter than that of [`Interpreter::step`].
-    pub fn hasty_step(&self, config: &Config, action: &Move, chooser: &mut dyn Chooser) -> Outcome {
+    pub fn search_step(&self, config: &Config, action: &Move, chooser: &mut dyn Chooser) -> Outcome {
         let mut step = Step::new(self, config.clone(), chooser);
-        step.is_hasty = true;
+        step.detects_loops = true;
         step.run(action)
     }
 
@@ -131,11 +131,11 @@ impl Interpreter<'_> {
         action: &Move,
         mut visit: impl FnMut(Outcome, &[u64]) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        let mut odometer = Odometer::default();
+        let mut enumerator = ChoiceEnumerator::default();
         loop {
-            let outcome = self.hasty_step(config, action, &mut odometer);
-            visit(outcome, &Vec::from_iter(odometer.digits.iter().map(|&(position, _)| position)))?;
-            if !odometer.advance() {
+            let outcome = self.search_step(config, action, &mut enumerator);
+            visit(outcome, &Vec::from_iter(enumerator.digits.iter().map(|&(position, _)| position)))?;
+            if !enumerator.advance() {
                 return ControlFlow::Continue(());
             }
         }

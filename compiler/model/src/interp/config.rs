@@ -9,7 +9,7 @@ use crate::ir::*;
 
 /// A message on its way.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Letter {
+pub struct QueuedMessage {
     /// The message.
     pub event: EventId,
     /// Its arguments.
@@ -44,9 +44,9 @@ pub struct Config {
     /// For each `when .. for`, how long its condition has held, up to its duration.
     pub debounces: Vec<Option<u64>>,
     /// The contents of each channel, oldest first.
-    pub channels: IndexVec<ChannelId, Vec<Letter>>,
+    pub channels: IndexVec<ChannelId, Vec<QueuedMessage>>,
     /// The messages that `delay` holds back, oldest first.
-    pub delayed: Vec<Letter>,
+    pub delayed: Vec<QueuedMessage>,
     /// The faults that were injected and not cleared. Those that they trigger are active too.
     pub injected: IndexVec<FaultId, bool>,
     /// The value that each `hold` keeps while its fault is active.
@@ -62,11 +62,11 @@ pub struct Config {
 impl Config {
     /// About how much memory it takes, in the manner of [`Value::bytes`].
     pub fn bytes(&self) -> usize {
-        let letters = || self.channels.iter().flatten().chain(&self.delayed);
+        let messages = || self.channels.iter().flatten().chain(&self.delayed);
         let values =
-            self.vars.iter().chain(self.held.iter().flatten()).chain(letters().flat_map(|it| &it.args));
+            self.vars.iter().chain(self.held.iter().flatten()).chain(messages().flat_map(|it| &it.args));
         let counts = self.states.len() + self.clocks.len() + self.timers.len() + self.phases.len();
-        let words = counts + 2 * (self.debounces.len() + self.nodes.len()) + 5 * letters().count();
+        let words = counts + 2 * (self.debounces.len() + self.nodes.len()) + 5 * messages().count();
         512 + 8 * words + self.injected.len() + values.map(Value::bytes).sum::<usize>()
     }
 }

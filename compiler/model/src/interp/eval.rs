@@ -56,7 +56,7 @@ impl Step<'_, '_> {
         Ok(self.decisive(&counter.lo, frame)?..=self.decisive(&counter.hi, frame)?)
     }
 
-    /// The value of an index or a bound, on which the course of the step depends.
+    /// The value of an index or a bound, on which the control path of the step depends.
     #[inline(always)]
     fn decisive(&mut self, expr: &Expr, frame: &mut Frame) -> Result<i64, Stop> {
         let n = self.number(expr, frame)?;

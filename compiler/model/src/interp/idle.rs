@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::*;
 
 /// A count of ticks in a configuration, with the next value at which something could happen.
-type Clock<'a> = (&'a mut u64, Landmark);
+type Clock<'a> = (&'a mut u64, NextDue);
 
 #[derive(Clone, Copy)]
-enum Landmark {
+enum NextDue {
     /// It counts up to this.
     Above(u64),
     /// It counts down to 0.
@@ -55,11 +55,11 @@ impl Interpreter<'_> {
     fn drift(&self, before: &Config, after: &mut Config, is_busy: bool) -> Option<Drift> {
         let (mut earlier, mut room, mut running) = (before.clone(), u64::MAX, Vec::new());
         let pairs = self.clocks(&mut earlier, is_busy).into_iter().zip(self.clocks(after, is_busy));
-        for ((then, _), (now, landmark)) in pairs {
-            let (expected, ahead) = match landmark {
-                Landmark::Above(due) => (*then + 1, due.saturating_sub(*now + 1)),
-                Landmark::Zero => (then.saturating_sub(1), now.saturating_sub(1)),
-                Landmark::Round(period) => ((*then + 1) % period, u64::MAX),
+        for ((then, _), (now, next_due)) in pairs {
+            let (expected, ahead) = match next_due {
+                NextDue::Above(due) => (*then + 1, due.saturating_sub(*now + 1)),
+                NextDue::Zero => (then.saturating_sub(1), now.saturating_sub(1)),
+                NextDue::Round(period) => ((*then + 1) % period, u64::MAX),
             };
             running.push(*now != *then);
             if *now != *then {
@@ -83,13 +83,13 @@ impl Interpreter<'_> {
     /// Where so many `ticks` of `drift` lead from `config`.
     fn drifted(&self, config: &Config, drift: &Drift, ticks: u64) -> Config {
         let mut config = config.clone();
-        for ((now, landmark), _) in
+        for ((now, next_due), _) in
             self.clocks(&mut config, drift.is_busy).into_iter().zip(&drift.running).filter(|it| *it.1)
         {
-            *now = match landmark {
-                Landmark::Above(_) => *now + ticks,
-                Landmark::Zero => *now - ticks,
-                Landmark::Round(period) => (*now + ticks % period) % period,
+            *now = match next_due {
+                NextDue::Above(_) => *now + ticks,
+                NextDue::Zero => *now - ticks,
+                NextDue::Round(period) => (*now + ticks % period) % period,
             };
         }
         for (id, steps) in &drift.rates {
@@ -101,15 +101,15 @@ impl Interpreter<'_> {
         config
     }
 
-    /// How many ticks from `config`, up to `most`, all take the same [course](super::course) along `drift`.
+    /// How many ticks from `config`, up to `most`, all take the same [control path](super::control_path) along `drift`.
     fn steady_ticks(&self, config: &Config, record: &Record, drift: &Drift, most: u64) -> u64 {
-        let course = |tick: u64| {
-            let (outcome, course) = self.tick_with_course(self.drifted(config, drift, tick - 1));
+        let control_path = |tick: u64| {
+            let (outcome, control_path) = self.tick_with_control_path(self.drifted(config, drift, tick - 1));
             let fits = outcome.record == *record && outcome.end == Ok(self.drifted(config, drift, tick));
-            fits.then_some(course)
+            fits.then_some(control_path)
         };
-        let Some(first) = course(1) else { return 0 };
-        let is_steady = |ticks| course(ticks).as_ref() == Some(&first);
+        let Some(first) = control_path(1) else { return 0 };
+        let is_steady = |ticks| control_path(ticks).as_ref() == Some(&first);
         // Doubling before halving keeps a short stretch cheap.
         let (mut steady, mut broken) = (1, 2);
         while broken <= most && is_steady(broken) {
@@ -131,7 +131,7 @@ impl Interpreter<'_> {
                     && it.source.is_none_or(|state| self.is_in(config, state))
             };
             let is_awaited = is_busy || model.transitions.iter().any(waits);
-            if is_awaited { Landmark::Above(period) } else { Landmark::Round(period) }
+            if is_awaited { NextDue::Above(period) } else { NextDue::Round(period) }
         };
         let phases = Vec::from_iter(wiring.periods.iter().map(phase));
         let next_after = |state: StateId, now: u64| {
@@ -149,23 +149,23 @@ impl Interpreter<'_> {
             config.clocks.iter_mut_enumerated().filter(|(state, _)| wiring.longest_after[*state] > 0)
         {
             let due = if *clock > 0 { next_after(state, *clock) } else { None };
-            clocks.push((clock, Landmark::Above(due.unwrap_or(0))));
+            clocks.push((clock, NextDue::Above(due.unwrap_or(0))));
         }
-        let delayed = config.delayed.iter_mut().map(|letter| &mut letter.ticks);
-        clocks.extend(config.timers.iter_mut().chain(delayed).map(|left| (left, Landmark::Zero)));
+        let delayed = config.delayed.iter_mut().map(|message| &mut message.ticks);
+        clocks.extend(config.timers.iter_mut().chain(delayed).map(|left| (left, NextDue::Zero)));
         clocks.extend(config.phases.iter_mut().zip(phases));
         for (age, &id) in config.debounces.iter_mut().zip(&wiring.debounces) {
             if let (Some(age), Trigger::Debounce(_, wait)) = (age, &model.transitions[id].trigger) {
-                clocks.push((age, Landmark::Above(wait.ticks)));
+                clocks.push((age, NextDue::Above(wait.ticks)));
             }
         }
-        for (letters, channel) in config.channels.iter_mut().zip(&model.channels) {
-            let deadline = Landmark::Above(channel.deadline.map_or(0, |deadline| deadline.ticks));
-            clocks.extend(letters.iter_mut().map(|letter| (&mut letter.ticks, deadline)));
+        for (messages, channel) in config.channels.iter_mut().zip(&model.channels) {
+            let deadline = NextDue::Above(channel.deadline.map_or(0, |deadline| deadline.ticks));
+            clocks.extend(messages.iter_mut().map(|message| (&mut message.ticks, deadline)));
         }
         for (memory, node) in config.nodes.iter_mut().zip(&model.nodes) {
             if let Gate::Held(limit, _) | Gate::Within(limit, _) | Gate::Total(limit, _) = node.gate {
-                clocks.push((&mut memory.count, Landmark::Above(limit.ticks)));
+                clocks.push((&mut memory.count, NextDue::Above(limit.ticks)));
             }
         }
         clocks

@@ -36,21 +36,21 @@ impl Step<'_, '_> {
             self.keep(bytes_of(&args))?;
             match delay {
                 0 => self.route(event, args.clone(), span)?,
-                ticks => self.hold_back(Letter { event, args: args.clone(), ticks }, span)?,
+                ticks => self.hold_back(QueuedMessage { event, args: args.clone(), ticks }, span)?,
             }
         }
         Ok(())
     }
 
-    fn hold_back(&mut self, letter: Letter, span: Span) -> Result<(), Stop> {
+    fn hold_back(&mut self, message: QueuedMessage, span: Span) -> Result<(), Stop> {
         let delayed = &self.config.delayed;
         let waiting: Vec<usize> =
-            (0..delayed.len()).filter(|&at| delayed[at].event == letter.event).collect();
+            (0..delayed.len()).filter(|&at| delayed[at].event == message.event).collect();
         if waiting.len() == MAX_DELAYED {
             let oldest = self.config.delayed.remove(waiting[0]);
             self.route(oldest.event, oldest.args, span)?;
         }
-        self.config.delayed.push(letter);
+        self.config.delayed.push(message);
         Ok(())
     }
 
@@ -67,7 +67,7 @@ impl Step<'_, '_> {
                 if self.config.channels[id].len() == channel.capacity as usize {
                     return Err(RunErrorKind::ChannelFull { channel: channel.name.clone() }.at(span));
                 }
-                self.config.channels[id].push(Letter { event, args, ticks: 0 });
+                self.config.channels[id].push(QueuedMessage { event, args, ticks: 0 });
             }
             EventKind::Input { .. } | EventKind::Message { via: None } => self.queue.push_back((event, args)),
         }

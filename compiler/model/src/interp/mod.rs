@@ -5,7 +5,7 @@
 
 mod choices;
 mod config;
-mod course;
+mod control_path;
 mod error;
 mod eval;
 mod idle;
@@ -21,7 +21,7 @@ mod steps;
 mod time;
 
 pub use choices::{Chooser, Menu, Occasion, Recorded};
-pub use config::{Config, Letter, Memory};
+pub use config::{Config, Memory, QueuedMessage};
 pub use error::{RunError, RunErrorKind, Stop};
 pub use journal::{Act, Sender};
 pub use mitigation::Phase;

@@ -11,7 +11,7 @@ use super::*;
 /// The inputs and messages that wait to be offered in this step.
 type Queue = VecDeque<(EventId, Vec<Value>)>;
 
-/// After how many rounds of settling a hasty step begins to look out for a loop.
+/// After how many rounds of settling a step of a search begins to look out for a loop.
 const PATIENCE: usize = 32;
 
 /// A step under way.
@@ -31,11 +31,11 @@ pub(super) struct Step<'a, 'm> {
     /// For each sequence that this step has moved: its stages so far, and whether the last has come.
     pub sequences: FxHashMap<NodeId, Memory>,
     /// All that has decided which way it went, if that is asked for.
-    pub course: Option<Vec<i64>>,
+    pub control_path: Option<Vec<i64>>,
     /// Who has done what, if that is asked for.
     pub journal: Option<Vec<Act>>,
     /// Whether a step that goes round in a loop fails at once, and not only at the limit on transitions.
-    pub is_hasty: bool,
+    pub detects_loops: bool,
     /// What counts against [`MAX_WORK`] and [`MAX_KEPT`].
     pub work: u64,
     kept: usize,
@@ -54,9 +54,9 @@ impl<'a, 'm> Step<'a, 'm> {
             due_timers: Vec::new(),
             earlier: IndexVec::new(),
             sequences: FxHashMap::default(),
-            course: None,
+            control_path: None,
             journal: None,
-            is_hasty: false,
+            detects_loops: false,
             work: 0,
             kept: 0,
         }
@@ -100,8 +100,8 @@ impl<'a, 'm> Step<'a, 'm> {
                 require(model.channels[*channel].is_polled)
             }
             Move::Deliver(channel) | Move::Poll(channel) => {
-                let letter = self.config.channels[*channel].remove(0);
-                self.queue.push_back((letter.event, letter.args));
+                let message = self.config.channels[*channel].remove(0);
+                self.queue.push_back((message.event, message.args));
                 Ok(())
             }
             Move::Tick => self.tick(),
@@ -154,7 +154,7 @@ impl<'a, 'm> Step<'a, 'm> {
     pub fn settle(&mut self) -> Result<(), Stop> {
         // Without a choice, a loop runs into the limit on transitions. With one it might be left again,
         // so from the first choice on, the step remembers where it has been.
-        let (mut visited, mut landmark) = (FxHashSet::default(), None);
+        let (mut visited, mut checkpoint) = (FxHashSet::default(), None);
         for round in 0usize.. {
             if !self.record.choices.is_empty() {
                 self.keep(
@@ -163,12 +163,12 @@ impl<'a, 'm> Step<'a, 'm> {
                 if !visited.insert((self.config.clone(), self.queue.clone())) {
                     return Err(self.livelock(RunErrorKind::Loop));
                 }
-            } else if self.is_hasty && round >= PATIENCE {
-                // Brent's method: a loop comes back to the landmark once the gaps between landmarks outgrow it.
+            } else if self.detects_loops && round >= PATIENCE {
+                // Brent's method: a loop comes back to the checkpoint once the gaps between checkpoints outgrow it.
                 if round.is_power_of_two() {
-                    landmark = Some((self.config.clone(), self.queue.clone(), self.config.bytes()));
+                    checkpoint = Some((self.config.clone(), self.queue.clone(), self.config.bytes()));
                 } else if let Some((config, queue, bytes)) =
-                    landmark.as_ref().filter(|it| it.1.len() == self.queue.len())
+                    checkpoint.as_ref().filter(|it| it.1.len() == self.queue.len())
                 {
                     self.spend((bytes / 256 + queue.len()) as u64)?;
                     if (config, queue) == (&self.config, &self.queue) {

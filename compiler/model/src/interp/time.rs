@@ -7,20 +7,20 @@ use super::*;
 impl Step<'_, '_> {
     pub fn tick(&mut self) -> Result<(), Stop> {
         let model = self.model;
-        for (channel, letters) in model.channels.iter().zip(&mut self.config.channels) {
+        for (channel, messages) in model.channels.iter().zip(&mut self.config.channels) {
             if let Some(deadline) = channel.deadline {
-                require(letters.iter().all(|letter| letter.ticks < deadline.ticks))?;
-                letters.iter_mut().for_each(|letter| letter.ticks += 1);
+                require(messages.iter().all(|message| message.ticks < deadline.ticks))?;
+                messages.iter_mut().for_each(|message| message.ticks += 1);
             }
         }
         self.ticked = true;
         for (phase, period) in self.config.phases.iter_mut().zip(&self.interp.wiring.periods) {
             *phase = (*phase + 1) % period;
         }
-        self.config.delayed.iter_mut().for_each(|letter| letter.ticks -= 1);
-        let released: Vec<_> = self.config.delayed.extract_if(.., |letter| letter.ticks == 0).collect();
-        for letter in released {
-            self.route(letter.event, letter.args, model.events[letter.event].span)?;
+        self.config.delayed.iter_mut().for_each(|message| message.ticks -= 1);
+        let released: Vec<_> = self.config.delayed.extract_if(.., |message| message.ticks == 0).collect();
+        for message in released {
+            self.route(message.event, message.args, model.events[message.event].span)?;
         }
         for machine in self.interp.machines(&self.config) {
             if !self.interp.is_paused(&self.config, machine) {

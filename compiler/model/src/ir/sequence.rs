@@ -20,25 +20,25 @@ pub enum Site {
 
 /// One thing that a [`Sequence`] waits for.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Beat {
+pub struct SiteVisit {
     /// Where it happens.
     pub site: Site,
     /// What must hold there, with the locals of that place. It may fail only where the site itself goes on to.
     pub condition: Option<Expr>,
 }
 
-impl From<Site> for Beat {
-    fn from(site: Site) -> Beat {
-        Beat { site, condition: None }
+impl From<Site> for SiteVisit {
+    fn from(site: Site) -> SiteVisit {
+        SiteVisit { site, condition: None }
     }
 }
 
 /// True in a step in which the last of its stages comes, after the others in order and with no breaker
-/// between. A stage comes with any of its beats; a site that brings a stage does not break that match.
+/// between. A stage comes with any of its visits; a site that brings a stage does not break that match.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Sequence {
     /// From one to [`Sequence::MAX_STAGES`] stages.
-    pub stages: Vec<Vec<Beat>>,
+    pub stages: Vec<Vec<SiteVisit>>,
     /// The sites that undo the stages so far.
     pub breakers: Vec<Site>,
 }
@@ -54,14 +54,14 @@ impl Sequence {
 
     /// The bit of each stage that `site` can bring, with its condition.
     pub fn at(&self, site: Site) -> impl Iterator<Item = (u64, &Option<Expr>)> {
-        let beats = (0..)
+        let visits = (0..)
             .zip(&self.stages)
-            .flat_map(|(stage, beats)| beats.iter().map(move |beat| (1 << stage, beat)));
-        beats.filter(move |(_, beat)| beat.site == site).map(|(bit, beat)| (bit, &beat.condition))
+            .flat_map(|(stage, visits)| visits.iter().map(move |visit| (1 << stage, visit)));
+        visits.filter(move |(_, visit)| visit.site == site).map(|(bit, visit)| (bit, &visit.condition))
     }
 
     /// Every site that matters to it.
     pub fn sites(&self) -> impl Iterator<Item = Site> {
-        self.stages.iter().flatten().map(|beat| beat.site).chain(self.breakers.iter().copied())
+        self.stages.iter().flatten().map(|visit| visit.site).chain(self.breakers.iter().copied())
     }
 }

@@ -40,7 +40,7 @@ enum Turn {
 }
 
 /// Makes a step of the world, and notes what the part sees of it.
-struct Witness<'a> {
+struct WorldRecorder<'a> {
     part: &'a Part,
     world: &'a Interpreter<'a>,
     recorded: Recorded<'a>,
@@ -52,7 +52,7 @@ struct Witness<'a> {
     choices: VecDeque<Value>,
 }
 
-impl Chooser for Witness<'_> {
+impl Chooser for WorldRecorder<'_> {
     fn turn(&mut self, machine: MachineId, occasion: Occasion<'_>, config: &Config) {
         self.is_inside = self.part.contains(machine);
         let turn = match occasion {
@@ -76,9 +76,9 @@ impl Chooser for Witness<'_> {
     }
 }
 
-impl<'a> Witness<'a> {
+impl<'a> WorldRecorder<'a> {
     /// Gives the part alone, from `config`, the stimuli of the step that ended in `end`; and says whether it did the same.
-    fn retell(
+    fn replay_alone(
         &self,
         alone: &'a Interpreter<'a>,
         config: &Config,
@@ -87,17 +87,17 @@ impl<'a> Witness<'a> {
         end: &Config,
     ) -> (Attempt<'a>, bool) {
         let last = self.part.values(self.world, end);
-        let attempt = |(telling, backwards): (Telling, bool)| {
+        let attempt = |(timing, backwards): (UpdateTiming, bool)| {
             let (config, choices, record) = (config.clone(), self.choices.clone(), Record::default());
             let mut attempt = Attempt { part: self.part, alone, config, choices, steps: Vec::new(), record };
             // Nothing comes before a reset.
-            if telling == Telling::BeforeTheMove && own != Some(Move::Start) {
+            if timing == UpdateTiming::BeforeTheMove && own != Some(Move::Start) {
                 self.turns.iter().take(1).for_each(|(_, values)| attempt.tell(values, backwards));
             }
             own.iter().for_each(|action| attempt.make(action));
             for (turn, values) in &self.turns {
                 match turn {
-                    Turn::Message(message) if telling == Telling::Last => attempt.make(message),
+                    Turn::Message(message) if timing == UpdateTiming::Last => attempt.make(message),
                     Turn::Message(message) => {
                         attempt.tell(values, backwards);
                         attempt.make(message);
@@ -109,18 +109,18 @@ impl<'a> Witness<'a> {
             attempt.tell(&last, backwards);
             attempt
         };
-        let tellings = [Telling::BeforeMessages, Telling::BeforeTheMove, Telling::Last];
+        let tellings = [UpdateTiming::BeforeMessages, UpdateTiming::BeforeTheMove, UpdateTiming::Last];
         let orders = [false, true].into_iter().flat_map(|backwards| tellings.map(|it| (it, backwards)));
         match orders.map(attempt).find(|attempt| attempt.agrees(record, end)) {
             Some(agreeing) => (agreeing, true),
-            None => (attempt((Telling::BeforeMessages, false)), false),
+            None => (attempt((UpdateTiming::BeforeMessages, false)), false),
         }
     }
 }
 
 /// How soon the part is told of a changed value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Telling {
+enum UpdateTiming {
     /// Before the move itself, if it had changed by the part's first turn.
     BeforeTheMove,
     /// After the move, before each message.
@@ -226,8 +226,8 @@ impl Part {
             Move::Start | Move::Tick => true,
             Move::Input(event, _) => self.edge.traffic[*event].heard_inside,
             Move::Inject(fault) | Move::Clear(fault) => self.injects(*fault),
-            Move::Deliver(channel) => config.channels[*channel].first().is_some_and(|letter| {
-                matches!(self.alone.events[letter.event].kind, EventKind::Message { via: Some(_) })
+            Move::Deliver(channel) => config.channels[*channel].first().is_some_and(|message| {
+                matches!(self.alone.events[message.event].kind, EventKind::Message { via: Some(_) })
             }),
             Move::Poll(channel) => {
                 self.alone.events.iter().any(|it| it.kind == EventKind::Message { via: Some(*channel) })
@@ -246,12 +246,19 @@ impl Part {
         for _ in 0..MAX_PROJECTED {
             let Some(((action, choices), repeats_end)) = trace.steps.run_at(at) else { break };
             let (recorded, turns, choices) = (Recorded(choices), Vec::new(), VecDeque::new());
-            let mut witness =
-                Witness { part: self, world: &world, recorded, first, is_inside: false, turns, choices };
-            let mut outcome = world.step(&theirs, action, &mut witness);
+            let mut recorder = WorldRecorder {
+                part: self,
+                world: &world,
+                recorded,
+                first,
+                is_inside: false,
+                turns,
+                choices,
+            };
+            let mut outcome = world.step(&theirs, action, &mut recorder);
             let Ok(end) = &outcome.end else { break };
             let own = self.own_move(action, &theirs);
-            let (mut made, is_faithful) = witness.retell(&alone, &ours, own, &outcome.record, end);
+            let (mut made, is_faithful) = recorder.replay_alone(&alone, &ours, own, &outcome.record, end);
             if *action == Move::Start && made.steps.first().is_none_or(|(first, _)| first != action) {
                 break;
             }

@@ -3,7 +3,7 @@
 //! A [`Circuit`] is one model's step: gates from a state and a move to the next state. A [`System`] puts it, or
 //! for a comparison two of them, into the form that those engines take: latches, inputs and bad wires.
 
-mod draft;
+mod builder;
 mod execute;
 mod flow;
 mod gates;
@@ -181,9 +181,9 @@ impl Circuit {
             let enabled = execution.value(&when.test, when.enabled, &start);
             facts.extend(enabled.map(|enabled| !execution.words.is_nonzero(enabled)));
         }
-        for (test, result) in &outline.tidiness {
-            let is_tidy = execution.value(test, *result, &start);
-            facts.extend(is_tidy.map(|is_tidy| execution.words.is_nonzero(is_tidy)));
+        for (test, result) in &outline.clock_invariants {
+            let invariant = execution.value(test, *result, &start);
+            facts.extend(invariant.map(|invariant| execution.words.is_nonzero(invariant)));
         }
         facts.retain(|&fact| fact != Wire::TRUE);
         if execution.is_too_large() || execution.choices.len() > MAX_CHOICES {

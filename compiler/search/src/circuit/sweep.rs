@@ -24,7 +24,7 @@ pub struct Sweep {
     classes: FxHashMap<u64, Vec<Wire>>,
     own: usize,
     /// For a node of the follower, what it would be if each of its cells equalled its twin.
-    shadows: FxHashMap<usize, Wire>,
+    if_merged: FxHashMap<usize, Wire>,
     /// For each gate that was replaced, where it differs from its replacement.
     pub guesses: Vec<Wire>,
 }
@@ -43,7 +43,7 @@ impl Sweep {
             masks,
             classes,
             own: gates.len(),
-            shadows: FxHashMap::default(),
+            if_merged: FxHashMap::default(),
             guesses: Vec::new(),
         };
         let inputs = (1..gates.len()).take_while(|&node| gates.gate(node).is_none()).count();
@@ -93,9 +93,9 @@ impl Sweep {
         for node in self.values.len() / self.masks.len()..=wire.node() {
             self.compute(gates.gate(node).expect("no input is added to a follower"));
         }
-        let [select, a, b] = gate.map(|operand| self.shadow(operand));
-        let shadow = gates.ite(select, a, b).inverted_if(wire.is_inverted());
-        self.shadows.insert(wire.node(), shadow.inverted_if(wire.is_inverted()));
+        let [select, a, b] = gate.map(|operand| self.if_merged(operand));
+        let if_merged = gates.ite(select, a, b).inverted_if(wire.is_inverted());
+        self.if_merged.insert(wire.node(), if_merged.inverted_if(wire.is_inverted()));
         let Some((key, plain)) = self.key(wire) else { return wire };
         // Its shadow is its twin. Failing that, the one that has most operands in common is the one that the gates after it read.
         let shared = |twin: &&Wire| {
@@ -104,8 +104,8 @@ impl Sweep {
                 .filter(|it| it.node() != 0 && [select, a, b].iter().any(|own| own.node() == it.node()))
                 .count()
         };
-        let twin = match shadow.node() < self.own {
-            true => self.key(shadow).filter(|it| it.0 == key).map(|it| it.1),
+        let twin = match if_merged.node() < self.own {
+            true => self.key(if_merged).filter(|it| it.0 == key).map(|it| it.1),
             false => self.classes.get(&key).and_then(|class| class.iter().rev().max_by_key(shared)).copied(),
         };
         let Some(twin) = twin else { return wire };
@@ -113,13 +113,13 @@ impl Sweep {
         twin.inverted_if(plain != wire)
     }
 
-    fn shadow(&self, wire: Wire) -> Wire {
-        self.shadows.get(&wire.node()).map_or(wire, |shadow| shadow.inverted_if(wire.is_inverted()))
+    fn if_merged(&self, wire: Wire) -> Wire {
+        self.if_merged.get(&wire.node()).map_or(wire, |if_merged| if_merged.inverted_if(wire.is_inverted()))
     }
 
     /// Notes that `wire` of the follower stands where the leader has `twin`.
     pub fn pair(&mut self, wire: Wire, twin: Wire) {
-        self.shadows.extend(
+        self.if_merged.extend(
             (wire.node() != 0 && wire != twin).then(|| (wire.node(), twin.inverted_if(wire.is_inverted()))),
         );
     }

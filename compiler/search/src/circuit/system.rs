@@ -5,12 +5,12 @@ use std::ops::Range;
 use faultweave_model::ir::{FaultId, Model};
 
 use super::Circuit;
-use super::draft::Draft;
+use super::builder::SystemBuilder;
 use super::execute::Stops;
 use super::gates::{Bus, Gates, Image, Lanes, Wire};
 use crate::Target;
 use crate::code::{Kind, TOOK_ANY};
-use crate::witness::Leg;
+use crate::witness::RawStep;
 
 /// How many kinds of move are tried on a state to show that it is no deadlock.
 const MAX_PROBES: usize = 12;
@@ -45,7 +45,7 @@ impl View {
 #[derive(Clone)]
 pub struct Root {
     pub state: Vec<bool>,
-    pub way: Vec<Leg>,
+    pub way: Vec<RawStep>,
 }
 
 /// The number of a root, and the inputs of each step from there.
@@ -96,13 +96,14 @@ impl<'a> System<'a> {
         faults: &[FaultId],
         view: View,
     ) -> Self {
-        let mut draft = Draft::new(model, circuit, view, |at| is_among(circuit.layout.kinds[at], faults));
-        let now = draft.state(roots);
+        let mut builder =
+            SystemBuilder::new(model, circuit, view, |at| is_among(circuit.layout.kinds[at], faults));
+        let now = builder.state(roots);
         let mut state = now.clone();
-        draft.leap(&mut [(circuit, &mut state)]);
-        let lead = draft.lead(&state);
-        now.iter().zip(&circuit.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
-        let (gates, stops) = (&mut draft.gates, circuit.stops.map(|wire| lead.image.of(wire)));
+        builder.leap(&mut [(circuit, &mut state)]);
+        let lead = builder.lead(&state);
+        now.iter().zip(&circuit.next).for_each(|(&latch, &next)| builder.connect(latch, lead.image.of(next)));
+        let (gates, stops) = (&mut builder.gates, circuit.stops.map(|wire| lead.image.of(wire)));
         let (error, bail) = (gates.and(lead.possible, stops.error), gates.and(lead.possible, stops.bail));
         let bad = |(target, &mark): (&Target, &Wire)| match target {
             // A step that goes round for ever bails, and is an error.
@@ -113,18 +114,18 @@ impl<'a> System<'a> {
             }
         };
         let bad = targets.iter().zip(&circuit.marks[1..]).map(bad).collect();
-        let facts = draft.facts(circuit, &now);
-        draft.finish(&lead, (bad, Wire::FALSE), facts, roots)
+        let facts = builder.facts(circuit, &now);
+        builder.finish(&lead, (bad, Wire::FALSE), facts, roots)
     }
 
     /// The same runs, in which each of `targets` is a state that may be a deadlock: none of a few moves is seen to take a
     /// transition in it. Only its proofs mean anything.
     pub fn standstills((model, circuit): (&'a Model, &'a Circuit), targets: usize, roots: &[Root]) -> Self {
-        let mut draft =
-            Draft::new(model, circuit, View::Proofs, |at| is_among(circuit.layout.kinds[at], &[]));
-        let (now, mut stands) = (draft.state(roots), Wire::TRUE);
-        let lead = draft.lead(&now);
-        now.iter().zip(&circuit.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
+        let mut builder =
+            SystemBuilder::new(model, circuit, View::Proofs, |at| is_among(circuit.layout.kinds[at], &[]));
+        let (now, mut stands) = (builder.state(roots), Wire::TRUE);
+        let lead = builder.lead(&now);
+        now.iter().zip(&circuit.next).for_each(|(&latch, &next)| builder.connect(latch, lead.image.of(next)));
         let kinds = circuit
             .layout
             .kinds
@@ -144,15 +145,15 @@ impl<'a> System<'a> {
                 now.get(node - 1).copied().unwrap_or_else(|| ones.contains(&Wire::of(node)).into())
             };
             let (image, Stops { impossible, error, bail, vain }) =
-                (draft.gates.import(&circuit.gates, |_| true, bind), circuit.stops);
-            let moves = draft
+                (builder.gates.import(&circuit.gates, |_| true, bind), circuit.stops);
+            let moves = builder
                 .gates
                 .all([circuit.marks[TOOK_ANY], !impossible, !error, !bail, !vain].map(|wire| image.of(wire)));
-            stands = draft.gates.and(stands, !moves);
+            stands = builder.gates.and(stands, !moves);
         }
-        let bails = draft.gates.and(lead.possible, lead.image.of(circuit.stops.bail));
-        let (bad, facts) = (draft.gates.or(stands, bails), draft.facts(circuit, &now));
-        draft.finish(&lead, (vec![bad; targets], Wire::FALSE), facts, roots)
+        let bails = builder.gates.and(lead.possible, lead.image.of(circuit.stops.bail));
+        let (bad, facts) = (builder.gates.or(stands, bails), builder.facts(circuit, &now));
+        builder.finish(&lead, (vec![bad; targets], Wire::FALSE), facts, roots)
     }
 
     pub fn input(&self, number: usize) -> Wire {
@@ -202,17 +203,22 @@ impl<'a> System<'a> {
     }
 
     /// The moves of a run.
-    pub fn legs(&self, run: &Run) -> Vec<Leg> {
+    pub fn raw_steps(&self, run: &Run) -> Vec<RawStep> {
         self.follow(run).0
     }
 
     /// The same, and whether the [hint](Self::hint) is true in its last step.
-    pub fn follow(&self, run: &Run) -> (Vec<Leg>, bool) {
+    pub fn follow(&self, run: &Run) -> (Vec<RawStep>, bool) {
         self.follow_from(&self.roots[run.root].state, self.roots[run.root].way.clone(), &run.steps)
     }
 
-    /// The same for `steps` from a `state` that `legs` lead to.
-    pub fn follow_from(&self, state: &[bool], mut legs: Vec<Leg>, steps: &[Vec<bool>]) -> (Vec<Leg>, bool) {
+    /// The same for `steps` from a `state` that `raw_steps` lead to.
+    pub fn follow_from(
+        &self,
+        state: &[bool],
+        mut raw_steps: Vec<RawStep>,
+        steps: &[Vec<bool>],
+    ) -> (Vec<RawStep>, bool) {
         let (layout, mut values) = (&self.circuit.layout, vec![0; self.gates.len()]);
         values[self.latches()].iter_mut().zip(state).for_each(|(value, &bit)| *value = bit.into());
         for (at, inputs) in steps.iter().enumerate() {
@@ -227,15 +233,15 @@ impl<'a> System<'a> {
             let kind = layout.kinds[(selector.value(holds) as usize).min(layout.kinds.len() - 1)];
             let arguments = self.circuit.arguments(kind, |wire| self.input(self.circuit.port(wire)));
             let asked = self.choices.iter().filter(|(guard, _)| holds(*guard));
-            let leg = Leg {
+            let raw_step = RawStep {
                 action: kind.with(self.model, &Vec::from_iter(arguments.iter().map(|it| it.0.value(holds)))),
                 positions: asked.map(|(_, position)| position.value(holds) as u64).collect(),
                 faults: Vec::new(),
                 times: 1 + self.skipped.value(holds) as u64,
             };
-            leg.append_to(&mut legs);
+            raw_step.append_to(&mut raw_steps);
             self.clock(&mut values, 1);
         }
-        (legs, self.hint.read(&values) & 1 == 1)
+        (raw_steps, self.hint.read(&values) & 1 == 1)
     }
 }

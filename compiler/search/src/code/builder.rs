@@ -8,9 +8,9 @@ use faultweave_model::wiring::Wiring;
 use rustc_hash::FxHashMap;
 
 use super::calls::Calls;
-use super::discord::Transcript;
 use super::messages::SentLog;
 use super::outline::Form;
+use super::output_mismatch::Transcript;
 use super::values::Val;
 use super::*;
 

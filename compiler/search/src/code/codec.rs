@@ -1,6 +1,6 @@
 //! Between the interpreter's configurations and the values of cells.
 
-use faultweave_model::interp::{Config, Interpreter, Letter, Move};
+use faultweave_model::interp::{Config, Interpreter, Move, QueuedMessage};
 use faultweave_model::ir::*;
 
 use super::layout::Queue;
@@ -39,17 +39,17 @@ impl Layout {
         for (&cell, age) in self.debounces.iter().zip(&config.debounces) {
             put(cell, age.map_or(0, |age| age as i64 + 1));
         }
-        for (queue, letters) in
+        for (queue, messages) in
             self.channels.iter().zip(&config.channels).chain(self.delayed.iter().zip([&config.delayed]))
         {
-            put(queue.len, letters.len() as i64);
-            for (at, letter) in letters.iter().enumerate() {
+            put(queue.len, messages.len() as i64);
+            for (at, message) in messages.iter().enumerate() {
                 put(
                     queue.tag[at],
-                    queue.events.iter().position(|&event| event == letter.event).unwrap_or(0) as i64,
+                    queue.events.iter().position(|&event| event == message.event).unwrap_or(0) as i64,
                 );
-                put(queue.ticks[at], letter.ticks as i64);
-                let scalars = letter.args.iter().flat_map(Value::cells);
+                put(queue.ticks[at], message.ticks as i64);
+                let scalars = message.args.iter().flat_map(Value::cells);
                 queue.args.iter().zip(scalars).for_each(|(cells, scalar)| put(cells[at], scalar));
             }
         }
@@ -85,8 +85,8 @@ impl Layout {
         config.timers = self.timers.iter().map(|&cell| values[cell] as u64).collect();
         config.phases = self.phases.iter().map(|&cell| values[cell] as u64).collect();
         config.debounces = self.debounces.iter().map(|&cell| (values[cell] as u64).checked_sub(1)).collect();
-        config.channels = self.channels.iter().map(|queue| letters(model, queue, values)).collect();
-        config.delayed = self.delayed.iter().flat_map(|queue| letters(model, queue, values)).collect();
+        config.channels = self.channels.iter().map(|queue| messages(model, queue, values)).collect();
+        config.delayed = self.delayed.iter().flat_map(|queue| messages(model, queue, values)).collect();
         config.injected =
             self.injected.iter().map(|p| matches!(*p, Presence::Stored(cell) if values[cell] == 1)).collect();
         for (slot, hold) in interp.wiring.holds.iter().enumerate() {
@@ -101,13 +101,17 @@ impl Layout {
     }
 }
 
-fn letters(model: &Model, queue: &Queue, values: &Values) -> Vec<Letter> {
-    let letter = |at: usize| {
+fn messages(model: &Model, queue: &Queue, values: &Values) -> Vec<QueuedMessage> {
+    let message = |at: usize| {
         let event = queue.events[values[queue.tag[at]] as usize];
         let scalars: Vec<_> = queue.args.iter().map(|cells| values[cells[at]]).collect();
-        Letter { event, args: model.events[event].assemble(&scalars), ticks: values[queue.ticks[at]] as u64 }
+        QueuedMessage {
+            event,
+            args: model.events[event].assemble(&scalars),
+            ticks: values[queue.ticks[at]] as u64,
+        }
     };
-    (0..values[queue.len] as usize).map(letter).collect()
+    (0..values[queue.len] as usize).map(message).collect()
 }
 
 impl Kind {

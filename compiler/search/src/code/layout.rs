@@ -80,7 +80,7 @@ impl Queue {
 
 /// The parts of a configuration that a search leaves out of the stored state, or adds to it.
 #[derive(Clone, Debug)]
-pub struct Economy {
+pub struct Reductions {
     /// The faults that may be injected.
     pub faults: Vec<FaultId>,
     /// Those of them that are [`Presence::Free`].
@@ -128,14 +128,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(interp: &Interpreter<'_>, economy: &Economy) -> Layout {
+    pub fn new(interp: &Interpreter<'_>, reductions: &Reductions) -> Layout {
         let mut layout =
-            Layout { free: economy.free.clone(), observed: economy.nodes.clone(), ..Layout::default() };
-        layout.free_homes = vec![None; economy.free.len()];
+            Layout { free: reductions.free.clone(), observed: reductions.nodes.clone(), ..Layout::default() };
+        layout.free_homes = vec![None; reductions.free.len()];
         layout.add_machines(interp);
         layout.machine_cells = layout.cells.len();
-        layout.add_events(interp, economy);
-        layout.add_faults(interp, economy);
+        layout.add_events(interp, reductions);
+        layout.add_faults(interp, reductions);
         layout.add_nodes(interp.model);
         layout
     }
@@ -237,7 +237,7 @@ impl Layout {
         }
     }
 
-    fn add_events(&mut self, Interpreter { model, wiring, .. }: &Interpreter<'_>, economy: &Economy) {
+    fn add_events(&mut self, Interpreter { model, wiring, .. }: &Interpreter<'_>, reductions: &Reductions) {
         for (id, event) in model.events.iter_enumerated() {
             let mut cells = Vec::new();
             if let EventKind::Input { .. } = event.kind {
@@ -268,7 +268,7 @@ impl Layout {
 
         let delay = |event: EventId| -> u64 {
             let possible =
-                |fault: FaultId| wiring.activators[fault].iter().any(|f| economy.faults.contains(f));
+                |fault: FaultId| wiring.activators[fault].iter().any(|f| reductions.faults.contains(f));
             let delays = wiring.tampers[event].iter().filter(|(fault, _)| possible(*fault));
             delays.map(|(_, tamper)| if let Tamper::Delay(by) = tamper { by.ticks } else { 0 }).sum()
         };
@@ -309,10 +309,10 @@ impl Layout {
         queue
     }
 
-    fn add_faults(&mut self, Interpreter { model, wiring, .. }: &Interpreter<'_>, economy: &Economy) {
+    fn add_faults(&mut self, Interpreter { model, wiring, .. }: &Interpreter<'_>, reductions: &Reductions) {
         self.injected = index_vec::index_vec![Presence::Never; model.faults.len()];
-        for &id in &economy.faults {
-            if let Some(position) = economy.free.iter().position(|&free| free == id) {
+        for &id in &reductions.faults {
+            if let Some(position) = reductions.free.iter().position(|&free| free == id) {
                 self.injected[id] = Presence::Free(position);
                 continue;
             }
@@ -321,7 +321,7 @@ impl Layout {
             self.injected[id] = Presence::Stored(cell);
             self.kinds.push(Kind::Inject(id));
             self.kinds.extend(fault.transient.then_some(Kind::Clear(id)));
-            if economy.max_faults.is_some() {
+            if reductions.max_faults.is_some() {
                 let used = if fault.transient {
                     self.add((0, 1), Purpose::Control, &fault.name, None)
                 } else {
@@ -333,7 +333,7 @@ impl Layout {
         for hold in &wiring.holds {
             let signal = &model.signals[hold.signal];
             let name = format!("the held value of {}", model.signal_name(hold.signal));
-            let possible = wiring.activators[hold.fault].iter().any(|f| economy.faults.contains(f));
+            let possible = wiring.activators[hold.fault].iter().any(|f| reductions.faults.contains(f));
             let cells = if possible {
                 self.add_value(&signal.ty, Purpose::Data, &name, signal.machine)
             } else {

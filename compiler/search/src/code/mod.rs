@@ -11,7 +11,6 @@
 mod builder;
 mod calls;
 mod codec;
-mod discord;
 mod expr;
 mod layout;
 mod leap;
@@ -20,6 +19,7 @@ mod messages;
 mod moves;
 mod observe;
 mod outline;
+mod output_mismatch;
 mod plan;
 mod time;
 mod values;

@@ -23,7 +23,7 @@ pub struct Outline {
     pub readers: FxHashMap<CellId, Vec<usize>>,
     pub leap: Leap,
     /// Code that finds whether the clocks are as in every settled state, and its results.
-    pub tidiness: Vec<(Block, Operand)>,
+    pub clock_invariants: Vec<(Block, Operand)>,
     /// About how many operations it took to compile.
     pub size: usize,
 }
@@ -78,7 +78,7 @@ impl Builder<'_> {
     }
 
     /// That a count of ticks stands at 0 outside its state, and stops at the last time that matters inside it.
-    pub fn tidiness(&mut self) -> Vec<(Block, Operand)> {
+    pub fn clock_invariants(&mut self) -> Vec<(Block, Operand)> {
         let (model, wiring, mut all) = (self.model, self.wiring, Vec::new());
         for (&id, cell) in wiring.debounces.iter().zip(self.layout.debounces.clone()) {
             all.extend(model.transitions[id].source.map(|source| {

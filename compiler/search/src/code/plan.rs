@@ -1,6 +1,6 @@
 //! Decides what a search may leave out, and assembles the program.
 //!
-//! Both economies are exact. An observer is left out if no target reads it and it cannot fail. A
+//! Both reductions are exact. An observer is left out if no target reads it and it cannot fail. A
 //! transient fault is left out of the stored state if injecting or clearing it is always possible and,
 //! as a step, does nothing that the system or an observer could notice.
 
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::Builder;
 use super::expr::Frame;
-use super::layout::Economy;
+use super::layout::Reductions;
 use super::outline::Form;
 use super::values::Val;
 use super::{Block, CellId, Handler, Layout, Op, Operand, Outline, Presence, ProcId, Program, Status};
@@ -21,13 +21,13 @@ const MASK_BITS: usize = 62;
 
 /// Compiles the step of a model. There is no program if the model is too large to compile.
 pub fn compile(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> (Layout, Option<Program>) {
-    let economy = economise(interp, targets, scope);
-    let mut builder = Builder::new(interp, Layout::new(interp, &economy));
-    let mut program = builder.begin_program(targets, economy.max_faults);
+    let reductions = choose_reductions(interp, targets, scope);
+    let mut builder = Builder::new(interp, Layout::new(interp, &reductions));
+    let mut program = builder.begin_program(targets, reductions.max_faults);
     builder.end_program(&mut program);
     if builder.is_too_large() {
         // The interpreter would have to try every setting of the free faults in every step.
-        return (Layout::new(interp, &Economy { free: Vec::new(), ..economy }), None);
+        return (Layout::new(interp, &Reductions { free: Vec::new(), ..reductions }), None);
     }
     (builder.layout, Some(program))
 }
@@ -39,10 +39,10 @@ pub fn outline(
     scope: &Scope,
     by_name: bool,
 ) -> Option<Outline> {
-    let economy = economise(interp, targets, &Scope { free_faults: false, ..scope.clone() });
-    let mut builder = Builder::new(interp, Layout::new(interp, &economy));
+    let reductions = choose_reductions(interp, targets, &Scope { free_faults: false, ..scope.clone() });
+    let mut builder = Builder::new(interp, Layout::new(interp, &reductions));
     builder.form = Form::Outline { by_name };
-    let mut program = builder.begin_program(targets, economy.max_faults);
+    let mut program = builder.begin_program(targets, reductions.max_faults);
     let whens = Vec::from_iter(builder.whens().concat().into_iter().map(|id| builder.when_transition(id)));
     let mut readers = FxHashMap::<_, Vec<_>>::default();
     for (at, when) in whens.iter().enumerate() {
@@ -52,7 +52,7 @@ pub fn outline(
             .into_iter()
             .for_each(|cell| readers.entry(cell).or_default().push(at));
     }
-    let (leap, tidiness) = (builder.leap(), builder.tidiness());
+    let (leap, clock_invariants) = (builder.leap(), builder.clock_invariants());
     builder.end_program(&mut program);
     let size = builder.size;
     (!builder.is_too_large()).then_some(Outline {
@@ -61,7 +61,7 @@ pub fn outline(
         whens,
         readers,
         leap,
-        tidiness,
+        clock_invariants,
         size,
     })
 }
@@ -73,15 +73,15 @@ struct Footprint {
     may_fail: bool,
 }
 
-fn economise(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Economy {
+fn choose_reductions(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Reductions {
     let model = interp.model;
     let max_faults = scope.max_faults.filter(|&most| (most as usize) < scope.faults.len());
     let everything = index_vec::index_vec![true; model.nodes.len()];
-    let mut economy =
-        Economy { faults: scope.faults.clone(), free: Vec::new(), max_faults, nodes: everything };
+    let mut reductions =
+        Reductions { faults: scope.faults.clone(), free: Vec::new(), max_faults, nodes: everything };
 
     // A draft in which everything is stored shows what each condition reads.
-    let mut draft = Builder::new(interp, Layout::new(interp, &economy));
+    let mut draft = Builder::new(interp, Layout::new(interp, &reductions));
     draft.prologue();
     let unknown = draft.define(0, 1, |reg| Op::Let(reg, Operand::Const(0)));
     draft.now = model.nodes.indices().map(|node| (node, unknown)).collect();
@@ -104,14 +104,14 @@ fn economise(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Eco
     let always_possible: IndexVec<FaultId, bool> =
         model.faults.iter().map(|fault| unconditional(&mut draft, fault)).collect();
     if draft.is_too_large() {
-        return economy;
+        return reductions;
     }
 
     let goals =
         targets.iter().filter_map(|target| if let Target::Node(node) = target { Some(*node) } else { None });
     let fallible = model.nodes.indices().filter(|&node| footprints[node].may_fail);
     let needed = model.cone(goals.chain(fallible));
-    economy.nodes = model.nodes.indices().map(|node| needed.contains(&node)).collect();
+    reductions.nodes = model.nodes.indices().map(|node| needed.contains(&node)).collect();
     watched.extend(needed.iter().flat_map(|&node| &footprints[node].reads));
 
     let counts_steps = needed.iter().any(|&node| model.nodes[node].gate.counts_steps());
@@ -127,9 +127,9 @@ fn economise(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> Eco
                 && !fault.effects.iter().any(acts_at_injection)
                 && matches!(draft.layout.injected[id], Presence::Stored(cell) if !watched.contains(&cell))
         };
-        economy.free = scope.faults.iter().copied().filter(is_free).take(MASK_BITS).collect();
+        reductions.free = scope.faults.iter().copied().filter(is_free).take(MASK_BITS).collect();
     }
-    economy
+    reductions
 }
 
 impl<'a> Builder<'a> {
@@ -164,7 +164,7 @@ impl<'a> Builder<'a> {
             b.watch_debounces();
             b.observe();
             for (mark, transcripts) in compared {
-                b.mark_discord(mark, transcripts);
+                b.mark_output_mismatch(mark, transcripts);
             }
             for (at, target) in targets.iter().enumerate() {
                 if let Target::Node(node) = target {

@@ -3,16 +3,16 @@
 //! From the same configuration, the two make the same step unless it comes by that place. So a follower need only
 //! make the steps of a run that do, and those after them until it has caught up with the leader again.
 
-use faultweave_model::interp::{Config, Interpreter, Letter, Record};
+use faultweave_model::interp::{Config, Interpreter, QueuedMessage, Record};
 use faultweave_model::ir::{EventId, StateId, Stimulus, TransitionId, Trigger};
 
 /// The steps in which a follower can do otherwise than its leader, from the same configuration.
 #[derive(Clone, Debug)]
-pub struct Difference(Vec<Occasion>);
+pub struct Difference(Vec<StepPattern>);
 
 /// A step that has all of what is given.
 #[derive(Clone, Debug, Default)]
-struct Occasion {
+struct StepPattern {
     /// It takes one of these.
     takes: Option<Vec<TransitionId>>,
     /// It begins in this state.
@@ -23,12 +23,12 @@ struct Occasion {
 impl Difference {
     /// Any step.
     pub fn anywhere() -> Self {
-        Difference(vec![Occasion::default()])
+        Difference(vec![StepPattern::default()])
     }
 
     /// The steps that take one of `transitions`.
     pub fn taking(transitions: Vec<TransitionId>) -> Self {
-        Difference(vec![Occasion { takes: Some(transitions), ..Occasion::default() }])
+        Difference(vec![StepPattern { takes: Some(transitions), ..StepPattern::default() }])
     }
 
     /// The steps in which a machine is at some point in one of the given states, if there is one, and is offered the
@@ -37,11 +37,11 @@ impl Difference {
         leader: &Interpreter<'_>,
         places: impl IntoIterator<Item = (Option<StateId>, Option<&'t Trigger>)>,
     ) -> Self {
-        let (model, mut occasions) = (leader.model, Vec::new());
+        let (model, mut patterns) = (leader.model, Vec::new());
         for (within, trigger) in places {
             let offers =
                 if let Some(&Trigger::On(Stimulus::Event(event))) = trigger { Some(event) } else { None };
-            occasions.push(Occasion { takes: None, within, offers });
+            patterns.push(StepPattern { takes: None, within, offers });
             if let Some(state) = within {
                 let enters = |&id: &TransitionId| {
                     model.transitions[id]
@@ -49,21 +49,21 @@ impl Difference {
                         .is_some_and(|it| model.is_within(model.initial_leaf(it), state))
                 };
                 let takes = leader.wiring.tried[model.states[state].machine].iter().copied().filter(enters);
-                occasions.push(Occasion { takes: Some(takes.collect()), within: None, offers });
+                patterns.push(StepPattern { takes: Some(takes.collect()), within: None, offers });
             }
         }
-        Difference(occasions)
+        Difference(patterns)
     }
 
     /// The transitions, if it is just the steps that take some.
     pub(super) fn transitions(&self) -> Option<&[TransitionId]> {
-        let [Occasion { takes, within: None, offers: None }] = &self.0[..] else { return None };
+        let [StepPattern { takes, within: None, offers: None }] = &self.0[..] else { return None };
         takes.as_deref()
     }
 
     /// Whether the leader's step from `before`, which has that `record`, is one of them.
     pub(super) fn is_in(&self, leader: &Interpreter<'_>, before: &Config, record: &Record) -> bool {
-        self.0.iter().any(|Occasion { takes, within, offers }| {
+        self.0.iter().any(|StepPattern { takes, within, offers }| {
             offers.is_none_or(|event| record.sent.iter().any(|it| it.0 == event))
                 && takes.as_ref().is_none_or(|any| record.taken.iter().any(|it| any.contains(it)))
                 && within.is_none_or(|state| leader.is_in(before, state))
@@ -72,16 +72,17 @@ impl Difference {
 }
 
 /// What a follower keeps of a message on a channel: it has no deadlines.
-fn ageless(letter: &Letter) -> Letter {
-    Letter { ticks: 0, ..letter.clone() }
+fn without_deadline(message: &QueuedMessage) -> QueuedMessage {
+    QueuedMessage { ticks: 0, ..message.clone() }
 }
 
 /// Whether a follower's configuration is that of its leader. It has no observers, and may have a further state.
 pub(super) fn is_level(own: &Config, lead: &Config) -> bool {
     let Config { states, vars, clocks, timers, phases, debounces, channels, delayed, injected, held, .. } =
         lead;
-    let is_same_queue =
-        |(own, lead): (&Vec<Letter>, &Vec<Letter>)| own.iter().cloned().eq(lead.iter().map(ageless));
+    let is_same_queue = |(own, lead): (&Vec<QueuedMessage>, &Vec<QueuedMessage>)| {
+        own.iter().cloned().eq(lead.iter().map(without_deadline))
+    };
     (&own.states, &own.vars, &own.timers, &own.phases) == (states, vars, timers, phases)
         && (&own.debounces, &own.delayed, &own.injected, &own.held) == (debounces, delayed, injected, held)
         && own.clocks.raw.starts_with(&clocks.raw)
@@ -92,6 +93,7 @@ pub(super) fn is_level(own: &Config, lead: &Config) -> bool {
 pub(super) fn catch_up(own: Config, lead: &Config) -> Config {
     let mut clocks = lead.clocks.clone();
     clocks.resize(own.clocks.len(), 0);
-    let channels = lead.channels.iter().map(|letters| letters.iter().map(ageless).collect()).collect();
+    let channels =
+        lead.channels.iter().map(|messages| messages.iter().map(without_deadline).collect()).collect();
     Config { clocks, channels, nodes: own.nodes, ..lead.clone() }
 }

@@ -8,7 +8,7 @@ use faultweave_model::interp::{Config, Interpreter, Move, Record, Stop};
 use faultweave_model::ir::FaultId;
 use indexmap::IndexSet;
 
-use super::script::Landmark;
+use super::script::Checkpoint;
 use super::{Likeness, Script};
 use crate::circuit::{Circuit, Conditions, Lanes, MAX_ROOTS, Root, System, View};
 use crate::engines::explicit::Explicit;
@@ -17,7 +17,7 @@ use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
 use crate::engines::{Engine, Turn};
 use crate::schedule::{Table, costs};
 use crate::space::Space;
-use crate::witness::Leg;
+use crate::witness::RawStep;
 use crate::{Limits, Sampler, Scope, Target};
 
 /// About how much work it takes at most to list the states of a model that is small, and of one that is listable.
@@ -25,9 +25,9 @@ const SMALL_WORK: u64 = 20_000;
 const LISTABLE_WORK: u64 = 6_000_000;
 
 /// The work that goes into finding states in which a model does something new.
-const SURVEY_WORK: u64 = 10_000_000;
+const PRESIMULATION_WORK: u64 = 10_000_000;
 
-/// How many conditions about two things at once a survey may watch, for each gate of the step.
+/// How many conditions about two things at once a presimulation may watch, for each gate of the step.
 const JOINT_MODES_PER_GATE: usize = 4;
 
 /// A model whose runs others are to follow.
@@ -40,8 +40,8 @@ pub struct Leader<'a> {
     sizes: ByFaults<Size>,
     circuit: OnceLock<Option<Circuit>>,
     starts: OnceLock<Option<Vec<Start>>>,
-    landmarks: Vec<Landmark>,
-    surveys: ByFaults<Option<Arc<Survey>>>,
+    checkpoints: Vec<Checkpoint>,
+    presimulations: ByFaults<Option<Arc<Presimulation>>>,
     lemmas: ByFaults<Arc<Conditions>>,
 }
 
@@ -56,22 +56,22 @@ enum Size {
 }
 
 /// A way to start, where it leads, and what happens in it.
-type Start = (Leg, Config, Record);
+type Start = (RawStep, Config, Record);
 
 /// Random moves of a model, and the states that they have come to.
-pub(super) struct Survey {
+pub(super) struct Presimulation {
     pub stimuli: Arc<Stimuli>,
     pub corpus: Vec<Reached>,
     /// The roots of some of those, which are numbered after the starts.
-    pub landmarks: Vec<Root>,
+    pub checkpoints: Vec<Root>,
     /// Words of states that runs have come to.
-    crowd: Vec<Vec<Lanes>>,
+    simulated: Vec<Vec<Lanes>>,
 }
 
 impl<'a> Leader<'a> {
     /// The leader of followers with that `likeness`, in the runs of `scope`.
     pub fn new(interp: &'a Interpreter<'a>, scope: Scope, likeness: Likeness, limits: &'a Limits) -> Self {
-        let (sampler, sizes, circuit, starts, landmarks, surveys, lemmas) = Default::default();
+        let (sampler, sizes, circuit, starts, checkpoints, presimulations, lemmas) = Default::default();
         Leader {
             interp,
             scope,
@@ -81,16 +81,19 @@ impl<'a> Leader<'a> {
             sizes,
             circuit,
             starts,
-            landmarks,
-            surveys,
+            checkpoints,
+            presimulations,
             lemmas,
         }
     }
 
     /// The same, whose searches also set out from where `runs` have come and random ones do not.
-    pub fn knowing(self, runs: &[Script]) -> Self {
+    pub fn with_known_runs(self, runs: &[Script]) -> Self {
         let seen = &mut Default::default();
-        Leader { landmarks: runs.iter().flat_map(|run| run.landmarks(self.interp, seen)).collect(), ..self }
+        Leader {
+            checkpoints: runs.iter().flat_map(|run| run.checkpoints(self.interp, seen)).collect(),
+            ..self
+        }
     }
 
     /// The costs of a search among the runs that inject only `faults`.
@@ -153,29 +156,30 @@ impl<'a> Leader<'a> {
             let all =
                 self.sampler().ways(self.interp, &self.interp.blank(), (&Move::Start, &[]), 8 * MAX_ROOTS);
             let is_known = all.is_whole && all.items.iter().all(|it| it.0.end != Err(Stop::TooMuchWork));
-            let leg = |positions| Leg { action: Move::Start, positions, faults: Vec::new(), times: 1 };
+            let raw_step =
+                |positions| RawStep { action: Move::Start, positions, faults: Vec::new(), times: 1 };
             is_known.then(|| {
                 all.items
                     .into_iter()
-                    .filter_map(|(it, at)| Some((leg(at), it.end.ok()?, it.record)))
+                    .filter_map(|(it, at)| Some((raw_step(at), it.end.ok()?, it.record)))
                     .collect()
             })
         };
         self.starts.get_or_init(list).as_deref()
     }
 
-    pub(super) fn survey(&self, faults: &[FaultId]) -> Option<Arc<Survey>> {
-        once_for(&self.surveys, faults, || self.make_survey(faults).map(Arc::new))
+    pub(super) fn presimulation(&self, faults: &[FaultId]) -> Option<Arc<Presimulation>> {
+        once_for(&self.presimulations, faults, || self.presimulate(faults).map(Arc::new))
     }
 
     /// What is true of every state that the runs with only `faults` come to.
     pub(super) fn lemmas(&self, faults: &[FaultId]) -> Arc<Conditions> {
         let prove = || {
-            let survey = self.survey(faults).filter(|_| !self.is_small(faults))?;
+            let presimulation = self.presimulation(faults).filter(|_| !self.is_small(faults))?;
             let system =
                 System::new((self.interp.model, self.circuit()?, &[]), &self.roots()?, faults, View::Lemmas);
-            let guesses = system.circuit.guesses(&survey.crowd);
-            Houdini::new(system.into(), survey.stimuli.clone(), guesses, self.limits).lemmas()
+            let guesses = system.circuit.guesses(&presimulation.simulated);
+            Houdini::new(system.into(), presimulation.stimuli.clone(), guesses, self.limits).lemmas()
         };
         once_for(&self.lemmas, faults, || prove().unwrap_or_default().into())
     }
@@ -189,17 +193,17 @@ impl<'a> Leader<'a> {
         Some(self.starts().filter(|starts| !starts.is_empty())?.iter().map(root).collect())
     }
 
-    fn make_survey(&self, faults: &[FaultId]) -> Option<Survey> {
+    fn presimulate(&self, faults: &[FaultId]) -> Option<Presimulation> {
         let (model, circuit, roots) = (self.interp.model, self.circuit()?, self.roots()?);
-        let is_allowed = |leg: &Leg| match leg.action {
+        let is_allowed = |raw_step: &RawStep| match raw_step.action {
             Move::Inject(fault) => faults.contains(&fault),
             Move::Poll(_) => false,
             _ => true,
         };
-        let landmarks = self.landmarks.iter().filter(|it| it.0.iter().all(is_allowed));
-        let landmarks =
-            landmarks.map(|(way, config)| Root { state: circuit.encode(model, config), way: way.clone() });
-        let (starts, roots) = (roots.len(), Vec::from_iter(roots.into_iter().chain(landmarks)));
+        let checkpoints = self.checkpoints.iter().filter(|it| it.0.iter().all(is_allowed));
+        let checkpoints =
+            checkpoints.map(|(way, config)| Root { state: circuit.encode(model, config), way: way.clone() });
+        let (starts, roots) = (roots.len(), Vec::from_iter(roots.into_iter().chain(checkpoints)));
         let mut system = System::new((model, circuit, &[]), &roots, faults, View::Simulation);
         // With gates of their own, two states that have not been seen together count as something new.
         circuit.joint_modes(JOINT_MODES_PER_GATE * system.gates.len()).at(&mut system.gates, &system.next);
@@ -207,23 +211,23 @@ impl<'a> Leader<'a> {
         let stimuli = Arc::new(Stimuli::new(&system, self.sampler()));
         let corpus = Rc::new(RefCell::new(Corpus::new(&roots[..starts])));
         let mut simulation = Simulation::new(system, stimuli.clone(), corpus.clone(), self.limits);
-        let work = if self.is_small(faults) { SURVEY_WORK / 100 } else { SURVEY_WORK };
+        let work = if self.is_small(faults) { PRESIMULATION_WORK / 100 } else { PRESIMULATION_WORK };
         let mut simulate = |until| {
             let turn = Turn { until, bytes: self.limits.bytes };
             while simulation.work() < until && simulation.advance(&[], turn).is_ok() {}
         };
-        // A landmark has a long way to it, so it counts only for what the runs from the start have not done.
+        // A checkpoint has a long way to it, so it counts only for what the runs from the start have not done.
         simulate(work);
         corpus.borrow_mut().seeds = roots.iter().enumerate().skip(starts).map(Reached::at).collect();
         simulate(if roots.len() > starts { work + work / 2 } else { 0 });
 
-        let crowd = corpus.borrow().words();
+        let simulated = corpus.borrow().words();
         let mut corpus = corpus.take().plain;
         let used = IndexSet::<_>::from_iter((0..starts).chain(corpus.iter().map(|it| it.root)));
         corpus.iter_mut().for_each(|it| it.root = used.get_index_of(&it.root).unwrap_or_default());
         corpus.extend(used.iter().map(|&root| &roots[root]).enumerate().skip(starts).map(Reached::at));
-        let landmarks = used.iter().skip(starts).map(|&root| roots[root].clone()).collect();
-        Some(Survey { stimuli, corpus, landmarks, crowd })
+        let checkpoints = used.iter().skip(starts).map(|&root| roots[root].clone()).collect();
+        Some(Presimulation { stimuli, corpus, checkpoints, simulated })
     }
 }
 

@@ -23,7 +23,7 @@ pub use script::{Ending, Script};
 use self::search::Search;
 use crate::circuit::Circuit;
 use crate::schedule::costs;
-use crate::witness::BRIEF;
+use crate::witness::MAX_BREADTH_FIRST_STEPS;
 use crate::{Answer, Doubt, Query, Scope};
 
 /// The work that goes into showing that no run departs sooner than the one found.
@@ -83,7 +83,7 @@ impl<'a> Comparison<'a> {
         };
         if !is_shortest
             && !query.any_run
-            && trace.steps.len() <= BRIEF
+            && trace.steps.len() <= MAX_BREADTH_FIRST_STEPS
             && let (Answer::Reached(shorter), _) = search.run(costs::FIRST_DEPARTURE, budget.min(SHORTENING))
         {
             trace = std::cmp::min_by_key(shorter, trace, |trace| trace.steps.len());

@@ -7,16 +7,16 @@ use rustc_hash::FxHashSet;
 use super::difference::{catch_up, is_level};
 use super::follower::{Follower, Reaction};
 use crate::engines::guided::step_work;
-use crate::witness::Leg;
+use crate::witness::RawStep;
 
 /// How many steps a follower may make one at a time within a wait that the leader makes in one go.
 const MAX_LAG: usize = 1 << 20;
 
 /// A configuration that a run comes to, with the way there.
-pub(super) type Landmark = (Vec<Leg>, Config);
+pub(super) type Checkpoint = (Vec<RawStep>, Config);
 
 /// A step or an idle wait.
-struct Beat {
+struct Segment {
     /// Where in the trace it ends.
     end: usize,
     record: Record,
@@ -28,7 +28,7 @@ pub struct Script {
     /// Its moves.
     pub trace: Trace,
     from: Config,
-    beats: Vec<Beat>,
+    segments: Vec<Segment>,
     /// Where the transitions that it takes are written.
     taken: FxHashSet<Span>,
 }
@@ -51,17 +51,17 @@ impl Script {
     }
 
     pub(super) fn starting(leader: &Interpreter<'_>, from: Config, trace: Trace) -> Option<Script> {
-        let (mut beats, mut taken) = (Vec::new(), FxHashSet::default());
+        let (mut segments, mut taken) = (Vec::new(), FxHashSet::default());
         for (stretch, outcome) in leader.stretches(from.clone(), &trace.steps, None) {
             taken.extend(outcome.record.taken.iter().map(|&id| leader.model.transitions[id].span));
-            beats.push(Beat { end: stretch.end, after: outcome.end.ok()?, record: outcome.record });
+            segments.push(Segment { end: stretch.end, after: outcome.end.ok()?, record: outcome.record });
         }
-        Some(Script { trace, from, beats, taken })
+        Some(Script { trace, from, segments, taken })
     }
 
     /// Where it leaves the leader.
     pub fn end(&self) -> &Config {
-        self.beats.last().map_or(&self.from, |beat| &beat.after)
+        self.segments.last().map_or(&self.from, |segment| &segment.after)
     }
 
     /// Whether it takes the transition that is written at `place`.
@@ -75,23 +75,23 @@ impl Script {
     }
 
     /// The places in it just before and after each step in which a transition is taken that is not yet `seen`.
-    pub(super) fn landmarks(
+    pub(super) fn checkpoints(
         &self,
         leader: &Interpreter<'_>,
         seen: &mut FxHashSet<TransitionId>,
-    ) -> Vec<Landmark> {
-        let (mut landmarks, mut way, mut before) = (Vec::new(), Vec::<Leg>::new(), &self.from);
+    ) -> Vec<Checkpoint> {
+        let (mut checkpoints, mut way, mut before) = (Vec::new(), Vec::<RawStep>::new(), &self.from);
         let mut done = 0;
-        for Beat { end, record, after } in &self.beats {
+        for Segment { end, record, after } in &self.segments {
             let is_new = record.taken.iter().filter(|&&id| seen.insert(id)).count() > 0;
-            landmarks.extend((is_new && !way.is_empty()).then(|| (way.clone(), before.clone())));
+            checkpoints.extend((is_new && !way.is_empty()).then(|| (way.clone(), before.clone())));
             let times = (end - std::mem::replace(&mut done, *end)) as u64;
-            Leg { times, ..Leg::of(leader, before, &self.trace.steps[end - 1]) }.append_to(&mut way);
-            landmarks.extend(is_new.then(|| (way.clone(), after.clone())));
+            RawStep { times, ..RawStep::of(leader, before, &self.trace.steps[end - 1]) }.append_to(&mut way);
+            checkpoints.extend(is_new.then(|| (way.clone(), after.clone())));
             before = after;
         }
-        landmarks.dedup();
-        landmarks
+        checkpoints.dedup();
+        checkpoints
     }
 
     /// Plays it to a follower, and adds to `work`.
@@ -100,10 +100,10 @@ impl Script {
     }
 
     pub(super) fn play_from(&self, follower: &Follower<'_>, mut config: Config, work: &mut u64) -> Ending {
-        let (mut done, mut allowed) = (0, self.beats.len() + MAX_LAG);
-        // Where the leader was before this beat, and whether the follower is left behind since it was level with it.
+        let (mut done, mut allowed) = (0, self.segments.len() + MAX_LAG);
+        // Where the leader was before this segment, and whether the follower is left behind since it was level with it.
         let (mut lead, mut is_behind) = (&self.from, false);
-        for Beat { end, record, after } in &self.beats {
+        for Segment { end, record, after } in &self.segments {
             let before = std::mem::replace(&mut lead, after);
             let is_alike = follower.difference.is_some_and(|it| !it.is_in(follower.leader, before, record));
             if is_alike && (is_behind || is_level(&config, before)) {

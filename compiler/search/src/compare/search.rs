@@ -16,7 +16,7 @@ use crate::engines::guided::{Aim, Guided, Position, Problem};
 use crate::engines::{Engine, Finding};
 use crate::schedule::{Schedule, Table};
 use crate::space::Space;
-use crate::witness::{Leg, Walk};
+use crate::witness::{RawStep, Walk};
 use crate::{Answer, Doubt, Method, Scope, Target};
 
 /// One search of a comparison.
@@ -62,22 +62,24 @@ impl<'c> Search<'c> {
                 Ok((slot, mut findings)) => (slot, findings.remove(0).1),
                 Err(doubt) => break (Answer::Unknown(doubt.into()), false),
             };
-            let (legs, is_shortest, inputs) = match finding {
-                Finding::Run { legs, is_shortest } => (legs, is_shortest, None),
-                Finding::WrongGuess { legs, inputs } => (legs, false, Some(inputs)),
+            let (raw_steps, is_shortest, inputs) = match finding {
+                Finding::Run { raw_steps, is_shortest } => (raw_steps, is_shortest, None),
+                Finding::WrongGuess { raw_steps, inputs } => (raw_steps, false, Some(inputs)),
                 Finding::Proof(proof) => break (Answer::Unreachable(proof), false),
                 Finding::Causes(_) => continue,
             };
             let method = schedule.method(slot);
-            match self.replay(&legs) {
+            match self.replay(&raw_steps) {
                 Ok(Ok(trace)) => break (Answer::Reached(trace), is_shortest),
-                Ok(Err(ends)) if method.has_circuit() && self.refine(method, legs, &ends, inputs) => schedule
-                    .restart(|other| {
+                Ok(Err(ends)) if method.has_circuit() && self.refine(method, raw_steps, &ends, inputs) => {
+                    schedule.restart(|other| {
                         other == method
-                            || matches!(other, Method::Simulation | Method::Relay | Method::Houdini)
-                    }),
+                            || matches!(other, Method::Simulation | Method::SeededBmc | Method::Houdini)
+                    })
+                }
                 Err(Doubt::Disagreement)
-                    if method == Method::Ic3 && self.speculation().is_some_and(|mut it| it.heed_errors()) =>
+                    if method == Method::Ic3
+                        && self.speculation().is_some_and(|mut it| it.stop_at_errors()) =>
                 {
                     schedule.restart(|other| other == method)
                 }
@@ -96,11 +98,11 @@ impl<'c> Search<'c> {
         self.from.map_or_else(|| [leader.blank(), interp.blank()], |both| both.map(Config::clone))
     }
 
-    /// As much of the run of `legs` as the follower takes to depart; or where the two end, if it does not.
-    fn replay(&self, legs: &[Leg]) -> Result<Result<Trace, [Config; 2]>, Doubt> {
+    /// As much of the run of `raw_steps` as the follower takes to depart; or where the two end, if it does not.
+    fn replay(&self, raw_steps: &[RawStep]) -> Result<Result<Trace, [Config; 2]>, Doubt> {
         let (Comparison { leader, follower, .. }, [ours, theirs], mut work) =
             (self.comparison, self.configs(), 0);
-        let trace = Walk::new(follower.leader, Some(&ours)).make(legs, leader.limits)?;
+        let trace = Walk::new(follower.leader, Some(&ours)).make(raw_steps, leader.limits)?;
         let script = Script::starting(follower.leader, ours, trace).ok_or(Doubt::Disagreement)?;
         let ending = script.play_from(follower, theirs, &mut work);
         self.comparison.spend(3 * work);
@@ -172,14 +174,14 @@ impl<'c> Search<'c> {
     fn refine(
         &self,
         method: Method,
-        legs: Vec<Leg>,
+        raw_steps: Vec<RawStep>,
         [ours, theirs]: &[Config; 2],
         inputs: Option<Vec<bool>>,
     ) -> bool {
-        let mut shorter = legs.clone();
+        let mut shorter = raw_steps.clone();
         shorter.last_mut().into_iter().for_each(|last| last.times -= 1);
         let Ok(Err(before)) = self.replay(&shorter) else { return false };
         self.speculation()
-            .is_some_and(|mut it| it.refine(method, legs, [before.each_ref(), [ours, theirs]], inputs))
+            .is_some_and(|mut it| it.refine(method, raw_steps, [before.each_ref(), [ours, theirs]], inputs))
     }
 }

@@ -17,10 +17,10 @@ use crate::engines::bmc::Bmc;
 use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
-use crate::engines::relay::Relay;
+use crate::engines::seeded_bmc::SeededBmc;
 use crate::engines::simulation::{Corpus, Reached, Set, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
-use crate::witness::Leg;
+use crate::witness::RawStep;
 
 /// How many words of sample steps gates are compared in at first, and at most.
 const FIRST_SAMPLES: usize = 24;
@@ -53,7 +53,7 @@ impl<'c> Speculation<'c> {
         let Comparison { leader, follower, .. } = comparison;
         follower.interp.failure.is_none().then_some(())?;
         let sides = [leader.circuit()?, comparison.circuit()?];
-        let root = |(start, config, record): &(Leg, Config, _)| {
+        let root = |(start, config, record): &(RawStep, Config, _)| {
             let Reaction::Alike(own) = follower.react(&follower.interp.blank(), &Move::Start, record, config)
             else {
                 return None;
@@ -87,9 +87,9 @@ impl<'c> Speculation<'c> {
         let leader = self.comparison.leader;
         let engine: Box<dyn Engine> = match method {
             Method::Simulation => Box::new(self.simulation()?),
-            Method::Relay => {
+            Method::SeededBmc => {
                 self.separate_cells();
-                Box::new(Relay::new(self.simulation()?, self.system(View::Runs), leader.limits))
+                Box::new(SeededBmc::new(self.simulation()?, self.system(View::Runs), leader.limits))
             }
             Method::Bmc => {
                 self.separate_cells();
@@ -104,11 +104,11 @@ impl<'c> Speculation<'c> {
             }
             Method::Houdini => {
                 self.separate_cells();
-                let survey = leader.survey(&self.faults)?;
+                let presimulation = leader.presimulation(&self.faults)?;
                 let guesses = self.miter.guesses(self.corpus.borrow().words());
                 Box::new(Houdini::new(
                     self.system(View::Lemmas),
-                    survey.stimuli.clone(),
+                    presimulation.stimuli.clone(),
                     guesses,
                     leader.limits,
                 ))
@@ -125,20 +125,20 @@ impl<'c> Speculation<'c> {
 
     fn simulation(&mut self) -> Option<Simulation<'c>> {
         let leader = self.comparison.leader;
-        let survey = leader.survey(&self.faults)?;
+        let presimulation = leader.presimulation(&self.faults)?;
         if self.is_from_start && self.corpus.borrow().seeds.is_empty() {
             let root = |it: &Root| Root { state: self.miter.doubled(&it.state), way: it.way.clone() };
-            let landmarks = Vec::from_iter(survey.landmarks.iter().map(root));
-            let first = self.miter.add_springboards(landmarks);
+            let checkpoints = Vec::from_iter(presimulation.checkpoints.iter().map(root));
+            let first = self.miter.add_extra_roots(checkpoints);
             let starts = leader.starts()?.len();
             let seed = |it: &Reached| {
-                let root = it.root.checked_sub(starts).map_or(it.root, |landmark| first + landmark);
+                let root = it.root.checked_sub(starts).map_or(it.root, |checkpoint| first + checkpoint);
                 it.moved(root, self.miter.doubled(&it.state))
             };
-            self.corpus.borrow_mut().seeds = survey.corpus.iter().map(seed).collect();
+            self.corpus.borrow_mut().seeds = presimulation.corpus.iter().map(seed).collect();
         }
         let system = self.system(View::Simulation);
-        Some(Simulation::new(system, survey.stimuli.clone(), self.corpus.clone(), leader.limits))
+        Some(Simulation::new(system, presimulation.stimuli.clone(), self.corpus.clone(), leader.limits))
     }
 
     fn system(&mut self, view: View) -> Arc<System<'c>> {
@@ -164,48 +164,48 @@ impl<'c> Speculation<'c> {
 
     fn sample_gates(&mut self) {
         self.separate_cells();
-        let survey = self.comparison.leader.survey(&self.faults);
+        let presimulation = self.comparison.leader.presimulation(&self.faults);
         let (corpus, rng) = (self.corpus.borrow(), &mut fastrand::Rng::with_seed(0));
-        let Some(survey) =
-            survey.filter(|_| !corpus.plain.is_empty() && !std::mem::replace(&mut self.is_sampled, true))
+        let Some(presimulation) = presimulation
+            .filter(|_| !corpus.plain.is_empty() && !std::mem::replace(&mut self.is_sampled, true))
         else {
             return;
         };
         for _ in 0..FIRST_SAMPLES {
             let states = Vec::from_iter((0..Lanes::BITS).map(|_| &corpus.pick(rng).state[..]));
-            self.miter.sample(&states, survey.stimuli.set(Stimuli::pick(rng, false)).to_vec());
+            self.miter.sample(&states, presimulation.stimuli.set(Stimuli::pick(rng, false)).to_vec());
         }
     }
 
-    /// Learns from `legs`, which were taken for bad though the two sides agree in them, and which end with a step
+    /// Learns from `raw_steps`, which were taken for bad though the two sides agree in them, and which end with a step
     /// between two states. `inputs` are those of that step, if it shows a guess about gates to be wrong. Says whether
     /// there was anything to learn.
     pub fn refine(
         &mut self,
         method: Method,
-        legs: Vec<Leg>,
+        raw_steps: Vec<RawStep>,
         ends: [[&Config; 2]; 2],
         inputs: Option<Vec<bool>>,
     ) -> bool {
         let [before, after] = ends.map(|both| encode(&self.comparison.follower, self.sides, both));
-        let survey = self.comparison.leader.survey(&self.faults);
+        let presimulation = self.comparison.leader.presimulation(&self.faults);
         let is_news = self.miter.separate(&after);
         // An engine goes on with its system while others learn.
         let is_stale = self.made.get(&method) < Some(&self.miter.lessons);
         self.systems.clear();
         if is_news {
-            let root = Root { state: after.clone(), way: legs };
-            let number = self.miter.add_springboards([root.clone()]);
+            let root = Root { state: after.clone(), way: raw_steps };
+            let number = self.miter.add_extra_roots([root.clone()]);
             self.corpus.borrow_mut().apart.push(Reached::at((number, &root)));
         }
-        let Some((inputs, survey)) = inputs.zip(survey) else {
+        let Some((inputs, presimulation)) = inputs.zip(presimulation) else {
             return is_stale || self.miter.compare_exactly();
         };
         if self.miter.samples() >= MAX_SAMPLES {
             self.miter.stop_sweeping();
             return true;
         }
-        let others = survey.stimuli.set(self.miter.samples() as Set);
+        let others = presimulation.stimuli.set(self.miter.samples() as Set);
         let inputs = others.iter().zip(inputs).map(|(others, bit)| others & !1 | Lanes::from(bit)).collect();
         self.miter.sample(
             &Vec::from_iter(
@@ -222,9 +222,9 @@ impl<'c> Speculation<'c> {
     }
 
     /// Learns that a step in which the leader has a run-time error was taken for bad. Says whether that was news.
-    pub fn heed_errors(&mut self) -> bool {
+    pub fn stop_at_errors(&mut self) -> bool {
         self.systems.retain(|it| it.0 != View::Swept);
-        self.miter.heed_errors()
+        self.miter.stop_at_errors()
     }
 }
 

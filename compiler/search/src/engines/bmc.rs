@@ -33,10 +33,13 @@ impl Engine for Bmc<'_> {
         let any = unrolling.any(&bad);
         match unrolling.solve(&[any], turn.until) {
             Some(true) => {
-                let legs = system.legs(&unrolling.run(self.depth));
-                let moves =
-                    legs.iter().filter(|leg| leg.action != Move::Start).map(|leg| leg.times).sum::<u64>();
-                let run = Finding::Run { is_shortest: moves == self.depth as u64 + 1, legs };
+                let raw_steps = system.raw_steps(&unrolling.run(self.depth));
+                let moves = raw_steps
+                    .iter()
+                    .filter(|raw_step| raw_step.action != Move::Start)
+                    .map(|raw_step| raw_step.times)
+                    .sum::<u64>();
+                let run = Finding::Run { is_shortest: moves == self.depth as u64 + 1, raw_steps };
                 let met = wanted.iter().zip(bad).filter(|&(_, bad)| unrolling.holds(bad));
                 return Ok(met.map(|(&target, _)| (target, run.clone())).collect());
             }

@@ -54,7 +54,7 @@ impl<'a> Induction<'a> {
             let bad = self.base.bad(system, attempt.k, target);
             if self.base.solve(&[bad], self.base.work() + work)? {
                 return Some(Finding::Run {
-                    legs: system.legs(&self.base.run(attempt.k)),
+                    raw_steps: system.raw_steps(&self.base.run(attempt.k)),
                     is_shortest: true,
                 });
             }

@@ -9,13 +9,13 @@ pub mod guided;
 pub mod houdini;
 pub mod ic3;
 pub mod induction;
-pub mod relay;
+pub mod seeded_bmc;
 pub mod simulation;
 
 use faultweave_model::ir::FaultId;
 
 use crate::Doubt;
-use crate::witness::Leg;
+use crate::witness::RawStep;
 
 /// How many causes of one target are listed. They can be exponentially many, and each has a run.
 pub const MAX_CAUSES: usize = 20_000;
@@ -34,7 +34,7 @@ pub enum Method {
     /// Bounded model checking.
     Bmc,
     /// Bounded model checking from states that simulation has come to.
-    Relay,
+    SeededBmc,
     /// k-induction.
     Induction,
     /// IC3, which is also called property-directed reachability.
@@ -51,7 +51,7 @@ impl Method {
         Method::Guided,
         Method::Simulation,
         Method::Bmc,
-        Method::Relay,
+        Method::SeededBmc,
         Method::Induction,
         Method::Ic3,
         Method::Houdini,
@@ -83,12 +83,12 @@ impl Proof {
 pub enum Finding {
     /// A run that reaches it, if the interpreter agrees; and whether the engine knows of no shorter one.
     Run {
-        legs: Vec<Leg>,
+        raw_steps: Vec<RawStep>,
         is_shortest: bool,
     },
     /// A run in whose last step, which has these inputs, two gates differ that the circuit takes to be equal.
     WrongGuess {
-        legs: Vec<Leg>,
+        raw_steps: Vec<RawStep>,
         inputs: Vec<bool>,
     },
     Proof(Proof),

@@ -163,7 +163,7 @@ impl Sampler {
         for _ in 0..most {
             let Some(mut positions) = pending.pop_front() else { break };
             let mut asked = 0;
-            let outcome = interp.hasty_step(from, action, &mut |_: &Type, menu: Menu<'_>| {
+            let outcome = interp.search_step(from, action, &mut |_: &Type, menu: Menu<'_>| {
                 if asked == positions.len() {
                     let options = match (fixed.get(asked), menu) {
                         (Some(value), _) => vec![menu.position(value)?],

@@ -1,12 +1,12 @@
 //! Questions about reaching targets in one model.
 //!
 //! The targets are split into `group`s that can share a search, and those into slices. `reach` shares the work
-//! among all the searches, `roster` makes the engines of each, and `causes` asks with which faults.
+//! among all the searches, `factory` makes the engines of each, and `causes` asks with which faults.
 
 mod causes;
+mod factory;
 mod group;
 mod reach;
-mod roster;
 mod shorten;
 
 use std::cell::Cell;
@@ -17,8 +17,8 @@ use faultweave_model::ir::{FaultId, Model};
 use indexmap::IndexMap;
 
 use self::group::{Group, Site};
-use self::reach::Inquiry;
-use crate::witness::{Leg, Walk};
+use self::reach::ReachSearch;
+use crate::witness::{RawStep, Walk};
 use crate::{Answer, Doubt, Limits, Method, Query, Scope, Target};
 
 /// The work spent on [`Prover::tighten`].
@@ -88,16 +88,16 @@ impl<'m> Prover<'m> {
 
     /// The answer for each of the query's targets, then for each of its optional ones.
     pub fn reach(&self, query: &Query<'_>) -> Vec<Answer> {
-        self.reach_telling(query, &mut |_, _| {})
+        self.reach_reporting_proofs(query, &mut |_, _| {})
     }
 
     /// The same, which tells of the targets that are proved unreachable as they are, and of its work by then.
-    pub(crate) fn reach_telling(
+    pub(crate) fn reach_reporting_proofs(
         &self,
         query: &Query<'_>,
         on_proofs: &mut dyn FnMut(&[usize], u64),
     ) -> Vec<Answer> {
-        Inquiry::new(self, query, on_proofs).answers()
+        ReachSearch::new(self, query, on_proofs).answers()
     }
 
     /// One of its targets, with the runs that it is about.
@@ -136,17 +136,17 @@ impl<'m> Prover<'m> {
         }
     }
 
-    /// The run of the whole model that `legs`, which were found at `site`, stand for.
+    /// The run of the whole model that `raw_steps`, which were found at `site`, stand for.
     fn confirm(
         &self,
         site: Site<'_>,
         from: Option<&Config>,
         question: usize,
-        legs: &[Leg],
+        raw_steps: &[RawStep],
     ) -> Result<Trace, Doubt> {
         let (target, group) = &self.targets[question];
         let trace =
-            Walk::new(&self.interp, from).completing(site.slice).confirm(legs, target, self.limits)?;
+            Walk::new(&self.interp, from).completing(site.slice).confirm(raw_steps, target, self.limits)?;
         if !site.space.layout.free.is_empty() && self.is_loose[*group].get().is_none() {
             self.is_loose[*group].set(Some(true));
         }

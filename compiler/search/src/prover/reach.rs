@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use super::Prover;
+use super::factory::EngineFactory;
 use super::group::{Group, Part, Site};
-use super::roster::Roster;
 use super::shorten::Detour;
 use crate::engines::bdd::Mode;
 use crate::engines::{Finding, Findings, folding};
@@ -31,7 +31,7 @@ struct Job<'a, 'm> {
     is_opening: bool,
     /// The work that it may have done by the end of its next turn.
     quota: u64,
-    engines: Option<(Rc<Roster<'a>>, Schedule<'a>)>,
+    engines: Option<(Rc<EngineFactory<'a>>, Schedule<'a>)>,
 }
 
 impl<'a, 'm> Job<'a, 'm> {
@@ -44,7 +44,7 @@ impl<'a, 'm> Job<'a, 'm> {
     }
 }
 
-pub struct Inquiry<'a, 'm> {
+pub struct ReachSearch<'a, 'm> {
     pub prover: &'a Prover<'m>,
     pub query: &'a Query<'a>,
     /// The targets that no search will work on any more.
@@ -60,7 +60,7 @@ pub struct Inquiry<'a, 'm> {
     end: u64,
 }
 
-impl<'a, 'm> Inquiry<'a, 'm> {
+impl<'a, 'm> ReachSearch<'a, 'm> {
     pub fn new(
         prover: &'a Prover<'m>,
         query: &'a Query<'a>,
@@ -82,7 +82,7 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             job.group.scope.max_faults.unwrap_or(u32::MAX).min(job.group.scope.faults.len() as u32)
         });
         let (answers, detours, end) = (BTreeMap::new(), Vec::new(), query.budget.unwrap_or(u64::MAX));
-        Inquiry { prover, query, answers, detours, on_proofs, jobs: jobs.into(), bytes: 0, work: 0, end }
+        ReachSearch { prover, query, answers, detours, on_proofs, jobs: jobs.into(), bytes: 0, work: 0, end }
     }
 
     pub fn answers(mut self) -> Vec<Answer> {
@@ -102,7 +102,8 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                 // A slice may be small enough where the whole is not.
                 Err(_) if job.is_opening && self.may_go_on().is_ok() => self.queue(job),
                 Err(doubt) => {
-                    let blamed = job.engines.as_ref().map(|(roster, _)| roster.space.unknown(doubt.clone()));
+                    let blamed =
+                        job.engines.as_ref().map(|(factory, _)| factory.space.unknown(doubt.clone()));
                     let answer = Answer::Unknown(blamed.unwrap_or(doubt.into()));
                     self.answers.extend(job.open.iter().map(|&target| (target, answer.clone())));
                 }
@@ -149,20 +150,24 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                 .slice
                 .zip(self.query.from)
                 .map(|(it, from)| it.project(interp, &site.space.interp, from));
-            let roster =
-                Roster::new(site.space, projected.as_ref().or(self.query.from), self.query.faults, limits);
-            let schedule = roster.schedule(Mode::Fast, |_| positions(&job.open));
+            let factory = EngineFactory::new(
+                site.space,
+                projected.as_ref().or(self.query.from),
+                self.query.faults,
+                limits,
+            );
+            let schedule = factory.schedule(Mode::Fast, |_| positions(&job.open));
             job.quota = if job.is_opening { schedule.opening().max(1) } else { job.quota };
-            let evident = folding::findings(site.space, &roster.origin, &positions(&job.open));
-            self.note(job, site, &roster, Method::Explicit, evident);
-            job.engines = Some((roster, schedule));
+            let evident = folding::findings(site.space, &factory.origin, &positions(&job.open));
+            self.note(job, site, &factory, Method::Explicit, evident);
+            job.engines = Some((factory, schedule));
         }
         while !job.open.is_empty() {
             if self.query.targets.iter().all(|target| self.answers.contains_key(target)) {
                 self.end = self.end.min(self.work + GRACE);
             }
             self.may_go_on()?;
-            let Some((roster, schedule)) = &mut job.engines else { break };
+            let Some((factory, schedule)) = &mut job.engines else { break };
             let (before, is_alone) = (schedule.work(), self.jobs.is_empty() && !job.is_opening);
             let until =
                 before.saturating_add(self.end - self.work).min(if is_alone { u64::MAX } else { job.quota });
@@ -170,8 +175,8 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             self.work += schedule.work() - before;
             match result {
                 Ok((slot, findings)) => {
-                    let (roster, method) = (roster.clone(), schedule.method(slot));
-                    if !self.note(job, site, &roster, method, findings) {
+                    let (factory, method) = (factory.clone(), schedule.method(slot));
+                    if !self.note(job, site, &factory, method, findings) {
                         job.engines
                             .iter_mut()
                             .for_each(|(_, schedule)| schedule.dismiss(slot, Doubt::Disagreement));
@@ -192,7 +197,7 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         &mut self,
         job: &mut Job<'a, 'm>,
         site: Site<'a>,
-        roster: &Rc<Roster<'a>>,
+        factory: &Rc<EngineFactory<'a>>,
         method: Method,
         findings: Findings,
     ) -> bool {
@@ -205,13 +210,13 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                     proved.push(question);
                     Some(Answer::Unreachable(proof))
                 }
-                Finding::Run { legs, is_shortest } => {
-                    match self.prover.confirm(site, self.query.from, question, &legs) {
+                Finding::Run { raw_steps, is_shortest } => {
+                    match self.prover.confirm(site, self.query.from, question, &raw_steps) {
                         Ok(trace) => {
                             self.detours.extend(Detour::of(
-                                (site, roster),
+                                (site, factory),
                                 question,
-                                (legs, is_shortest),
+                                (raw_steps, is_shortest),
                                 method,
                                 &trace,
                             ));

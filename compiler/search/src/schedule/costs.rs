@@ -71,7 +71,7 @@ pub const NARROW: Table = led(
         grant(Simulation, 1_500_000, 100_000, 4),
         grant(Ic3, 3_000_000, 300_000, 12),
         grant(Guided, 3_000_000, 100_000, 2),
-        grant(Relay, 6_000_000, 300_000, 4),
+        grant(SeededBmc, 6_000_000, 300_000, 4),
         grant(Houdini, 24_000_000, 1_000_000, 2),
     ],
 );
@@ -100,7 +100,7 @@ pub const WIDE: Table = led(
         grant(Simulation, 0, 300_000, 12),
         grant(Ic3, 0, 200_000, 16),
         grant(Bdd, 0, 1_500_000, 16),
-        grant(Relay, 400_000, 500_000, 12),
+        grant(SeededBmc, 400_000, 500_000, 12),
         grant(Houdini, 12_000_000, 1_000_000, 4),
     ],
 );
@@ -116,7 +116,7 @@ pub const SYMBOLIC: Table = led(
         grant(Bmc, 0, 200_000, 8),
         grant(Simulation, 0, 300_000, 12),
         grant(Ic3, 0, 200_000, 16),
-        grant(Relay, 400_000, 500_000, 12),
+        grant(SeededBmc, 400_000, 500_000, 12),
         grant(Houdini, 12_000_000, 1_000_000, 4),
     ],
 );
@@ -143,7 +143,7 @@ pub const SMALL_MUTANT: Table = even(&[
     grant(Simulation, 0, 100_000, 16),
     grant(Bmc, 0, 100_000, 16),
     grant(Ic3, 0, 200_000, 32),
-    grant(Relay, 500_000, 300_000, 8),
+    grant(SeededBmc, 500_000, 300_000, 8),
     grant(Bdd, 500_000, 500_000, 8),
     grant(Houdini, 500_000, 500_000, 16),
 ]);
@@ -156,7 +156,7 @@ pub const LISTABLE_MUTANT: Table = even(&[
     grant(Explicit, 0, 2_000_000, 256),
     grant(Bmc, 0, 200_000, 8),
     grant(Guided, 0, 50_000, 16),
-    grant(Relay, 600_000, 300_000, 4),
+    grant(SeededBmc, 600_000, 300_000, 4),
     grant(Bdd, 400_000, 500_000, 8),
     grant(Houdini, 300_000, 3_000_000, 128),
 ]);
@@ -169,7 +169,7 @@ pub const NARROW_MUTANT: Table = even(&[
     grant(Induction, 60_000, 400_000, 24),
     grant(Bmc, 100_000, 300_000, 32),
     grant(Guided, 100_000, 50_000, 4),
-    grant(Relay, 600_000, 300_000, 16),
+    grant(SeededBmc, 600_000, 300_000, 16),
     grant(Explicit, 600_000, 500_000, 16),
     grant(Bdd, 600_000, 500_000, 16),
     grant(Houdini, 200_000, 3_000_000, 120),
@@ -182,7 +182,7 @@ pub const WIDE_MUTANT: Table = even(&[
     grant(Induction, 60_000, 400_000, 24),
     grant(Bmc, 100_000, 300_000, 32),
     grant(Guided, 100_000, 50_000, 4),
-    grant(Relay, 600_000, 500_000, 24),
+    grant(SeededBmc, 600_000, 500_000, 24),
     grant(Bdd, 8_000_000, 300_000, 4),
     grant(Houdini, 200_000, 3_000_000, 120),
 ]);
@@ -201,7 +201,7 @@ pub const VERSION: Table = even(&[
     grant(Simulation, 0, 300_000, 16),
     grant(Bmc, 0, 300_000, 32),
     grant(Ic3, 0, 400_000, 64),
-    grant(Relay, 500_000, 500_000, 16),
+    grant(SeededBmc, 500_000, 500_000, 16),
 ]);
 
 /// The first step in which two versions differ, once some such step is known.

@@ -232,7 +232,7 @@ impl<'a> Dependencies<'a> {
                         Site::Statement(machine, span) => Item::Statement(machine, span),
                     }),
                 );
-                for Beat { site, condition } in sequence.stages.iter().flatten() {
+                for SiteVisit { site, condition } in sequence.stages.iter().flatten() {
                     self.add_reads(item, condition);
                     // Its condition may read any local of the place.
                     if let (Site::Statement(machine, _), Some(_)) = (site, condition) {
@@ -282,7 +282,7 @@ impl<'a> Dependencies<'a> {
                 if let Gate::Sequence(Sequence { stages, breakers }) = &model.nodes[*node].gate =>
             {
                 let retried =
-                    stages.iter().filter(|stage| stage.iter().any(|beat| is_retried(&beat.site))).count();
+                    stages.iter().filter(|stage| stage.iter().any(|visit| is_retried(&visit.site))).count();
                 retried + usize::from(breakers.iter().any(is_retried)) > 1
             }
             _ => false,

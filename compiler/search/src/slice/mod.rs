@@ -208,7 +208,7 @@ impl Slice {
         let phase = |period| theirs.periods.binary_search(period).map_or(0, |at| config.phases[at]);
         part.phases = ours.periods.iter().map(phase).collect();
         part.delayed =
-            config.delayed.iter().filter(|letter| self.has(Item::Event(letter.event))).cloned().collect();
+            config.delayed.iter().filter(|message| self.has(Item::Event(message.event))).cloned().collect();
         let held = theirs.holds.iter().zip(&config.held);
         let held =
             held.filter(|(hold, _)| self.has(Item::Fault(hold.fault)) && self.has(Item::Signal(hold.signal)));

@@ -17,11 +17,11 @@ const WINDOW: usize = 1024;
 
 /// The weights of the choices, in steps. Which are best depends on the machine.
 #[derive(Clone, Copy)]
-pub struct Taste {
+pub struct Weights {
     /// The share of a state's access word that a test is worth for ending in that state.
-    thrift: f32,
+    end_state_gain: f32,
     /// The cost of a step that a rival must make too. It may serve again later.
-    debt: f32,
+    rival_cost: f32,
     /// The gain of passing an arc that is not confirmed, whose own check then overlaps this one.
     overlap: f32,
     /// The gain of ending in a state that has arcs left to confirm.
@@ -34,11 +34,11 @@ pub struct Taste {
     noise: f32,
 }
 
-impl Default for Taste {
-    fn default() -> Taste {
-        Taste {
-            thrift: 0.2,
-            debt: 0.6,
+impl Default for Weights {
+    fn default() -> Weights {
+        Weights {
+            end_state_gain: 0.2,
+            rival_cost: 0.6,
             overlap: 0.3,
             landing: 0.5,
             momentum: 1.0,
@@ -49,12 +49,12 @@ impl Default for Taste {
     }
 }
 
-impl Taste {
-    /// This taste, with some of its weights drawn afresh.
-    pub fn varied(mut self, rng: &mut Rng) -> Taste {
-        let weights = [
-            (&mut self.thrift, 0.0, 1.0),
-            (&mut self.debt, 0.0, 1.5),
+impl Weights {
+    /// These weights, some of them drawn afresh.
+    pub fn varied(mut self, rng: &mut Rng) -> Weights {
+        let ranges = [
+            (&mut self.end_state_gain, 0.0, 1.0),
+            (&mut self.rival_cost, 0.0, 1.5),
             (&mut self.overlap, -0.7, 1.0),
             (&mut self.landing, 0.0, 2.0),
             (&mut self.momentum, -1.0, 4.0),
@@ -62,7 +62,7 @@ impl Taste {
             (&mut self.finality, -4.0, 6.0),
             (&mut self.noise, 0.0, 0.8),
         ];
-        for (weight, least, most) in weights {
+        for (weight, least, most) in ranges {
             if rng.u8(..3) == 0 {
                 *weight = least + (most - least) * rng.f32();
             }
@@ -72,7 +72,7 @@ impl Taste {
 }
 
 /// What all attempts at one suite share.
-pub struct Brief<'a> {
+pub struct Problem<'a> {
     pub separators: &'a Separators<'a>,
     pub catalogue: Catalogue,
     /// How many steps a test should have at most, counting its start.
@@ -89,12 +89,12 @@ struct Route {
 
 /// One attempt at a suite.
 pub struct Planner<'a> {
-    pub brief: &'a Brief<'a>,
+    pub problem: &'a Problem<'a>,
     pub machine: &'a Machine,
     pub evidence: Evidence<'a>,
     /// About how many pairs of steps it has compared.
     pub work: usize,
-    taste: Taste,
+    weights: Weights,
     rng: Rng,
     /// The arcs that are not confirmed, the nearest to the start last; and how many leave each state.
     open: Vec<(State, Label)>,
@@ -104,8 +104,8 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(brief: &'a Brief<'a>, taste: Taste, rng: Rng) -> Self {
-        let machine = brief.separators.machine;
+    pub fn new(problem: &'a Problem<'a>, weights: Weights, rng: Rng) -> Self {
+        let machine = problem.separators.machine;
         let evidence = Evidence::new(machine);
         let rows = || machine.arcs.iter().enumerate();
         let mut open =
@@ -115,17 +115,21 @@ impl<'a> Planner<'a> {
         let mut open_from = vec![0; machine.size()];
         open.iter().for_each(|&(state, _)| open_from[state] += 1);
         let dead_end = rows().map(|(state, arcs)| arcs.iter().all(|arc| arc.to == state)).collect();
-        Planner { brief, machine, evidence, work: 0, taste, rng, open, open_from, dead_end }
+        Planner { problem, machine, evidence, work: 0, weights, rng, open, open_from, dead_end }
     }
 
     /// What it is worth that a test ends in `state`.
     fn worth(&self, state: State) -> f32 {
-        if self.dead_end[state] { 0.0 } else { self.taste.thrift * self.machine.access[state].len() as f32 }
+        if self.dead_end[state] {
+            0.0
+        } else {
+            self.weights.end_state_gain * self.machine.access[state].len() as f32
+        }
     }
 
     /// A test that ends at `node` and has room for `more` steps.
     fn end(&self, node: NodeId, more: usize) -> Option<(NodeId, usize)> {
-        let has_room = |&&test: &&usize| self.evidence.tests[test].len() + more <= self.brief.longest;
+        let has_room = |&&test: &&usize| self.evidence.tests[test].len() + more <= self.problem.longest;
         self.evidence.nodes[node].ends.iter().rev().find(has_room).map(|&test| (node, test))
     }
 
@@ -186,7 +190,7 @@ impl<'a> Planner<'a> {
             (node, word) = (next, &word[1..]);
         }
         let route = self.route(node, word.len());
-        check_size(self.evidence.steps, self.brief.limits)?;
+        check_size(self.evidence.steps, self.problem.limits)?;
         Ok(self.evidence.extend(route.end, &[&route.word, word].concat()))
     }
 
@@ -219,7 +223,7 @@ impl<'a> Planner<'a> {
 
     /// The word that promises to tell `node` from `rivals` in the fewest steps. It tells at least one.
     fn choose(&mut self, node: NodeId, rivals: &[NodeId]) -> Word {
-        let (Brief { separators, catalogue, .. }, machine) = (self.brief, self.machine);
+        let (Problem { separators, catalogue, .. }, machine) = (self.problem, self.machine);
         let state = self.evidence.nodes[node].state;
         let others = Vec::from_iter(rivals.iter().map(|&rival| self.evidence.nodes[rival].state));
         let all = States::new(machine.size(), others.iter().copied());
@@ -243,7 +247,7 @@ impl<'a> Planner<'a> {
         let mut best = (f32::INFINITY, Word::new());
         for mut word in words {
             self.work += rivals.len() * (1 + word.len()) + 20;
-            let (mut needed, mut left, mut debt) = (0, Vec::new(), 0.0);
+            let (mut needed, mut left, mut rival_cost) = (0, Vec::new(), 0.0);
             for (&rival, &other) in rivals.iter().zip(&others) {
                 let Some(steps) = machine.split(state, other, &word) else {
                     left.push(other);
@@ -251,14 +255,15 @@ impl<'a> Planner<'a> {
                 };
                 needed = needed.max(steps);
                 if self.evidence.find(rival, &word[..steps]).is_none() {
-                    debt += self.taste.debt * (steps + 2) as f32;
+                    rival_cost += self.weights.rival_cost * (steps + 2) as f32;
                 }
             }
             if needed == 0 {
                 continue;
             }
             word.truncate(needed);
-            let mut cost = debt + rest(States::new(machine.size(), left)) + self.taste.noise * self.rng.f32();
+            let mut cost =
+                rival_cost + rest(States::new(machine.size(), left)) + self.weights.noise * self.rng.f32();
             if self.evidence.find(node, &word).is_none() {
                 let direct = visit + word.len() as f32;
                 cost += self.shortcut(node, &word, 0).map_or(direct, |route| route.cost.min(direct));
@@ -282,8 +287,8 @@ impl<'a> Planner<'a> {
         let sources = [state].into_iter().chain(self.machine.walk(state, word));
         let fresh = sources.zip(word).filter(|&(source, &label)| !self.evidence.is_confirmed(source, label));
         let end = self.machine.after(state, word);
-        let landing = if self.open_from[end] > 0 { self.taste.landing } else { 0.0 };
-        self.taste.overlap * fresh.count().min(3) as f32 + landing + self.worth(end)
+        let landing = if self.open_from[end] > 0 { self.weights.landing } else { 0.0 };
+        self.weights.overlap * fresh.count().min(3) as f32 + landing + self.worth(end)
     }
 
     /// Words that go on from where tests end under `node`, to tell it from the `others` still alike there.
@@ -297,7 +302,7 @@ impl<'a> Planner<'a> {
                 _ => None,
             });
             let alike = States::new(self.machine.size(), alike);
-            let entries = self.brief.catalogue.entries[here].iter();
+            let entries = self.problem.catalogue.entries[here].iter();
             let mut ranked = Vec::from_iter(entries.map(|entry| (entry.tells.common(&alike), &entry.word)));
             self.work += 2 * ranked.len() + others.len();
             ranked.retain(|&(told, _)| told > 0);
@@ -326,7 +331,7 @@ impl<'a> Planner<'a> {
         }
         let first = self.open.len().saturating_sub(WINDOW);
         self.work += 2 * (self.open.len() - first + distance.len());
-        let Taste { momentum, depth, finality, noise, .. } = self.taste;
+        let Weights { momentum, depth, finality, noise, .. } = self.weights;
         let costs = self.open.iter().enumerate().skip(first).map(|(at, &(state, label))| {
             let waits =
                 evidence.child(state, label).is_some_and(|it| evidence.ends_below(it).next().is_some());

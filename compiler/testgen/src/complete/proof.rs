@@ -9,7 +9,7 @@ use faultweave_search::Limits;
 use super::catalogue::Catalogue;
 use super::evidence::NodeId;
 use super::machine::{Label, State, Word, maximal};
-use super::planner::{Brief, Planner, Taste};
+use super::planner::{Planner, Problem, Weights};
 use super::refusal::Refusal;
 use super::separators::Separators;
 
@@ -25,26 +25,26 @@ pub fn suite(
     effort: usize,
     limits: &Limits,
 ) -> Result<Vec<Word>, Refusal> {
-    let brief = Brief { separators, catalogue: Catalogue::new(separators, limits)?, longest, limits };
+    let problem = Problem { separators, catalogue: Catalogue::new(separators, limits)?, longest, limits };
     let (mut rng, has_twins) = (Rng::with_seed(0), separators.twins().is_some());
-    let mut attempt = |taste: Option<Taste>| {
-        let taste = taste.map_or_else(Taste::default, |taste| taste.varied(&mut rng));
-        let mut planner = Planner::new(&brief, taste, rng.fork());
+    let mut attempt = |weights: Option<Weights>| {
+        let weights = weights.map_or_else(Weights::default, |weights| weights.varied(&mut rng));
+        let mut planner = Planner::new(&problem, weights, rng.fork());
         if has_twins { count_states(&mut planner, extra) } else { confirm_arcs(&mut planner, extra) }?;
-        Ok::<_, Refusal>((maximal(planner.evidence.tests), taste, planner.work))
+        Ok::<_, Refusal>((maximal(planner.evidence.tests), weights, planner.work))
     };
     let steps = |tests: &[Word]| tests.iter().map(Vec::len).sum::<usize>();
-    let (mut best, mut taste, mut work) = attempt(None)?;
+    let (mut best, mut weights, mut work) = attempt(None)?;
     let first = work;
     for _ in 0..ATTEMPTS_PER_ARC * separators.machine.arcs.iter().map(Vec::len).sum::<usize>() {
         if work + first > effort {
             break;
         }
         // A limit ends only the search for a shorter suite.
-        let Ok((tests, tried, spent)) = attempt(Some(taste)) else { break };
+        let Ok((tests, tried, spent)) = attempt(Some(weights)) else { break };
         work += spent;
         if steps(&tests) <= steps(&best) {
-            (best, taste) = (tests, tried);
+            (best, weights) = (tests, tried);
         }
     }
     Ok(best)
@@ -54,7 +54,7 @@ pub fn suite(
 fn identify(planner: &mut Planner<'_>, node: NodeId) -> Result<(), Refusal> {
     if !planner.evidence.nodes[node].identified {
         let state = planner.evidence.nodes[node].state;
-        planner.separate(node, planner.brief.separators.rivals(state).collect())?;
+        planner.separate(node, planner.problem.separators.rivals(state).collect())?;
         planner.evidence.nodes[node].identified = true;
     }
     Ok(())
@@ -125,10 +125,10 @@ fn separate_pairs(
 /// two with different states of the machine are apart, and two with the same would make the word shorter.
 /// So every word is followed until, for some set, these are more than the implementation has.
 fn count_states(planner: &mut Planner<'_>, extra: usize) -> Result<(), Refusal> {
-    let (machine, separators) = (planner.machine, planner.brief.separators);
+    let (machine, separators) = (planner.machine, planner.problem.separators);
     let (mut sets, mut sets_of) = (Vec::<Vec<State>>::new(), vec![Vec::new(); machine.size()]);
     for state in machine.states() {
-        planner.brief.limits.check()?;
+        planner.problem.limits.check()?;
         if sets_of[state].is_empty() {
             let mut set = vec![state];
             for other in separators.rivals(state) {

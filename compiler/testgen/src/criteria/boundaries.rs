@@ -29,7 +29,7 @@ fn boundaries(model: &Model, name: &str, number: usize, atom: &Atom) -> Vec<Case
     let boundary = |(side, words, condition)| Case {
         id: format!("boundary:{name}:{number}:{side}"),
         condition: atom.reached.clone().and(condition),
-        excuse: format!("`{left}` is never {words} `{right}` there ({place})"),
+        explanation: format!("`{left}` is never {words} `{right}` there ({place})"),
     };
     sides.map(boundary).into()
 }
@@ -64,14 +64,14 @@ fn inside_signal(model: &mut Model, signal: SignalId, uses: &[Use], limits: &Lim
     let goal = |case: Case| {
         if let Some(shows) = &shows {
             let condition = shows.clone().and(case.condition);
-            return Goal::unless(case.id, Target::Node(model.watch(condition)), &case.excuse);
+            return Goal::unless(case.id, Target::Node(model.watch(condition)), &case.explanation);
         }
-        let narrowed = |beat: &Beat| Beat {
-            site: beat.site,
-            condition: beat.condition.iter().chain([&case.condition]).cloned().reduce(Expr::and),
+        let narrowed = |visit: &SiteVisit| SiteVisit {
+            site: visit.site,
+            condition: visit.condition.iter().chain([&case.condition]).cloned().reduce(Expr::and),
         };
-        let beats = uses.iter().flat_map(|it| &it.beats).map(narrowed).collect();
-        about(case.goal(model, beats, debounce, limits), uses)
+        let visits = uses.iter().flat_map(|it| &it.visits).map(narrowed).collect();
+        about(case.goal(model, visits, debounce, limits), uses)
     };
     cases.into_iter().map(goal).collect()
 }
@@ -86,8 +86,8 @@ fn timers(model: &mut Model) -> Vec<Goal> {
         if let (&Trigger::After(wait), Some(state)) = (trigger, source) {
             let acts = last_tick(model, state, wait).and(Expr::condition(ExprKind::Ticked).negated());
             let (id, target) = (format!("boundary:{id}:before"), Target::Node(model.watch(acts)));
-            let excuse = "nothing but a tick can happen one tick before it is due";
-            goals.push(Goal { home: source, ..Goal::unless(id, target, excuse) });
+            let explanation = "nothing but a tick can happen one tick before it is due";
+            goals.push(Goal { required_state: source, ..Goal::unless(id, target, explanation) });
         } else if matches!(trigger, Trigger::When(_) | Trigger::On(Stimulus::Event(_))) {
             continue;
         }

@@ -4,7 +4,7 @@ use faultweave_model::Model;
 use faultweave_model::suite::Status;
 use faultweave_search::{CausesQuery, Limits, Prover, Scope, Target};
 
-use crate::goal::{Excuse, Goal};
+use crate::goal::{Explanation, Goal};
 
 pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goal> {
     let targets =
@@ -15,8 +15,8 @@ pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goa
     let mut goals = Vec::new();
     for ((claim, node), mut causes) in model.all_hazards().zip(all) {
         let goal = |set: &str| {
-            let excuse = Excuse::Because("no run reaches the hazard with these faults".into());
-            Goal::new(format!("cause:{}:{set}", claim.name), Target::Node(node), excuse)
+            let explanation = Explanation::Because("no run reaches the hazard with these faults".into());
+            Goal::new(format!("cause:{}:{set}", claim.name), Target::Node(node), explanation)
         };
         causes.sort(model);
         let is_certain = causes.found.iter().any(|cause| cause.faults.is_empty());

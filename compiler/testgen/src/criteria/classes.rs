@@ -177,8 +177,9 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
                 format!("class:{name}({})", Vec::from_iter(classes.iter().map(|it| &it.name[..])).join(","));
             let filter = classes.iter().map(|class| class.holds.clone()).reduce(Expr::and);
             let arrives = ExprKind::Sent(input, filter.map(|all| (Local::new(0), all.into())));
-            let excuse = "the input never arrives with such arguments in a step that ends without an error";
-            Goal::unless(id, Target::Node(model.watch(Expr::condition(arrives))), excuse)
+            let explanation =
+                "the input never arrives with such arguments in a step that ends without an error";
+            Goal::unless(id, Target::Node(model.watch(Expr::condition(arrives))), explanation)
         };
         let prefix = format!("class:{name}");
         if factors.len() > MAX_GOALS {

@@ -31,21 +31,21 @@ fn flows(model: &mut Model) -> IndexVec<VarId, Flow> {
     flows
 }
 
-fn goal(model: &mut Model, id: String, stages: Vec<Vec<Beat>>, breakers: Vec<Site>) -> Goal {
-    let excuse = if stages.iter().any(Vec::is_empty) {
+fn goal(model: &mut Model, id: String, stages: Vec<Vec<SiteVisit>>, breakers: Vec<Site>) -> Goal {
+    let explanation = if stages.iter().any(Vec::is_empty) {
         "no guard, `when` or statement reads the variable"
     } else if breakers.iter().any(|site| matches!(site, Site::Taken(_))) {
         "no run carries the value along this path from the assignment to the use without replacing it"
     } else {
         "no run carries the value from the assignment to the use without replacing it"
     };
-    Goal::following(model, id, Sequence { stages, breakers }, excuse)
+    Goal::following(model, id, Sequence { stages, breakers }, explanation)
 }
 
 pub fn all_defs(model: &mut Model) -> Vec<Goal> {
     let mut listing = Listing::default();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
-        let any_use: Vec<_> = uses.iter().flat_map(|it| it.beats.clone()).collect();
+        let any_use: Vec<_> = uses.iter().flat_map(|it| it.visits.clone()).collect();
         let prefix = format!("def:{}", model.var_name(var));
         let each = definitions.into_iter().map(|(name, site)| {
             let stages = vec![vec![site.into()], any_use.clone()];
@@ -63,7 +63,7 @@ pub fn all_uses(model: &mut Model) -> Vec<Goal> {
         let pairs = definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)));
         let each = pairs.map(|((from, site), used)| {
             let (id, stages) =
-                (format!("{prefix}:{from}>{}", used.name), vec![vec![(*site).into()], used.beats.clone()]);
+                (format!("{prefix}:{from}>{}", used.name), vec![vec![(*site).into()], used.visits.clone()]);
             about(goal(model, id, stages, kills.clone()), std::slice::from_ref(used))
         });
         listing.extend(&prefix, kills.len(), each);
@@ -94,7 +94,7 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
         let diagram = diagrams.entry(machine).or_insert_with(|| Diagram::of(model, machine));
         let sites = flow.kills.len() + diagram.moves.len();
         let (room, mut is_cut) = (listing.room(sites).min(MAX_GOALS), false);
-        let readers = Vec::from_iter(flow.uses.iter().map(|it| owner(model, machine, it.beats[0].site)));
+        let readers = Vec::from_iter(flow.uses.iter().map(|it| owner(model, machine, it.visits[0].site)));
         let mut ways = Vec::new();
         for definition in &flow.definitions {
             if ways.len() > room || limits.check().is_err() {
@@ -116,18 +116,18 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             }
         }
         is_cut |= ways.len() > room;
-        for ((from, site), used @ Use { name: to, beats, .. }, path) in ways.into_iter().take(room) {
+        for ((from, site), used @ Use { name: to, visits, .. }, path) in ways.into_iter().take(room) {
             let (mut id, mut breakers) = (format!("{prefix}:{from}>{to}"), flow.kills.clone());
             let mut stages = vec![vec![(*site).into()]];
             if let Some((path, reader)) = path {
                 if !path.is_empty() {
                     id = format!("{id}:{}", chain(model, &path));
                 }
-                let last = matches!(beats[0].site, Site::Statement(..)).then_some(reader);
+                let last = matches!(visits[0].site, Site::Statement(..)).then_some(reader);
                 stages.extend(path.into_iter().chain(last).map(stage));
                 breakers.extend(&diagram.moves);
             }
-            stages.push(beats.clone());
+            stages.push(visits.clone());
             listing.push(sites, about(goal(model, id, stages, breakers), std::slice::from_ref(used)));
         }
         listing.goals.extend(is_cut.then(|| match limits.check() {

@@ -13,7 +13,7 @@ pub struct Decision {
     /// Its name in ids: its transition's id, or its machine and line.
     pub name: String,
     pub site: Site,
-    pub home: Option<StateId>,
+    pub required_state: Option<StateId>,
     pub atoms: Vec<Atom>,
 }
 
@@ -107,11 +107,11 @@ pub fn decisions(model: &Model) -> Vec<Decision> {
         } else {
             transition.id.clone()
         };
-        found.push(Decision { name, site: Site::Tried(id), home: transition.source, atoms });
+        found.push(Decision { name, site: Site::Tried(id), required_state: transition.source, atoms });
     }
     each_statement(model, |stmt, site, name| {
         if let StmtKind::If(condition, ..) = &stmt.kind {
-            found.push(Decision { name: name(), site, home: None, atoms: atoms_of(condition) });
+            found.push(Decision { name: name(), site, required_state: None, atoms: atoms_of(condition) });
         }
     });
     found
@@ -119,19 +119,22 @@ pub fn decisions(model: &Model) -> Vec<Decision> {
 
 impl Decision {
     /// `condition` at each site that evaluates `atom`.
-    pub fn beats(&self, model: &Model, atom: &Atom, condition: &Expr) -> Vec<Beat> {
+    pub fn visits(&self, model: &Model, atom: &Atom, condition: &Expr) -> Vec<SiteVisit> {
         let watched = atom.debounce.map(|Debounce { transition: id, .. }| {
             // The clock of a fault's transition also runs without the fault, but no implementation has it then.
             let exists = model.transitions[id].fault.map_or(Expr::truth(true), Expr::active);
-            Beat { site: Site::Watched(id), condition: Some(exists.and(condition.clone())) }
+            SiteVisit { site: Site::Watched(id), condition: Some(exists.and(condition.clone())) }
         });
-        [Beat { site: self.site, condition: Some(condition.clone()) }].into_iter().chain(watched).collect()
+        [SiteVisit { site: self.site, condition: Some(condition.clone()) }]
+            .into_iter()
+            .chain(watched)
+            .collect()
     }
 
     /// The goal that `atom` is evaluated in `case`.
     pub fn goal(&self, model: &mut Model, atom: &Atom, case: Case, limits: &Limits) -> Goal {
-        let beats = self.beats(model, atom, &case.condition);
-        Goal { home: self.home, ..case.goal(model, beats, atom.debounce, limits) }
+        let visits = self.visits(model, atom, &case.condition);
+        Goal { required_state: self.required_state, ..case.goal(model, visits, atom.debounce, limits) }
     }
 }
 
@@ -139,21 +142,21 @@ impl Decision {
 pub struct Case {
     pub id: String,
     pub condition: Expr,
-    pub excuse: String,
+    pub explanation: String,
 }
 
 impl Case {
-    /// The goal that one of `beats` comes.
+    /// The goal that one of `visits` comes.
     ///
     /// In a `debounce`, a test shows a case only if it lasts the whole wait. So that is the goal, if a run can do it.
     pub fn goal(
         self,
         model: &mut Model,
-        beats: Vec<Beat>,
+        visits: Vec<SiteVisit>,
         debounce: Option<Debounce>,
         limits: &Limits,
     ) -> Goal {
-        let once = model.observe(Gate::Sequence(Sequence { stages: vec![beats], breakers: Vec::new() }));
+        let once = model.observe(Gate::Sequence(Sequence { stages: vec![visits], breakers: Vec::new() }));
         let lasting =
             debounce.filter(|_| limits.check().is_ok()).and_then(|Debounce { transition, wait }| {
                 let almost = held(model, once, Duration { ticks: wait.ticks - 1, ..wait });
@@ -166,7 +169,7 @@ impl Case {
                 )
                 .then_some(lasts)
             });
-        Goal::unless(self.id, Target::Node(lasting.unwrap_or(once)), &self.excuse)
+        Goal::unless(self.id, Target::Node(lasting.unwrap_or(once)), &self.explanation)
     }
 }
 
@@ -183,9 +186,9 @@ pub fn mcdc(model: &mut Model, limits: &Limits) -> Vec<Goal> {
                 let condition =
                     atom.reached.clone().and(has_it).and(atom.deciding[usize::from(value)].clone());
                 let (text, place) = (model.quote(atom.expr.span), model.place(atom.expr.span));
-                let excuse = format!("`{text}` never decides the outcome by being {value} ({place})");
+                let explanation = format!("`{text}` never decides the outcome by being {value} ({place})");
                 let id = format!("mcdc:{}:{number}:{value}", decision.name);
-                goals.push(decision.goal(model, atom, Case { id, condition, excuse }, limits));
+                goals.push(decision.goal(model, atom, Case { id, condition, explanation }, limits));
             }
         }
     }

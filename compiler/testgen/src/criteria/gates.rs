@@ -49,11 +49,11 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
                     _ => (has(input, value), "what makes it"),
                 };
                 let target = Target::Node(model.watch(decisive.and(input_has).and(has(id, value))));
-                let excuse = format!("`{}` is never {claim} {value} ({place})", names[input]);
+                let explanation = format!("`{}` is never {claim} {value} ({place})", names[input]);
                 goals.push(Goal::unless(
                     format!("gate:{}:{value}:{}", names[id], names[input]),
                     target,
-                    &excuse,
+                    &explanation,
                 ));
             }
         }

@@ -12,8 +12,8 @@ struct Link {
     from: MachineId,
     message: EventId,
     to: MachineId,
-    sends: Vec<Beat>,
-    receipts: Vec<Beat>,
+    sends: Vec<SiteVisit>,
+    receipts: Vec<SiteVisit>,
 }
 
 /// Gives `message` a further argument that says which machine has sent it, and gives the local that has it.
@@ -90,14 +90,14 @@ fn links(model: &mut Model) -> (Vec<Link>, bool) {
         }
         let is_own =
             |&local: &Local| Expr::binary(BinaryOp::Eq, read(local), Expr::integer(from.raw().into()));
-        let mut receipts = IndexMap::<MachineId, Vec<Beat>>::new();
+        let mut receipts = IndexMap::<MachineId, Vec<SiteVisit>>::new();
         for (id, transition) in
             model.behaviour_transitions().filter(|(_, t)| t.trigger == Trigger::On(Stimulus::Event(message)))
         {
-            let receipt = Beat { site: Site::Taken(id), condition: signed.get(&message).map(is_own) };
+            let receipt = SiteVisit { site: Site::Taken(id), condition: signed.get(&message).map(is_own) };
             receipts.entry(transition.machine).or_default().push(receipt);
         }
-        let sends: Vec<Beat> = sites.iter().map(|&site| site.into()).collect();
+        let sends: Vec<SiteVisit> = sites.iter().map(|&site| site.into()).collect();
         links.extend(receipts.into_iter().map(|(to, receipts)| Link {
             from,
             message,

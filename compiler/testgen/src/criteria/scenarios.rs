@@ -3,19 +3,19 @@
 use faultweave_model::Model;
 use faultweave_search::Target;
 
-use crate::goal::{Excuse, Goal};
+use crate::goal::{Explanation, Goal};
 
 pub fn goals(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for scenario in model.scenarios.clone() {
         let (played, place) = (model.played(&scenario), model.place(scenario.claim.span));
-        let excuse = format!(
+        let explanation = format!(
             "no run that injects only the faults it names meets its conditions one after the other ({place})"
         );
         let goal = Goal::new(
             format!("scenario:{}", scenario.claim.name),
             Target::Node(played),
-            Excuse::Because(excuse),
+            Explanation::Because(explanation),
         );
         goals.push(Goal { faults: Some(model.faults_named_by(&scenario)), ..goal });
     }

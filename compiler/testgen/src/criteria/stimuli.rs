@@ -23,11 +23,11 @@ fn arrives(input: EventId) -> Expr {
 }
 
 /// A goal for each of `inputs` that it arrives in the step after one in which `before` was true.
-fn after(model: &mut Model, prefix: &str, before: Expr, inputs: &[EventId], excuse: &str) -> Vec<Goal> {
+fn after(model: &mut Model, prefix: &str, before: Expr, inputs: &[EventId], explanation: &str) -> Vec<Goal> {
     let before = model.watch(before);
     let goal = |&input: &EventId| {
         let target = Target::Node(model.watch(Expr::previously(before).and(arrives(input))));
-        Goal::unless(format!("{prefix}>{}", model.events[input].name), target, excuse)
+        Goal::unless(format!("{prefix}>{}", model.events[input].name), target, explanation)
     };
     inputs.iter().map(goal).collect()
 }
@@ -75,7 +75,7 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
             &idle,
             "the input is never possible while the machine rests in that state",
         );
-        goals.extend(found.into_iter().map(|goal| Goal { home: Some(state), ..goal }));
+        goals.extend(found.into_iter().map(|goal| Goal { required_state: Some(state), ..goal }));
     }
     goals
 }

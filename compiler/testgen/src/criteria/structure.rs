@@ -28,7 +28,7 @@ pub fn states(model: &mut Model) -> Vec<Goal> {
     let goal = |&state: &StateId| {
         let target = model.entering(state).map_or(start.clone(), Target::Took);
         Goal {
-            home: Some(state),
+            required_state: Some(state),
             ..Goal::unless(format!("state:{}", model.state_name(state)), target, "no run enters it")
         }
     };
@@ -116,16 +116,16 @@ pub fn chain(model: &Model, transitions: &[TransitionId]) -> String {
     Vec::from_iter(transitions.iter().map(|&id| model.transitions[id].id.as_str())).join(">")
 }
 
-pub fn stage(transition: TransitionId) -> Vec<Beat> {
+pub fn stage(transition: TransitionId) -> Vec<SiteVisit> {
     vec![Site::Taken(transition).into()]
 }
 
 fn path_goal(model: &mut Model, kind: &str, path: &[TransitionId], breakers: &[Site]) -> Goal {
-    let (id, home) = (format!("{kind}:{}", chain(model, path)), model.transitions[path[0]].source);
+    let (id, required_state) = (format!("{kind}:{}", chain(model, path)), model.transitions[path[0]].source);
     let sequence =
         Sequence { stages: path.iter().copied().map(stage).collect(), breakers: breakers.to_vec() };
     Goal {
-        home,
+        required_state,
         ..Goal::following(
             model,
             id,

@@ -4,7 +4,7 @@ use faultweave_model::ir::*;
 
 use super::decisions::{Debounce, decisions, each_statement};
 use super::reading::{Read, Reader};
-use crate::goal::{Excuse, Goal};
+use crate::goal::{Explanation, Goal};
 
 /// The conditions of a transition, or a statement, that read something.
 #[derive(Clone)]
@@ -12,7 +12,7 @@ pub struct Use {
     /// Its name in ids.
     pub name: String,
     /// It does so whenever one of these comes.
-    pub beats: Vec<Beat>,
+    pub visits: Vec<SiteVisit>,
     /// Whether it does so at no other time.
     pub is_exact: bool,
     /// The `when .. for` whose condition reads it.
@@ -23,7 +23,11 @@ pub struct Use {
 pub fn about(goal: Goal, uses: &[Use]) -> Goal {
     let unsure =
         "whether the value is read there depends on a `choose` or on `nominal` in the same expression";
-    if uses.iter().all(|it| it.is_exact) { goal } else { Goal { excuse: Excuse::Unsure(unsure), ..goal } }
+    if uses.iter().all(|it| it.is_exact) {
+        goal
+    } else {
+        Goal { explanation: Explanation::Unsure(unsure), ..goal }
+    }
 }
 
 /// The uses of each variable, and of the value that each signal is declared with: first those in transitions'
@@ -44,9 +48,9 @@ impl Uses {
         for decision in decisions(model).into_iter().filter(|it| matches!(it.site, Site::Tried(_))) {
             for atom in &decision.atoms {
                 for (read, reading) in reader.reads(&atom.expr) {
-                    let beats = decision.beats(model, atom, &atom.reached.clone().and(reading.condition));
+                    let visits = decision.visits(model, atom, &atom.reached.clone().and(reading.condition));
                     let name = decision.name.clone();
-                    uses.add(read, Use { name, beats, is_exact: reading.is_exact, debounce: atom.debounce });
+                    uses.add(read, Use { name, visits, is_exact: reading.is_exact, debounce: atom.debounce });
                 }
             }
         }
@@ -54,7 +58,12 @@ impl Uses {
             let mut add = |read, condition, is_exact| {
                 uses.add(
                     read,
-                    Use { name: name(), beats: vec![Beat { site, condition }], is_exact, debounce: None },
+                    Use {
+                        name: name(),
+                        visits: vec![SiteVisit { site, condition }],
+                        is_exact,
+                        debounce: None,
+                    },
                 )
             };
             if let StmtKind::Assign { var, op: Some(_), .. } = stmt.kind {
@@ -77,8 +86,8 @@ impl Uses {
         };
         match known.last_mut() {
             Some(last) if last.name == new.name => {
-                let further = Vec::from_iter(new.beats.into_iter().filter(|it| !last.beats.contains(it)));
-                last.beats.extend(further);
+                let further = Vec::from_iter(new.visits.into_iter().filter(|it| !last.visits.contains(it)));
+                last.visits.extend(further);
                 last.is_exact &= new.is_exact;
             }
             _ => known.push(new),

@@ -13,7 +13,7 @@ const FIRST_BUDGET: u64 = 6_000_000;
 const FURTHER_BUDGET: u64 = 400_000;
 
 /// What a search looks for.
-pub struct Quest<'q> {
+pub struct PathQuery<'q> {
     pub interp: &'q Interpreter<'q>,
     pub from: &'q Config,
     /// The step that it must begin with, if there is one; further choices may follow the step's own.
@@ -45,7 +45,7 @@ impl Loom<'_> {
         let (mut paths, mut taken) = (Vec::<Path>::new(), BTreeSet::new());
         while paths.is_empty() || taken.len() < transitions {
             let beyond = (!paths.is_empty()).then_some(&taken);
-            match self.find(&Quest {
+            match self.find(&PathQuery {
                 interp,
                 from,
                 opening: Some(opening),
@@ -75,8 +75,8 @@ impl Loom<'_> {
     }
 
     /// A short way; `None` is a proof that there is none. The inputs that the mitigation listens to are tried first.
-    pub(super) fn find(&self, quest: &Quest<'_>) -> Result<Option<Path>, Doubt> {
-        let &Quest { interp, from, opening, is_end, beyond, .. } = quest;
+    pub(super) fn find(&self, query: &PathQuery<'_>) -> Result<Option<Path>, Doubt> {
+        let &PathQuery { interp, from, opening, is_end, beyond, .. } = query;
         if opening.is_none() && is_end(from) {
             return Ok(Some(Path::default()));
         }
@@ -87,7 +87,7 @@ impl Loom<'_> {
         let budget = if beyond.is_some() { FURTHER_BUDGET } else { FIRST_BUDGET };
         let is_alongside = interp.mitigated().is_some_and(|(_, it)| it.alongside && it.machine.is_some());
         for is_narrow in [true, false].into_iter().skip(usize::from(!is_alongside)) {
-            let allows = |config: &Config, action: &Move| quest.allows(config, action, is_narrow);
+            let allows = |config: &Config, action: &Move| query.allows(config, action, is_narrow);
             let route = Route {
                 interp,
                 from,
@@ -113,7 +113,7 @@ impl Loom<'_> {
     }
 }
 
-impl Quest<'_> {
+impl PathQuery<'_> {
     /// Whether a way may make a move. If it `is_narrow`, a mitigation that runs is given only what it listens to.
     fn allows(&self, config: &Config, action: &Move, is_narrow: bool) -> bool {
         let (interp, model) = (self.interp, self.interp.model);

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::entries::Obstacle;
-use super::paths::{Quest, is_over};
+use super::paths::{PathQuery, is_over};
 use super::positions::{Attempt, Loom, gave_up};
 use crate::fallible::cannot_fail;
 
@@ -278,7 +278,7 @@ impl<'a> Loom<'a> {
         let from = interp.last_outcome(run).map_or(Ok(interp.blank()), |outcome| outcome.end);
         let (from, start) = (from.map_err(|_| Doubt::Budget)?, (Move::Start, Vec::new()));
         let opening = run.steps.is_empty().then_some(&start);
-        let path = self.find(&Quest { interp, from: &from, opening, strike_in, is_end, beyond: None })?;
+        let path = self.find(&PathQuery { interp, from: &from, opening, strike_in, is_end, beyond: None })?;
         path.iter().for_each(|path| run.steps.append(&path.steps));
         Ok(path.is_some())
     }

@@ -132,7 +132,7 @@ impl Selector<'_, '_> {
             }
             let is_ideal = match &*self.attempt(pair) {
                 Attempt::Woven(_) if self.interp.mitigated().is_none() => {
-                    self.loom.comes_to_light(&self.interp, pair)
+                    self.loom.changes_an_output(&self.interp, pair)
                 }
                 Attempt::Woven(strike) => {
                     tries += 1;
@@ -244,7 +244,7 @@ impl Selector<'_, '_> {
                         .extend(choice.tests.iter().map(|id| (id.clone(), clock)));
                 }
             } else if shown.get(&failure) != Some(&true) {
-                shown.insert(failure, self.loom.comes_to_light(&self.interp, pair));
+                shown.insert(failure, self.loom.changes_an_output(&self.interp, pair));
             }
             selection.chosen.push(choice);
         }

@@ -20,13 +20,13 @@ const WAYPOINT_BYTES: usize = 64 << 20;
 
 /// A test under construction.
 #[derive(Clone)]
-struct Draft<'d> {
+struct PartialTest<'d> {
     interp: &'d Interpreter<'d>,
     config: Config,
     run: Run,
 }
 
-impl Draft<'_> {
+impl PartialTest<'_> {
     /// Makes a step, unless it is not possible.
     fn make(&mut self, (action, choices): &Step) -> Option<()> {
         let outcome = self.interp.step_with(&self.config, action, choices);
@@ -35,12 +35,12 @@ impl Draft<'_> {
         Some(())
     }
 
-    /// This draft after the lead-in of `strike` and `path`, if they bring the mitigation to its end.
+    /// This test after the lead-in of `strike` and `path`, if they bring the mitigation to its end.
     fn struck(&self, strike: &Strike, path: &Path) -> Option<Self> {
-        let mut draft = self.clone();
+        let mut partial = self.clone();
         let along = path.steps.iter();
-        strike.lead_in.iter().chain(along).try_for_each(|step| draft.make(step))?;
-        (self.interp.mitigated().is_none() || is_over(&draft.config)).then_some(draft)
+        strike.lead_in.iter().chain(along).try_for_each(|step| partial.make(step))?;
+        (self.interp.mitigated().is_none() || is_over(&partial.config)).then_some(partial)
     }
 }
 
@@ -149,11 +149,11 @@ impl<'a> Loom<'a> {
         let positions: indexmap::IndexSet<_> =
             states.flat_map(|entry| self.candidates(failure, entry.state)).collect();
         let plain = self.plain.clone();
-        positions.into_iter().any(|position| self.comes_to_light(&plain, (failure, position)))
+        positions.into_iter().any(|position| self.changes_an_output(&plain, (failure, position)))
     }
 
     /// Whether the fault is seen to change an output of the behavioural test from the pair's position on.
-    pub(super) fn comes_to_light(&mut self, interp: &Interpreter<'_>, pair: Pair) -> bool {
+    pub(super) fn changes_an_output(&mut self, interp: &Interpreter<'_>, pair: Pair) -> bool {
         self.follow(interp, pair, false) == Ok(true)
     }
 
@@ -249,7 +249,7 @@ impl<'a> Loom<'a> {
     ) -> Vec<Run> {
         let (Attempt::Woven(strike), Ok(())) = (&*self.tried[&pair], admit(0)) else { return Vec::new() };
         let test = &self.tests[position.test];
-        let mut start = Draft { interp, config: self.before(pair), run: Run::default() };
+        let mut start = PartialTest { interp, config: self.before(pair), run: Run::default() };
         for ((action, _), record) in test.steps.iter().zip(&test.records).take(position.at + 1) {
             start.run.push(self.model, action, record, true);
         }
@@ -257,44 +257,45 @@ impl<'a> Loom<'a> {
         for (number, path) in strike.paths.iter().enumerate() {
             let mut struck = start.struck(strike, path);
             for round in 1..=self.rounds(failure) {
-                let Some(mut draft) = struck.take() else { break };
-                if self.go_on(&mut draft, failure).is_some() {
+                let Some(mut partial) = struck.take() else { break };
+                if self.go_on(&mut partial, failure).is_some() {
                     for (at, step) in test.steps.iter().enumerate().skip(strike.onward + 1) {
-                        if draft.make(step).is_none() {
+                        if partial.make(step).is_none() {
                             break;
                         }
                         if at == position.at && round < self.rounds(failure) {
-                            struck =
-                                draft.struck(strike, path).or_else(|| self.strike_anew(&draft, pair, number));
+                            struck = partial
+                                .struck(strike, path)
+                                .or_else(|| self.strike_anew(&partial, pair, number));
                         }
                     }
                 }
-                if admit(draft.run.steps.len()).is_err() {
+                if admit(partial.run.steps.len()).is_err() {
                     return runs;
                 }
-                runs.push(self.finish(draft.run));
+                runs.push(self.finish(partial.run));
             }
         }
         runs
     }
 
     /// Time has gone on since the first round of a retry, so that its path may no longer fit.
-    fn strike_anew<'d>(&self, draft: &Draft<'d>, pair: Pair, path: usize) -> Option<Draft<'d>> {
-        let Attempt::Woven(strike) = self.strike(draft.interp, pair, draft.config.clone()) else {
+    fn strike_anew<'d>(&self, partial: &PartialTest<'d>, pair: Pair, path: usize) -> Option<PartialTest<'d>> {
+        let Attempt::Woven(strike) = self.strike(partial.interp, pair, partial.config.clone()) else {
             return None;
         };
-        draft.struck(&strike, strike.paths.get(path).or(strike.paths.last())?)
+        partial.struck(&strike, strike.paths.get(path).or(strike.paths.last())?)
     }
 
     /// Repairs the failure if its rule says so. `None` means that the test ends.
-    fn go_on(&self, draft: &mut Draft<'_>, failure: FailureId) -> Option<()> {
-        if draft.config.phase != Phase::Over {
+    fn go_on(&self, partial: &mut PartialTest<'_>, failure: FailureId) -> Option<()> {
+        if partial.config.phase != Phase::Over {
             return Some(());
         }
         let clear = Move::Clear(self.model.failures[failure].fault);
         let choices =
-            self.sampler.outcomes(draft.interp, &draft.config, &clear, &[]).items.first()?.choices();
-        draft.make(&(clear, choices))
+            self.sampler.outcomes(partial.interp, &partial.config, &clear, &[]).items.first()?.choices();
+        partial.make(&(clear, choices))
     }
 
     /// Makes the last tick a step of its own, as in every other run.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{Change, Rewrite};
-use super::mutant::{Home, Kind, Mutant};
+use super::mutant::{Kind, Mutant, MutatedPart};
 use super::text::Splice;
 
 /// How many other states, values or events are put in the place of one. It keeps the number of mutants
@@ -19,7 +19,7 @@ pub struct Catalogue<'m> {
     mutants: Vec<Mutant>,
     /// The name of what is being mutated, and which part of it that is.
     owner: String,
-    home: Home,
+    mutated_part: MutatedPart,
     numbers: FxHashMap<String, usize>,
     seen: FxHashSet<Vec<Splice>>,
 }
@@ -27,7 +27,7 @@ pub struct Catalogue<'m> {
 /// Every mutant of `model`, machine by machine.
 pub fn mutants(model: &Model) -> Vec<Mutant> {
     let (mutants, owner, numbers, seen) = Default::default();
-    let mut catalogue = Catalogue { model, mutants, owner, home: Home::Start, numbers, seen };
+    let mut catalogue = Catalogue { model, mutants, owner, mutated_part: MutatedPart::Start, numbers, seen };
     let mut written = FxHashSet::default();
     for (_, machine) in model.behaviour().filter(|(_, machine)| written.insert(machine.span)) {
         catalogue.machine(machine);
@@ -51,17 +51,17 @@ impl<'m> Catalogue<'m> {
         let number = self.numbers.entry(self.owner.clone()).or_default();
         *number += 1;
         let id = format!("mutant:{}/{number}", self.owner);
-        self.mutants.push(Mutant { id, kind, edits, place, change, home: self.home });
+        self.mutants.push(Mutant { id, kind, edits, place, change, mutated_part: self.mutated_part });
     }
 
-    fn begin(&mut self, owner: String, home: Home) {
-        (self.owner, self.home) = (owner, home);
+    fn begin(&mut self, owner: String, mutated_part: MutatedPart) {
+        (self.owner, self.mutated_part) = (owner, mutated_part);
     }
 
     fn machine(&mut self, machine: &'m Machine) {
         let model = self.model;
         for &id in &machine.vars {
-            self.begin(model.var_name(id), Home::Start);
+            self.begin(model.var_name(id), MutatedPart::Start);
             self.initial_value(&model.vars[id]);
         }
         let mut handled = IndexMap::new();
@@ -75,7 +75,7 @@ impl<'m> Catalogue<'m> {
         }
         for &id in &machine.states {
             let state = &model.states[id];
-            self.begin(model.state_name(id), Home::State(state.span));
+            self.begin(model.state_name(id), MutatedPart::State(state.span));
             self.block(&state.entry);
             self.block(&state.exit);
             self.missing_state(machine, id);
@@ -103,7 +103,7 @@ impl<'m> Catalogue<'m> {
 
     fn transition(&mut self, machine: &'m Machine, transition: &'m Transition) {
         let (model, place) = (self.model, transition.span);
-        self.begin(transition.id.clone(), Home::Head(place));
+        self.begin(transition.id.clone(), MutatedPart::Head(place));
         if let Trigger::After(wait) | Trigger::Every(wait) | Trigger::Debounce(_, wait) = transition.trigger {
             self.duration(wait);
         }
@@ -114,7 +114,7 @@ impl<'m> Catalogue<'m> {
         }
         self.add(Kind::MissingTransition, place, Change::Disable, [Splice::removal(model, place)]);
 
-        self.home = Home::Body(place);
+        self.mutated_part = MutatedPart::Body(place);
         let lead = |target: &str| match transition.target_span {
             Some(name) => Splice::new(name, target),
             None => {
@@ -282,11 +282,11 @@ impl<'m> Catalogue<'m> {
             own_transitions(model, machine).flat_map(Transition::conditions).for_each(&mut note);
         }
         for id in signals {
-            self.begin(model.signal_name(id), Home::Definition);
+            self.begin(model.signal_name(id), MutatedPart::Definition);
             self.expression(&model.signals[id].value, Kind::WrongValue, Some(&model.signals[id].ty));
         }
         for function in functions.into_iter().map(|id| &model.functions[id]) {
-            self.begin(function.name.clone(), Home::Definition);
+            self.begin(function.name.clone(), MutatedPart::Definition);
             self.expression(&function.body, Kind::WrongValue, Some(&function.ty));
         }
     }

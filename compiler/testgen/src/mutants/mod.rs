@@ -2,19 +2,18 @@
 //!
 //! `catalogue` and `expressions` list the mistakes, each as a `change` of the model and an edit of the
 //! `text`. A run of the spec kills one if the mutant, made to follow it, gives other outputs or has a run-time
-//! error. `trial` asks the engines for such runs, and shares the work out among all mutants.
-//! Where a rig sees less than every output at once, `bench` has the last word on what is killed.
+//! error. `analysis` asks the engines for such runs, and shares the work out among all mutants.
+//! Where a rig sees less than every output at once, `rig_check` has the last word on what is killed.
 
-mod bench;
+mod analysis;
 mod catalogue;
 mod change;
 mod expressions;
 mod mutant;
 mod polling;
+mod rig_check;
 mod text;
-mod trial;
 
-pub(crate) use bench::confirm;
 pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::Model;
@@ -22,10 +21,11 @@ use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 pub use mutant::{Kind, Mutant, PREFIX, Verdict};
 use rayon::prelude::*;
+pub(crate) use rig_check::confirm;
 pub use text::{Diff, Splice};
 
-use self::bench::Bench;
-use self::trial::{Fate, Rules, Trial};
+use self::analysis::{Fate, MutationAnalysis, Rules};
+use self::rig_check::RigCheck;
 use crate::mitigation_tests::{MitigationTests, ONLY_MITIGATED};
 use crate::options::Options;
 use crate::withheld::{Withheld, is_mitigated};
@@ -59,33 +59,35 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
     let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
     let polled = polling::polled(spec.model);
     let specs = [&spec, &Interpreter::new(&polled)];
-    let mut trial = Trial::new((model, specs), &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
+    let mut analysis =
+        MutationAnalysis::new((model, specs), &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
     let proved = suite.goals.iter().filter(|goal| goal.status == Status::Infeasible);
     let proved: rustc_hash::FxHashSet<_> = proved.map(|goal| &goal.id).collect();
-    for (fate, _) in trial.fates.iter_mut().zip(&mutants).filter(|(_, mutant)| proved.contains(&mutant.id)) {
+    for (fate, _) in analysis.fates.iter_mut().zip(&mutants).filter(|(_, mutant)| proved.contains(&mutant.id))
+    {
         *fate = Fate::Equivalent;
     }
-    trial.decide();
+    analysis.decide();
     let verdict = |fate: &Fate| match *fate {
         Fate::Killed { script, .. } if script < tests.len() => {
             Verdict::Killed(suite.tests[tests[script]].id.clone())
         }
-        Fate::Killed { script, steps } => Verdict::Survived(trial.scripts[script].beginning(steps)),
+        Fate::Killed { script, steps } => Verdict::Survived(analysis.scripts[script].beginning(steps)),
         Fate::Equivalent => Verdict::Equivalent,
         Fate::Excluded(ref reason) => Verdict::Excluded(reason.clone()),
         Fate::Open(ref unknown) => Verdict::Unknown(unknown.to_string()),
     };
-    let mut verdicts = Vec::from_iter(mutants.iter().cloned().zip(trial.fates.iter().map(verdict)));
+    let mut verdicts = Vec::from_iter(mutants.iter().cloned().zip(analysis.fates.iter().map(verdict)));
     let mitigation_tests = MitigationTests::new(model, suite, options, limits);
     for (mutant, verdict) in &mut verdicts {
         if *verdict == Verdict::Equivalent && mitigation_tests.kill(|spec| mutant.whole_model(spec)) {
             *verdict = Verdict::Excluded(ONLY_MITIGATED.into());
         }
     }
-    if let Some(bench) = Bench::new(model, options, suite) {
+    if let Some(rig_check) = RigCheck::new(model, options, suite) {
         verdicts
             .par_iter_mut()
-            .for_each(|(mutant, verdict)| *verdict = bench.review(mutant, verdict.clone()));
+            .for_each(|(mutant, verdict)| *verdict = rig_check.review(mutant, verdict.clone()));
     }
     verdicts
 }
@@ -113,25 +115,25 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
     let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
     let polled = polling::polled(spec.model);
     let specs = [&spec, &Interpreter::new(&polled)];
-    let mut trial = Trial::new((model, specs), &mutants, traces, rules, work, limits);
-    trial.decide();
-    trial.consolidate();
-    trial.trim();
+    let mut analysis = MutationAnalysis::new((model, specs), &mutants, traces, rules, work, limits);
+    analysis.decide();
+    analysis.consolidate();
+    analysis.trim();
 
-    let mut needed = vec![0; trial.scripts.len()];
-    for fate in &trial.fates {
+    let mut needed = vec![0; analysis.scripts.len()];
+    for fate in &analysis.fates {
         if let Fate::Killed { script, steps } = *fate {
             needed[script] = needed[script].max(steps);
         }
     }
     let interp = Interpreter::new(model);
-    for (script, &steps) in trial.scripts.iter().zip(&needed).skip(tests.len()) {
+    for (script, &steps) in analysis.scripts.iter().zip(&needed).skip(tests.len()) {
         tests.push(suite.tests.len());
         if steps > 0 {
             suite.tests.push(Test { run: Run::record(&interp, &script.beginning(steps)), ..Test::default() });
         }
     }
-    for (mutant, fate) in mutants.iter().zip(trial.fates) {
+    for (mutant, fate) in mutants.iter().zip(analysis.fates) {
         let (status, reason) = match fate {
             Fate::Killed { script, .. } => {
                 suite.tests[tests[script]].covers.push(mutant.id.clone());

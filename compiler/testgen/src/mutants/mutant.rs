@@ -21,7 +21,7 @@ pub struct Mutant {
     pub edits: Vec<Splice>,
     pub(super) place: Span,
     pub(super) change: Change,
-    pub(super) home: Home,
+    pub(super) mutated_part: MutatedPart,
 }
 
 impl Mutant {
@@ -56,34 +56,36 @@ impl Mutant {
         let model = spec.model;
         let written = |place| change::written_at(model, place).into_iter().map(|id| &model.transitions[id]);
         let states = |place| model.states.indices().filter(move |&id| model.states[id].span == place);
-        match (self.home, &self.change) {
-            (Home::Start, _) => Difference::taking(Vec::new()),
-            (Home::Body(place), _) => Difference::taking(change::written_at(model, place)),
+        match (self.mutated_part, &self.change) {
+            (MutatedPart::Start, _) => Difference::taking(Vec::new()),
+            (MutatedPart::Body(place), _) => Difference::taking(change::written_at(model, place)),
             // Each period has a clock, which runs in all states.
-            (Home::Head(place), Change::Delay(_) | Change::Disable)
+            (MutatedPart::Head(place), Change::Delay(_) | Change::Disable)
                 if written(place).any(|it| matches!(it.trigger, Trigger::Every(_))) =>
             {
                 Difference::anywhere()
             }
-            (Home::Head(place), _) => {
+            (MutatedPart::Head(place), _) => {
                 Difference::trying(spec, written(place).map(|it| (it.source, Some(&it.trigger))))
             }
-            (Home::State(place), &Change::Copy(original)) => {
+            (MutatedPart::State(place), &Change::Copy(original)) => {
                 let copies = |state: StateId| {
                     let own = written(original).filter(move |it| it.machine == model.states[state].machine);
                     own.map(move |it| (Some(state), Some(&it.trigger)))
                 };
                 Difference::trying(spec, states(place).flat_map(copies))
             }
-            (Home::State(place), _) => Difference::trying(spec, states(place).map(|it| (Some(it), None))),
-            (Home::Definition, _) => Difference::anywhere(),
+            (MutatedPart::State(place), _) => {
+                Difference::trying(spec, states(place).map(|it| (Some(it), None)))
+            }
+            (MutatedPart::Definition, _) => Difference::anywhere(),
         }
     }
 }
 
 /// What a mistake is in.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Home {
+pub(super) enum MutatedPart {
     /// An initial value.
     Start,
     /// The trigger or the guard of the transition that is written there; or its target or its statements.

@@ -30,9 +30,12 @@ fn budget(engine: Option<Method>) -> Option<u64> {
     match engine? {
         Method::Explicit | Method::Bdd => None,
         Method::Simulation => Some(100_000),
-        Method::Guided | Method::Bmc | Method::Relay | Method::Induction | Method::Ic3 | Method::Houdini => {
-            Some(600_000)
-        }
+        Method::Guided
+        | Method::Bmc
+        | Method::SeededBmc
+        | Method::Induction
+        | Method::Ic3
+        | Method::Houdini => Some(600_000),
     }
 }
 
@@ -50,7 +53,7 @@ impl Tally {
         assert!(self.specs >= specs, "{self:?}");
         for setup in setups() {
             let [runs, proofs, unknown] = self.answers[&setup];
-            let proves = !matches!(setup.0, Some(Method::Simulation | Method::Bmc | Method::Relay));
+            let proves = !matches!(setup.0, Some(Method::Simulation | Method::Bmc | Method::SeededBmc));
             let finds = setup.0 != Some(Method::Houdini);
             assert!(
                 (runs >= each || !finds) && (proofs >= each || !proves),

@@ -145,7 +145,7 @@ fn each_engine_alone_agrees_with_plain_enumeration() {
     }
     for ([proofs, runs], method) in counts.into_iter().zip(Method::ALL) {
         println!("{method:?}: {proofs} proofs, {runs} runs");
-        let proves = !matches!(method, Method::Simulation | Method::Bmc | Method::Relay);
+        let proves = !matches!(method, Method::Simulation | Method::Bmc | Method::SeededBmc);
         let finds = method != Method::Houdini;
         assert!((runs >= specs.len() / 2 || !finds) && (proofs >= specs.len() / 2 || !proves), "{method:?}");
     }

@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use self::choices::{answer, count};
-use super::draft::{Draft, Lead};
+use super::builder::{LeaderStep, SystemBuilder};
 use super::execute::Stops;
 use super::gates::{Bus, Gates, Image, Lanes, Wire, everywhere, in_lanes};
 use super::sweep::{Sample, Sweep};
@@ -49,11 +49,11 @@ pub struct Miter<'a> {
     is_exact: bool,
     /// How often it has learnt that cells or outputs are not what it took them for.
     pub lessons: usize,
-    heeds_errors: bool,
+    stops_at_errors: bool,
     /// The follower's nodes that can come to matter.
     visible: Vec<bool>,
     samples: Vec<Sample>,
-    springboards: Vec<Root>,
+    extra_roots: Vec<Root>,
 }
 
 impl Circuit {
@@ -119,7 +119,7 @@ impl<'a> Miter<'a> {
             let matters = sides[1].cells[cell].iter().any(|wire| visible[wire.node()]);
             twins[cell] = names.get(&name).map(|&twin| (twin, matters));
         }
-        let (samples, springboards) = Default::default();
+        let (samples, extra_roots) = Default::default();
         let mut miter = Miter {
             model,
             sides,
@@ -129,10 +129,10 @@ impl<'a> Miter<'a> {
             twins,
             is_exact: false,
             lessons: 0,
-            heeds_errors: false,
+            stops_at_errors: false,
             visible,
             samples,
-            springboards,
+            extra_roots,
         };
         roots.iter().for_each(|root| _ = miter.separate(&root.state));
         Miter { roots, ..miter }
@@ -160,8 +160,8 @@ impl<'a> Miter<'a> {
     }
 
     /// Lets no run go on through a run-time error of the leader from now on. Says whether one could before.
-    pub fn heed_errors(&mut self) -> bool {
-        !std::mem::replace(&mut self.heeds_errors, true)
+    pub fn stop_at_errors(&mut self) -> bool {
+        !std::mem::replace(&mut self.stops_at_errors, true)
     }
 
     /// Adds steps to those in which gates are compared: a state for each lane, and the inputs.
@@ -179,9 +179,9 @@ impl<'a> Miter<'a> {
     }
 
     /// Adds states that runs lead to, as further roots of simulation, and gives the number of the first.
-    pub fn add_springboards(&mut self, roots: impl IntoIterator<Item = Root>) -> usize {
-        let first = self.roots.len() + self.springboards.len();
-        self.springboards.extend(roots);
+    pub fn add_extra_roots(&mut self, roots: impl IntoIterator<Item = Root>) -> usize {
+        let first = self.roots.len() + self.extra_roots.len();
+        self.extra_roots.extend(roots);
         first
     }
 
@@ -203,8 +203,8 @@ impl<'a> Miter<'a> {
         let [leader, follower] = self.sides;
         let allows =
             |at: usize| self.matching.kinds[at].is_some() && is_among(leader.layout.kinds[at], faults);
-        let mut draft = Draft::new(self.model, leader, view, allows);
-        let ours = draft.state(&self.roots);
+        let mut builder = SystemBuilder::new(self.model, leader, view, allows);
+        let ours = builder.state(&self.roots);
         let (mut theirs, mut guesses, mut latches) = (Vec::new(), Vec::new(), Vec::new());
         for (cell, _) in follower.layout.cells.iter_enumerated().filter(|(_, cell)| cell.is_stored()) {
             let bits = theirs.len()..theirs.len() + follower.cells[cell].len();
@@ -213,20 +213,20 @@ impl<'a> Miter<'a> {
                 theirs.extend((0..bits.len()).map(|bit| value.bit(bit)));
                 guesses.push((twin, cell));
             } else {
-                theirs.extend(bits.clone().map(|bit| draft.latch(ours.len() + bit)));
+                theirs.extend(bits.clone().map(|bit| builder.latch(ours.len() + bit)));
                 latches.extend(bits.clone().map(|bit| (theirs[bit], cell, bit - bits.start)));
             }
         }
-        let mut facts = [draft.facts(leader, &ours), draft.facts(follower, &theirs)].concat();
-        facts.extend(lemmas.at(&mut draft.gates, &ours));
+        let mut facts = [builder.facts(leader, &ours), builder.facts(follower, &theirs)].concat();
+        facts.extend(lemmas.at(&mut builder.gates, &ours));
         let mut before = ours.clone();
-        draft.leap(&mut [(leader, &mut before), (follower, &mut theirs)]);
-        let mut lead = draft.lead(&before);
-        ours.iter().zip(&leader.next).for_each(|(&latch, &next)| draft.connect(latch, lead.image.of(next)));
+        builder.leap(&mut [(leader, &mut before), (follower, &mut theirs)]);
+        let mut lead = builder.lead(&before);
+        ours.iter().zip(&leader.next).for_each(|(&latch, &next)| builder.connect(latch, lead.image.of(next)));
         // If only a rare step can set the two apart, samples say nothing of the gates in it.
         let is_rare = self.matching.differs_in.is_some() && !latches.iter().any(|it| self.matters(it.1));
         let mut sweep = (view == View::Swept && !self.samples.is_empty() && !is_rare)
-            .then(|| draft.sweep(&self.samples, lead.settles));
+            .then(|| builder.sweep(&self.samples, lead.settles));
         if let Some(sweep) = &mut sweep {
             for (bits, &(twin, _)) in
                 follower.cells.iter().zip(&self.twins).filter_map(|(bits, twin)| Some((bits, twin.as_ref()?)))
@@ -236,40 +236,40 @@ impl<'a> Miter<'a> {
                     .for_each(|(own, other)| sweep.pair(theirs[own.node() - 1], before[other.node() - 1]));
             }
         }
-        let (image, refusals) = self.follow(&mut draft, &lead, &theirs, sweep.as_mut());
-        let mut wrong = self.wrong(&mut draft.gates, [&lead.image, &image], &guesses, refusals);
+        let (image, refusals) = self.follow(&mut builder, &lead, &theirs, sweep.as_mut());
+        let mut wrong = self.wrong(&mut builder.gates, [&lead.image, &image], &guesses, refusals);
         let mut hint = match view {
-            View::Simulation => self.apart(&mut draft.gates, [&lead.image, &image]),
-            _ => draft.gates.any(sweep.into_iter().flat_map(|sweep| sweep.guesses)),
+            View::Simulation => self.apart(&mut builder.gates, [&lead.image, &image]),
+            _ => builder.gates.any(sweep.into_iter().flat_map(|sweep| sweep.guesses)),
         };
         let (quiet, level) = match view {
             View::Simulation => Default::default(),
-            _ => self.quiet(&mut draft.gates, &lead.image, [&before, &theirs]),
+            _ => self.quiet(&mut builder.gates, &lead.image, [&before, &theirs]),
         };
         let quiet = quiet.unwrap_or(Wire::FALSE);
-        (wrong, hint) = (draft.gates.and(!quiet, wrong), draft.gates.and(!quiet, hint));
+        (wrong, hint) = (builder.gates.and(!quiet, wrong), builder.gates.and(!quiet, hint));
         for (latch, cell, bit) in latches {
             let own = image.of(follower.next[follower.cells[cell][bit].node() - 1]);
-            let next = level.get(&cell).map_or(own, |value| draft.gates.ite(quiet, value.bit(bit), own));
-            draft.connect(latch, next);
+            let next = level.get(&cell).map_or(own, |value| builder.gates.ite(quiet, value.bit(bit), own));
+            builder.connect(latch, next);
         }
-        if view == View::Swept && !self.heeds_errors {
+        if view == View::Swept && !self.stops_at_errors {
             // Whether a step has an error depends on much that the difference does not.
             lead.settles = lead.possible;
         }
 
-        let gates = &mut draft.gates;
+        let gates = &mut builder.gates;
         let wrong = gates.or(wrong, if view == View::Swept { hint } else { Wire::FALSE });
         let unclear = gates
             .and(lead.possible, if view.proves() { lead.image.of(leader.stops.bail) } else { Wire::FALSE });
         let departs = gates.and(lead.settles, wrong);
         let (bad, work) =
             (gates.or(departs, unclear), 2 * gates.work + (gates.len() * self.samples.len() / 8) as u64);
-        let springboards = self.springboards.iter().filter(|_| view == View::Simulation);
-        let roots = Vec::from_iter(self.roots.iter().chain(springboards).cloned());
+        let extra_roots = self.extra_roots.iter().filter(|_| view == View::Simulation);
+        let roots = Vec::from_iter(self.roots.iter().chain(extra_roots).cloned());
         let apart =
             self.twins.iter().flatten().filter(|(_, is_equal)| !is_equal).flat_map(|it| &leader.cells[it.0]);
-        let mut system = draft.finish(&lead, (vec![bad], hint), facts, &roots);
+        let mut system = builder.finish(&lead, (vec![bad], hint), facts, &roots);
         system.twins = apart.map(|wire| wire.node() - 1).collect();
         (system, work)
     }
@@ -378,15 +378,15 @@ impl<'a> Miter<'a> {
     /// The follower's step from `state`, with the leader's move and choices; and where it refuses those choices.
     fn follow(
         &self,
-        draft: &mut Draft<'_>,
-        lead: &Lead,
+        builder: &mut SystemBuilder<'_>,
+        lead: &LeaderStep,
         state: &[Wire],
         mut sweep: Option<&mut Sweep>,
     ) -> (Image, Vec<Wire>) {
         let [leader, follower] = self.sides;
         let mut given = FxHashMap::default();
         for (at, own) in self.matching.kinds.iter().enumerate().filter_map(|(at, own)| Some((at, (*own)?))) {
-            given.insert(follower.kinds[own], draft.kinds[at]);
+            given.insert(follower.kinds[own], builder.kinds[at]);
             let ours = leader.argument_wires(leader.layout.kinds[at]).map(|wire| lead.image.of(wire));
             given.extend(follower.argument_wires(follower.layout.kinds[own]).zip(ours));
         }
@@ -404,9 +404,9 @@ impl<'a> Miter<'a> {
         let replace = |gates: &mut Gates, node: usize, wire| {
             sweep.as_mut().filter(|_| self.visible[node]).map_or(wire, |sweep| sweep.replace(gates, wire))
         };
-        let image = draft.gates.import_with(&follower.gates, |_| true, bind, replace);
-        let counts = [&made, &asked].map(|choices| count(&mut draft.gates, choices));
-        refusals.push(!draft.gates.equal(&counts[0], &counts[1]));
+        let image = builder.gates.import_with(&follower.gates, |_| true, bind, replace);
+        let counts = [&made, &asked].map(|choices| count(&mut builder.gates, choices));
+        refusals.push(!builder.gates.equal(&counts[0], &counts[1]));
         (image, if self.matching.likeness == Likeness::Runs { refusals } else { Vec::new() })
     }
 }

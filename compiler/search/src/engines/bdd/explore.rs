@@ -151,7 +151,7 @@ impl<'a> Exploration<'a> {
                 .iter()
                 .map(|layer| layer.known)
                 .chain(self.done.iter().chain(self.critical.values()).copied());
-            self.engine.tidy(collected, roots.chain([self.round]));
+            self.engine.collect_garbage(collected, roots.chain([self.round]));
             match self.proceed(wanted) {
                 Err(Halt::Exhausted(Exhausted::Memory)) if !collected => collected = true,
                 result => collected = result.map(|()| false)?,
@@ -261,8 +261,9 @@ impl<'a> Exploration<'a> {
                 let critical = self.critical.entry(target).or_insert(Bdd::FALSE);
                 *critical = bdd.or(*critical, sets)?;
             } else {
-                let legs = self.way_to(hits, Some((self.turn, target)))?;
-                self.findings.push((target, Finding::Run { legs, is_shortest: self.mode == Mode::Shortest }));
+                let raw_steps = self.way_to(hits, Some((self.turn, target)))?;
+                self.findings
+                    .push((target, Finding::Run { raw_steps, is_shortest: self.mode == Mode::Shortest }));
             }
         }
         Ok(())
@@ -314,7 +315,7 @@ impl<'a> Exploration<'a> {
             } else if self.space.targets[target] == Target::Deadlock {
                 match self.deadlocks(known)? {
                     Bdd::FALSE => Proof::by(Method::Bdd),
-                    stuck => Finding::Run { legs: self.way_to(stuck, None)?, is_shortest: false },
+                    stuck => Finding::Run { raw_steps: self.way_to(stuck, None)?, is_shortest: false },
                 }
             } else {
                 Proof::by(Method::Bdd)

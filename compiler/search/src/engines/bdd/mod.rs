@@ -75,7 +75,7 @@ impl Symbolic {
     }
 
     /// Collects garbage if there is much, or if `now`. Only the engine's own diagrams and `kept` survive.
-    fn tidy(&mut self, now: bool, kept: impl Iterator<Item = Bdd>) {
+    fn collect_garbage(&mut self, now: bool, kept: impl Iterator<Item = Bdd>) {
         if now || self.bdd.nodes() > self.collect_at {
             let own = self
                 .relations

@@ -11,7 +11,7 @@ use super::execute::Execution;
 use super::explore::Exploration;
 use crate::Target;
 use crate::code::{CellId, Kind, Purpose};
-use crate::witness::Leg;
+use crate::witness::RawStep;
 
 /// One state: the variables that are true in it.
 type Point = BTreeSet<Level>;
@@ -24,11 +24,11 @@ enum Aim<'a> {
 
 impl Exploration<'_> {
     /// A run into `states`, which are known; then with `last`, that move on to that target.
-    pub(super) fn way_to(&mut self, states: Bdd, last: Option<(usize, usize)>) -> Result<Vec<Leg>> {
+    pub(super) fn way_to(&mut self, states: Bdd, last: Option<(usize, usize)>) -> Result<Vec<RawStep>> {
         let (mut layer, mut point) = self.earliest(states)?;
-        let mut legs = Vec::new();
+        let mut raw_steps = Vec::new();
         if let Some((position, target)) = last {
-            legs.push(self.leg(&point, position, Aim::Reach(target))?);
+            raw_steps.push(self.raw_step(&point, position, Aim::Reach(target))?);
         }
         while let Some((position, power)) = self.layers[layer].via {
             let engine = &mut self.engine;
@@ -39,20 +39,20 @@ impl Exploration<'_> {
             let step = engine.step(position, power)?.expect("a layer was made by a step that exists");
             let sources = step.preimage(&mut engine.bdd, here)?;
             let (earlier, source) = self.earliest(sources)?;
-            legs.push(if power == 0 {
-                self.leg(&source, position, Aim::Enter(&point))?
+            raw_steps.push(if power == 0 {
+                self.raw_step(&source, position, Aim::Enter(&point))?
             } else {
                 let faults = self.space.layout.free.iter().map(|&fault| (fault, false)).collect();
-                Leg { action: Move::Tick, positions: Vec::new(), faults, times: 1 << power }
+                RawStep { action: Move::Tick, positions: Vec::new(), faults, times: 1 << power }
             });
             (layer, point) = (earlier, source);
         }
         let key = self.space.executable.packing.pack(&self.values(&point));
-        legs.extend(
+        raw_steps.extend(
             self.origin.roots.iter().find(|(root, _)| *root == key).and_then(|(_, start)| start.clone()),
         );
-        legs.reverse();
-        Ok(legs)
+        raw_steps.reverse();
+        Ok(raw_steps)
     }
 
     /// The first layer that meets `states`, and the least state in both.
@@ -78,7 +78,7 @@ impl Exploration<'_> {
     }
 
     /// The arguments, choices and faults with which the move at `position` does what it must from `from`.
-    fn leg(&mut self, from: &Point, position: usize, aim: Aim<'_>) -> Result<Leg> {
+    fn raw_step(&mut self, from: &Point, position: usize, aim: Aim<'_>) -> Result<RawStep> {
         let (space, layout) = (self.space, &self.space.layout);
         let mut cells = IndexVec::new();
         for ((id, cell), value) in layout.cells.iter_enumerated().zip(self.values(from)) {
@@ -120,7 +120,7 @@ impl Exploration<'_> {
         };
         let asked = effect.choices.iter().filter(|(path, _)| holds(*path));
         let decided = layout.free.iter().zip(&effect.decisions).filter(|(_, (asked, _))| holds(*asked));
-        Ok(Leg {
+        Ok(RawStep {
             action: layout.kinds[position].with(space.interp.model, &arguments),
             positions: asked.map(|(_, position)| position.value(holds) as u64).collect(),
             faults: decided.map(|(&fault, &(_, active))| (fault, holds(active))).collect(),

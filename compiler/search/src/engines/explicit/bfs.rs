@@ -12,11 +12,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::deadlock::{Waiting, is_at_rest, wakes_soon};
-use super::stepper::{Fan, Menu, Stepper};
+use super::stepper::{Menu, Stepper, Successors};
 use super::table::{Table, hash};
 use crate::limits::{Limits, Progress};
 use crate::space::{Origin, Space};
-use crate::witness::Leg;
+use crate::witness::RawStep;
 use crate::{Doubt, Target};
 
 /// About how many steps make a batch, and how many chunks it is cut into.
@@ -45,10 +45,10 @@ struct Chunk {
     /// The number of its first state.
     first: u32,
     states: Vec<u64>,
-    fan: Fan,
+    successors: Successors,
     /// For each state, how many successors the chunk has up to and including its own.
     ends: Vec<u32>,
-    /// The state from which each of `fan.hits` was made.
+    /// The state from which each of `successors.hits` was made.
     hit_from: Vec<u32>,
     /// The states that may be deadlocks.
     suspects: Vec<u32>,
@@ -139,7 +139,11 @@ impl<'a> Bfs<'a> {
 
     /// Expands a batch of states, and gives the `wanted` targets that it reaches, each with a shortest way.
     /// `elsewhere` is the memory that other engines hold.
-    pub fn advance(&mut self, wanted: &[usize], elsewhere: usize) -> Result<Vec<(usize, Vec<Leg>)>, Doubt> {
+    pub fn advance(
+        &mut self,
+        wanted: &[usize],
+        elsewhere: usize,
+    ) -> Result<Vec<(usize, Vec<RawStep>)>, Doubt> {
         self.limits.check()?;
         self.wanted = self.space.marks(wanted.iter().copied());
         let deadlocks: Vec<_> =
@@ -153,7 +157,7 @@ impl<'a> Bfs<'a> {
             _ => self.process::<0>(&mut chunks, !deadlocks.is_empty(), elsewhere),
         };
         self.space.executable.account(self.work() - before);
-        let found = self.harvest(&mut chunks, deadlocks);
+        let found = self.first_hits(&mut chunks, deadlocks);
         self.chunks.append(&mut chunks);
         self.limits
             .report(Progress::States { found: self.links.len() as u64, expanded: self.expanded as u64 });
@@ -200,20 +204,22 @@ impl<'a> Bfs<'a> {
         for_each(parallel, chunks, |_, chunk| {
             self.with_stepper(room, |stepper| self.expand::<W>(stepper, chunk, deadlocks))
         });
-        let steps = chunks.iter().map(|chunk| chunk.fan.steps + chunk.fan.refusals / 4).sum::<u64>();
+        let steps =
+            chunks.iter().map(|chunk| chunk.successors.steps + chunk.successors.refusals / 4).sum::<u64>();
         self.steps += steps;
-        if let Some(chunk) = chunks.iter_mut().find(|chunk| chunk.fan.is_halted) {
-            return Err(chunk.fan.doubt.take().unwrap_or(Doubt::Memory));
+        if let Some(chunk) = chunks.iter_mut().find(|chunk| chunk.successors.is_halted) {
+            return Err(chunk.successors.doubt.take().unwrap_or(Doubt::Memory));
         }
-        self.has_overflowed |= chunks.iter().any(|chunk| chunk.fan.doubt == Some(Doubt::TooWide));
-        self.doubt = self.doubt.take().or_else(|| chunks.iter_mut().find_map(|chunk| chunk.fan.doubt.take()));
+        self.has_overflowed |= chunks.iter().any(|chunk| chunk.successors.doubt == Some(Doubt::TooWide));
+        self.doubt =
+            self.doubt.take().or_else(|| chunks.iter_mut().find_map(|chunk| chunk.successors.doubt.take()));
 
         let share = |shard: usize| chunks.iter().map(|chunk| chunk.shares[shard].len()).sum::<usize>();
         let growth: usize =
             self.shards.iter().enumerate().map(|(shard, table)| table.growth(share(shard))).sum();
-        let successors = chunks.iter().map(|chunk| chunk.fresh.len()).sum::<usize>();
-        self.limits.allow(elsewhere + self.bytes() + growth + successors * (16 * width + 32))?;
-        if self.links.len() + successors >= ROOT as usize {
+        let count = chunks.iter().map(|chunk| chunk.fresh.len()).sum::<usize>();
+        self.limits.allow(elsewhere + self.bytes() + growth + count * (16 * width + 32))?;
+        if self.links.len() + count >= ROOT as usize {
             return Err(Doubt::Memory);
         }
         let refused = AtomicBool::new(false);
@@ -246,7 +252,7 @@ impl<'a> Bfs<'a> {
             + self.waiting.bytes(self.width)
     }
 
-    /// Lends a stepper whose fans may take `room` bytes.
+    /// Lends a stepper whose successors may take `room` bytes.
     fn with_stepper<T>(&self, room: usize, work: impl FnOnce(&mut Stepper<'a>) -> T) -> T {
         let idle = || self.steppers.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
@@ -259,21 +265,21 @@ impl<'a> Bfs<'a> {
 
     fn expand<const W: usize>(&self, stepper: &mut Stepper<'a>, chunk: &mut Chunk, deadlocks: bool) {
         let width = if W == 0 { self.width } else { W };
-        let Chunk { first, states, fan, ends, hit_from, suspects, shares, fresh, .. } = chunk;
-        fan.keys.clear();
-        fan.wanted.clone_from(&self.wanted);
-        (fan.steps, fan.refusals, fan.pause) = (0, 0, 0);
+        let Chunk { first, states, successors, ends, hit_from, suspects, shares, fresh, .. } = chunk;
+        successors.keys.clear();
+        successors.wanted.clone_from(&self.wanted);
+        (successors.steps, successors.refusals, successors.pause) = (0, 0, 0);
         ends.clear();
         for (number, key) in (*first..).zip(states.chunks_exact(width)) {
-            fan.took_any = false;
-            stepper.expand::<W>(&self.menu, key, fan);
-            ends.push((fan.keys.len() / width) as u32);
-            hit_from.resize(fan.hits.len(), number);
-            if fan.is_halted {
+            successors.took_any = false;
+            stepper.expand::<W>(&self.menu, key, successors);
+            ends.push((successors.keys.len() / width) as u32);
+            hit_from.resize(successors.hits.len(), number);
+            if successors.is_halted {
                 return;
             }
             if deadlocks
-                && !fan.took_any
+                && !successors.took_any
                 && !is_at_rest(self.space, key)
                 && !wakes_soon(stepper, &self.menu, key)
             {
@@ -282,25 +288,25 @@ impl<'a> Bfs<'a> {
         }
         shares.resize_with(self.shards.len(), Vec::new);
         shares.iter_mut().for_each(Vec::clear);
-        for (position, key) in (0..).zip(fan.keys.chunks_exact(width)) {
+        for (position, key) in (0..).zip(successors.keys.chunks_exact(width)) {
             let hash = hash(key);
             shares[shard_of(hash, self.shards.len())].push((hash, position));
         }
         fresh.clear();
-        fresh.resize_with(fan.keys.len() / width, AtomicBool::default);
+        fresh.resize_with(successors.keys.len() / width, AtomicBool::default);
     }
 
     /// The first way to each target that the batch reached, in the order found.
-    fn harvest(
+    fn first_hits(
         &mut self,
         chunks: &mut [Chunk],
         mut deadlocks: Vec<usize>,
-    ) -> Result<Vec<(usize, Vec<Leg>)>, Doubt> {
-        let mut found: Vec<(usize, u32, Option<Leg>)> = Vec::new();
+    ) -> Result<Vec<(usize, Vec<RawStep>)>, Doubt> {
+        let mut found: Vec<(usize, u32, Option<RawStep>)> = Vec::new();
         for chunk in chunks {
-            for ((target, leg), from) in chunk.fan.hits.drain(..).zip(chunk.hit_from.drain(..)) {
+            for ((target, raw_step), from) in chunk.successors.hits.drain(..).zip(chunk.hit_from.drain(..)) {
                 if found.iter().all(|(other, ..)| *other != target) {
-                    found.push((target, from, Some(leg)));
+                    found.push((target, from, Some(raw_step)));
                 }
             }
             for number in std::mem::take(&mut chunk.suspects) {
@@ -322,14 +328,14 @@ impl<'a> Bfs<'a> {
         // A run that was found in time is still given.
         let untimed = Limits { bytes: self.limits.bytes, ..Limits::default() };
         let mut stepper = Stepper::new(self.space, &untimed);
-        let way = |(target, from, last): (usize, u32, Option<Leg>)| {
+        let way = |(target, from, last): (usize, u32, Option<RawStep>)| {
             Ok((target, self.way_to(&mut stepper, from)?.into_iter().chain(last).collect()))
         };
         found.into_iter().map(way).collect()
     }
 
     /// The steps that first led to a state, found again by following its links forward from the root.
-    fn way_to(&self, stepper: &mut Stepper<'_>, mut state: u32) -> Result<Vec<Leg>, Doubt> {
+    fn way_to(&self, stepper: &mut Stepper<'_>, mut state: u32) -> Result<Vec<RawStep>, Doubt> {
         let mut ordinals = Vec::new();
         while state != ROOT {
             let link = self.links[state as usize];
@@ -337,18 +343,19 @@ impl<'a> Bfs<'a> {
             state = link.parent;
         }
         let (root, start) = &self.origin.roots[ordinals.pop().unwrap_or_default()];
-        let (mut key, mut legs) = (root.clone(), Vec::from_iter(start.clone()));
+        let (mut key, mut raw_steps) = (root.clone(), Vec::from_iter(start.clone()));
 
         for ordinal in ordinals.into_iter().rev() {
-            let mut fan = Fan { legs: Some(Vec::new()), ..Fan::default() };
-            stepper.expand::<0>(&self.menu, &key, &mut fan);
-            let steps = fan.keys.chunks_exact(self.width).zip(fan.legs.into_iter().flatten());
+            let mut successors = Successors { raw_steps: Some(Vec::new()), ..Successors::default() };
+            stepper.expand::<0>(&self.menu, &key, &mut successors);
+            let steps =
+                successors.keys.chunks_exact(self.width).zip(successors.raw_steps.into_iter().flatten());
             let found = steps.filter(|(next, _)| **next != key).nth(ordinal);
-            let (next, (leg, _)) = found.ok_or(fan.doubt.unwrap_or(Doubt::Disagreement))?;
+            let (next, (raw_step, _)) = found.ok_or(successors.doubt.unwrap_or(Doubt::Disagreement))?;
             key = next.to_vec();
-            legs.push(leg);
+            raw_steps.push(raw_step);
         }
-        Ok(legs)
+        Ok(raw_steps)
     }
 }
 
@@ -362,7 +369,8 @@ impl Chunk {
         let (mut kept, mut start) = (0, 0);
         for (parent, &end) in (self.first..).zip(&self.ends) {
             for (ordinal, at) in (0..).zip(start as usize..end as usize) {
-                self.new_keys[kept * width..][..width].copy_from_slice(&self.fan.keys[at * width..][..width]);
+                self.new_keys[kept * width..][..width]
+                    .copy_from_slice(&self.successors.keys[at * width..][..width]);
                 self.new_links[kept] = Link { parent, ordinal };
                 kept += usize::from(*self.fresh[at].get_mut());
             }
@@ -388,7 +396,7 @@ fn insert<const W: usize>(table: &mut Table, shard: usize, width: usize, chunks:
             if let Some(&(ahead, _)) = share.get(at + PREFETCH) {
                 view.prefetch(ahead);
             }
-            if view.insert(&chunk.fan.keys[position as usize * width..][..width], hash) {
+            if view.insert(&chunk.successors.keys[position as usize * width..][..width], hash) {
                 chunk.fresh[position as usize].store(true, Ordering::Relaxed);
             }
         }

@@ -3,7 +3,7 @@
 use faultweave_model::ir::MachineId;
 use rustc_hash::FxHashSet;
 
-use super::stepper::{Fan, Menu, Stepper};
+use super::stepper::{Menu, Stepper, Successors};
 use crate::Doubt;
 use crate::space::Space;
 
@@ -21,14 +21,16 @@ pub fn is_at_rest(space: &Space<'_>, key: &[u64]) -> bool {
 
 /// A quick test: whether following the last move on the menu, which is the tick, soon takes a transition.
 pub fn wakes_soon(stepper: &mut Stepper<'_>, menu: &Menu, key: &[u64]) -> bool {
-    let (mut key, mut fan) = (key.to_vec(), Fan::default());
+    let (mut key, mut successors) = (key.to_vec(), Successors::default());
     for _ in 0..LOOK_AHEAD {
-        fan.keys.clear();
-        stepper.expand::<0>(menu, &key, &mut fan);
-        let Some(last) = fan.keys.rchunks(key.len()).next().filter(|_| !fan.took_any) else { break };
+        successors.keys.clear();
+        stepper.expand::<0>(menu, &key, &mut successors);
+        let Some(last) = successors.keys.rchunks(key.len()).next().filter(|_| !successors.took_any) else {
+            break;
+        };
         key.copy_from_slice(last);
     }
-    fan.took_any
+    successors.took_any
 }
 
 /// The states from which some transition is known to be reachable, though none is one step away.
@@ -61,17 +63,17 @@ impl Waiting {
                 .limits
                 .check()
                 .and(stepper.limits.allow(seen.len() * (200 + 16 * key.len()) + 8 * pending))?;
-            let mut fan = Fan::default();
+            let mut successors = Successors::default();
             if !self.known.contains(&next) {
-                stepper.expand::<0>(menu, &next, &mut fan);
+                stepper.expand::<0>(menu, &next, &mut successors);
             }
-            if fan.took_any || self.known.contains(&next) {
+            if successors.took_any || self.known.contains(&next) {
                 self.known.extend(path.into_iter().skip(1).map(|(state, _)| state));
                 return Ok(false);
             }
-            fan.doubt.map_or(Ok(()), Err)?;
-            pending += fan.keys.len();
-            path.push((next, fan.keys));
+            successors.doubt.map_or(Ok(()), Err)?;
+            pending += successors.keys.len();
+            path.push((next, successors.keys));
         }
         Ok(true)
     }

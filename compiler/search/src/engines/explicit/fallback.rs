@@ -4,15 +4,22 @@ use std::ops::ControlFlow;
 
 use faultweave_model::interp::{Config, Move, Stop};
 
-use super::stepper::{Fan, Menu, Stepper};
+use super::stepper::{Menu, Stepper, Successors};
 use crate::Doubt;
-use crate::witness::Leg;
+use crate::witness::RawStep;
 
 impl Stepper<'_> {
-    /// Adds to `fan` every outcome of `action` from `key`, for every setting of the free faults.
+    /// Adds to `successors` every outcome of `action` from `key`, for every setting of the free faults.
     #[cold]
-    pub(super) fn interpret(&self, menu: &Menu, action: &Move, key: &[u64], too_many: u64, fan: &mut Fan) {
-        if fan.is_halted {
+    pub(super) fn interpret(
+        &self,
+        menu: &Menu,
+        action: &Move,
+        key: &[u64],
+        too_many: u64,
+        successors: &mut Successors,
+    ) {
+        if successors.is_halted {
             return;
         }
         let space = self.space;
@@ -35,8 +42,8 @@ impl Stepper<'_> {
                 used.iter().for_each(|&&(_, cell)| values[cell] = 1);
                 space.executable.packing.pack(&values)
             };
-            let leg = Leg { action: action.clone(), positions: Vec::new(), faults, times: 1 };
-            if self.each_outcome(&config, &leg, key, too_many, fan, encode).is_break() {
+            let raw_step = RawStep { action: action.clone(), positions: Vec::new(), faults, times: 1 };
+            if self.each_outcome(&config, &raw_step, key, too_many, successors, encode).is_break() {
                 return;
             }
             active = active.wrapping_sub(allowed) & allowed;
@@ -46,38 +53,41 @@ impl Stepper<'_> {
         }
     }
 
-    /// Adds to `fan` the outcome of the move of `leg` under each sequence of choices.
+    /// Adds to `successors` the outcome of the move of `raw_step` under each sequence of choices.
     pub(crate) fn each_outcome(
         &self,
         config: &Config,
-        leg: &Leg,
+        raw_step: &RawStep,
         key: &[u64],
         too_many: u64,
-        fan: &mut Fan,
+        successors: &mut Successors,
         encode: impl Fn(&Config) -> Vec<u64>,
     ) -> ControlFlow<()> {
-        self.space.interp.each_outcome(config, &leg.action, |outcome, positions| {
-            let leg = || Leg { positions: positions.to_vec(), ..leg.clone() };
-            fan.took_any |= !outcome.record.taken.is_empty();
+        self.space.interp.each_outcome(config, &raw_step.action, |outcome, positions| {
+            let raw_step = || RawStep { positions: positions.to_vec(), ..raw_step.clone() };
+            successors.took_any |= !outcome.record.taken.is_empty();
             match &outcome.end {
                 Ok(config) => {
                     let marks = self.space.marks(
                         (0..self.space.targets.len()).filter(|&at| self.space.targets[at].is_met(&outcome)),
                     );
-                    fan.note(&marks, leg);
+                    successors.note(&marks, raw_step);
                     let next = encode(config);
-                    if next != key || fan.legs.is_some() {
-                        fan.keys.extend(next);
-                        fan.legs.iter_mut().for_each(|legs| legs.push((leg(), marks.clone())));
+                    if next != key || successors.raw_steps.is_some() {
+                        successors.keys.extend(next);
+                        successors
+                            .raw_steps
+                            .iter_mut()
+                            .for_each(|raw_steps| raw_steps.push((raw_step(), marks.clone())));
                     }
                 }
-                Err(Stop::Error(_)) => fan.fail(&self.error_marks, leg),
+                Err(Stop::Error(_)) => successors.fail(&self.error_marks, raw_step),
                 // Nothing can be proved any more, and each further such step would take as long.
-                Err(Stop::TooMuchWork) => fan.halt(Doubt::TooMuchWork),
+                Err(Stop::TooMuchWork) => successors.halt(Doubt::TooMuchWork),
                 Err(Stop::Impossible | Stop::BadChoice) => {}
             }
-            fan.steps += u64::from(outcome.end != Err(Stop::Impossible));
-            if self.review(fan, too_many) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            successors.steps += u64::from(outcome.end != Err(Stop::Impossible));
+            if self.review(successors, too_many) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })
     }
 }

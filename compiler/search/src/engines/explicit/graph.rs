@@ -7,10 +7,10 @@ use faultweave_model::ir::{ChannelId, Model};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::{Fan, Menu, Stepper};
+use super::{Menu, Stepper, Successors};
 use crate::engines::Proof;
 use crate::space::Space;
-use crate::witness::{Leg, Walk};
+use crate::witness::{RawStep, Walk};
 use crate::{Doubt, Limits, Method, Progress, Scope, Target, Unknown};
 
 /// An input with more argument lists than this has no graph.
@@ -36,9 +36,9 @@ pub struct Graph<'a> {
     /// Where the edges of each state begin, and where the last ones end.
     first: Vec<usize>,
     edges: Vec<Edge>,
-    legs: IndexSet<Leg, FxBuildHasher>,
+    raw_steps: IndexSet<RawStep, FxBuildHasher>,
     marks: IndexSet<Vec<u64>, FxBuildHasher>,
-    /// The memory of the legs and the marks.
+    /// The memory of the raw steps and the marks.
     label_bytes: usize,
     has_errors: bool,
 }
@@ -54,13 +54,13 @@ impl<'a> Graph<'a> {
         limits: &Limits,
     ) -> Result<Self, Unknown> {
         let space = Arc::new(Space::new(model, targets, scope, limits));
-        let (keys, edges, legs, marks) = Default::default();
+        let (keys, edges, raw_steps, marks) = Default::default();
         let mut graph = Graph {
             space: space.clone(),
             keys,
             first: vec![0],
             edges,
-            legs,
+            raw_steps,
             marks,
             label_bytes: 0,
             has_errors: false,
@@ -78,11 +78,11 @@ impl<'a> Graph<'a> {
         self.keys.insert(Box::default());
         self.add(space.start(limits))?;
         while let Some(key) = self.keys.get_index(self.first.len() - 1) {
-            let mut fan = Fan { legs: Some(Vec::new()), ..Fan::default() };
+            let mut successors = Successors { raw_steps: Some(Vec::new()), ..Successors::default() };
             stepper.room = limits.bytes.saturating_sub(self.bytes()) / 2;
-            stepper.expand::<0>(&menu, key, &mut fan);
-            space.executable.account(fan.steps + fan.refusals / 4);
-            self.add(fan)?;
+            stepper.expand::<0>(&menu, key, &mut successors);
+            space.executable.account(successors.steps + successors.refusals / 4);
+            self.add(successors)?;
             if self.edges.len() > max_edges.min(u32::MAX as usize / 2) {
                 return Err(Doubt::Budget);
             }
@@ -113,16 +113,18 @@ impl<'a> Graph<'a> {
         self.space.targets.iter().enumerate().map(proof).collect()
     }
 
-    fn add(&mut self, fan: Fan) -> Result<(), Doubt> {
-        fan.doubt.map_or(Ok(()), Err)?;
-        self.has_errors |= fan.erred;
-        for (key, (leg, marks)) in
-            fan.keys.chunks(self.space.executable.packing.words).zip(fan.legs.into_iter().flatten())
+    fn add(&mut self, successors: Successors) -> Result<(), Doubt> {
+        successors.doubt.map_or(Ok(()), Err)?;
+        self.has_errors |= successors.erred;
+        for (key, (raw_step, marks)) in successors
+            .keys
+            .chunks(self.space.executable.packing.words)
+            .zip(successors.raw_steps.into_iter().flatten())
         {
             let to = self.keys.get_index_of(key).unwrap_or_else(|| self.keys.insert_full(key.into()).0);
-            let sizes = (leg.bytes(), 64 + 8 * marks.len());
+            let sizes = (raw_step.bytes(), 64 + 8 * marks.len());
             let ((label, is_new), (marks, are_new)) =
-                (self.legs.insert_full(leg), self.marks.insert_full(marks));
+                (self.raw_steps.insert_full(raw_step), self.marks.insert_full(marks));
             self.label_bytes += 2 * sizes.0 * usize::from(is_new) + sizes.1 * usize::from(are_new);
             self.edges.push(Edge { to: to as u32, label: label as u32, marks: marks as u32 });
         }
@@ -154,7 +156,7 @@ impl<'a> Graph<'a> {
 
     /// The move of an edge.
     pub fn action(&self, edge: Edge) -> &Move {
-        &self.legs[edge.label as usize].action
+        &self.raw_steps[edge.label as usize].action
     }
 
     /// Whether an edge meets its target at that position.
@@ -174,7 +176,7 @@ impl<'a> Graph<'a> {
 
     /// What the interpreter makes of an edge, from a configuration of the state that it leaves.
     pub fn outcome(&self, from: &Config, edge: Edge) -> Outcome {
-        Walk::new(&self.space.interp, Some(from)).take(&self.legs[edge.label as usize])
+        Walk::new(&self.space.interp, Some(from)).take(&self.raw_steps[edge.label as usize])
     }
 
     /// How many messages wait on `channel` in `state`, which is not the one before the start.
@@ -198,7 +200,8 @@ impl<'a> Graph<'a> {
     /// The run along a path from state 0, or `None` if the interpreter does not confirm it.
     pub fn trace(&self, path: impl IntoIterator<Item = Edge>) -> Option<Trace> {
         let mut walk = Walk::new(&self.space.interp, None);
-        let confirmed = path.into_iter().all(|edge| walk.take(&self.legs[edge.label as usize]).end.is_ok());
+        let confirmed =
+            path.into_iter().all(|edge| walk.take(&self.raw_steps[edge.label as usize]).end.is_ok());
         confirmed.then_some(walk.trace)
     }
 }

@@ -21,12 +21,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use graph::{Edge, Graph};
 pub use packing::Packing;
-pub use stepper::{Fan, Menu, Stepper};
+pub use stepper::{Menu, Stepper, Successors};
 
 use faultweave_model::ir::FaultId;
 
 use self::bfs::Bfs;
-use self::stepper::MAX_FAN;
+use self::stepper::MAX_FANOUT;
 use super::{Engine, Finding, Findings, Method, Proof, Turn};
 use crate::code::{Layout, Program, Status};
 use crate::space::{Origin, Space};
@@ -44,8 +44,8 @@ const SLOW_STATE: u64 = 60;
 
 /// The steps out of one state cannot be broken off. So at first a state may take only this much work beyond its
 /// arguments, and if one takes more the search begins again with so many times that.
-const FIRST_FAN: u64 = 1 << 15;
-const FAN_GROWTH: u64 = 16;
+const FIRST_FANOUT: u64 = 1 << 15;
+const FANOUT_GROWTH: u64 = 16;
 
 pub struct Explicit<'a> {
     bfs: Bfs<'a>,
@@ -58,7 +58,7 @@ pub struct Explicit<'a> {
 impl<'a> Explicit<'a> {
     pub fn new(space: &'a Space<'a>, origin: Arc<Origin>, faults: &[FaultId], limits: &'a Limits) -> Self {
         let mut menu = Menu::new(space, faults, MAX_LISTS[0]);
-        menu.fan = MAX_FAN.min(menu.breadth().saturating_add(FIRST_FAN / space.weight));
+        menu.max_fanout = MAX_FANOUT.min(menu.breadth().saturating_add(FIRST_FANOUT / space.weight));
         Explicit {
             bfs: Bfs::new(space, limits, origin, menu),
             faults: faults.to_vec(),
@@ -68,12 +68,12 @@ impl<'a> Explicit<'a> {
     }
 
     /// Begins again with up to so many argument `lists`, and steps out of one state.
-    fn widen(&mut self, lists: u64, fan: u64) -> Findings {
+    fn widen(&mut self, lists: u64, fanout: u64) -> Findings {
         let Bfs { space, limits, origin, .. } = &self.bfs;
         let mut menu = Menu::new(space, &self.faults, lists);
-        menu.fan = MAX_FAN.min(fan.max(menu.breadth()));
+        menu.max_fanout = MAX_FANOUT.min(fanout.max(menu.breadth()));
         // One state may take this much, so the other engines have their turns first.
-        (self.lists, self.earlier) = (lists, self.work() + menu.fan * space.weight);
+        (self.lists, self.earlier) = (lists, self.work() + menu.max_fanout * space.weight);
         self.bfs = Bfs::new(space, limits, origin.clone(), menu);
         Vec::new()
     }
@@ -81,21 +81,22 @@ impl<'a> Explicit<'a> {
 
 impl Engine for Explicit<'_> {
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt> {
-        let (fan, elsewhere) = (self.bfs.menu.fan, self.bfs.limits.bytes.saturating_sub(turn.bytes));
+        let (fanout, elsewhere) =
+            (self.bfs.menu.max_fanout, self.bfs.limits.bytes.saturating_sub(turn.bytes));
         match self.bfs.conclusion() {
             Some(Ok(())) => Ok(wanted.iter().map(|&target| (target, Proof::by(Method::Explicit))).collect()),
             Some(Err(Doubt::TooWide)) if self.lists < MAX_LISTS[1] && !self.bfs.is_exhaustive() => {
-                Ok(self.widen(MAX_LISTS[1], fan))
+                Ok(self.widen(MAX_LISTS[1], fanout))
             }
             Some(Err(doubt)) => Err(doubt),
             None => {
                 let found = self.bfs.advance(wanted, elsewhere)?;
-                if self.bfs.has_overflowed && fan < MAX_FAN {
-                    return Ok(self.widen(self.lists, fan * FAN_GROWTH));
+                if self.bfs.has_overflowed && fanout < MAX_FANOUT {
+                    return Ok(self.widen(self.lists, fanout * FANOUT_GROWTH));
                 }
                 Ok(found
                     .into_iter()
-                    .map(|(target, legs)| (target, Finding::Run { legs, is_shortest: true }))
+                    .map(|(target, raw_steps)| (target, Finding::Run { raw_steps, is_shortest: true }))
                     .collect())
             }
         }

@@ -6,11 +6,11 @@ use super::flat::Flat;
 use crate::code::{CellId, Kind, Status, TOOK_ANY};
 use crate::limits::Limits;
 use crate::space::Space;
-use crate::witness::Leg;
+use crate::witness::RawStep;
 use crate::{Doubt, Target};
 
 /// A state with more steps out of it than this is not expanded.
-pub const MAX_FAN: u64 = 1 << 22;
+pub const MAX_FANOUT: u64 = 1 << 22;
 
 /// After how many steps of a simple model the limits are looked at.
 const STRIDE: u64 = 256;
@@ -24,7 +24,7 @@ const REMEMBERED: usize = 2048;
 const MAX_REMEMBERED_WORDS: usize = 256;
 
 /// One kind of move, with the arguments to try.
-pub(super) struct Course {
+pub(super) struct MenuItem {
     /// Its position among the layout's kinds.
     pub position: usize,
     pub kind: Kind,
@@ -40,7 +40,7 @@ pub(super) struct Course {
 
 /// The moves that one search may make.
 pub struct Menu {
-    pub(super) courses: Vec<Course>,
+    pub(super) items: Vec<MenuItem>,
     /// The free faults that may not be active.
     pub(super) banned: u64,
     /// The bits of a key that decide which of the remembered argument lists are possible.
@@ -50,7 +50,7 @@ pub struct Menu {
     /// How many steps of a simple model one step is worth.
     pub weight: u64,
     /// How many steps out of one state are tried.
-    pub fan: u64,
+    pub max_fanout: u64,
 }
 
 impl Menu {
@@ -62,9 +62,9 @@ impl Menu {
             (field.word, field.mask << field.shift, zero)
         };
         let mut exhaustive = true;
-        let mut courses = Vec::new();
+        let mut items = Vec::new();
         for (position, &kind) in layout.kinds.iter().enumerate() {
-            let mut course = Course {
+            let mut item = MenuItem {
                 position,
                 kind,
                 arguments: Vec::new(),
@@ -75,12 +75,12 @@ impl Menu {
             match kind {
                 Kind::Inject(fault) | Kind::Clear(fault) => match layout.injected[fault].cell() {
                     // A fault that is active at the beginning can be cleared, whatever may be injected.
-                    Some(cell) if kind == Kind::Clear(fault) => course.impossible_if = bits(cell, true),
-                    Some(cell) if faults.contains(&fault) => course.impossible_if = bits(cell, false),
+                    Some(cell) if kind == Kind::Clear(fault) => item.impossible_if = bits(cell, true),
+                    Some(cell) if faults.contains(&fault) => item.impossible_if = bits(cell, false),
                     _ => continue,
                 },
                 Kind::Deliver(channel) if space.interp.model.channels[channel].is_polled => {}
-                Kind::Deliver(channel) => course.impossible_if = bits(layout.channels[channel].len, true),
+                Kind::Deliver(channel) => item.impossible_if = bits(layout.channels[channel].len, true),
                 Kind::Tick => {}
                 Kind::Input(event) => {
                     let cells = &layout.arguments[event];
@@ -93,39 +93,39 @@ impl Menu {
                     };
                     let address =
                         |cell| space.executable.flat.as_ref().map_or(0, |flat| flat.ports.cells[cell]);
-                    course.arguments = cells.iter().map(address).zip(values).collect();
+                    item.arguments = cells.iter().map(address).zip(values).collect();
                 }
             }
-            courses.push(course);
+            items.push(item);
         }
         let banned = (0..)
             .zip(&layout.free)
             .filter(|(_, fault)| !faults.contains(fault))
             .map(|(at, _)| 1u64 << at)
             .sum();
-        let support = remember_inputs(space, &mut courses);
-        Menu { courses, banned, support, exhaustive, weight: space.weight, fan: MAX_FAN }
+        let support = remember_inputs(space, &mut items);
+        Menu { items, banned, support, exhaustive, weight: space.weight, max_fanout: MAX_FANOUT }
     }
 
     /// How many moves are tried in each state, at most.
     pub fn breadth(&self) -> u64 {
-        let lists = |course: &Course| {
-            course.arguments.iter().fold(1u64, |n, (_, values)| n.saturating_mul(values.len() as u64))
+        let lists = |item: &MenuItem| {
+            item.arguments.iter().fold(1u64, |n, (_, values)| n.saturating_mul(values.len() as u64))
         };
-        self.courses.iter().map(lists).fold(0, u64::saturating_add)
+        self.items.iter().map(lists).fold(0, u64::saturating_add)
     }
 }
 
 /// Picks the inputs whose `while` is remembered, and gives the bits of a key that those read.
 ///
 /// Most argument lists are ruled out in most states, and by few cells, so asking each time would be most of the work.
-fn remember_inputs(space: &Space<'_>, courses: &mut [Course]) -> Vec<u64> {
+fn remember_inputs(space: &Space<'_>, items: &mut [MenuItem]) -> Vec<u64> {
     let (packing, mut used) = (&space.executable.packing, 0);
     let mut support = packing.pack(&space.layout.least());
-    for course in courses {
-        let Kind::Input(event) = course.kind else { continue };
+    for item in items {
+        let Kind::Input(event) = item.kind else { continue };
         let count = space.layout.argument_lists(event);
-        let cells = space.program.as_ref().and_then(|program| program.precondition(course.position));
+        let cells = space.program.as_ref().and_then(|program| program.precondition(item.position));
         let Some(cells) = cells.filter(|_| count < 64 - used && space.executable.flat.is_some()) else {
             continue;
         };
@@ -133,10 +133,10 @@ fn remember_inputs(space: &Space<'_>, courses: &mut [Course]) -> Vec<u64> {
             .iter()
             .map(|&cell| packing.fields[cell])
             .for_each(|field| support[field.word] |= field.mask << field.shift);
-        (course.bits, used) = (((1 << count) - 1) << used, used + count);
+        (item.bits, used) = (((1 << count) - 1) << used, used + count);
         for list in 0..count as usize {
             let mut stride = count as usize;
-            course.lists.extend(course.arguments.iter().map(|(_, values)| {
+            item.lists.extend(item.arguments.iter().map(|(_, values)| {
                 stride /= values.len();
                 list / stride % values.len()
             }));
@@ -151,15 +151,15 @@ fn all_values(space: &Space<'_>, cells: &[CellId]) -> Vec<Vec<i64>> {
 
 /// What expanding states has given.
 #[derive(Default)]
-pub struct Fan {
+pub struct Successors {
     /// The keys that steps lead to, back to back. Steps that change nothing are left out.
     pub keys: Vec<u64>,
     /// If set, every step that settles is kept, and described here with its marks.
-    pub legs: Option<Vec<(Leg, Vec<u64>)>>,
+    pub raw_steps: Option<Vec<(RawStep, Vec<u64>)>>,
     /// The marks still looked for.
     pub wanted: Vec<u64>,
     /// The first step to reach each wanted target.
-    pub hits: Vec<(usize, Leg)>,
+    pub hits: Vec<(usize, RawStep)>,
     /// Whether a step, even one that ended in an error, took a transition.
     pub took_any: bool,
     /// Whether a step ended in an error.
@@ -176,12 +176,12 @@ pub struct Fan {
     pub(crate) pause: u64,
 }
 
-impl Fan {
-    /// About how much memory its keys of `width` words and its legs take, on their way into a search.
+impl Successors {
+    /// About how much memory its keys of `width` words and its raw steps take, on their way into a search.
     fn bytes(&self, width: usize) -> usize {
-        let legs = self.legs.as_deref().unwrap_or_default();
-        let each = legs.last().map_or(0, |(leg, marks)| leg.bytes() + 8 * marks.len());
-        self.keys.len() / width * (16 * width + 32) + 2 * legs.len() * each
+        let raw_steps = self.raw_steps.as_deref().unwrap_or_default();
+        let each = raw_steps.last().map_or(0, |(raw_step, marks)| raw_step.bytes() + 8 * marks.len());
+        self.keys.len() / width * (16 * width + 32) + 2 * raw_steps.len() * each
     }
 
     pub(super) fn halt(&mut self, doubt: Doubt) {
@@ -189,30 +189,31 @@ impl Fan {
     }
 
     fn checkpoint(&self) -> (usize, usize, usize) {
-        (self.keys.len(), self.legs.as_ref().map_or(0, Vec::len), self.hits.len())
+        (self.keys.len(), self.raw_steps.as_ref().map_or(0, Vec::len), self.hits.len())
     }
 
-    fn roll_back(&mut self, (keys, legs, hits): (usize, usize, usize)) {
+    fn roll_back(&mut self, (keys, raw_steps, hits): (usize, usize, usize)) {
         self.keys.truncate(keys);
-        self.legs.iter_mut().for_each(|kept| kept.truncate(legs));
+        self.raw_steps.iter_mut().for_each(|kept| kept.truncate(raw_steps));
         for (target, _) in self.hits.drain(hits..) {
             self.wanted[(target + 1) / 64] |= 1 << ((target + 1) % 64);
         }
     }
 
     /// Records a step that ends in an error, for which `marks` stand.
-    pub(super) fn fail(&mut self, marks: &[u64], leg: impl Fn() -> Leg) {
+    pub(super) fn fail(&mut self, marks: &[u64], raw_step: impl Fn() -> RawStep) {
         self.erred = true;
-        self.note(marks, leg);
+        self.note(marks, raw_step);
     }
 
     /// Records the wanted targets among `marks`.
-    pub(super) fn note(&mut self, marks: &[u64], leg: impl Fn() -> Leg) {
+    pub(super) fn note(&mut self, marks: &[u64], raw_step: impl Fn() -> RawStep) {
         for (word, (wanted, marks)) in self.wanted.iter_mut().zip(marks).enumerate() {
             let found = *wanted & marks;
             *wanted &= !found;
-            self.hits
-                .extend((0..64).filter(|bit| found >> bit & 1 == 1).map(|bit| (word * 64 + bit - 1, leg())));
+            self.hits.extend(
+                (0..64).filter(|bit| found >> bit & 1 == 1).map(|bit| (word * 64 + bit - 1, raw_step())),
+            );
         }
     }
 }
@@ -221,7 +222,7 @@ impl Fan {
 pub struct Stepper<'a> {
     pub(super) space: &'a Space<'a>,
     pub(super) limits: &'a Limits,
-    /// How much memory one fan may take.
+    /// How much memory one batch of successors may take.
     pub room: usize,
     memory: Vec<i64>,
     registers: Vec<i64>,
@@ -255,9 +256,9 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    /// Adds to `fan` what the moves of `menu` lead to from `key`. `W` is the key's width, or 0 for any.
+    /// Adds to `successors` what the moves of `menu` lead to from `key`. `W` is the key's width, or 0 for any.
     #[inline(always)]
-    pub fn expand<const W: usize>(&mut self, menu: &Menu, key: &[u64], fan: &mut Fan) {
+    pub fn expand<const W: usize>(&mut self, menu: &Menu, key: &[u64], successors: &mut Successors) {
         let key = if W == 0 { key } else { &key[..W] };
         let flat = self.space.executable.flat.as_ref();
         if let Some(flat) = flat {
@@ -275,32 +276,32 @@ impl<'a> Stepper<'a> {
 
         // Filtering without branches first spares the processor a guess at each move.
         let mut count = 0;
-        for (at, course) in menu.courses.iter().enumerate() {
-            let (word, mask, zero) = course.impossible_if;
+        for (at, item) in menu.items.iter().enumerate() {
+            let (word, mask, zero) = item.impossible_if;
             self.possible[count] = at;
             count += usize::from(
-                ((key[word] & mask == 0) != zero) & ((course.bits == 0) | (course.bits & lists != 0)),
+                ((key[word] & mask == 0) != zero) & ((item.bits == 0) | (item.bits & lists != 0)),
             );
         }
-        let too_many = fan.steps + menu.fan;
+        let too_many = successors.steps + menu.max_fanout;
         for at in 0..count {
-            let course = &menu.courses[self.possible[at]];
+            let item = &menu.items[self.possible[at]];
             if let Some(flat) = flat {
-                self.memory[flat.ports.kind] = course.position as i64;
+                self.memory[flat.ports.kind] = item.position as i64;
             }
-            let mut left = course.bits & lists;
+            let mut left = item.bits & lists;
             loop {
                 let bit = left & left.wrapping_neg();
-                self.set_arguments(course, bit);
-                let (checkpoint, steps) = (fan.checkpoint(), fan.steps);
-                if !flat.is_some_and(|flat| self.each_path(flat, course, key, too_many, fan)) {
-                    fan.roll_back(checkpoint);
-                    self.interpret(menu, &self.action(course), key, too_many, fan);
+                self.set_arguments(item, bit);
+                let (checkpoint, steps) = (successors.checkpoint(), successors.steps);
+                if !flat.is_some_and(|flat| self.each_path(flat, item, key, too_many, successors)) {
+                    successors.roll_back(checkpoint);
+                    self.interpret(menu, &self.action(item), key, too_many, successors);
                 }
-                (seen, left) = (seen | if fan.steps > steps { bit } else { 0 }, left - bit);
-                let more = if course.bits == 0 {
-                    let abandon = self.must_stop(fan, too_many);
-                    self.next_arguments(course, abandon)
+                (seen, left) = (seen | if successors.steps > steps { bit } else { 0 }, left - bit);
+                let more = if item.bits == 0 {
+                    let abandon = self.must_stop(successors, too_many);
+                    self.next_arguments(item, abandon)
                 } else {
                     left != 0
                 };
@@ -308,35 +309,37 @@ impl<'a> Stepper<'a> {
                     break;
                 }
             }
-            self.positions[..course.arguments.len()].iter_mut().for_each(|position| *position = 0);
+            self.positions[..item.arguments.len()].iter_mut().for_each(|position| *position = 0);
         }
-        if !is_known && fan.steps <= too_many && !fan.is_halted {
+        if !is_known && successors.steps <= too_many && !successors.is_halted {
             self.remembered[entry..]
                 .iter_mut()
                 .zip(supporting().chain([seen]))
                 .for_each(|(kept, word)| *kept = word);
         }
-        if fan.steps > too_many {
-            fan.doubt.get_or_insert(Doubt::TooWide);
+        if successors.steps > too_many {
+            successors.doubt.get_or_insert(Doubt::TooWide);
         }
     }
 
-    /// Whether to leave the other steps out of this state untried. If so, `fan` has the reason.
+    /// Whether to leave the other steps out of this state untried. If so, `successors` has the reason.
     #[inline(always)]
-    fn must_stop(&self, fan: &mut Fan, too_many: u64) -> bool {
-        fan.steps > fan.pause && self.review(fan, too_many)
+    fn must_stop(&self, successors: &mut Successors, too_many: u64) -> bool {
+        successors.steps > successors.pause && self.review(successors, too_many)
     }
 
     /// As [`Stepper::must_stop`], however recently the limits were looked at.
     #[cold]
-    pub(super) fn review(&self, fan: &mut Fan, too_many: u64) -> bool {
+    pub(super) fn review(&self, successors: &mut Successors, too_many: u64) -> bool {
         match self.limits.check() {
-            _ if fan.is_halted => {}
-            Err(doubt) => fan.halt(doubt),
-            Ok(()) if fan.bytes(self.space.executable.packing.words) > self.room => fan.halt(Doubt::Memory),
-            Ok(()) if fan.steps > too_many => drop(fan.doubt.get_or_insert(Doubt::TooWide)),
+            _ if successors.is_halted => {}
+            Err(doubt) => successors.halt(doubt),
+            Ok(()) if successors.bytes(self.space.executable.packing.words) > self.room => {
+                successors.halt(Doubt::Memory)
+            }
+            Ok(()) if successors.steps > too_many => drop(successors.doubt.get_or_insert(Doubt::TooWide)),
             Ok(()) => {
-                fan.pause = too_many.min(fan.steps + STRIDE / self.space.weight);
+                successors.pause = too_many.min(successors.steps + STRIDE / self.space.weight);
                 return false;
             }
         }
@@ -345,11 +348,11 @@ impl<'a> Stepper<'a> {
 
     /// Hands the step its arguments: those of the remembered `list`, or if that is 0, those at `positions`.
     #[inline(always)]
-    fn set_arguments(&mut self, course: &Course, list: u64) {
-        let first = (list.trailing_zeros() - course.bits.trailing_zeros()) as usize * course.arguments.len();
-        for (at, (address, values)) in course.arguments.iter().enumerate() {
+    fn set_arguments(&mut self, item: &MenuItem, list: u64) {
+        let first = (list.trailing_zeros() - item.bits.trailing_zeros()) as usize * item.arguments.len();
+        for (at, (address, values)) in item.arguments.iter().enumerate() {
             if list != 0 {
-                self.positions[at] = course.lists[first + at];
+                self.positions[at] = item.lists[first + at];
             }
             if let Some(word) = self.memory.get_mut(*address) {
                 *word = values[self.positions[at]];
@@ -359,8 +362,8 @@ impl<'a> Stepper<'a> {
 
     /// Moves on to the next argument list, and says whether there is one.
     #[inline(always)]
-    fn next_arguments(&mut self, course: &Course, abandon: bool) -> bool {
-        for (position, (_, values)) in self.positions.iter_mut().zip(&course.arguments).rev() {
+    fn next_arguments(&mut self, item: &MenuItem, abandon: bool) -> bool {
+        for (position, (_, values)) in self.positions.iter_mut().zip(&item.arguments).rev() {
             *position = if *position + 1 == values.len() { 0 } else { *position + 1 };
             if *position > 0 {
                 return !abandon;
@@ -371,34 +374,43 @@ impl<'a> Stepper<'a> {
 
     /// Runs one move under all its choices. Says whether the compiled step could handle them all.
     #[inline(always)]
-    fn each_path(&mut self, flat: &Flat, course: &Course, key: &[u64], too_many: u64, fan: &mut Fan) -> bool {
+    fn each_path(
+        &mut self,
+        flat: &Flat,
+        item: &MenuItem,
+        key: &[u64],
+        too_many: u64,
+        successors: &mut Successors,
+    ) -> bool {
         let ports = &flat.ports;
         loop {
             let status = self.space.executable.run(flat, &mut self.memory, &mut self.registers);
-            fan.refusals += u64::from(status == Status::Impossible);
+            successors.refusals += u64::from(status == Status::Impossible);
             if status != Status::Impossible {
                 let memory: &[u64] = bytemuck::cast_slice(&self.memory);
                 let (next, marks) =
                     (&memory[ports.result..][..key.len()], &memory[ports.marks..][..self.error_marks.len()]);
-                fan.steps += 1;
-                fan.took_any |= status != Status::Bail && marks[0] >> TOOK_ANY & 1 == 1;
+                successors.steps += 1;
+                successors.took_any |= status != Status::Bail && marks[0] >> TOOK_ANY & 1 == 1;
                 match status {
                     Status::Settled => {
-                        if fan.wanted.iter().zip(marks).any(|(wanted, marks)| wanted & marks != 0) {
-                            fan.note(marks, || self.leg(flat, course));
+                        if successors.wanted.iter().zip(marks).any(|(wanted, marks)| wanted & marks != 0) {
+                            successors.note(marks, || self.raw_step(flat, item));
                         }
-                        let before = fan.keys.len();
-                        fan.keys.extend_from_slice(next);
-                        match &mut fan.legs {
-                            Some(legs) => legs.push((self.leg(flat, course), marks.to_vec())),
-                            None => fan.keys.truncate(before + key.len() * usize::from(!next.iter().eq(key))),
+                        let before = successors.keys.len();
+                        successors.keys.extend_from_slice(next);
+                        match &mut successors.raw_steps {
+                            Some(raw_steps) => raw_steps.push((self.raw_step(flat, item), marks.to_vec())),
+                            None => successors
+                                .keys
+                                .truncate(before + key.len() * usize::from(!next.iter().eq(key))),
                         }
                     }
-                    Status::Error => fan.fail(&self.error_marks, || self.leg(flat, course)),
+                    Status::Error => successors.fail(&self.error_marks, || self.raw_step(flat, item)),
                     _ => {}
                 }
             }
-            let abandon = status == Status::Bail || self.must_stop(fan, too_many);
+            let abandon = status == Status::Bail || self.must_stop(successors, too_many);
             if !self.next_answers(flat, abandon) {
                 return status != Status::Bail;
             }
@@ -420,21 +432,21 @@ impl<'a> Stepper<'a> {
         false
     }
 
-    fn action(&self, course: &Course) -> faultweave_model::interp::Move {
+    fn action(&self, item: &MenuItem) -> faultweave_model::interp::Move {
         let values: Vec<_> =
-            course.arguments.iter().zip(&self.positions).map(|((_, values), &at)| values[at]).collect();
-        course.kind.with(self.space.interp.model, &values)
+            item.arguments.iter().zip(&self.positions).map(|((_, values), &at)| values[at]).collect();
+        item.kind.with(self.space.interp.model, &values)
     }
 
     /// The step that was just run.
     #[cold]
-    fn leg(&self, flat: &Flat, course: &Course) -> Leg {
+    fn raw_step(&self, flat: &Flat, item: &MenuItem) -> RawStep {
         let (ports, memory) = (&flat.ports, &self.memory);
         let choices = (0..memory[ports.asked] as usize).filter(|at| memory[ports.greatest + at] >= 0);
         let decided =
             self.space.layout.free.iter().enumerate().filter(|(at, _)| memory[ports.decided] >> at & 1 == 1);
-        Leg {
-            action: self.action(course),
+        RawStep {
+            action: self.action(item),
             positions: choices.map(|at| memory[ports.answers + at] as u64).collect(),
             faults: decided.map(|(at, &fault)| (fault, memory[ports.active] >> at & 1 == 1)).collect(),
             times: 1,

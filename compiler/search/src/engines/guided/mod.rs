@@ -19,7 +19,7 @@ use self::novelty::{Novelty, atoms};
 use super::{Engine, Finding, Findings, Method, Proof, Turn};
 use crate::compare::{Follower, Reaction};
 use crate::moves::{Sampler, USUAL_WAYS};
-use crate::witness::Leg;
+use crate::witness::RawStep;
 use crate::{Doubt, Limits, Route, Target};
 
 /// An input with no more argument lists than the first number has them all tried, and else about the second.
@@ -78,7 +78,7 @@ pub struct Problem<'a> {
 }
 
 /// How a state was come to: from which, unless that is the beginning; by what; and in how many steps in all.
-type Way = (Option<usize>, Leg, u64);
+type Way = (Option<usize>, RawStep, u64);
 
 pub struct Guided<'a> {
     problem: Problem<'a>,
@@ -191,8 +191,11 @@ impl<'a> Guided<'a> {
                     && positions.is_empty()
                     && opening.is_none()
                     && !self.is_breadth_first;
-                let way =
-                    (at, Leg { action: action.clone(), positions, faults: Vec::new(), times: 1 }, length + 1);
+                let way = (
+                    at,
+                    RawStep { action: action.clone(), positions, faults: Vec::new(), times: 1 },
+                    length + 1,
+                );
                 let Some((next, record)) = self.follow(&from, outcome, &way, wanted)? else { continue };
                 let next = Position { used: used.clone(), ..next };
                 if may_wait && next != from {
@@ -265,7 +268,7 @@ impl<'a> Guided<'a> {
     ) -> Result<(), Doubt> {
         let Problem { interp, aim, .. } = self.problem;
         let later = |way: &Way, ticks: u64| {
-            (way.0, Leg { times: way.1.times + ticks, ..way.1.clone() }, way.2 + ticks)
+            (way.0, RawStep { times: way.1.times + ticks, ..way.1.clone() }, way.2 + ticks)
         };
         for _ in 0..PATIENCE {
             let outcome = interp.step_with(&here.config, &Move::Tick, &[]);
@@ -333,9 +336,9 @@ impl<'a> Guided<'a> {
         for (&target, (way, is_told)) in self.hits.iter_mut().filter(|(_, hit)| !hit.1 && hit.0.2 <= nearest)
         {
             let ways = std::iter::successors(Some(&*way), |way| way.0.map(|at| &self.states[at].0));
-            let mut legs = Vec::from_iter(ways.map(|way| way.1.clone()));
-            legs.reverse();
-            findings.push((target, Finding::Run { legs, is_shortest: self.is_breadth_first }));
+            let mut raw_steps = Vec::from_iter(ways.map(|way| way.1.clone()));
+            raw_steps.reverse();
+            findings.push((target, Finding::Run { raw_steps, is_shortest: self.is_breadth_first }));
             *is_told = true;
         }
         findings.sort_by_key(|it| it.0);

@@ -23,7 +23,7 @@ pub fn atoms<'a>(configs: impl Iterator<Item = &'a Config>, flag: bool) -> Vec<u
         values.push(config.phase as i64);
         values.extend(config.states.iter().map(|state| state.index() as i64));
         config.vars.iter().for_each(|value| scalars(value, &mut values));
-        values.extend(config.channels.iter().chain([&config.delayed]).map(|letters| letters.len() as i64));
+        values.extend(config.channels.iter().chain([&config.delayed]).map(|messages| messages.len() as i64));
         let flags = config.injected.iter().copied().chain(config.nodes.iter().map(|memory| memory.value));
         let running =
             config.timers.iter().map(|&left| left > 0).chain(config.debounces.iter().map(Option::is_some));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::crowd::Crowd;
+use super::simulated::SimulatedStates;
 use crate::circuit::{Literal, Run, Solver, System, Wire};
 use crate::engines::simulation::Corpus;
 use crate::engines::{Finding, Method, Proof};
@@ -14,15 +14,15 @@ const OPTIONAL_WORK: u64 = 300_000;
 /// After so many bits in a row that a clause cannot do without, it is left as it is.
 const MAX_FAILURES: usize = 12;
 
-/// How many latches are heeded from then on for the sake of one run that turns out to be none.
-const HEEDED_AT_ONCE: usize = 4;
+/// How many latches are made visible for the sake of one run that turns out to be none.
+const MADE_VISIBLE_AT_ONCE: usize = 4;
 
 /// A set of states: latches that are true in all of them, in order.
 type Cube = Vec<Wire>;
 
 /// States from which a run goes on to a bad step.
 struct Obligation {
-    /// The bits that are heeded, and all.
+    /// The bits that are visible, and all.
     cube: Cube,
     whole: Cube,
     inputs: Vec<bool>,
@@ -44,9 +44,9 @@ pub struct Frames<'a> {
     /// For each latch, in how many clauses it has been.
     activity: Vec<u32>,
     /// For each latch, whether clauses may be about it. The others are taken to have any value (localisation).
-    is_heeded: Vec<bool>,
+    is_visible: Vec<bool>,
     /// States that are reachable, and how many rounds of simulation those are from.
-    crowd: Crowd,
+    simulated: SimulatedStates,
     rounds: usize,
     own_work: u64,
 }
@@ -73,8 +73,8 @@ impl<'a> Frames<'a> {
         solver.add(roots.into_iter().chain([!first]));
         let (bad, activity, frames) =
             (system.bad[target], vec![0; system.next.len()], vec![(first, Vec::new())]);
-        let is_heeded = (0..system.next.len()).map(|latch| system.is_apart(latch)).collect();
-        let (obligations, queue, crowd) = Default::default();
+        let is_visible = (0..system.next.len()).map(|latch| system.is_apart(latch)).collect();
+        let (obligations, queue, simulated) = Default::default();
         Frames {
             system,
             limits,
@@ -84,15 +84,15 @@ impl<'a> Frames<'a> {
             obligations,
             queue,
             activity,
-            crowd,
-            is_heeded,
+            simulated,
+            is_visible,
             rounds: 0,
             own_work: 0,
         }
     }
 
     pub fn work(&self) -> u64 {
-        self.solver.work() + self.own_work + self.crowd.words.get() / 16
+        self.solver.work() + self.own_work + self.simulated.words.get() / 16
     }
 
     pub fn bytes(&self) -> usize {
@@ -100,10 +100,10 @@ impl<'a> Frames<'a> {
     }
 
     /// Takes the states that simulation has come to, if they have grown much since it last did.
-    pub fn look_at(&mut self, Corpus { crowd, rounds, .. }: &Corpus) {
+    pub fn look_at(&mut self, Corpus { simulated, rounds, .. }: &Corpus) {
         if *rounds > 2 * self.rounds {
-            self.own_work += self.crowd.words.get() / 16;
-            (self.crowd, self.rounds) = (Crowd::new(&self.system, crowd), *rounds);
+            self.own_work += self.simulated.words.get() / 16;
+            (self.simulated, self.rounds) = (SimulatedStates::new(&self.system, simulated), *rounds);
         }
     }
 
@@ -114,7 +114,7 @@ impl<'a> Frames<'a> {
             self.obligations.clear();
             let bad = self.solver.literal(&self.system.gates, self.bad);
             return match self.solver.solve(&[self.frames[last].0, bad], work) {
-                Some(true) => Ok(self.oblige(vec![self.bad], None, last)),
+                Some(true) => Ok(self.add_obligation(vec![self.bad], None, last)),
                 Some(false) => self.push_forward(),
                 None => Ok(None),
             };
@@ -129,7 +129,7 @@ impl<'a> Frames<'a> {
                 Some(Ok(())) => {
                     let next =
                         cube.iter().map(|&bit| next_of(&self.system, bit)).chain([self.system.settles]);
-                    return Ok(self.oblige(next.collect(), Some(at), frame - 1));
+                    return Ok(self.add_obligation(next.collect(), Some(at), frame - 1));
                 }
                 Some(Err(needed)) => reached = self.learn(needed, frame),
             }
@@ -141,8 +141,11 @@ impl<'a> Frames<'a> {
 
     /// A part of `cube` that seems to be unreachable, and can be excluded from `frame`.
     fn suggestion(&mut self, cube: &[Wire], frame: usize) -> Option<Cube> {
-        let parts =
-            if self.rounds == 0 || self.crowd.meets(cube) { Vec::new() } else { self.crowd.suggest(cube) };
+        let parts = if self.rounds == 0 || self.simulated.meets(cube) {
+            Vec::new()
+        } else {
+            self.simulated.suggest(cube)
+        };
         parts.into_iter().find_map(|part| match self.root_in(&part) {
             None => self.predecessor(&part, frame, OPTIONAL_WORK)?.err(),
             Some(_) => None,
@@ -151,7 +154,7 @@ impl<'a> Frames<'a> {
 
     /// Adds an obligation for the states that, like the last solution, make all of `wires` true. Gives the run, if
     /// a root is among them.
-    fn oblige(&mut self, wires: Vec<Wire>, leads_to: Option<usize>, frame: usize) -> Option<Finding> {
+    fn add_obligation(&mut self, wires: Vec<Wire>, leads_to: Option<usize>, frame: usize) -> Option<Finding> {
         let inputs = (0..self.system.inputs).map(|at| self.solver.value(self.system.input(at))).collect();
         let whole = self.justify(wires);
         let cube = self.localise(&whole);
@@ -163,38 +166,38 @@ impl<'a> Frames<'a> {
         };
         let chain = Vec::from_iter(std::iter::successors(Some(at), |&at| self.obligations[at].leads_to));
         if let Some(missed) = self.first_miss(root, &chain) {
-            self.heed(&missed);
+            self.make_visible(&missed);
             self.queue.clear();
             return None;
         }
         let steps = chain.iter().map(|&at| self.obligations[at].inputs.clone()).collect();
         let mut run = Run { root, steps };
         Some(match self.system.follow(&run) {
-            (legs, true) => Finding::WrongGuess { legs, inputs: run.steps.pop()? },
-            (legs, false) => Finding::Run { legs, is_shortest: false },
+            (raw_steps, true) => Finding::WrongGuess { raw_steps, inputs: run.steps.pop()? },
+            (raw_steps, false) => Finding::Run { raw_steps, is_shortest: false },
         })
     }
 
-    /// The bits of `cube` that are heeded. If a state that is known to be reachable has those, more are heeded.
+    /// The bits of `cube` that are visible. If a state that is known to be reachable has those, more are made visible.
     fn localise(&mut self, cube: &[Wire]) -> Cube {
         let mut part =
-            Vec::from_iter(cube.iter().copied().filter(|&bit| self.is_heeded[latch_of(&self.system, bit)]));
-        if self.rounds == 0 || self.crowd.meets(cube) || self.root_in(cube).is_some() {
+            Vec::from_iter(cube.iter().copied().filter(|&bit| self.is_visible[latch_of(&self.system, bit)]));
+        if self.rounds == 0 || self.simulated.meets(cube) || self.root_in(cube).is_some() {
             return cube.to_vec();
         }
         self.exclude_known(&mut part, cube);
-        self.heed(&part);
+        self.make_visible(&part);
         part
     }
 
-    fn heed(&mut self, bits: &[Wire]) {
-        bits.iter().for_each(|&bit| self.is_heeded[latch_of(&self.system, bit)] = true);
+    fn make_visible(&mut self, bits: &[Wire]) {
+        bits.iter().for_each(|&bit| self.is_visible[latch_of(&self.system, bit)] = true);
     }
 
-    /// Adds bits of `cube`, which has no root, to `part` until that has none; and likewise for the crowd.
+    /// Adds bits of `cube`, which has no root, to `part` until that has none; and likewise for the simulated states.
     fn exclude_known(&self, part: &mut Cube, cube: &[Wire]) {
-        if self.rounds > 0 && !self.crowd.meets(cube) {
-            self.crowd.complete(part, cube);
+        if self.rounds > 0 && !self.simulated.meets(cube) {
+            self.simulated.complete(part, cube);
         }
         while let Some(root) = self.root_in(part).map(|at| &self.system.roots[at].state) {
             part.push(
@@ -215,9 +218,9 @@ impl<'a> Frames<'a> {
             let mut missed = Vec::from_iter(whole.iter().copied().filter(|bit| bit.read(&values) & 1 == 0));
             if !missed.is_empty() {
                 missed.sort_by_cached_key(|&bit| {
-                    (self.is_heeded[latch_of(system, bit)], self.crowd.count(bit))
+                    (self.is_visible[latch_of(system, bit)], self.simulated.count(bit))
                 });
-                missed.truncate(HEEDED_AT_ONCE);
+                missed.truncate(MADE_VISIBLE_AT_ONCE);
                 return Some(missed);
             }
             values[1..].iter_mut().zip(inputs).for_each(|(value, &bit)| *value = bit.into());
@@ -284,13 +287,13 @@ impl<'a> Frames<'a> {
                 .latch_at(bit)
                 .map(|latch| (latch >= self.system.first_follower(), self.activity[latch]))
         });
-        let (mut failures, is_lonely) = (0, self.rounds > 0 && !self.crowd.meets(&cube));
+        let (mut failures, is_never_simulated) = (0, self.rounds > 0 && !self.simulated.meets(&cube));
         for bit in bits {
             let fewer = Vec::from_iter(cube.iter().copied().filter(|&other| other != bit));
             if failures < MAX_FAILURES
                 && fewer.len() < cube.len()
                 && self.root_in(&fewer).is_none()
-                && !(is_lonely && self.crowd.meets(&fewer))
+                && !(is_never_simulated && self.simulated.meets(&fewer))
             {
                 match self.predecessor(&fewer, frame, OPTIONAL_WORK) {
                     Some(Err(needed)) => (cube, failures) = (needed, 0),

@@ -6,10 +6,10 @@
 //! invariant, which a fresh solver checks before it counts as a proof.
 //!
 //! Left to itself it learns much about what has nothing to do with the target. So clauses are only about the
-//! latches that have turned out to matter, and the `crowd` of simulated states suggests them.
+//! latches that have turned out to matter, and the `simulated` states suggest them.
 
-mod crowd;
 mod frames;
+mod simulated;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -6,7 +6,7 @@ use super::stimuli::Stimulus;
 use crate::circuit::{Lanes, Root, in_lanes};
 
 /// How many rounds have their ends kept.
-const CROWD: usize = 32;
+const KEPT_ROUNDS: usize = 32;
 
 /// Moves, each with how often it is made in a row.
 pub(super) type Moves = Vec<(Stimulus, u32)>;
@@ -40,7 +40,7 @@ pub struct Corpus {
     pub apart: Vec<Reached>,
     pub plain: Vec<Reached>,
     /// Where some of the rounds have ended, a state in each lane; and how many rounds there have been.
-    pub crowd: Vec<Vec<Lanes>>,
+    pub simulated: Vec<Vec<Lanes>>,
     pub rounds: usize,
 }
 
@@ -57,13 +57,13 @@ impl Corpus {
     /// The states that it has come to, a state in each lane.
     pub fn words(&self) -> Vec<Vec<Lanes>> {
         let states = Vec::from_iter(self.plain.iter().chain(&self.apart).map(|it| &it.state[..]));
-        self.crowd.iter().cloned().chain(states.chunks(Lanes::BITS as usize).map(in_lanes)).collect()
+        self.simulated.iter().cloned().chain(states.chunks(Lanes::BITS as usize).map(in_lanes)).collect()
     }
 
     /// Notes where a round has ended.
     pub(super) fn end_round(&mut self, states: &[Lanes]) {
-        let at = self.rounds % CROWD;
-        self.crowd.splice(at..self.crowd.len().min(at + 1), [states.to_vec()]);
+        let at = self.rounds % KEPT_ROUNDS;
+        self.simulated.splice(at..self.simulated.len().min(at + 1), [states.to_vec()]);
         self.rounds += 1;
     }
 

@@ -19,7 +19,7 @@ use self::corpus::Moves;
 use self::stimuli::Stimulus;
 use super::{Engine, Finding, Findings, Turn};
 use crate::circuit::{Lanes, Run, System, Wire};
-use crate::witness::Leg;
+use crate::witness::RawStep;
 use crate::{Doubt, Limits};
 
 /// How many gates are computed in one unit of work.
@@ -64,7 +64,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// The moves that lead to a state of the corpus.
-    pub fn way_to(&mut self, reached: &Reached) -> Vec<Leg> {
+    pub fn way_to(&mut self, reached: &Reached) -> Vec<RawStep> {
         let each =
             reached.moves.iter().flat_map(|&(stimulus, times)| std::iter::repeat_n(stimulus, times as usize));
         let steps = Vec::from_iter(each.map(|stimulus| self.stimuli.inputs(stimulus).collect()));
@@ -141,8 +141,10 @@ impl<'a> Simulation<'a> {
         for (target, root, moves) in hits {
             let Some(moves) = self.minimise(root, moves, system.bad[target])? else { continue };
             let steps = moves.into_iter().map(|stimulus| stimuli.inputs(stimulus).collect()).collect();
-            findings
-                .push((target, Finding::Run { legs: system.legs(&Run { root, steps }), is_shortest: false }));
+            findings.push((
+                target,
+                Finding::Run { raw_steps: system.raw_steps(&Run { root, steps }), is_shortest: false },
+            ));
         }
         Ok(findings)
     }

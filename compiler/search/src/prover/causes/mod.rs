@@ -1,12 +1,12 @@
 //! Minimal critical sets: the least sets of faults with which a target can be reached.
 
-mod hunt;
+mod search;
 mod sets;
 
 use faultweave_model::interp::Trace;
 use faultweave_model::ir::{FaultId, Model};
 
-use self::hunt::Hunt;
+use self::search::CauseSearch;
 use super::Prover;
 use crate::masking::hidden_causes;
 use crate::{Target, Unknown, in_rounds};
@@ -58,7 +58,7 @@ impl Prover<'_> {
         budget: Option<u64>,
         on_cause: &mut dyn FnMut(usize, &Cause),
     ) -> Vec<Causes> {
-        let mut all = self.hunt(queries, budget, on_cause);
+        let mut all = self.causes_with_errors(queries, budget, on_cause);
         let is_error = |query: &CausesQuery| self.targets[query.target].0 == Target::Error;
         let Some(errors) = queries.iter().position(is_error).map(|at| all[at].clone()) else { return all };
         for (query, causes) in queries.iter().zip(&mut all).filter(|(query, _)| !is_error(query)) {
@@ -69,19 +69,19 @@ impl Prover<'_> {
     }
 
     /// The causes of the model as it is, with its run-time errors.
-    pub(crate) fn hunt(
+    pub(crate) fn causes_with_errors(
         &self,
         queries: &[CausesQuery],
         budget: Option<u64>,
         on_cause: &mut dyn FnMut(usize, &Cause),
     ) -> Vec<Causes> {
-        let mut hunts = Vec::from_iter(queries.iter().map(|query| Hunt::new(self, query)));
+        let mut searches = Vec::from_iter(queries.iter().map(|query| CauseSearch::new(self, query)));
         let mut error_free = Vec::new();
-        in_rounds(hunts.len(), budget, |at, budget| {
-            let elsewhere = hunts.iter().map(Hunt::bytes).sum::<usize>() - hunts[at].bytes();
-            hunts[at].pursue(budget, elsewhere, &mut error_free, &mut |cause| on_cause(at, cause))
+        in_rounds(searches.len(), budget, |at, budget| {
+            let elsewhere = searches.iter().map(CauseSearch::bytes).sum::<usize>() - searches[at].bytes();
+            searches[at].advance(budget, elsewhere, &mut error_free, &mut |cause| on_cause(at, cause))
         });
-        hunts.iter_mut().for_each(|hunt| hunt.shorten(budget));
-        hunts.into_iter().map(|hunt| hunt.causes).collect()
+        searches.iter_mut().for_each(|search| search.shorten(budget));
+        searches.into_iter().map(|search| search.causes).collect()
     }
 }

@@ -41,8 +41,8 @@ pub(super) struct Lowering<'a> {
     tail: R,
     /// How many transitions were taken.
     taken: R,
-    /// The number of transitions at which the next landmark is noted, if the step has `when` transitions.
-    next_landmark: Option<R>,
+    /// The number of transitions at which the next checkpoint is noted, if the step has `when` transitions.
+    next_checkpoint: Option<R>,
     /// The addresses of the count of choices, and of the work of loop rounds and calls.
     chosen: usize,
     spent: usize,
@@ -85,7 +85,7 @@ impl<'a> Lowering<'a> {
             head: out.register(),
             tail: out.register(),
             taken: out.register(),
-            next_landmark: None,
+            next_checkpoint: None,
             proc_sizes: program.procs.iter().map(|body| size(body)).collect(),
             round_size: 0,
             out,
@@ -143,7 +143,7 @@ impl<'a> Lowering<'a> {
             self.out.store_constant(self.ports.active, 0);
         }
         [self.head, self.tail, self.taken] = [0; 3].map(|zero| self.out.variable(zero));
-        self.next_landmark = settles.then(|| self.out.variable(0));
+        self.next_checkpoint = settles.then(|| self.out.variable(0));
     }
 
     fn operand(&mut self, operand: Operand) -> R {
@@ -231,7 +231,7 @@ impl<'a> Lowering<'a> {
                     self.out.update(Alu::Add, self.tail, 1);
                 }
             }
-            // A step that has gone on for long starts over after each `when`, and so comes by the landmark.
+            // A step that has gone on for long starts over after each `when`, and so comes by the checkpoint.
             Op::Pending(to) => {
                 let patience = self.out.constant(PATIENCE);
                 self.registers[*to] = self.out.alu(Alu::Lt, patience, self.taken);
@@ -242,7 +242,7 @@ impl<'a> Lowering<'a> {
             }
             Op::Drain => {
                 self.drain();
-                self.next_landmark.into_iter().for_each(|next| self.pass_landmark(next));
+                self.next_checkpoint.into_iter().for_each(|next| self.pass_checkpoint(next));
             }
             Op::Count => {
                 self.out.update(Alu::Add, self.taken, 1);
@@ -286,26 +286,26 @@ impl<'a> Lowering<'a> {
         self.out.return_above(count, limit, Status::Bail);
     }
 
-    /// Ends the step with an error if it is back at its landmark, from where it would go round for ever.
+    /// Ends the step with an error if it is back at its checkpoint, from where it would go round for ever.
     ///
     /// The queue is empty here, and a transition has been taken since the last time. So if the key is the same and
-    /// the environment has not been asked anything, the same must follow again. Landmarks lie ever further apart,
+    /// the environment has not been asked anything, the same must follow again. Checkpoints lie ever further apart,
     /// as in Brent's method.
-    fn pass_landmark(&mut self, next: R) {
+    fn pass_checkpoint(&mut self, next: R) {
         let (note, done) = (self.out.label(), self.out.label());
         let is_early = self.out.with(Alu::Le, self.taken, PATIENCE);
         self.out.push(Instr::JumpUnlessZero(is_early, done));
         let is_due = self.out.alu(Alu::Le, next, self.taken);
         self.out.push(Instr::JumpUnlessZero(is_due, note));
 
-        let (words, landmark) = (self.packing.words, self.out.reserve(self.packing.words + 1));
+        let (words, checkpoint) = (self.packing.words, self.out.reserve(self.packing.words + 1));
         let read = |this: &mut Self, at: usize| match &this.words {
             _ if at == words => this.out.load(this.ports.asked),
             Some(registers) => registers[at],
             None => this.out.load(this.ports.result + at),
         };
         for at in 0..=words {
-            let (now, then) = (read(self, at), self.out.load(landmark + at));
+            let (now, then) = (read(self, at), self.out.load(checkpoint + at));
             let differs = self.out.alu(Alu::Ne, now, then);
             self.out.push(Instr::JumpUnlessZero(differs, done));
         }
@@ -314,7 +314,7 @@ impl<'a> Lowering<'a> {
         self.out.place(note);
         for at in 0..=words {
             let now = read(self, at);
-            self.out.store(landmark + at, now);
+            self.out.store(checkpoint + at, now);
         }
         self.out.push(Instr::Alu(Alu::Add, next, self.taken, self.taken));
         self.out.place(done);

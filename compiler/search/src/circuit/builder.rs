@@ -10,7 +10,7 @@ use super::system::{Root, System, View};
 use crate::code::Kind;
 
 /// A system under construction.
-pub(super) struct Draft<'a> {
+pub(super) struct SystemBuilder<'a> {
     pub gates: Gates,
     model: &'a Model,
     circuit: &'a Circuit,
@@ -24,13 +24,13 @@ pub(super) struct Draft<'a> {
 }
 
 /// What the leading side does in a step.
-pub(super) struct Lead {
+pub(super) struct LeaderStep {
     pub image: Image,
     pub possible: Wire,
     pub settles: Wire,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> SystemBuilder<'a> {
     /// A system that makes those moves of `circuit` that `allows` accepts by their positions.
     pub fn new(model: &'a Model, circuit: &'a Circuit, view: View, allows: impl Fn(usize) -> bool) -> Self {
         let mut gates = Gates::default();
@@ -39,7 +39,7 @@ impl<'a> Draft<'a> {
         let kind =
             |at: usize| if allows(at) { gates.equal(&selector, &(at as i64).into()) } else { Wire::FALSE };
         let kinds = (0..circuit.kinds.len()).map(kind).collect();
-        Draft { gates, model, circuit, view, inputs, kinds, latches: Vec::new(), skipped: 0.into() }
+        SystemBuilder { gates, model, circuit, view, inputs, kinds, latches: Vec::new(), skipped: 0.into() }
     }
 
     /// A latch that begins as that bit of each root.
@@ -113,7 +113,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The step of the leading side from `state`.
-    pub fn lead(&mut self, state: &[Wire]) -> Lead {
+    pub fn lead(&mut self, state: &[Wire]) -> LeaderStep {
         let (circuit, inputs, kinds) = (self.circuit, &self.inputs, &self.kinds);
         let bind = |_: &mut Gates, _: &Image, node: usize| match circuit.kinds.binary_search(&Wire::of(node))
         {
@@ -132,7 +132,7 @@ impl<'a> Draft<'a> {
             made = gates.or(made, is_made);
         }
         let possible = gates.all([made, !stops.impossible, !stops.vain]);
-        Lead { possible, settles: gates.all([possible, !stops.error, !stops.bail]), image }
+        LeaderStep { possible, settles: gates.all([possible, !stops.error, !stops.bail]), image }
     }
 
     /// What is true of every settled `state` of a side, where that is of use.
@@ -157,12 +157,12 @@ impl<'a> Draft<'a> {
     /// The system, without the latches and gates that nothing depends on.
     pub fn finish(
         self,
-        lead: &Lead,
+        lead: &LeaderStep,
         (bad, hint): (Vec<Wire>, Wire),
         mut facts: Vec<Wire>,
         roots: &[Root],
     ) -> System<'a> {
-        let Draft { gates: all, model, circuit, view, inputs, kinds, mut latches, skipped } = self;
+        let SystemBuilder { gates: all, model, circuit, view, inputs, kinds, mut latches, skipped } = self;
         let choices =
             circuit.choices.iter().map(|it| (lead.image.of(it.guard), lead.image.bus(&it.position)));
         let choices = Vec::from_iter(choices);

@@ -12,15 +12,15 @@ use super::{Cause, Causes, CausesQuery};
 use crate::engines::bdd::Mode;
 use crate::engines::{Finding, MAX_CAUSES, folding};
 use crate::prover::Prover;
+use crate::prover::factory::EngineFactory;
 use crate::prover::group::Site;
-use crate::prover::roster::Roster;
 use crate::schedule::Schedule;
 use crate::{Answer, Doubt, Method, Query, Target};
 
 /// All sets of one size are tried, smallest first, while there are no more than this.
 const SMALL_SETS: usize = 250;
 
-pub struct Hunt<'a, 'm> {
+pub struct CauseSearch<'a, 'm> {
     prover: &'a Prover<'m>,
     query: &'a CausesQuery,
     pub causes: Causes,
@@ -32,11 +32,11 @@ pub struct Hunt<'a, 'm> {
     detours: Vec<Trace>,
     /// Whether its slice has turned out to have runs that the whole lacks.
     needs_whole: bool,
-    engines: Option<(Rc<Roster<'a>>, Schedule<'a>)>,
+    engines: Option<(Rc<EngineFactory<'a>>, Schedule<'a>)>,
     work: u64,
 }
 
-/// One turn of a hunt, as far as it is about trying sets.
+/// One turn of the search, as far as it is about trying sets.
 struct Trials<'t, 'a, 'm> {
     prover: &'a Prover<'m>,
     site: Site<'a>,
@@ -49,10 +49,10 @@ struct Trials<'t, 'a, 'm> {
     error_free: &'t mut Vec<usize>,
 }
 
-impl<'a, 'm> Hunt<'a, 'm> {
+impl<'a, 'm> CauseSearch<'a, 'm> {
     pub fn new(prover: &'a Prover<'m>, query: &'a CausesQuery) -> Self {
         let causes = Causes { found: Vec::new(), unknown: Some(Doubt::Budget.into()) };
-        Hunt {
+        CauseSearch {
             prover,
             query,
             causes,
@@ -70,7 +70,7 @@ impl<'a, 'm> Hunt<'a, 'm> {
     }
 
     /// Works until its work is `budget`, and says whether more would help.
-    pub fn pursue(
+    pub fn advance(
         &mut self,
         budget: Option<u64>,
         elsewhere: usize,
@@ -111,7 +111,7 @@ impl<'a, 'm> Hunt<'a, 'm> {
         error_free: &mut Vec<usize>,
         on_cause: &mut dyn FnMut(&Cause),
     ) -> Result<(), Ending> {
-        let Hunt { prover, query, .. } = *self;
+        let CauseSearch { prover, query, .. } = *self;
         if error_free.contains(&query.target) {
             return Ok(());
         }
@@ -134,7 +134,7 @@ impl<'a, 'm> Hunt<'a, 'm> {
             error_free,
         };
         if let Some(sets) = &mut self.sets {
-            return trials.illustrate(query, sets, &mut self.causes.found, on_cause);
+            return trials.find_witnesses(query, sets, &mut self.causes.found, on_cause);
         }
         let all = space.scope.faults.iter().copied().filter(|fault| !query.given.contains(fault)).collect();
         let (safe, found) = (&mut self.safe, &mut self.causes.found);
@@ -147,20 +147,20 @@ impl<'a, 'm> Hunt<'a, 'm> {
             let is_ruled_out = is_error && matches!(trials.ask(&space.scope.faults), Ok(None));
             return if is_ruled_out { Ok(()) } else { search.run(1, &mut |faults, _| trials.ask(faults)) };
         }
-        let (roster, schedule) = self.engines.get_or_insert_with(|| {
-            let (roster, errors) = (Roster::new(space, None, None, prover.limits), trials.errors());
+        let (factory, schedule) = self.engines.get_or_insert_with(|| {
+            let (factory, errors) = (EngineFactory::new(space, None, None, prover.limits), trials.errors());
             let targets = |method| {
                 errors.filter(|_| method == Method::Explicit).into_iter().chain([position]).collect()
             };
             let schedule =
-                roster.schedule(Mode::Causes { given: &query.given, most: query.max_size }, targets);
-            (roster, schedule)
+                factory.schedule(Mode::Causes { given: &query.given, most: query.max_size }, targets);
+            (factory, schedule)
         });
-        match folding::findings(space, &roster.origin, &[position]).pop() {
+        match folding::findings(space, &factory.origin, &[position]).pop() {
             Some((_, Finding::Proof(_))) => Ok(()),
             Some(_) => Err(Ending::Overtaken(vec![Vec::new()])),
             None => search.run(SMALL_SETS, &mut |faults, bookkeeping| {
-                trials.race(roster, schedule, faults, bookkeeping)
+                trials.race(factory, schedule, faults, bookkeeping)
             }),
         }
     }
@@ -194,13 +194,13 @@ impl<'a> Trials<'_, 'a, '_> {
     /// Any such run, unless the diagrams are done with all sets first.
     fn race(
         &mut self,
-        roster: &Roster<'a>,
+        factory: &EngineFactory<'a>,
         schedule: &mut Schedule<'a>,
         faults: &[FaultId],
         bookkeeping: usize,
     ) -> Result<Option<Trace>, Ending> {
         let (space, position) = (self.site.space, self.site.position(self.question));
-        if roster.allow(faults) {
+        if factory.allow(faults) {
             schedule.restart(|method| method != Method::Bdd);
         }
         schedule.charge(bookkeeping as u64);
@@ -219,7 +219,7 @@ impl<'a> Trials<'_, 'a, '_> {
             let (own, errors): (Vec<_>, Vec<_>) = findings.into_iter().partition(|it| it.0 == position);
             for (errors, finding) in errors {
                 wanted = vec![position];
-                let is_proof = matches!(finding, Finding::Proof(_)) && !roster.origin.start_fails;
+                let is_proof = matches!(finding, Finding::Proof(_)) && !factory.origin.start_fails;
                 self.error_free.extend(is_proof.then_some(self.site.questions[errors]));
             }
             match (own.into_iter().next().map(|it| it.1), schedule.method(slot)) {
@@ -227,8 +227,8 @@ impl<'a> Trials<'_, 'a, '_> {
                 (Some(Finding::Causes(sets)), _) => return Err(Ending::Overtaken(sets)),
                 (Some(Finding::Proof(_)), Method::Bdd) => return Err(Ending::Overtaken(Vec::new())),
                 (Some(Finding::Proof(_)), _) => return Ok(None),
-                (Some(Finding::Run { legs, is_shortest }), method) => {
-                    match self.prover.confirm(self.site, None, self.question, &legs) {
+                (Some(Finding::Run { raw_steps, is_shortest }), method) => {
+                    match self.prover.confirm(self.site, None, self.question, &raw_steps) {
                         Ok(trace) => {
                             self.detours.extend((!is_shortest).then(|| trace.clone()));
                             return Ok(Some(trace));
@@ -247,7 +247,7 @@ impl<'a> Trials<'_, 'a, '_> {
     }
 
     /// Finds a run for each of `sets` that has none yet.
-    fn illustrate(
+    fn find_witnesses(
         &mut self,
         query: &CausesQuery,
         sets: &mut [Vec<FaultId>],

@@ -61,7 +61,7 @@ impl Bounds {
 }
 
 /// Works out the [`Bounds`] of a tree's nodes. The variable of an event has the number of its node.
-pub(crate) struct Shadow<'a> {
+pub(crate) struct BooleanEncoder<'a> {
     forest: &'a Forest,
     graph: &'a mut Graph,
     /// The moment at which events are weighed, unless they are only named.
@@ -74,10 +74,10 @@ pub(crate) struct Shadow<'a> {
     solved: IndexVec<NodeId, Option<Bounds>>,
 }
 
-impl<'a> Shadow<'a> {
+impl<'a> BooleanEncoder<'a> {
     /// For cut sets: every event is a variable, and stands for its having occurred.
     pub fn of_names(forest: &'a Forest, graph: &'a mut Graph) -> Self {
-        Shadow {
+        BooleanEncoder {
             forest,
             graph,
             moment: None,
@@ -92,15 +92,18 @@ impl<'a> Shadow<'a> {
         let laws = || forest.nodes.iter().map(|it| it.law());
         let chances =
             laws().map(|law| law.and_then(|it| it.chance(moment, mission)).unwrap_or(Chance::NEVER));
-        let mut shadow =
-            Shadow { moment: Some(moment), chances: chances.collect(), ..Shadow::of_names(forest, graph) };
+        let mut encoder = BooleanEncoder {
+            moment: Some(moment),
+            chances: chances.collect(),
+            ..BooleanEncoder::of_names(forest, graph)
+        };
         for (id, law) in forest.nodes.indices().zip(laws()) {
             if let Some(chance) = law.and_then(|it| it.mended(moment, mission)) {
-                let coin = shadow.coin(chance);
-                shadow.mended.insert(id, coin);
+                let coin = encoder.coin(chance);
+                encoder.mended.insert(id, coin);
             }
         }
-        shadow
+        encoder
     }
 
     fn coin(&mut self, chance: Chance) -> Lit {
@@ -109,7 +112,7 @@ impl<'a> Shadow<'a> {
     }
 
     /// Writes the exits of a cluster as formulas over new variables, with the distribution that its chain gave.
-    pub fn adopt(&mut self, cluster: &Cluster, solution: &Solution) {
+    pub fn encode_cluster(&mut self, cluster: &Cluster, solution: &Solution) {
         match solution {
             &Solution::Between(least, most) => {
                 let (lower, more) =
@@ -141,7 +144,7 @@ impl<'a> Shadow<'a> {
     ///
     /// Each implies that it or a less likely one is true. Those events lie one within the next, and none is likelier than
     /// its members together. So an `and` gets the least of the probabilities, and an `or` their sum.
-    pub fn entangle(&mut self, mut nodes: Vec<(NodeId, f64)>) {
+    pub fn couple(&mut self, mut nodes: Vec<(NodeId, f64)>) {
         nodes.sort_by(|a, b| a.1.total_cmp(&b.1));
         let (mut any, mut sum) = (Lit::FALSE, 0.0);
         for (id, probability) in nodes {
@@ -154,7 +157,7 @@ impl<'a> Shadow<'a> {
     }
 
     /// The bounds of `top` and of all beneath it.
-    pub fn cast(&mut self, top: NodeId) -> IndexVec<NodeId, Bounds> {
+    pub fn encode(&mut self, top: NodeId) -> IndexVec<NodeId, Bounds> {
         let forest = self.forest;
         let (order, triggers) = (bearing_on(forest, top), forest.triggers());
         // An event that can be dormant or forbidden may occur less often than its law says, but never more.

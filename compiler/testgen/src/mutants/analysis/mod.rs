@@ -1,11 +1,11 @@
 //! Deciding all mutants within a fixed amount of work.
 //!
 //! First the given tests are played to each mutant. One search of the spec then shows which of the rest sit
-//! in a place that no run reaches. Each that remains is hunted, in rounds of growing budgets, and every run
+//! in a place that no run reaches. Each that remains is searched for, in rounds of growing budgets, and every run
 //! found is played to those after it. Threads work on batches whose results are taken in order, so the
 //! outcome is the same for any number of them.
 
-mod hunt;
+mod search;
 mod trim;
 
 use std::sync::OnceLock;
@@ -22,13 +22,13 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::change::{self, Change};
-use super::mutant::{Home, Mutant};
+use super::mutant::{Mutant, MutatedPart};
 use super::polling::has_polls;
 use crate::withheld::Withheld;
 
-/// How many mutants are played to, and how many are hunted, side by side.
+/// How many mutants are played to, and how many are searched for, side by side.
 const PLAYED_TOGETHER: usize = 64;
-const HUNTED_TOGETHER: usize = 8;
+const SEARCHED_TOGETHER: usize = 8;
 
 /// The least budget of a search in the first round, which settles most mutants; and by what it grows in each further one.
 const FIRST_BUDGET: u64 = 400_000;
@@ -75,7 +75,7 @@ pub struct Rules<'a> {
     pub max_length: usize,
 }
 
-pub struct Trial<'a> {
+pub struct MutationAnalysis<'a> {
     spec: &'a Interpreter<'a>,
     leader: Leader<'a>,
     /// The same for the spec that may be asked for deliveries where it has none.
@@ -98,30 +98,30 @@ pub struct Trial<'a> {
     work_left: u64,
 }
 
-/// How far the hunt for a mutant has come.
+/// How far the search for a run that kills a mutant has come.
 #[derive(Clone, Copy, Default)]
 struct Progress {
     /// How many of the stages are proved not to kill it, and how many of the runs that were found it has survived.
     stages: usize,
     survived: usize,
-    /// The budget of its last hunt; 0 before the first.
+    /// The budget of its last search; 0 before the first.
     budget: u64,
 }
 
 impl Progress {
-    /// The budget of its next hunt, for which at most `share` can be spared, if that is worth having.
+    /// The budget of its next search, for which at most `share` can be spared, if that is worth having.
     fn next_budget(self, share: u64) -> Option<u64> {
         if self.budget == 0 {
             return Some((share / GROWTH).clamp(FIRST_BUDGET, FIRST_BUDGET * GROWTH / 2));
         }
-        // Each hunt begins anew, so where no much longer one could follow, this one takes its whole share.
+        // Each search begins anew, so where no much longer one could follow, this one takes its whole share.
         let wanted = self.budget * GROWTH;
         Some(if wanted * LAST_ROUND > share { share } else { wanted }).filter(|&it| it >= self.budget / 2 * 3)
     }
 }
 
-impl<'a> Trial<'a> {
-    /// The trial of `mutants` of `model`, which are to follow the runs of `spec`, and of that if it is `polled`.
+impl<'a> MutationAnalysis<'a> {
+    /// The analysis of `mutants` of `model`, which are to follow the runs of `spec`, and of that if it is `polled`.
     pub fn new(
         (model, [spec, polled]): (&'a Model, [&'a Interpreter<'a>; 2]),
         mutants: &'a [Mutant],
@@ -138,9 +138,9 @@ impl<'a> Trial<'a> {
         stages.truncate(rules.max_faults.map_or(3, |most| 1 + usize::from(most > 0)));
         stages.dedup();
         let scope = Scope { max_faults: rules.max_faults, ..Scope::all(spec.model) };
-        Trial {
+        MutationAnalysis {
             spec,
-            leader: Leader::new(spec, scope.clone(), Likeness::Outputs, limits).knowing(&scripts),
+            leader: Leader::new(spec, scope.clone(), Likeness::Outputs, limits).with_known_runs(&scripts),
             polled,
             polled_leader: Leader::new(polled, scope, Likeness::Outputs, limits),
             polls: Vec::new(),
@@ -171,15 +171,15 @@ impl<'a> Trial<'a> {
         let most = FIRST_BUDGET.max(self.work_left / LARGEST_PART);
         while !open.is_empty() {
             let mut again = Vec::new();
-            for (number, batch) in open.chunks(HUNTED_TOGETHER).enumerate() {
+            for (number, batch) in open.chunks(SEARCHED_TOGETHER).enumerate() {
                 // Some will be done early.
                 let share =
-                    (self.work_left / (open.len() - number * HUNTED_TOGETHER) as u64 / 3 * 4).min(most);
+                    (self.work_left / (open.len() - number * SEARCHED_TOGETHER) as u64 / 3 * 4).min(most);
                 let budgets =
                     batch.iter().filter_map(|&at| Some((at, self.progress[at].next_budget(share)?)));
                 let batch = Vec::from_iter(budgets);
                 if self.may_go_on() {
-                    self.hunt(&batch);
+                    self.search_batch(&batch);
                     again.extend(batch.iter().map(|it| it.0));
                 }
             }
@@ -281,7 +281,7 @@ impl<'a> Trial<'a> {
         let mut probed = self.spec.model.clone();
         let mut places = IndexMap::<Target, Vec<usize>>::new();
         for (at, mutant) in open.iter().map(|&at| (at, &self.mutants[at])) {
-            let transitions = match (&mutant.change, mutant.home) {
+            let transitions = match (&mutant.change, mutant.mutated_part) {
                 (&Change::Copy(original), _) => {
                     // The state has no transition for this trigger, nor has any state around it, so one
                     // that does nothing changes nothing, and hides no other probe.
@@ -292,7 +292,7 @@ impl<'a> Trial<'a> {
                     }
                     probes
                 }
-                (_, Home::Body(place)) if !self.scripts.iter().any(|script| script.takes(place)) => {
+                (_, MutatedPart::Body(place)) if !self.scripts.iter().any(|script| script.takes(place)) => {
                     change::written_at(&probed, place)
                 }
                 _ => continue,
@@ -314,9 +314,9 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn hunt(&mut self, batch: &[(usize, u64)]) {
+    fn search_batch(&mut self, batch: &[(usize, u64)]) {
         let known = self.scripts.len();
-        let results: Vec<_> = batch.par_iter().map(|&(at, budget)| self.hunt_one(at, budget)).collect();
+        let results: Vec<_> = batch.par_iter().map(|&(at, budget)| self.search_one(at, budget)).collect();
         let mut found = Vec::new();
         for (&(at, budget), (result, stages, work)) in batch.iter().zip(results) {
             self.spend(work);
@@ -381,7 +381,7 @@ impl<'a> Trial<'a> {
         let (mut kept, mut work) = (Vec::from_iter(found), 0);
         for needless in kept.clone() {
             let others = || kept.iter().copied().filter(|&other| other != needless);
-            let victims = (0..self.fates.len())
+            let kills = (0..self.fates.len())
                 .filter(|&at| matches!(self.fates[at], Fate::Killed { script, .. } if script == needless));
             let hand_over = |at| {
                 (work < CONSOLIDATION && self.limits.check().is_ok()).then_some(())?;
@@ -389,7 +389,7 @@ impl<'a> Trial<'a> {
                 work += played;
                 Some((at, fate?))
             };
-            if let Some(handed) = victims.map(hand_over).collect::<Option<Vec<_>>>() {
+            if let Some(handed) = kills.map(hand_over).collect::<Option<Vec<_>>>() {
                 handed.into_iter().for_each(|(at, fate)| self.fates[at] = fate);
                 kept.retain(|&other| other != needless);
             }

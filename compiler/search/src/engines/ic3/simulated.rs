@@ -6,7 +6,7 @@ use crate::circuit::{Lanes, System, Wire};
 const SUGGESTIONS: usize = 3;
 
 #[derive(Default)]
-pub struct Crowd {
+pub struct SimulatedStates {
     /// For each latch, its value in each state; and the node of the first latch.
     columns: Vec<Vec<Lanes>>,
     first: usize,
@@ -20,11 +20,11 @@ fn count(lanes: &[Lanes]) -> u32 {
     lanes.iter().map(|it| it.count_ones()).sum()
 }
 
-impl Crowd {
+impl SimulatedStates {
     /// `states` has words of states, each with all bits of the circuits of `system`.
-    pub fn new(system: &System<'_>, states: &[Vec<Lanes>]) -> Crowd {
+    pub fn new(system: &System<'_>, states: &[Vec<Lanes>]) -> SimulatedStates {
         let column = |&bit: &usize| states.iter().map(|state| state[bit]).collect();
-        Crowd {
+        SimulatedStates {
             columns: system.bits.iter().map(column).collect(),
             first: system.latches().start,
             follower: system.first_follower(),

@@ -61,7 +61,7 @@ impl Builder<'_> {
     }
 
     /// Sets `mark` if the two transcripts differ.
-    pub fn mark_discord(&mut self, mark: usize, [left, right]: [Transcript; 2]) {
+    pub fn mark_output_mismatch(&mut self, mark: usize, [left, right]: [Transcript; 2]) {
         let agree = self.equal(self.get(left.lines), self.get(right.lines));
         let compare = |b: &mut Self, done| {
             for line in 0..MAX_LINES {

@@ -4,16 +4,16 @@ use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::FaultId;
 use faultweave_search::{Answer, Comparison, Doubt, Follower, Query, Unknown};
 
-use super::{Fate, Progress, Trial};
+use super::{Fate, MutationAnalysis, Progress};
 use crate::mutants::polling::with_polls;
 
 /// The reason of a mutant that differs only in what is queued.
 const QUEUES_ONLY: &str =
     "it is not equivalent, since it changes what is queued on a channel; but no output ever shows that";
 
-impl Trial<'_> {
+impl MutationAnalysis<'_> {
     /// A new run that kills mutant number `at`, or else its fate; how many stages are done with; and the work done.
-    pub(super) fn hunt_one(&self, at: usize, budget: u64) -> (Result<Trace, Fate>, usize, u64) {
+    pub(super) fn search_one(&self, at: usize, budget: u64) -> (Result<Trace, Fate>, usize, u64) {
         let (model, Progress { mut stages, survived, .. }) = (self.model_of(at), self.progress[at]);
         let is_first = self.progress[at].budget == 0;
         let mutant = Interpreter::new(&model);

@@ -25,7 +25,7 @@ const NOT_AT_THE_EDGE: &str =
 /// The most ticks of a test, and of the time after it, that are judged with tolerances.
 const MAX_JUDGED: usize = 1_000_000;
 
-pub struct Bench<'a> {
+pub struct RigCheck<'a> {
     model: &'a Model,
     part: Option<&'a Part>,
     tested: Interpreter<'a>,
@@ -34,8 +34,8 @@ pub struct Bench<'a> {
     scripts: Vec<(usize, String, Script)>,
 }
 
-impl<'a> Bench<'a> {
-    /// The bench for `suite`; `None` if the rig sees all that the search does.
+impl<'a> RigCheck<'a> {
+    /// The check for `suite`; `None` if the rig sees all that the search does.
     pub fn new(model: &'a Model, options: &'a Options, suite: &Suite) -> Option<Self> {
         let (part, tested) = (options.part.as_ref(), Interpreter::new(options.tested(model)));
         let tolerances = tested.model.tolerances();
@@ -46,7 +46,7 @@ impl<'a> Bench<'a> {
         let scripts = plain.filter_map(|(at, test)| {
             Some((at, test.id.clone(), Script::new(&tested, test.run.replay(&tested).ok()?.trace)?))
         });
-        Some(Bench { model, part, scripts: scripts.collect(), tested, tolerances })
+        Some(RigCheck { model, part, scripts: scripts.collect(), tested, tolerances })
     }
 
     fn model_of(&self, mutant: &Mutant) -> Model {
@@ -139,16 +139,16 @@ fn outputs(
 pub(crate) fn confirm(suite: &mut Suite, model: &Model, options: &Options) {
     let is_mutant = |goal: &str| goal.starts_with(PREFIX);
     let has_mutants = suite.goals.iter().any(|goal| is_mutant(&goal.id));
-    let Some(bench) = has_mutants.then(|| Bench::new(model, options, suite)).flatten() else { return };
+    let Some(rig_check) = has_mutants.then(|| RigCheck::new(model, options, suite)).flatten() else { return };
     let all = FxHashMap::from_iter(mutants(model).into_iter().map(|mutant| (mutant.id.clone(), mutant)));
     let killers = suite.goals.par_iter_mut().filter(|goal| is_mutant(&goal.id)).filter_map(|goal| {
         let why_not = match goal.status {
             Status::Covered => UNSEEN,
-            Status::Infeasible if bench.part.is_some() => NOT_AT_THE_EDGE,
+            Status::Infeasible if rig_check.part.is_some() => NOT_AT_THE_EDGE,
             _ => return None,
         };
         let mutant = &all[&goal.id];
-        let killer = bench.killer(mutant, &Interpreter::new(&bench.model_of(mutant)));
+        let killer = rig_check.killer(mutant, &Interpreter::new(&rig_check.model_of(mutant)));
         (goal.status, goal.reason) =
             if killer.is_some() { (Status::Covered, None) } else { (Status::Excluded, Some(why_not.into())) };
         Some((killer?.0, goal.id.clone()))

@@ -14,7 +14,7 @@ use crate::{Doubt, Limits};
 const STATES: usize = 24;
 const MAX_DEPTH: usize = 9;
 
-pub struct Relay<'a> {
+pub struct SeededBmc<'a> {
     simulation: Simulation<'a>,
     system: Arc<System<'a>>,
     limits: &'a Limits,
@@ -31,11 +31,11 @@ struct Stage {
     depth: usize,
 }
 
-impl<'a> Relay<'a> {
+impl<'a> SeededBmc<'a> {
     /// `system` has the same step as that of `simulation`.
     pub fn new(simulation: Simulation<'a>, system: Arc<System<'a>>, limits: &'a Limits) -> Self {
         let rng = Rng::with_seed(simulation.corpus().rounds as u64);
-        Relay { simulation, system, limits, rng, stage: None, earlier: 0 }
+        SeededBmc { simulation, system, limits, rng, stage: None, earlier: 0 }
     }
 
     fn latches(&self, reached: &Reached) -> Vec<bool> {
@@ -43,7 +43,7 @@ impl<'a> Relay<'a> {
     }
 }
 
-impl Engine for Relay<'_> {
+impl Engine for SeededBmc<'_> {
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt> {
         turn.allows(self.bytes())?;
         let (system, left) = (self.system.clone(), turn.until.saturating_sub(self.work()));
@@ -65,12 +65,12 @@ impl Engine for Relay<'_> {
             Some(true) => {
                 let run = stage.unrolling.run(stage.depth);
                 let from = &stage.states[run.root];
-                let legs =
+                let raw_steps =
                     system.follow_from(&self.latches(from), self.simulation.way_to(from), &run.steps).0;
                 let met = wanted.iter().zip(bad).filter(|&(_, bad)| stage.unrolling.holds(bad));
-                findings.extend(
-                    met.map(|(&target, _)| (target, Finding::Run { legs: legs.clone(), is_shortest: false })),
-                );
+                findings.extend(met.map(|(&target, _)| {
+                    (target, Finding::Run { raw_steps: raw_steps.clone(), is_shortest: false })
+                }));
             }
             Some(false) => stage.depth += 1,
             None => {}

@@ -15,7 +15,7 @@ use crate::engines::guided::{Aim, Guided, Position, Problem};
 use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
-use crate::engines::relay::Relay;
+use crate::engines::seeded_bmc::SeededBmc;
 use crate::engines::simulation::{Corpus, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::schedule::{Schedule, Table, costs};
@@ -25,7 +25,7 @@ use crate::{Limits, Target};
 /// Decision diagrams are soon done with most models whose state and arguments have no more bits than this.
 const FEW_BITS: u64 = 150;
 
-pub struct Roster<'a> {
+pub struct EngineFactory<'a> {
     pub space: &'a Space<'a>,
     pub origin: Arc<Origin>,
     limits: &'a Limits,
@@ -35,7 +35,7 @@ pub struct Roster<'a> {
     systems: RefCell<Vec<(View, Arc<System<'a>>)>>,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> EngineFactory<'a> {
     pub fn new(
         space: &'a Space<'a>,
         from: Option<&Config>,
@@ -43,7 +43,7 @@ impl<'a> Roster<'a> {
         limits: &'a Limits,
     ) -> Rc<Self> {
         let origin = Arc::new(space.origin(from, limits));
-        let roster = Roster {
+        let factory = EngineFactory {
             space,
             origin,
             limits,
@@ -51,8 +51,8 @@ impl<'a> Roster<'a> {
             corpus: RefCell::default(),
             systems: RefCell::default(),
         };
-        roster.allow(faults.unwrap_or(&space.scope.faults));
-        Rc::new(roster)
+        factory.allow(faults.unwrap_or(&space.scope.faults));
+        Rc::new(factory)
     }
 
     /// Lets the engines that are made from now on inject those of `faults` that are in scope. Says whether that is a change.
@@ -74,7 +74,7 @@ impl<'a> Roster<'a> {
             Mode::Shortest if has_won => costs::SYMBOLIC_SHORTEST,
             Mode::Shortest => costs::SHORTEST,
             _ if has_won || space.is_wide() && space.bits() <= FEW_BITS => costs::SYMBOLIC,
-            _ if space.is_vast() => costs::WIDE,
+            _ if space.has_many_bits() => costs::WIDE,
             Mode::Causes { .. } if space.scope.engine.is_none() => costs::NARROW_CAUSES,
             _ => costs::NARROW,
         };
@@ -89,20 +89,20 @@ impl<'a> Roster<'a> {
             let own = targets(grant.method)
                 .into_iter()
                 .filter(|&at| sees_all || space.targets[at] != Target::Deadlock);
-            let roster = self.clone();
-            schedule.add(grant, own.map(|at| (at, at)), Box::new(move || roster.engine(grant.method, mode)));
+            let factory = self.clone();
+            schedule.add(grant, own.map(|at| (at, at)), Box::new(move || factory.engine(grant.method, mode)));
             // That is soon done, so it comes second.
             if grant.method == space.scope.engine.map_or(Method::Explicit, |_| Method::Induction)
                 && mode == Mode::Fast
             {
-                let (roster, deadlocks) = (
+                let (factory, deadlocks) = (
                     self.clone(),
                     targets(grant.method).into_iter().filter(|&at| space.targets[at] == Target::Deadlock),
                 );
                 schedule.add(
                     costs::STANDSTILL,
                     deadlocks.map(|at| (at, at)),
-                    Box::new(move || roster.no_standstill()),
+                    Box::new(move || factory.no_standstill()),
                 );
             }
         }
@@ -110,7 +110,7 @@ impl<'a> Roster<'a> {
     }
 
     fn engine(&self, method: Method, mode: Mode<'a>) -> Option<Box<dyn Engine + 'a>> {
-        let (&Roster { space, limits, .. }, origin, faults) =
+        let (&EngineFactory { space, limits, .. }, origin, faults) =
             (self, self.origin.clone(), self.faults.borrow().clone());
         Some(match method {
             Method::Explicit => Box::new(Explicit::new(space, origin, &faults, limits)),
@@ -133,7 +133,9 @@ impl<'a> Roster<'a> {
                 Box::new(Guided::new(problem, false, limits))
             }
             Method::Simulation => Box::new(self.simulation()?),
-            Method::Relay => Box::new(Relay::new(self.simulation()?, self.system(View::Runs)?, limits)),
+            Method::SeededBmc => {
+                Box::new(SeededBmc::new(self.simulation()?, self.system(View::Runs)?, limits))
+            }
             Method::Bmc if mode == Mode::Shortest => Box::new(Bmc::new(self.system(View::Proofs)?, limits)),
             Method::Bmc => Box::new(Bmc::new(self.system(View::Runs)?, limits)),
             Method::Induction => Box::new(Induction::new(self.system(View::Proofs)?, limits)),
@@ -184,7 +186,7 @@ impl<'a> Roster<'a> {
 
     /// The circuit and the roots in it, unless there is none or they are too many.
     fn roots(&self) -> Option<(&'a Circuit, Vec<Root>)> {
-        let (&Roster { space, limits, .. }, origin) = (self, &self.origin);
+        let (&EngineFactory { space, limits, .. }, origin) = (self, &self.origin);
         let has_roots = origin.doubt.is_none() && (1..=MAX_ROOTS).contains(&origin.roots.len());
         let (model, circuit) = (space.interp.model, has_roots.then(|| space.circuit(limits))??);
         let root = |(key, start): &(Vec<u64>, _)| {

@@ -4,7 +4,7 @@ use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::suite::Run;
 use faultweave_search::{Ending, Script};
 
-use super::{Fate, Trial};
+use super::{Fate, MutationAnalysis};
 use crate::mutants::polling::has_polls;
 
 /// The work that goes into all runs together, and what a step of the spec counts for.
@@ -14,22 +14,22 @@ const STEP_WORK: u64 = 20;
 /// The most moves that are taken out at once. A wait is one.
 const WIDEST_CUT: usize = 6;
 
-impl Trial<'_> {
+impl MutationAnalysis<'_> {
     /// Shortens the runs that were found, as far as a little work allows.
     pub fn trim(&mut self) {
         let mut work = 0;
         for script in self.given..self.scripts.len() {
-            let is_victim =
+            let is_kill =
                 |&at: &usize| matches!(self.fates[at], Fate::Killed { script: it, .. } if it == script);
-            let victims = Vec::from_iter((0..self.fates.len()).filter(is_victim));
-            if work < TRIMMING && !victims.is_empty() && !has_polls(&self.scripts[script].trace) {
-                self.trim_one(script, &victims, &mut work);
+            let kills = Vec::from_iter((0..self.fates.len()).filter(is_kill));
+            if work < TRIMMING && !kills.is_empty() && !has_polls(&self.scripts[script].trace) {
+                self.trim_one(script, &kills, &mut work);
             }
         }
     }
 
-    fn trim_one(&mut self, script: usize, victims: &[usize], work: &mut u64) {
-        let models = Vec::from_iter(victims.iter().map(|&at| self.model_of(at)));
+    fn trim_one(&mut self, script: usize, kills: &[usize], work: &mut u64) {
+        let models = Vec::from_iter(kills.iter().map(|&at| self.model_of(at)));
         let mutants = Vec::from_iter(models.iter().map(Interpreter::new));
         // Without one input, many more ticks may have outputs, and each of those is a step of a test.
         let spec = self.spec;
@@ -45,7 +45,7 @@ impl Trial<'_> {
                     Ending::Departs(steps) => Some((at, Fate::Killed { script, steps })),
                     Ending::Alike(_) | Ending::Unclear => None,
                 };
-                let fates = victims.iter().zip(&mutants).map(kill).collect::<Option<Vec<_>>>()?;
+                let fates = kills.iter().zip(&mutants).map(kill).collect::<Option<Vec<_>>>()?;
                 (length(&shorter.trace) < length(&self.scripts[script].trace)).then_some((shorter, fates))
             });
             let Some((shorter, fates)) = shorter else {

@@ -74,7 +74,8 @@ impl Manager {
             () if h == Bdd::TRUE || h == !f => self.or(!f, g),
             () if h == Bdd::FALSE || h == f => self.and(f, g),
             () => {
-                let (sign, g, h) = (g, g.signed_as(g), h.signed_as(g));
+                let sign = g;
+                let (g, h) = (g.signed_as(sign), h.signed_as(sign));
                 Ok(self
                     .split([f.0, g.0, h.0], [f, g, h], |this, [f, g, h]| this.ite(f, g, h))?
                     .signed_as(sign))
@@ -96,8 +97,8 @@ impl Manager {
         self.spend()?;
         let level = operands.iter().map(|&f| self.level(f)).fold(Level::MAX, Level::min);
         let parts = operands.map(|f| self.cofactors(f, level));
-        let (low, high) =
-            (operation(self, parts.map(|part| part.0))?, operation(self, parts.map(|part| part.1))?);
+        let low = operation(self, parts.map(|part| part.0))?;
+        let high = operation(self, parts.map(|part| part.1))?;
         let result = self.branch(level, low, high)?;
         Ok(self.remember(key, result))
     }
@@ -163,7 +164,8 @@ impl Manager {
         }
         self.spend()?;
         let (low, high) = self.cofactors(regular, level);
-        let (low, high) = (self.shift(low, cube, by)?, self.shift(high, cube, by)?);
+        let low = self.shift(low, cube, by)?;
+        let high = self.shift(high, cube, by)?;
         let moved = if self.level(cube) == level { level.wrapping_add_signed(by.into()) } else { level };
         let result = self.branch(moved, low, high)?;
         Ok(self.remember(key, result).signed_as(f))

@@ -159,7 +159,9 @@ impl Manager {
             return Ok(low);
         }
         debug_assert!(level < self.level(low).min(self.level(high)));
-        let (sign, low, high) = (high, low.signed_as(high), high.signed_as(high));
+        let sign = high;
+        let low = low.signed_as(high);
+        let high = high.signed_as(high);
         let hash = mix([low.0, high.0, level]);
         let mut at = self.buckets[hash & (self.buckets.len() - 1)];
         while at != 0 {

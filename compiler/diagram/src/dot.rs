@@ -104,8 +104,8 @@ pub fn chart(chart: &Chart) -> String {
         }
         out += &format!("  {{ rank=same; {} [style=invis] }}\n", ids.join(" -> "));
         if let Some(Row::Arrow(from, to, label)) = row {
-            let (label, direction) =
-                (quoted(std::slice::from_ref(label)), if from < to { "forward" } else { "back" });
+            let label = quoted(std::slice::from_ref(label));
+            let direction = if from < to { "forward" } else { "back" };
             out += &format!(
                 "  {} -> {} [label={label}, dir={direction}]\n",
                 ids[from.min(to) + 1],

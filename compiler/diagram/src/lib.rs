@@ -70,16 +70,18 @@ impl Subject {
 
     /// Its kind and name, and its title if it has one: `Fault tree Burnout: The motor burns out`.
     pub fn title(&self, model: &Model) -> String {
-        let (kind, title) = match *self {
-            Subject::System => return "Machines and messages".into(),
-            Subject::Machine(id) => match model.machines[id].mitigation {
-                Some(mitigation) => ("Mitigation", &model.mitigations[mitigation].title),
-                None => ("Machine", &model.machines[id].title),
-            },
-            Subject::Tree(id) => ("Fault tree", &model.trees[id].claim.title),
+        let titled = |kind: &str, title: &Option<String>| {
+            let name = self.name(model);
+            title.as_ref().map_or_else(|| format!("{kind} {name}"), |title| format!("{kind} {name}: {title}"))
         };
-        let name = self.name(model);
-        title.as_ref().map_or_else(|| format!("{kind} {name}"), |title| format!("{kind} {name}: {title}"))
+        match *self {
+            Subject::System => "Machines and messages".into(),
+            Subject::Machine(id) => match model.machines[id].mitigation {
+                Some(mitigation) => titled("Mitigation", &model.mitigations[mitigation].title),
+                None => titled("Machine", &model.machines[id].title),
+            },
+            Subject::Tree(id) => titled("Fault tree", &model.trees[id].claim.title),
+        }
     }
 
     /// Its name in the source.

@@ -28,7 +28,9 @@ pub fn graph(model: &Model, id: MachineId) -> Graph {
         }
     }
 
-    let (turns, blockers, mut anywhere) = (turns(model, machine), blockers(model), None);
+    let turns = turns(model, machine);
+    let blockers = blockers(model);
+    let mut anywhere = None;
     if !turns.is_empty() {
         graph.caption.push(Line::faint("Of transitions with one trigger, [1] is tried before [2]."));
     }

@@ -48,8 +48,16 @@ struct Builder<'m> {
 /// The machines of `model`, and the bodies of its mitigations.
 pub fn graph(model: &Model) -> Graph {
     let parties = model.machines.indices().map(Party::Machine).collect();
-    let (lines, senders, receivers, tampers, faults, unread) = Default::default();
-    let mut builder = Builder { model, parties, lines, senders, receivers, tampers, faults, unread };
+    let mut builder = Builder {
+        model,
+        parties,
+        lines: Default::default(),
+        senders: Default::default(),
+        receivers: Default::default(),
+        tampers: Default::default(),
+        faults: Default::default(),
+        unread: Default::default(),
+    };
     builder.survey_machines();
     builder.survey_faults();
     model.events.indices().for_each(|event| builder.route(event));
@@ -127,7 +135,8 @@ impl<'m> Builder<'m> {
         if self.lines.len() == MAX_LINES {
             return;
         }
-        let (from, to) = (self.parties.insert_full(from).0, self.parties.insert_full(to).0);
+        let from = self.parties.insert_full(from).0;
+        let to = self.parties.insert_full(to).0;
         self.lines.insert((from, to, stroke, line));
     }
 

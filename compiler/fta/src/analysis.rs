@@ -218,8 +218,9 @@ impl<'a> Analyser<'a> {
     }
 
     fn cut_sets(&mut self) -> Result<CutSets, Halt> {
-        let (forest, limits, Question { mission, moment, list, max_order, .. }) =
-            (self.forest, self.limits, *self.question);
+        let forest = self.forest;
+        let limits = self.limits;
+        let Question { mission, moment, list, max_order, .. } = *self.question;
         let bounds = BooleanEncoder::of_names(forest, &mut self.graph).encode(self.top)[self.top];
         let family = Family::of(self.diagrams(bounds.upper)?, limits)?;
         self.diagrams.clear();

@@ -106,7 +106,9 @@ impl<'a> Weighed<'a> {
         reach[root.0 as usize] = 1.0;
         passing.add(0..level(*root), self.edge(*root));
         for edge in (2..2 * nodes.len() as u32).rev().map(Lit) {
-            let (mass, node, at) = (reach[edge.0 as usize], nodes[edge.node()], level(edge));
+            let mass = reach[edge.0 as usize];
+            let node = nodes[edge.node()];
+            let at = level(edge);
             if mass == 0.0 {
                 continue;
             }

@@ -115,8 +115,8 @@ impl<'a> BooleanEncoder<'a> {
     pub fn encode_cluster(&mut self, cluster: &Cluster, solution: &Solution) {
         match solution {
             &Solution::Between(least, most) => {
-                let (lower, more) =
-                    (self.coin(Chance::of(least)), self.coin(Chance::of((most - least) / (1.0 - least))));
+                let lower = self.coin(Chance::of(least));
+                let more = self.coin(Chance::of((most - least) / (1.0 - least)));
                 self.solved[cluster.exits[0]] = Some(Bounds::lasting(lower, self.graph.or([lower, more])));
             }
             Solution::Joint(outcomes) => {

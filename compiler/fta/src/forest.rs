@@ -242,7 +242,9 @@ impl Forest {
             Done,
         }
         let mut visits: IndexVec<NodeId, _> = index_vec![Visit::Never; self.nodes.len()];
-        let (mut order, mut cycle, mut path) = (Vec::new(), None, Vec::new());
+        let mut order = Vec::new();
+        let mut cycle = None;
+        let mut path = Vec::new();
         for root in roots {
             path.extend((visits[root] == Visit::Never).then_some((root, 0)));
             while let Some((id, next)) = path.pop() {

@@ -41,7 +41,9 @@ impl Estimate {
 impl Analyser<'_> {
     /// Fills in the probability and what follows from it.
     pub fn weigh(&mut self, clusters: &[Cluster], analysis: &mut Analysis) -> Result<(), Halt> {
-        let (forest, mission, moment) = (self.forest, self.question.mission, self.question.moment);
+        let forest = self.forest;
+        let mission = self.question.mission;
+        let moment = self.question.moment;
         let mut is_solved: IndexVec<NodeId, _> = index_vec![false; forest.nodes.len()];
         let (mut solved, mut doubts) = (Vec::new(), IndexSet::new());
         for cluster in clusters {
@@ -118,7 +120,8 @@ impl Analyser<'_> {
         let (mission, stated) = (self.question.mission, self.stated());
         let mut encoder = BooleanEncoder::of_figures(self.forest, &mut self.graph, moment, mission);
         solved.iter().for_each(|(cluster, solution)| encoder.encode_cluster(cluster, solution));
-        let (bounds, chances) = (encoder.encode(self.top), encoder.chances);
+        let bounds = encoder.encode(self.top);
+        let chances = encoder.chances;
         let top = bounds[self.top];
         let is_ever = moment == Moment::Worst && !top.rises;
         let formula = if is_ever { top.ever } else { top.upper };
@@ -165,7 +168,8 @@ impl Analyser<'_> {
         }
         let mut encoder = BooleanEncoder::of_figures(forest, &mut self.graph, moment, mission);
         groups.into_values().for_each(|group| encoder.couple(group));
-        let (top, chances) = (encoder.encode(self.top)[self.top], encoder.chances);
+        let top = encoder.encode(self.top)[self.top];
+        let chances = encoder.chances;
         self.probability(if moment == Moment::Worst && !top.rises { top.ever } else { top.upper }, &chances)
     }
 

@@ -17,7 +17,8 @@ impl Model {
 
     /// Adds an observer that is true when `tree` has missed the hazard that it explains, if it explains one.
     pub fn unforeseen(&mut self, tree: TreeId) -> Option<NodeId> {
-        let (hazard, top) = (self.trees[tree].explains?, self.trees[tree].top);
+        let hazard = self.trees[tree].explains?;
+        let top = self.trees[tree].top;
         let foreseen = self.observe(Gate::Latched(top));
         Some(self.watch(Expr::node(hazard).and(Expr::node(foreseen).negated())))
     }

@@ -88,7 +88,9 @@ impl Interpreter<'_> {
 
     /// One step in words.
     pub fn scene(&self, before: &Config, action: &Move, outcome: &Outcome) -> Scene {
-        let (model, record, mut events) = (self.model, &outcome.record, Vec::new());
+        let model = self.model;
+        let record = &outcome.record;
+        let mut events = Vec::new();
         let mut tell = |kind, text, span| events.push(Happening { kind, text, span });
         if !record.choices.is_empty() {
             let values: Vec<_> =

@@ -236,8 +236,8 @@ impl<B: Bit> Bits<B> {
         divisor: &Self,
         logic: &mut L,
     ) -> Result<(Self, Self), L::Error> {
-        let (dividend, by) =
-            (self.negated_if(self.sign(), logic)?, divisor.negated_if(divisor.sign(), logic)?);
+        let dividend = self.negated_if(self.sign(), logic)?;
+        let by = divisor.negated_if(divisor.sign(), logic)?;
         let (mut quotient, mut rest) = (Vec::new(), Bits::from(0));
         for &bit in dividend.0.iter().rev() {
             let doubled =

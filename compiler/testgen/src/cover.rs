@@ -119,18 +119,18 @@ impl<'a> Cover<'a> {
             let scope = Scope::with_faults(faults.iter().copied());
             for goal in self.cover(&faults, goals) {
                 let Goal { target, explanation, .. } = &self.goals[goal];
-                let (status, reason) =
-                    match (self.masking.review(self.model, (target, &scope), self.budget), explanation) {
-                        (Some(why), _) => {
-                            self.put_off.extend((why.doubt == Doubt::Budget).then_some(goal));
-                            (Status::Unknown, why.to_string())
-                        }
-                        (None, Explanation::Unsure(reason)) => (Status::Unknown, reason.to_string()),
-                        (None, Explanation::Because(reason)) => (Status::Infeasible, reason.clone()),
-                        (None, Explanation::Transition(it)) => {
-                            (Status::Infeasible, diagnosis.why_never_taken(*it))
-                        }
-                    };
+                let masked = self.masking.review(self.model, (target, &scope), self.budget);
+                if masked.as_ref().is_some_and(|why| why.doubt == Doubt::Budget) {
+                    self.put_off.push(goal);
+                }
+                let (status, reason) = match (masked, explanation) {
+                    (Some(why), _) => (Status::Unknown, why.to_string()),
+                    (None, Explanation::Unsure(reason)) => (Status::Unknown, reason.to_string()),
+                    (None, Explanation::Because(reason)) => (Status::Infeasible, reason.clone()),
+                    (None, Explanation::Transition(it)) => {
+                        (Status::Infeasible, diagnosis.why_never_taken(*it))
+                    }
+                };
                 self.fates[goal] = Some((status, Some(reason)));
             }
         }

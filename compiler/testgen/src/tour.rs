@@ -66,7 +66,6 @@ impl<'a> Tour<'a> {
         scope: &'a Scope,
         limits: &'a Limits,
     ) -> Self {
-        let (open, partials, ahead) = Default::default();
         let (mut by_transition, mut others) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
         for &goal in which {
             match &goals[goal].target {
@@ -86,9 +85,9 @@ impl<'a> Tour<'a> {
             max_length: None,
             scope,
             limits,
-            open,
-            partials,
-            ahead,
+            open: Default::default(),
+            partials: Default::default(),
+            ahead: Default::default(),
         }
     }
 

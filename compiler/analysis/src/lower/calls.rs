@@ -99,7 +99,8 @@ impl<'db> Lowerer<'db, '_> {
 
     fn call_built_in(&mut self, name: &str, call: &Expr) -> Option<Typed> {
         let mut arguments = call.arguments();
-        let (first, second) = (arguments.next(), arguments.next());
+        let first = arguments.next();
+        let second = arguments.next();
         match name {
             "min" => self.operation(BinaryOp::Min, first, second, call),
             "max" => self.operation(BinaryOp::Max, first, second, call),
@@ -181,7 +182,7 @@ impl<'db> Lowerer<'db, '_> {
             return None;
         }
         self.no_filter(expr);
-        let (kind, ty) = match &expr.arguments().collect::<Vec<_>>()[..] {
+        let choice = match &expr.arguments().collect::<Vec<_>>()[..] {
             [] => {
                 self.report(Code::ArgumentCount, expr, "`choose` needs a range, or values to choose among");
                 return None;
@@ -191,14 +192,14 @@ impl<'db> Lowerer<'db, '_> {
                 if let Some((lo, hi)) = lo.known.zip(hi.known).filter(|(lo, hi)| lo > hi) {
                     self.always_fails(expr, format!("the range {lo}..{hi} is empty"));
                 }
-                (ExprKind::ChooseRange(lo.boxed(), hi.boxed()), Ty::INT)
+                Typed::new(ExprKind::ChooseRange(lo.boxed(), hi.boxed()), Ty::INT)
             }
             options => {
                 let (options, ty) = self.alike(options.iter().cloned())?;
-                (ExprKind::ChooseAmong(options), ty)
+                Typed::new(ExprKind::ChooseAmong(options), ty)
             }
         };
-        self.suits(&ty, super::types::Purpose::Computed, expr).then(|| Typed::new(kind, ty))
+        self.suits(&choice.ty, super::types::Purpose::Computed, expr).then_some(choice)
     }
 
     fn bounds(&mut self, range: &Expr) -> (Typed, Typed) {

@@ -55,7 +55,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn response(&mut self, node: &SyntaxNode) {
-        let (cause, effect) = (self.observer(node.after("when")), self.observer(node.after("then")));
+        let cause = self.observer(node.after("when"));
+        let effect = self.observer(node.after("then"));
         let response = ir::Response {
             claim: self.claim(node),
             cause,

@@ -72,8 +72,10 @@ impl Lowerer<'_, '_> {
     fn empty_window(&self, parts: &[Expr]) -> Option<String> {
         let mut windows = FxHashMap::default();
         parts.iter().filter(|_| parts.len() > 1).find_map(|test| {
-            let (op, (subject, bound)) = (binary_op(test)?, test.operands());
-            let (subject, bound) = (subject?, i128::from(self.plain_integer(&bound?)?));
+            let op = binary_op(test)?;
+            let (subject, bound) = test.operands();
+            let subject = subject?;
+            let bound = i128::from(self.plain_integer(&bound?)?);
             let (lo, hi) = windows.entry(words(&subject)).or_insert((i128::MIN, i128::MAX));
             if matches!(op, BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq) {
                 *lo = (bound + i128::from(op == BinaryOp::Gt)).max(*lo);

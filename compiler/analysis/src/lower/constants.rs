@@ -43,7 +43,9 @@ impl Lowerer<'_, '_> {
 
     /// The type and value of a constant expression, which has the shape of `want` and lies within it.
     pub(super) fn constant(&mut self, expr: Option<Expr>, want: Option<&Ty>) -> Option<(Ty, Value)> {
-        let (expr, mistakes, had_work) = (expr?, self.mistakes, self.constant_work > 0);
+        let expr = expr?;
+        let mistakes = self.mistakes;
+        let had_work = self.constant_work > 0;
         let typed = self.within(self.constant_context(), |this| match want {
             Some(want) => this.expect(Some(expr.clone()), want),
             None => this.expr(Some(expr.clone())),
@@ -100,7 +102,8 @@ impl Lowerer<'_, '_> {
         what: &str,
         allowed: RangeInclusive<usize>,
     ) -> Option<u32> {
-        let (count, expr) = (self.integer(expr.clone())?, expr?);
+        let count = self.integer(expr.clone())?;
+        let expr = expr?;
         if count < *allowed.start() as i64 {
             self.report(
                 Code::OutOfRange,
@@ -117,7 +120,8 @@ impl Lowerer<'_, '_> {
 
     /// A positive duration.
     pub(super) fn milliseconds(&mut self, expr: Option<Expr>) -> Option<u64> {
-        let (ms, expr) = (self.constant(expr.clone(), Some(&Ty::Duration))?.1.scalar(), expr?);
+        let ms = self.constant(expr.clone(), Some(&Ty::Duration))?.1.scalar();
+        let expr = expr?;
         if ms <= 0 {
             self.report(
                 Code::BadDuration,
@@ -200,7 +204,8 @@ impl Lowerer<'_, '_> {
 
     /// A number from 0 to 1.
     pub(super) fn fraction(&mut self, expr: Option<Expr>, what: &str) -> Option<f64> {
-        let (value, expr) = (self.real(expr.clone(), what)?, expr?);
+        let value = self.real(expr.clone(), what)?;
+        let expr = expr?;
         if value <= 1.0 {
             return Some(value);
         }
@@ -235,7 +240,8 @@ impl Lowerer<'_, '_> {
     /// The `probability` or `rate` of a fault or a tree's event.
     pub(super) fn figure(&mut self, node: &impl AstNode) -> Option<Figure> {
         let probability = self.fraction(node.after("probability"), "a probability").map(Figure::Probability);
-        let (rate, interval) = (self.rate(node.after("rate")), self.milliseconds(node.after("tested")));
+        let rate = self.rate(node.after("rate"));
+        let interval = self.milliseconds(node.after("tested"));
         if let (Some(tested), None) = (node.clause("tested"), node.clause("rate")) {
             self.report(Code::BadFigure, &tested, "a proof test needs a `rate` before it").help(
                 "only a rate says how likely the fault is between two tests: `rate 2e-6/h tested 720h`",

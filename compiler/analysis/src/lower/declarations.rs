@@ -43,7 +43,8 @@ impl<'db> Lowerer<'db, '_> {
             Kind::Enum => {
                 let values: Vec<_> =
                     members(self.db, self.item).all().iter().map(|it| it.symbol.name.clone()).collect();
-                let (name, id) = (self.item.name(self.db).clone(), self.item.ordinal(self.db).into());
+                let name = self.item.name(self.db).clone();
+                let id = self.item.ordinal(self.db).into();
                 if !values.is_empty() {
                     interface.ty = Ty::Enum(EnumTy { name, values, id }.into());
                 }
@@ -212,7 +213,8 @@ impl<'db> Lowerer<'db, '_> {
         let Some(setting) = self.item.setting(self.db) else { return (ty, written.map(|(_, value)| value)) };
 
         // The setting's text is in no file, so what is wrong with it is reported at the constant's name.
-        let (findings, recording) = (self.facts.findings.len(), std::mem::take(&mut self.recording));
+        let findings = self.facts.findings.len();
+        let recording = std::mem::take(&mut self.recording);
         let parsed = parse_setting(setting);
         let value = self.constant(parsed.clone().ok(), Some(&ty)).map(|(_, value)| value);
         let found = self.facts.findings.drain(findings..).map(|it| it.diagnostic).find(|it| it.is_error());
@@ -233,7 +235,8 @@ impl<'db> Lowerer<'db, '_> {
     }
 
     pub(super) fn function(&mut self, node: &SyntaxNode) -> ir::Function {
-        let (params, ty) = (self.params(node, Purpose::Computed), self.ty(node.child(), Purpose::Computed));
+        let params = self.params(node, Purpose::Computed);
+        let ty = self.ty(node.child(), Purpose::Computed);
         let body = self.frame(|this| {
             this.bind_params(&params, node);
             this.receive(node.after("="), &ty).expr

@@ -1,5 +1,7 @@
 //! Failure tables and mitigations.
 
+use std::ops::Range;
+
 use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::{listed, near_miss};
 use faultweave_model::ir::{self, Figure, Rule, Severity};
@@ -12,7 +14,7 @@ use super::paths::{FAULT, MACHINE};
 use super::{Lowerer, Scope, name_range, quote};
 use crate::limits::MAX_RETRIES;
 use crate::system::reachability::reachable;
-use crate::{Kind, Usage, members};
+use crate::{Kind, Member, Usage, members};
 
 /// The fields of a failure.
 pub const FIELDS: [&str; 15] = [
@@ -83,8 +85,8 @@ impl Lowerer<'_, '_> {
     fn fields(&mut self, node: &ast::Failure) -> Row {
         let (mut row, mut all_known) = (FxHashMap::default(), true);
         for field in node.items::<ast::Field>() {
-            let (written, place) =
-                (field.keyword(), field.tokens().next().map_or(field.range(), |it| it.text_range()));
+            let written = field.keyword();
+            let place = field.tokens().next().map_or(field.range(), |it| it.text_range());
             let Some(name) = FIELDS.into_iter().find(|it| *it == written) else {
                 let error = &mut self
                     .finding(Code::BadField, place, format!("a failure has no field `{written}`"))
@@ -182,7 +184,8 @@ impl Lowerer<'_, '_> {
         }
         let head = self.head(Some(path), FAULT)?;
         let instances = self.instances(&head, FAULT, Usage::Read)?;
-        let (fault, instance) = (instances.0, self.one_instance(&head, instances)?);
+        let fault = instances.0;
+        let instance = self.one_instance(&head, instances)?;
         Some(self.id(fault.symbol(self.db), instance))
     }
 
@@ -226,16 +229,19 @@ impl Lowerer<'_, '_> {
 
     /// The states that `Machine.State` or `Machine.*` stands for.
     fn states(&mut self, path: &Expr) -> Option<Vec<ir::StateId>> {
-        let (instances, states) = if matches!(path, Expr::Member(_)) && path.has("*") {
-            let head = self.head(path.child(), MACHINE)?;
-            let (machine, instances) = self.instances(&head, MACHINE, Usage::Read)?;
-            let states = || members(self.db, machine).of(STATE.kinds);
-            let parents: FxHashSet<_> = states().filter_map(|it| it.parent).collect();
-            (instances, states().filter(|it| !parents.contains(&it.position)).collect())
-        } else {
+        if !(matches!(path, Expr::Member(_)) && path.has("*")) {
             let (_, (_, instances), state) = self.machine_member(path, STATE, Usage::Read)?;
-            (instances, vec![state])
-        };
+            return self.in_each_instance(&[state], instances);
+        }
+        let head = self.head(path.child(), MACHINE)?;
+        let (machine, instances) = self.instances(&head, MACHINE, Usage::Read)?;
+        let states = || members(self.db, machine).of(STATE.kinds);
+        let parents: FxHashSet<_> = states().filter_map(|it| it.parent).collect();
+        let leaves = Vec::from_iter(states().filter(|it| !parents.contains(&it.position)));
+        self.in_each_instance(&leaves, instances)
+    }
+
+    fn in_each_instance(&mut self, states: &[&Member], instances: Range<usize>) -> Option<Vec<ir::StateId>> {
         self.grow(instances.len() * states.len() / 16).then_some(())?;
         Some(
             instances

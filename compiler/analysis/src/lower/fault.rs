@@ -49,7 +49,9 @@ impl<'db> Lowerer<'db, '_> {
             )
             .help("give it an effect such as `block`, `drop` or `override`, or test it with `active(..)`");
         }
-        let (transient, figure, span) = (node.has("transient"), self.figure(node), self.named(node).1);
+        let transient = node.has("transient");
+        let figure = self.figure(node);
+        let span = self.named(node).1;
         self.model.faults.push(ir::Fault {
             name,
             title: node.title(),
@@ -109,7 +111,8 @@ impl<'db> Lowerer<'db, '_> {
             return None;
         }
         let head = self.head(path.child(), MACHINE)?;
-        let (instances, name) = (self.instances(&head, MACHINE, Usage::Read)?, self.member_name(path)?);
+        let instances = self.instances(&head, MACHINE, Usage::Read)?;
+        let name = self.member_name(path)?;
         let member = self.resolve_member(instances.0, &name, wanted, usage)?;
         Some((head, instances, member))
     }
@@ -193,8 +196,8 @@ impl<'db> Lowerer<'db, '_> {
             )]);
         }
         let (_, (machine, instances), signal) = self.machine_member(&path, SIGNAL, Usage::Affect)?;
-        let (types, mut effects) =
-            (interface(self.db, machine).members.get(&signal.symbol.name)?, Vec::new());
+        let types = interface(self.db, machine).members.get(&signal.symbol.name)?;
+        let mut effects = Vec::new();
         self.for_instances(effect, machine, instances, |this, instance| {
             effects.push(this.override_one(
                 effect,

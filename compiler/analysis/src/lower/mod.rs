@@ -310,7 +310,9 @@ impl<'db, 'a> Lowerer<'db, 'a> {
         instances: Range<usize>,
         mut lower: impl FnMut(&mut Self, usize),
     ) {
-        let (start, recording, mut rounds) = (self.facts.findings.len(), self.recording, 0);
+        let start = self.facts.findings.len();
+        let recording = self.recording;
+        let mut rounds = 0;
         // Names, titles and types cost time and room in each instance, though they are no parts of their own.
         const BYTES_PER_PART: usize = 64;
         self.grow(instances.len().saturating_mul(usize::from(text.text_range().len()) / BYTES_PER_PART));

@@ -310,7 +310,8 @@ impl<'db> Lowerer<'db, '_> {
 
     /// `Machine is State`.
     pub(super) fn is(&mut self, expr: &Expr) -> Option<Typed> {
-        let (mut subject, state) = (expr.child::<Expr>()?, expr.child::<ast::NameRef>()?);
+        let mut subject = expr.child::<Expr>()?;
+        let state = expr.child::<ast::NameRef>()?;
         if self.chained(expr) || !self.may_vary(expr) {
             return None;
         }

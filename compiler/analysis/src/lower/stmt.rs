@@ -75,7 +75,8 @@ impl<'db> Lowerer<'db, '_> {
 
     fn assign(&mut self, assign: &ast::Assign) -> Option<StmtKind> {
         let mut sides = assign.children::<Expr>();
-        let (place, value) = (sides.next()?, sides.next());
+        let place = sides.next()?;
+        let value = sides.next();
         let outer = |it: &Expr| matches!(it, Expr::Index(_)).then(|| it.child()).flatten();
         let mut steps: Vec<Expr> = std::iter::successors(Some(place.clone()), outer).collect();
         let Some(variable) = self.own_member(&steps.pop()?, VARIABLE, Usage::Write) else {
@@ -121,10 +122,12 @@ impl<'db> Lowerer<'db, '_> {
 
     /// The variable or timer that a statement changes, which must be its own machine's.
     fn own_member(&mut self, path: &Expr, wanted: Wanted, usage: Usage) -> Option<&'db Member> {
-        let (noun, own) = (wanted.noun, self.scopes.last()?.item);
+        let noun = wanted.noun;
+        let own = self.scopes.last()?.item;
         if let Expr::Member(_) = path {
             let head = self.head(path.child(), MACHINE)?;
-            let (machine, name) = (self.head_item(&head, MACHINE, Usage::Read)?, self.member_name(path)?);
+            let machine = self.head_item(&head, MACHINE, Usage::Read)?;
+            let name = self.member_name(path)?;
             let member = self.resolve_member(machine, &name, wanted, usage)?;
             let which = self.which(machine, &head)?;
             if machine == own

@@ -149,8 +149,8 @@ impl<'db> Lowerer<'db, '_> {
 
     fn on(&mut self, head: &ast::Trigger, whole: &ast::Transition, machine: Scope<'db>) -> Option<Stimulus> {
         let resolved = head.child().and_then(|name| self.stimulus(&name, machine, Usage::Receive));
-        let (bound, names_them) =
-            (head.params().collect::<Vec<_>>(), head.child::<ast::ParamList>().is_some());
+        let bound = head.params().collect::<Vec<_>>();
+        let names_them = head.child::<ast::ParamList>().is_some();
         let params: &[(Symbol, Ty)] = match resolved {
             Some((_, Found::Item(event))) if !names_them || self.arity(head, event, bound.len()) => {
                 &interface(self.db, event).params

@@ -25,13 +25,15 @@ impl Lowerer<'_, '_> {
         let (top, mut first_top) = (top_of(self.item.symbol(self.db)), None);
         for member in node.items::<ast::TreeNode>() {
             self.grow(1);
-            let (symbol, gate) = match member.keyword() {
-                "event" => (self.member_symbol(Kind::Event, &member), self.event(&member)),
-                keyword => {
-                    let symbol =
-                        if keyword == "top" { top.clone() } else { self.member_symbol(Kind::Gate, &member) };
-                    (symbol.clone(), self.gate(&member, symbol))
-                }
+            let symbol = match member.keyword() {
+                "event" => self.member_symbol(Kind::Event, &member),
+                "top" => top.clone(),
+                _ => self.member_symbol(Kind::Gate, &member),
+            };
+            let gate = if member.keyword() == "event" {
+                self.event(&member)
+            } else {
+                self.gate(&member, symbol.clone())
             };
             let (name, span) =
                 if symbol == top { ("top".into(), self.span(&member)) } else { self.named(&member) };
@@ -185,7 +187,8 @@ impl Lowerer<'_, '_> {
 
     fn operator(&mut self, call: &Expr) -> Option<Gate> {
         self.no_filter(call);
-        let (callee, arguments) = (call.child::<Expr>()?, call.arguments().collect::<Vec<_>>());
+        let callee = call.child::<Expr>()?;
+        let arguments = call.arguments().collect::<Vec<_>>();
         let name = quote(&callee);
         let (has_parameter, allowed, usage) = match name.as_str() {
             "and" | "or" | "pand" => (false, 1..=usize::MAX, "F, .."),

@@ -51,16 +51,15 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn suits(&mut self, ty: &Ty, purpose: Purpose, node: &impl AstNode) -> bool {
-        let (message, help) = match ty.scalar() {
-            Ty::Duration if purpose != Purpose::Constant => {
-                ("only a constant can be a duration", "measure time with `after`, `every` or a `timer`")
-            }
-            scalar if *scalar == Ty::INT && purpose == Purpose::Stored => {
-                ("this needs bounds, and `int` has none", "give a range, such as `0..255`")
-            }
-            _ => return true,
-        };
-        self.report(Code::BadType, node, message).help(help);
+        if *ty.scalar() == Ty::Duration && purpose != Purpose::Constant {
+            self.report(Code::BadType, node, "only a constant can be a duration")
+                .help("measure time with `after`, `every` or a `timer`");
+        } else if *ty.scalar() == Ty::INT && purpose == Purpose::Stored {
+            self.report(Code::BadType, node, "this needs bounds, and `int` has none")
+                .help("give a range, such as `0..255`");
+        } else {
+            return true;
+        }
         false
     }
 
@@ -70,8 +69,10 @@ impl Lowerer<'_, '_> {
             Expr::NameExpr(_) => self.named_type(&expr.child()?),
             Expr::Paren(_) => with_stack(|| self.any_type(&first?)),
             Expr::Range(_) => {
-                let (lo, hi) = (self.integer(first), self.integer(second));
-                let (lo, hi) = (lo?, hi?);
+                let lo = self.integer(first);
+                let hi = self.integer(second);
+                let lo = lo?;
+                let hi = hi?;
                 if lo > hi {
                     self.report(Code::BadType, expr, format!("the range {lo}..{hi} is empty"))
                         .help("the lower bound comes first");

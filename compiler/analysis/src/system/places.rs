@@ -26,14 +26,18 @@ impl<'db> Places<'db> {
 
     /// The span of a place that `item` names.
     pub fn span(&self, item: Item<'db>, place: &Place) -> Span {
+        match place {
+            Place::Here(range) => self.within(item, *range),
+            Place::Declaration(symbol) => match declaration(self.db, self.system, symbol) {
+                Some((declarer, range)) => self.within(declarer, range),
+                None => self.within(item, TextRange::default()),
+            },
+            Place::Room(kind) => self.room(item, *kind),
+        }
+    }
+
+    fn within(&self, item: Item<'db>, range: TextRange) -> Span {
         let db = self.db;
-        let (item, range) = match place {
-            Place::Here(range) => (item, *range),
-            Place::Declaration(symbol) => {
-                declaration(db, self.system, symbol).unwrap_or((item, TextRange::default()))
-            }
-            Place::Room(kind) => return self.room(item, *kind),
-        };
         let range = range + item.offset(db);
         Span { file: self.indices[&item.file(db)], start: range.start().into(), end: range.end().into() }
     }

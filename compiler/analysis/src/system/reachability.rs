@@ -71,7 +71,8 @@ impl Checked<'_> {
             .into_iter()
             .filter(|(it, _)| matches!(it.kind(db), Kind::Machine | Kind::Mitigation))
         {
-            let (members, moves) = (members(db, item), moves.remove(&**item.name(db)).unwrap_or_default());
+            let members = members(db, item);
+            let moves = moves.remove(&**item.name(db)).unwrap_or_default();
             let mut ways = Ways::new(members, moves.iter().copied());
             let mut has_way_in = vec![false; members.all().len()];
             moves.iter().filter(|it| it.from != Some(it.to)).for_each(|it| has_way_in[it.to] = true);

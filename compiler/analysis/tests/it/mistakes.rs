@@ -29,7 +29,8 @@ fn each_mistake_gives_one_message_on_its_line() {
 }
 
 fn apply_first_fix(text: &str, diagnostic: &Diagnostic) -> Option<String> {
-    let (mut text, mut edits) = (text.to_owned(), diagnostic.fixes.first()?.edits.clone());
+    let mut text = text.to_owned();
+    let mut edits = diagnostic.fixes.first()?.edits.clone();
     edits.sort_by_key(|edit| edit.place);
     edits.iter().rev().for_each(|edit| text.replace_range(edit.place.range(), &edit.text));
     Some(text)

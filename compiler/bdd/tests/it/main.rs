@@ -54,7 +54,8 @@ proptest! {
 fn an_operation_that_was_broken_off_can_be_finished() {
     let mut bdd = Manager::default();
     let (a, b) = (0x1234_5678_9abc_def0, 0x0f1e_2d3c_4b5a_6978);
-    let (f, g) = (build(&mut bdd, a), build(&mut bdd, b));
+    let f = build(&mut bdd, a);
+    let g = build(&mut bdd, b);
     bdd.set_budget(Budget { work: bdd.work() + 3, ..Budget::default() });
     assert_eq!(bdd.xor(f, g), Err(Exhausted::Work));
     bdd.set_budget(Budget::default());

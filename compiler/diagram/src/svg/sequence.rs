@@ -42,7 +42,9 @@ pub fn sequence(chart: &Chart) -> Picture {
     let (left, right) =
         (-names[0].width / 2.0 - 2.0 * GAP, xs[xs.len() - 1] + names[xs.len() - 1].width / 2.0 + 2.0 * GAP);
 
-    let (mut canvas, mut top, bottom) = (Canvas::default(), 0.0, bands.iter().map(height).sum::<f64>() + GAP);
+    let mut canvas = Canvas::default();
+    let mut top = 0.0;
+    let bottom = bands.iter().map(height).sum::<f64>() + GAP;
     xs.iter().for_each(|&x| canvas.path(Path::from((x, GAP)).line((x, bottom)), "rule dashed", Span::NONE));
     for band in &bands {
         let middle = top + height(band) / 2.0;
@@ -86,7 +88,9 @@ pub fn sequence(chart: &Chart) -> Picture {
                 canvas.centred(text, (rect.x, middle));
             }
             Some((Row::Arrow(from, to, line), text)) => {
-                let (from, to, y) = (xs[*from], xs[*to], top + text.height + GAP + 1.0);
+                let from = xs[*from];
+                let to = xs[*to];
+                let y = top + text.height + GAP + 1.0;
                 let is_fault = line.tone == Tone::Fault;
                 canvas.label(text, (from.midpoint(to), y - 3.0 - text.height / 2.0));
                 canvas.path(

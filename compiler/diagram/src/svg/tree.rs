@@ -148,7 +148,9 @@ impl Drawing<'_> {
             self.canvas.path(Path::from((x, bar)).line((x, top)), "", Span::NONE);
             self.canvas.flush_left(&Block::new(&edge.label, BOX / 2.0), (x + 4.0, bar + 2.0));
             bottom = bottom.max(self.node(edge.to, (x, top), box_height, false));
-            (left, from, to) = (left + width, from.min(x), to.max(x));
+            left += width;
+            from = from.min(x);
+            to = to.max(x);
         }
         self.canvas.path(Path::from((from, bar)).line((to, bar)), "", Span::NONE);
         bottom

@@ -63,7 +63,9 @@ impl Family {
             least.push(ways.reduce(|a, b| Least { cost: a.cost.min(b.cost), size: a.size.min(b.size) }));
         }
 
-        let (mut sets, mut links, mut listed) = (Vec::new(), Vec::<(usize, Option<usize>)>::new(), 0);
+        let mut sets = Vec::new();
+        let mut links = Vec::<(usize, Option<usize>)>::new();
+        let mut listed = 0;
         let start = least[self.root].map(|least| Walk { least, at: self.root, chosen: None, later: None });
         let mut queue = BinaryHeap::from_iter(
             start.filter(|it| it.least.size <= max_size).map(|it| (Reverse(it.least.cost), 0, it)),

@@ -111,7 +111,8 @@ impl Minimiser<'_> {
             return known;
         }
         let Node { level, low, high } = self.diagram.nodes[edge.node()];
-        let (low, high) = (self.minimal(low)?, self.minimal(high)?);
+        let low = self.minimal(low)?;
+        let high = self.minimal(high)?;
         let high = self.without(high, low)?;
         self.known[edge.node()] = Some(self.node(level, low, high)?);
         self.known[edge.node()]
@@ -126,8 +127,8 @@ impl Minimiser<'_> {
         if family.node() == 0 {
             return Some(if smaller == Lit::TRUE { Lit::FALSE } else { family });
         }
-        let (Node { level, low, high }, is_monotone) =
-            (self.store.nodes[family.node()], self.diagram.is_monotone);
+        let Node { level, low, high } = self.store.nodes[family.node()];
+        let is_monotone = self.diagram.is_monotone;
         while self.store.nodes[smaller.node()].level < level {
             smaller = self.store.nodes[smaller.node()].low;
         }
@@ -143,7 +144,8 @@ impl Minimiser<'_> {
         let other = self.store.nodes[smaller.node()];
         let (lacking, having) =
             if other.level == level { (other.low, other.high) } else { (smaller, Lit::FALSE) };
-        let (new_low, mut new_high) = (self.without(low, lacking)?, self.without(high, having)?);
+        let new_low = self.without(low, lacking)?;
+        let mut new_high = self.without(high, having)?;
         if !is_monotone {
             new_high = self.without(new_high, lacking)?;
         }

@@ -129,7 +129,8 @@ fn and(store: &mut Store, meter: &mut Meter<'_>, a: Lit, b: Lit) -> Option<Lit> 
 }
 
 fn expand(store: &mut Store, meter: &mut Meter<'_>, a: Lit, b: Lit) -> Option<Lit> {
-    let (first, second) = (store.nodes[a.node()], store.nodes[b.node()]);
+    let first = store.nodes[a.node()];
+    let second = store.nodes[b.node()];
     if let Some(known) = store.recall(a, b) {
         return Some(known);
     }
@@ -142,7 +143,8 @@ fn expand(store: &mut Store, meter: &mut Meter<'_>, a: Lit, b: Lit) -> Option<Li
         }
     };
     let ((a_low, a_high), (b_low, b_high)) = (branches(a, first), branches(b, second));
-    let (low, high) = (and(store, meter, a_low, b_low)?, and(store, meter, a_high, b_high)?);
+    let low = and(store, meter, a_low, b_low)?;
+    let high = and(store, meter, a_high, b_high)?;
     meter.step(store)?;
     let negate = low.is_negated();
     let result = if low == high {

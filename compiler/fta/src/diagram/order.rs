@@ -36,8 +36,9 @@ fn heaviest_first(module: &Module) -> Vec<usize> {
     let (leaves, inputs) =
         (module.leaves.len(), module.gates.iter().map(|it| it.inputs.len()).sum::<usize>());
     let batch = (leaves * inputs).div_ceil(MAX_WEIGHING);
-    let (mut is_out, mut order, mut left) =
-        (vec![false; module.len()], Vec::new(), Vec::from_iter(1..=leaves));
+    let mut is_out = vec![false; module.len()];
+    let mut order = Vec::new();
+    let mut left = Vec::from_iter(1..=leaves);
     while !left.is_empty() {
         let weights = weights(module, &is_out);
         left.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]).then(a.cmp(&b)));
@@ -54,8 +55,9 @@ fn heaviest_first(module: &Module) -> Vec<usize> {
 
 /// The leaves as a depth-first walk meets them, which takes the inputs of each gate by rising `key`.
 fn depth_first(module: &Module, key: impl Fn(usize) -> f64) -> Vec<usize> {
-    let (mut order, mut seen, mut pending) =
-        (Vec::new(), vec![false; module.len()], vec![module.root.node()]);
+    let mut order = Vec::new();
+    let mut seen = vec![false; module.len()];
+    let mut pending = vec![module.root.node()];
     while let Some(node) = pending.pop() {
         if std::mem::replace(&mut seen[node], true) {
             continue;

@@ -67,8 +67,9 @@ pub(crate) fn read_by(
     top: NodeId,
     is_closed: impl Fn(NodeId) -> bool,
 ) -> IndexVec<NodeId, bool> {
-    let (triggers, mut is_read, mut pending) =
-        (forest.triggers(), index_vec![false; forest.nodes.len()], vec![top]);
+    let triggers = forest.triggers();
+    let mut is_read = index_vec![false; forest.nodes.len()];
+    let mut pending = vec![top];
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut is_read[id], true) && !is_closed(id) {
             pending.extend(forest.nodes[id].inputs().iter().chain(&triggers[id]));

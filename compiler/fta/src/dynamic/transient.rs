@@ -28,7 +28,8 @@ pub(super) fn solve(chain: &Chain, time: f64, limits: Limits<'_>) -> Result<Solu
     if chain.outcomes.iter().any(|values| values.len() > 1) {
         return Err(Unsolved::Because("the order of dependent failures is left open, and matters".into()));
     }
-    let (least, most) = (solver.backwards(f64::min)?, solver.backwards(f64::max)?.min(1.0));
+    let least = solver.backwards(f64::min)?;
+    let most = solver.backwards(f64::max)?.min(1.0);
     Ok(if most - least <= most * ROUNDING {
         Solution::Joint(vec![(vec![true], most), (vec![false], 1.0 - most)])
     } else {
@@ -82,8 +83,9 @@ impl Solver<'_> {
 
     /// The mean over the number of ticks of a vector that starts as `now`, and that `tick` adds its successor from.
     fn mean(&self, mut now: Vec<f64>, tick: impl Fn(&[f64], &mut [f64])) -> Result<Vec<f64>, Unsolved> {
-        let (Poisson { first, weights }, mut mean, mut next) =
-            (&self.ticks, vec![0.0; now.len()], now.clone());
+        let Poisson { first, weights } = &self.ticks;
+        let mut mean = vec![0.0; now.len()];
+        let mut next = now.clone();
         for count in 0..MAX_TICKS {
             if count.is_multiple_of(1 + 100_000 / now.len()) {
                 self.limits.check(0)?;

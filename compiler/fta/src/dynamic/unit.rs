@@ -64,7 +64,9 @@ impl Unit {
         let places: FxHashMap<NodeId, usize> = cluster.nodes.iter().copied().zip(0..).collect();
         let locate =
             |ids: &[NodeId]| ids.iter().filter_map(|id| places.get(id).copied()).collect::<Vec<usize>>();
-        let (mut parts, mut initial, triggers) = (Vec::new(), Vec::new(), forest.triggers());
+        let mut parts = Vec::new();
+        let mut initial = Vec::new();
+        let triggers = forest.triggers();
         for (at, &id) in cluster.nodes.iter().enumerate() {
             let node = &forest.nodes[id];
             let mut part = Part {

@@ -116,7 +116,8 @@ impl Graph {
     }
 
     pub fn xor(&mut self, a: Lit, b: Lit) -> Lit {
-        let (first, second) = (Lit::of(a.min(b).node()), Lit::of(a.max(b).node()));
+        let first = Lit::of(a.min(b).node());
+        let second = Lit::of(a.max(b).node());
         let plain = match first {
             _ if first == second => Lit::FALSE,
             Lit::FALSE => second,

@@ -97,7 +97,9 @@ fn dates(formula: &Formula) -> Vec<Dates> {
 
 /// Gives a gate of their own to those inputs of an `and` which together share nothing with the rest.
 fn create_modules(formula: &Formula) -> Formula {
-    let (old, dates, uses) = (&formula.graph, dates(formula), formula.graph.uses(formula.root));
+    let old = &formula.graph;
+    let dates = dates(formula);
+    let uses = formula.graph.uses(formula.root);
     formula.rebuilt(
         |node| uses[node] > 0,
         |graph, node, images| {
@@ -109,7 +111,8 @@ fn create_modules(formula: &Formula) -> Formula {
             tangled.sort_by_key(|it| dates[it.node()].all.0);
             let mut groups: Vec<(Span, Vec<Lit>)> = Vec::new();
             for input in tangled {
-                let (span, image) = (dates[input.node()].all, input.within(images));
+                let span = dates[input.node()].all;
+                let image = input.within(images);
                 match groups.last_mut().filter(|(last, _)| span.0 <= last.1) {
                     Some((last, members)) => {
                         *last = last.join(span);
@@ -139,7 +142,9 @@ pub(crate) fn split(formula: &Formula) -> Vec<Module> {
     if root.node() == 0 {
         return vec![Module { leaves: Vec::new(), gates: Vec::new(), root }];
     }
-    let (dates, uses, at_rest) = (dates(&formula), graph.uses(root), graph.at_rest());
+    let dates = dates(&formula);
+    let uses = graph.uses(root);
+    let at_rest = graph.at_rest();
     let (mut modules, mut numbers) = (Vec::new(), vec![0; graph.len()]);
     for top in (1..graph.len()).filter(|&node| uses[node] > 0 && dates[node].is_module) {
         if graph[top].inputs.is_empty() && top != root.node() {

@@ -91,7 +91,8 @@ fn factor(formula: &Formula) -> Formula {
             let is_given = |lit: Lit| inputs.binary_search(&lit).is_ok();
             let (mut kept, mut clauses) = (Vec::new(), Vec::new());
             for &input in inputs {
-                let (inner, image) = (&old[input.node()], input.within(images));
+                let inner = &old[input.node()];
+                let image = input.within(images);
                 let is_clause = input.is_negated() && inner.op == Op::And;
                 if is_clause && inner.inputs.iter().any(|&it| is_given(!it)) {
                     continue;

@@ -101,12 +101,14 @@ impl Step<'_, '_> {
                 Value::Scalar(operators::unary(*op, a).map_err(|error| error.at(expr.span))?)
             }
             ExprKind::Binary(op, left, right) if matches!(left.ty, Type::Array { .. }) => {
-                let (a, b) = (self.eval(left, frame)?, self.eval(right, frame)?);
+                let a = self.eval(left, frame)?;
+                let b = self.eval(right, frame)?;
                 a.cells().into_iter().zip(b.cells()).for_each(|(a, b)| self.note_operation(*op, a, b, false));
                 operators::equality(*op, &a, &b).into()
             }
             ExprKind::Binary(op, left, right) => {
-                let (a, b) = (self.number(left, frame)?, self.number(right, frame)?);
+                let a = self.number(left, frame)?;
+                let b = self.number(right, frame)?;
                 self.note_operation(*op, a, b, matches!(left.kind, ExprKind::Literal(_)));
                 Value::Scalar(arithmetic(*op, a, b, expr.span)?)
             }
@@ -134,7 +136,8 @@ impl Step<'_, '_> {
                 self.quantify(*quantifier, counter, body, frame)?
             }
             ExprKind::ChooseRange(lo, hi) => {
-                let (lo, hi) = (self.eval(lo, frame)?.scalar(), self.eval(hi, frame)?.scalar());
+                let lo = self.eval(lo, frame)?.scalar();
+                let hi = self.eval(hi, frame)?.scalar();
                 if lo > hi {
                     return Err(RunErrorKind::NothingToChoose { lo, hi }.at(expr.span));
                 }
@@ -160,7 +163,8 @@ impl Step<'_, '_> {
         Ok(match &expr.kind {
             ExprKind::Literal(whole) => part(whole, self.path(&expr.ty, indices, frame)?),
             ExprKind::Var(pick) => {
-                let (var, path) = (self.pick(pick, frame)?, self.path(&expr.ty, indices, frame)?);
+                let var = self.pick(pick, frame)?;
+                let path = self.path(&expr.ty, indices, frame)?;
                 part(&self.config.vars[var], path)
             }
             _ => part(&self.eval(expr, frame)?, self.path(&expr.ty, indices, frame)?),

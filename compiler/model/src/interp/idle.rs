@@ -53,7 +53,9 @@ impl Interpreter<'_> {
     }
 
     fn drift(&self, before: &Config, after: &mut Config, is_busy: bool) -> Option<Drift> {
-        let (mut earlier, mut room, mut running) = (before.clone(), u64::MAX, Vec::new());
+        let mut earlier = before.clone();
+        let mut room = u64::MAX;
+        let mut running = Vec::new();
         let pairs = self.clocks(&mut earlier, is_busy).into_iter().zip(self.clocks(after, is_busy));
         for ((then, _), (now, next_due)) in pairs {
             let (expected, ahead) = match next_due {
@@ -70,7 +72,8 @@ impl Interpreter<'_> {
         for (id, now) in after.vars.iter_enumerated().filter(|&(id, now)| *now != before.vars[id]) {
             let ((lo, hi), mut steps) = (self.model.vars[id].ty.bounds(), Vec::new());
             for (then, now) in before.vars[id].cells().into_iter().zip(now.cells()) {
-                let (step, ahead) = (now.checked_sub(then)?, now.abs_diff(if now > then { hi } else { lo }));
+                let step = now.checked_sub(then)?;
+                let ahead = now.abs_diff(if now > then { hi } else { lo });
                 room = room.min(ahead.checked_div(step.unsigned_abs()).unwrap_or(u64::MAX));
                 steps.push(step);
             }
@@ -183,7 +186,9 @@ impl Interpreter<'_> {
     ) -> impl Iterator<Item = (Range<usize>, Outcome)> + 'a {
         let (mut config, mut next) = (Some(config), 0);
         std::iter::from_fn(move || {
-            let (before, ((action, choices), end), first) = (config.take()?, steps.run_at(next)?, next);
+            let before = config.take()?;
+            let ((action, choices), end) = steps.run_at(next)?;
+            let first = next;
             let mut outcome = self.step_with(&before, action, choices);
             next += 1;
             if *action == Move::Tick {

@@ -143,8 +143,9 @@ impl Edge {
             machine.transitions.clear();
         }
         for transition in model.transitions.iter_mut().filter(|it| !self.inside[it.machine]) {
-            (transition.trigger, transition.guard, transition.body) =
-                (Trigger::When(Expr::truth(false)), None, Vec::new());
+            transition.trigger = Trigger::When(Expr::truth(false));
+            transition.guard = None;
+            transition.body = Vec::new();
         }
         for fault in &mut model.faults {
             fault.possible = None;
@@ -173,7 +174,9 @@ pub fn name_lengths(model: &mut Model, channels: &BTreeSet<ChannelId>, inside: &
             }
         });
         let Channel { name, capacity, span, .. } = &model.channels[channel];
-        let (name, ty, span) = (format!("len({name})"), Type::Int { lo: 0, hi: (*capacity).into() }, *span);
+        let name = format!("len({name})");
+        let ty = Type::Int { lo: 0, hi: (*capacity).into() };
+        let span = *span;
         model.signals.push(Signal {
             name,
             machine,

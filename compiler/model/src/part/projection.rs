@@ -88,7 +88,9 @@ impl<'a> WorldRecorder<'a> {
     ) -> (Attempt<'a>, bool) {
         let last = self.part.values(self.world, end);
         let attempt = |(timing, backwards): (UpdateTiming, bool)| {
-            let (config, choices, record) = (config.clone(), self.choices.clone(), Record::default());
+            let config = config.clone();
+            let choices = self.choices.clone();
+            let record = Record::default();
             let mut attempt = Attempt { part: self.part, alone, config, choices, steps: Vec::new(), record };
             // Nothing comes before a reset.
             if timing == UpdateTiming::BeforeTheMove && own != Some(Move::Start) {
@@ -241,11 +243,15 @@ impl Part {
         let world = Interpreter { failure, ..Interpreter::new(&self.world) };
         let alone = Interpreter { failure, ..Interpreter::new(&self.alone) };
         let first = self.world.behaviour().map(|(id, _)| id).find(|&id| self.contains(id));
-        let (mut theirs, mut ours, mut done) = (world.blank(), alone.blank(), Projection::default());
+        let mut theirs = world.blank();
+        let mut ours = alone.blank();
+        let mut done = Projection::default();
         let mut at = 0;
         for _ in 0..MAX_PROJECTED {
             let Some(((action, choices), repeats_end)) = trace.steps.run_at(at) else { break };
-            let (recorded, turns, choices) = (Recorded(choices), Vec::new(), VecDeque::new());
+            let recorded = Recorded(choices);
+            let turns = Vec::new();
+            let choices = VecDeque::new();
             let mut recorder = WorldRecorder {
                 part: self,
                 world: &world,
@@ -274,7 +280,9 @@ impl Part {
             if is_faithful && done.faithful == at {
                 done.faithful += times;
             }
-            (theirs, ours, at) = (end, made.config, at + times);
+            theirs = end;
+            ours = made.config;
+            at += times;
             // A mitigation that has ended only here lets nothing but a repair follow.
             if ours.phase == Phase::Over && theirs.phase != Phase::Over {
                 break;

@@ -122,7 +122,9 @@ impl Relays {
         if self.relayed.is_empty() {
             return self.outputs;
         }
-        let (span, name, machine) = (Span::NONE, String::from("relay"), both.machines.next_idx());
+        let span = Span::NONE;
+        let name = String::from("relay");
+        let machine = both.machines.next_idx();
         let kind = EventKind::Output { tolerance: None };
         let refusal = [(); 2].map(|()| {
             both.events.push(Event { name: name.clone(), params: Vec::new(), kind: kind.clone(), span })
@@ -150,33 +152,31 @@ impl Relays {
                 ..Transition::on(machine, Stimulus::Event(input))
             }));
         }
-        let (title, parent, initial, entry, exit, own, ignores) = Default::default();
         let state = both.states.push(State {
             name: name.clone(),
-            title,
+            title: None,
             machine,
-            parent,
-            initial,
+            parent: None,
+            initial: None,
             is_final: true,
-            entry,
-            exit,
-            transitions: own,
-            ignores,
+            entry: Default::default(),
+            exit: Default::default(),
+            transitions: Vec::new(),
+            ignores: Vec::new(),
             span,
         });
-        let (title, role, mitigation, vars, timers, ignores) = Default::default();
         let states = vec![state];
         both.machines.push(Machine {
             name,
-            title,
-            role,
-            mitigation,
+            title: Default::default(),
+            role: Default::default(),
+            mitigation: Default::default(),
             initial: state,
             states,
-            vars,
-            timers,
+            vars: Default::default(),
+            timers: Default::default(),
             transitions,
-            ignores,
+            ignores: Default::default(),
             span,
         });
         self.outputs

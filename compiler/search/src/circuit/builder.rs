@@ -89,11 +89,13 @@ impl<'a> SystemBuilder<'a> {
         let (mut runs, mut room) = (Wire::FALSE, none.clone());
         for (side, state) in sides.iter() {
             let image = import(gates, side, state, &none);
-            let (own_runs, own) = (image.of(side.leap.runs), image.bus(&side.leap.room));
+            let own_runs = image.of(side.leap.runs);
+            let own = image.bus(&side.leap.room);
             let is_less = gates.less(&own, &room);
             let is_sooner = gates.ite(runs, is_less, Wire::TRUE);
             let counts = gates.and(own_runs, is_sooner);
-            (runs, room) = (gates.or(runs, own_runs), gates.select(counts, &own, &room));
+            runs = gates.or(runs, own_runs);
+            room = gates.select(counts, &own, &room);
         }
         let has_room = gates.less(&none, &room);
         let leaps = gates.all([self.kinds[tick], self.inputs[LEAP], has_room]);
@@ -114,7 +116,9 @@ impl<'a> SystemBuilder<'a> {
 
     /// The step of the leading side from `state`.
     pub fn lead(&mut self, state: &[Wire]) -> LeaderStep {
-        let (circuit, inputs, kinds) = (self.circuit, &self.inputs, &self.kinds);
+        let circuit = self.circuit;
+        let inputs = &self.inputs;
+        let kinds = &self.kinds;
         let bind = |_: &mut Gates, _: &Image, node: usize| match circuit.kinds.binary_search(&Wire::of(node))
         {
             Ok(kind) => kinds[kind],
@@ -122,7 +126,8 @@ impl<'a> SystemBuilder<'a> {
             Err(_) if circuit.leap.ticks.contains(&Wire::of(node)) => Wire::FALSE,
             Err(_) => inputs[circuit.port(Wire::of(node))],
         };
-        let (image, gates) = (self.gates.import(&circuit.gates, |_| true, bind), &mut self.gates);
+        let image = self.gates.import(&circuit.gates, |_| true, bind);
+        let gates = &mut self.gates;
         let stops = circuit.stops.map(|wire| image.of(wire));
         let mut made = Wire::FALSE;
         for (&kind, &is_made) in circuit.layout.kinds.iter().zip(kinds) {
@@ -137,8 +142,8 @@ impl<'a> SystemBuilder<'a> {
 
     /// What is true of every settled `state` of a side, where that is of use.
     pub fn facts(&mut self, side: &Circuit, state: &[Wire]) -> Vec<Wire> {
-        let (facts, mut cone) =
-            (if self.view.proves() { &side.facts[..] } else { &[] }, vec![false; side.gates.len()]);
+        let facts = if self.view.proves() { &side.facts[..] } else { &[] };
+        let mut cone = vec![false; side.gates.len()];
         side.gates.extend_cone(&mut cone, facts.iter().copied(), |_| None);
         let image = self.gates.import(&side.gates, |node| cone[node], |_, _, node| state[node - 1]);
         facts.iter().map(|&fact| image.of(fact)).collect()

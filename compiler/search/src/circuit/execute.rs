@@ -115,9 +115,16 @@ impl<'a> Execution<'a> {
 
     /// The flow at the beginning of a step from `cells`.
     pub fn begin(&self, cells: Vec<Word>) -> Flow {
-        let (variables, queue, outputs) = Default::default();
         let stale = vec![true; self.outline.whens.len()];
-        Flow { path: Wire::TRUE, cells, variables, queue, outputs, stale, transitions: 0 }
+        Flow {
+            path: Wire::TRUE,
+            cells,
+            variables: Default::default(),
+            queue: Default::default(),
+            outputs: Default::default(),
+            stale,
+            transitions: 0,
+        }
     }
 
     /// A whole step, whose move is the one among `kinds` that is true.
@@ -204,7 +211,9 @@ impl<'a> Execution<'a> {
         flow: Flow,
         body: impl FnOnce(&mut Self, Flow) -> Option<Flow>,
     ) -> Option<Flow> {
-        let (path, visible, waiting) = (flow.path, flow.variables.len(), self.breaks.len());
+        let path = flow.path;
+        let visible = flow.variables.len();
+        let waiting = self.breaks.len();
         let mut joined = body(self, flow);
         let left = Vec::from_iter(self.breaks.extract_if(waiting.., |(to, _)| *to == label));
         for (_, flow) in left.into_iter().rev() {
@@ -253,7 +262,8 @@ impl<'a> Execution<'a> {
                 flow.variables[at] = self.words.within(value, program.ranges[to]);
             }
             &(Op::Compute(to, alu, a, b) | Op::Checked(to, alu, a, b)) => {
-                let (a, b) = (self.read(a, &flow), self.read(b, &flow));
+                let a = self.read(a, &flow);
+                let b = self.read(b, &flow);
                 let value = self.words.compute(alu, a, b);
                 self.define(to, value);
                 if let Op::Checked(..) = op {
@@ -262,8 +272,9 @@ impl<'a> Execution<'a> {
                 }
             }
             &Op::Select(to, condition, a, b) => {
-                let (condition, a, b) =
-                    (self.test(condition, &flow), self.read(a, &flow), self.read(b, &flow));
+                let condition = self.test(condition, &flow);
+                let a = self.read(a, &flow);
+                let b = self.read(b, &flow);
                 let value = self.words.select(condition, a, b);
                 self.define(to, value);
             }
@@ -286,10 +297,8 @@ impl<'a> Execution<'a> {
             &Op::Choose(to, last) => self.choose(to, last, &flow),
             Op::If(condition, then, otherwise) => {
                 let condition = self.test(*condition, &flow);
-                let (then, otherwise) = (
-                    |this: &mut Self, flow| this.block(then, flow),
-                    |this: &mut Self, flow| this.block(otherwise, flow),
-                );
+                let then = |this: &mut Self, flow| this.block(then, flow);
+                let otherwise = |this: &mut Self, flow| this.block(otherwise, flow);
                 return self.branch(flow, condition, then, otherwise);
             }
             Op::Switch(selector, arms) => return self.switch(*selector, arms, flow),
@@ -366,7 +375,8 @@ impl<'a> Execution<'a> {
     }
 
     fn switch(&mut self, selector: Operand, arms: &[Vec<Op>], flow: Flow) -> Option<Flow> {
-        let (selector, waiting) = (self.read(selector, &flow), self.breaks.len());
+        let selector = self.read(selector, &flow);
+        let waiting = self.breaks.len();
         let (mut ends, mut elsewhere) = (Vec::new(), Wire::TRUE);
         for (at, arm) in (0..).zip(arms).filter(|(_, arm)| !arm.is_empty()) {
             let picked = self.words.is(selector, at);
@@ -381,8 +391,8 @@ impl<'a> Execution<'a> {
     }
 
     fn choose(&mut self, to: Reg, last: Operand, flow: &Flow) {
-        let (last, (kind, options)) =
-            (self.read(last, flow), self.options.take().expect("a note says what a `choose` offers"));
+        let last = self.read(last, flow);
+        let (kind, options) = self.options.take().expect("a note says what a `choose` offers");
         let (last, bounds) = (self.words.bus(last).clone(), (0, last.hi.max(0)));
         let gates = &mut self.words.gates;
         let inputs = gates.inputs(super::width(bounds).max(1));
@@ -430,7 +440,8 @@ impl<'a> Execution<'a> {
             flow = self.sequence(&when.test, flow)?;
             let enabled = self.test(when.enabled, &flow);
             flow.variables.truncate(visible);
-            let (is_repeat, path) = (self.nesting.contains(&at), self.words.gates.and(flow.path, enabled));
+            let is_repeat = self.nesting.contains(&at);
+            let path = self.words.gates.and(flow.path, enabled);
             if (is_repeat || self.nesting.len() >= DEEP) && !self.can_be(path) {
                 continue;
             }

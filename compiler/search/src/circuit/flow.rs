@@ -39,10 +39,8 @@ impl Flow {
 
     /// `first` where `select` is true and `second` elsewhere. Either may have come to an end.
     pub fn join(words: &mut Words, select: Wire, first: Option<Flow>, second: Option<Flow>) -> Option<Flow> {
-        let (first, mut joined) = match (first, second) {
-            (Some(first), Some(second)) => (first, second),
-            (first, second) => return first.or(second),
-        };
+        let Some(first) = first else { return second };
+        let Some(mut joined) = second else { return Some(first) };
         joined.path = words.gates.or(first.path, joined.path);
         joined.variables.truncate(first.variables.len());
         let values = joined.cells.iter_mut().zip(first.cells);
@@ -63,7 +61,7 @@ impl Flow {
 fn join_lists(words: &mut Words, select: Wire, mut first: &[Sent], mut second: &[Sent]) -> Vec<Sent> {
     let mut joined = Vec::with_capacity(first.len().max(second.len()));
     loop {
-        let (entry, guards) = match (first, second) {
+        match (first, second) {
             ([], []) => return joined,
             ([a, after_a @ ..], [b, after_b @ ..]) if a.tag == b.tag => {
                 (first, second) = (after_a, after_b);
@@ -72,19 +70,19 @@ fn join_lists(words: &mut Words, select: Wire, mut first: &[Sent], mut second: &
                     continue;
                 }
                 let args = a.args.iter().zip(&*b.args).map(|(&a, &b)| words.select(select, a, b)).collect();
-                (Sent { args, generation: a.generation.max(b.generation), ..a.clone() }, [a.guard, b.guard])
+                let guard = words.gates.ite(select, a.guard, b.guard);
+                joined.push(Sent { guard, args, generation: a.generation.max(b.generation), ..a.clone() });
             }
             ([a, after @ ..], _) if second.iter().all(|b| b.tag != a.tag) => {
                 first = after;
-                (a.clone(), [a.guard, Wire::FALSE])
+                joined.push(Sent { guard: words.gates.ite(select, a.guard, Wire::FALSE), ..a.clone() });
             }
             _ => {
                 let b = second
                     .split_off_first()
                     .expect("it has an entry like the other's next, or all that are left");
-                (b.clone(), [Wire::FALSE, b.guard])
+                joined.push(Sent { guard: words.gates.ite(select, Wire::FALSE, b.guard), ..b.clone() });
             }
-        };
-        joined.push(Sent { guard: words.gates.ite(select, guards[0], guards[1]), ..entry });
+        }
     }
 }

@@ -210,7 +210,8 @@ impl Gates {
     }
 
     pub fn within(&mut self, a: &Bus, (lo, hi): (i64, i64)) -> Wire {
-        let (below, above) = (self.less(a, &lo.into()), self.less(&hi.into(), a));
+        let below = self.less(a, &lo.into());
+        let above = self.less(&hi.into(), a);
         self.and(!below, !above)
     }
 
@@ -295,7 +296,9 @@ impl Gates {
     /// Computes the gates from number `first` on, in all lanes at once. None of those nodes is an input.
     pub fn evaluate(&self, first: usize, values: &mut [Lanes]) {
         for (node, &[select, a, b]) in self.nodes.iter().enumerate().skip(first) {
-            let (select, a, b) = (select.read(values), a.read(values), b.read(values));
+            let select = select.read(values);
+            let a = a.read(values);
+            let b = b.read(values);
             values[node] = b ^ (select & (a ^ b));
         }
     }

@@ -230,7 +230,8 @@ fn values_in(known: &[Vec<Lanes>], bus: &Bus) -> Vec<i64> {
 /// The most that two values were seen to have together, if they seem to share it: one alone has had all of it.
 fn shared_total(first: &[i64], second: &[i64]) -> Option<i64> {
     let total = first.iter().zip(second).map(|(a, b)| a.saturating_add(*b)).max()?;
-    let (a, b) = (*first.iter().max()?, *second.iter().max()?);
+    let a = *first.iter().max()?;
+    let b = *second.iter().max()?;
     (a.min(b) > 0 && total == a.max(b)).then_some(total)
 }
 

@@ -104,7 +104,8 @@ impl<'a> System<'a> {
         let lead = builder.lead(&state);
         now.iter().zip(&circuit.next).for_each(|(&latch, &next)| builder.connect(latch, lead.image.of(next)));
         let (gates, stops) = (&mut builder.gates, circuit.stops.map(|wire| lead.image.of(wire)));
-        let (error, bail) = (gates.and(lead.possible, stops.error), gates.and(lead.possible, stops.bail));
+        let error = gates.and(lead.possible, stops.error);
+        let bail = gates.and(lead.possible, stops.bail);
         let bad = |(target, &mark): (&Target, &Wire)| match target {
             // A step that goes round for ever bails, and is an error.
             Target::Error => gates.or(error, bail),
@@ -144,15 +145,16 @@ impl<'a> System<'a> {
             let bind = |_: &mut Gates, _: &Image, node: usize| {
                 now.get(node - 1).copied().unwrap_or_else(|| ones.contains(&Wire::of(node)).into())
             };
-            let (image, Stops { impossible, error, bail, vain }) =
-                (builder.gates.import(&circuit.gates, |_| true, bind), circuit.stops);
+            let image = builder.gates.import(&circuit.gates, |_| true, bind);
+            let Stops { impossible, error, bail, vain } = circuit.stops;
             let moves = builder
                 .gates
                 .all([circuit.marks[TOOK_ANY], !impossible, !error, !bail, !vain].map(|wire| image.of(wire)));
             stands = builder.gates.and(stands, !moves);
         }
         let bails = builder.gates.and(lead.possible, lead.image.of(circuit.stops.bail));
-        let (bad, facts) = (builder.gates.or(stands, bails), builder.facts(circuit, &now));
+        let bad = builder.gates.or(stands, bails);
+        let facts = builder.facts(circuit, &now);
         builder.finish(&lead, (vec![bad; targets], Wire::FALSE), facts, roots)
     }
 

@@ -42,7 +42,9 @@ impl Unrolling {
 
     /// The runs from `states`, of which there is at least one.
     pub fn from_states(states: &[Vec<bool>], limits: &Limits) -> Self {
-        let (mut gates, mut roots, mut others) = (Gates::default(), Vec::new(), Wire::TRUE);
+        let mut gates = Gates::default();
+        let mut roots = Vec::new();
+        let mut others = Wire::TRUE;
         for left in (0..states.len()).rev() {
             let picked = if left == 0 { Wire::TRUE } else { gates.input() };
             roots.push(gates.and(others, picked));

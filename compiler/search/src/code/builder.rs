@@ -146,7 +146,8 @@ impl<'a> Builder<'a> {
             Some(0) => otherwise(self),
             Some(_) => then(self),
             None => {
-                let (then, otherwise) = (self.capture(then).0, self.capture(otherwise).0);
+                let then = self.capture(then).0;
+                let otherwise = self.capture(otherwise).0;
                 if !then.is_empty() || !otherwise.is_empty() {
                     self.emit(Op::If(condition.at, then, otherwise));
                 }

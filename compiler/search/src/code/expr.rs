@@ -139,7 +139,8 @@ impl Builder<'_> {
                 self.quantify(*quantifier, counter, body, frame)
             }
             ExprKind::ChooseRange(lo, hi) => {
-                let (lo, hi) = (self.scalar(lo, frame), self.scalar(hi, frame));
+                let lo = self.scalar(lo, frame);
+                let hi = self.scalar(hi, frame);
                 self.note(|b| Note::From(b.kind_of(&expr.ty), lo.at));
                 self.choose(lo, hi)
             }
@@ -259,7 +260,8 @@ impl Builder<'_> {
     }
 
     fn quantify(&mut self, quantifier: Quantifier, counter: &Counter, body: &Expr, frame: &mut Frame) -> Val {
-        let (lo, hi) = (self.scalar(&counter.lo, frame), self.scalar(&counter.hi, frame));
+        let lo = self.scalar(&counter.lo, frame);
+        let hi = self.scalar(&counter.hi, frame);
         let neutral = Val::from(i64::from(quantifier == Quantifier::All));
         let mut test = |b: &mut Self, n: Val| {
             frame.set(counter.local, vec![n]);
@@ -323,7 +325,8 @@ impl Builder<'_> {
 
     /// The rounds of a loop that is to be unrolled.
     pub fn unrolled(&self, lo: Val, hi: Val) -> Option<std::ops::RangeInclusive<i64>> {
-        let (lo, hi) = (lo.constant()?, hi.constant()?);
+        let lo = lo.constant()?;
+        let hi = hi.constant()?;
         (hi.saturating_sub(lo) < if self.size < UNROLLING_BUDGET { MAX_UNROLLED } else { 1 })
             .then_some(lo..=hi)
     }

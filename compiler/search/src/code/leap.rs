@@ -45,7 +45,8 @@ impl Builder<'_> {
         let (skip, ()) = self.capture(|b| {
             let ticks = b.load(ticks);
             for Clock { cell, counts, runs, .. } in b.clocks() {
-                let (time, passed) = (b.load(cell), b.select(runs, ticks, 0.into()));
+                let time = b.load(cell);
+                let passed = b.select(runs, ticks, 0.into());
                 let later = b.compute(counts, time, passed);
                 b.store(cell, later);
             }
@@ -63,7 +64,8 @@ impl Builder<'_> {
     /// A clock that counts up to `due` where it is `active`.
     fn rising(&mut self, cell: CellId, active: Val, due: Val) -> Clock {
         let time = self.load(cell);
-        let (early, left) = (self.compute(Alu::Lt, time, due), self.compute(Alu::Sub, due, time));
+        let early = self.compute(Alu::Lt, time, due);
+        let left = self.compute(Alu::Sub, due, time);
         Clock { cell, counts: Alu::Add, runs: self.and(active, early), left }
     }
 
@@ -74,7 +76,9 @@ impl Builder<'_> {
     }
 
     fn clocks(&mut self) -> Vec<Clock> {
-        let (model, layout, mut clocks) = (self.model, self.layout.clone(), Vec::new());
+        let model = self.model;
+        let layout = self.layout.clone();
+        let mut clocks = Vec::new();
         for (machine, _) in model.behaviour() {
             for (depth, &cell) in layout.clocks[machine].iter().enumerate() {
                 let due = self.next_after(machine, depth, cell);
@@ -119,7 +123,9 @@ impl Builder<'_> {
         });
         let afters = std::collections::BTreeSet::from_iter(afters.filter(|it| self.depth(it.1) == depth));
         afters.into_iter().rev().fold(Val::FALSE, |later, (ticks, state)| {
-            let (time, inside, due) = (self.load(clock), self.is_in(state), Val::from(ticks as i64));
+            let time = self.load(clock);
+            let inside = self.is_in(state);
+            let due = Val::from(ticks as i64);
             let early = self.compute(Alu::Lt, time, due);
             let is_ahead = self.and(inside, early);
             self.select(is_ahead, due, later)

@@ -186,7 +186,8 @@ impl Builder<'_> {
                     });
                 }
                 StmtKind::For(counter, body) => {
-                    let (lo, hi) = (self.scalar(&counter.lo, frame), self.scalar(&counter.hi, frame));
+                    let lo = self.scalar(&counter.lo, frame);
+                    let hi = self.scalar(&counter.hi, frame);
                     let mut round = |b: &mut Self, n: Val| {
                         b.size += 1;
                         frame.set(counter.local, vec![n]);

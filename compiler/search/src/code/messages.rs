@@ -161,7 +161,8 @@ impl Builder<'_> {
         let len = self.load(queue.len);
         let (mut waiting, mut oldest) = (Val::from(0), Val::from(0));
         for (at, &cell) in queue.tag.iter().enumerate().rev() {
-            let (filled, tag) = (self.compute(Alu::Lt, (at as i64).into(), len), self.load(cell));
+            let filled = self.compute(Alu::Lt, (at as i64).into(), len);
+            let tag = self.load(cell);
             let same = self.equal(tag, tag_of(&queue, event));
             let counts = self.and(filled, same);
             waiting = self.compute(Alu::Add, waiting, counts);

@@ -236,7 +236,9 @@ impl Program {
             Op::walk(std::slice::from_ref(op), &mut |op| found |= matches!(op, Op::Exit(Status::Impossible)));
             found
         };
-        let (block, mut cells, mut is_plain) = (&self.moves[position], Vec::new(), true);
+        let block = &self.moves[position];
+        let mut cells = Vec::new();
+        let mut is_plain = true;
         Op::walk(&block[..=block.iter().rposition(refuses)?], &mut |op| match op {
             Op::Load(_, place) => cells.extend(place.cells()),
             Op::Call(_) => is_plain = false,

@@ -54,17 +54,16 @@ impl Builder<'_> {
             let doubled = self.compute(Alu::Add, before, before);
             let (ready, mut come) = (self.compute(Alu::Add, doubled, 1.into()), Val::from(0));
             for (stage, condition) in sequence.at(site) {
-                let (holds, stage) = (self.holds(condition, frame), self.and(ready, (stage as i64).into()));
+                let holds = self.holds(condition, frame);
+                let stage = self.and(ready, (stage as i64).into());
                 let stage = self.select(holds, stage, 0.into());
                 come = self.or(come, stage);
             }
             let is_last = self.compute(Alu::Le, last.into(), come);
             let done = self.or(self.get(completed), is_last);
             self.set(completed, done);
-            let (advances, breaks) = (
-                sequence.at(site).any(|(stage, _)| stage != sequence.last()),
-                sequence.breakers.contains(&site),
-            );
+            let advances = sequence.at(site).any(|(stage, _)| stage != sequence.last());
+            let breaks = sequence.breakers.contains(&site);
             if advances || breaks {
                 let all = self.or(come, if breaks { 0.into() } else { before });
                 let stages = self.and(all, (last - 1).into());
@@ -110,7 +109,8 @@ impl Builder<'_> {
     /// Says whether the count is full.
     fn count_ticks(&mut self, id: NodeId, input: NodeId, keep: Val) -> Val {
         let cell = self.layout.node_count[id].expect("a timed gate has a clock");
-        let (count, ticked) = (self.load(cell), self.ticked.map_or(Val::FALSE, |flag| self.get(flag)));
+        let count = self.load(cell);
+        let ticked = self.ticked.map_or(Val::FALSE, |flag| self.get(flag));
         let counts = self.and(ticked, self.before[&input]);
         let more = self.compute(Alu::Add, count, counts);
         let capped = self.compute(Alu::Min, more, count.hi.into());
@@ -124,7 +124,8 @@ impl Builder<'_> {
         let before = self.load(cell);
         let (mut ordered, mut count) = (Val::TRUE, Val::from(0));
         for (at, input) in (0..).zip(inputs) {
-            let (rose, stays) = (self.not(self.before[input]), self.compute(Alu::Lt, at.into(), before));
+            let rose = self.not(self.before[input]);
+            let stays = self.compute(Alu::Lt, at.into(), before);
             let fits = self.or(rose, stays);
             let fits = self.and(fits, self.now[input]);
             ordered = self.and(ordered, fits);

@@ -79,11 +79,14 @@ impl Builder<'_> {
 
     /// That a count of ticks stands at 0 outside its state, and stops at the last time that matters inside it.
     pub fn clock_invariants(&mut self) -> Vec<(Block, Operand)> {
-        let (model, wiring, mut all) = (self.model, self.wiring, Vec::new());
+        let model = self.model;
+        let wiring = self.wiring;
+        let mut all = Vec::new();
         for (&id, cell) in wiring.debounces.iter().zip(self.layout.debounces.clone()) {
             all.extend(model.transitions[id].source.map(|source| {
                 self.capture(|b| {
-                    let (age, inside) = (b.load(cell), b.is_in(source));
+                    let age = b.load(cell);
+                    let inside = b.is_in(source);
                     let stands = b.equal(age, 0.into());
                     b.or(stands, inside).at
                 })

@@ -52,7 +52,8 @@ pub fn outline(
             .into_iter()
             .for_each(|cell| readers.entry(cell).or_default().push(at));
     }
-    let (leap, clock_invariants) = (builder.leap(), builder.clock_invariants());
+    let leap = builder.leap();
+    let clock_invariants = builder.clock_invariants();
     builder.end_program(&mut program);
     let size = builder.size;
     (!builder.is_too_large()).then_some(Outline {
@@ -172,8 +173,14 @@ impl<'a> Builder<'a> {
                 }
             }
         });
-        let (handlers, procs, ranges) = Default::default();
-        Program { prologue, moves, finish, handlers, procs, ranges }
+        Program {
+            prologue,
+            moves,
+            finish,
+            handlers: Default::default(),
+            procs: Default::default(),
+            ranges: Default::default(),
+        }
     }
 
     fn end_program(&mut self, Program { handlers, procs, ranges, .. }: &mut Program) {
@@ -185,7 +192,8 @@ impl<'a> Builder<'a> {
                 params.iter().map(|&reg| self.get(reg).known_within(self.ranges[reg])).collect();
             handlers.push(Handler { params, body: self.capture(|b| b.broadcast(event, &args)).0 });
         }
-        (*procs, *ranges) = (std::mem::take(&mut self.calls.procs), std::mem::take(&mut self.ranges));
+        *procs = std::mem::take(&mut self.calls.procs);
+        *ranges = std::mem::take(&mut self.ranges);
     }
 
     /// Visits each expression in the conditions of the observers that are kept.

@@ -11,7 +11,8 @@ impl Builder<'_> {
     pub fn tick(&mut self) {
         for (channel, queue) in self.model.channels.iter().zip(self.layout.channels.clone()) {
             let Some(deadline) = channel.deadline else { continue };
-            let (len, oldest) = (self.load(queue.len), self.load(queue.ticks[0]));
+            let len = self.load(queue.len);
+            let oldest = self.load(queue.ticks[0]);
             let overdue = self.equal(oldest, (deadline.ticks as i64).into());
             self.exit_if(overdue, Status::Impossible);
             for (at, cell) in (0..).zip(queue.ticks) {
@@ -25,7 +26,8 @@ impl Builder<'_> {
         let mut periods = Vec::new();
         for cell in self.layout.phases.clone() {
             let phase = self.load(cell);
-            let (due, later) = (self.equal(phase, phase.hi.into()), self.compute(Alu::Add, phase, 1.into()));
+            let due = self.equal(phase, phase.hi.into());
+            let later = self.compute(Alu::Add, phase, 1.into());
             let next = self.select(due, 0.into(), later);
             self.store(cell, next);
             periods.push(due);
@@ -50,7 +52,8 @@ impl Builder<'_> {
 
         for &timer in &model.machines[machine].timers {
             let left = self.load(self.layout.timers[timer]);
-            let (due, less) = (self.equal(left, 1.into()), self.compute(Alu::Sub, left, 1.into()));
+            let due = self.equal(left, 1.into());
+            let less = self.compute(Alu::Sub, left, 1.into());
             let less = self.compute(Alu::Max, less, 0.into());
             self.store(self.layout.timers[timer], less);
             let flag = self.variable(0, 1, due);

@@ -136,7 +136,8 @@ impl Builder<'_> {
         let by_zero = self.equal(b, 0.into());
         self.exit_if(by_zero, Status::Error);
         if a.may_be(i64::MIN) && b.may_be(-1) {
-            let (least, minus_one) = (self.equal(a, i64::MIN.into()), self.equal(b, (-1).into()));
+            let least = self.equal(a, i64::MIN.into());
+            let minus_one = self.equal(b, (-1).into());
             let overflows = self.and(least, minus_one);
             match op {
                 Alu::Div => self.exit_if(overflows, Status::Error),
@@ -185,8 +186,8 @@ impl Builder<'_> {
         if lo == hi {
             return self.equal(value, lo.into());
         }
-        let (above, below) =
-            (self.compute(Alu::Le, lo.into(), value), self.compute(Alu::Le, value, hi.into()));
+        let above = self.compute(Alu::Le, lo.into(), value);
+        let below = self.compute(Alu::Le, value, hi.into());
         self.and(above, below)
     }
 

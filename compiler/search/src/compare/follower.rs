@@ -92,7 +92,8 @@ impl Follower<'_> {
     }
 
     fn react_by_name(&self, config: &Config, action: &Move, record: &Record) -> Reaction {
-        let (model, expected) = (self.interp.model, Response::of(self.leader.model, record));
+        let model = self.interp.model;
+        let expected = Response::of(self.leader.model, record);
         let (Some(action), mut choices) = (self.translate(action), expected.choices.iter()) else {
             return Reaction::Departs;
         };

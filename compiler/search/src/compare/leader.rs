@@ -71,19 +71,18 @@ pub(super) struct Presimulation {
 impl<'a> Leader<'a> {
     /// The leader of followers with that `likeness`, in the runs of `scope`.
     pub fn new(interp: &'a Interpreter<'a>, scope: Scope, likeness: Likeness, limits: &'a Limits) -> Self {
-        let (sampler, sizes, circuit, starts, checkpoints, presimulations, lemmas) = Default::default();
         Leader {
             interp,
             scope,
             limits,
             likeness,
-            sampler,
-            sizes,
-            circuit,
-            starts,
-            checkpoints,
-            presimulations,
-            lemmas,
+            sampler: Default::default(),
+            sizes: Default::default(),
+            circuit: Default::default(),
+            starts: Default::default(),
+            checkpoints: Default::default(),
+            presimulations: Default::default(),
+            lemmas: Default::default(),
         }
     }
 
@@ -118,13 +117,11 @@ impl<'a> Leader<'a> {
             let space = Space::new(self.interp.model, vec![Target::Took(Vec::new())], scope, self.limits);
             let mut explicit =
                 Explicit::new(&space, Arc::new(space.origin(None, self.limits)), faults, self.limits);
-            let (turn, mut result) = (
-                Turn {
-                    until: if space.is_wide() { SMALL_WORK } else { LISTABLE_WORK },
-                    bytes: self.limits.bytes,
-                },
-                Ok(Vec::new()),
-            );
+            let turn = Turn {
+                until: if space.is_wide() { SMALL_WORK } else { LISTABLE_WORK },
+                bytes: self.limits.bytes,
+            };
+            let mut result = Ok(Vec::new());
             while explicit.work() < turn.until && result.as_ref().is_ok_and(Vec::is_empty) {
                 result = explicit.advance(&[0], turn);
             }
@@ -185,7 +182,8 @@ impl<'a> Leader<'a> {
     }
 
     fn roots(&self) -> Option<Vec<Root>> {
-        let (model, circuit) = (self.interp.model, self.circuit()?);
+        let model = self.interp.model;
+        let circuit = self.circuit()?;
         let root = |(start, config, _): &Start| Root {
             state: circuit.encode(model, config),
             way: vec![start.clone()],
@@ -194,7 +192,9 @@ impl<'a> Leader<'a> {
     }
 
     fn presimulate(&self, faults: &[FaultId]) -> Option<Presimulation> {
-        let (model, circuit, roots) = (self.interp.model, self.circuit()?, self.roots()?);
+        let model = self.interp.model;
+        let circuit = self.circuit()?;
+        let roots = self.roots()?;
         let is_allowed = |raw_step: &RawStep| match raw_step.action {
             Move::Inject(fault) => faults.contains(&fault),
             Move::Poll(_) => false,

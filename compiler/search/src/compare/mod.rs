@@ -77,10 +77,8 @@ impl<'a> Comparison<'a> {
         let faults = query.faults.unwrap_or(&leader.scope.faults);
         let search = Search::new(self, faults, after.zip(own.as_deref()));
         let (budget, table) = (query.budget.unwrap_or(u64::MAX), leader.table(faults, after.is_some()));
-        let (mut trace, is_shortest) = match search.run(table, budget) {
-            (Answer::Reached(trace), is_shortest) => (trace, is_shortest),
-            (answer, _) => return answer,
-        };
+        let (answer, is_shortest) = search.run(table, budget);
+        let Answer::Reached(mut trace) = answer else { return answer };
         if !is_shortest
             && !query.any_run
             && trace.steps.len() <= MAX_BREADTH_FIRST_STEPS

@@ -80,7 +80,9 @@ impl Script {
         leader: &Interpreter<'_>,
         seen: &mut FxHashSet<TransitionId>,
     ) -> Vec<Checkpoint> {
-        let (mut checkpoints, mut way, mut before) = (Vec::new(), Vec::<RawStep>::new(), &self.from);
+        let mut checkpoints = Vec::new();
+        let mut way = Vec::<RawStep>::new();
+        let mut before = &self.from;
         let mut done = 0;
         for Segment { end, record, after } in &self.segments {
             let is_new = record.taken.iter().filter(|&&id| seen.insert(id)).count() > 0;
@@ -107,7 +109,9 @@ impl Script {
             let before = std::mem::replace(&mut lead, after);
             let is_alike = follower.difference.is_some_and(|it| !it.is_in(follower.leader, before, record));
             if is_alike && (is_behind || is_level(&config, before)) {
-                (done, is_behind, *work) = (*end, true, *work + 1);
+                done = *end;
+                is_behind = true;
+                *work += 1;
                 continue;
             } else if std::mem::take(&mut is_behind) {
                 config = catch_up(config, before);

@@ -58,13 +58,19 @@ impl<'c> Search<'c> {
             schedule.add(grant, [(0, 0)], Box::new(make));
         }
         let result = loop {
-            let (slot, finding) = match schedule.next(&[0], budget, 0) {
-                Ok((slot, mut findings)) => (slot, findings.remove(0).1),
+            let (slot, mut findings) = match schedule.next(&[0], budget, 0) {
+                Ok(turn) => turn,
                 Err(doubt) => break (Answer::Unknown(doubt.into()), false),
             };
-            let (raw_steps, is_shortest, inputs) = match finding {
-                Finding::Run { raw_steps, is_shortest } => (raw_steps, is_shortest, None),
-                Finding::WrongGuess { raw_steps, inputs } => (raw_steps, false, Some(inputs)),
+            let finding = findings.remove(0).1;
+            let is_shortest = matches!(finding, Finding::Run { is_shortest: true, .. });
+            let mut inputs = None;
+            let raw_steps = match finding {
+                Finding::Run { raw_steps, .. } => raw_steps,
+                Finding::WrongGuess { raw_steps, inputs: last } => {
+                    inputs = Some(last);
+                    raw_steps
+                }
                 Finding::Proof(proof) => break (Answer::Unreachable(proof), false),
                 Finding::Causes(_) => continue,
             };
@@ -100,8 +106,9 @@ impl<'c> Search<'c> {
 
     /// As much of the run of `raw_steps` as the follower takes to depart; or where the two end, if it does not.
     fn replay(&self, raw_steps: &[RawStep]) -> Result<Result<Trace, [Config; 2]>, Doubt> {
-        let (Comparison { leader, follower, .. }, [ours, theirs], mut work) =
-            (self.comparison, self.configs(), 0);
+        let Comparison { leader, follower, .. } = self.comparison;
+        let [ours, theirs] = self.configs();
+        let mut work = 0;
         let trace = Walk::new(follower.leader, Some(&ours)).make(raw_steps, leader.limits)?;
         let script = Script::starting(follower.leader, ours, trace).ok_or(Doubt::Disagreement)?;
         let ending = script.play_from(follower, theirs, &mut work);

@@ -61,7 +61,6 @@ impl<'a> Houdini<'a> {
             Vec::from_iter(wires.into_iter().map(|wire| solver.literal(&gates, wire)))
         });
         system.next.iter().for_each(|&wire| _ = solver.literal(&gates, wire));
-        let (breaks, round, is_inductive, failed) = Default::default();
         let rng = Rng::with_seed(0);
         Houdini {
             system,
@@ -71,10 +70,10 @@ impl<'a> Houdini<'a> {
             solver,
             before,
             after,
-            breaks,
-            round,
-            is_inductive,
-            failed,
+            breaks: Default::default(),
+            round: Default::default(),
+            is_inductive: Default::default(),
+            failed: Default::default(),
             rng,
             work,
         }
@@ -90,7 +89,9 @@ impl<'a> Houdini<'a> {
 
     fn begin_round(&mut self) -> [Literal; 2] {
         let Houdini { solver, before, after, .. } = self;
-        let (needed, fits, breaks_one) = (self.guesses.needed(), solver.fresh(), solver.fresh());
+        let needed = self.guesses.needed();
+        let fits = solver.fresh();
+        let breaks_one = solver.fresh();
         let mut any = vec![!breaks_one];
         for &[a, b] in &needed {
             solver.add([!fits, !before[a], !before[b]]);

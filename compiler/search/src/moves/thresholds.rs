@@ -181,7 +181,8 @@ impl Thresholds {
                         .iter()
                         .for_each(|&it| self.of.entry(it).or_default().extend(&other.constants));
                 }
-                let (mut value, other) = (operands.remove(0), operands.remove(0));
+                let mut value = operands.remove(0);
+                let other = operands.remove(0);
                 let results = value
                     .constants
                     .iter()

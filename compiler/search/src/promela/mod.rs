@@ -124,7 +124,9 @@ impl Export<'_> {
 
     /// The tester's choice of a move, and all that follows from it.
     fn step(&mut self, program: &Program) {
-        let (layout, model, counted) = (&self.space.layout, self.space.interp.model, self.counted_faults());
+        let layout = &self.space.layout;
+        let model = self.space.interp.model;
+        let counted = self.counted_faults();
         self.body.line("if /* The tester's move. */");
         for (at, kind) in layout.kinds.iter().enumerate() {
             let (words, code) = match *kind {

@@ -63,20 +63,19 @@ impl<'a> Writer<'a> {
         for (id, _) in layout.cells.iter_enumerated().filter(|(_, cell)| cell.purpose == Purpose::Scratch) {
             (cells[id], live) = (format!("r[{live}]"), live + 1);
         }
-        let (text, words, labels, numbered, fused, exits) = Default::default();
         Writer {
             program,
             cells,
             marks,
-            text,
+            text: Default::default(),
             depth: 1,
-            words,
+            words: Default::default(),
             live,
             peak: live,
-            labels,
-            numbered,
-            fused,
-            exits,
+            labels: Default::default(),
+            numbered: Default::default(),
+            fused: Default::default(),
+            exits: Default::default(),
             range: (0, MAX_TRANSITIONS as i64 + 1),
         }
     }
@@ -270,7 +269,8 @@ impl<'a> Writer<'a> {
                 self.at(place, |cell| format!("{cell} = {value}"));
             }
             &Op::Choose(to, last) => {
-                let (last, to) = (self.value(last), self.define(to));
+                let last = self.value(last);
+                let to = self.define(to);
                 self.line(format!("{to} = 0; do :: {to} < {last} -> {to}++ :: break od; skip;"));
             }
             Op::Decide(..) => unreachable!("the export keeps every fault in the stored state"),

@@ -110,8 +110,9 @@ impl<'a> EngineFactory<'a> {
     }
 
     fn engine(&self, method: Method, mode: Mode<'a>) -> Option<Box<dyn Engine + 'a>> {
-        let (&EngineFactory { space, limits, .. }, origin, faults) =
-            (self, self.origin.clone(), self.faults.borrow().clone());
+        let &EngineFactory { space, limits, .. } = self;
+        let origin = self.origin.clone();
+        let faults = self.faults.borrow().clone();
         Some(match method {
             Method::Explicit => Box::new(Explicit::new(space, origin, &faults, limits)),
             Method::Bdd => {
@@ -188,7 +189,8 @@ impl<'a> EngineFactory<'a> {
     fn roots(&self) -> Option<(&'a Circuit, Vec<Root>)> {
         let (&EngineFactory { space, limits, .. }, origin) = (self, &self.origin);
         let has_roots = origin.doubt.is_none() && (1..=MAX_ROOTS).contains(&origin.roots.len());
-        let (model, circuit) = (space.interp.model, has_roots.then(|| space.circuit(limits))??);
+        let model = space.interp.model;
+        let circuit = has_roots.then(|| space.circuit(limits))??;
         let root = |(key, start): &(Vec<u64>, _)| {
             let decoded = || space.layout.decode(&space.interp, &space.executable.packing.unpack(key));
             Root {

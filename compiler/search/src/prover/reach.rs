@@ -81,7 +81,9 @@ impl<'a, 'm> ReachSearch<'a, 'm> {
         jobs.sort_by_key(|job| {
             job.group.scope.max_faults.unwrap_or(u32::MAX).min(job.group.scope.faults.len() as u32)
         });
-        let (answers, detours, end) = (BTreeMap::new(), Vec::new(), query.budget.unwrap_or(u64::MAX));
+        let answers = BTreeMap::new();
+        let detours = Vec::new();
+        let end = query.budget.unwrap_or(u64::MAX);
         ReachSearch { prover, query, answers, detours, on_proofs, jobs: jobs.into(), bytes: 0, work: 0, end }
     }
 
@@ -201,7 +203,9 @@ impl<'a, 'm> ReachSearch<'a, 'm> {
         method: Method,
         findings: Findings,
     ) -> bool {
-        let (mut is_useful, mut widened, mut proved) = (true, Vec::new(), Vec::new());
+        let mut is_useful = true;
+        let mut widened = Vec::new();
+        let mut proved = Vec::new();
         for (position, finding) in findings {
             let question = site.questions[position];
             let Ok(at) = job.open.binary_search(&question) else { continue };

@@ -62,7 +62,9 @@ impl Slot<'_> {
     }
 
     fn stop(&mut self, doubt: Option<Doubt>) {
-        (self.earlier, self.engine, self.doubt) = (self.work(), None, doubt);
+        self.earlier = self.work();
+        self.engine = None;
+        self.doubt = doubt;
     }
 }
 
@@ -158,10 +160,8 @@ impl<'a> Schedule<'a> {
             restraint => 1.0 / restraint as f64,
         };
         let time = |&at: &usize| {
-            let (slot, pace) = (
-                &self.slots[at],
-                if at == 0 && self.table.restraint > 1 { 1.0 } else { pace * self.slots[at].merit() },
-            );
+            let slot = &self.slots[at];
+            let pace = if at == 0 && self.table.restraint > 1 { 1.0 } else { pace * self.slots[at].merit() };
             let beyond = slot.turn_end().saturating_sub(slot.grant.first) as f64;
             slot.grant.after / if is_slow { 16 } else { 1 }
                 + (16.0 * beyond / (pace * slot.grant.share as f64)) as u64
@@ -180,7 +180,8 @@ impl<'a> Schedule<'a> {
         loop {
             self.limits.check()?;
             self.doubt().map_or(Ok(()), Err)?;
-            let (work, at) = (self.work(), self.due().ok_or(Doubt::Budget)?);
+            let work = self.work();
+            let at = self.due().ok_or(Doubt::Budget)?;
             if work >= until {
                 return Err(Doubt::Budget);
             }

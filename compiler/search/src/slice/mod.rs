@@ -182,7 +182,9 @@ impl Slice {
 
     /// What the slice has of a configuration of the whole.
     pub fn project(&self, whole: &Interpreter<'_>, slice: &Interpreter<'_>, config: &Config) -> Config {
-        let (theirs, ours, mut part) = (&whole.wiring, &slice.wiring, slice.blank());
+        let theirs = &whole.wiring;
+        let ours = &slice.wiring;
+        let mut part = slice.blank();
         for &item in &self.items {
             match item {
                 Item::Control(machine) => {

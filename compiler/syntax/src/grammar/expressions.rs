@@ -104,7 +104,8 @@ fn paths<'a>(first: Rule<'a>, any: &Rule<'a>) -> Rule<'a> {
 
 fn literal<'a>() -> Rule<'a> {
     let spaced_unit = habit(2, |at| {
-        let (amount, unit) = (at.token(0)?, at.token(1)?);
+        let amount = at.token(0)?;
+        let unit = at.token(1)?;
         let is_unit = amount.kind == K::Number
             && !unit.starts_line
             && !matches!(at.text(2), "=" | ":" | "(" | "+=" | "-=");

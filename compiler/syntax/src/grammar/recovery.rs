@@ -99,7 +99,8 @@ pub(super) fn habit<'a>(length: usize, mistake: impl Fn(At<'_, 'a>) -> Option<Sy
 /// A token from another language, where `meant` gives the right one.
 pub(super) fn foreign<'a>(meant: impl Fn(At<'_, 'a>) -> Option<&'static str> + 'a) -> Rule<'a> {
     habit(1, move |at| {
-        let (token, meant) = (at.token(0)?, meant(at)?);
+        let token = at.token(0)?;
+        let meant = meant(at)?;
         let mut error = SyntaxError::new(
             Code::ForeignSyntax,
             token.range,

@@ -48,7 +48,8 @@ fn words(
     effort: usize,
     limits: &Limits,
 ) -> Result<Vec<Word>, Refusal> {
-    let (separators, extra) = (Separators::new(machine, limits)?, options.extra_states.into());
+    let separators = Separators::new(machine, limits)?;
+    let extra = options.extra_states.into();
     match options.method {
         Some(method) => classic::suite(&separators, method, extra, limits),
         None => proof::suite(&separators, extra, longest, effort, limits).map_err(|refusal| match refusal {
@@ -77,7 +78,7 @@ pub(crate) fn extend(
         let words = words(&unfolding.machine, options, longest, EFFORT, limits)?;
         Ok(unfolding.runs(model, &words, limits)?)
     });
-    let (status, reason) = match runs {
+    let goal = match runs {
         Ok(runs) => {
             let is_strict = suite.tolerances_ms.is_empty();
             let covers = Vec::from_iter(is_strict.then(|| id.clone()));
@@ -86,13 +87,17 @@ pub(crate) fn extend(
             if is_part {
                 suite.warnings.push(ANY_STIMULUS.into());
             }
-            if is_strict { (Status::Covered, None) } else { (Status::Excluded, Some(NO_TOLERANCE.into())) }
+            if is_strict {
+                Goal::new(id, Status::Covered, None)
+            } else {
+                Goal::new(id, Status::Excluded, Some(NO_TOLERANCE.into()))
+            }
         }
         Err(Refusal::Impossible(reason)) => {
             suite.warnings.push(format!("the suite is not complete: {reason}"));
-            (Status::Infeasible, Some(reason))
+            Goal::new(id, Status::Infeasible, Some(reason))
         }
-        Err(Refusal::Unknown(reason)) => (Status::Unknown, Some(reason)),
+        Err(Refusal::Unknown(reason)) => Goal::new(id, Status::Unknown, Some(reason)),
     };
-    suite.goals.push(Goal::new(id, status, reason));
+    suite.goals.push(goal);
 }

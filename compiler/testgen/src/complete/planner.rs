@@ -196,7 +196,9 @@ impl<'a> Planner<'a> {
 
     /// Makes `node` apart from each of `rivals`, whose states must differ from its own.
     pub fn separate(&mut self, node: NodeId, mut rivals: Vec<NodeId>) -> Result<(), Refusal> {
-        let (state, mut scratch, mut last) = (self.evidence.nodes[node].state, Vec::new(), None);
+        let state = self.evidence.nodes[node].state;
+        let mut scratch = Vec::new();
+        let mut last = None;
         loop {
             let before = rivals.len();
             self.work += 4 * before;
@@ -227,7 +229,8 @@ impl<'a> Planner<'a> {
         let state = self.evidence.nodes[node].state;
         let others = Vec::from_iter(rivals.iter().map(|&rival| self.evidence.nodes[rival].state));
         let all = States::new(machine.size(), others.iter().copied());
-        let (visit, revisit) = (self.route(node, 1).cost, self.revisit(node));
+        let visit = self.route(node, 1).cost;
+        let revisit = self.revisit(node);
         let rest = |left: States| {
             let (words, steps) = catalogue.estimate(state, left);
             words as f32 * revisit + steps as f32
@@ -247,7 +250,9 @@ impl<'a> Planner<'a> {
         let mut best = (f32::INFINITY, Word::new());
         for mut word in words {
             self.work += rivals.len() * (1 + word.len()) + 20;
-            let (mut needed, mut left, mut rival_cost) = (0, Vec::new(), 0.0);
+            let mut needed = 0;
+            let mut left = Vec::new();
+            let mut rival_cost = 0.0;
             for (&rival, &other) in rivals.iter().zip(&others) {
                 let Some(steps) = machine.split(state, other, &word) else {
                     left.push(other);
@@ -293,10 +298,12 @@ impl<'a> Planner<'a> {
 
     /// Words that go on from where tests end under `node`, to tell it from the `others` still alike there.
     fn continuations(&mut self, node: NodeId, others: &[State]) -> Vec<Word> {
-        let (state, depth) = (self.evidence.nodes[node].state, self.evidence.place(node).1.len());
+        let state = self.evidence.nodes[node].state;
+        let depth = self.evidence.place(node).1.len();
         let mut words = Vec::new();
         for end in self.evidence.ends_below(node).filter(|&end| end != node).take(4) {
-            let (done, here) = (&self.evidence.place(end).1[depth..], self.evidence.nodes[end].state);
+            let done = &self.evidence.place(end).1[depth..];
+            let here = self.evidence.nodes[end].state;
             let alike = others.iter().filter_map(|&other| match self.machine.compare(state, other, done) {
                 Comparison::Alike(other) => Some(other),
                 _ => None,

@@ -120,18 +120,20 @@ fn sampled_wrong_implementations_of_large_machines_fail() {
             words(&machine, Options { extra_states, method: None }, usize::MAX, EFFORT, &limits).unwrap();
         let passes = |rows: &[Vec<Arc>], test: &Word| {
             let step = |(state, actual): (State, State), &label: &Label| {
-                let (arc, (to, output)) =
-                    (rows[actual].iter().find(|it| it.label == label)?, machine.step(state, label)?);
+                let arc = rows[actual].iter().find(|it| it.label == label)?;
+                let (to, output) = machine.step(state, label)?;
                 (arc.output == output).then_some((to, arc.to))
             };
             test.iter().try_fold((UNSTARTED, UNSTARTED), step).is_some()
         };
         assert!(tests.iter().all(|test| passes(&machine.arcs, test)));
         for _ in 0..2000 {
-            let (mut rows, mut wrong) = (machine.arcs.clone(), rng.usize(machine.states()));
+            let mut rows = machine.arcs.clone();
+            let mut wrong = rng.usize(machine.states());
             if extra_states > 0 {
                 // One arc leads to a copy of its target instead.
-                let (source, label) = (rng.usize(machine.states()), rng.usize(..4));
+                let source = rng.usize(machine.states());
+                let label = rng.usize(..4);
                 let target = std::mem::replace(&mut rows[source][label].to, machine.size());
                 wrong = rows.len();
                 rows.push(machine.arcs[target].clone());

@@ -61,7 +61,9 @@ impl Unfolding {
         let mut made = FxHashMap::<_, (Record, usize)>::default();
         let run = |word: &Word| {
             limits.check()?;
-            let (mut run, mut state, mut config) = (Run::default(), UNSTARTED, 0);
+            let mut run = Run::default();
+            let mut state = UNSTARTED;
+            let mut config = 0;
             for (at, &label) in word.iter().enumerate() {
                 let (action, choices) = &self.labels[label as usize];
                 let (to, output) = self.machine.step(state, label).ok_or(Doubt::Disagreement)?;

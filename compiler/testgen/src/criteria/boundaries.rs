@@ -25,7 +25,9 @@ fn boundaries(model: &Model, name: &str, number: usize, atom: &Atom) -> Vec<Case
         ("at", "equal to", Expr::binary(BinaryOp::Eq, *a.clone(), *b.clone())),
         ("above", "one more than", just_below(b, a)),
     ];
-    let (left, right, place) = (model.quote(a.span), model.quote(b.span), model.place(atom.expr.span));
+    let left = model.quote(a.span);
+    let right = model.quote(b.span);
+    let place = model.place(atom.expr.span);
     let boundary = |(side, words, condition)| Case {
         id: format!("boundary:{name}:{number}:{side}"),
         condition: atom.reached.clone().and(condition),

@@ -43,11 +43,9 @@ fn cuts_in(
     expr.walk(&mut |expr| {
         let ExprKind::Binary(op, a, b) = &expr.kind else { return };
         let against = |own, other| subject(own).then(|| constant(interp, other))?;
-        let (constant, is_on_left) = match (against(a, b), against(b, a)) {
-            (Some(n), _) => (n, true),
-            (_, Some(n)) => (n, false),
-            _ => return,
-        };
+        let bound = against(a, b);
+        let is_on_left = bound.is_some();
+        let Some(constant) = bound.or(against(b, a)) else { return };
         match (op, is_on_left) {
             (BinaryOp::Lt | BinaryOp::Ge, true) | (BinaryOp::Gt | BinaryOp::Le, false) => {
                 cuts.extend([constant])
@@ -63,7 +61,9 @@ fn cuts_in(
 
 /// The cuts of one parameter: where it is compared itself, and where a variable or signal that copies it is.
 fn cuts(interp: &Interpreter<'_>, input: EventId, param: Local) -> BTreeSet<i64> {
-    let (model, mut cuts, mut copies) = (interp.model, BTreeSet::new(), Vec::new());
+    let model = interp.model;
+    let mut cuts = BTreeSet::new();
+    let mut copies = Vec::new();
     let is_param = |expr: &Expr| whole(expr).kind == ExprKind::Local(param);
     if let EventKind::Input { possible: Some(possible), .. } = &model.events[input].kind {
         cuts_in(interp, possible, &is_param, &mut cuts);

@@ -185,7 +185,8 @@ pub fn mcdc(model: &mut Model, limits: &Limits) -> Vec<Goal> {
             for (value, has_it) in [(true, atom.expr.clone()), (false, atom.expr.clone().negated())] {
                 let condition =
                     atom.reached.clone().and(has_it).and(atom.deciding[usize::from(value)].clone());
-                let (text, place) = (model.quote(atom.expr.span), model.place(atom.expr.span));
+                let text = model.quote(atom.expr.span);
+                let place = model.place(atom.expr.span);
                 let explanation = format!("`{text}` never decides the outcome by being {value} ({place})");
                 let id = format!("mcdc:{}:{number}:{value}", decision.name);
                 goals.push(decision.goal(model, atom, Case { id, condition, explanation }, limits));

@@ -14,7 +14,8 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
         .iter_enumerated()
         .filter(|(_, node)| node.tree.is_some() && !node.gate.inputs().is_empty())
     {
-        let (inputs, place) = (node.gate.inputs(), model.place(node.span));
+        let inputs = node.gate.inputs();
+        let place = model.place(node.span);
         let has = |node, value| if value { Expr::node(node) } else { Expr::node(node).negated() };
         for value in [true, false] {
             let target = Target::Node(model.watch(has(id, value)));

@@ -8,7 +8,8 @@ use crate::goal::{Explanation, Goal};
 pub fn goals(model: &mut Model) -> Vec<Goal> {
     let mut goals = Vec::new();
     for scenario in model.scenarios.clone() {
-        let (played, place) = (model.played(&scenario), model.place(scenario.claim.span));
+        let played = model.played(&scenario);
+        let place = model.place(scenario.claim.span);
         let explanation = format!(
             "no run that injects only the faults it names meets its conditions one after the other ({place})"
         );

@@ -137,7 +137,9 @@ impl PathQuery<'_> {
 
 impl Path {
     fn along(interp: &Interpreter<'_>, from: &Config, steps: Steps) -> Path {
-        let (mut taken, mut paused, mut before) = (BTreeSet::new(), None, from.clone());
+        let mut taken = BTreeSet::new();
+        let mut paused = None;
+        let mut before = from.clone();
         for (stretch, outcome) in interp.stretches(from.clone(), &steps, None) {
             taken.extend(own_transitions(interp.model, &outcome.record));
             paused = paused

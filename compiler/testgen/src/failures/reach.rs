@@ -276,7 +276,8 @@ impl<'a> Loom<'a> {
         is_end: &dyn Fn(&Config) -> bool,
     ) -> Result<bool, Doubt> {
         let from = interp.last_outcome(run).map_or(Ok(interp.blank()), |outcome| outcome.end);
-        let (from, start) = (from.map_err(|_| Doubt::Budget)?, (Move::Start, Vec::new()));
+        let from = from.map_err(|_| Doubt::Budget)?;
+        let start = (Move::Start, Vec::new());
         let opening = run.steps.is_empty().then_some(&start);
         let path = self.find(&PathQuery { interp, from: &from, opening, strike_in, is_end, beyond: None })?;
         path.iter().for_each(|path| run.steps.append(&path.steps));

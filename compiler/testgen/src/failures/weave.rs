@@ -173,7 +173,9 @@ impl<'a> Loom<'a> {
         let inject = (Move::Inject(self.model.failures[failure].fault), Vec::new());
         let nominal = test.steps.iter().zip(&test.records).map(|(step, record)| (step, &record.outputs[..]));
         let steps = [(&inject, &[][..])].into_iter().chain(nominal.skip(position.at + 1));
-        let (mut config, mut trail, mut found) = (self.before(pair), Vec::new(), false);
+        let mut config = self.before(pair);
+        let mut trail = Vec::new();
+        let mut found = false;
         for (at, ((action, choices), expected)) in (position.at..).zip(steps) {
             self.limits.check()?;
             let sample = self.sampler.outcomes(interp, &config, action, choices);

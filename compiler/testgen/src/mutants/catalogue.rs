@@ -26,8 +26,14 @@ pub struct Catalogue<'m> {
 
 /// Every mutant of `model`, machine by machine.
 pub fn mutants(model: &Model) -> Vec<Mutant> {
-    let (mutants, owner, numbers, seen) = Default::default();
-    let mut catalogue = Catalogue { model, mutants, owner, mutated_part: MutatedPart::Start, numbers, seen };
+    let mut catalogue = Catalogue {
+        model,
+        mutants: Default::default(),
+        owner: Default::default(),
+        mutated_part: MutatedPart::Start,
+        numbers: Default::default(),
+        seen: Default::default(),
+    };
     let mut written = FxHashSet::default();
     for (_, machine) in model.behaviour().filter(|(_, machine)| written.insert(machine.span)) {
         catalogue.machine(machine);

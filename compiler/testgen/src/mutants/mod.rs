@@ -134,11 +134,11 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
         }
     }
     for (mutant, fate) in mutants.iter().zip(analysis.fates) {
+        if let Fate::Killed { script, .. } = fate {
+            suite.tests[tests[script]].covers.push(mutant.id.clone());
+        }
         let (status, reason) = match fate {
-            Fate::Killed { script, .. } => {
-                suite.tests[tests[script]].covers.push(mutant.id.clone());
-                (Status::Covered, None)
-            }
+            Fate::Killed { .. } => (Status::Covered, None),
             Fate::Equivalent => (Status::Infeasible, Some("it gives the spec's outputs in every run".into())),
             Fate::Excluded(reason) => (Status::Excluded, Some(reason)),
             Fate::Open(unknown) => (Status::Unknown, Some(unknown.to_string())),

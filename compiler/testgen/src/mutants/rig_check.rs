@@ -149,8 +149,8 @@ pub(crate) fn confirm(suite: &mut Suite, model: &Model, options: &Options) {
         };
         let mutant = &all[&goal.id];
         let killer = rig_check.killer(mutant, &Interpreter::new(&rig_check.model_of(mutant)));
-        (goal.status, goal.reason) =
-            if killer.is_some() { (Status::Covered, None) } else { (Status::Excluded, Some(why_not.into())) };
+        goal.status = if killer.is_some() { Status::Covered } else { Status::Excluded };
+        goal.reason = killer.is_none().then(|| why_not.into());
         Some((killer?.0, goal.id.clone()))
     });
     let killers: Vec<_> = killers.collect();

@@ -70,8 +70,9 @@ impl Splice {
 
     /// The edit as people read it.
     pub fn diff(&self, model: &Model) -> Diff {
-        let (file, start, end) =
-            (&model.files[self.span.file], self.span.start as usize, self.span.end as usize);
+        let file = &model.files[self.span.file];
+        let start = self.span.start as usize;
+        let end = self.span.end as usize;
         let head = &file.text()[file.line_range(file.line(start)).start..start];
         let tail = &file.text()[end..file.line_range(file.line(end)).end];
         let line = |middle: &str| one_line(&format!("{head}{middle}{tail}"));

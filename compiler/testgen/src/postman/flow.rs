@@ -43,7 +43,9 @@ pub fn balance(arcs: &[Arc], mut surplus: Vec<i64>, limits: &Limits) -> Result<V
         }
         // A path may begin at any node with a surplus: each part of a shortest path is one.
         for sink in 0..nodes {
-            let (mut source, mut amount, mut path) = (sink, -surplus[sink], Vec::new());
+            let mut source = sink;
+            let mut amount = -surplus[sink];
+            let mut path = Vec::new();
             while let Some((arc, before, sense)) = came[source].filter(|_| amount > 0 && surplus[source] <= 0)
             {
                 amount = if sense < 0 { amount.min(flow[arc]) } else { amount };

@@ -43,7 +43,9 @@ impl Postman {
     /// A postman for the first `goals` targets of the graph's prover.
     pub fn new(graph: &Graph<'_>, goals: usize, longest: usize) -> Postman {
         let states = graph.states() as usize;
-        let (mut tour_edges, mut out, mut ways) = (Vec::new(), vec![Vec::new(); states], vec![0; goals]);
+        let mut tour_edges = Vec::new();
+        let mut out = vec![Vec::new(); states];
+        let mut ways = vec![0; goals];
         let mut access = vec![(0, 0); states];
         for from in 0..states {
             let mut seen = FxHashSet::default();
@@ -127,7 +129,9 @@ impl Postman {
         wanted: impl Fn(usize, &TourEdge) -> bool,
     ) -> Option<Vec<usize>> {
         // Each entry is a state, its distance, and the entry and edge that lead to it.
-        let (mut queue, mut seen, mut at) = (vec![(state, 0, 0, 0)], FxHashSet::from_iter([state]), 0);
+        let mut queue = vec![(state, 0, 0, 0)];
+        let mut seen = FxHashSet::from_iter([state]);
+        let mut at = 0;
         while let Some(&(here, distance, ..)) = queue.get(at).filter(|entry| entry.1 < most) {
             self.work += self.out[here].len();
             for &tour_edge in &self.out[here] {
@@ -152,7 +156,9 @@ impl Postman {
     /// Goes to the nearest open goal again and again, breaking ties by chance.
     fn greedy_walk(&mut self, rng: &mut Rng) -> Vec<usize> {
         self.out.iter_mut().for_each(|tour_edges| rng.shuffle(tour_edges));
-        let (mut met, mut walk, mut state) = (vec![false; self.ways.len()], Vec::new(), 0);
+        let mut met = vec![false; self.ways.len()];
+        let mut walk = Vec::new();
+        let mut state = 0;
         loop {
             match self
                 .nearest(state, usize::MAX, |_, tour_edge| tour_edge.goals.iter().any(|&goal| !met[goal]))

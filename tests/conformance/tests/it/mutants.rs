@@ -114,8 +114,9 @@ fn verdicts_agree_with_plain_enumeration() {
 
 #[test]
 fn each_engine_alone_agrees_with_plain_enumeration() {
-    let (limits, specs, mut counts) =
-        (Limits::default(), Vec::from_iter(generated(16)), [[0; 2]; Method::ALL.len()]);
+    let limits = Limits::default();
+    let specs = Vec::from_iter(generated(16));
+    let mut counts = [[0; 2]; Method::ALL.len()];
     for (text, model) in &specs {
         let (spec, all) = (Interpreter::new(model), mutants(model));
         let leaders = Method::ALL.map(|it| {

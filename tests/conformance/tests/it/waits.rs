@@ -54,7 +54,9 @@ fn expression(rng: &mut fastrand::Rng, depth: u32) -> String {
         let literal = rng.i32(-40..=40).to_string();
         return ["x", "y", "z[1]", &format!("({literal})")][rng.usize(..4)].into();
     }
-    let (a, b, k) = (expression(rng, depth - 1), expression(rng, depth - 1), rng.i32(2..90));
+    let a = expression(rng, depth - 1);
+    let b = expression(rng, depth - 1);
+    let k = rng.i32(2..90);
     match rng.u8(..10) {
         0 => format!("({a} + {b})"),
         1 => format!("({a} - {b})"),
@@ -75,7 +77,9 @@ fn while_counters_run() {
     for seed in 0..300 {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let [a, b, c] = [1, 2, 2].map(|depth| expression(rng, depth));
-        let (step, k, overflow) = (rng.i32(1..4), rng.i32(-60..60), ["wrap", "clamp"][rng.usize(..2)]);
+        let step = rng.i32(1..4);
+        let k = rng.i32(-60..60);
+        let overflow = ["wrap", "clamp"][rng.usize(..2)];
         let text = format!(
             "tick 1s
              machine M {{

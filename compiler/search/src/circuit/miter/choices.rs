@@ -20,12 +20,16 @@ pub(super) fn answer(gates: &mut Gates, made: &[Choice], asked: &[Choice]) -> (B
     {
         return (Bus::unsigned(twin.inputs.iter().copied()), Wire::FALSE);
     }
-    let (number, mut position, mut is_offered) = (count(gates, earlier), Bus::from(0), Wire::FALSE);
+    let number = count(gates, earlier);
+    let mut position = Bus::from(0);
+    let mut is_offered = Wire::FALSE;
     for (at, choice) in made.iter().enumerate().filter(|(_, choice)| choice.kind == own.kind) {
         let (their_number, value) = (count(gates, &made[..at]), choice.value(gates));
-        let (is_due, (place, fits)) = (gates.equal(&number, &their_number), own.position_of(gates, &value));
+        let is_due = gates.equal(&number, &their_number);
+        let (place, fits) = own.position_of(gates, &value);
         let counts = gates.all([choice.guard, is_due, fits]);
-        (position, is_offered) = (gates.select(counts, &place, &position), gates.or(is_offered, counts));
+        position = gates.select(counts, &place, &position);
+        is_offered = gates.or(is_offered, counts);
     }
     (position, gates.and(own.guard, !is_offered))
 }
@@ -49,7 +53,8 @@ impl Choice {
                 all.iter().map(|option| option.iter().map(|it| image.bus(it)).collect()).collect(),
             ),
         };
-        let (guard, last) = (image.of(self.guard), image.bus(&self.last));
+        let guard = image.of(self.guard);
+        let last = image.bus(&self.last);
         Choice { guard, kind: self.kind.clone(), options, last, inputs: Vec::new(), position: 0.into() }
     }
 
@@ -74,7 +79,8 @@ impl Choice {
         match &self.options {
             Options::From(first) => {
                 let position = gates.minus(&value[0], first);
-                let (below, above) = (gates.less(&position, &0.into()), gates.less(&self.last, &position));
+                let below = gates.less(&position, &0.into());
+                let above = gates.less(&self.last, &position);
                 (position, gates.and(!below, !above))
             }
             Options::Among(all) => {

@@ -247,7 +247,8 @@ impl<'a> Miter<'a> {
             _ => self.quiet(&mut builder.gates, &lead.image, [&before, &theirs]),
         };
         let quiet = quiet.unwrap_or(Wire::FALSE);
-        (wrong, hint) = (builder.gates.and(!quiet, wrong), builder.gates.and(!quiet, hint));
+        wrong = builder.gates.and(!quiet, wrong);
+        hint = builder.gates.and(!quiet, hint);
         for (latch, cell, bit) in latches {
             let own = image.of(follower.next[follower.cells[cell][bit].node() - 1]);
             let next = level.get(&cell).map_or(own, |value| builder.gates.ite(quiet, value.bit(bit), own));
@@ -263,8 +264,8 @@ impl<'a> Miter<'a> {
         let unclear = gates
             .and(lead.possible, if view.proves() { lead.image.of(leader.stops.bail) } else { Wire::FALSE });
         let departs = gates.and(lead.settles, wrong);
-        let (bad, work) =
-            (gates.or(departs, unclear), 2 * gates.work + (gates.len() * self.samples.len() / 8) as u64);
+        let bad = gates.or(departs, unclear);
+        let work = 2 * gates.work + (gates.len() * self.samples.len() / 8) as u64;
         let extra_roots = self.extra_roots.iter().filter(|_| view == View::Simulation);
         let roots = Vec::from_iter(self.roots.iter().chain(extra_roots).cloned());
         let apart =

@@ -79,7 +79,8 @@ impl<'a> Execution<'a> {
         }
         let mut decisions = Vec::new();
         for (&fault, &level) in layout.free.iter().zip(&order.decisions) {
-            let (allowed, wanted) = (allowed(bdd, fault)?, bdd.var(level)?);
+            let allowed = allowed(bdd, fault)?;
+            let wanted = bdd.var(level)?;
             decisions.push((Bdd::FALSE, bdd.and(allowed, wanted)?));
         }
         let (none, marks) = (Bdd::FALSE, vec![Bdd::FALSE; marks]);
@@ -93,17 +94,16 @@ impl<'a> Execution<'a> {
             choices: Vec::new(),
             decisions,
         };
-        let (registers, breaks, queue, asked) = Default::default();
         let mut this = Execution {
             bdd,
             layout,
             program,
             order,
             effect,
-            registers,
-            breaks,
-            queue,
-            asked,
+            registers: Default::default(),
+            breaks: Default::default(),
+            queue: Default::default(),
+            asked: Default::default(),
             counted: 0,
             spent: 0,
         };
@@ -181,7 +181,8 @@ impl<'a> Execution<'a> {
                     self.effect.entered = self.bdd.or(self.effect.entered, path)?;
                 }
                 for (id, picked) in self.picks(place)? {
-                    let (cell, written) = (&self.layout.cells[id], self.bdd.and(path, picked)?);
+                    let cell = &self.layout.cells[id];
+                    let written = self.bdd.and(path, picked)?;
                     let value = self.read(*value)?.within((cell.lo, cell.hi));
                     self.effect.cells[id] = value.or_else(written, &self.effect.cells[id], self.bdd)?;
                 }
@@ -297,7 +298,8 @@ impl<'a> Execution<'a> {
     fn drain(&mut self, mut path: Bdd) -> Result {
         let mut handled = 0;
         while let Some((pushed, handler, args)) = self.queue.pop_front() {
-            let (handler, entered) = (&self.program.handlers[handler], self.bdd.and(path, pushed)?);
+            let handler = &self.program.handlers[handler];
+            let entered = self.bdd.and(path, pushed)?;
             handler.params.iter().zip(args).for_each(|(&param, arg)| self.define(param, arg));
             handled += 1;
             let through = if handled > MAX_MESSAGES {

@@ -120,7 +120,6 @@ impl<'a> Exploration<'a> {
     ) -> Option<Self> {
         let program = space.program.as_ref().filter(|_| origin.doubt.is_none())?;
         let engine = space.symbolic().take().or_else(|| Symbolic::new(space, program))?;
-        let (layers, critical, findings) = Default::default();
         Some(Exploration {
             earlier: engine.bdd.work(),
             engine,
@@ -130,14 +129,14 @@ impl<'a> Exploration<'a> {
             faults: faults.to_vec(),
             mode,
             limits,
-            layers,
+            layers: Default::default(),
             done: vec![Bdd::FALSE; space.layout.kinds.len()],
             turn: 0,
             round: Bdd::FALSE,
             postponed: false,
-            critical,
+            critical: Default::default(),
             images: 0,
-            findings,
+            findings: Default::default(),
             is_full: false,
         })
     }
@@ -345,7 +344,9 @@ impl<'a> Exploration<'a> {
 
     /// The states of `known` in which no move takes a transition, though some machine may not rest.
     fn standstills(&mut self, known: Bdd) -> Result {
-        let (model, layout, engine) = (self.space.interp.model, &self.space.layout, &mut self.engine);
+        let model = self.space.interp.model;
+        let layout = &self.space.layout;
+        let engine = &mut self.engine;
         let mut at_rest = Bdd::TRUE;
         for (machine, _) in model.behaviour() {
             let state = engine.variable(layout, layout.state[machine])?;

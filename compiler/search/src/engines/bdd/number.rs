@@ -56,7 +56,8 @@ impl Number {
             Alu::Lt => at_most(-1)?,
             Alu::Le => at_most(0)?,
             _ => {
-                let (less, not_more) = (at_most(-1)?, at_most(0)?);
+                let less = at_most(-1)?;
+                let not_more = at_most(0)?;
                 bdd.xor(less, if op == Alu::Eq { not_more } else { !not_more })?
             }
         };
@@ -162,8 +163,8 @@ impl Threshold {
             self.splits.insert(sum, (level, parts));
         }
         let (level, [low, high]) = self.splits[&sum];
-        let (low, high) =
-            (self.at_most(low.0, bound - low.1, bdd)?, self.at_most(high.0, bound - high.1, bdd)?);
+        let low = self.at_most(low.0, bound - low.1, bdd)?;
+        let high = self.at_most(high.0, bound - high.1, bdd)?;
         let result = bdd.branch(level, low, high)?;
         self.built.insert((sum, bound), result);
         Ok(result)

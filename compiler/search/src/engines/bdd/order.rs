@@ -120,8 +120,15 @@ struct Flow<'a> {
 
 impl<'a> Flow<'a> {
     fn new(layout: &'a Layout, program: &'a Program) -> Self {
-        let (parent, origin, anchor, observed) = Default::default();
-        let mut flow = Flow { layout, program, parent, origin, anchor, observed, choices: Vec::new() };
+        let mut flow = Flow {
+            layout,
+            program,
+            parent: Default::default(),
+            origin: Default::default(),
+            anchor: Default::default(),
+            observed: Default::default(),
+            choices: Vec::new(),
+        };
         let mut last = None;
         program.walk(&mut |op| flow.follow(op, &mut last));
         for block in [&program.finish].into_iter().chain(&program.procs) {

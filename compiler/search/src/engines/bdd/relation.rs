@@ -81,7 +81,8 @@ impl Symbolic {
             .iter_enumerated()
             .filter(|&(id, cell)| cell.is_stored() && effect.cells[id] != before[id])
         {
-            let (offset, levels) = (effect.cells[id].minus(&cell.lo.into(), bdd)?, &self.order.cells[id]);
+            let offset = effect.cells[id].minus(&cell.lo.into(), bdd)?;
+            let levels = &self.order.cells[id];
             let becomes = levels.iter().enumerate().try_fold(Bdd::TRUE, |all, (bit, &level)| {
                 let same = is_next(bdd, level, offset.bit(bit))?;
                 bdd.and(all, same)
@@ -91,8 +92,8 @@ impl Symbolic {
         changes.sort_by_key(|(_, change)| std::cmp::Reverse(change.levels.last().copied()));
         let is_timed = layout.kinds[position] == Kind::Tick
             && changes.iter().any(|(_, change)| change.levels.len() >= LONG_CLOCK);
-        let (inputs, max_part) =
-            (bdd.cube(self.order.inputs(layout))?, if is_timed { MAX_TIMED_PART } else { MAX_PART });
+        let inputs = bdd.cube(self.order.inputs(layout))?;
+        let max_part = if is_timed { MAX_TIMED_PART } else { MAX_PART };
         let reach = |(at, target): (usize, &Target)| match target {
             Target::Error => bdd.exists(effect.error, inputs),
             _ => bdd.and_exists(effect.marks[at + 1], effect.settled, inputs),

@@ -55,7 +55,8 @@ impl Step {
                 ));
             }
             let (_, own) = cubes(bdd, &[*change])?;
-            (last.relation, last.own) = (bdd.and(last.relation, change.becomes)?, bdd.and(last.own, own)?);
+            last.relation = bdd.and(last.relation, change.becomes)?;
+            last.own = bdd.and(last.own, own)?;
         }
         if parts.is_empty() {
             last.relation = bdd.exists(last.relation, std::mem::replace(&mut inputs, Bdd::TRUE))?;
@@ -88,7 +89,8 @@ impl Step {
         let alone = |bdd: &mut Manager, group: &[Change<'_>]| -> Result<Option<Part>> {
             let (finished, own) = cubes(bdd, group)?;
             let others = bdd.exists(before, finished)?;
-            let (own_guard, their_guard) = (bdd.exists(guard, others)?, bdd.exists(guard, finished)?);
+            let own_guard = bdd.exists(guard, others)?;
+            let their_guard = bdd.exists(guard, finished)?;
             if bdd.and(own_guard, their_guard)? != guard {
                 return Ok(None);
             }
@@ -121,10 +123,8 @@ impl Step {
         let mut twice = self.clone();
         for part in &mut twice.parts {
             let first = bdd.shift(part.relation, part.own, BETWEEN - NEXT)?;
-            let (second, between) = (
-                bdd.shift(part.relation, part.finished, BETWEEN)?,
-                bdd.shift(part.finished, part.finished, BETWEEN)?,
-            );
+            let second = bdd.shift(part.relation, part.finished, BETWEEN)?;
+            let between = bdd.shift(part.finished, part.finished, BETWEEN)?;
             part.relation = bdd.and_exists(first, second, between)?;
         }
         Ok(twice)

@@ -54,14 +54,13 @@ impl<'a> Graph<'a> {
         limits: &Limits,
     ) -> Result<Self, Unknown> {
         let space = Arc::new(Space::new(model, targets, scope, limits));
-        let (keys, edges, raw_steps, marks) = Default::default();
         let mut graph = Graph {
             space: space.clone(),
-            keys,
+            keys: Default::default(),
             first: vec![0],
-            edges,
-            raw_steps,
-            marks,
+            edges: Default::default(),
+            raw_steps: Default::default(),
+            marks: Default::default(),
             label_bytes: 0,
             has_errors: false,
         };
@@ -123,8 +122,8 @@ impl<'a> Graph<'a> {
         {
             let to = self.keys.get_index_of(key).unwrap_or_else(|| self.keys.insert_full(key.into()).0);
             let sizes = (raw_step.bytes(), 64 + 8 * marks.len());
-            let ((label, is_new), (marks, are_new)) =
-                (self.raw_steps.insert_full(raw_step), self.marks.insert_full(marks));
+            let (label, is_new) = self.raw_steps.insert_full(raw_step);
+            let (marks, are_new) = self.marks.insert_full(marks);
             self.label_bytes += 2 * sizes.0 * usize::from(is_new) + sizes.1 * usize::from(are_new);
             self.edges.push(Edge { to: to as u32, label: label as u32, marks: marks as u32 });
         }

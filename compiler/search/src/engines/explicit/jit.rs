@@ -160,7 +160,8 @@ impl<'a> Translator<'a> {
                 this.b.ins().load(I64, MemFlagsData::trusted(), base, offset)
             }),
             Instr::Store(area, position, value) => {
-                let ((base, offset), value) = (self.address(area, position), self.read(value));
+                let (base, offset) = self.address(area, position);
+                let value = self.read(value);
                 self.b.ins().store(MemFlagsData::trusted(), value, base, offset);
             }
             Instr::Jump(to) => {
@@ -169,7 +170,9 @@ impl<'a> Translator<'a> {
                 self.ended = true;
             }
             Instr::JumpIfZero(a, to) | Instr::JumpUnlessZero(a, to) => {
-                let (a, target, next) = (self.read(a), self.block(to), self.b.create_block());
+                let a = self.read(a);
+                let target = self.block(to);
+                let next = self.b.create_block();
                 let (nonzero, zero) =
                     if let Instr::JumpIfZero(..) = instr { (next, target) } else { (target, next) };
                 self.b.ins().brif(a, nonzero, &[], zero, &[]);
@@ -226,15 +229,17 @@ impl<'a> Translator<'a> {
         if let Some(position) = self.flat.constants[position as usize] {
             return (self.memory, 8 * (area.start as i32 + position.clamp(0, last) as i32));
         }
-        let (position, last, three) =
-            (self.read(position), self.b.ins().iconst(I64, last), self.b.ins().iconst(I64, 3));
+        let position = self.read(position);
+        let last = self.b.ins().iconst(I64, last);
+        let three = self.b.ins().iconst(I64, 3);
         let position = self.b.ins().umin(position, last);
         let bytes = self.b.ins().ishl(position, three);
         (self.b.ins().iadd(self.memory, bytes), 8 * area.start as i32)
     }
 
     fn return_if(&mut self, condition: Value, status: Value) {
-        let (stop, next) = (self.b.create_block(), self.b.create_block());
+        let stop = self.b.create_block();
+        let next = self.b.create_block();
         self.b.ins().brif(condition, stop, &[], next, &[]);
         self.b.set_cold_block(stop);
         self.b.switch_to_block(stop);
@@ -276,7 +281,8 @@ impl<'a> Translator<'a> {
         compute: impl FnOnce(&mut Self, [Value; N]) -> Value,
     ) {
         let operands = from.map(|reg| self.read(reg));
-        let (value, variable) = (compute(self, operands), self.variable(to));
+        let value = compute(self, operands);
+        let variable = self.variable(to);
         self.b.def_var(variable, value);
     }
 }

@@ -185,7 +185,9 @@ impl Successors {
     }
 
     pub(super) fn halt(&mut self, doubt: Doubt) {
-        (self.doubt, self.is_halted, self.pause) = (Some(doubt), true, 0);
+        self.doubt = Some(doubt);
+        self.is_halted = true;
+        self.pause = 0;
     }
 
     fn checkpoint(&self) -> (usize, usize, usize) {
@@ -272,7 +274,8 @@ impl<'a> Stepper<'a> {
             .fold(0u64, |mixed, word| (mixed.rotate_left(32) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let entry = (mixed >> (u64::BITS - entries.ilog2())) as usize * (key.len() + 1);
         let is_known = supporting().zip(&self.remembered[entry..]).all(|(word, &kept)| word == kept);
-        let (lists, mut seen) = (if is_known { self.remembered[entry + key.len()] } else { u64::MAX }, 0);
+        let lists = if is_known { self.remembered[entry + key.len()] } else { u64::MAX };
+        let mut seen = 0;
 
         // Filtering without branches first spares the processor a guess at each move.
         let mut count = 0;
@@ -298,7 +301,8 @@ impl<'a> Stepper<'a> {
                     successors.roll_back(checkpoint);
                     self.interpret(menu, &self.action(item), key, too_many, successors);
                 }
-                (seen, left) = (seen | if successors.steps > steps { bit } else { 0 }, left - bit);
+                seen |= if successors.steps > steps { bit } else { 0 };
+                left -= bit;
                 let more = if item.bits == 0 {
                     let abandon = self.must_stop(successors, too_many);
                     self.next_arguments(item, abandon)

@@ -106,8 +106,8 @@ pub struct Guided<'a> {
 
 impl<'a> Guided<'a> {
     pub fn new(problem: Problem<'a>, is_breadth_first: bool, limits: &'a Limits) -> Self {
-        let (model, (whole, sampled)) =
-            (problem.interp.model, if is_breadth_first { ALL_LISTS } else { FIRST_LISTS });
+        let model = problem.interp.model;
+        let (whole, sampled) = if is_breadth_first { ALL_LISTS } else { FIRST_LISTS };
         let (mut moves, mut is_whole) = (Vec::new(), true);
         for (id, _) in
             model.events.iter_enumerated().filter(|it| matches!(it.1.kind, EventKind::Input { .. }))
@@ -127,7 +127,6 @@ impl<'a> Guided<'a> {
             let mut gates = model.nodes.iter().chain(&follower.interp.model.nodes).map(|node| &node.gate);
             forgets = gates.all(|gate| !matches!(gate, Gate::Condition(_)) || gate.reads().is_empty());
         }
-        let (states, promising, novelty, hits) = Default::default();
         let work = moves.len() as u64 * 4;
         Guided {
             problem,
@@ -137,12 +136,12 @@ impl<'a> Guided<'a> {
             is_whole,
             masking: None,
             forgets,
-            states,
-            promising,
+            states: Default::default(),
+            promising: Default::default(),
             oldest: 0,
             expanded: 0,
-            novelty,
-            hits,
+            novelty: Default::default(),
+            hits: Default::default(),
             work,
             bytes: 0,
         }
@@ -216,7 +215,9 @@ impl<'a> Guided<'a> {
         wanted: &[usize],
     ) -> Result<Option<(Position, Record)>, Doubt> {
         self.work += step_work(&outcome);
-        let (mut follower, mut has_passed, mut met) = (None, from.has_passed, Vec::new());
+        let mut follower = None;
+        let mut has_passed = from.has_passed;
+        let mut met = Vec::new();
         match (self.problem.aim, &outcome.end, &from.follower) {
             (_, Err(Stop::TooMuchWork), _) => return Err(Doubt::TooMuchWork),
             (Aim::Targets(targets), ..) => {

@@ -71,20 +71,20 @@ impl<'a> Frames<'a> {
             roots.push(picked);
         }
         solver.add(roots.into_iter().chain([!first]));
-        let (bad, activity, frames) =
-            (system.bad[target], vec![0; system.next.len()], vec![(first, Vec::new())]);
+        let bad = system.bad[target];
+        let activity = vec![0; system.next.len()];
+        let frames = vec![(first, Vec::new())];
         let is_visible = (0..system.next.len()).map(|latch| system.is_apart(latch)).collect();
-        let (obligations, queue, simulated) = Default::default();
         Frames {
             system,
             limits,
             bad,
             solver,
             frames,
-            obligations,
-            queue,
+            obligations: Default::default(),
+            queue: Default::default(),
             activity,
-            simulated,
+            simulated: Default::default(),
             is_visible,
             rounds: 0,
             own_work: 0,
@@ -263,7 +263,8 @@ impl<'a> Frames<'a> {
     /// those of its bits that show so. Nothing if `work` does not tell.
     fn predecessor(&mut self, cube: &[Wire], frame: usize, work: u64) -> Option<Result<(), Cube>> {
         let (system, solver) = (&*self.system, &mut self.solver);
-        let (outside, settles) = (solver.fresh(), solver.literal(&system.gates, system.settles));
+        let outside = solver.fresh();
+        let settles = solver.literal(&system.gates, system.settles);
         let clause = Vec::from_iter(cube.iter().map(|&bit| solver.literal(&system.gates, !bit)));
         solver.add(clause.into_iter().chain([!outside]));
         let next =
@@ -320,7 +321,8 @@ impl<'a> Frames<'a> {
 
     /// Begins a new frame, and moves each clause on as far as it holds. Gives the proof, if that empties a frame.
     fn push_forward(&mut self) -> Result<Option<Finding>, Doubt> {
-        let (on, last) = (self.solver.fresh(), self.frames.len() - 1);
+        let on = self.solver.fresh();
+        let last = self.frames.len() - 1;
         self.solver.add([!self.frames[last].0, on]);
         self.frames.push((on, Vec::new()));
         for frame in 1..=last {

@@ -78,7 +78,8 @@ impl<'a> Simulation<'a> {
     fn plan(&mut self) -> Vec<(Set, u32)> {
         self.rounds += 1;
         let (rng, power) = (&mut self.rng, self.rounds.trailing_zeros().min(MAX_POWER));
-        let (before, after) = (rng.usize(1..=4 + 2 * power as usize), rng.usize(1..=4));
+        let before = rng.usize(1..=4 + 2 * power as usize);
+        let after = rng.usize(1..=4);
         let mut plan = Vec::from_iter((0..before + after).map(|_| (Stimuli::pick(rng, false), 1)));
         if power > 0 {
             plan.insert(before, (Stimuli::pick(rng, true), 3 << (power - 1)));
@@ -178,7 +179,8 @@ impl<'a> Simulation<'a> {
             self.values[1..].iter_mut().zip(self.stimuli.inputs(stimulus)).for_each(|it| *it.0 = all(it.1));
             let mut counts = [0; Lanes::BITS as usize];
             for _ in (0..times).take_while(|_| left_out != Lanes::MAX) {
-                let (settles, hits) = (self.evaluate()?, bad.read(&self.values));
+                let settles = self.evaluate()?;
+                let hits = bad.read(&self.values);
                 let moving = (settles | hits) & open & !left_out;
                 each_lane(moving).for_each(|lane| counts[lane as usize] += 1);
                 open &= !(hits & moving);
@@ -202,7 +204,8 @@ impl<'a> Simulation<'a> {
             // Lane 0 keeps all. Some leave out one move, some a stretch of them, and the rest any at random.
             let mut left_out = vec![0; moves.len()];
             for lane in 1..Lanes::BITS {
-                let (from, rng) = (self.rng.usize(..moves.len()), &mut self.rng);
+                let from = self.rng.usize(..moves.len());
+                let rng = &mut self.rng;
                 let (to, odds) = (rng.usize(from..moves.len()), 2 + lane % 5);
                 let single = (lane as usize - 1 + pass * 48) % moves.len();
                 for (at, lanes) in left_out.iter_mut().enumerate() {

@@ -122,7 +122,8 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
             .iter()
             .find(|part| !self.needs_whole && part.questions.contains(&query.target));
         let site = group.site(part);
-        let (space, position) = (site.space, site.position(query.target));
+        let space = site.space;
+        let position = site.position(query.target);
         let mut trials = Trials {
             prover,
             site,
@@ -199,7 +200,8 @@ impl<'a> Trials<'_, 'a, '_> {
         faults: &[FaultId],
         bookkeeping: usize,
     ) -> Result<Option<Trace>, Ending> {
-        let (space, position) = (self.site.space, self.site.position(self.question));
+        let space = self.site.space;
+        let position = self.site.position(self.question);
         if factory.allow(faults) {
             schedule.restart(|method| method != Method::Bdd);
         }

@@ -32,9 +32,12 @@ impl Lowering<'_> {
             return self.out.push(Instr::Store(area, position, value));
         }
         let Located { word, shift, mask, lo } = self.locate(place);
-        let (offset, field) = (self.out.alu(Alu::Sub, value, lo), self.out.shl(mask, shift));
-        let (bits, others) = (self.read_word(word), self.out.invert(field));
-        let (kept, shifted) = (self.out.alu(Alu::And, bits, others), self.out.shl(offset, shift));
+        let offset = self.out.alu(Alu::Sub, value, lo);
+        let field = self.out.shl(mask, shift);
+        let bits = self.read_word(word);
+        let others = self.out.invert(field);
+        let kept = self.out.alu(Alu::And, bits, others);
+        let shifted = self.out.shl(offset, shift);
         let bits = self.out.alu(Alu::Or, kept, shifted);
         self.write_word(word, bits);
     }

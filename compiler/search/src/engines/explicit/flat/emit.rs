@@ -139,7 +139,8 @@ impl Emitter {
 
     /// Returns `status` if `reg` is greater than `limit`.
     pub fn return_above(&mut self, reg: R, limit: usize, status: Status) {
-        let (fine, within) = (self.label(), self.with(Alu::Le, reg, limit as i64));
+        let fine = self.label();
+        let within = self.with(Alu::Le, reg, limit as i64);
         self.push(Instr::JumpUnlessZero(within, fine));
         self.push(Instr::Return(status));
         self.place(fine);

@@ -204,7 +204,8 @@ impl<'a> Lowering<'a> {
                 }
             },
             Op::Block(label, body) | Op::Loop(label, body) => {
-                let (start, end) = (self.out.label(), self.out.label());
+                let start = self.out.label();
+                let end = self.out.label();
                 self.labels.insert(*label, end);
                 let repeats = matches!(op, Op::Loop(..));
                 if repeats {
@@ -262,13 +263,14 @@ impl<'a> Lowering<'a> {
 
     fn compute(&mut self, to: Reg, op: Alu, a: Operand, b: Operand) {
         let small = matches!(a, Operand::Reg(a) if self.program.ranges[a].0 >= 0 && self.program.ranges[a].1 < 1 << 24);
-        let (dividend, divisor) = (self.operand(a), self.operand(b));
+        let dividend = self.operand(a);
+        let divisor = self.operand(b);
         match (op, b) {
             // For a dividend below 2^24, multiplying by the rounded-up reciprocal is exact.
             (Alu::Div | Alu::Rem, Operand::Const(by @ 1..0x10000)) if small => {
                 let shift = 24 + i64::from(i64::BITS - by.leading_zeros());
-                let (scaled, shift) =
-                    (self.out.with(Alu::Mul, dividend, (1 << shift) / by + 1), self.out.constant(shift));
+                let scaled = self.out.with(Alu::Mul, dividend, (1 << shift) / by + 1);
+                let shift = self.out.constant(shift);
                 let quotient = self.out.shr(scaled, shift);
                 self.registers[to] = quotient;
                 if op == Alu::Rem {
@@ -292,20 +294,23 @@ impl<'a> Lowering<'a> {
     /// the environment has not been asked anything, the same must follow again. Checkpoints lie ever further apart,
     /// as in Brent's method.
     fn pass_checkpoint(&mut self, next: R) {
-        let (note, done) = (self.out.label(), self.out.label());
+        let note = self.out.label();
+        let done = self.out.label();
         let is_early = self.out.with(Alu::Le, self.taken, PATIENCE);
         self.out.push(Instr::JumpUnlessZero(is_early, done));
         let is_due = self.out.alu(Alu::Le, next, self.taken);
         self.out.push(Instr::JumpUnlessZero(is_due, note));
 
-        let (words, checkpoint) = (self.packing.words, self.out.reserve(self.packing.words + 1));
+        let words = self.packing.words;
+        let checkpoint = self.out.reserve(self.packing.words + 1);
         let read = |this: &mut Self, at: usize| match &this.words {
             _ if at == words => this.out.load(this.ports.asked),
             Some(registers) => registers[at],
             None => this.out.load(this.ports.result + at),
         };
         for at in 0..=words {
-            let (now, then) = (read(self, at), self.out.load(checkpoint + at));
+            let now = read(self, at);
+            let then = self.out.load(checkpoint + at);
             let differs = self.out.alu(Alu::Ne, now, then);
             self.out.push(Instr::JumpUnlessZero(differs, done));
         }
@@ -332,7 +337,8 @@ impl<'a> Lowering<'a> {
 
     fn decide(&mut self, fault: usize) -> R {
         let [position, bit, yes_or_no] = [fault as i64, 1 << fault, -1].map(|value| self.out.constant(value));
-        let (known, decided) = (self.out.label(), self.out.load(self.ports.decided));
+        let known = self.out.label();
+        let decided = self.out.load(self.ports.decided);
         let own = self.out.alu(Alu::And, decided, bit);
         self.out.push(Instr::JumpUnlessZero(own, known));
         self.out.update_memory(Alu::Or, self.ports.decided, bit);
@@ -351,7 +357,8 @@ impl<'a> Lowering<'a> {
             ([Op::Break(label)], []) => self.out.push(Instr::JumpUnlessZero(condition, self.labels[label])),
             ([], [Op::Break(label)]) => self.out.push(Instr::JumpIfZero(condition, self.labels[label])),
             _ => {
-                let (other, end) = (self.out.label(), self.out.label());
+                let other = self.out.label();
+                let end = self.out.label();
                 self.out.push(Instr::JumpIfZero(condition, other));
                 self.block(then);
                 if !otherwise.is_empty() {
@@ -399,7 +406,8 @@ impl<'a> Lowering<'a> {
         if handlers.is_empty() {
             return;
         }
-        let (next, empty) = (self.out.label(), self.out.label());
+        let next = self.out.label();
+        let empty = self.out.label();
         self.out.place(next);
         let pending = self.out.alu(Alu::Ne, self.head, self.tail);
         self.out.push(Instr::JumpIfZero(pending, empty));

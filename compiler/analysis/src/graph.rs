@@ -1,4 +1,7 @@
 //! Finds cycles and long chains among things that are defined by one another. Nothing here recurses.
+//!
+//! Cycles show in the strongly connected components of the graph of what reads what. Those come in an order in
+//! which each follows all that it reads, so one pass also adds up the depth and the cost of each definition.
 
 use std::collections::VecDeque;
 use std::hash::Hash;

@@ -1,4 +1,8 @@
 //! The probability of a top, or bounds of it.
+//!
+//! The tree is encoded as one formula for each bound, and their probabilities are read off decision diagrams. If
+//! both are the same formula, the figure is exact. Otherwise it is an interval, with a reason that names what is to
+//! blame.
 
 use index_vec::{IndexVec, index_vec};
 use indexmap::{IndexMap, IndexSet};

@@ -1,4 +1,8 @@
 //! From goals to a suite: which faults each goal needs, and what became of it.
+//!
+//! Goals are toured with no fault, then with one, and then with as many as are allowed, so each gets as few as it
+//! needs. A goal that no stage covers is infeasible only if that is proved and no run-time error can hide it.
+//! Searches that run out of work are put off to a later pass with a larger budget.
 
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};

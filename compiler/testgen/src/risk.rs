@@ -1,4 +1,7 @@
 //! Keeping the tests that matter most, when there is room for only so many steps.
+//!
+//! This is a knapsack, filled greedily: tests are ranked by the risk that they cover for each step, and each is
+//! kept if it still fits. That need not be the best choice.
 
 use faultweave_model::ir::{Failure, Model, RequirementId, Severity};
 use faultweave_model::suite::{Status, Suite, Test};

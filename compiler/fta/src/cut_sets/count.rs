@@ -1,4 +1,8 @@
 //! How many cut sets there are of each order, without listing any.
+//!
+//! A family of sets is counted by a polynomial, whose coefficient of degree k is its number of sets of order k. A
+//! union adds polynomials and a product of independent families multiplies them, so one pass over the diagram
+//! counts all. Only the lowest orders are kept apart.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! The states of a cluster and the moves between them.
+//!
+//! The states are listed from those that the cluster can start in, by letting each event occur and all that depends
+//! on it follow. Their number can be exponential in the events, so the limits are checked on the way.
 
 use std::ops::Range;
 

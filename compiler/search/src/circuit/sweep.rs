@@ -1,4 +1,8 @@
 //! Finding the gates of a follower that seem always to equal a gate of its leader, from their values in sample steps.
+//!
+//! Gates with the same values in all samples fall into one class, and a gate of the follower is replaced by one of
+//! the leader's in its class (as in SAT sweeping). Samples prove nothing, so each replacement leaves a wire that is
+//! true where it is wrong, and a proof must show that none of those ever is.
 
 use std::hash::BuildHasher;
 

@@ -1,4 +1,8 @@
 //! The arguments and choices that are tried where there are too many to try them all.
+//!
+//! A spec mostly acts alike on all values between two constants that it compares them with. So a wide range is
+//! stood in for by its ends and by each such threshold with its neighbours. A sample says whether it is complete,
+//! since a search that leaves values out can find runs but prove nothing.
 
 mod thresholds;
 

@@ -1,4 +1,7 @@
 //! Shorter runs than those that the engines came upon first.
+//!
+//! A run is first edited on the interpreter, which drops detours and shortens waits. Then the engines that go
+//! breadth first look for its target again. Their work is bounded, so the result need not be a shortest run.
 
 use std::rc::Rc;
 

@@ -1,4 +1,8 @@
 //! What each part of a model depends on.
+//!
+//! States, transitions, events, faults and statements are the nodes of a graph, with an edge to all that can decide
+//! what each does. A target's slice is all that can be reached from what it reads: its cone of influence. The graph
+//! comes from the text alone, so it may keep more than is needed.
 
 use std::collections::{BTreeMap, BTreeSet};
 

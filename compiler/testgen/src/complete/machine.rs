@@ -1,4 +1,7 @@
 //! A Mealy machine as plain numbers, and its minimisation.
+//!
+//! Minimisation refines a partition, as Moore's algorithm does: two states stay in one class while their arcs have
+//! the same labels and outputs and lead to the same classes.
 
 use faultweave_search::Limits;
 use indexmap::IndexSet;

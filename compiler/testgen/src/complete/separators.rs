@@ -1,4 +1,8 @@
 //! Words that tell states apart.
+//!
+//! A search backwards from the pairs that differ at once gives a shortest word for every pair, in a table that is
+//! quadratic in the states. A beam search then looks for single words that tell one state from many others; it need
+//! not find the best.
 
 use faultweave_search::{Doubt, Limits};
 use indexmap::IndexSet;

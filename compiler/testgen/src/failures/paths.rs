@@ -1,4 +1,7 @@
 //! Ways through a mitigation.
+//!
+//! A search on the interpreter finds one way from the injection to the mitigation's end. Further searches each ask
+//! for a way through a transition that none has taken yet. All have a budget, so a transition may be missed.
 
 use std::collections::BTreeSet;
 

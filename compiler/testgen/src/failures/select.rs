@@ -1,4 +1,8 @@
 //! The criteria C1 to C4: which pairs of position and failure are tested.
+//!
+//! C1 takes every pair. C2 takes one position for each failure in each state. C3 does so too, but spreads them so
+//! that every behavioural test is used. C4 takes each failure once and each state once. Positions are chosen
+//! greedily, with a preference for those at which the fault shows.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,7 @@
 //! Minimum-cost flow on arcs without capacities.
+//!
+//! The method is that of successive shortest paths: flow goes from surpluses to deficits along the cheapest ways,
+//! on which earlier flow may be taken back, until every node is balanced.
 
 use std::collections::VecDeque;
 

@@ -1,4 +1,7 @@
 //! Whether the two sides send the same outputs, in the same order.
+//!
+//! Each side has a list of outputs that it may send, each under a guard. The two are compared as in a table of edit
+//! distances: for each pair of positions, one wire says whether what is sent from there on is equal.
 
 use faultweave_model::ir::EventId;
 

@@ -1,4 +1,8 @@
 //! The fixed point: all states reachable from an origin, a piece at a time.
+//!
+//! The image of the known states under each move is added to them until a whole round of moves adds nothing. Each
+//! image is kept as a layer, through which a run is traced back. For a verdict, each move starts from all that the
+//! moves before it have found; only the strictly breadth-first mode gives shortest runs.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,4 +1,8 @@
 //! The relation of each kind of move, and of long waits.
+//!
+//! A tick is quiet if it needs nothing decided and leaves the control cells alone. A state has at most one such
+//! tick, so the relation can be composed with itself to give waits of 2, 4, 8, .. ticks. Where that would tie too
+//! many cells together, a simpler kind of tick is sped up instead.
 
 use faultweave_bdd::{Bdd, Level, Manager, Result};
 use faultweave_model::ir::IndexVec;

@@ -1,4 +1,8 @@
 //! A relation between the states before a step and after it, kept as a conjunction of parts.
+//!
+//! One diagram of the whole relation can be far larger than its parts. An image therefore conjoins the parts one by
+//! one, and quantifies each variable as soon as no later part reads it (a partitioned relation with early
+//! quantification).
 
 use faultweave_bdd::{Bdd, Level, Manager, Result};
 

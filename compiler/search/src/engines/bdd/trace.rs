@@ -1,4 +1,7 @@
 //! From a set of reached states back to a run.
+//!
+//! Each layer knows the move that made it. So one state is picked, its preimage under that move is taken, and the
+//! earliest layer that meets the preimage gives the state before. That is repeated down to a root.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,8 @@
 //! Telling a deadlock from a state that only has to wait.
+//!
+//! A state in which no move takes a transition may still be waiting for a timer. It is a deadlock only if no
+//! sequence of silent steps leads to a transition either. A few ticks settle most cases, and a depth-first search
+//! the rest.
 
 use faultweave_model::ir::MachineId;
 use rustc_hash::FxHashSet;

@@ -1,4 +1,8 @@
 //! All the steps out of one state.
+//!
+//! The compiled step is run for each kind of move, each list of arguments and each way to answer its choices. Cheap
+//! tests on the packed state rule out impossible moves first. Where arguments are sampled, or a state has too many
+//! steps, the successors are incomplete and nothing can be proved from them.
 
 use faultweave_model::ir::FaultId;
 

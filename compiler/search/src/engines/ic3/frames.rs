@@ -1,4 +1,8 @@
 //! The frames of one target, and the obligations that strengthen them.
+//!
+//! An obligation is a cube of states that leads to a bad step. If the frame before has a predecessor of it, that
+//! becomes an obligation in turn; if not, the cube is generalised and its negation added as a clause. Clauses are
+//! only about the *visible* latches, and more are made visible when a run turns out to be spurious.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -1,4 +1,7 @@
 //! Takes out of the runs that were found the steps that none of their kills needs.
+//!
+//! A window slides over each run. Its moves are cut out if the test gets shorter and still kills the same mutants,
+//! and the widest window is tried first. The work is bounded, so a run need not end up minimal.
 
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::suite::Run;

@@ -90,36 +90,29 @@ pub const NARROW_CAUSES: Table = led(
 );
 
 /// Wide data or long timers.
-pub const WIDE: Table = led(
-    4,
-    &[
-        grant(Explicit, 0, 20_000, 16),
-        grant(Guided, 0, 40_000, 2),
-        grant(Induction, 0, 60_000, 3),
-        grant(Bmc, 0, 200_000, 8),
-        grant(Simulation, 0, 300_000, 12),
-        grant(Ic3, 0, 200_000, 16),
-        grant(Bdd, 0, 1_500_000, 16),
-        grant(SeededBmc, 400_000, 500_000, 12),
-        grant(Houdini, 12_000_000, 1_000_000, 4),
-    ],
-);
+pub const WIDE: Table = led(4, &WIDE_GRANTS);
+
+const WIDE_GRANTS: [Grant; 9] = [
+    grant(Explicit, 0, 20_000, 16),
+    grant(Guided, 0, 40_000, 2),
+    grant(Induction, 0, 60_000, 3),
+    grant(Bmc, 0, 200_000, 8),
+    grant(Simulation, 0, 300_000, 12),
+    grant(Ic3, 0, 200_000, 16),
+    grant(Bdd, 0, 1_500_000, 16),
+    grant(SeededBmc, 400_000, 500_000, 12),
+    grant(Houdini, 12_000_000, 1_000_000, 4),
+];
 
 /// Wide data in few values, or a model that decision diagrams have mastered before.
-pub const SYMBOLIC: Table = led(
-    4,
-    &[
-        grant(Explicit, 0, 20_000, 16),
-        grant(Bdd, 0, 1_500_000, 24),
-        grant(Guided, 0, 40_000, 2),
-        grant(Induction, 0, 60_000, 3),
-        grant(Bmc, 0, 200_000, 8),
-        grant(Simulation, 0, 300_000, 12),
-        grant(Ic3, 0, 200_000, 16),
-        grant(SeededBmc, 400_000, 500_000, 12),
-        grant(Houdini, 12_000_000, 1_000_000, 4),
-    ],
-);
+/// The diagrams come second and get a larger share.
+pub const SYMBOLIC: Table = Table {
+    grants: &{
+        let [explicit, guided, induction, bmc, simulation, ic3, bdd, seeded_bmc, houdini] = WIDE_GRANTS;
+        [explicit, Grant { share: 24, ..bdd }, guided, induction, bmc, simulation, ic3, seeded_bmc, houdini]
+    },
+    ..WIDE
+};
 
 /// A shorter run than one that is known, in such a model.
 pub const SYMBOLIC_SHORTEST: Table = breadth_first(&[

@@ -123,8 +123,8 @@ impl Interpreter<'_> {
         step.run(action)
     }
 
-    /// Visits the [hasty](Self::hasty_step) outcome of `action` under every sequence of choices, until `visit` breaks. With each
-    /// come the positions of the options picked.
+    /// Visits the outcome of a [`search_step`](Self::search_step) by `action` under every sequence of choices,
+    /// until `visit` breaks. With each come the positions of the options picked.
     pub fn each_outcome<B>(
         &self,
         config: &Config,

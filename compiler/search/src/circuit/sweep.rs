@@ -101,7 +101,8 @@ impl Sweep {
         let if_merged = gates.ite(select, a, b).inverted_if(wire.is_inverted());
         self.if_merged.insert(wire.node(), if_merged.inverted_if(wire.is_inverted()));
         let Some((key, plain)) = self.key(wire) else { return wire };
-        // Its shadow is its twin. Failing that, the one that has most operands in common is the one that the gates after it read.
+        // Its twin is what it would be if all cells were merged. Failing that, the one that has most operands in
+        // common is the one that the gates after it read.
         let shared = |twin: &&Wire| {
             let operands = gates.gate(twin.node()).into_iter().flatten();
             operands

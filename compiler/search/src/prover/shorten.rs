@@ -69,13 +69,13 @@ impl<'a> ReachSearch<'a, '_> {
             detours.first().filter(|_| !self.query.any_run).map(|detour| detour.factory.clone())
         {
             let together = detours.extract_if(.., |it| Rc::ptr_eq(&it.factory, &factory));
-            let (brief, long): (Vec<_>, Vec<_>) =
+            let (short, long): (Vec<_>, Vec<_>) =
                 together.partition(|it| length(&it.raw_steps) <= MAX_BREADTH_FIRST_STEPS as u64);
             let is_narrow = |all: &[Detour<'_>]| {
                 !factory.space.has_many_bits() && all.iter().any(|it| it.method != Method::Bdd)
             };
-            let work = (4 * self.work).max(if is_narrow(&brief) { NARROW_WORK } else { WIDE_WORK });
-            self.search_shorter(&brief, &[Method::Explicit, Method::Bmc, Method::Bdd], work);
+            let work = (4 * self.work).max(if is_narrow(&short) { NARROW_WORK } else { WIDE_WORK });
+            self.search_shorter(&short, &[Method::Explicit, Method::Bmc, Method::Bdd], work);
             if is_narrow(&long) {
                 self.search_shorter(&long, &[Method::Explicit], NARROW_WORK);
             }

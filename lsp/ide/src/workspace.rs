@@ -74,16 +74,17 @@ impl Workspace {
         self.overlay.buffers.get(path).map(String::as_str)
     }
 
-    /// Opens or edits a file. Its text stands in for that on the disk until it is closed.
-    pub fn edit(&mut self, path: &Path, text: String) {
+    /// Opens or edits a file, and says whether that made a difference. Its text stands in for that on the disk
+    /// until it is closed.
+    pub fn edit(&mut self, path: &Path, text: String) -> bool {
         self.overlay.buffers.insert(path.to_owned(), text);
-        self.load(path);
+        self.load(path)
     }
 
-    /// Goes back to what the disk has.
-    pub fn close(&mut self, path: &Path) {
+    /// Goes back to what the disk has, and says whether that made a difference.
+    pub fn close(&mut self, path: &Path) -> bool {
         self.overlay.buffers.remove(path);
-        self.load(path);
+        self.load(path)
     }
 
     /// Reads a file that is new, has changed or is gone, and says whether that made a difference.
@@ -104,7 +105,8 @@ impl Workspace {
 
     /// Loads every known file at or under `path`, and says whether that made a difference.
     pub fn load_under(&mut self, path: &Path) -> bool {
-        let paths: Vec<_> = self.known.keys().filter(|it| it.starts_with(path)).cloned().collect();
+        let from_here = self.known.range(path.to_owned()..).map(|(it, _)| it);
+        let paths: Vec<_> = from_here.take_while(|it| it.starts_with(path)).cloned().collect();
         paths.iter().filter(|path| self.load(path)).count() > 0
     }
 

@@ -19,6 +19,10 @@ use crate::{Snapshot, tokens};
 /// The name that is put at the cursor, so that the parser shows where a name would belong.
 const STAND_IN: &str = "placeholder";
 
+/// The words and marks after which a blank asks for completions, since only a few names can follow.
+const INVITATIONS: &str = "-> is on send ignore via traces explains block override hold drop corrupt duplicate \
+    delay freeze triggers rollback rollforward deferred fault: severity: applies: mitigation: traces:";
+
 /// What may be written at the cursor.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Completions {
@@ -61,6 +65,23 @@ impl Completion {
 }
 
 impl Snapshot {
+    /// What to offer unasked, when the character before an offset has just been typed.
+    pub fn completions_on_typing(&self, file: File, offset: TextSize, typed: &str) -> Option<Completions> {
+        let before = &self.text(file)[..offset.into()];
+        let last_word = before.rsplit(char::is_whitespace).nth(1);
+        match typed {
+            " " if !INVITATIONS.split(' ').any(|it| Some(it) == last_word) => None,
+            // The second dot of a range asks for nothing.
+            "." if before.ends_with("..") => None,
+            "\"" | "/" => {
+                let mut found = self.completions(file, offset)?;
+                found.items.retain(|it| it.category == Category::File);
+                Some(found)
+            }
+            _ => self.completions(file, offset),
+        }
+    }
+
     /// What may be written at an offset.
     pub fn completions(&self, file: File, offset: TextSize) -> Option<Completions> {
         let (root, text) = (self.syntax(file), self.text(file));

@@ -155,3 +155,18 @@ fn an_import_offers_the_files_not_yet_imported() {
     let found = fixture.ask(|it, file, at| it.completions(file, at)).unwrap().items;
     assert_eq!(found.iter().map(|it| &it.text).collect::<Vec<_>>(), ["y.weave", "../z.weave"]);
 }
+
+#[test]
+fn typing_offers_names_only_where_few_can_follow() {
+    let offers = |text: &str, typed| {
+        let fixture = Fixture::new(&format!("{SYSTEM}{text}"));
+        fixture
+            .ask(|it, file, at| it.completions_on_typing(file, at, typed))
+            .is_some_and(|it| !it.items.is_empty())
+    };
+    assert!(offers("invariant I = Valve[0] is $0", " "));
+    assert!(!offers("invariant I = $0", " "));
+    assert!(offers("invariant I = Valve[0].$0", "."));
+    assert!(!offers("type T = LIMIT..$0", "."));
+    assert!(!offers("const C = LIMIT /$0", "/"));
+}

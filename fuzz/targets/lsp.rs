@@ -75,6 +75,7 @@ impl Client {
         // These suit every method.
         let params = json!({
             "textDocument": { "uri": uri, "languageId": "faultweave", "version": id, "text": text },
+            "uri": uri,
             "position": start,
             "range": range,
             "contentChanges": [{ "range": range, "text": piece }],

@@ -1,10 +1,10 @@
 //! What the server offers, and what the client has agreed to.
 
-use lsp_types::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tower_lsp::lsp_types::*;
 
-use crate::convert::{TOKEN_MODIFIERS, TOKEN_TYPES};
+use crate::convert::{Markup, TOKEN_MODIFIERS, TOKEN_TYPES};
 use crate::positions::Encoding;
 
 /// The command behind a lens. Its arguments are the name and the text of a report.
@@ -24,12 +24,28 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// The settings among the parameters of `initialize`.
+    pub fn new(params: &Value) -> Result<Self, serde_json::Error> {
+        Option::deserialize(&params["initializationOptions"]).map(Option::unwrap_or_default)
+    }
+}
+
 /// What the client can do and has asked for.
 #[derive(Clone, Copy, Default)]
 pub struct Agreement {
     pub settings: Settings,
     pub encoding: Encoding,
+    pub hover_markup: Markup,
+    pub completion_markup: Markup,
+    pub signature_markup: Markup,
     pub snippets: bool,
+    pub nested_symbols: bool,
+    /// Whether an outline may have kinds that the first version of the protocol lacks. So for the next two.
+    pub any_outline_kind: bool,
+    pub any_symbol_kind: bool,
+    pub any_completion_kind: bool,
+    pub prepares_renames: bool,
     pub versioned_edits: bool,
     pub watches_files: bool,
     pub shows_documents: bool,
@@ -39,17 +55,26 @@ pub struct Agreement {
 }
 
 impl Agreement {
-    pub fn new(params: &InitializeParams) -> Result<Self, serde_json::Error> {
-        let offered = serde_json::to_value(&params.capabilities)?;
-        let can = |pointer| offered.pointer(pointer) == Some(&Value::Bool(true));
-        let encodings = params.capabilities.general.as_ref().and_then(|it| it.position_encodings.as_ref());
-        let has_utf8 = encodings.is_some_and(|it| it.contains(&PositionEncodingKind::UTF8));
-        Ok(Self {
-            settings: params
-                .initialization_options
-                .as_ref()
-                .map_or(Ok(Settings::default()), Settings::deserialize)?,
+    /// Reads the parameters of `initialize`. A capability with an unknown value or the wrong type is not offered.
+    pub fn new(params: &Value) -> Self {
+        let offered = |pointer| params["capabilities"].pointer(pointer).unwrap_or(&Value::Null);
+        let can = |pointer| offered(pointer) == true;
+        let list = |pointer| offered(pointer).as_array().into_iter().flatten();
+        // The client lists the formats in the order in which it prefers them.
+        let markup = |pointer| list(pointer).find_map(|it| Markup::deserialize(it).ok()).unwrap_or_default();
+        let has_utf8 = list("/general/positionEncodings").any(|it| it == "utf-8");
+        Self {
+            settings: Settings::new(params).unwrap_or_default(),
             encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
+            hover_markup: markup("/textDocument/hover/contentFormat"),
+            completion_markup: markup("/textDocument/completion/completionItem/documentationFormat"),
+            signature_markup: markup("/textDocument/signatureHelp/signatureInformation/documentationFormat"),
+            nested_symbols: can("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            // A client that lists its kinds promises to cope with all others.
+            any_outline_kind: offered("/textDocument/documentSymbol/symbolKind/valueSet").is_array(),
+            any_symbol_kind: offered("/workspace/symbol/symbolKind/valueSet").is_array(),
+            any_completion_kind: offered("/textDocument/completion/completionItemKind/valueSet").is_array(),
+            prepares_renames: can("/textDocument/rename/prepareSupport"),
             snippets: can("/textDocument/completion/completionItem/snippetSupport"),
             versioned_edits: can("/workspace/workspaceEdit/documentChanges"),
             watches_files: can("/workspace/didChangeWatchedFiles/dynamicRegistration"),
@@ -57,15 +82,16 @@ impl Agreement {
             refreshes_lenses: can("/workspace/codeLens/refreshSupport"),
             refreshes_colours: can("/workspace/semanticTokens/refreshSupport"),
             refreshes_hints: can("/workspace/inlayHint/refreshSupport"),
-        })
+        }
     }
 
+    /// The result of `initialize`.
     pub fn offer(&self) -> Value {
         let moves = json!({ "filters": [
             { "scheme": "file", "pattern": { "glob": "**/*.weave", "matches": "file" } },
             { "scheme": "file", "pattern": { "glob": "**", "matches": "folder" } },
         ] });
-        json!({
+        let capabilities = json!({
             "positionEncoding": if self.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
             "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true },
             "completionProvider": { "triggerCharacters": [".", " ", "\"", "/"] },
@@ -74,7 +100,7 @@ impl Agreement {
             "definitionProvider": true,
             "referencesProvider": true,
             "documentHighlightProvider": true,
-            "renameProvider": { "prepareProvider": true },
+            "renameProvider": if self.prepares_renames { json!({ "prepareProvider": true }) } else { json!(true) },
             "documentSymbolProvider": true,
             "workspaceSymbolProvider": true,
             "foldingRangeProvider": true,
@@ -92,8 +118,16 @@ impl Agreement {
                 "workspaceFolders": { "supported": true, "changeNotifications": true },
                 "fileOperations": { "willRename": moves, "didRename": moves },
             },
-        })
+        });
+        let server = json!({ "name": "faultweave", "version": env!("CARGO_PKG_VERSION") });
+        json!({ "capabilities": capabilities, "serverInfo": server })
     }
+}
+
+/// The workspace's folders, from the parameters of `initialize`.
+pub fn folders(params: &Value) -> Vec<Url> {
+    let listed = params["workspaceFolders"].as_array().into_iter().flatten().map(|it| &it["uri"]);
+    listed.chain([&params["rootUri"]]).filter_map(|it| Url::deserialize(it).ok()).collect()
 }
 
 /// Asks to be told of specs, and of anything that comes or goes, since a folder's event stands for its files.

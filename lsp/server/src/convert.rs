@@ -4,9 +4,10 @@ use faultweave_analysis::{Kind, Usage};
 use faultweave_ide::completion::{Category, Completion};
 use faultweave_ide::findings::{Lens, Report};
 use faultweave_ide::highlighting::Class;
-use lsp_types::*;
+use serde::Deserialize;
+use tower_lsp::lsp_types::*;
 
-use crate::capabilities::SHOW_REPORT;
+use crate::capabilities::{Agreement, SHOW_REPORT};
 
 /// Only standard types, so that every theme has colours for them.
 pub const TOKEN_TYPES: [&str; 13] = [
@@ -27,7 +28,7 @@ pub const TOKEN_TYPES: [&str; 13] = [
 pub const TOKEN_MODIFIERS: [&str; 4] = ["declaration", "modification", "readonly", "defaultLibrary"];
 
 /// How a kind is shown: in colour, in an outline, and in a list of completions.
-pub fn looks(kind: Kind) -> (&'static str, SymbolKind, CompletionItemKind) {
+fn looks(kind: Kind) -> (&'static str, SymbolKind, CompletionItemKind) {
     use {CompletionItemKind as C, SymbolKind as S};
     match kind {
         Kind::Tick | Kind::Const | Kind::Index => ("variable", S::CONSTANT, C::CONSTANT),
@@ -53,6 +54,28 @@ pub fn looks(kind: Kind) -> (&'static str, SymbolKind, CompletionItemKind) {
     }
 }
 
+/// The kind of a symbol. Unless `any` will do, it is one that the first version of the protocol has.
+pub fn symbol_kind(kind: Kind, any: bool) -> SymbolKind {
+    use SymbolKind as S;
+    match looks(kind).1 {
+        S::ENUM_MEMBER | S::KEY if !any => S::CONSTANT,
+        S::TYPE_PARAMETER | S::STRUCT | S::OBJECT if !any => S::CLASS,
+        S::EVENT | S::OPERATOR if !any => S::FUNCTION,
+        kind => kind,
+    }
+}
+
+/// The kind of a completion, on the terms of [`symbol_kind`].
+fn completion_kind(kind: Kind, any: bool) -> CompletionItemKind {
+    use CompletionItemKind as C;
+    match looks(kind).2 {
+        C::ENUM_MEMBER | C::CONSTANT if !any => C::VALUE,
+        C::TYPE_PARAMETER | C::STRUCT if !any => C::CLASS,
+        C::EVENT | C::OPERATOR if !any => C::FUNCTION,
+        kind => kind,
+    }
+}
+
 /// A word's position in [`TOKEN_TYPES`], and its set of [`TOKEN_MODIFIERS`].
 pub fn token(class: Class) -> (u32, u32) {
     let (kind, usage) = match class {
@@ -70,8 +93,42 @@ pub fn token(class: Class) -> (u32, u32) {
     (position as u32, modifiers.into_iter().rev().fold(0, |set, it| set << 1 | u32::from(it)))
 }
 
+/// The format in which a client takes prose.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Markup {
+    #[default]
+    PlainText,
+    Markdown,
+}
+
+impl Markup {
+    /// A declaration, with paragraphs about it.
+    pub fn explanation(self, code: String, paragraphs: Vec<String>) -> MarkupContent {
+        let (kind, code, paragraphs) = match self {
+            Self::PlainText => (MarkupKind::PlainText, code, paragraphs),
+            Self::Markdown => {
+                let paragraphs = paragraphs.iter().map(|it| markdown(it)).collect();
+                (MarkupKind::Markdown, format!("```faultweave\n{code}\n```"), paragraphs)
+            }
+        };
+        MarkupContent { kind, value: [vec![code], paragraphs].concat().join("\n\n") }
+    }
+
+    /// The comment of a completion or a signature.
+    pub fn documentation(self, text: &str) -> Documentation {
+        match self {
+            Self::PlainText => Documentation::String(text.into()),
+            Self::Markdown => Documentation::MarkupContent(MarkupContent {
+                kind: MarkupKind::Markdown,
+                value: markdown(text),
+            }),
+        }
+    }
+}
+
 /// Plain text as Markdown in which only its backticks have a meaning.
-pub fn markdown(text: &str) -> String {
+fn markdown(text: &str) -> String {
     let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
     let mut is_code = false;
     let mut out = String::new();
@@ -87,14 +144,10 @@ pub fn markdown(text: &str) -> String {
     out
 }
 
-pub fn documentation(text: &str) -> Documentation {
-    Documentation::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value: markdown(text) })
-}
-
 /// A completion that sorts at `rank` and replaces `range`.
-pub fn completion(it: Completion, rank: usize, range: Range, snippets: bool) -> CompletionItem {
+pub fn completion(it: Completion, rank: usize, range: Range, agreement: &Agreement) -> CompletionItem {
     let escaped = |text: &str| text.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
-    let snippet = it.arguments.filter(|_| snippets).map(|arguments| {
+    let snippet = it.arguments.filter(|_| agreement.snippets).map(|arguments| {
         let stops: Vec<_> =
             (1..).zip(arguments).map(|(stop, it)| format!("${{{stop}:{}}}", escaped(&it))).collect();
         format!("{}({})", escaped(&it.text), stops.join(", "))
@@ -104,10 +157,10 @@ pub fn completion(it: Completion, rank: usize, range: Range, snippets: bool) -> 
         kind: Some(match it.category {
             Category::Keyword => CompletionItemKind::KEYWORD,
             Category::File => CompletionItemKind::FILE,
-            Category::Name(kind) => looks(kind).2,
+            Category::Name(kind) => completion_kind(kind, agreement.any_completion_kind),
         }),
         detail: it.detail,
-        documentation: it.docs.map(documentation),
+        documentation: it.docs.map(|it| agreement.completion_markup.documentation(it)),
         sort_text: Some(format!("{rank:06}")),
         insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
         text_edit: Some(TextEdit::new(range, snippet.unwrap_or(it.text)).into()),

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use faultweave_analysis::File;
 use faultweave_ide::preview::Preview;
 use faultweave_syntax::TextRange;
-use lsp_types::{Location, Position, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tower_lsp::lsp_types::{Location, Position, Url};
 
 use crate::positions::{Encoding, Lines};
 use crate::view::View;
 
+/// A file, and the id of a diagram or the position of the cursor.
 #[derive(Deserialize)]
 pub struct Params {
+    pub uri: Url,
     id: Option<String>,
     position: Option<Position>,
 }

@@ -1,31 +1,70 @@
 //! The client's names for files. A file is known by one path, and is reported under the URI that the client uses.
+//!
+//! A link or another spelling lets a client open one file as several documents, each with a text of its own. The one
+//! that was edited last stands for the file.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use faultweave_ide::Workspace;
-use lsp_types::Url;
+use tower_lsp::lsp_types::Url;
 
-/// How many files and folders one search for specs looks at. A workspace may be a whole home folder.
-const MAX_ENTRIES: usize = 100_000;
-
-/// A file that is open in the editor.
+/// A buffer of the editor.
 #[derive(Clone)]
 pub struct Document {
     pub uri: Url,
     pub version: i32,
+    pub text: Arc<str>,
 }
 
+/// The files and folders that are open in the editor.
 #[derive(Clone, Default)]
 pub struct Documents {
-    pub open: BTreeMap<PathBuf, Document>,
+    open: BTreeMap<PathBuf, Vec<Document>>,
     /// The workspace's folders, each with the client's path to it, which may lead through a link.
     pub folders: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl Documents {
+    /// The documents of a file. The first stands for it.
+    pub fn of(&self, path: &Path) -> &[Document] {
+        self.open.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Which of a file's documents a URI means. One that was never opened means the first.
+    pub fn position(&self, path: &Path, uri: &Url) -> usize {
+        self.of(path).iter().position(|it| it.uri == *uri).unwrap_or(0)
+    }
+
+    /// Adds a document, behind any others of its file, since they may have unsaved edits.
+    pub fn open(&mut self, path: &Path, document: Document) {
+        let documents = self.open.entry(path.to_owned()).or_default();
+        documents.retain(|it| it.uri != document.uri);
+        documents.push(document);
+    }
+
+    /// Lets a document stand for its file.
+    pub fn prefer(&mut self, path: &Path, uri: &Url) -> Option<&mut Document> {
+        let (position, documents) = (self.position(path, uri), self.open.get_mut(path)?);
+        documents[..=position].rotate_right(1);
+        documents.first_mut()
+    }
+
+    /// Removes a document.
+    pub fn close(&mut self, path: &Path, uri: &Url) {
+        let position = self.position(path, uri);
+        self.open.get_mut(path).map(|documents| documents.remove(position));
+        self.open.retain(|_, documents| !documents.is_empty());
+    }
+
+    /// The file of an open document.
+    pub fn path(&self, uri: &Url) -> Option<&PathBuf> {
+        self.open.iter().find(|(_, all)| all.iter().any(|it| it.uri == *uri)).map(|(path, _)| path)
+    }
+
+    /// The client's name for a file.
     pub fn uri(&self, path: &Path) -> Option<Url> {
-        if let Some(document) = self.open.get(path) {
+        if let Some(document) = self.of(path).first() {
             return Some(document.uri.clone());
         }
         let spelt =
@@ -33,31 +72,8 @@ impl Documents {
         Url::from_file_path(spelt.as_deref().unwrap_or(path)).ok()
     }
 
-    pub fn version(&self, path: &Path) -> Option<i32> {
-        self.open.get(path).map(|it| it.version)
-    }
-
     /// Whether a path lies in one of the workspace's folders.
     pub fn is_in_folder(&self, path: &Path) -> bool {
         self.folders.keys().any(|folder| path.starts_with(folder))
     }
-}
-
-/// The path that stands for a URI. A buffer with no file, such as `untitled:1`, gets one that is on no disk.
-pub fn path(workspace: &Workspace, uri: &Url) -> PathBuf {
-    match uri.to_file_path() {
-        Ok(path) if uri.scheme() == "file" => workspace.identify(&path),
-        _ => uri.as_str().replace('/', "%2F").into(),
-    }
-}
-
-/// The specs at or under a path, less those that are hidden or that git ignores.
-pub fn specs_under(path: &Path, depth: Option<usize>) -> impl Iterator<Item = PathBuf> + use<> {
-    let found = ignore::WalkBuilder::new(path)
-        .max_depth(depth)
-        .build()
-        .take(MAX_ENTRIES)
-        .flatten()
-        .map(|it| it.into_path());
-    found.filter(|it| it.extension().is_some_and(|it| it == "weave") && it.is_file())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use faultweave_syntax::{TextRange, TextSize};
 use line_index::{LineCol, LineIndex, WideEncoding, WideLineCol};
-use lsp_types::{Position, Range};
+use tower_lsp::lsp_types::{Position, Range};
 
 /// What a column counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

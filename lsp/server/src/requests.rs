@@ -1,20 +1,18 @@
-//! The answer to each request, from a view. `questions` says which request is which.
+//! The answer to each request, from a view.
 
-use faultweave_analysis::{File, Usage};
-use faultweave_ide::completion::Category;
+use std::path::PathBuf;
+
+use faultweave_analysis::{File, Symbol, Usage};
 use faultweave_ide::folding::Fold;
 use faultweave_ide::inlay_hints::Tells;
 use faultweave_ide::{FileRange, outline};
 use faultweave_syntax::format::Refusal;
 use faultweave_syntax::{TextRange, TextSize};
-use lsp_types::*;
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
 
-use crate::convert;
 use crate::view::View;
-
-/// The words and marks after which a blank asks for completions, since only a few names can follow.
-const INVITATIONS: &str = "-> is on send ignore via traces explains block override hold drop corrupt duplicate \
-    delay freeze triggers rollback rollforward deferred fault: severity: applies: mitigation: traces:";
+use crate::{convert, errors};
 
 impl View {
     fn whole(&self, file: File) -> FileRange {
@@ -25,30 +23,21 @@ impl View {
         &self,
         file: File,
         offset: TextSize,
-        trigger: Option<&str>,
+        trigger: Option<String>,
     ) -> Option<CompletionResponse> {
-        let last_word = self.snapshot.text(file)[..offset.into()].rsplit(char::is_whitespace).nth(1);
-        if trigger == Some(" ") && !INVITATIONS.split(' ').any(|it| Some(it) == last_word) {
-            return None;
-        }
-        let mut found = self.snapshot.completions(file, offset)?;
-        match trigger {
-            Some("\"" | "/") => found.items.retain(|it| it.category == Category::File),
-            // The second dot of a range asks for nothing.
-            Some(".") if self.snapshot.text(file)[..offset.into()].ends_with("..") => return None,
-            _ => {}
-        }
+        let found = match trigger {
+            Some(typed) => self.snapshot.completions_on_typing(file, offset, &typed)?,
+            None => self.snapshot.completions(file, offset)?,
+        };
         let range = self.lines(file).range(found.range);
-        let item = |(rank, it)| convert::completion(it, rank, range, self.agreement.snippets);
+        let item = |(rank, it)| convert::completion(it, rank, range, &self.agreement);
         Some(CompletionResponse::Array(found.items.into_iter().enumerate().map(item).collect()))
     }
 
     pub fn hover(&self, file: File, offset: TextSize) -> Option<Hover> {
         let hover = self.snapshot.hover(file, offset)?;
-        let code = format!("```faultweave\n{}\n```", hover.code);
-        let value =
-            hover.paragraphs.iter().fold(code, |all, it| format!("{all}\n\n{}", convert::markdown(it)));
-        let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
+        let contents =
+            HoverContents::Markup(self.agreement.hover_markup.explanation(hover.code, hover.paragraphs));
         Some(Hover { contents, range: Some(self.lines(file).range(hover.range)) })
     }
 
@@ -60,7 +49,7 @@ impl View {
         };
         let signature = SignatureInformation {
             label: format!("{}({})", it.name, it.params.join(", ")),
-            documentation: it.docs.as_deref().map(convert::documentation),
+            documentation: it.docs.map(|it| self.agreement.signature_markup.documentation(&it)),
             parameters: Some(it.params.iter().map(parameter).collect()),
             active_parameter: None,
         };
@@ -95,9 +84,30 @@ impl View {
         Some(PrepareRenameResponse::Range(self.lines(file).range(self.snapshot.renamable(file, offset)?)))
     }
 
+    pub fn rename(&self, file: File, offset: TextSize, name: &str) -> Result<WorkspaceEdit> {
+        Ok(self.edit(self.snapshot.rename(file, offset, name).map_err(errors::failed)?))
+    }
+
+    pub fn move_files(&self, moves: &[(PathBuf, PathBuf)]) -> Option<WorkspaceEdit> {
+        let edits = self.snapshot.move_files(moves);
+        (!edits.is_empty()).then(|| self.edit(edits))
+    }
+
+    pub fn entries(&self, file: File) -> Option<Vec<Url>> {
+        self.snapshot.entries(file).into_iter().map(|it| self.uri(it)).collect()
+    }
+
     pub fn document_symbols(&self, file: File) -> Option<DocumentSymbolResponse> {
-        let symbols = self.snapshot.outline(file).into_iter().map(|it| self.document_symbol(file, it));
-        Some(DocumentSymbolResponse::Nested(symbols.collect()))
+        let outline = self.snapshot.outline(file).into_iter();
+        if self.agreement.nested_symbols {
+            return Some(Vec::from_iter(outline.map(|it| self.document_symbol(file, it))).into());
+        }
+        let (mut flat, mut unseen) = (Vec::new(), Vec::from_iter(outline.rev()));
+        while let Some(outline::Entry { symbol, range, children, .. }) = unseen.pop() {
+            flat.extend(self.flat_symbol(symbol, FileRange { file, range }, self.agreement.any_outline_kind));
+            unseen.extend(children.into_iter().rev());
+        }
+        Some(flat.into())
     }
 
     #[allow(deprecated, reason = "the type has no other constructor")]
@@ -105,7 +115,7 @@ impl View {
         DocumentSymbol {
             name: entry.symbol.name.to_string(),
             detail: entry.detail,
-            kind: convert::looks(entry.symbol.kind).1,
+            kind: convert::symbol_kind(entry.symbol.kind, self.agreement.any_outline_kind),
             tags: None,
             deprecated: None,
             range: self.lines(file).range(entry.range),
@@ -115,18 +125,20 @@ impl View {
     }
 
     #[allow(deprecated, reason = "the type has no other constructor")]
+    fn flat_symbol(&self, symbol: Symbol, place: FileRange, any_kind: bool) -> Option<SymbolInformation> {
+        Some(SymbolInformation {
+            name: symbol.name.to_string(),
+            kind: convert::symbol_kind(symbol.kind, any_kind),
+            tags: None,
+            deprecated: None,
+            location: self.location(place)?,
+            container_name: symbol.owner.map(|it| it.to_string()),
+        })
+    }
+
     pub fn workspace_symbols(&self, query: &str) -> Option<Vec<SymbolInformation>> {
-        let found = self.snapshot.symbols(query).into_iter().filter_map(|(symbol, place)| {
-            Some(SymbolInformation {
-                name: symbol.name.to_string(),
-                kind: convert::looks(symbol.kind).1,
-                tags: None,
-                deprecated: None,
-                location: self.location(place)?,
-                container_name: symbol.owner.map(|it| it.to_string()),
-            })
-        });
-        Some(found.collect())
+        let (found, any_kind) = (self.snapshot.symbols(query).into_iter(), self.agreement.any_symbol_kind);
+        Some(found.filter_map(|(symbol, place)| self.flat_symbol(symbol, place, any_kind)).collect())
     }
 
     pub fn semantic_tokens(&self, file: File, range: Option<Range>) -> SemanticTokens {
@@ -188,18 +200,29 @@ impl View {
     }
 
     /// A file with syntax errors is left alone without a message, since editors format on every save.
-    pub fn formatting(&self, file: File) -> Result<Vec<TextEdit>, String> {
+    pub fn formatting(&self, file: File) -> Result<Vec<TextEdit>> {
         match self.snapshot.formatted(file) {
             Ok(text) if *text != **self.snapshot.text(file) => {
                 Ok(vec![TextEdit::new(self.range(self.whole(file)), text)])
             }
             Ok(_) | Err(Refusal::SyntaxErrors) => Ok(Vec::new()),
-            Err(refusal) => Err(format!("the file was not formatted: {refusal}")),
+            Err(refusal) => Err(errors::failed(format!("the file was not formatted: {refusal}"))),
         }
     }
 
     /// The fixes on the lines of a range, and the reports of their lenses, for editors that show no lenses.
-    pub fn code_actions(&self, file: File, range: Range) -> Option<CodeActionResponse> {
+    pub fn code_actions(
+        &self,
+        file: File,
+        range: Range,
+        only: Option<Vec<CodeActionKind>>,
+    ) -> Option<CodeActionResponse> {
+        // A kind includes those below it. All these actions are quick fixes, and only the empty kind is above that.
+        let includes_fixes =
+            |it: &CodeActionKind| [CodeActionKind::EMPTY, CodeActionKind::QUICKFIX].contains(it);
+        if only.is_some_and(|kinds| !kinds.is_empty() && !kinds.iter().any(includes_fixes)) {
+            return Some(Vec::new());
+        }
         let lines = Range::new(Position::new(range.start.line, 0), Position::new(range.end.line, u32::MAX));
         let (cursor, place) = (self.place(file, range), self.place(file, lines));
         let mut diagnostics = self.snapshot.diagnostics_at(place);

@@ -9,12 +9,13 @@ use faultweave_analysis::File;
 use faultweave_ide::diagnostics::{self, Level, Origin};
 use faultweave_ide::{FileRange, Snapshot};
 use indexmap::IndexMap;
-use lsp_types::*;
+use tower_lsp::lsp_types::*;
 
 use crate::capabilities::Agreement;
 use crate::documents::Documents;
 use crate::positions::Lines;
 
+/// What a job works with.
 pub struct View {
     pub snapshot: Snapshot,
     pub agreement: Agreement,
@@ -65,7 +66,7 @@ impl View {
         let changes = by_file.map(|(file, uri, edits)| TextDocumentEdit {
             text_document: OptionalVersionedTextDocumentIdentifier {
                 uri,
-                version: self.documents.version(self.path(file)),
+                version: self.documents.of(self.path(file)).first().map(|it| it.version),
             },
             edits: edits.into_iter().map(OneOf::Left).collect(),
         });
@@ -100,14 +101,30 @@ impl View {
 
     /// The diagnostics of every file that has to do with an open one.
     pub fn all_diagnostics(&self) -> Vec<PublishDiagnosticsParams> {
-        let of_file = |(file, found): (File, Vec<_>)| {
-            let diagnostics = found.iter().map(|it| self.diagnostic(it)).collect();
-            Some(PublishDiagnosticsParams::new(
-                self.uri(file)?,
-                diagnostics,
-                self.documents.version(self.path(file)),
-            ))
-        };
-        self.snapshot.all_diagnostics().into_iter().filter_map(of_file).collect()
+        let mut all = Vec::new();
+        for (file, found) in self.snapshot.all_diagnostics() {
+            let Some(uri) = self.uri(file) else { continue };
+            let diagnostics = Vec::from_iter(found.iter().map(|it| self.diagnostic(it)));
+            let documents = self.documents.of(self.path(file));
+            for it in documents {
+                let shown =
+                    if it.text == documents[0].text { diagnostics.clone() } else { vec![unchecked(&uri)] };
+                all.push(PublishDiagnosticsParams::new(it.uri.clone(), shown, Some(it.version)));
+            }
+            all.extend(documents.is_empty().then(|| PublishDiagnosticsParams::new(uri, diagnostics, None)));
+        }
+        all
+    }
+}
+
+/// The note on a document whose file is checked with the text of another.
+fn unchecked(other: &Url) -> Diagnostic {
+    Diagnostic {
+        severity: Some(DiagnosticSeverity::INFORMATION),
+        source: Some("faultweave".into()),
+        message: format!(
+            "this file is also open as {other} with another text, which is the one being checked"
+        ),
+        ..Diagnostic::default()
     }
 }

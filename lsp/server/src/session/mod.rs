@@ -1,199 +1,164 @@
-//! The state of the server, and the thread that owns it.
+//! The state of the server, and the checks and searches that follow a change.
 //!
 //! Everything reaches it as a task on one queue, so a request sees exactly the edits that came before it.
 
-mod dispatch;
+mod client;
 mod files;
-mod reports;
+mod jobs;
+mod queue;
 
-use std::collections::{BTreeSet, HashMap};
-use std::io;
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use std::{io, mem};
 
 use faultweave_ide::findings::{Options, Search};
 use faultweave_ide::{Disk, Workspace};
-use lsp_types::request::{CodeLensRefresh, InlayHintRefreshRequest, Request, SemanticTokensRefresh};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use salsa::{CancellationToken, Cancelled};
 use serde_json::Value;
+use tempfile::TempPath;
+use tokio::sync::watch;
+use tower_lsp::Client;
+use tower_lsp::lsp_types::request::{CodeLensRefresh, InlayHintRefreshRequest, SemanticTokensRefresh};
+use tower_lsp::lsp_types::{MessageType, PublishDiagnosticsParams};
 
-use self::reports::Reports;
+pub use self::queue::Queue;
 use crate::Ending;
-use crate::capabilities::Agreement;
+use crate::capabilities::{self, Agreement, Settings};
 use crate::documents::Documents;
-use crate::outbox::Outbox;
-use crate::rpc::{Error, Id};
 use crate::view::View;
 
 /// How long after the last change a search starts.
 const PAUSE: Duration = Duration::from_millis(400);
 
 /// Passes recurse as deep as a spec nests, and decision diagrams as deep as it has bits.
-const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 
-/// Enough for diagnostics and a request to pass a slow one.
-const READERS: usize = 3;
-
-type Task = Box<dyn FnOnce(&mut Session) + Send>;
-
-/// How far the talk with the client has come.
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    Uninitialized,
-    Serving,
-    ShutDown,
-}
-
-/// The way to the session from other threads.
-#[derive(Clone)]
-pub struct Queue(mpsc::Sender<Task>);
-
-impl Queue {
-    pub fn push(&self, task: impl FnOnce(&mut Session) + Send + 'static) {
-        // What comes after the session has ended is of no use to anyone.
-        let _ = self.0.send(Box::new(task));
-    }
-}
-
+/// The workspace, and what the client has said of it.
 pub struct Session {
-    phase: Phase,
+    client: Client,
+    queue: Queue,
     agreement: Agreement,
-    /// The requests that are not answered yet.
-    pending: HashMap<Id, CancellationToken>,
-    /// Whether the client has sent its last message.
-    has_left: bool,
-    /// The request that asked the client to watch files.
-    registration: Option<Id>,
-    reports: Reports,
     workspace: Workspace,
     documents: Arc<Documents>,
+    /// The paths that have changed on the disk and are not yet read.
+    touched: BTreeSet<PathBuf>,
     /// What the user has been told is wrong with a `faultweave.toml`.
     project_problems: BTreeSet<String>,
-    queue: Queue,
-    outbox: Outbox,
-    readers: ThreadPool,
-    searcher: ThreadPool,
-    painter: ThreadPool,
+    reports: Vec<TempPath>,
+    diagnostics: watch::Sender<Vec<PublishDiagnosticsParams>>,
     /// Counts the changes to what is shown, to tell diagnostics that came too late.
     generation: u64,
     /// The generation for which diagnostics were last started.
     checked: u64,
-    search_at: Option<Instant>,
-    /// Set to stop the searches that were started since the last change.
+    /// A search uses the rayon pool that it runs on, and this one has a single thread.
+    searcher: ThreadPool,
+    /// Set to stop the pause and the searches that were started since the last change.
     interrupt: Arc<AtomicBool>,
+    ending: Ending,
+    is_stopped: bool,
 }
 
 impl Session {
-    /// Starts a session on a thread of its own, which ends when the client has left and has its answers.
-    pub fn start(disk: Disk, outbox: Outbox) -> io::Result<(Queue, JoinHandle<Ending>)> {
-        let pool = |threads, name: &'static str| {
-            let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-            // Without a handler, a panic in a job would end the process.
-            builder.thread_name(move |_| name.into()).panic_handler(drop).build().map_err(io::Error::other)
-        };
-        let (sender, tasks) = mpsc::channel();
-        let session = Session {
-            phase: Phase::Uninitialized,
+    pub fn new(disk: Disk, client: Client, queue: Queue) -> io::Result<Self> {
+        // Without a handler, a panic in a search would end the process.
+        let searcher = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).panic_handler(drop);
+        let (diagnostics, latest) = watch::channel(Vec::new());
+        tokio::spawn(client::publish(client.clone(), latest));
+        Ok(Self {
+            client,
+            queue,
             agreement: Agreement::default(),
-            pending: HashMap::new(),
-            has_left: false,
-            registration: None,
-            reports: Reports::default(),
             workspace: Workspace::new(disk),
             documents: Arc::default(),
+            touched: BTreeSet::new(),
             project_problems: BTreeSet::new(),
-            queue: Queue(sender.clone()),
-            outbox,
-            readers: pool(READERS, "reader")?,
-            searcher: pool(1, "searcher")?,
-            painter: pool(1, "painter")?,
+            reports: Vec::new(),
+            diagnostics,
             generation: 0,
             checked: 0,
-            search_at: None,
+            searcher: searcher.build().map_err(io::Error::other)?,
             interrupt: Arc::default(),
-        };
-        let thread = std::thread::Builder::new()
-            .name("session".into())
-            .stack_size(STACK_BYTES)
-            .spawn(move || session.run(&tasks))?;
-        Ok((Queue(sender), thread))
+            ending: Ending::Abrupt,
+            is_stopped: false,
+        })
     }
 
-    fn run(mut self, tasks: &mpsc::Receiver<Task>) -> Ending {
-        while !self.has_left || !self.pending.is_empty() {
-            // Of edits that are already waiting, only the last is checked.
-            let task = tasks.try_recv().unwrap_or_else(|_| {
-                if self.checked != self.generation {
-                    return Box::new(Self::check);
-                }
-                let pause =
-                    self.search_at.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
-                tasks.recv_timeout(pause).unwrap_or_else(|_| Box::new(Self::after_pause))
-            });
-            // The panic has been printed, and the next task may well succeed.
+    /// Does tasks until [`Session::stop`]. It needs a thread of its own, since it waits for jobs and the disk.
+    pub fn run(mut self, mut tasks: queue::Tasks) -> Ending {
+        while !self.is_stopped
+            && let Some(task) = tasks.blocking_recv()
+        {
+            // A panic has been printed, and the next task may well succeed.
             let _ = catch_unwind(AssertUnwindSafe(|| task(&mut self)));
+            // Of changes that are already waiting, only the last is checked.
+            if tasks.is_empty() {
+                let _ = catch_unwind(AssertUnwindSafe(|| self.check()));
+            }
         }
         self.interrupt.store(true, Ordering::Relaxed);
-        if self.phase == Phase::ShutDown { Ending::Orderly } else { Ending::Abrupt }
+        self.ending
     }
 
-    /// Does `work` on a reader with the files as they are now, and hands the result to `then` there.
-    fn read<T>(
-        &self,
-        work: impl FnOnce(&View) -> T + Send + 'static,
-        then: impl FnOnce(Result<T, Error>) + Send + 'static,
-    ) -> CancellationToken {
-        let (snapshot, agreement, documents) =
-            (self.workspace.snapshot(), self.agreement, self.documents.clone());
-        let token = snapshot.cancellation_token();
-        self.readers.spawn(move || then(guarded(|| work(&View::new(snapshot, agreement, documents)))));
-        token
+    /// Takes in the parameters of `initialize`.
+    pub fn initialize(&mut self, agreement: Agreement, params: &Value) {
+        self.agreement = agreement;
+        if let Err(why) = Settings::new(params) {
+            self.show(
+                MessageType::WARNING,
+                format!("cannot read initializationOptions, so the defaults hold: {why}"),
+            );
+        }
+        capabilities::folders(params).iter().for_each(|it| self.add_folder(it));
     }
 
-    /// Does `work` on a reader, and `then` on the session unless it was cancelled.
-    fn read_and_return<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&View) -> T + Send + 'static,
-        then: impl FnOnce(&mut Session, T) + Send + 'static,
-    ) {
-        let queue = self.queue.clone();
-        self.read(work, move |result| {
-            if let Ok(it) = result {
-                queue.push(|session| then(session, it));
-            }
-        });
+    /// Follows `shutdown`, after which an editor may kill the process at any time.
+    pub fn shut_down(&mut self) {
+        self.ending = Ending::Orderly;
+        self.reports.clear();
+    }
+
+    /// Ends [`Session::run`].
+    pub fn stop(&mut self) {
+        self.is_stopped = true;
     }
 
     /// Notes that a file, or the set of open ones, has changed.
     fn changed(&mut self) {
-        std::mem::take(&mut self.interrupt).store(true, Ordering::Relaxed);
+        mem::take(&mut self.interrupt).store(true, Ordering::Relaxed);
         self.generation += 1;
-        self.search_at = Some(Instant::now() + PAUSE);
-    }
-
-    fn check(&mut self) {
-        let generation = self.generation;
-        self.checked = generation;
-        self.read_and_return(View::all_diagnostics, move |session, all| {
-            if session.generation == generation {
-                session.outbox.publish(all);
+        let (queue, interrupt) = (self.queue.clone(), self.interrupt.clone());
+        tokio::spawn(async move {
+            tokio::time::sleep(PAUSE).await;
+            if !interrupt.load(Ordering::Relaxed) {
+                queue.push(Self::after_pause);
             }
         });
     }
 
+    fn check(&mut self) {
+        self.load_touched();
+        let generation = self.generation;
+        if mem::replace(&mut self.checked, generation) != generation {
+            self.read_then(View::all_diagnostics, move |session, all| {
+                if session.generation == generation {
+                    session.diagnostics.send_replace(all);
+                }
+            });
+        }
+    }
+
     fn after_pause(&mut self) {
-        self.search_at = None;
         // An edit in one file can change what the names in another mean.
-        self.refresh(self.agreement.refreshes_colours, SemanticTokensRefresh::METHOD);
-        self.refresh(self.agreement.refreshes_hints, InlayHintRefreshRequest::METHOD);
+        self.refresh::<SemanticTokensRefresh>(self.agreement.refreshes_colours);
+        self.refresh::<InlayHintRefreshRequest>(self.agreement.refreshes_hints);
         if self.agreement.settings.search {
-            self.refresh(self.agreement.refreshes_lenses, CodeLensRefresh::METHOD);
+            self.refresh::<CodeLensRefresh>(self.agreement.refreshes_lenses);
             let interrupt = self.interrupt.clone();
-            self.read_and_return(
+            self.read_then(
                 |view| view.snapshot.searches(),
                 move |session, searches| {
                     searches.into_iter().for_each(|it| session.search(it, interrupt.clone()))
@@ -209,25 +174,11 @@ impl Session {
             queue.push(|session| {
                 session.workspace.record(findings);
                 session.generation += 1;
-                session.refresh(session.agreement.refreshes_lenses, CodeLensRefresh::METHOD);
+                session.refresh::<CodeLensRefresh>(session.agreement.refreshes_lenses);
             })
         };
         self.searcher.spawn_fifo(move || {
             search.run(&options, Arc::new(move || interrupt.load(Ordering::Relaxed)), report)
         });
     }
-
-    fn refresh(&mut self, is_supported: bool, method: &str) {
-        if is_supported {
-            self.outbox.request(method, Value::Null);
-        }
-    }
-}
-
-/// The result of `work`, unless an edit cancels it or it panics. A panic has been printed.
-fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|it| match it.is::<Cancelled>() {
-        true => Error::new(Error::CONTENT_MODIFIED, "the text has changed"),
-        false => Error::new(Error::INTERNAL, "the server is at fault; its log tells more"),
-    })
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::client::Client;
-use super::{position, speaking};
+use crate::client::Client;
+use crate::{position, speaking};
 
 const MAIN: &str =
     "import \"faults.weave\"\ninput go\nmachine M \"🔥\" { initial state Früh { run: on go -> Früh } }\n";

@@ -1,22 +1,64 @@
 //! As much of an editor as the tests need.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::io::{self, BufRead, BufReader, PipeWriter, Read, Write};
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{fs, thread};
 
+use faultweave_analysis::FileSystem;
+use faultweave_lsp::{Ending, serve_on};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use url::Url;
+use tower_lsp::lsp_types::Url;
 
 /// Only a server that hangs takes this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// The real disk, which notes each file that is read. Reading `panic.weave` panics.
+#[derive(Clone, Default)]
+pub struct Disk {
+    reads: Arc<Mutex<Vec<PathBuf>>>,
+    has_read: Arc<Condvar>,
+}
+
+impl Disk {
+    pub fn reads(&self) -> Vec<PathBuf> {
+        self.reads.lock().unwrap().clone()
+    }
+
+    /// Holds up every read until the result is dropped.
+    pub fn stall(&self) -> MutexGuard<'_, impl Sized> {
+        self.reads.lock().unwrap()
+    }
+
+    pub fn wait_for_read_of(&self, name: &str) {
+        let is_unread = |reads: &mut Vec<PathBuf>| !reads.iter().any(|it| it.ends_with(name));
+        let (_reads, wait) =
+            self.has_read.wait_timeout_while(self.reads.lock().unwrap(), PATIENCE, is_unread).unwrap();
+        assert!(!wait.timed_out(), "{name} was never read");
+    }
+}
+
+impl FileSystem for Disk {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        self.reads.lock().unwrap().push(path.to_owned());
+        self.has_read.notify_all();
+        assert!(!path.ends_with("panic.weave"), "a test asked for this panic");
+        fs::read_to_string(path)
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    }
+}
+
 pub struct Client {
-    pub server: Child,
-    pub folder: TempDir,
+    pub disk: Disk,
+    input: Option<PipeWriter>,
+    ending: Receiver<Ending>,
+    folder: TempDir,
     /// What the server has said or asked that no test has looked at.
     unread: Vec<Value>,
     messages: Receiver<Value>,
@@ -26,10 +68,22 @@ pub struct Client {
 impl Client {
     /// Starts a server in a folder with these files. `params` are those of `initialize`, less the folder.
     pub fn start(files: &[(&str, &str)], mut params: Value) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_faultweave"));
-        let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, messages)) =
-            (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
+        let mut client = Self::connect(files);
+        params["rootUri"] = client.uri("").into();
+        client.request("initialize", params);
+        client.notify("initialized", json!({}));
+        client
+    }
+
+    /// Starts a server, and says nothing to it yet.
+    pub fn connect(files: &[(&str, &str)]) -> Self {
+        let ((server_input, input), (output, server_output)) = (io::pipe().unwrap(), io::pipe().unwrap());
+        let (disk, (ended, ending)) = (Disk::default(), mpsc::channel());
+        let server_disk = Box::new(disk.clone());
+        thread::spawn(move || {
+            ended.send(serve_on(server_disk, BufReader::new(server_input), server_output).unwrap())
+        });
+        let (mut output, (sender, messages)) = (BufReader::new(output), mpsc::sync_channel(0));
         thread::spawn(move || -> Option<()> {
             loop {
                 let header: Vec<_> =
@@ -40,12 +94,20 @@ impl Client {
             }
         });
         let folder = tempfile::Builder::new().prefix("späte specs").tempdir().unwrap();
-        let mut client = Self { server, folder, unread: Vec::new(), messages, next_id: 0 };
+        let client =
+            Self { disk, input: Some(input), ending, folder, unread: Vec::new(), messages, next_id: 0 };
         files.iter().for_each(|(name, text)| client.write(name, text));
-        params["rootUri"] = client.uri("").into();
-        client.request("initialize", params);
-        client.notify("initialized", json!({}));
         client
+    }
+
+    /// Closes the server's input.
+    pub fn hang_up(&mut self) {
+        self.input = None;
+    }
+
+    /// Waits for the server to end.
+    pub fn ending(&self) -> Ending {
+        self.ending.recv_timeout(PATIENCE).unwrap()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -68,7 +130,7 @@ impl Client {
     }
 
     pub fn send_text(&mut self, body: &str) {
-        write!(self.server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(self.input.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -142,11 +204,5 @@ impl Client {
         let found = self.wait(|it| is_wanted(it) && list(it).is_some_and(|it| test(&it)));
         self.unread.retain(|it| !is_wanted(it));
         list(&found).unwrap()
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        let _ = (self.server.kill(), self.server.wait());
     }
 }

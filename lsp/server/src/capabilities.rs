@@ -41,9 +41,11 @@ pub struct Agreement {
     pub signature_markup: Markup,
     pub snippets: bool,
     pub nested_symbols: bool,
-    /// Whether an outline may have kinds that the first version of the protocol lacks. So for the next two.
+    /// Whether an outline may have kinds that the first version of the protocol lacks.
     pub any_outline_kind: bool,
+    /// The same for the symbols of the workspace.
     pub any_symbol_kind: bool,
+    /// The same for completions.
     pub any_completion_kind: bool,
     pub prepares_renames: bool,
     pub versioned_edits: bool,

@@ -4,7 +4,7 @@ use faultweave_lsp::Ending;
 use serde_json::{Value, json};
 
 use crate::client::Client;
-use crate::{BURNER, speaking};
+use crate::speaking;
 
 #[test]
 fn a_malformed_message_gets_an_error_and_the_next_its_answer() {
@@ -79,10 +79,10 @@ fn a_request_is_cancelled_behind_any_number_that_wait() {
 #[test]
 fn a_client_that_does_not_read_holds_nothing_up() {
     let mut client = Client::start(&[], speaking("utf-16"));
-    client.open("a.weave", BURNER);
-    // The answers fill a pipe many times over, and the client reads only when it waits.
-    for _ in 0..300 {
-        client.ask("textDocument/semanticTokens/full", client.at("a.weave", &Value::Null));
+    // Each answer repeats the name, and so fills a pipe. The client reads only when it waits.
+    let unknown = "x".repeat(1 << 17);
+    for _ in 0..10 {
+        client.ask(&unknown, Value::Null);
     }
     client.open("b.weave", &format!("import \"last.weave\"{}", " ".repeat(1 << 20)));
     client.disk.wait_for_read_of("last.weave");

@@ -1,100 +1,41 @@
-//! Reading and writing the user's files.
+//! Writing the user's files.
 //!
 //! Every file is written here, and in one step: a kill or a full disk leaves what was there before.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::de::DeserializeOwned;
 
-use crate::memory::free_bytes;
-
-/// About the most memory that a value of a JSON file takes, once it has been parsed and replayed.
-const VALUE_BYTES: usize = 250;
-
-/// The files that no result may replace, by their canonical paths.
+/// The files that the command has read, by their canonical paths. No result may replace one.
 static INPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// The ending of a file's name, in lower case.
-pub fn ending(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+fn inputs() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    INPUTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A stream of text as UTF-8, also if it is UTF-16 as PowerShell writes it. A UTF-8 stream is left as it is.
-pub fn decoded(stream: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream)
+/// Notes that the command has read a file.
+pub fn note_input(path: &Path) {
+    inputs().extend(fs::canonicalize(path).ok().filter(|it| it.is_file()));
 }
 
-/// All of a stream, unless it has more than `most` bytes.
-fn read_at_most(stream: impl Read, most: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    stream.take(most as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > most {
-        let problem = format!("it is larger than {} MiB", most >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
-    }
-    Ok(bytes)
-}
-
-/// All the text of a stream, unless it has more than `most` bytes.
-pub fn text_of(stream: impl Read, most: usize) -> io::Result<String> {
-    String::from_utf8(read_at_most(decoded(stream), most)?).map_err(|error| {
-        let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-        io::Error::new(
-            io::ErrorKind::InvalidData,
-            format!("line {line} is not UTF-8; save the file as UTF-8"),
-        )
-    })
-}
-
-/// Opens a file that the command must then not replace.
-pub fn open(path: &Path) -> io::Result<File> {
-    let file = fs::canonicalize(path).ok().filter(|it| it.is_file());
-    INPUTS.lock().unwrap_or_else(PoisonError::into_inner).extend(file);
-    File::open(path)
-}
-
-/// Reads another tool's file.
-pub fn read_foreign(path: &Path) -> io::Result<Vec<u8>> {
-    read_at_most(open(path)?, faultweave_formats::limits::MAX_BYTES)
-}
-
-/// Reads a file that the tool wrote, which should be `what`.
-pub fn read_json<T: DeserializeOwned>(path: &Path, what: &str) -> anyhow::Result<T> {
-    parse_json(open(path), path, what)
-}
-
-/// As [`read_json`], of a file that the command may write anew.
-pub fn read_json_to_renew<T: DeserializeOwned>(path: &Path, what: &str) -> anyhow::Result<T> {
-    parse_json(File::open(path), path, what)
-}
-
-fn parse_json<T: DeserializeOwned>(file: io::Result<File>, path: &Path, what: &str) -> anyhow::Result<T> {
-    // A suite may be as large as the tool can make one, so only the memory is a limit.
-    let room = usize::try_from(free_bytes()).unwrap_or(usize::MAX);
-    let text = file.and_then(|file| text_of(file, room / 4)).with_context(|| cannot_read(path))?;
-    let needed = text.len() + VALUE_BYTES * text.bytes().filter(|byte| b",[{".contains(byte)).count();
-    ensure!(
-        needed <= room,
-        "{}: it needs about {} MB of memory, and {} MB are free",
-        cannot_read(path),
-        needed >> 20,
-        room >> 20
-    );
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("{} is not {what}", path.display()))
-}
-
-/// What comes before the cause, in the message about a file that was not read.
-pub fn cannot_read(path: &Path) -> String {
-    format!("cannot read {}", path.display())
+/// A rule for Make or Ninja that `target` depends on the files that were read.
+///
+/// Each of those gets an empty rule too, so that a build goes on when an import has been removed.
+pub fn dependencies(target: &Path) -> anyhow::Result<String> {
+    let spelled = |path: &Path| {
+        let text = path.to_str().filter(|it| !it.contains(['\n', '\r', '\t', ';', '=', '|', '*', '?', '[']));
+        let text = text.with_context(|| format!("a depfile cannot name {path:?}; rename it"))?;
+        let text = text.trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/");
+        anyhow::Ok(text.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#"))
+    };
+    let inputs = inputs().iter().map(|it| spelled(it)).collect::<anyhow::Result<Vec<_>>>()?;
+    let empty_rules = String::from_iter(inputs.iter().map(|input| format!("{input}:\n")));
+    Ok(format!("{}: {}\n{empty_rules}", spelled(target)?, inputs.join(" ")))
 }
 
 fn cannot_write(path: &Path) -> String {
@@ -113,11 +54,11 @@ pub fn check_folder(path: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Writes a file, or replaces it unless the command has [opened](open) it.
+/// Writes a file, or replaces it unless the command has [read](note_input) it.
 ///
 /// The file keeps its permissions, and a symbolic link keeps pointing at it.
 pub fn replace(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    let is_input = |it: PathBuf| INPUTS.lock().unwrap_or_else(PoisonError::into_inner).contains(&it);
+    let is_input = |it: PathBuf| inputs().contains(&it);
     ensure!(
         !fs::canonicalize(path).is_ok_and(is_input),
         "{} is an input of this command, and was left as it is",

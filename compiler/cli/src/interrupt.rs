@@ -32,15 +32,10 @@ static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     requested
 });
 
-/// The flag that is set once the user has asked to stop.
+/// Whether the user has asked to stop.
 ///
-/// The first call takes the signals over, so call it only from code that will poll the flag. Until
-/// then Ctrl-C ends the process as usual.
-pub fn flag() -> Arc<AtomicBool> {
-    Arc::clone(&FLAG)
-}
-
-/// Whether the user has asked to stop. Takes the signals over, as [`flag`] does.
+/// The first call takes the signals over, so call it only from code that will go on asking. Until then Ctrl-C ends
+/// the process as usual.
 pub fn requested() -> bool {
     FLAG.load(Ordering::Relaxed)
 }

@@ -1,15 +1,20 @@
 //! Where results and messages go.
 //!
 //! Results go to stdout or to `-o PATH`; everything else goes to stderr. Text may hold the styles
-//! of [`style`]: they reach a terminal unless `NO_COLOR` is set, and are left out anywhere else.
+//! of a terminal: they reach a terminal unless `NO_COLOR` is set, and are left out anywhere else.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
+use faultweave::Status;
+use faultweave::check::Diagnostics;
+use faultweave::internal::{ending, style};
 use faultweave_diagnostics::wording::listed;
+use indicatif::{ProgressBar, ProgressDrawTarget};
 use serde::Serialize;
 
 use crate::files;
@@ -17,22 +22,6 @@ use crate::files;
 /// Endings that promise a form. A command that cannot write it does not write another under that name.
 const PROMISING_ENDINGS: [&str; 10] =
     ["json", "sarif", "csv", "xlsx", "html", "xml", "svg", "png", "jpg", "pdf"];
-
-/// Styles for text output, used as in `format!("{GOOD}pass{GOOD:#}")`.
-pub mod style {
-    use anstyle::{AnsiColor, Style};
-
-    /// A pass, or a property that holds.
-    pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-    /// A failure or an error.
-    pub const BAD: Style = AnsiColor::Red.on_default().bold();
-    /// A warning, or an answer that is not known.
-    pub const DOUBT: Style = AnsiColor::Yellow.on_default().bold();
-    /// A heading or a name.
-    pub const STRONG: Style = Style::new().bold();
-    /// A detail.
-    pub const FAINT: Style = Style::new().dimmed();
-}
 
 /// The forms that most results have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -49,23 +38,34 @@ pub struct Output {
     /// Write the result to this file instead of stdout
     #[arg(short = 'o', long = "output", value_name = "PATH")]
     pub path: Option<PathBuf>,
+
+    /// Also write, for Make or Ninja, which files PATH was made from
+    #[arg(long, value_name = "FILE", requires = "path")]
+    depfile: Option<PathBuf>,
 }
 
 impl Output {
+    /// This file.
+    pub fn to(path: &Path) -> Output {
+        Output { path: Some(path.into()), depfile: None }
+    }
+
     /// Writes the whole result as text, which may be styled.
     pub fn text(&self, text: &str) -> anyhow::Result<()> {
         match self.file() {
-            Some(path) => files::replace(path, anstream::adapter::strip_str(text).to_string().as_bytes()),
+            Some(_) => self.bytes(anstream::adapter::strip_str(text).to_string().as_bytes()),
             None => write_stdout(anstream::stdout().lock(), text.as_bytes()),
         }
     }
 
     /// Writes the whole result exactly as given.
     pub fn bytes(&self, bytes: &[u8]) -> anyhow::Result<()> {
-        match self.file() {
-            Some(path) => files::replace(path, bytes),
-            None => write_stdout(io::stdout().lock(), bytes),
+        let Some(path) = self.file() else { return write_stdout(io::stdout().lock(), bytes) };
+        // First, so that no result is ever taken to be up to date by an older list.
+        if let Some(depfile) = &self.depfile {
+            files::replace(depfile, files::dependencies(path)?.as_bytes())?;
         }
+        files::replace(path, bytes)
     }
 
     /// Writes the whole result as JSON.
@@ -78,7 +78,7 @@ impl Output {
     /// Tells the gist of the result on stderr, if the result itself goes to a file.
     pub fn sum_up(&self, gist: impl Display) {
         if self.file().is_some() {
-            stderr(gist);
+            stderr(format_args!("{gist:#}"));
         }
     }
 
@@ -107,7 +107,7 @@ impl<F: ValueEnum + Send + Sync + 'static> Destination<F> {
             return Ok(self.format.clone().unwrap_or_else(|| F::value_variants()[0].clone()));
         };
         files::check_folder(path)?;
-        let ending = files::ending(path);
+        let ending = ending(path);
         if let Some(format) = self.format.clone().or(F::from_str(&ending, false).ok()) {
             return Ok(format);
         }
@@ -127,21 +127,23 @@ impl Destination {
         self.format().map(drop)
     }
 
-    /// Writes the result, of which only the form that is asked for is made.
-    pub fn write<J: Serialize>(
-        &self,
-        text: impl FnOnce() -> String,
-        json: impl FnOnce() -> J,
-    ) -> anyhow::Result<()> {
+    /// Writes a result as its text or as its JSON.
+    pub fn write(&self, result: &(impl Display + Serialize)) -> anyhow::Result<()> {
+        self.write_either(result, result)
+    }
+
+    /// The same for a result whose text is not the usual one.
+    pub fn write_either(&self, text: impl Display, json: &impl Serialize) -> anyhow::Result<()> {
         match self.format()? {
-            Format::Text => self.output.text(&text()),
-            Format::Json => self.output.json(&json()),
+            Format::Text => self.output.text(&format!("{text:#}")),
+            Format::Json => self.output.json(json),
         }
     }
 }
 
 /// A reader that has seen enough, such as `head`, is no error, and leaves the exit status as it is.
 fn write_stdout(mut stdout: impl Write, bytes: &[u8]) -> anyhow::Result<()> {
+    progress_ended();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to stdout"),
@@ -155,6 +157,7 @@ pub fn stderr_has_colour() -> bool {
 
 /// Writes text to stderr as it stands. Unlike `eprint!`, it does not panic if stderr is closed.
 pub fn stderr(text: impl Display) {
+    progress_ended();
     let _ = anstream::stderr().write_all(text.to_string().as_bytes());
 }
 
@@ -173,6 +176,49 @@ pub fn hint(message: impl Display) {
     stderr(format_args!("{0}hint{0:#}: {message}\n", style::STRONG));
 }
 
+/// Diagnostics with their source quoted, in colour if stderr takes it.
+pub fn quoted(diagnostics: &Diagnostics) -> String {
+    if stderr_has_colour() { format!("{diagnostics:#}") } else { diagnostics.to_string() }
+}
+
+/// Tells why a command, or a part of one, was not done, and gives the status for that.
+pub fn failure(cause: impl Into<anyhow::Error>) -> Status {
+    let cause = cause.into();
+    match cause.downcast_ref() {
+        Some(faultweave::Error::Rejected(diagnostics)) => stderr(quoted(diagnostics)),
+        _ => error(format_args!("{cause:#}")),
+    }
+    cause.downcast_ref().map_or(Status::Usage, faultweave::Error::status)
+}
+
+/// The line that says how far a search is, while there is one.
+static SPINNER: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+/// Whether progress is shown in place, as it is on a terminal.
+pub fn has_spinner() -> bool {
+    static IS_SHOWN: LazyLock<bool> = LazyLock::new(|| !ProgressDrawTarget::stderr().is_hidden());
+    *IS_SHOWN
+}
+
+/// Says how far a search is.
+pub fn progress(line: String) {
+    if !has_spinner() {
+        return stderr(format_args!("{line}\n"));
+    }
+    SPINNER
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get_or_insert_with(ProgressBar::new_spinner)
+        .set_message(line);
+}
+
+/// Takes the spinner away, to make room for other text.
+pub fn progress_ended() {
+    if let Some(spinner) = SPINNER.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        spinner.finish_and_clear();
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -181,7 +227,7 @@ mod tests {
     fn a_file_gets_no_styles() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
-        Output { path: Some(path.clone()) }.text(&format!("{0}pass{0:#}\n", style::GOOD)).unwrap();
+        Output::to(&path).text(&format!("{0}pass{0:#}\n", style::GOOD)).unwrap();
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "pass\n");
     }
 }

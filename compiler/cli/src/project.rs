@@ -16,26 +16,11 @@ use faultweave_diagnostics::wording::{listed, near_miss};
 use faultweave_project::{FILE_NAME, Project, Spec, Value};
 
 use crate::commands::Cli;
-use crate::spec::Disk;
+use crate::listener::context;
 
 /// The commands that take what they can of `[spec.tests]`, but for these options.
 const SHARING: [&str; 6] = ["run", "mutate", "report", "export", "adapter", "monitor"];
-const UNSHARED: [&str; 4] = ["output", "format", "shard", "jobs"];
-
-/// The nearest project, from `folder` upwards.
-fn project_at(folder: &Path, files: &dyn FileSystem) -> anyhow::Result<Option<Project>> {
-    Ok(Project::find(&files.identify(folder), |path| files.read(path))?)
-}
-
-/// The project that has `file` as an entry file, and what it says of it.
-pub fn entry_for(file: &Path, files: &dyn FileSystem) -> anyhow::Result<Option<(Project, Spec)>> {
-    let file = files.identify(file);
-    let Some(project) = file.parent().map(|folder| project_at(folder, files)).transpose()?.flatten() else {
-        return Ok(None);
-    };
-    let spec = project.specs.iter().find(|spec| files.identify(&spec.file) == file).cloned();
-    Ok(spec.map(|spec| (project, spec)))
-}
+const UNSHARED: [&str; 5] = ["output", "depfile", "format", "shard", "jobs"];
 
 /// Parses a command line. As clap does, it ends the process on wrong usage and after `--help`.
 pub fn command_line(typed: Vec<OsString>) -> anyhow::Result<Cli> {
@@ -62,7 +47,7 @@ fn completed(typed: &[OsString]) -> anyhow::Result<Option<(Project, Vec<OsString
         files.push(shortened(&spec.file).into());
         found = Some((project, Additions::default()));
     } else if name == "check" && !is_given(given, "files") {
-        let Some(project) = project_at(Path::new("."), &Disk)? else { return Ok(None) };
+        let Some(project) = context().project_at(Path::new("."))? else { return Ok(None) };
         files.extend(project.specs.iter().map(|spec| shortened(&spec.file).into()));
         found = Some((project, Additions::default()));
     } else if has("file") && has("values") {
@@ -71,7 +56,7 @@ fn completed(typed: &[OsString]) -> anyhow::Result<Option<(Project, Vec<OsString
             has("log") && !is_given(given, "log") && file.extension() != Some("weave".as_ref())
         };
         let entry = match given.get_one::<PathBuf>("file").filter(|file| !is_log(file)) {
-            Some(file) => entry_for(file, &Disk)?,
+            Some(file) => context().entry_for(file)?,
             None => only_entry()?.inspect(|(_, spec)| files.push(shortened(&spec.file).into())),
         };
         if let Some((project, spec)) = entry {
@@ -87,7 +72,7 @@ fn completed(typed: &[OsString]) -> anyhow::Result<Option<(Project, Vec<OsString
 }
 
 fn only_entry() -> anyhow::Result<Option<(Project, Spec)>> {
-    let Some(project) = project_at(Path::new("."), &Disk)? else { return Ok(None) };
+    let Some(project) = context().project_at(Path::new("."))? else { return Ok(None) };
     let files = || listed(project.specs.iter().map(|spec| shortened(&spec.file).display().to_string()), "or");
     ensure!(project.specs.len() < 2, "{FILE_NAME} has several specs; name one: {}", files());
     Ok(project.specs.first().cloned().map(|spec| (project, spec)))
@@ -99,7 +84,7 @@ fn is_given(matches: &ArgMatches, id: &str) -> bool {
 
 /// `path` from the working directory, if it lies within.
 fn shortened(path: &Path) -> &Path {
-    env::current_dir().ok().and_then(|here| path.strip_prefix(Disk.identify(&here)).ok()).unwrap_or(path)
+    env::current_dir().ok().and_then(|here| path.strip_prefix(context().identify(&here)).ok()).unwrap_or(path)
 }
 
 #[derive(Default)]

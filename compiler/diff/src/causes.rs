@@ -3,8 +3,8 @@
 use faultweave_model::Model;
 use faultweave_model::interp::Trace;
 use faultweave_safety::causes::{Causes, Options, causes};
+use faultweave_safety::trees::Mission;
 use faultweave_safety::trees::implied::{HazardOdds, odds};
-use faultweave_safety::trees::mission_hours;
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
@@ -118,7 +118,7 @@ fn known(model: &Model, options: &crate::Options<'_>, limits: &Limits) -> (Index
         limits,
         &mut |_, _| {},
     );
-    let odds = odds(model, &report, &[], mission_hours(model, options.mission), limits);
+    let odds = odds(model, &report, &[], Mission::of(Some(model), options.mission).hours, limits);
     let known = |causes: &Causes, odds: Option<&HazardOdds>, caveat| {
         let names = |faults| model.fault_names(faults).into_iter().map(String::from).collect();
         let found = causes.found.iter().map(|cause| (names(&cause.faults), cause.trace.clone()));

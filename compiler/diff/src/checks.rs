@@ -1,7 +1,7 @@
 //! The checks whose verdicts a change has turned.
 
 use faultweave_model::Model;
-use faultweave_safety::verify::{self, Options, Verdict, verify};
+use faultweave_safety::verify::{self, CheckId, Options, Verdict, verify};
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
@@ -11,7 +11,7 @@ use crate::{each_side, pairs};
 #[derive(Clone, Debug)]
 pub struct Check {
     /// Its id.
-    pub id: String,
+    pub id: CheckId,
     /// What each side that has it makes of it.
     pub sides: [Option<verify::Check>; 2],
 }
@@ -56,7 +56,7 @@ pub fn compare(models: [&Model; 2], max_faults: Option<u32>, limits: &Limits) ->
         let checks = verify(model, &Options { max_faults, ..Options::default() }, limits).checks;
         IndexMap::<_, _>::from_iter(checks.into_iter().map(|check| (check.id.clone(), check)))
     });
-    let has_errors = sides[1].get("errors").is_some_and(verify::Check::is_violated);
+    let has_errors = sides[1].get(&CheckId::Errors).is_some_and(verify::Check::is_violated);
     let is_news =
         |check: &Check| matches!(check.standings(), [old, new] if old != new || new == Standing::Unknown);
     let mut checks = Vec::from_iter(pairs(sides).map(|(id, sides)| Check { id, sides }).filter(is_news));

@@ -2,8 +2,8 @@
 
 use faultweave_fta::{Analysis, Probability, Question};
 use faultweave_model::ir::{self, Model};
-use faultweave_safety::fmeca::{Figures, Standard};
-use faultweave_safety::trees::{MS_PER_HOUR, analyse_tree, mission_hours};
+use faultweave_safety::fmeca::criticality;
+use faultweave_safety::trees::{MS_PER_HOUR, Mission, analyse_tree};
 use faultweave_search::Limits;
 use indexmap::{IndexMap, IndexSet};
 
@@ -82,7 +82,7 @@ pub fn compare(
     limits: &Limits,
 ) -> Vec<Figure> {
     let trees = each_side(models, limits, |model, limits| {
-        let question = Question { mission: mission_hours(model, mission), ..Question::default() };
+        let question = Question { mission: Mission::of(Some(model), mission).hours, ..Question::default() };
         let trees = model.trees.iter_enumerated();
         trees
             .map(|(id, tree)| (tree.claim.name.clone(), analyse_tree(model, id, &question, limits)))
@@ -137,7 +137,7 @@ fn exposures(models: [&Model; 2], hazards: &[Hazard], mission: Option<f64>) -> V
     let hazards = hazards.iter().filter(|it| declared.contains(&it.name));
     let in_causes = IndexSet::<&String>::from_iter(hazards.flat_map(|it| it.odds[1].causes.keys().flatten()));
     let sides = models.map(|model| {
-        let mission = mission_hours(model, mission);
+        let mission = Mission::of(Some(model), mission).hours;
         let exposure = |fault: &ir::Fault| {
             let hours = match fault.figure? {
                 ir::Figure::Probability(_) => return None,
@@ -161,7 +161,7 @@ fn exposures(models: [&Model; 2], hazards: &[Hazard], mission: Option<f64>) -> V
 
 fn of_failures(model: &Model) -> IndexMap<(Measure, String), f64> {
     let criticalities = model.failures.iter().filter_map(|failure| {
-        let criticality = Figures::of(model, failure, Standard::default()).criticality?;
+        let criticality = criticality(model, failure)?;
         Some(((Measure::Criticality, failure.name.clone()), criticality))
     });
     let severities = model.failures.iter().filter_map(|failure| {

@@ -12,6 +12,7 @@ pub mod table;
 mod text;
 pub mod trees;
 pub mod weave;
+#[cfg(feature = "workbooks")]
 pub mod worksheet;
 
 /// A spec made from another tool's file.

@@ -1,7 +1,5 @@
 //! Tables written as CSV or as a workbook. Text is never a formula.
 
-use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, FormatAlign, Workbook, XlsxError};
-
 use crate::{Error, weave};
 
 /// A cell.
@@ -62,6 +60,7 @@ fn guarded(text: &str) -> String {
 }
 
 /// The text that [`guarded`] was given.
+#[cfg(feature = "workbooks")]
 pub(crate) fn unguarded(text: &str) -> String {
     text.split_inclusive(BREAKS)
         .map(|part| part.strip_prefix('\'').filter(|it| needs_guard(it)).unwrap_or(part))
@@ -69,7 +68,7 @@ pub(crate) fn unguarded(text: &str) -> String {
 }
 
 /// A table as CSV. The byte-order mark tells Excel that it is UTF-8.
-pub fn csv(table: &Table) -> Result<Vec<u8>, Error> {
+pub fn csv(table: &Table) -> Result<String, Error> {
     let mut writer = csv::Writer::from_writer(Vec::from("\u{feff}"));
     for row in &table.rows {
         let fields = row.iter().map(|cell| match cell {
@@ -78,11 +77,14 @@ pub fn csv(table: &Table) -> Result<Vec<u8>, Error> {
         });
         writer.write_record(fields).map_err(Error::of)?;
     }
-    writer.into_inner().map_err(Error::of)
+    String::from_utf8(writer.into_inner().map_err(Error::of)?).map_err(Error::of)
 }
 
 /// Tables as the sheets of an `.xlsx` workbook. The same tables give the same bytes.
+#[cfg(feature = "workbooks")]
 pub fn xlsx(tables: &[Table]) -> Result<Vec<u8>, Error> {
+    use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, FormatAlign, Workbook, XlsxError};
+
     let write = || -> Result<Vec<u8>, XlsxError> {
         let mut book = Workbook::new();
         book.set_properties(

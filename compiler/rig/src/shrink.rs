@@ -30,7 +30,7 @@ pub enum Answer<T> {
 type Piece = ((Move, Vec<Value>), usize);
 
 struct Shrinker<'a, T> {
-    subject: &'a Subject<'a>,
+    subject: &'a Subject,
     test: &'a Test,
     /// The interpreter of the pieces, and that of the tests.
     source: Interpreter<'a>,
@@ -46,7 +46,7 @@ struct Shrinker<'a, T> {
 
 /// A shorter test than the first `failed` steps of `test` that fails too, with its details, if one is found.
 pub fn shrink<T>(
-    subject: &Subject<'_>,
+    subject: &Subject,
     test: &Test,
     failed: usize,
     attempt: &mut dyn FnMut(&Test) -> Answer<T>,
@@ -54,7 +54,7 @@ pub fn shrink<T>(
     let failure = subject.failure(test.failure.as_deref());
     let tested = Interpreter::new(subject.tested()).for_failure(failure);
     let (source, run) = match &test.origin {
-        Some(origin) => (Interpreter::new(subject.spec).for_failure(failure), origin.clone()),
+        Some(origin) => (Interpreter::new(&subject.spec).for_failure(failure), origin.clone()),
         None => (tested.clone(), test.run.beginning(failed)),
     };
     let trace = run.replay(&source).ok()?.trace;

@@ -1,5 +1,7 @@
 //! What is tested: a whole system, or the machines that `--sut` names.
 
+use std::sync::Arc;
+
 use faultweave_diagnostics::wording::listed;
 use faultweave_model::ir::{Event, EventKind, FailureId, FaultId, Model, Role};
 use faultweave_model::part::Part;
@@ -8,24 +10,24 @@ use crate::names::{array_name, named};
 
 /// A spec, and the part of it that is under test.
 #[derive(Clone, Debug)]
-pub struct Subject<'m> {
+pub struct Subject {
     /// The whole spec.
-    pub spec: &'m Model,
+    pub spec: Arc<Model>,
     /// The part, unless all machines are under test.
     pub part: Option<Part>,
 }
 
-impl<'m> Subject<'m> {
+impl Subject {
     /// The machines with these names, or all for no names. An array's name stands for each of its instances.
-    pub fn new(spec: &'m Model, names: &[String]) -> Result<Self, String> {
+    pub fn new(spec: &Arc<Model>, names: &[String]) -> Result<Self, String> {
         let machines = named(names, "machine", spec.behaviour().map(|(id, it)| (id, it.name.as_str())))?;
         let part = if names.is_empty() { None } else { Part::cut(spec, &machines) };
-        Ok(Subject { spec, part })
+        Ok(Subject { spec: Arc::clone(spec), part })
     }
 
     /// The model that its tests are runs of.
     pub fn tested(&self) -> &Model {
-        self.part.as_ref().map_or(self.spec, |part| &part.alone)
+        self.part.as_ref().map_or(&self.spec, |part| &part.alone)
     }
 
     /// The names of the machines under test; none if all are.

@@ -2,17 +2,18 @@
 
 use anyhow::Context;
 use clap::ValueEnum;
+use faultweave::Status;
+use faultweave::internal::ending;
 use faultweave_rig::code::{self, Language};
 
-use super::examples;
+use crate::arguments::{Spec, Sut, examples};
+use crate::files;
 use crate::output::Output;
-use crate::spec::Spec;
-use crate::suites::Sut;
-use crate::{Status, files};
 
 /// The arguments of `adapter`.
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("path", |path| path.help("Write the adapter to this new file instead of stdout")))]
+#[command(mut_arg("depfile", |depfile| depfile.hide(true).conflicts_with("path")))]
 #[command(after_help = examples(&["adapter fan.weave --lang c -o adapter.c"]))]
 pub struct Args {
     #[command(flatten)]
@@ -40,17 +41,17 @@ enum Lang {
 
 /// Writes the adapter.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let by_ending = args.output.file().and_then(|path| Lang::from_str(&files::ending(path), false).ok());
+    let by_ending = args.output.file().and_then(|path| Lang::from_str(&ending(path), false).ok());
     let lang = args.lang.or(by_ending).context("say with --lang whether to write c, python or rust")?;
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let subject = args.sut.subject(&model)?;
-    args.sut.advise(&subject);
+    let spec = args.spec.load()?;
+    let subject = args.sut.subject(&spec)?;
+    spec.advise(&subject, &args.sut.sut);
     let language = match lang {
         Lang::C => Language::C,
         Lang::Python => Language::Python,
         Lang::Rust => Language::Rust,
     };
-    let text = code::adapter(language, &args.spec.name(), &subject);
+    let text = code::adapter(language, &spec.name(), &subject);
     match args.output.file() {
         Some(path) => files::create(path, text.as_bytes())?,
         None => args.output.bytes(text.as_bytes())?,

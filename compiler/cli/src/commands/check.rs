@@ -1,19 +1,14 @@
 //! `faultweave check`: syntax, names, types and compatibility, with no search.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use faultweave_analysis::FileSystem;
+use faultweave::Status;
+use faultweave::check::Diagnostics;
+use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::counted;
-use faultweave_diagnostics::{Diagnostic, render};
-use faultweave_formats::annotations::{github, sarif};
 
-use super::examples;
-use crate::Status;
-use crate::json::check::Diagnostics;
+use crate::arguments::{Settings, examples};
 use crate::output::{self, Destination};
-use crate::render::annotations::of_diagnostics;
-use crate::spec::{Disk, Settings};
 
 /// The arguments of `check`.
 #[derive(Debug, clap::Args)]
@@ -51,52 +46,43 @@ enum Format {
 /// Checks each file.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let (format, output) = (args.destination.format()?, &args.destination.output);
-    let (mut text, mut json, mut codes) = (String::new(), Diagnostics::default(), Vec::new());
-    let (mut errors, mut status, mut findings) = (0, Status::Ok, Vec::new());
-    // A file that several systems import has its mistakes reported once.
-    let mut seen = HashSet::new();
-    for file in &args.files {
-        let analysis = match args.settings.analyse(file, &Disk) {
-            Ok(analysis) => analysis,
-            Err(error) => {
-                output::error(format_args!("{error:#}"));
-                status = Status::Usage;
-                continue;
-            }
-        };
-        let sources = analysis.sources();
-        let paths: Vec<_> = sources.iter().map(|it| Disk.identify(Path::new(it.name()))).collect();
-        let is_new = |it: &&Diagnostic| {
-            seen.insert((paths[it.place.file].clone(), it.place.start, it.message.clone()))
-        };
-        let diagnostics: Vec<_> = analysis.diagnostics().iter().filter(is_new).cloned().collect();
-        errors += diagnostics.iter().filter(|it| it.is_error()).count();
-        codes.extend(diagnostics.iter().map(|it| it.code));
-        match format {
-            Format::Text => text += &render::rich(&diagnostics, &sources, output::stderr_has_colour()),
-            Format::Short => text += &render::short(&diagnostics, &sources),
-            Format::Json => json.add(&diagnostics, &sources),
-            Format::Sarif | Format::Github => findings.extend(of_diagnostics(&diagnostics, &sources)),
+    let (context, mut status) = (args.settings.context(), Status::Ok);
+    let each = args
+        .files
+        .iter()
+        .filter_map(|file| context.check(file).map_err(|it| status = output::failure(it)).ok());
+    let found = Diagnostics::merge(each);
+    // A file that could not be read must not pass for a clean one.
+    let is_unread = status == Status::Usage && found.diagnostics.is_empty();
+    let tell = |text: String| {
+        if output.path.is_some() {
+            output.text(&text)
+        } else {
+            output::stderr(text);
+            Ok(())
         }
-        // The process is about to end, which frees a large system much sooner than dropping it does.
-        if args.files.len() == 1 {
-            std::mem::forget(analysis);
-        }
-    }
-    if format == Format::Text && (status == Status::Ok || !codes.is_empty()) {
-        let counts = format!("{}, {}", counted(errors, "error"), counted(codes.len() - errors, "warning"));
-        text += &codes.iter().min().map_or("No errors or warnings.\n".into(), |code| {
-            format!("{counts}. For more about one, try `faultweave explain {code}`.\n")
-        });
-    }
+    };
     match format {
-        Format::Json | Format::Sarif if status == Status::Usage && codes.is_empty() => {}
-        Format::Sarif => output.bytes(sarif(&findings, env!("CARGO_PKG_VERSION")).as_bytes())?,
-        Format::Github => output.bytes(github(&findings).as_bytes())?,
-        Format::Json => output.json(&json)?,
-        _ if output.path.is_some() => output.text(&text)?,
-        _ => output::stderr(text),
+        Format::Json | Format::Sarif if is_unread => {}
+        Format::Text if is_unread => tell(String::new())?,
+        Format::Text => tell(output::quoted(&found) + &tally(&found))?,
+        Format::Short => tell(found.short())?,
+        Format::Json => output.json(&found)?,
+        Format::Sarif => output.bytes(found.sarif().as_bytes())?,
+        Format::Github => output.bytes(found.github().as_bytes())?,
     }
-    let fails = errors > 0 || args.deny_warnings && !codes.is_empty();
-    Ok(status.worst(Status::of(fails, false)))
+    let is_denied = args.deny_warnings && !found.diagnostics.is_empty();
+    Ok(status.worst(found.status()).worst(Status::of(is_denied, false)))
+}
+
+fn tally(found: &Diagnostics) -> String {
+    let Some(code) = found.diagnostics.iter().filter_map(|it| Code::from_name(it.code)).min() else {
+        return "No errors or warnings.\n".into();
+    };
+    let (errors, all) = (found.errors(), found.diagnostics.len());
+    format!(
+        "{}, {}. For more about one, try `faultweave explain {code}`.\n",
+        counted(errors, "error"),
+        counted(all - errors, "warning")
+    )
 }

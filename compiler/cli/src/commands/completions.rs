@@ -1,10 +1,9 @@
 //! `faultweave completions`: a script that lets a shell complete commands and options.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
+use faultweave::Status;
 
-use super::{Cli, examples};
-use crate::Status;
+use crate::arguments::examples;
 use crate::output::Output;
 
 /// The arguments of `completions`.
@@ -23,9 +22,9 @@ pub struct Args {
 }
 
 /// Writes the script.
-pub fn run(args: Args) -> anyhow::Result<Status> {
+pub fn run(args: Args, mut cli: clap::Command) -> anyhow::Result<Status> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "faultweave", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "faultweave", &mut script);
     args.output.bytes(&script)?;
     Ok(Status::Ok)
 }

@@ -4,16 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use faultweave::Status;
 use faultweave_diagnostics::wording::listed;
 use faultweave_diagram::{Format, Subject, draw, draw_run, subjects};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 
-use super::examples;
+use crate::arguments::{Spec, examples};
+use crate::files;
 use crate::output::{Destination, Output};
 use crate::sim::runs;
-use crate::spec::Spec;
-use crate::{Status, files};
 
 /// The arguments of `diagram`.
 #[derive(Debug, clap::Args)]
@@ -60,7 +60,8 @@ enum Target {
 
 /// Writes the diagram.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
+    let spec = args.spec.load()?;
+    let model = spec.model();
     let (format, ending) = match args.destination.format()? {
         Target::Svg => (Format::Svg, "svg"),
         Target::Dot => (Format::Dot, "dot"),
@@ -68,17 +69,17 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     };
     let output = &args.destination.output;
     if let Some(path) = &args.load {
-        let loaded = runs::load(&Interpreter::new(&model), path, args.run.as_deref())?;
+        let loaded = runs::load(&Interpreter::new(model), path, args.run.as_deref())?;
         output.bytes(draw_run(&loaded.interp, &loaded.trace, loaded.loop_start(), format).as_bytes())?;
         return Ok(Status::Ok);
     }
-    let all = subjects(&model);
+    let all = subjects(model);
     if all.is_empty() {
-        bail!("{} has no machine and no fault tree to draw", args.spec.name());
+        bail!("{} has no machine and no fault tree to draw", spec.name());
     }
     match &args.all {
-        Some(folder) => write_all(&model, &all, folder, format, ending)?,
-        None => output.bytes(draw(&model, choose(&model, &all, args.of.as_deref())?, format).as_bytes())?,
+        Some(folder) => write_all(model, &all, folder, format, ending)?,
+        None => output.bytes(draw(model, choose(model, &all, args.of.as_deref())?, format).as_bytes())?,
     }
     Ok(Status::Ok)
 }

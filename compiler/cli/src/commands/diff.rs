@@ -1,22 +1,12 @@
 //! `faultweave diff`: what a change to a spec does.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use faultweave_analysis::FileSystem;
-use faultweave_diff::{Claim, Diff, Figure, Hazard, Measure, Options, Standing, Verdict};
-use faultweave_model::Model;
-use faultweave_model::ir::Source;
+use faultweave::diff::{Gate, Options};
+use faultweave::{Error, Status};
 
-use super::examples;
-use crate::git::Revision;
-use crate::json::diff::Change;
+use crate::arguments::{Mission, SearchArgs, Settings, examples};
 use crate::output::{self, Destination};
-use crate::render::diff;
-use crate::search::SearchArgs;
-use crate::spec::{Disk, Settings, model_of};
-use crate::suites::A_SUITE;
-use crate::trees::Mission;
-use crate::{Status, files};
 
 /// The arguments of `diff`.
 #[derive(Debug, clap::Args)]
@@ -72,104 +62,34 @@ enum Format {
     Markdown,
 }
 
-/// A kind of change that a build may refuse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum Gate {
-    /// A set of faults brings about a hazard or a run-time error that did not before.
-    NewCause,
-    /// A check is violated that was not, or a claim is removed or weakened.
-    Violation,
-    /// The runs are not the same.
-    #[value(alias = "behavior")]
-    Behaviour,
-    /// The inputs, outputs, channels, faults or tick are not the same.
-    Interface,
-    /// The probability of a tree or a hazard has risen, or is new.
-    Probability,
-    /// The criticality or the severity of a failure has risen, or is new.
-    Criticality,
-    /// A probability, criticality or severity that the old spec has too has risen.
-    Rise,
-    /// Any difference in causes, claims, verdicts, behaviour or figures.
-    Any,
-    /// None.
-    Never,
-}
-
-impl Gate {
-    /// A finding if there is such a change, and a limit if there may be.
-    fn status(self, diff: &Diff) -> Status {
-        let Diff { checks, claims, behaviour, figures, is_bounded, .. } = diff;
-        let causes_are_open = *is_bounded || diff.causes().any(|it| it.caveat.is_some());
-        let rise = |of_failures: bool| {
-            let is_meant =
-                |it: &&Figure| matches!(it.measure, Measure::Criticality | Measure::Severity) == of_failures;
-            let meant = || figures.iter().filter(is_meant);
-            (
-                meant().any(|it| it.has_risen() || it.is_new()),
-                meant().any(Figure::may_have_risen) || causes_are_open && !of_failures,
-            )
-        };
-        let has_new = |it: &Hazard| it.new_causes().next().is_some();
-        let (is_found, is_open) = match self {
-            Gate::NewCause => (diff.causes().any(has_new), causes_are_open),
-            Gate::Violation => (
-                checks.iter().any(|it| it.is_newly_violated())
-                    || claims.iter().any(Claim::is_lost)
-                    || has_new(&diff.errors),
-                *is_bounded
-                    || !claims.is_empty()
-                    || diff.errors.is_cut_short.contains(&true)
-                    || checks.iter().any(|it| it.standings()[1] == Standing::Unknown),
-            ),
-            Gate::Behaviour => {
-                (matches!(behaviour.verdict, Verdict::Differs(_)), behaviour.verdict != Verdict::Same)
-            }
-            Gate::Probability => rise(false),
-            Gate::Criticality => rise(true),
-            Gate::Rise => (
-                figures.iter().any(Figure::has_risen),
-                figures.iter().any(Figure::may_have_risen) || causes_are_open,
-            ),
-            Gate::Interface => (!behaviour.interface.is_empty(), false),
-            Gate::Any => (diff.is_different(), diff.is_open()),
-            Gate::Never => (false, false),
-        };
-        Status::of(is_found, is_open)
-    }
-}
-
 /// Compares the two specs and writes what differs.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let (format, output) = (args.destination.format()?, &args.destination.output);
+    let context = args.settings.context_within(&args.search);
     let old = match &args.git {
-        Some(revision) => load_revision(&args.settings, &args.old, revision)?,
-        None => args.settings.load(&args.old)?,
+        Some(revision) => context.load_revision(&args.old, revision),
+        None => context.load(&args.old),
     };
-    let (Some(old), Some(new)) = (old, args.settings.load(args.new.as_ref().unwrap_or(&args.old))?) else {
-        return Ok(Status::Finding);
+    let load_new = || context.load(args.new.as_ref().unwrap_or(&args.old));
+    let old = match old {
+        // The errors of both sides are told.
+        Err(rejection @ Error::Rejected(_)) => {
+            let status = output::failure(rejection);
+            load_new()?;
+            return Ok(status);
+        }
+        loaded => loaded?,
     };
-    let suite = args.suite.as_deref().map(|path| files::read_json(path, A_SUITE)).transpose()?;
-    let options =
-        Options { max_faults: args.search.max_faults, suite: suite.as_ref(), mission: args.mission.hours };
-    let result = args.search.run(|search| Diff::of([&old, &new], &options, &search.limits))?;
-
+    let options = Options {
+        suite: args.suite.clone(),
+        mission: args.mission.hours,
+        max_faults: args.search.max_faults,
+    };
+    let change = load_new()?.diff(&old, &options)?;
     match format {
-        Format::Text => output.text(&diff::document([&old, &new], &result).text())?,
-        Format::Markdown => output.bytes(diff::document([&old, &new], &result).markdown().as_bytes())?,
-        Format::Json => output.json(&Change::new(&new, &result))?,
+        Format::Text => output.text(&format!("{change:#}"))?,
+        Format::Markdown => output.bytes(change.markdown().as_bytes())?,
+        Format::Json => output.json(&change)?,
     }
-    Ok(args.fail_on.iter().map(|gate| gate.status(&result)).fold(Status::Ok, Status::worst))
-}
-
-fn load_revision(settings: &Settings, file: &Path, revision: &str) -> anyhow::Result<Option<Model>> {
-    let (revision, old) = Revision::of_file(file, revision)?;
-    if old != Disk.identify(file) {
-        output::stderr(format_args!("comparing {} with {}\n", file.display(), revision.show(&old)));
-    }
-    let mut model = model_of(&settings.analyse(&old, &revision)?);
-    for source in model.iter_mut().flat_map(|model| &mut model.files) {
-        *source = Source::new(revision.show(Path::new(source.name())), source.text());
-    }
-    Ok(model)
+    Ok(change.status(&args.fail_on))
 }

@@ -1,12 +1,12 @@
 //! `faultweave explain`: the page of a diagnostic.
 
+use faultweave::Status;
+use faultweave::internal::style::STRONG;
 use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::near_miss;
 
-use super::examples;
-use crate::Status;
+use crate::arguments::examples;
 use crate::output::Output;
-use crate::output::style::STRONG;
 
 /// The arguments of `explain`.
 #[derive(Debug, clap::Args)]

@@ -1,19 +1,16 @@
 //! `faultweave export`: a suite or the model in another tool's format.
 
-use anyhow::anyhow;
-use faultweave_formats::table::{self, Cell, Table};
+use anyhow::{Context, anyhow, bail, ensure};
+use faultweave::tests::Format;
+use faultweave::{Error, Status};
+use faultweave_formats::open_psa;
 use faultweave_model::Model;
-use faultweave_model::suite::Suite;
-use faultweave_rig::code::{self, Language};
-use faultweave_rig::{Subject, procedure};
+use faultweave_safety::trees::{disputed, translate};
 use faultweave_safety::verify::promela;
 use faultweave_search::{Graph, Scope};
 
-use super::examples;
-use crate::Status;
+use crate::arguments::{Filter, Source, Spec, examples};
 use crate::output::{self, Output};
-use crate::spec::Spec;
-use crate::suites::{Filter, Source};
 
 /// The arguments of `export`.
 #[derive(Debug, clap::Args)]
@@ -61,58 +58,53 @@ enum Target {
 
 /// Writes the file.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let name = args.spec.name();
-    let code = |language| {
-        args.export_suite(&model, |subject, suite| {
-            Ok(code::tests(language, &name, subject, suite).map_err(anyhow::Error::msg)?.into())
-        })
+    let spec = args.spec.load_within(args.source.limits())?;
+    let (model, mut status) = (spec.model(), Status::Ok);
+    let mut suite = |format| {
+        let tests = args.source.obtain(&spec)?;
+        status = tests.status();
+        tests.export(format, &args.filter.filter)
     };
-    match args.to {
-        Target::Pytest => code(Language::Python),
-        Target::C => code(Language::C),
-        Target::Rust => code(Language::Rust),
-        Target::Csv => args.export_suite(&model, |_, suite| {
-            let rows = procedure::table(suite).into_iter().map(|row| row.map(Cell::Text).into()).collect();
-            Ok(table::csv(&Table { name: "Tests", rows })?)
-        }),
-        Target::OpenPsa => args.output.bytes(crate::trees::open_psa(&model)?.as_bytes()).map(|()| Status::Ok),
-        Target::Promela => {
-            let text = args.source.generation.search.run(|search| promela(&model, &search.limits))?;
-            let text = text.map_err(|why| anyhow!("cannot write Promela: {why}"))?;
-            args.output.bytes(text.as_bytes()).map(|()| Status::Ok)
+    let text = match args.to {
+        Target::Pytest => suite(Format::Pytest)?,
+        Target::C => suite(Format::C)?,
+        Target::Rust => suite(Format::Rust)?,
+        Target::Csv => suite(Format::Csv)?,
+        Target::Markdown => suite(Format::Markdown)?,
+        Target::OpenPsa => open_psa(model)?,
+        Target::Promela => spec
+            .context
+            .search(|limits| promela(model, limits))?
+            .map_err(|why| anyhow!("cannot write Promela: {why}"))?,
+        Target::Aut => {
+            let scope = Scope {
+                free_faults: false,
+                max_faults: args.source.limits().max_faults,
+                ..Scope::all(model)
+            };
+            let graph = spec
+                .context
+                .search(|limits| Graph::new(model, Vec::new(), scope, usize::MAX, limits)?.aut(limits))?;
+            graph.map_err(|why| Error::Limit(format!("the states were not all listed: {why}")))?
         }
-        Target::Aut => args.export_graph(&model),
-        Target::Markdown => {
-            args.export_suite(&model, |_, suite| Ok(procedure::markdown(&name, suite).into()))
-        }
-    }
+    };
+    args.output.bytes(text.as_bytes())?;
+    Ok(status)
 }
 
-impl Args {
-    fn export_graph(&self, model: &Model) -> anyhow::Result<Status> {
-        let limits = &self.source.generation.search;
-        let scope = Scope { free_faults: false, max_faults: limits.max_faults, ..Scope::all(model) };
-        match limits.run(|search| {
-            Graph::new(model, Vec::new(), scope, usize::MAX, &search.limits)?.aut(&search.limits)
-        })? {
-            Ok(text) => self.output.bytes(text.as_bytes()).map(|()| Status::Ok),
-            Err(unknown) => {
-                output::error(format_args!("the states were not all listed: {unknown}"));
-                Ok(Status::Limit)
-            }
-        }
+/// All trees of `model` as an Open-PSA file.
+fn open_psa(model: &Model) -> anyhow::Result<String> {
+    ensure!(
+        !model.trees.is_empty(),
+        "the spec has no tree; `faultweave causes --tree` writes those that it implies"
+    );
+    if let Some((event, [first, second])) = disputed(model) {
+        bail!(
+            "cannot export the trees: `{first}` and `{second}` have different figures for `{event}`, and the format has one for each event"
+        );
     }
-
-    /// Obtains the suite, and writes what `render` makes of it.
-    fn export_suite(
-        &self,
-        model: &Model,
-        render: impl FnOnce(&Subject<'_>, &Suite) -> anyhow::Result<Vec<u8>>,
-    ) -> anyhow::Result<Status> {
-        let (subject, mut suite) = self.source.obtain(&self.spec, model)?;
-        self.filter.apply(&subject, &mut suite)?;
-        self.output.bytes(&render(&subject, &suite)?)?;
-        Ok(Status::of_suite(&suite))
-    }
+    let forest = translate(model, &Vec::from_iter(model.trees.indices())).forest;
+    let (xml, warnings) = open_psa::write(&forest).context("cannot export the trees")?;
+    warnings.iter().for_each(output::warning);
+    Ok(xml)
 }

@@ -5,14 +5,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use faultweave::Status;
+use faultweave::internal::{cannot_read, text_of};
 use faultweave_analysis::limits::MAX_FILE_BYTES;
 use faultweave_diagnostics::{Source, Span, render};
 use faultweave_syntax::TextRange;
 use faultweave_syntax::format::{Refusal, format};
 
-use super::examples;
+use crate::arguments::examples;
+use crate::files;
 use crate::output::{self, Output};
-use crate::{Status, files};
 
 /// The arguments of `fmt`.
 #[derive(Debug, clap::Args)]
@@ -31,10 +33,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let mut status = Status::Ok;
     let mut note = |result: anyhow::Result<Status>| {
-        status = status.worst(result.unwrap_or_else(|error| {
-            output::error(format_args!("{error:#}"));
-            Status::Usage
-        }));
+        status = status.worst(result.unwrap_or_else(output::failure));
     };
     for path in &args.paths {
         if path == Path::new("-") {
@@ -68,8 +67,8 @@ fn specs_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
 fn format_file(path: &Path, check: bool) -> anyhow::Result<Status> {
     let name = path.display().to_string();
     let text = File::open(path)
-        .and_then(|file| files::text_of(file, MAX_FILE_BYTES))
-        .with_context(|| files::cannot_read(path))?;
+        .and_then(|file| text_of(file, MAX_FILE_BYTES))
+        .map_err(|it| cannot_read(path, it))?;
     match formatted(&name, &text)? {
         None => Ok(Status::Finding),
         Some(result) if check => compare(&name, &text, &result),
@@ -80,7 +79,7 @@ fn format_file(path: &Path, check: bool) -> anyhow::Result<Status> {
 }
 
 fn format_stdin(check: bool) -> anyhow::Result<Status> {
-    let text = files::text_of(io::stdin(), MAX_FILE_BYTES).context("cannot read stdin")?;
+    let text = text_of(io::stdin(), MAX_FILE_BYTES).context("cannot read stdin")?;
     let result = formatted("<stdin>", &text)?;
     if !check {
         // An editor replaces its buffer with what comes out, so text with errors goes through as it is.

@@ -2,21 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
-use faultweave_fta::{Forest, Moment, Question};
-use faultweave_model::Model;
-use faultweave_rig::named;
-use faultweave_safety::trees::{analyse, analyse_tree};
-use rayon::prelude::*;
+use faultweave::Status;
+use faultweave::fta::Options;
+use faultweave::internal::is_foreign;
 
-use super::examples;
-use crate::Status;
-use crate::json::fta::Trees;
+use crate::arguments::{Mission, SearchArgs, Settings, examples};
 use crate::output::{self, Destination};
-use crate::render::fta::{Answer, TreeList};
-use crate::search::SearchArgs;
-use crate::spec::Settings;
-use crate::trees::{self, Mission};
 
 /// How many cut sets `--list` lists at most, unless told.
 const LISTED: usize = 100_000;
@@ -65,87 +56,33 @@ pub struct Args {
     search: SearchArgs,
 }
 
-impl Args {
-    /// The positions of the trees that were asked for.
-    fn chosen<'a>(&self, names: impl Iterator<Item = &'a str>) -> anyhow::Result<Vec<usize>> {
-        if self.tree.is_empty() {
-            return Ok((0..names.count()).collect());
-        }
-        named(&self.tree, "tree", names.enumerate()).map_err(anyhow::Error::msg)
-    }
-}
-
-/// Where the trees are from.
-enum Source {
-    Spec(Box<Model>),
-    Foreign(Forest),
-}
-
 /// Analyses the trees and writes what is found.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let mut is_refused = false;
     args.destination.check()?;
-    let source = if args.files.len() > 1 || trees::is_foreign(&args.files[0]) {
-        ensure!(args.settings.values.is_empty(), "--set is only for the constants of a spec");
-        let trees = match trees::read(&args.files, args.mission.of(None))? {
-            Ok(trees) => trees,
-            Err(mistake) => {
-                output::error(mistake);
-                return Ok(Status::Finding);
-            }
-        };
-        is_refused = trees::refuses(&trees, &args.tree);
-        if is_refused && !args.tree.is_empty() {
-            return Ok(Status::Finding);
-        }
-        trees.warnings.iter().for_each(output::warning);
-        Source::Foreign(trees.forest)
-    } else {
-        let Some(model) = args.settings.load(&args.files[0])? else { return Ok(Status::Finding) };
-        Source::Spec(model.into())
-    };
-    let (model, headings): (_, Vec<_>) = match &source {
-        Source::Spec(model) => {
-            (Some(&**model), model.trees.iter().map(|it| (&it.claim.name, &it.claim.title)).collect())
-        }
-        Source::Foreign(forest) => (None, forest.tops.iter().map(|it| (&it.name, &it.title)).collect()),
-    };
-    let chosen = args.chosen(headings.iter().map(|(name, _)| name.as_str()))?;
-    let question = Question {
-        mission: args.mission.of(model),
-        // Other tools' files keep the meaning that their standards give them.
-        moment: if model.is_some() { Moment::Worst } else { Moment::End },
-        cut_sets: !args.no_cut_sets,
-        list: args.top.unwrap_or(if args.list { LISTED } else { 0 }),
-        max_order: args.search.max_faults.map(|most| most as usize),
+    let context = args.settings.context_within(&args.search);
+    let options = Options {
+        trees: args.tree,
+        mission: args.mission.hours,
+        no_cut_sets: args.no_cut_sets,
+        top: args.top.unwrap_or(if args.list { LISTED } else { 0 }),
+        max_faults: args.search.max_faults,
         importance: args.importance,
     };
-    let answers: Vec<_> = args.search.run(|search| {
-        let mut limits = search.limits.clone();
-        limits.bytes /= rayon::current_num_threads().min(chosen.len()).max(1);
-        let answer = |&at: &usize| {
-            let analysis = match &source {
-                Source::Spec(model) => analyse_tree(model, at.into(), &question, &limits),
-                Source::Foreign(forest) => analyse(forest, forest.tops[at].node, &question, &limits),
-            };
-            let (name, title) = headings[at];
-            Answer { name, title: title.as_deref(), analysis }
-        };
-        chosen.par_iter().map(answer).collect()
-    })?;
-
-    args.mission.warn_if_assumed(model, answers.iter().any(|it| it.analysis.is_timed));
-    for Answer { name, analysis, .. } in answers.iter().filter(|_| args.list && args.top.is_none()) {
-        if let Some(sets) = analysis.cut_sets.as_ref().filter(|it| it.count > LISTED.into()) {
-            let count = &sets.count;
+    let trees = match &args.files[..] {
+        [file] if !is_foreign(file) => context.load(file)?.fta(&options)?,
+        files => context.fta(files, &options)?,
+    };
+    for tree in trees.trees.iter().filter(|_| args.top.is_none()) {
+        if let (Some(listed), Some(count)) = (&tree.listed, &tree.cut_set_count)
+            && listed.cut_sets.len() == LISTED
+            && !listed.all_listed
+        {
+            let name = &tree.name;
             output::warning(format_args!(
                 "{LISTED} of the {count} cut sets of `{name}` are listed; --top N lists N"
             ));
         }
     }
-    args.destination.write(
-        || TreeList { answers: &answers, question: &question }.to_string(),
-        || Trees::new(&answers, &question),
-    )?;
-    Ok(Status::of(is_refused, answers.iter().any(|it| it.analysis.halt.is_some())))
+    args.destination.write(&trees)?;
+    Ok(trees.status())
 }

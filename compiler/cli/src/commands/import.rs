@@ -4,14 +4,16 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
+use faultweave::Status;
+use faultweave::internal::{cannot_read, ending};
 use faultweave_formats::trees::to_spec;
 use faultweave_formats::worksheet::{self, Field, RateUnit, Sharing, Unit};
 use faultweave_formats::{graphwalker, mealy};
-use faultweave_safety::trees::DEFAULT_MISSION;
+use faultweave_safety::trees::Mission;
 
-use super::examples;
+use crate::arguments::{examples, hours};
+use crate::listener;
 use crate::output::{self, Output};
-use crate::{Status, files, trees};
 
 /// The arguments of `import`.
 #[derive(Debug, clap::Args)]
@@ -30,7 +32,7 @@ pub struct Args {
     more: Vec<PathBuf>,
 
     /// The time at which to evaluate an Open-PSA law that a spec cannot state [default: 8760h]
-    #[arg(long, value_name = "DURATION", value_parser = trees::hours)]
+    #[arg(long, value_name = "DURATION", value_parser = hours)]
     mission: Option<f64>,
 
     /// The vertex or edge of a GraphWalker model at which tests begin, by its name or id, or the initial state of a Mealy machine
@@ -161,9 +163,9 @@ impl WorksheetArgs {
 
 /// Converts the file, and writes the spec.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let path = args.file.display();
-    let read = |file: &PathBuf| files::read_foreign(file).with_context(|| files::cannot_read(file));
-    let (bytes, ending) = (read(&args.file)?, files::ending(&args.file));
+    let (path, context) = (args.file.display(), listener::context());
+    let read = |file: &PathBuf| context.read_foreign(file).map_err(|it| cannot_read(file, it));
+    let (bytes, ending) = (read(&args.file)?, ending(&args.file));
     ensure!(
         args.more.is_empty() || ending == "json" || ending == "xml",
         "only GraphWalker or Open-PSA files can be imported together"
@@ -181,10 +183,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             graphwalker::from_json(&files, args.start.as_deref())
         }
         "xml" | "dft" => {
-            let mission = args.mission.unwrap_or(DEFAULT_MISSION);
+            let mission = Mission::of(None, args.mission).hours;
             // A mistake in these names its own file, which may be an included one.
-            let trees = trees::read(&[std::slice::from_ref(&args.file), &args.more[..]].concat(), mission)??;
-            if trees::refuses(&trees, &[]) {
+            let trees = context
+                .read_trees(&[std::slice::from_ref(&args.file), &args.more[..]].concat(), mission)??;
+            for (_, reason) in &trees.refused {
+                output::error(reason);
                 status = Status::Finding;
             }
             to_spec(&trees, mission)

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use faultweave::Status;
 use faultweave_diagnostics::wording::listed;
 use faultweave_rig::STARTER;
 
-use super::examples;
-use crate::{Status, files, output};
+use crate::arguments::examples;
+use crate::{files, output};
 
 /// The arguments of `init`.
 #[derive(Debug, clap::Args)]

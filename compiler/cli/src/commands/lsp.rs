@@ -1,10 +1,8 @@
 //! `faultweave lsp`: the language server.
 
 use anyhow::Context;
+use faultweave::Status;
 use faultweave_lsp::{Ending, serve};
-
-use crate::Status;
-use crate::spec::Disk;
 
 /// The arguments of `lsp`.
 #[derive(Debug, clap::Args)]
@@ -16,6 +14,7 @@ pub struct Args {
 
 /// Serves an editor until it leaves. The protocol asks for status 1 if it does so without a `shutdown`.
 pub fn run(_: Args) -> anyhow::Result<Status> {
-    let ending = serve(Box::new(Disk)).context("cannot start the language server")?;
+    let ending =
+        serve(Box::new(faultweave::Context::default())).context("cannot start the language server")?;
     Ok(if ending == Ending::Orderly { Status::Ok } else { Status::Finding })
 }

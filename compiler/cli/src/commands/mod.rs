@@ -1,37 +1,35 @@
 //! The commands, one to a file.
 //!
-//! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` means wrong usage or an
-//! I/O problem: it is printed with its causes, and the exit status is 2.
+//! Each has an `Args` and a `run(Args) -> anyhow::Result<Status>`. An `Err` is printed with its causes.
+//! Its exit status is 2, unless it is from the library and calls for another.
 
-pub mod adapter;
-pub mod causes;
-pub mod check;
-pub mod completions;
-pub mod diagram;
-pub mod diff;
-pub mod explain;
-pub mod export;
-pub mod fmeca;
-pub mod fmt;
-pub mod fta;
-pub mod import;
-pub mod init;
-pub mod ir;
-pub mod lsp;
-pub mod merge;
-pub mod monitor;
-pub mod mutate;
-pub mod report;
-pub mod run;
-pub mod schema;
-pub mod sim;
-pub mod tests;
-pub mod verify;
+mod adapter;
+mod causes;
+mod check;
+mod completions;
+mod diagram;
+mod diff;
+mod explain;
+mod export;
+mod fmeca;
+mod fmt;
+mod fta;
+mod import;
+mod init;
+mod ir;
+mod lsp;
+mod merge;
+mod monitor;
+mod mutate;
+mod report;
+mod run;
+mod schema;
+mod sim;
+mod tests;
+mod verify;
 
-use clap::builder::Styles;
-use clap::{Parser, Subcommand};
-
-use crate::Status;
+use clap::{CommandFactory, Parser, Subcommand};
+use faultweave::Status;
 
 const AFTERWORD: &str = "\
 To begin: faultweave init demo && cd demo && faultweave run
@@ -131,15 +129,8 @@ impl Command {
             Command::Export(args) => export::run(args),
             Command::Ir(args) => ir::run(args),
             Command::Schema(args) => schema::run(args),
-            Command::Completions(args) => completions::run(args),
+            Command::Completions(args) => completions::run(args, Cli::command()),
             Command::Lsp(args) => lsp::run(args),
         }
     }
-}
-
-/// The end of a command's help. A test runs each line in the project that `init` makes.
-fn examples(lines: &[&str]) -> String {
-    let heading = *Styles::default().get_header();
-    let lines = lines.iter().map(|line| format!("\n  faultweave {line}"));
-    format!("{heading}Examples:{heading:#}{}", String::from_iter(lines))
 }

@@ -2,19 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::anyhow;
-use faultweave_diagnostics::render;
-use faultweave_model::Model;
-use faultweave_report::{Evidence, Options, Testing, Weight};
-use faultweave_rig::Subject;
+use faultweave::Status;
+use faultweave::report::Options;
 
-use super::examples;
-use crate::Status;
-use crate::files::read_json;
+use crate::arguments::{Mission, Source, Spec, examples};
 use crate::output::{self, Destination};
-use crate::spec::{Disk, Spec, model_of};
-use crate::suites::Source;
-use crate::trees::Mission;
 
 /// The arguments of `report`.
 #[derive(Debug, clap::Args)]
@@ -49,85 +41,22 @@ enum Format {
 }
 
 /// Gathers the evidence and writes it.
-pub fn run(mut args: Args) -> anyhow::Result<Status> {
-    let format = args.destination.format()?;
-    let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
-    let Some(model) = model_of(&analysis) else { return Ok(Status::Finding) };
-    let results = args
-        .results
-        .as_deref()
-        .map(|path| read_json(path, "what `faultweave run --format json` writes"))
-        .transpose()?;
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let (format, limits) = (args.destination.format()?, args.source.limits());
+    let spec = args.spec.load_within(limits)?;
+    let read = |path: &PathBuf| anyhow::Ok((path.display().to_string(), spec.context.read_results(path)?));
+    let results = args.results.as_ref().map(read).transpose()?;
     // The suite leaves half of the time for the rest.
-    let time = args.source.generation.search.max_time;
-    args.source.generation.search.max_time = time.map(|whole| whole / 2);
-    let (subject, suite) = args.source.obtain(&args.spec, &model)?;
-    args.source.generation.search.max_time = time;
-    let testing = Testing::new(&model, subject.tested(), suite, results).map_err(|problem| {
-        anyhow!("{problem}; give the --suite or the options that `run` had, or run the tests again")
-    })?;
-    let search = &args.source.generation.search;
-    let options = Options {
-        max_faults: search.max_faults,
-        mission: args.mission.of(Some(&model)),
-        stated: args.stated(&model, &subject)?,
-        warnings: render::short(analysis.diagnostics(), &analysis.sources())
-            .lines()
-            .map(String::from)
-            .collect(),
+    let mut hurried = spec.clone();
+    hurried.context.max_time = limits.max_time.map(|whole| whole / 2);
+    let tests = args.source.obtain(&hurried)?;
+    let report = spec
+        .report(&tests, &Options { results, mission: args.mission.hours, max_faults: limits.max_faults })?;
+    let text = match format {
+        Format::Html => report.html()?,
+        Format::Csv => report.traceability()?,
     };
-    let (bytes, summary, findings) = search.run(|search| {
-        let evidence = Evidence::gather(&model, testing, options, &search.limits);
-        let bytes = match format {
-            Format::Csv => evidence.traceability(),
-            Format::Html => {
-                evidence.html(&args.spec.name(), env!("CARGO_PKG_VERSION")).map(String::into_bytes)
-            }
-        };
-        let findings = evidence.findings();
-        (bytes, evidence.summary(&findings), findings)
-    })?;
-    args.destination.output.bytes(&bytes?)?;
-    output::stderr(format_args!("findings: {summary}\n"));
-    let has = |weight| findings.iter().any(|finding| finding.weight == weight);
-    Ok(Status::of(has(Weight::Wrong), has(Weight::Unknown)))
-}
-
-impl Args {
-    /// The options that bear on the answers, each with its value.
-    fn stated(&self, model: &Model, subject: &Subject<'_>) -> anyhow::Result<Vec<(String, String)>> {
-        let (search, tests) = (&self.source.generation.search, self.source.generation.options(subject)?);
-        let or =
-            |items: Vec<String>, none: &str| if items.is_empty() { none.into() } else { items.join(", ") };
-        let settings = self.spec.settings.all(&self.spec.file, &Disk)?;
-        let criteria =
-            or(tests.criteria.iter().map(|it| it.describe().0.into()).collect(), "the default criteria");
-        let bounds = [("--max-length", tests.max_length), ("--max-steps", tests.max_steps)];
-        let bounds = String::from_iter(
-            bounds.iter().filter_map(|(flag, most)| Some(format!(", {flag} {}", (*most)?))),
-        );
-        let generated = format!("generated for {criteria}, with failures by {:?}{bounds}", tests.pairs);
-        let limits = [
-            search.max_faults.map(|most| format!("--max-faults {most}")),
-            search.max_time.map(|most| format!("--max-time {}", most.as_secs_f64())),
-            search.max_memory.map(|most| format!("--max-memory {most}")),
-        ];
-        let faults = tests
-            .faults
-            .map(|faults| or(model.fault_names(&faults).into_iter().map(String::from).collect(), "none"));
-        let shown = |path: &PathBuf| path.display().to_string();
-        let stated = [
-            (
-                "Constants set",
-                or(settings.iter().map(|(name, value)| format!("{name} = {value}")).collect(), "none"),
-            ),
-            ("Mission of trees and causes", format!("{} h", self.mission.of(Some(model)))),
-            ("Suite", self.source.suite.as_ref().map_or(generated, shown)),
-            ("Machines under test", or(subject.names().to_vec(), "all")),
-            ("Faults that the rig injects", faults.unwrap_or("all".into())),
-            ("Results", self.results.as_ref().map_or("none".into(), shown)),
-            ("Limits set", or(limits.into_iter().flatten().collect(), "none")),
-        ];
-        Ok(stated.map(|(option, value)| (option.into(), value)).into())
-    }
+    args.destination.output.bytes(text.as_bytes())?;
+    output::stderr(format_args!("findings: {}\n", report.summary));
+    Ok(report.status())
 }

@@ -1,33 +1,16 @@
 //! `faultweave run`: a suite against an implementation.
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::ensure;
-use faultweave_diagnostics::wording::counted;
-use faultweave_model::hash::digest;
-use faultweave_model::interp::Interpreter;
-use faultweave_model::ir::{Model, show_millis};
-use faultweave_model::suite::results::Terms;
-use faultweave_model::suite::{Job, Shard, Stamp};
-use faultweave_rig::junit;
+use faultweave::Status;
+use faultweave::run::Options;
+use faultweave::tests::Shard;
 
-use super::examples;
-use crate::adapter::{self, Clock, Endpoint, Report, Settings};
-use crate::output::{self, Destination};
-use crate::search::seconds;
-use crate::spec::Spec;
-use crate::suites::{Filter, Source};
-use crate::{Status, files, interrupt};
-
-/// The greatest slack that is allowed in real time unless another is asked for.
-const MOST_SLACK: Duration = Duration::from_millis(250);
-
-/// With less slack than this, right implementations fail for the sake of the operating system's scheduler.
-const LEAST_SLACK: Duration = Duration::from_millis(10);
+use crate::arguments::{Filter, Source, Spec, examples, seconds};
+use crate::files;
+use crate::output::Destination;
 
 /// The arguments of `run`.
 #[derive(Debug, clap::Args)]
@@ -119,113 +102,31 @@ fn address(text: &str) -> Result<String, &'static str> {
     is_whole.then(|| text.to_owned()).ok_or("expected a host and a port, such as localhost:5000")
 }
 
-impl Rig {
-    /// The clock for tests of `model`. By default no output passes that is a tick off.
-    fn clock(&self, model: &Model) -> anyhow::Result<Clock> {
-        if self.clock == ClockKind::Virtual {
-            ensure!(self.slack.is_none(), "--slack needs --clock real");
-            return Ok(Clock::Virtual);
-        }
-        if !Interpreter::new(model).is_timed() {
-            return Ok(Clock::Real { slack: self.slack.unwrap_or(MOST_SLACK) });
-        }
-        let (tick, shown) = (Duration::from_millis(model.tick_ms), show_millis(model.tick_ms));
-        let slack = self.slack.unwrap_or((tick / 3).min(MOST_SLACK));
-        ensure!(
-            self.slack.is_some() || slack >= LEAST_SLACK,
-            "the real clock cannot tell ticks of {shown} apart; say with --slack how early or late an output may be"
-        );
-        if slack > tick / 3 {
-            output::warning(format_args!(
-                "with this --slack, an output that is a tick of {shown} off may pass"
-            ));
-        }
-        Ok(Clock::Real { slack })
-    }
-
-    fn terms(&self, model: &Model, clock: Clock) -> Terms {
-        let command = self.command.join(" ".as_ref()).to_string_lossy().into_owned();
-        Terms {
-            tolerances_ms: model.tolerances(),
-            slack_ms: if let Clock::Real { slack } = clock { Some(slack.as_millis() as u64) } else { None },
-            adapters: if self.connect.is_empty() { vec![command] } else { self.connect.clone() },
-        }
-    }
-
-    /// The settings of each adapter that is to run side by side.
-    fn settings(&self, model: &Model, clock: Clock, jobs: usize) -> Vec<Settings> {
-        let start =
-            |job| Endpoint::Command { words: self.command.clone(), directory: self.directory.clone(), job };
-        let endpoints = match &self.connect[..] {
-            [] => Vec::from_iter((1..=jobs).map(start)),
-            addresses => addresses.iter().cloned().map(Endpoint::Address).collect(),
-        };
-        let timed = Interpreter::new(model).is_timed().then(|| Arc::new(model.clone()));
-        let settings = |endpoint| Settings {
-            endpoint,
-            clock,
-            tick_ms: model.tick_ms,
-            tolerances: model.tolerances(),
-            timed: timed.clone(),
-            step_timeout: self.timeout,
-            reset_timeout: self.reset_timeout,
-            verbose: self.verbose,
-            stop: interrupt::flag(),
-        };
-        endpoints.into_iter().map(settings).collect()
-    }
-}
-
 /// Runs a suite of the spec against the adapter.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     args.destination.check()?;
     args.junit.as_deref().map(files::check_folder).transpose()?;
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let (subject, mut suite) = args.source.obtain(&args.spec, &model)?;
-    let clock = args.rig.clock(subject.tested())?;
-    let unknown = suite.goals.iter().filter(|goal| goal.is_open()).count();
-    if interrupt::requested() || unknown > 0 && suite.tests.is_empty() {
-        output::error("no test was run: a limit came before the suite was made");
-        return Ok(Status::Limit);
-    }
-    args.filter.apply(&subject, &mut suite)?;
-    let terms = args.rig.terms(subject.tested(), clock);
-    let stamp = args.shard.map(|shard| {
-        let job = digest(&(model.hash(), &suite.tests, unknown, terms.slack_ms));
-        Stamp { shard, command: Job::Run, job }
-    });
-    let own = suite
-        .tests
-        .into_iter()
-        .enumerate()
-        .filter(|(at, _)| args.shard.unwrap_or_default().has_position(*at));
-    let tests = Vec::from_iter(own.map(|(_, test)| test));
-    if tests.is_empty() {
-        output::warning("there are more shards than tests, and this one has none");
-    }
-
-    let jobs = args.source.generation.search.jobs.map_or(1, NonZeroUsize::get).min(tests.len()).max(1);
-    let rigs = args.rig.settings(subject.tested(), clock, jobs);
-    let mut outcomes = adapter::run_side_by_side(&tests, &rigs)?;
-    if !args.no_shrink {
-        adapter::shrink_failures(&subject, &tests, &mut outcomes, &rigs[0], args.shrink_time);
-    }
-
-    let report = Report::new(&subject, &tests, outcomes);
-    if unknown > 0 {
-        output::warning(format_args!(
-            "the suite may be too weak: it has {}",
-            counted(unknown, "unknown goal")
-        ));
-    }
-    report.advice().into_iter().for_each(output::warning);
-    let results = report.stored(terms, &suite.goals, stamp);
+    let tests = args.source.obtain(&args.spec.load_within(args.source.limits())?)?;
+    let Rig { connect, clock, slack, timeout, reset_timeout, directory, verbose, command } = args.rig;
+    let outcomes = tests.run(&Options {
+        command,
+        directory,
+        connect,
+        filter: args.filter.filter,
+        shard: args.shard,
+        real_time: clock == ClockKind::Real,
+        slack,
+        timeout,
+        reset_timeout,
+        shrink_time: if args.no_shrink { Duration::ZERO } else { args.shrink_time },
+        verbose,
+    })?;
     // Neither result is lost because the other cannot be written.
-    let written = args.destination.write(|| report.to_string(), || &results);
+    let written = args.destination.write(&outcomes);
     if let Some(path) = &args.junit {
-        files::replace(path, &junit::report(&args.spec.name(), &report.cases(results.unknown_goals))?)?;
+        files::replace(path, &outcomes.junit()?)?;
     }
     written?;
-    args.destination.output.sum_up(report.tally());
-    Ok(Status::of_results(&results))
+    args.destination.output.sum_up(outcomes.tally());
+    Ok(outcomes.status())
 }

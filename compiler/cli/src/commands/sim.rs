@@ -4,13 +4,12 @@ use std::io::{BufRead, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Context;
+use faultweave::Status;
 use faultweave_model::interp::{Interpreter, Stop};
 
-use super::examples;
-use crate::Status;
+use crate::arguments::{Spec, examples};
 use crate::output::{self, Output};
 use crate::sim::{Console, Session};
-use crate::spec::Spec;
 
 /// The arguments of `sim`.
 #[derive(Debug, clap::Args)]
@@ -46,8 +45,8 @@ pub struct Args {
 
 /// Runs a session on stdin and stdout.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let (interp, stdin) = (Interpreter::new(&model), std::io::stdin());
+    let spec = args.spec.load()?;
+    let (interp, stdin) = (Interpreter::new(spec.model()), std::io::stdin());
     let attended = stdin.is_terminal() && args.random.is_none();
     let mut lines = stdin.lock().split(b'\n');
     let mut read = || Some(String::from_utf8_lossy(&lines.next()?.ok()?).into_owned());

@@ -2,18 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
-use faultweave_model::suite::{Job, Shard, Stamp, Suite};
-use faultweave_testgen::Options;
+use faultweave::Status;
+use faultweave::tests::{Options, Shard};
 
-use super::examples;
-use crate::generation::{Generation, job};
-use crate::json::suite::Generated;
+use crate::arguments::{Generation, Spec, examples};
 use crate::output::Destination;
-use crate::render::suite::{Coverage, Listing};
-use crate::spec::Spec;
-use crate::suites::A_SUITE;
-use crate::{Status, files};
 
 /// The arguments of `tests`.
 #[derive(Debug, clap::Args)]
@@ -44,23 +37,9 @@ pub struct Args {
 /// Generates a suite and writes it.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     args.destination.check()?;
-    let Some(model) = args.spec.load()? else { return Ok(Status::Finding) };
-    let subject = args.generation.sut.subject(&model)?;
-    let mut options = Options { shard: args.shard.unwrap_or_default(), ..args.generation.options(&subject)? };
-    if let Some(path) = &args.keep {
-        let earlier: Suite = files::read_json_to_renew(path, A_SUITE)?;
-        ensure!(
-            earlier.sut == subject.names() || earlier.sut.is_empty() && earlier.model_hash.is_none(),
-            "{} tests other machines, so none of it would be kept; give the --sut that it was made with",
-            path.display()
-        );
-        options.keep = earlier.tests;
-    }
-    let shard = args.shard.map(|shard| Stamp { shard, command: Job::Tests, job: job(&subject, &options) });
-    let mut suite = Suite { shard, ..args.generation.suite(&subject, &options)? };
-    args.spec.accept(&model, &mut suite, &[])?;
-    let max_faults = options.max_faults.filter(|&most| (most as usize) < model.faults.len());
-    args.destination.write(|| Listing(&suite).to_string(), || Generated::new(&suite, max_faults))?;
-    args.destination.output.sum_up(Coverage(&suite));
-    Ok(Status::of_suite(&suite))
+    let spec = args.spec.load_within(&args.generation.search)?;
+    let tests = spec.tests(&Options { shard: args.shard, keep: args.keep, ..args.generation.options() })?;
+    args.destination.write(&tests)?;
+    args.destination.output.sum_up(tests.coverage());
+    Ok(tests.status())
 }

@@ -1,16 +1,10 @@
 //! `faultweave verify`: verdicts on the model.
 
-use faultweave_formats::annotations::{Annotation, github, sarif};
-use faultweave_model::interp::Interpreter;
-use faultweave_safety::verify::{Check, Options, Verdict, verify};
+use faultweave::verify::Options;
+use faultweave::{Error, Status};
 
-use super::examples;
+use crate::arguments::{SearchArgs, Spec, examples};
 use crate::output::Destination;
-use crate::render::annotations::{of_diagnostics, of_verdicts};
-use crate::render::verdicts::{Verdicts, tally};
-use crate::search::SearchArgs;
-use crate::spec::{Disk, Spec, model_of};
-use crate::{Status, json};
 
 /// The arguments of `verify`.
 #[derive(Debug, clap::Args)]
@@ -56,35 +50,22 @@ enum Format {
 /// Checks the model and writes the verdicts.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let (format, output) = (args.destination.format()?, &args.destination.output);
-    let annotate = |findings: Vec<Annotation>| {
-        let is_sarif = format == Format::Sarif;
-        output.bytes(
-            if is_sarif { sarif(&findings, env!("CARGO_PKG_VERSION")) } else { github(&findings) }.as_bytes(),
-        )
-    };
-    let analysis = args.spec.settings.analyse(&args.spec.file, &Disk)?;
-    let Some(model) = model_of(&analysis) else {
-        // Whatever reads the findings must not take a spec that was never verified for a clean one.
-        if let Format::Sarif | Format::Github = format {
-            annotate(of_diagnostics(analysis.diagnostics(), &analysis.sources()))?;
-        }
-        return Ok(Status::Finding);
-    };
-    let Args { liveness, unspecified, fail_fast, .. } = args;
-    let options =
-        Options { liveness, unspecified, fail_fast, max_faults: args.search.max_faults, budget: None };
-    let report = args.search.run(|search| verify(&model, &options, &search.limits))?;
-    let interp = Interpreter::new(&model);
-    match format {
-        Format::Text => output.text(&Verdicts(&interp, &report).to_string())?,
-        Format::Json => output.json(&json::verify::Verdicts::new(&interp, &report, unspecified))?,
-        Format::Sarif | Format::Github => annotate(of_verdicts(&interp, &report))?,
+    let spec = args.spec.load_within(&args.search);
+    // Whatever reads the findings must not take a spec that was never verified for a clean one.
+    match (&spec, format) {
+        (Err(Error::Rejected(errors)), Format::Sarif) => output.bytes(errors.sarif().as_bytes())?,
+        (Err(Error::Rejected(errors)), Format::Github) => output.bytes(errors.github().as_bytes())?,
+        _ => {}
     }
-    output.sum_up(tally(&report.checks));
-    let status = |check: &Check| match check.verdict {
-        Verdict::Holds | Verdict::HoldsUpTo(_) => Status::Ok,
-        Verdict::Violated(_) => Status::Finding,
-        Verdict::Unknown(_) => Status::Limit,
-    };
-    Ok(report.checks.iter().map(status).fold(Status::Ok, Status::worst))
+    let Args { liveness, unspecified, fail_fast, .. } = args;
+    let max_faults = args.search.max_faults;
+    let verdicts = spec?.verify(&Options { liveness, unspecified, fail_fast, max_faults, budget: None })?;
+    match format {
+        Format::Text => output.text(&format!("{verdicts:#}"))?,
+        Format::Json => output.json(&verdicts)?,
+        Format::Sarif => output.bytes(verdicts.sarif().as_bytes())?,
+        Format::Github => output.bytes(verdicts.github().as_bytes())?,
+    }
+    output.sum_up(verdicts.tally());
+    Ok(verdicts.status())
 }

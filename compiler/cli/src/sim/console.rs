@@ -7,8 +7,7 @@ use faultweave_model::interp::{Menu, Move};
 use faultweave_model::ir::Type;
 
 use super::{Session, typed, view};
-use crate::output::style::BAD;
-use crate::render::story::Story;
+use faultweave::internal::style::BAD;
 
 const HELP: &str = "\
   NUMBER                 make that move of the list
@@ -143,7 +142,7 @@ impl Console<'_> {
     pub fn tell(&self, session: &Session<'_>, from: usize) -> anyhow::Result<()> {
         let scenes = session.interp.story(&session.trace(), Some(from));
         let first = scenes.iter().take_while(|scene| scene.step < from).count();
-        (self.write)(&Story { first, ..Story::of(&scenes[first..]) }.to_string())
+        (self.write)(&faultweave::internal::scenes(&scenes[first..], first, None))
     }
 
     fn show(&self, session: &Session<'_>, state: bool, moves: bool) -> anyhow::Result<()> {

@@ -3,14 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use faultweave::internal::{FiguresVersion, cannot_read};
 use faultweave_diagnostics::wording::listed;
 use faultweave_model::interp::{Interpreter, Stop, Trace};
 use faultweave_model::suite::{Run, Version, show_json};
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::files;
-use crate::json::FiguresVersion;
 
 /// A run from a file, which the spec agrees with.
 pub struct Loaded<'m> {
@@ -56,11 +54,12 @@ pub fn load<'m>(interp: &Interpreter<'m>, path: &Path, id: Option<&str>) -> anyh
 ///
 /// A test is called by its id, a violation by that of its check, and a cause `Hazard:a+b`.
 pub fn read(path: &Path, id: Option<&str>) -> anyhow::Result<(Run, Option<String>)> {
-    let json: Value = files::read_json_to_renew(path, "JSON")?;
+    // The file is not noted as an input, since a session may be saved over it.
+    let json: Value = faultweave::Context::default().read_json(path, "JSON")?;
     // The results of `causes` and `diff` have the same runs in both their versions.
     let has_figures = json.get("hazards").is_some() && json["format"] == FiguresVersion::NUMBER;
     if let Some(version) = json.get("format").filter(|_| !has_figures) {
-        Version::deserialize(version).with_context(|| files::cannot_read(path))?;
+        Version::deserialize(version).map_err(|it| cannot_read(path, it))?;
     }
     let mut runs = Vec::new();
     collect(&json, &[], &mut runs);

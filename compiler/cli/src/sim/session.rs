@@ -147,6 +147,6 @@ impl<'a> Session<'a> {
             origin: None,
         };
         let suite = Suite { tests: vec![test], ..Suite::new(self.interp.model) };
-        Output { path: Some(path.into()) }.json(&suite)
+        Output::to(path).json(&suite)
     }
 }

@@ -3,7 +3,7 @@
 use faultweave_model::interp::{Config, Interpreter, Menu, Move, Stop};
 use faultweave_model::ir::{EventKind, Machine, MachineId, Type};
 
-use crate::output::style::{BAD, DOUBT, FAINT, STRONG};
+use faultweave::internal::style::{BAD, DOUBT, FAINT, STRONG};
 
 /// An input with more possible argument lists than this is offered by its parameters.
 const MAX_OFFERED: usize = 8;

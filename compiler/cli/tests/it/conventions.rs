@@ -3,9 +3,7 @@
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
-use clap::CommandFactory;
-use faultweave::commands::Cli;
-
+use crate::folder::commands;
 use crate::folder::{Ended, Folder, has};
 
 /// The project that `init` makes, with a file of each kind that a command reads.
@@ -52,11 +50,11 @@ fn the_examples_in_the_help_work() {
         faultweave run --suite suite.json -o results.json &&
         for i in 1 2; do faultweave run --suite suite.json --shard $i/2 -o shard-$i.json; done";
     folder.script(script).expect(0);
-    for command in Cli::command().get_subcommands().filter(|it| it.get_name() != "lsp") {
-        let help = folder.faultweave(&format!("{} --help", command.get_name())).expect(0).out;
+    for command in commands().into_iter().filter(|it| it != "lsp") {
+        let help = folder.faultweave(&format!("{command} --help")).expect(0).out;
         let (_, examples) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{help}"));
         for example in examples.lines() {
-            assert!(example.starts_with(&format!("  faultweave {}", command.get_name())), "{example}");
+            assert!(example.starts_with(&format!("  faultweave {command}")), "{example}");
             folder.script(example).expect(0);
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use faultweave::spec::Settings;
+use faultweave::Spec;
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::suite::{Run, Suite, Test};
 use faultweave_testgen::Dice;
@@ -13,7 +13,7 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// Runs of 200 steps, each of which picks among all the moves that are possible, faults too.
 fn random_suite(spec: &str) -> Suite {
-    let model = Settings::default().load(&Path::new(ROOT).join(spec)).unwrap().unwrap();
+    let model = Spec::load(Path::new(ROOT).join(spec)).unwrap().model().clone();
     let interp = Interpreter::new(&model);
     let mut dice = Dice::new(&interp, &Vec::from_iter(model.faults.indices()), 1);
     let test = |number| {
@@ -128,7 +128,7 @@ fn the_exterior_lights_keep_to_their_spec_unless_a_bug_is_planted() {
 
 /// The causes of each hazard of an example, each as `a+b`.
 fn causes(spec: &str) -> Vec<Vec<String>> {
-    let model = Settings::default().load(&Path::new(ROOT).join("examples").join(spec)).unwrap().unwrap();
+    let model = Spec::load(Path::new(ROOT).join("examples").join(spec)).unwrap().model().clone();
     let report =
         faultweave_safety::causes::causes(&model, &Default::default(), &Default::default(), &mut |_, _| {});
     assert!(

@@ -124,3 +124,13 @@ pub fn has(tool: &str) -> bool {
     }
     is_there
 }
+
+/// The names of the commands, as `--help` lists them.
+pub fn commands() -> Vec<String> {
+    let help = Folder::with(&[]).faultweave("--help").expect(0).out;
+    let list = help.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap();
+    let names = list.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names = Vec::from_iter(names.filter(|&it| !["", "help"].contains(&it)).map(String::from));
+    assert!(names.len() > 20, "{help}");
+    names
+}

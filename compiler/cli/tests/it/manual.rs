@@ -207,7 +207,7 @@ fn every_link_leads_somewhere() {
 #[test]
 fn the_page_of_the_command_line_lists_every_command() {
     let page = fs::read_to_string(repository("docs/command-line.md")).unwrap();
-    for command in <faultweave::commands::Cli as clap::CommandFactory>::command().get_subcommands() {
-        assert!(page.contains(&format!("\n| `{}", command.get_name())), "{}", command.get_name());
+    for command in crate::folder::commands() {
+        assert!(page.contains(&format!("\n| `{command}")), "{command}");
     }
 }

@@ -7,7 +7,7 @@ mod carry;
 
 use faultweave_model::ir::{self, Duration, Ltl, Model, NodeId, Span};
 use faultweave_safety::causes::{self, causes};
-use faultweave_safety::verify::{Options, Verdict, Violation, verify};
+use faultweave_safety::verify::{CheckId, Options, Verdict, Violation, verify};
 use faultweave_search::Limits;
 use indexmap::IndexMap;
 
@@ -18,7 +18,7 @@ use crate::Hazard;
 #[derive(Clone, Debug)]
 pub struct Claim {
     /// The id of its check.
-    pub id: String,
+    pub id: CheckId,
     /// Whether the new side lacks it.
     pub is_removed: bool,
     /// Its `tolerates` on each side, if that has fallen.
@@ -66,26 +66,39 @@ enum Statement {
 }
 
 /// The statements of a model, by the id of their check.
-fn statements(model: &Model) -> IndexMap<String, Statement> {
+fn statements(model: &Model) -> IndexMap<CheckId, Statement> {
     let hazard = |(claim, node): (&ir::Claim, NodeId)| ir::Hazard { claim: claim.clone(), node };
     let mut all = IndexMap::new();
-    let mut add = |kind: &str, name: &str, statement| _ = all.insert(format!("{kind}:{name}"), statement);
-    model.invariants.iter().for_each(|it| add("invariant", &it.claim.name, Statement::Invariant(it.clone())));
-    model.all_hazards().for_each(|it| add("hazard", &it.0.name, Statement::Hazard(hazard(it))));
+    let mut add =
+        |kind: fn(String) -> CheckId, name: &str, statement| _ = all.insert(kind(name.into()), statement);
+    model
+        .invariants
+        .iter()
+        .for_each(|it| add(CheckId::Invariant, &it.claim.name, Statement::Invariant(it.clone())));
+    model.all_hazards().for_each(|it| add(CheckId::Hazard, &it.0.name, Statement::Hazard(hazard(it))));
     for tree in model.trees.iter().filter(|tree| tree.explains.is_some()) {
         for explained in model.all_hazards().filter(|&(_, node)| Some(node) == tree.explains) {
             add(
-                "explains",
+                CheckId::Explains,
                 &tree.claim.name,
                 Statement::Explains(hazard((&tree.claim, tree.top)), hazard(explained)),
             );
         }
     }
-    model.responses.iter().for_each(|it| add("response", &it.claim.name, Statement::Response(it.clone())));
-    model.properties.iter().for_each(|it| add("property", &it.claim.name, Statement::Property(it.clone())));
-    model.scenarios.iter().for_each(|it| add("scenario", &it.claim.name, Statement::Scenario(it.clone())));
+    model
+        .responses
+        .iter()
+        .for_each(|it| add(CheckId::Response, &it.claim.name, Statement::Response(it.clone())));
+    model
+        .properties
+        .iter()
+        .for_each(|it| add(CheckId::Property, &it.claim.name, Statement::Property(it.clone())));
+    model
+        .scenarios
+        .iter()
+        .for_each(|it| add(CheckId::Scenario, &it.claim.name, Statement::Scenario(it.clone())));
     for row in model.failures.iter().filter(|row| row.safe.is_some()) {
-        add("safe", &row.name, Statement::Safe(row.clone().into()));
+        add(CheckId::Safe, &row.name, Statement::Safe(row.clone().into()));
     }
     all
 }
@@ -248,9 +261,10 @@ fn find_hidden_causes(
     let hazards = hazards.iter().filter(|it| !it.is_cut_short.contains(&true));
     let known = IndexMap::<_, _>::from_iter(hazards.map(|it| (it.name.as_str(), &it.known)));
     let edited = claims.iter_mut().filter(|it| !it.is_lost() && it.old_text == Outcome::Holds);
-    let mut edited = IndexMap::<&str, _>::from_iter(
-        edited.filter_map(|claim| Some((*known.get_key_value(claim.id.strip_prefix("hazard:")?)?.0, claim))),
-    );
+    let mut edited = IndexMap::<&str, _>::from_iter(edited.filter_map(|claim| {
+        let CheckId::Hazard(name) = &claim.id else { return None };
+        Some((*known.get_key_value(name.as_str())?.0, claim))
+    }));
     if edited.is_empty() {
         return;
     }
@@ -272,13 +286,16 @@ fn find_hidden_causes(
     }
 }
 
-fn outcome(id: &str, verdicts: &IndexMap<String, Verdict>, had_errors: bool) -> Outcome {
-    let tolerates = id.strip_prefix("hazard:").and_then(|name| verdicts.get(&format!("tolerates:{name}")));
+fn outcome(id: &CheckId, verdicts: &IndexMap<CheckId, Verdict>, had_errors: bool) -> Outcome {
+    let tolerates = match id {
+        CheckId::Hazard(name) => verdicts.get(&CheckId::Tolerates(name.clone())),
+        _ => None,
+    };
     let own = || verdicts.get(id).into_iter().chain(tolerates);
     let violated = |it: &Verdict| if let Verdict::Violated(it) = it { Some(it.clone()) } else { None };
     let unknown = |it: &Verdict| if let Verdict::Unknown(why) = it { Some(why.to_string()) } else { None };
     // An error that only the old text has ends the runs in which it could be false.
-    let errors = verdicts.get("errors").filter(|_| !had_errors);
+    let errors = verdicts.get(&CheckId::Errors).filter(|_| !had_errors);
     let error =
         || errors.and_then(violated).map(|it| format!("it can end in a run-time error: {}", it.summary));
     (own().find_map(violated).map(Outcome::Violated))

@@ -43,7 +43,7 @@ pub struct Interface<'m> {
 }
 
 impl<'m> Interface<'m> {
-    pub fn of(subject: &'m Subject<'_>) -> Self {
+    pub fn of(subject: &'m Subject) -> Self {
         let (model, mut names) = (subject.tested(), Identifiers::default());
         let mut function = |request, subject: &'m str, params, about: String| Function {
             request,

@@ -32,7 +32,7 @@ pub enum Language {
 }
 
 /// An adapter for `subject`, whose entry file is called `spec`.
-pub fn adapter(language: Language, spec: &str, subject: &Subject<'_>) -> String {
+pub fn adapter(language: Language, spec: &str, subject: &Subject) -> String {
     let part = subject.part.as_ref().map(|part| format!(" --sut {}", part.names.join(",")));
     let (interface, spec) = (Interface::of(subject), remark(&format!("{spec}{}", part.unwrap_or_default())));
     match language {
@@ -43,18 +43,22 @@ pub fn adapter(language: Language, spec: &str, subject: &Subject<'_>) -> String 
 }
 
 /// The tests of `suite`, which the subject must agree with, as code that uses its [`adapter`].
-pub fn tests(language: Language, spec: &str, subject: &Subject<'_>, suite: &Suite) -> Result<String, String> {
-    let (interface, spec, mut names) = (Interface::of(subject), remark(spec), Identifiers::default());
-    let cases = suite
-        .tests
-        .iter()
-        .map(|test| Case::of(test, &interface, &mut names))
-        .collect::<Result<Vec<_>, _>>()?;
+pub fn tests(language: Language, spec: &str, subject: &Subject, suite: &Suite) -> Result<String, String> {
+    let (interface, spec) = (Interface::of(subject), remark(spec));
+    let cases = Case::all(suite, &interface)?;
     Ok(match language {
         Language::C => c::tests(&interface, &spec, &cases),
         Language::Python => python::tests(&interface, &spec, &cases),
-        Language::Rust => rust::tests(&interface, &spec, &cases),
+        Language::Rust => rust::tests(&interface, &spec, "adapter.rs", &cases),
     })
+}
+
+/// The same in Rust as a module to `include!`, which finds the adapter at this absolute path.
+pub fn rust_module(spec: &str, adapter: &str, subject: &Subject, suite: &Suite) -> Result<String, String> {
+    let interface = Interface::of(subject);
+    let tests = rust::tests(&interface, &remark(spec), adapter, &Case::all(suite, &interface)?);
+    let stem = spec.strip_suffix(".weave").unwrap_or(spec);
+    Ok(format!("mod {} {{\n{tests}}}\n", Identifiers::default().snake("spec", stem)))
 }
 
 /// A function with its arguments.
@@ -96,6 +100,11 @@ enum Act<'a> {
 }
 
 impl<'a> Case<'a> {
+    fn all(suite: &'a Suite, interface: &'a Interface<'a>) -> Result<Vec<Self>, String> {
+        let mut names = Identifiers::default();
+        suite.tests.iter().map(|test| Case::of(test, interface, &mut names)).collect()
+    }
+
     fn of(test: &'a Test, interface: &'a Interface<'a>, names: &mut Identifiers) -> Result<Self, String> {
         let call = |request: &str, name: &str, args: &[Json]| {
             let mut all = interface.stimuli.iter().chain(&interface.outputs);

@@ -52,10 +52,17 @@ pub fn adapter(interface: &Interface<'_>, spec: &str) -> String {
     fill(include_str!("../../templates/adapter.rs.in"), &parts)
 }
 
-pub fn tests(interface: &Interface<'_>, spec: &str, cases: &[Case<'_>]) -> String {
+pub fn tests(interface: &Interface<'_>, spec: &str, adapter: &str, cases: &[Case<'_>]) -> String {
     let tolerances = commas(&interface.tolerances, |(name, ms)| format!("({:?}, {ms})", json(name)));
     let (tick, tests) = (interface.model.tick_ms.to_string(), each(cases, |case| test(interface, case)));
-    let parts = [("spec", spec), ("tick", &tick), ("tolerances", &tolerances), ("tests", &tests)];
+    let adapter = format!("{adapter:?}");
+    let parts = [
+        ("spec", spec),
+        ("adapter", &adapter),
+        ("tick", &tick),
+        ("tolerances", &tolerances),
+        ("tests", &tests),
+    ];
     fill(include_str!("../../templates/tests.rs.in"), &parts)
 }
 

@@ -7,7 +7,6 @@ mod follower;
 mod line;
 
 use std::io::{BufRead, Read};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use faultweave_model::interp::Stop;
 use faultweave_model::ir::{IndexVec, TransitionId};
@@ -104,11 +103,11 @@ enum Halt {
     Unreadable(String),
 }
 
-/// Reads a log to its end or its first departure, or until `stop` is set.
+/// Reads a log to its end or its first departure, or until `stop` says so.
 pub fn monitor(
-    subject: &Subject<'_>,
+    subject: &Subject,
     mut log: impl BufRead,
-    stop: &AtomicBool,
+    stop: impl Fn() -> bool,
 ) -> Result<Findings, Unreadable> {
     let model = subject.tested();
     let tolerances = model.tolerances();
@@ -133,7 +132,7 @@ pub fn monitor(
         let mut limited = log.by_ref().take(MAX_LINE_BYTES as u64 + 1);
         match limited.read_until(b'\n', &mut text).map_err(|error| unreadable(error.to_string()))? {
             0 => break,
-            _ if stop.load(Ordering::Relaxed) => break,
+            _ if stop() => break,
             1..=MAX_LINE_BYTES => {}
             _ => return Err(unreadable(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20))),
         }
@@ -145,7 +144,7 @@ pub fn monitor(
 }
 
 struct Monitor<'a> {
-    subject: &'a Subject<'a>,
+    subject: &'a Subject,
     follower: Follower<'a>,
     tolerances: &'a Tolerances,
     judge: Judge<'a>,

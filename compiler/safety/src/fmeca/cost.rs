@@ -2,6 +2,8 @@
 
 use faultweave_model::ir::{Failure, FailureId, Figure, IndexVec, Model, Severity};
 
+use crate::trees::MS_PER_HOUR;
+
 /// The edition of MIL-STD-882 that gives each severity its band of loss.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -55,7 +57,7 @@ pub struct Assumptions {
 /// The figures of one failure. Each is `None` if something that it needs is not given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Figures {
-    /// The rate of its item, per hour: its own, or what its fault's rate comes to.
+    /// The rate of its item, per hour.
     pub rate: Option<f64>,
     /// The mission time in hours.
     pub mission: Option<f64>,
@@ -65,23 +67,33 @@ pub struct Figures {
     pub cost: Option<Cost>,
 }
 
+/// The rate of a failure's item, per hour: its own, or what its fault's rate comes to.
+pub fn item_rate(model: &Model, failure: &Failure) -> Option<f64> {
+    // A fault's rate is that of the mode, with the ratio already in it.
+    let ratio = failure.ratio.unwrap_or(1.0);
+    let of_mode = model.faults[failure.fault].figure.and_then(Figure::rate).filter(|_| ratio > 0.0);
+    failure.rate.or(of_mode.map(|rate| rate / ratio))
+}
+
+fn table_mission(model: &Model, failure: &Failure) -> Option<f64> {
+    model.tables[failure.table].mission_ms.map(|ms| ms as f64 / MS_PER_HOUR)
+}
+
+/// Rate × mission time × ratio × loss, which is the same under every standard.
+pub fn criticality(model: &Model, failure: &Failure) -> Option<f64> {
+    let exposure = item_rate(model, failure)? * table_mission(model, failure)?;
+    Some(exposure * failure.ratio.unwrap_or(1.0) * failure.loss.unwrap_or(1.0))
+}
+
 impl Figures {
     /// The figures of `failure`.
     pub fn of(model: &Model, failure: &Failure, standard: Standard) -> Figures {
-        let ratio = failure.ratio.unwrap_or(1.0);
-        let rate = failure.rate.or(match model.faults[failure.fault].figure.and_then(Figure::rate) {
-            // A fault's rate is that of the mode, with the ratio already in it.
-            Some(rate) if ratio > 0.0 => Some(rate / ratio),
-            _ => None,
-        });
-        let mission = model.tables[failure.table].mission_ms.map(|ms| ms as f64 / 3.6e6);
-        let criticality =
-            rate.zip(mission).map(|(rate, hours)| rate * hours * ratio * failure.loss.unwrap_or(1.0));
+        let criticality = criticality(model, failure);
         let band =
             failure.cost.map(|(min, max)| Cost { min, max }).or(failure.severity.map(|it| standard.band(it)));
         Figures {
-            rate,
-            mission,
+            rate: item_rate(model, failure),
+            mission: table_mission(model, failure),
             criticality,
             cost: band.zip(criticality).map(|(band, times)| band.times(times)),
         }

@@ -2,7 +2,7 @@
 
 mod cost;
 
-pub use cost::{Assumptions, Cost, Figures, Return, Standard, Tally};
+pub use cost::{Assumptions, Cost, Figures, Return, Standard, Tally, criticality, item_rate};
 use faultweave_model::ir::{FaultId, IndexVec, Model};
 use faultweave_search::Limits;
 use indexmap::IndexMap;

@@ -10,22 +10,39 @@ use faultweave_search::Limits;
 pub use translate::{Translation, disputed, translate};
 
 /// The hours of a mission that nothing states: one year.
-pub const DEFAULT_MISSION: f64 = 8760.0;
+const DEFAULT_MISSION: f64 = 8760.0;
 
 /// The milliseconds of an hour.
 pub const MS_PER_HOUR: f64 = 3.6e6;
 
-/// The hours of the mission that the model's failure tables state, if they agree.
-pub fn stated_mission(model: &Model) -> Option<f64> {
-    let mut missions = model.tables.iter().filter_map(|it| it.mission_ms);
-    missions.next().filter(|&first| missions.all(|it| it == first)).map(|ms| ms as f64 / MS_PER_HOUR)
+/// How long rates act.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mission {
+    /// Its length.
+    pub hours: f64,
+    /// Whether nobody has stated that length.
+    pub is_assumed: bool,
 }
 
-/// The hours of the mission: those that were `asked` for, or else those that the model states, or else the default.
-/// If its tables disagree, the default is no shorter than any of theirs.
-pub fn mission_hours(model: &Model, asked: Option<f64>) -> f64 {
-    let missions = model.tables.iter().filter_map(|it| it.mission_ms).map(|ms| ms as f64 / MS_PER_HOUR);
-    asked.or(stated_mission(model)).unwrap_or_else(|| missions.fold(DEFAULT_MISSION, f64::max))
+impl Mission {
+    /// The hours that were `asked` for, or else those on which the model's failure tables agree, or else the default.
+    /// If the tables disagree, the default is no shorter than any of theirs.
+    pub fn of(model: Option<&Model>, asked: Option<f64>) -> Mission {
+        let tables = model.iter().flat_map(|model| &model.tables);
+        let stated = Vec::from_iter(tables.filter_map(|it| Some(it.mission_ms? as f64 / MS_PER_HOUR)));
+        let agreed = stated.first().copied().filter(|first| stated.iter().all(|it| it == first));
+        match asked.or(agreed) {
+            Some(hours) => Mission { hours, is_assumed: false },
+            None => Mission { hours: stated.into_iter().fold(DEFAULT_MISSION, f64::max), is_assumed: true },
+        }
+    }
+
+    /// What to tell the user, if a result `depends` on a length that nobody has stated.
+    pub fn warning(self, depends: bool) -> Option<String> {
+        let hours = self.hours;
+        (depends && self.is_assumed)
+            .then(|| format!("the figures are for a mission of {hours}h; set another with --mission"))
+    }
 }
 
 /// [`faultweave_fta::analyse`], within the limits of a search.

@@ -5,7 +5,7 @@ use faultweave_model::ir::*;
 use faultweave_search::{Answer, Assertion, Target};
 
 use super::obligation::{Obligation, Role};
-use super::{ANY_FAULTS, Check, Verdict, Verification, WITHOUT_FAULTS};
+use super::{ANY_FAULTS, Check, CheckId, Verdict, Verification, WITHOUT_FAULTS};
 
 /// A check that is still to be decided.
 struct Pending {
@@ -45,8 +45,11 @@ impl Agenda<'_, '_> {
         for Invariant { claim, node } in &model.invariants {
             let (broken, condition) =
                 (self.observed.observe(Gate::Not(*node)), model.quote(model.nodes[*node].span));
-            let check =
-                Check::stated("invariant", claim, claim.title.clone().unwrap_or_else(|| condition.clone()));
+            let check = Check::stated(
+                CheckId::Invariant,
+                claim,
+                claim.title.clone().unwrap_or_else(|| condition.clone()),
+            );
             let faults = claim.tolerates.unwrap_or(0) as usize;
             self.forbid(
                 check,
@@ -61,10 +64,10 @@ impl Agenda<'_, '_> {
         let model = self.run.model;
         for (claim, node) in model.all_hazards() {
             let name = &claim.name;
-            let check = Check::stated("hazard", claim, format!("{name} cannot happen"));
+            let check = Check::stated(CheckId::Hazard, claim, format!("{name} cannot happen"));
             self.forbid(check, Target::Node(node), 0, format!("{name} happens with no fault at all"));
             if let Some(most) = claim.tolerates {
-                let check = Check::stated("tolerates", claim, format!("{name} cannot happen"));
+                let check = Check::stated(CheckId::Tolerates, claim, format!("{name} cannot happen"));
                 self.forbid(check, Target::Node(node), most as usize, format!("{name} happens"));
             }
         }
@@ -74,8 +77,11 @@ impl Agenda<'_, '_> {
                 .all_hazards()
                 .find(|&(_, node)| Some(node) == *explains)
                 .map_or("", |(hazard, _)| &hazard.name);
-            let check =
-                Check::stated("explains", claim, format!("{} foresees every way to {hazard}", claim.name));
+            let check = Check::stated(
+                CheckId::Explains,
+                claim,
+                format!("{} foresees every way to {hazard}", claim.name),
+            );
             let failure = format!("{hazard} happens, and the top of {} has not been true", claim.name);
             self.forbid(check, Target::Node(unforeseen), ANY_FAULTS, failure);
         }
@@ -91,7 +97,7 @@ impl Agenda<'_, '_> {
                 claim.title.clone().unwrap_or_else(|| format!("when {cause} then {effect} within {bound}"));
             let failure = format!("more than {bound} passes after `{cause}` before `{effect}` is true");
             self.forbid(
-                Check::stated("response", claim, words),
+                Check::stated(CheckId::Response, claim, words),
                 Target::Node(overdue),
                 claim.tolerates.unwrap_or(0) as usize,
                 failure,
@@ -104,7 +110,7 @@ impl Agenda<'_, '_> {
         for scenario in &model.scenarios {
             let (claim, faults) = (&scenario.claim, model.faults_named_by(scenario));
             let check = Check::stated(
-                "scenario",
+                CheckId::Scenario,
                 claim,
                 claim.title.clone().unwrap_or_else(|| format!("some run plays {}", claim.name)),
             );
@@ -127,9 +133,9 @@ impl Agenda<'_, '_> {
     }
 
     fn add_built_in(&mut self) {
-        let deadlock = Check::built_in("deadlock", "no run comes to a halt outside final states");
+        let deadlock = Check::built_in(CheckId::Deadlock, "no run comes to a halt outside final states");
         self.forbid(deadlock, Target::Deadlock, 0, "no transition can ever be taken again".into());
-        let errors = Check::built_in("errors", "no run ends in a run-time error");
+        let errors = Check::built_in(CheckId::Errors, "no run ends in a run-time error");
         self.forbid(errors, Target::Error, ANY_FAULTS, "the last step ends in a run-time error".into());
     }
 }
@@ -151,7 +157,7 @@ impl<'v> Verification<'v> {
         pending
             .retain(|it| it.obligation.role == Role::Forbidden && it.obligation.target != Target::Deadlock);
         let assertion = |it: Pending| Assertion {
-            id: it.check.id,
+            id: it.check.id.to_string(),
             target: it.obligation.target,
             faults: it.obligation.bound,
         };
@@ -220,7 +226,8 @@ impl<'v> Verification<'v> {
             [Answer::Unreachable(_), Answer::Reached(_)] => Verdict::Holds,
             _ => unreachable!("two questions have two answers"),
         };
-        let check = Check::built_in(format!("safe:{}", failure.name), format!("{condition} within {bound}"));
+        let check =
+            Check::built_in(CheckId::Safe(failure.name.clone()), format!("{condition} within {bound}"));
         let faults = with_only(model, &[failure.fault]);
         self.record(Check {
             faults,

@@ -6,7 +6,7 @@ use faultweave_search::{Doubt, Graph, Scope, Target};
 use rustc_hash::FxHashSet;
 
 use super::paths::Paths;
-use super::{Check, Verdict, Verification};
+use super::{Check, CheckId, Verdict, Verification};
 
 impl Verification<'_> {
     pub(super) fn check_liveness(&mut self) {
@@ -14,12 +14,12 @@ impl Verification<'_> {
         let stuck = model.behaviour().map(|(_, machine)| Check {
             span: Some(machine.span),
             ..Check::built_in(
-                format!("stuck:{}", machine.name),
+                CheckId::Stuck(machine.name.clone()),
                 format!("{} is never stuck while other machines go on", machine.name),
             )
         });
         let checks: Vec<_> = stuck
-            .chain([Check::built_in("reversible", "the system can always get back to its start")])
+            .chain([Check::built_in(CheckId::Reversible, "the system can always get back to its start")])
             .collect();
         let scope = Scope::fault_free();
         let graph =

@@ -15,7 +15,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::tableau::{Tableau, Way};
-use super::{Check, Verdict, Verification, Violation};
+use super::{Check, CheckId, Verdict, Verification, Violation};
 
 /// How many steps a loop is unrolled to at most, so that observers which the property does not read repeat too.
 const MAX_UNROLLED: usize = 200_000;
@@ -57,7 +57,7 @@ impl Verification<'_> {
         self.record(Check {
             verdict,
             faults: self.covered(bound),
-            ..Check::stated("property", claim, words)
+            ..Check::stated(CheckId::Property, claim, words)
         });
     }
 

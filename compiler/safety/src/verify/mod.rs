@@ -1,6 +1,7 @@
 //! Verdicts on a model.
 
 mod checks;
+mod ids;
 mod liveness;
 mod ltl;
 mod obligation;
@@ -14,6 +15,7 @@ mod vacuity;
 use faultweave_model::interp::Trace;
 use faultweave_model::ir::{Claim, Duration, Failure, Group, Model, NodeId, Property, RequirementId, Span};
 use faultweave_search::{Doubt, Limits, Masking, Unknown, in_rounds};
+pub use ids::{CheckId, WarningId};
 use indexmap::IndexSet;
 pub use unspecified::Unspecified;
 
@@ -35,8 +37,8 @@ pub struct Options {
 /// Something that should be true of a model.
 #[derive(Clone, Debug)]
 pub struct Check {
-    /// Its id: `invariant:Safe`, `deadlock`.
-    pub id: String,
+    /// Which check it is.
+    pub id: CheckId,
     /// What it claims, in the user's words or else in ours.
     pub claim: String,
     /// Which faults it covers, in words: "in runs with any one fault".
@@ -76,8 +78,8 @@ pub struct Violation {
 /// Something suspect that breaks no check.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
-    /// Its id: `unreached:Valve.Open`, `vacuous:Quick`.
-    pub id: String,
+    /// Which warning it is.
+    pub id: WarningId,
     /// What is suspect.
     pub message: String,
     /// Where.
@@ -96,9 +98,9 @@ pub struct Report {
 }
 
 impl Check {
-    fn built_in(id: impl Into<String>, claim: impl Into<String>) -> Check {
+    fn built_in(id: CheckId, claim: impl Into<String>) -> Check {
         Check {
-            id: id.into(),
+            id,
             claim: claim.into(),
             faults: WITHOUT_FAULTS.into(),
             span: None,
@@ -107,12 +109,12 @@ impl Check {
         }
     }
 
-    /// A check of something that the spec states. `kind` begins its id.
-    fn stated(kind: &str, claim: &Claim, words: String) -> Check {
+    /// A check of something that the spec states.
+    fn stated(kind: fn(String) -> CheckId, claim: &Claim, words: String) -> Check {
         Check {
             span: Some(claim.span),
             traces: claim.traces.clone(),
-            ..Check::built_in(format!("{kind}:{}", claim.name), words)
+            ..Check::built_in(kind(claim.name.clone()), words)
         }
     }
 
@@ -132,20 +134,6 @@ impl Verdict {
 const ANY_FAULTS: usize = usize::MAX;
 
 const WITHOUT_FAULTS: &str = "in runs without faults";
-
-/// The kinds of check, in the order in which they are reported.
-const ORDER: [&str; 10] = [
-    "invariant",
-    "hazard",
-    "tolerates",
-    "explains",
-    "response",
-    "property",
-    "scenario",
-    "safe",
-    "deadlock",
-    "errors",
-];
 
 /// Some checks that are made together. The tasks take turns, so that a hard one starves no other.
 #[derive(Clone, Copy)]
@@ -231,9 +219,7 @@ pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
         }
         run.needs_work
     });
-    run.report.checks.sort_by_key(|check| {
-        ORDER.iter().position(|&kind| check.id.split(':').next() == Some(kind)).unwrap_or(ORDER.len())
-    });
+    run.report.checks.sort_by_key(|check| check.id.rank());
     run.report
 }
 
@@ -253,7 +239,7 @@ struct Verification<'a> {
     budget: Option<u64>,
     report: Report,
     /// The ids of its checks, and whether one has run out of the budget.
-    ids: IndexSet<String>,
+    ids: IndexSet<CheckId>,
     needs_work: bool,
 }
 

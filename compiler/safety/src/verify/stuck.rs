@@ -7,7 +7,7 @@ use faultweave_model::ir::*;
 use faultweave_search::{Answer, Graph, Prover, Query, Scope, Target};
 
 use super::liveness::{own_transitions, standstills};
-use super::{Verification, Warning};
+use super::{Verification, Warning, WarningId};
 
 /// The most moves of a model that is searched whole, and the most edges of its graph.
 const FEW_MOVES: usize = 2000;
@@ -59,7 +59,7 @@ impl Verification<'_> {
             let message = format!(
                 "{machine} can be stuck for ever in `{name}` while other machines move; give it a way on, or make the state `final`"
             );
-            self.warn(Warning { id: format!("stuck:{machine}"), message, span: *span });
+            self.warn(Warning { id: WarningId::Stuck(machine.clone()), message, span: *span });
         }
     }
 

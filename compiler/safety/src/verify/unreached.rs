@@ -5,7 +5,7 @@ use faultweave_search::{Answer, Target};
 use rustc_hash::FxHashSet;
 
 use super::obligation::{Obligation, Role};
-use super::{ANY_FAULTS, Verdict, Verification, Warning};
+use super::{ANY_FAULTS, CheckId, Verdict, Verification, Warning, WarningId};
 
 impl Verification<'_> {
     /// Two questions for each transition: whether it is taken without faults, which is cheap to see, and at all.
@@ -25,7 +25,7 @@ impl Verification<'_> {
             (most, Verdict::HoldsUpTo(_)) => format!(" within --max-faults {most}"),
             _ => String::new(),
         };
-        if self.report.checks.iter().any(|check| check.id == "errors" && check.is_violated()) {
+        if self.report.checks.iter().any(|check| check.id == CheckId::Errors && check.is_violated()) {
             limit += " without a run-time error";
         }
         if model.machines.iter().any(|machine| machine.mitigation.is_some()) {
@@ -36,13 +36,12 @@ impl Verification<'_> {
         dead.retain(|_, _| with_faults.next().is_some_and(Answer::is_unreachable));
         let never: FxHashSet<TransitionId> = dead.values().flatten().copied().collect();
 
-        let mut warn =
-            |id: String, message, span| self.warn(Warning { id: format!("unreached:{id}"), message, span });
+        let mut warn = |id, message, span| self.warn(Warning { id, message, span });
         for &state in model.behaviour().flat_map(|(_, machine)| &machine.states) {
             if model.entering(state).is_some_and(|ways| ways.iter().all(|way| never.contains(way))) {
                 let name = model.state_name(state);
                 warn(
-                    format!("state:{name}"),
+                    WarningId::UnreachedState(name.clone()),
                     format!("no run enters the state {name}{limit}"),
                     model.states[state].span,
                 );
@@ -50,7 +49,7 @@ impl Verification<'_> {
         }
         for (id, copies) in dead {
             warn(
-                format!("transition:{id}"),
+                WarningId::UnreachedTransition(id.into()),
                 format!("no run takes the transition {id}{limit}"),
                 model.transitions[copies[0]].span,
             );

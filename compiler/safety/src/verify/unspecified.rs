@@ -9,7 +9,7 @@ use faultweave_search::{Answer, Target};
 use indexmap::IndexSet;
 
 use super::obligation::{Obligation, Role};
-use super::{ANY_FAULTS, Check, Verdict, Verification};
+use super::{ANY_FAULTS, Check, CheckId, Verdict, Verification};
 
 /// An event that can arrive in a state and find no transition, though its machine handles it somewhere.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,7 +121,7 @@ impl Verification<'_> {
             verdict = Verdict::violated(first.describe(self.model) + &others, Some(first.trace.clone()));
         }
         let check = Check::built_in(
-            "unspecified",
+            CheckId::Unspecified,
             "the spec says what each machine does with each of its events in each state",
         );
         self.record(Check { verdict, faults: self.covered(bound), ..check });

@@ -4,7 +4,7 @@ use faultweave_model::ir::*;
 use faultweave_search::{Masking, Target};
 
 use super::obligation::{Obligation, Role};
-use super::{ANY_FAULTS, Verification, Warning};
+use super::{ANY_FAULTS, Verification, Warning, WarningId};
 
 /// The work that goes into showing that no run-time error hides what a warning calls impossible.
 const REVIEW: u64 = 4_000_000;
@@ -83,7 +83,8 @@ impl Verification<'_> {
                     model.quote(span),
                     self.covered(bound)
                 );
-                let warning = Warning { id: format!("vacuous:{}", claim.name), message, span: claim.span };
+                let warning =
+                    Warning { id: WarningId::Vacuous(claim.name.clone()), message, span: claim.span };
                 suspects.push((premise, bound, warning));
             }
         }
@@ -95,7 +96,8 @@ impl Verification<'_> {
                 fault.name,
                 self.covered(bound)
             );
-            let warning = Warning { id: format!("not-injectable:{}", fault.name), message, span: fault.span };
+            let warning =
+                Warning { id: WarningId::NotInjectable(fault.name.clone()), message, span: fault.span };
             suspects.push((Expr::active(id), bound, warning));
         }
         if suspects.is_empty() {

@@ -1,7 +1,7 @@
 //! Transitions and states that are proved unreachable, with every fault allowed.
 
+use faultweave::verify::Warning;
 use faultweave_model::ir::Span;
-use faultweave_safety::verify::Warning;
 use indexmap::IndexMap;
 
 use super::Pass;
@@ -16,7 +16,7 @@ pub(super) fn show(pass: &mut Pass<'_>, unreached: &[&Warning]) {
     let mut alive = IndexMap::<Span, (usize, &str)>::new();
     texts.for_each(|(span, words)| alive.entry(span).or_insert((0, words)).0 += 1);
     for warning in unreached {
-        alive.entry(warning.span).and_modify(|(instances, _)| *instances -= 1);
+        alive.entry(warning.place.span).and_modify(|(instances, _)| *instances -= 1);
     }
     let is_certain = !pass.mitigations_command;
     let proviso = if is_certain { "" } else { ", unless a mitigation brings it about" };

@@ -1,16 +1,25 @@
 //! The probability of each tree and each gate.
 
 use faultweave_fta::{Analysis, Probability, Question};
-use faultweave_safety::trees::{analyse, mission_hours, occasion, significant, translate};
+use faultweave_model::ir::{Model, Span};
+use faultweave_safety::trees::{Mission, analyse, occasion, significant, translate};
+use faultweave_search::Limits;
 
 use super::Pass;
 
-pub(super) fn find(pass: &mut Pass<'_>) {
+pub(super) fn find(pass: &mut Pass<'_>) -> faultweave::Result<()> {
     let model = pass.model;
-    let question = Question { mission: mission_hours(model, None), ..Question::default() };
+    let notes = pass.spec.context.search(|limits| notes(model, limits))?;
+    notes.into_iter().for_each(|(span, text)| pass.note(span, text));
+    Ok(())
+}
+
+fn notes(model: &Model, limits: &Limits) -> Vec<(Span, String)> {
+    let mut notes = Vec::new();
+    let question = Question { mission: Mission::of(Some(model), None).hours, ..Question::default() };
     for (tree_id, tree) in model.trees.iter_enumerated() {
-        if pass.limits.check().is_err() {
-            return;
+        if limits.check().is_err() {
+            return notes;
         }
         let translation = translate(model, &[tree_id]);
         // Gates come after their inputs, so a top that is too hard does not keep the small gates from their figures.
@@ -18,14 +27,15 @@ pub(super) fn find(pass: &mut Pass<'_>) {
             model.nodes.iter_enumerated().filter(|(_, it)| it.tree == Some(tree_id) && it.name.is_some())
         {
             let Some(&image) = translation.nodes.get(&id) else { continue };
-            if pass.limits.check().is_err() {
-                return;
+            if limits.check().is_err() {
+                return notes;
             }
-            let analysis = analyse(&translation.forest, image, &question, &pass.limits);
+            let analysis = analyse(&translation.forest, image, &question, limits);
             let span = if id == tree.top { tree.claim.span } else { node.span };
-            text(&analysis, question.mission).into_iter().for_each(|text| pass.note(span, text));
+            notes.extend(text(&analysis, question.mission).map(|text| (span, text)));
         }
     }
+    notes
 }
 
 /// Nothing, if nothing is known.

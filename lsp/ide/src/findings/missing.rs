@@ -1,7 +1,7 @@
 //! Missing requirements: events that can arrive in a state that says nothing of them.
 
+use faultweave::verify::Pair;
 use faultweave_diagnostics::{Edit, Fix};
-use faultweave_safety::verify::Unspecified;
 use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::literal::spell_name;
 use faultweave_syntax::{Parse, SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
@@ -11,10 +11,10 @@ use super::Pass;
 use crate::diagnostics::Level;
 use crate::{FileRange, tokens};
 
-pub(super) fn show(pass: &mut Pass<'_>, pairs: &[Unspecified]) {
-    let (model, mut shown) = (pass.model, FxHashSet::default());
+pub(super) fn show(pass: &mut Pass<'_>, pairs: &[Pair]) {
+    let mut shown = FxHashSet::default();
     for pair in pairs {
-        let (span, event) = (model.states[pair.state].span, spell_name(pair.event(model)));
+        let (span, event) = (pair.place.span, spell_name(&pair.event));
         // The instances of an array share their text.
         if !shown.insert((span, event.clone())) {
             continue;
@@ -29,7 +29,7 @@ pub(super) fn show(pass: &mut Pass<'_>, pairs: &[Unspecified]) {
             fix(format!("Add `ignore {event}`"), format!("ignore {event}")),
             fix(format!("Add a transition on `{event}`"), format!("on {event} {{ }}")),
         ];
-        pass.remark(span, Level::Hint, "unspecified", pair.describe(model))
+        pass.remark(span, Level::Hint, "unspecified", pair.message.clone())
             .fixes
             .extend(fixes.into_iter().flatten());
     }

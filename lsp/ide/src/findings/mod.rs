@@ -11,13 +11,14 @@ mod lenses;
 mod missing;
 mod verdicts;
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use faultweave::{Context, Spec};
 use faultweave_analysis::{File, Kind, System, Usage, check, files, items_of_kind, model};
 use faultweave_model::Model;
 use faultweave_model::ir::Span;
-use faultweave_search::Limits;
 use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::{Parse, TextRange};
 pub use lenses::{Lens, Report};
@@ -26,7 +27,8 @@ use crate::diagnostics::{Diagnostic, Level, Origin};
 use crate::{FileRange, Snapshot};
 
 /// The passes, those whose findings are most urgent first.
-const PASSES: [fn(&mut Pass<'_>); 3] = [verdicts::find, figures::find, causes::find];
+const PASSES: [fn(&mut Pass<'_>) -> faultweave::Result<()>; 3] =
+    [verdicts::find, figures::find, causes::find];
 
 /// What to search for, and at what cost.
 #[derive(Clone, Debug)]
@@ -37,8 +39,10 @@ pub struct Options {
     pub budget: u64,
     /// The time to spend on one pass.
     pub time: Duration,
-    /// The memory that the engines may hold.
-    pub bytes: usize,
+    /// The megabytes that the engines may hold.
+    pub megabytes: u64,
+    /// How many threads search, if not one for each core.
+    pub threads: Option<NonZeroUsize>,
 }
 
 impl Default for Options {
@@ -47,7 +51,8 @@ impl Default for Options {
             missing_requirements: true,
             budget: 200_000_000,
             time: Duration::from_secs(10),
-            bytes: 512 << 20,
+            megabytes: 536,
+            threads: None,
         }
     }
 }
@@ -86,7 +91,7 @@ struct Pass<'a> {
     model: &'a Model,
     mitigations_command: bool,
     options: &'a Options,
-    limits: Limits,
+    spec: &'a Spec,
     findings: &'a mut Findings,
 }
 
@@ -122,25 +127,32 @@ impl Snapshot {
 }
 
 impl Search {
-    /// Searches on the current rayon pool, and reports all that is known after each pass, until it is interrupted.
+    /// Searches, and reports all that is known after each pass, until it is interrupted.
     pub fn run(
         mut self,
         options: &Options,
         interrupted: Arc<dyn Fn() -> bool + Send + Sync>,
         mut report: impl FnMut(Findings),
     ) {
+        let context = Context {
+            jobs: options.threads,
+            max_time: Some(options.time),
+            max_memory: Some(options.megabytes),
+            interrupted: interrupted.clone(),
+            ..Context::default()
+        };
+        let spec = &context.adopt(self.model.into());
         for (number, pass) in (1..).zip(PASSES) {
             if interrupted() {
                 return;
             }
-            let limits = Limits {
-                deadline: Instant::now().checked_add(options.time),
-                bytes: options.bytes,
-                interrupted: interrupted.clone(),
-                ..Limits::default()
-            };
-            let (model, mitigations_command) = (&self.model, self.mitigations_command);
-            pass(&mut Pass { model, mitigations_command, options, limits, findings: &mut self.findings });
+            let (model, mitigations_command) = (spec.model(), self.mitigations_command);
+            // A pass fails only if it cannot start its threads. What it would have found then stays open.
+            if pass(&mut Pass { model, mitigations_command, options, spec, findings: &mut self.findings })
+                .is_err()
+            {
+                return;
+            }
             if !interrupted() {
                 report(Findings { is_complete: number == PASSES.len(), ..self.findings.clone() });
             }

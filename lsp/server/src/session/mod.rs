@@ -8,6 +8,7 @@ mod jobs;
 mod queue;
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -54,7 +55,7 @@ pub struct Session {
     generation: u64,
     /// The generation for which diagnostics were last started.
     checked: u64,
-    /// A search uses the rayon pool that it runs on, and this one has a single thread.
+    /// Does the searches one after the other.
     searcher: ThreadPool,
     /// Set to stop the pause and the searches that were started since the last change.
     interrupt: Arc<AtomicBool>,
@@ -169,7 +170,10 @@ impl Session {
 
     fn search(&self, search: Search, interrupt: Arc<AtomicBool>) {
         let missing_requirements = self.agreement.settings.missing_requirements;
-        let (options, queue) = (Options { missing_requirements, ..Options::default() }, self.queue.clone());
+        // The other cores are left to the editor.
+        let options =
+            Options { missing_requirements, threads: Some(NonZeroUsize::MIN), ..Options::default() };
+        let queue = self.queue.clone();
         let report = move |findings| {
             queue.push(|session| {
                 session.workspace.record(findings);

@@ -69,7 +69,7 @@ fn verdicts_agree(Case { name, model, expected }: &Case) {
         let ours = report
             .checks
             .iter()
-            .find(|check| check.id == theirs["id"])
+            .find(|check| theirs["id"] == check.id.to_string())
             .unwrap_or_else(|| panic!("{name}: no {theirs}"));
         assert_eq!(
             if ours.is_violated() { "violated" } else { "holds" },
@@ -90,7 +90,7 @@ fn verdicts_agree(Case { name, model, expected }: &Case) {
                 let is_error = stop.map(|disagreement| matches!(disagreement.stop, Some(Stop::Error(_))));
                 assert_eq!(
                     is_error,
-                    (check.id == "errors").then_some(true),
+                    (check.id.to_string() == "errors").then_some(true),
                     "{name}: the run of {}",
                     check.id
                 );

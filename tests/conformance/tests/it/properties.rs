@@ -136,7 +136,7 @@ fn verdicts_agree_with_a_naive_evaluation_of_looping_runs() {
 }
 
 fn verdict<'a>(report: &'a Report, id: &str) -> &'a Verdict {
-    &report.checks.iter().find(|check| check.id == id).unwrap().verdict
+    &report.checks.iter().find(|check| check.id.to_string() == id).unwrap().verdict
 }
 
 fn moves(model: &Model, verdict: &Verdict) -> Vec<String> {
@@ -211,7 +211,7 @@ fn dead_parts_and_empty_responses_are_warnings() {
     );
     let report = verify(&model, &Options::default(), &Limits::default());
     assert_eq!(
-        Vec::from_iter(report.warnings.iter().map(|it| &it.id)),
+        Vec::from_iter(report.warnings.iter().map(|it| it.id.to_string())),
         ["vacuous:R", "unreached:state:M.C", "unreached:transition:M.A#2"]
     );
 }

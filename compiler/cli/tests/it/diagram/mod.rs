@@ -82,7 +82,10 @@ fn no_label_of_an_example_overlaps_another_or_is_cut_off_or_missing() {
         folders.flatten().map(|it| it.unwrap().path()).filter(|it| it.extension() == Some("weave".as_ref()));
     // A file that is only there to be imported has errors on its own.
     let models = files.filter_map(|it| {
-        faultweave_analysis::analyse(&it, &faultweave::spec::Disk, &[]).unwrap().model().ok()
+        faultweave_analysis::analyse(&it, &|path: &std::path::Path| std::fs::read_to_string(path), &[])
+            .unwrap()
+            .model()
+            .ok()
     });
     assert!(models.inspect(check_all).count() > 20);
 }

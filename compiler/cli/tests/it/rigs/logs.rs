@@ -101,6 +101,7 @@ fn it_agrees_with_the_interpreter() {
         let model =
             analyse_text(&faultweave_generator::spec(seed, &faultweave_generator::Options::with_additions()))
                 .model()
+                .map(std::sync::Arc::new)
                 .unwrap();
         let (interp, subject) = (Interpreter::new(&model), Subject::new(&model, &[]).unwrap());
         let mut dice = Dice::new(&interp, &Vec::from_iter(model.faults.indices()), seed);
@@ -119,7 +120,7 @@ fn it_agrees_with_the_interpreter() {
             monitor(
                 &subject,
                 String::from_iter(lines.iter().map(|line| format!("{line}\n"))).as_bytes(),
-                &false.into(),
+                || false,
             )
             .unwrap()
         };

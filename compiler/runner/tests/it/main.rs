@@ -1,0 +1,6 @@
+//! The runner, against an adapter that misbehaves in every way we know.
+
+mod harness;
+#[allow(dead_code, reason = "a program of its own, named here so that it is formatted and linted")]
+mod mock;
+mod verdicts;

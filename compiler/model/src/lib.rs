@@ -11,8 +11,8 @@ pub mod part;
 pub mod product;
 pub mod size;
 pub mod story;
+pub mod story_table;
 pub mod suite;
-pub mod telling;
 pub mod wiring;
 
 pub use ir::Model;

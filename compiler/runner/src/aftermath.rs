@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use faultweave_model::suite::{Judge, Miss, Output, Overtime, Window};
+use faultweave_model::suite::{Continuation, Judge, Miss, Output, Window};
 
 /// The spec left running beside the implementation. All times are in milliseconds since `began`.
 pub struct Aftermath<'a> {
     pub judge: Judge<'a>,
     /// `None` if time does nothing in the spec.
-    pub overtime: Option<Overtime<'a>>,
+    pub continuation: Option<Continuation<'a>>,
     pub began: Instant,
     /// The moment of the latest tick that the spec has made.
     pub moment: u64,
@@ -27,13 +27,13 @@ impl Aftermath<'_> {
     /// Judges outputs that have just come, and the time that has passed.
     pub fn take(&mut self, outputs: &[Output]) -> Result<(), Miss> {
         let now = self.now();
-        while let Some(overtime) = &mut self.overtime
+        while let Some(continuation) = &mut self.continuation
             && !outputs.is_empty()
             && self.moment.saturating_add(self.tick_ms) <= now + self.slack
         {
             self.moment += self.tick_ms;
             let window = window(self.moment, self.slack, self.lag);
-            overtime.allow_tick(&mut self.judge, window, self.moment <= self.told_until);
+            continuation.allow_tick(&mut self.judge, window, self.moment <= self.told_until);
         }
         outputs.iter().try_for_each(|output| self.judge.observe_after_end(output, now))?;
         self.judge.reach(now)

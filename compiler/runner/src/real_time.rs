@@ -88,7 +88,7 @@ fn control_run(
     let (tolerance, tick_ms) = (tolerances.copied().max().unwrap_or(0), settings.tick_ms);
     let (mut moments, mut end) = (kept.moments[..=steps].to_vec(), kept.moments[steps + 1]);
     if let Some(model) = &settings.timed {
-        for response in control.overtime(model).take((tolerance / tick_ms) as usize) {
+        for response in control.continuation(model).take((tolerance / tick_ms) as usize) {
             control.run.steps.push(Step { action: Action::Wait { wait_ms: tick_ms }, response });
             end = end.saturating_add(tick_ms);
             moments.push(end);
@@ -209,7 +209,7 @@ impl Lead<'_, '_> {
         }
         let mut aftermath = Aftermath {
             judge: self.judge,
-            overtime: settings.timed.as_deref().map(|model| self.test.overtime(model)),
+            continuation: settings.timed.as_deref().map(|model| self.test.continuation(model)),
             began: self.began,
             moment: end,
             tick_ms: settings.tick_ms,
@@ -274,7 +274,7 @@ fn work_overtime(
         let outputs = session.listen(patience(&aftermath.judge, aftermath.now(), until))?.unwrap_or_default();
         aftermath.take(&outputs).map_err(|miss| Halt::Wrong(Box::new(miss), outputs))
     };
-    let mut ticks = settings.timed.iter().flat_map(|model| test.overtime(model));
+    let mut ticks = settings.timed.iter().flat_map(|model| test.continuation(model));
     while aftermath.judge.deadline().is_some() {
         if aftermath.now() >= aftermath.told_until {
             if let Some(tick) = ticks.next().filter(|it| !it.choices.is_empty()) {

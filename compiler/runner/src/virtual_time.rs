@@ -40,11 +40,12 @@ pub fn lead(session: &mut Session<'_>, test: &Test) -> Result<(), Halt> {
             judge.reply(number, &step.response.outputs, actual, now)
         })?;
     }
-    let mut overtime = judge.deadline().and(settings.timed.as_deref()).map(|model| test.overtime(model));
+    let mut continuation =
+        judge.deadline().and(settings.timed.as_deref()).map(|model| test.continuation(model));
     while judge.deadline().is_some() {
         now = now.saturating_add(settings.tick_ms);
         judge.reach(now).map_err(late)?;
-        let choices = overtime.as_mut().map(|it| it.allow_tick(&mut judge, Window::at(now), true));
+        let choices = continuation.as_mut().map(|it| it.allow_tick(&mut judge, Window::at(now), true));
         let request = protocol::wait(settings.tick_ms, &choices.unwrap_or_default());
         exchange(session, request, timeout, |actual| {
             actual.iter().try_for_each(|output| judge.observe_after_end(output, now))

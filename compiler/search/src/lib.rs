@@ -27,7 +27,7 @@ mod slice;
 mod space;
 mod witness;
 
-pub use compare::{Comparison, Difference, Ending, Follower, Leader, Likeness, Script};
+pub use compare::{Comparison, Difference, Ending, Equivalence, Follower, Leader, Script};
 pub use engines::explicit::{Edge, Graph};
 pub use engines::{Method, Proof};
 pub use limits::{Limits, Progress};

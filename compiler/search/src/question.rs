@@ -20,7 +20,7 @@ pub enum Target {
     Deadlock,
     /// The step settles, and what it sends of the first outputs of these pairs is not what it sends of
     /// the second, in the same order and with the same arguments. The two of a pair have as many scalars.
-    Discord(Vec<[EventId; 2]>),
+    OutputMismatch(Vec<[EventId; 2]>),
 }
 
 impl Target {
@@ -37,7 +37,7 @@ impl Target {
             (Target::Took(any), Ok(_)) => {
                 any.iter().any(|transition| outcome.record.taken.contains(transition))
             }
-            (Target::Discord(pairs), Ok(_)) => {
+            (Target::OutputMismatch(pairs), Ok(_)) => {
                 let of = |side: usize| {
                     outcome.record.outputs.iter().filter_map(move |output| {
                         Some((pairs.iter().position(|pair| pair[side] == output.event)?, &output.args))

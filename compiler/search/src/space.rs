@@ -179,7 +179,7 @@ impl<'m> Space<'m> {
         let possible = |(target, marked): (&Target, &bool)| match target {
             Target::Error => may_fail,
             Target::Deadlock => may_halt,
-            Target::Node(_) | Target::Took(_) | Target::Discord(_) => *marked || bails,
+            Target::Node(_) | Target::Took(_) | Target::OutputMismatch(_) => *marked || bails,
         };
         self.targets.iter().zip(&marked[1..]).map(possible).collect()
     }

@@ -36,4 +36,4 @@ pub use criteria::Criterion;
 pub use fingerprint::fingerprints;
 pub use generate::generate;
 pub use options::Options;
-pub use random::Dice;
+pub use random::RandomMoves;

@@ -14,15 +14,15 @@ const ORDINARY: u64 = 10;
 const RARE: u64 = 1;
 
 /// An environment that picks its moves at random, the same on every machine for one seed.
-pub struct Dice {
+pub struct RandomMoves {
     rng: fastrand::Rng,
     /// Each kind of move with its share; an input's arguments are still to be picked.
     kinds: Vec<(Move, u64)>,
 }
 
-impl Dice {
+impl RandomMoves {
     /// An environment for the model of `interp` that injects only `faults`.
-    pub fn new(interp: &Interpreter<'_>, faults: &[FaultId], seed: u64) -> Dice {
+    pub fn new(interp: &Interpreter<'_>, faults: &[FaultId], seed: u64) -> RandomMoves {
         let model = interp.model;
         let inputs = model.events.iter_enumerated().filter_map(|(id, event)| match event.kind {
             EventKind::Input { weight, .. } => {
@@ -34,7 +34,10 @@ impl Dice {
             model.channels.indices().map(Move::Deliver).chain(interp.is_timed().then_some(Move::Tick));
         let rare = faults.iter().flat_map(|&fault| [Move::Inject(fault), Move::Clear(fault)]);
         let kinds = inputs.chain(ordinary.map(|kind| (kind, ORDINARY))).chain(rare.map(|kind| (kind, RARE)));
-        Dice { rng: fastrand::Rng::with_seed(seed), kinds: kinds.filter(|&(_, share)| share > 0).collect() }
+        RandomMoves {
+            rng: fastrand::Rng::with_seed(seed),
+            kinds: kinds.filter(|&(_, share)| share > 0).collect(),
+        }
     }
 
     /// Makes `action` with random choices.

@@ -6,7 +6,7 @@ use faultweave_model::suite::{Goal, Run, Shard, Status, Suite, Test};
 use faultweave_search::Limits;
 
 use crate::memory::STEP_BYTES;
-use crate::random::Dice;
+use crate::random::RandomMoves;
 
 /// How sure [`reliability`] is.
 pub const CONFIDENCE: f64 = 0.95;
@@ -36,12 +36,12 @@ pub fn reliability(passed: usize) -> f64 {
 /// Adds the uses to `suite`. One ends early before a step that would end in a run-time error.
 pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, shard: Shard, limits: &Limits) {
     let interp = Interpreter::new(model);
-    let mut dice = Dice::new(&interp, &[], usage.seed);
+    let mut random = RandomMoves::new(&interp, &[], usage.seed);
     let mut drawn = 0usize;
     for number in 1..=usage.tests {
         let id = format!("usage:{number}");
         let (mut trace, mut step) =
-            (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
+            (Trace::default(), Some((Move::Start, random.make(&interp, &interp.blank(), &Move::Start))));
         while let Some((action, outcome)) = step.filter(|_| trace.steps.len() <= usage.moves as usize) {
             drawn += 1;
             if let Err(doubt) = limits.check().and(limits.allow(drawn.saturating_mul(STEP_BYTES))) {
@@ -49,7 +49,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, shard: Shar
                 return suite.goals.push(Goal::new(id, Status::Unknown, reason));
             }
             let Ok(config) = &outcome.end else { break };
-            step = dice.roll(&interp, config);
+            step = random.roll(&interp, config);
             trace.steps.push((action, outcome.choices()));
         }
         if !shard.has_name(&id) {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::{Context, bail};
 use faultweave_model::interp::{Chooser, Config, Interpreter, Move, Outcome, Steps, Stop, Trace};
 use faultweave_model::suite::{Run, Suite, Test};
-use faultweave_testgen::Dice;
+use faultweave_testgen::RandomMoves;
 
 use super::runs;
 use crate::output::Output;
@@ -20,7 +20,7 @@ struct Turn {
 /// The run so far, and what was taken back.
 pub struct Session<'a> {
     pub(super) interp: Rc<Interpreter<'a>>,
-    dice: Dice,
+    random: RandomMoves,
     done: Vec<Turn>,
     undone: Vec<Turn>,
 }
@@ -31,7 +31,7 @@ impl<'a> Session<'a> {
         let faults: Vec<_> = interp.model.faults.indices().filter(|_| with_faults).collect();
         Session {
             interp: Rc::new(interp.clone()),
-            dice: Dice::new(interp, &faults, seed),
+            random: RandomMoves::new(interp, &faults, seed),
             done: Vec::new(),
             undone: Vec::new(),
         }
@@ -90,7 +90,7 @@ impl<'a> Session<'a> {
 
     /// Starts the run with random choices.
     pub fn start_at_random(&mut self) {
-        let outcome = self.dice.make(&self.interp, &self.interp.blank(), &Move::Start);
+        let outcome = self.random.make(&self.interp, &self.interp.blank(), &Move::Start);
         self.add_step(Move::Start, outcome);
     }
 
@@ -98,7 +98,7 @@ impl<'a> Session<'a> {
     pub fn roll(&mut self, steps: u32) {
         for _ in 0..steps {
             let Some((action, outcome)) =
-                self.config().and_then(|config| self.dice.roll(&self.interp, &config))
+                self.config().and_then(|config| self.random.roll(&self.interp, &config))
             else {
                 return;
             };

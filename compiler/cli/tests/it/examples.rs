@@ -6,7 +6,7 @@ use std::process::Command;
 use faultweave::Spec;
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::suite::{Run, Suite, Test};
-use faultweave_testgen::Dice;
+use faultweave_testgen::RandomMoves;
 use serde_json::Value;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -15,13 +15,13 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 fn random_suite(spec: &str) -> Suite {
     let model = Spec::load(Path::new(ROOT).join(spec)).unwrap().model().clone();
     let interp = Interpreter::new(&model);
-    let mut dice = Dice::new(&interp, &Vec::from_iter(model.faults.indices()), 1);
+    let mut random = RandomMoves::new(&interp, &Vec::from_iter(model.faults.indices()), 1);
     let test = |number| {
         let (mut trace, mut step) =
-            (Trace::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
+            (Trace::default(), Some((Move::Start, random.make(&interp, &interp.blank(), &Move::Start))));
         while let Some((action, outcome)) = step.filter(|_| trace.steps.len() < 200) {
             trace.steps.push((action, outcome.choices()));
-            step = dice.roll(&interp, &outcome.end.unwrap());
+            step = random.roll(&interp, &outcome.end.unwrap());
         }
         Test {
             id: format!("t{number}"),

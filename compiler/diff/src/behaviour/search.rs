@@ -8,7 +8,7 @@ use faultweave_model::ir::{FailureId, FaultId};
 use faultweave_model::product::{Lead, Product};
 use faultweave_model::suite::Run;
 use faultweave_search::{
-    Answer, Comparison, Doubt, Follower, Leader, Likeness, Limits, Prover, Query, Scope, Target, Unknown,
+    Answer, Comparison, Doubt, Equivalence, Follower, Leader, Limits, Prover, Query, Scope, Target, Unknown,
     in_rounds,
 };
 
@@ -112,7 +112,7 @@ impl<'a> Sides<'a> {
             max_faults: runs.max_faults,
             ..Scope::with_faults(own.model.faults.indices().filter(is_allowed))
         };
-        let leader = Leader::new(own, scope, Likeness::Runs, self.limits);
+        let leader = Leader::new(own, scope, Equivalence::Runs, self.limits);
         match Comparison::new(&leader, self.follower(side))
             .departure(None, &Query { budget, ..Query::default() })
         {
@@ -128,7 +128,7 @@ impl<'a> Sides<'a> {
         Follower {
             leader: &self.interps[leader.index()],
             interp: &self.interps[leader.other().index()],
-            likeness: Likeness::Runs,
+            equivalence: Equivalence::Runs,
             difference: None,
         }
     }
@@ -137,7 +137,7 @@ impl<'a> Sides<'a> {
     fn search_product(&self, product: &Product, runs: Runs<'_>, budget: Option<u64>) -> Option<Finding> {
         let disputed = product.disputed.iter().filter(|(_, fault)| runs.faults.contains(fault));
         let (targets, last): (Vec<_>, Vec<_>) =
-            [(Target::Discord(product.outputs.clone()), None), (Target::Error, None)]
+            [(Target::OutputMismatch(product.outputs.clone()), None), (Target::Error, None)]
                 .into_iter()
                 .chain(disputed.map(|&(node, fault)| (Target::Node(node), Some(Move::Inject(fault)))))
                 .unzip();

@@ -8,7 +8,7 @@ use faultweave_model::suite::Status;
 use faultweave_safety::fmeca::{self, Assumptions, Consequences, Cost, Figures, Return, Tally};
 use faultweave_search::Limits;
 use faultweave_testgen as testgen;
-use faultweave_testgen::failures::{Criterion, Entry, Loom};
+use faultweave_testgen::failures::{Criterion, Entry, FailureInjector};
 
 use super::Options;
 
@@ -86,25 +86,29 @@ impl Worksheet {
         let assumptions = Assumptions { standard, test_hours, hourly_rate };
         let figures: IndexVec<FailureId, _> =
             model.failures.iter().map(|it| Figures::of(model, it, standard)).collect();
-        let mut loom = Loom::new(
+        let mut injector = FailureInjector::new(
             model,
             &testgen::Options { criteria: vec![testgen::Criterion::Failures], ..Default::default() },
             limits,
         );
-        let selections = Criterion::ALL.map(|criterion| loom.select(criterion));
+        let selections = Criterion::ALL.map(|criterion| injector.select(criterion));
         let tallies = selections.each_ref().map(|selection| {
             let mut pairs: IndexVec<FailureId, _> = model.failures.iter().map(|_| 0).collect();
             selection.chosen.iter().for_each(|choice| pairs[choice.pair.0] += 1);
             Tally { pairs, tests: selection.chosen.iter().map(|choice| choice.tests.len()).sum() }
         });
-        let row =
-            |(id, &figures)| Row { figures, shows: loom.shows(id), tests: Vec::new(), entries: Vec::new() };
+        let row = |(id, &figures)| Row {
+            figures,
+            shows: injector.shows(id),
+            tests: Vec::new(),
+            entries: Vec::new(),
+        };
         let mut rows: IndexVec<FailureId, _> = figures.iter_enumerated().map(row).collect();
         selections[criterion as usize]
             .chosen
             .iter()
             .for_each(|choice| rows[choice.pair.0].tests.extend(choice.tests.iter().cloned()));
-        loom.entries().iter().for_each(|entry| rows[entry.failure].entries.push(entry.clone()));
+        injector.entries().iter().for_each(|entry| rows[entry.failure].entries.push(entry.clone()));
         let returns = tallies
             .iter()
             .map(|tally| (tally.clone(), Return::of(tally, &tallies[0], &figures, &assumptions)));

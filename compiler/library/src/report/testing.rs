@@ -45,7 +45,7 @@ impl Case<'_> {
 
     /// Whether it failed in a step that takes `transition`, or in no known step.
     pub fn fails_at(&self, transition: TransitionId) -> bool {
-        let step = self.outcome.and_then(|outcome| Some(outcome.mishap.as_ref()?.step));
+        let step = self.outcome.and_then(|outcome| Some(outcome.stoppage.as_ref()?.step));
         self.has_failed() && step.is_none_or(|step| self.takes.contains(&(transition, step)))
     }
 

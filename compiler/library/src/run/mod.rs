@@ -15,7 +15,9 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_model::hash::digest;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{Model, show_millis};
-pub use faultweave_model::suite::results::{Difference, Mishap, Results, Shrunk, Terms, TestResult, Verdict};
+pub use faultweave_model::suite::results::{
+    Difference, Results, Shrunk, Stoppage, Terms, TestResult, Verdict,
+};
 use faultweave_model::suite::{Job, Shard, Stamp};
 use faultweave_rig::junit;
 use faultweave_runner::{self as runner, Clock, Endpoint, Remark, Settings};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::Requirement;
-use faultweave_model::suite::results::{self, Difference, Mishap, Results, Shrunk, Terms, TestResult};
+use faultweave_model::suite::results::{self, Difference, Results, Shrunk, Stoppage, Terms, TestResult};
 use faultweave_model::suite::{Action, Goal, Stamp, Status, Test, Version};
 use faultweave_rig::Subject;
 use faultweave_rig::junit::{Case, Ending, Kind};
@@ -122,11 +122,11 @@ impl Record {
     }
 
     fn result(&self, test: &Test, Outcome { verdict, stderr, shrunk, .. }: &Outcome) -> TestResult {
-        let mishap = |step: usize, message| Some(Mishap { step, message, stderr: stderr.clone() });
-        let (verdict, mishap, difference) = match *verdict {
+        let stoppage = |step: usize, message| Some(Stoppage { step, message, stderr: stderr.clone() });
+        let (verdict, stoppage, difference) = match *verdict {
             Verdict::Pass => (results::Verdict::Pass, None, None),
             Verdict::Error { step, ref trouble } => {
-                (results::Verdict::Error, mishap(step, trouble.to_string()), None)
+                (results::Verdict::Error, stoppage(step, trouble.to_string()), None)
             }
             Verdict::Fail { step, ref actual, ref miss } => {
                 let sources = self.teller().sources(test, miss.step.unwrap_or(step));
@@ -139,10 +139,10 @@ impl Record {
                         _ => None,
                     },
                 };
-                (results::Verdict::Fail, mishap(step, message(miss, step)), Some(difference))
+                (results::Verdict::Fail, stoppage(step, message(miss, step)), Some(difference))
             }
         };
-        TestResult { id: test.id.clone(), verdict, digest: test.digest(), mishap, difference }
+        TestResult { id: test.id.clone(), verdict, digest: test.digest(), stoppage, difference }
     }
 
     /// Each test as a case of a JUnit report, and a skipped one if the suite has `unknown_goals`.

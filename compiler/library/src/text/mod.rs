@@ -7,7 +7,7 @@ use std::fmt::{self, Formatter};
 use anstream::adapter::strip_str;
 use faultweave_formats::weave::one_line;
 use faultweave_model::story::Scene;
-use faultweave_model::telling::{Emphasis, table};
+use faultweave_model::story_table::{Emphasis, table};
 
 use self::style::{BAD, FAINT, STRONG};
 use crate::context::with_stack;

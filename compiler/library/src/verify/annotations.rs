@@ -6,7 +6,7 @@ use faultweave_diagnostics::{Diagnostic, Source};
 use faultweave_formats::annotations::{self, Annotation, Location};
 use faultweave_model::hash::digest;
 use faultweave_model::ir::{Model, Span};
-use faultweave_model::telling;
+use faultweave_model::story_table;
 
 use super::{Check, Verdict, Verdicts};
 
@@ -88,7 +88,7 @@ fn of_check(model: &Model, check: &Check) -> Option<Annotation> {
         let story = trace.story();
         let first = story.len().saturating_sub(MAX_STEPS);
         message += "\n\n";
-        message += &telling::table(&story[first..], first, trace.loop_start, |_, text| text.into());
+        message += &story_table::table(&story[first..], first, trace.loop_start, |_, text| text.into());
         for scene in &story[first..] {
             let place = scene.events.iter().map(|event| event.span).find(|&span| span != Span::NONE);
             let events = String::from_iter(scene.events.iter().map(|event| format!("; {}", event.text)));

@@ -169,7 +169,7 @@ impl<'a> Judge<'a> {
     }
 
     /// As [`Judge::observe`], after the last step of a test. What is not owed must be allowed by its
-    /// [overtime](super::Overtime).
+    /// [continuation](super::Continuation).
     pub fn observe_after_end(&mut self, actual: &Output, time: u64) -> Result<(), Miss> {
         if !self.queue(actual).0.is_empty() {
             return self.observe(actual, time);

@@ -1,8 +1,8 @@
 //! Runs and suites as they are stored: in names and JSON values, so that they stand without the model.
 
+mod continuation;
 mod judge;
 mod names;
-mod overtime;
 mod record;
 mod replay;
 pub mod results;
@@ -11,9 +11,9 @@ mod version;
 
 use std::fmt;
 
+pub use continuation::Continuation;
 pub use judge::{Judge, Miss, Tolerances, Window, Wrong};
 pub use names::Names;
-pub use overtime::Overtime;
 pub use replay::{Disagreement, Replayed};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -62,7 +62,7 @@ pub struct TestResult {
     pub digest: String,
     /// Unless it passed, what happened.
     #[serde(flatten)]
-    pub mishap: Option<Mishap>,
+    pub stoppage: Option<Stoppage>,
     /// If it failed, how the outputs differ.
     #[serde(flatten)]
     pub difference: Option<Difference>,
@@ -82,7 +82,7 @@ pub enum Verdict {
 
 /// Where a test ended without a pass.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Mishap {
+pub struct Stoppage {
     /// The step, from 1, with 0 for the start.
     pub step: usize,
     /// What went wrong.

@@ -128,12 +128,12 @@ fn test(interface: &Interface<'_>, case: &Case<'_>) -> String {
         };
         format!("{choices}    {act};\n    EXPECT({});\n", commas(&step.expected, call))
     });
-    let overtime = each(&case.overtime, |it| {
+    let continuation = each(&case.continuation, |it| {
         format!("    LINGER({}, {}, {});\n", it.ticks, string(&it.choices), commas(&it.allowed, call))
     });
     let later = each(&case.later, |name| format!("{}, ", string(&json(name))));
     format!(
-        "\n/* {} */\nstatic void {}(void) {{\n{steps}{overtime}    FINISH({later}NULL);\n}}\n",
+        "\n/* {} */\nstatic void {}(void) {{\n{steps}{continuation}    FINISH({later}NULL);\n}}\n",
         case.about.join("\n * "),
         case.name
     )

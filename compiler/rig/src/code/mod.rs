@@ -73,7 +73,7 @@ struct Case<'a> {
     about: Vec<String>,
     steps: Vec<CaseStep<'a>>,
     /// What the spec does when it is left running, as long as an output may be owed.
-    overtime: Vec<Linger<'a>>,
+    continuation: Vec<Linger<'a>>,
     /// The names of the outputs that it may send after that.
     later: BTreeSet<String>,
 }
@@ -133,9 +133,9 @@ impl<'a> Case<'a> {
                 (!response.choices.is_empty()).then(|| Json::from(response.choices.clone()).to_string());
             steps.push(CaseStep { choices, act, expected });
         }
-        let (mut overtime, mut later) = (Vec::new(), BTreeSet::new());
+        let (mut continuation, mut later) = (Vec::new(), BTreeSet::new());
         if let needed @ 1.. = test.overtime_ticks(interface.model) {
-            let mut course = test.overtime(interface.model);
+            let mut course = test.continuation(interface.model);
             let known = Vec::from_iter(course.by_ref().take(needed.min(MAX_OVERTIME) as usize));
             for _ in known.len() as u64..needed {
                 later.extend(course.open_tick());
@@ -146,7 +146,7 @@ impl<'a> Case<'a> {
             for stretch in known.split_inclusive(|tick| !tick.is_silent()) {
                 if let Some(last) = stretch.last().filter(|tick| !tick.is_silent() || !later.is_empty()) {
                     let choices = Json::from(last.choices.clone()).to_string();
-                    overtime.push(Linger {
+                    continuation.push(Linger {
                         ticks: stretch.len() as u64,
                         choices,
                         allowed: calls(&last.outputs)?,
@@ -157,7 +157,14 @@ impl<'a> Case<'a> {
         let about = [remark(&test.id)]
             .into_iter()
             .chain(purposes(test).map(|goal| format!("covers {}", remark(goal))));
-        Ok(Case { test, name: names.snake("test", &test.id), about: about.collect(), steps, overtime, later })
+        Ok(Case {
+            test,
+            name: names.snake("test", &test.id),
+            about: about.collect(),
+            steps,
+            continuation,
+            later,
+        })
     }
 }
 

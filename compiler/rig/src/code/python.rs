@@ -56,14 +56,14 @@ fn test(case: &Case<'_>) -> String {
         };
         format!("{choices}    bench.{act}\n    bench.expect({})\n", commas(&step.expected, output))
     });
-    let overtime = each(&case.overtime, |it| {
+    let continuation = each(&case.continuation, |it| {
         let allowed = each(&it.allowed, |call| format!(", {}", output(call)));
         format!("    bench.linger({}, {}{allowed})\n", it.ticks, json(&it.choices))
     });
     let later = commas(&case.later, |name| json(name));
     let about = each(&case.about, |line| format!("    # {line}\n"));
     format!(
-        "\n\ndef {}() -> None:\n{about}    bench = Bench()\n{steps}{overtime}    bench.finish({later})\n",
+        "\n\ndef {}() -> None:\n{about}    bench = Bench()\n{steps}{continuation}    bench.finish({later})\n",
         case.name
     )
 }

@@ -91,13 +91,13 @@ fn test(interface: &Interface<'_>, case: &Case<'_>) -> String {
         };
         format!("{choices}    {act};\n    bench.{expected};\n")
     });
-    let overtime = each(&case.overtime, |it| {
+    let continuation = each(&case.continuation, |it| {
         format!("    bench.linger(&mut sut, {}, {:?}, {});\n", it.ticks, it.choices, sends(&it.allowed))
     });
     let later = commas(&case.later, |name| format!("{:?}", json(name)));
     let about = each(&case.about, |line| format!("// {line}\n"));
     format!(
-        "\n{about}#[test]\nfn {}() {{\n    let mut bench = Bench::default();\n{steps}{overtime}    bench.finish(&mut sut, &[{later}]);\n}}\n",
+        "\n{about}#[test]\nfn {}() {{\n    let mut bench = Bench::default();\n{steps}{continuation}    bench.finish(&mut sut, &[{later}]);\n}}\n",
         case.name
     )
 }

@@ -1,4 +1,4 @@
-//! Comparing two sequences of outputs within a step, for [`Target::Discord`](crate::Target::Discord).
+//! Comparing two sequences of outputs within a step, for [`Target::OutputMismatch`](crate::Target::OutputMismatch).
 
 use faultweave_model::ir::EventId;
 

@@ -147,7 +147,7 @@ impl<'a> Builder<'a> {
         let (prologue, groups) = self.capture(|b| {
             b.prologue();
             for (at, target) in targets.iter().enumerate() {
-                if let Target::Discord(pairs) = target {
+                if let Target::OutputMismatch(pairs) = target {
                     compared.push((at + 1, b.open_transcripts(pairs)));
                 }
             }

@@ -10,7 +10,7 @@ use crate::code::Kind;
 
 /// What a follower must have in common with its leader in each step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Likeness {
+pub enum Equivalence {
     /// The outputs, as a test sees them; and it has no run-time error. The two have the same ids. Where its `choose`
     /// is not offered the leader's next choice it takes the first option, and a move that it cannot make does nothing.
     Outputs,
@@ -28,7 +28,7 @@ pub struct Follower<'a> {
     /// Its own.
     pub interp: &'a Interpreter<'a>,
     /// What it must match.
-    pub likeness: Likeness,
+    pub equivalence: Equivalence,
     /// Where it is written otherwise, if it is a copy of the other but for observers and deadlines.
     pub difference: Option<&'a Difference>,
 }
@@ -46,7 +46,7 @@ impl Follower<'_> {
     /// Its move for one of the leader's, if it has one.
     pub fn translate(&self, action: &Move) -> Option<Move> {
         let (from, to) = (self.leader.model, self.interp.model);
-        match (self.likeness == Likeness::Runs).then(|| Action::of(from, action)).flatten() {
+        match (self.equivalence == Equivalence::Runs).then(|| Action::of(from, action)).flatten() {
             None => Some(action.clone()),
             Some(Action::Wait { .. }) => (from.tick_ms == to.tick_ms).then_some(Move::Tick),
             Some(named) => named.resolve(to).ok().map(|(action, _)| action),
@@ -64,7 +64,7 @@ impl Follower<'_> {
 
     /// Follows a step of the leader, which has that `record` and ends in `after`.
     pub(crate) fn react(&self, config: &Config, action: &Move, record: &Record, after: &Config) -> Reaction {
-        if self.likeness == Likeness::Runs {
+        if self.equivalence == Equivalence::Runs {
             return self.react_by_name(config, action, record);
         }
         let mut outcome = Follower::follow(
@@ -87,7 +87,7 @@ impl Follower<'_> {
             })
         };
         let departs = !given.eq(expected)
-            || self.likeness == Likeness::Queues && outcome.end.as_ref().is_ok_and(queues_differ);
+            || self.equivalence == Equivalence::Queues && outcome.end.as_ref().is_ok_and(queues_differ);
         if departs { Reaction::Departs } else { Reaction::Alike(outcome) }
     }
 
@@ -125,7 +125,7 @@ impl Follower<'_> {
     /// Which moves and outputs of the two circuits are the same, unless some number their values differently.
     pub(crate) fn matching(&self, [ours, theirs]: [&Circuit; 2]) -> Option<Matching> {
         let (leader, own) = (self.leader.model, self.interp.model);
-        let by_name = self.likeness == Likeness::Runs;
+        let by_name = self.equivalence == Equivalence::Runs;
         let is_port = |event: &Event| !matches!(event.kind, EventKind::Message { .. });
         let twin = |event: &Event| {
             leader.events.position(|it| {
@@ -167,7 +167,7 @@ impl Follower<'_> {
         (!by_name || own.events.iter().zip(&outputs).all(is_alike)).then_some(Matching {
             kinds,
             outputs,
-            likeness: self.likeness,
+            equivalence: self.equivalence,
             differs_in: self.difference.and_then(Difference::transitions).map(<[_]>::to_vec),
         })
     }

@@ -9,7 +9,7 @@ use faultweave_model::ir::FaultId;
 use indexmap::IndexSet;
 
 use super::script::Checkpoint;
-use super::{Likeness, Script};
+use super::{Equivalence, Script};
 use crate::circuit::{Circuit, Conditions, Lanes, MAX_ROOTS, Root, System, View};
 use crate::engines::explicit::Explicit;
 use crate::engines::houdini::Houdini;
@@ -35,7 +35,7 @@ pub struct Leader<'a> {
     interp: &'a Interpreter<'a>,
     pub(super) scope: Scope,
     pub(super) limits: &'a Limits,
-    likeness: Likeness,
+    equivalence: Equivalence,
     sampler: OnceLock<Sampler>,
     sizes: ByFaults<Size>,
     circuit: OnceLock<Option<Circuit>>,
@@ -69,13 +69,18 @@ pub(super) struct Presimulation {
 }
 
 impl<'a> Leader<'a> {
-    /// The leader of followers with that `likeness`, in the runs of `scope`.
-    pub fn new(interp: &'a Interpreter<'a>, scope: Scope, likeness: Likeness, limits: &'a Limits) -> Self {
+    /// The leader of followers with that `equivalence`, in the runs of `scope`.
+    pub fn new(
+        interp: &'a Interpreter<'a>,
+        scope: Scope,
+        equivalence: Equivalence,
+        limits: &'a Limits,
+    ) -> Self {
         Leader {
             interp,
             scope,
             limits,
-            likeness,
+            equivalence,
             sampler: Default::default(),
             sizes: Default::default(),
             circuit: Default::default(),
@@ -97,7 +102,7 @@ impl<'a> Leader<'a> {
 
     /// The costs of a search among the runs that inject only `faults`.
     pub(super) fn table(&self, faults: &[FaultId], is_onward: bool) -> Table {
-        match (self.likeness != Likeness::Runs).then(|| self.size(faults)) {
+        match (self.equivalence != Equivalence::Runs).then(|| self.size(faults)) {
             None => costs::VERSION,
             Some(Size::Small) => costs::SMALL_MUTANT,
             Some(_) if is_onward => costs::ONWARD,
@@ -139,7 +144,7 @@ impl<'a> Leader<'a> {
     }
 
     pub(super) fn circuit(&self) -> Option<&Circuit> {
-        let by_name = self.likeness == Likeness::Runs;
+        let by_name = self.equivalence == Equivalence::Runs;
         let compile = || {
             let each = self.interp.model.transitions.indices().map(|id| Target::Took(vec![id]));
             Circuit::new(self.interp, &Vec::from_iter(each), &self.scope, by_name, self.limits).0

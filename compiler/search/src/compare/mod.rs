@@ -16,7 +16,7 @@ use std::rc::Rc;
 
 pub use difference::Difference;
 use faultweave_model::product::Product;
-pub use follower::{Follower, Likeness, Reaction};
+pub use follower::{Equivalence, Follower, Reaction};
 pub use leader::Leader;
 pub use script::{Ending, Script};
 
@@ -46,7 +46,7 @@ impl<'a> Comparison<'a> {
 
     /// The same follower, held to its queues as well. The two share their circuit, and their work.
     pub fn with_queues(&self) -> Self {
-        let follower = Follower { likeness: Likeness::Queues, ..self.follower };
+        let follower = Follower { equivalence: Equivalence::Queues, ..self.follower };
         Comparison {
             circuit: self.circuit.clone(),
             work: self.work.clone(),
@@ -91,12 +91,12 @@ impl<'a> Comparison<'a> {
 
     fn circuit(&self) -> Option<&Circuit> {
         let compile = || {
-            let Follower { interp, likeness, .. } = self.follower;
+            let Follower { interp, equivalence, .. } = self.follower;
             let (circuit, work) = Circuit::new(
                 interp,
                 &[],
                 &Scope::all(interp.model),
-                likeness == Likeness::Runs,
+                equivalence == Equivalence::Runs,
                 self.leader.limits,
             );
             self.spend(work);

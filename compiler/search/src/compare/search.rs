@@ -8,7 +8,7 @@ use faultweave_model::ir::FaultId;
 use faultweave_model::product::{Lead, Product};
 
 use super::speculation::Speculation;
-use super::{Comparison, Ending, Follower, Likeness, Script};
+use super::{Comparison, Ending, Equivalence, Follower, Script};
 use crate::engines::bdd::{Exploration, Mode};
 use crate::engines::every::Every;
 use crate::engines::explicit::Explicit;
@@ -146,9 +146,13 @@ impl<'c> Search<'c> {
         }
         let make = || Product::new(follower.leader.model, follower.interp.model, Lead::First);
         let Product { model, outputs, .. } =
-            (follower.likeness != Likeness::Runs).then(|| product.get_or_init(make))?.as_ref()?;
-        let space =
-            Space::new(model, vec![Target::Discord(outputs.clone()), Target::Error], scope, leader.limits);
+            (follower.equivalence != Equivalence::Runs).then(|| product.get_or_init(make))?.as_ref()?;
+        let space = Space::new(
+            model,
+            vec![Target::OutputMismatch(outputs.clone()), Target::Error],
+            scope,
+            leader.limits,
+        );
         self.comparison.spend(100 * space.layout.cells.len() as u64);
         Some(space)
     }

@@ -266,7 +266,7 @@ impl<'a> Dependencies<'a> {
         match target {
             Target::Node(node) => Some([Item::Node(*node)].into()),
             Target::Took(any) => Some(any.iter().map(root).collect()),
-            Target::Error | Target::Deadlock | Target::Discord(_) => None,
+            Target::Error | Target::Deadlock | Target::OutputMismatch(_) => None,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Mitigation tests: behavioural tests with a failure woven in.
 //!
-//! A [`Loom`] holds the `positions` of the behavioural tests. `entries` finds the states in which each
+//! A [`FailureInjector`] holds the `positions` of the behavioural tests. `entries` finds the states in which each
 //! failure can strike and `reach` adds runs for those that the tests miss. `select` picks the pairs of
 //! position and failure, `paths` leads a mitigation to its end, and `weave` makes the tests.
 //! What a step of such a test does is the interpreter's business alone.
@@ -18,7 +18,7 @@ use faultweave_search::Limits;
 use rustc_hash::FxHashMap;
 
 pub use entries::{Entry, Obstacle};
-pub use positions::{Loom, Pair, Position};
+pub use positions::{FailureInjector, Pair, Position};
 pub use select::{Choice, Selection};
 
 use crate::cover::Cover;
@@ -28,17 +28,17 @@ use crate::options::Options;
 pub use crate::pair_criterion::Criterion;
 use crate::withheld::Withheld;
 
-impl<'a> Loom<'a> {
-    /// A loom with the fault-free tests of the criterion `transitions`, for a suite with those `options`.
+impl<'a> FailureInjector<'a> {
+    /// A injector with the fault-free tests of the criterion `transitions`, for a suite with those `options`.
     pub fn new(model: &'a Model, options: &Options, limits: &'a Limits) -> Self {
-        Loom::with_tests(model, &transition_tests(model, limits), options, limits)
+        FailureInjector::with_tests(model, &transition_tests(model, limits), options, limits)
     }
 
-    /// A loom with the tests of `suite` that the model agrees with and that inject nothing.
+    /// A injector with the tests of `suite` that the model agrees with and that inject nothing.
     pub fn with_tests(model: &'a Model, suite: &Suite, options: &Options, limits: &'a Limits) -> Self {
-        let mut loom = Loom::replaying(model, suite, options, limits);
-        loom.serve_entries();
-        loom
+        let mut injector = FailureInjector::replaying(model, suite, options, limits);
+        injector.serve_entries();
+        injector
     }
 
     /// The tests of a selection, with its goals and the warnings about them.
@@ -71,27 +71,27 @@ pub(crate) fn suite(model: &Model, options: &Options, limits: &Limits) -> Suite 
     if model.failures.is_empty() {
         return Suite::new(model);
     }
-    let mut loom = Loom::new(model, options, limits);
-    let withheld = loom.withheld.clone();
+    let mut injector = FailureInjector::new(model, options, limits);
+    let withheld = injector.withheld.clone();
     for (id, failure) in model.failures.iter_enumerated() {
         if options.max_faults == Some(0) {
-            loom.exclude(id, "its tests inject a fault (--max-faults)");
+            injector.exclude(id, "its tests inject a fault (--max-faults)");
         } else if let Some(obstacle) = options.part.as_ref().and_then(|part| part.obstacle(id)) {
-            loom.exclude(id, obstacle);
+            injector.exclude(id, obstacle);
         } else if withheld.is_lacking(failure.fault) {
-            loom.exclude(
+            injector.exclude(
                 id,
                 &format!("the rig cannot inject `{}` (--faults)", model.faults[failure.fault].name),
             );
         } else if failure.mitigation.is_none() && withheld.contains(&failure.fault) {
-            loom.exclude(
+            injector.exclude(
                 id,
                 "another failure mitigates the effects that it expects; --cover failures tests it",
             );
         }
     }
     // The criteria choose among all pairs at once, so each shard makes the whole choice and weaves its share.
-    let mut selection = loom.select(options.pairs);
+    let mut selection = injector.select(options.pairs);
     let (own, others): (Vec<_>, Vec<_>) =
         selection.chosen.drain(..).partition(|choice| options.shard.has_name(&choice.goals[0]));
     let is_own: FxHashMap<&String, bool> = [(&own, true), (&others, false)]
@@ -102,5 +102,5 @@ pub(crate) fn suite(model: &Model, options: &Options, limits: &Limits) -> Suite 
         .goals
         .retain(|goal| is_own.get(&goal.id).copied().unwrap_or_else(|| options.shard.has_name(&goal.id)));
     selection.chosen = own;
-    loom.suite(&selection)
+    injector.suite(&selection)
 }

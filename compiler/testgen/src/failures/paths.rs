@@ -9,7 +9,7 @@ use faultweave_model::interp::{Config, Interpreter, Move, Phase, Record, Steps};
 use faultweave_model::ir::*;
 use faultweave_search::{Answer, Doubt, Route};
 
-use super::positions::{Loom, Path, Step};
+use super::positions::{FailureInjector, Path, Step};
 
 /// The work of one search while there is no way at all, and for each further way.
 const FIRST_BUDGET: u64 = 6_000_000;
@@ -34,7 +34,7 @@ pub fn is_over(config: &Config) -> bool {
     matches!(config.phase, Phase::Over | Phase::Masked)
 }
 
-impl Loom<'_> {
+impl FailureInjector<'_> {
     /// Paths that begin with `opening` and together take each transition of the mitigation that can be taken.
     /// No path means that there is none.
     pub(super) fn paths(

@@ -16,7 +16,7 @@ use crate::withheld::Withheld;
 /// A position of a behavioural test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Position {
-    /// The test, as its place among the loom's.
+    /// The test, as its place among the injector's.
     pub test: usize,
     /// How many moves it has made.
     pub at: usize,
@@ -74,7 +74,7 @@ pub struct Strike {
 const POSITION_BYTES: usize = 512;
 
 /// The behavioural tests of a model, ready to have its failures woven in.
-pub struct Loom<'a> {
+pub struct FailureInjector<'a> {
     pub(super) model: &'a Model,
     pub(super) limits: &'a Limits,
     /// The interpreter of ordinary runs.
@@ -98,11 +98,11 @@ pub struct Loom<'a> {
     pub(super) doubt: Option<String>,
 }
 
-impl<'a> Loom<'a> {
+impl<'a> FailureInjector<'a> {
     /// Replays the tests of `suite` that the model agrees with and that inject nothing.
     pub(super) fn replaying(model: &'a Model, suite: &Suite, options: &Options, limits: &'a Limits) -> Self {
         let plain = Interpreter::new(model);
-        let mut loom = Loom {
+        let mut injector = FailureInjector {
             model,
             limits,
             position_bytes: POSITION_BYTES + plain.blank().bytes(),
@@ -123,13 +123,13 @@ impl<'a> Loom<'a> {
                 .and_then(|it| it.reason.clone()),
         };
         for test in &suite.tests {
-            if let Ok(replayed) = test.run.replay(&loom.plain)
+            if let Ok(replayed) = test.run.replay(&injector.plain)
                 && replayed.trace.faults().is_empty()
             {
-                loom.add(test.id.clone(), None, &replayed.trace);
+                injector.add(test.id.clone(), None, &replayed.trace);
             }
         }
-        loom
+        injector
     }
 
     /// Each failure with each state in which it applies.

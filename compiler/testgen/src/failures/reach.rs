@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::entries::Obstacle;
 use super::paths::{PathQuery, is_over};
-use super::positions::{Attempt, Loom, gave_up};
+use super::positions::{Attempt, FailureInjector, gave_up};
 use crate::fallible::cannot_fail;
 
 /// At how many positions the search for a path may give up before the others are left untried.
@@ -24,7 +24,7 @@ enum Demand {
     HasTarget,
 }
 
-impl<'a> Loom<'a> {
+impl<'a> FailureInjector<'a> {
     pub(super) fn serve_entries(&mut self) {
         let mut interp = self.plain.clone();
         let mut open: Vec<_> =

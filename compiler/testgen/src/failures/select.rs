@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 
 use super::entries::Obstacle;
 use super::paths::paused_clock;
-use super::positions::{Attempt, Loom, Pair, Position, gave_up, missed};
+use super::positions::{Attempt, FailureInjector, Pair, Position, gave_up, missed};
 use super::reach::MAX_DOUBTS;
 use crate::pair_criterion::Criterion;
 
@@ -43,7 +43,7 @@ pub struct Selection {
 }
 
 struct Selector<'s, 'a> {
-    loom: &'s mut Loom<'a>,
+    injector: &'s mut FailureInjector<'a>,
     interp: Interpreter<'a>,
     /// The pairs so far, with their goals.
     pairs: BTreeMap<Pair, Vec<String>>,
@@ -52,13 +52,14 @@ struct Selector<'s, 'a> {
     goals: Vec<Goal>,
 }
 
-impl Loom<'_> {
+impl FailureInjector<'_> {
     /// Chooses the pairs of a criterion.
     pub fn select(&mut self, criterion: Criterion) -> Selection {
         let (interp, load) = (self.plain.clone(), vec![0; self.tests.len()]);
         let served: Vec<_> =
             (0..self.entries.len()).filter(|&at| self.entries[at].unserved.is_none()).collect();
-        let mut selector = Selector { loom: self, interp, pairs: BTreeMap::new(), load, goals: Vec::new() };
+        let mut selector =
+            Selector { injector: self, interp, pairs: BTreeMap::new(), load, goals: Vec::new() };
         match criterion {
             Criterion::C1 => selector.every_pair(&served),
             Criterion::C2 => selector.place(&served, false),
@@ -78,12 +79,12 @@ impl Loom<'_> {
 impl Selector<'_, '_> {
     fn attempt(&mut self, pair: Pair) -> std::sync::Arc<Attempt> {
         self.interp.failure = Some(pair.0);
-        self.loom.attempt(&self.interp, pair)
+        self.injector.attempt(&self.interp, pair)
     }
 
     fn candidates(&self, entry: usize) -> impl Iterator<Item = Pair> {
-        let entry = &self.loom.entries[entry];
-        self.loom.candidates(entry.failure, entry.state).map(|position| (entry.failure, position))
+        let entry = &self.injector.entries[entry];
+        self.injector.candidates(entry.failure, entry.state).map(|position| (entry.failure, position))
     }
 
     fn take(&mut self, pair: Pair, id: String) -> Goal {
@@ -95,7 +96,7 @@ impl Selector<'_, '_> {
 
     fn every_pair(&mut self, entries: &[usize]) {
         for pair in BTreeSet::from_iter(entries.iter().flat_map(|&entry| self.candidates(entry))) {
-            let id = self.loom.pair_id(pair);
+            let id = self.injector.pair_id(pair);
             let goal = match &*self.attempt(pair) {
                 Attempt::Inapplicable => continue,
                 Attempt::NoPath => missed(id, Status::Infeasible, Obstacle::NoPath.reason()),
@@ -116,7 +117,7 @@ impl Selector<'_, '_> {
             pairs.sort_by_cached_key(|pair| {
                 (self.pairs.contains_key(pair), if spread { self.load[pair.1.test] } else { 0 })
             });
-            let id = self.loom.entries[entry].id(self.loom.model);
+            let id = self.injector.entries[entry].id(self.injector.model);
             let pair = self.best(&pairs).expect("a position serves the entry");
             goals.insert(entry, self.take(pair, id));
         }
@@ -128,7 +129,7 @@ impl Selector<'_, '_> {
         let (mut fallback, mut tries, mut doubts) = (None, 0, 0);
         for &pair in pairs {
             self.interp.failure = Some(pair.0);
-            let is_new = !self.loom.tried.contains_key(&pair);
+            let is_new = !self.injector.tried.contains_key(&pair);
             if is_new && doubts > MAX_DOUBTS
                 || fallback.is_some() && (tries > MAX_TRIES || self.pauses_at_once(pair))
             {
@@ -136,7 +137,7 @@ impl Selector<'_, '_> {
             }
             let is_ideal = match &*self.attempt(pair) {
                 Attempt::Woven(_) if self.interp.mitigated().is_none() => {
-                    self.loom.changes_an_output(&self.interp, pair)
+                    self.injector.changes_an_output(&self.interp, pair)
                 }
                 Attempt::Woven(strike) => {
                     tries += 1;
@@ -158,7 +159,7 @@ impl Selector<'_, '_> {
     /// Whether the mitigation would start at the pair's position with a paused clock running.
     fn pauses_at_once(&self, (_, position): Pair) -> bool {
         self.interp.mitigated().is_some_and(|(failure, mitigation)| {
-            let running = Config { phase: Phase::Running, ..Config::clone(self.loom.config(position)) };
+            let running = Config { phase: Phase::Running, ..Config::clone(self.injector.config(position)) };
             failure.detected.is_none()
                 && !matches!(mitigation.rule, Rule::Deferred(_))
                 && paused_clock(&self.interp, &running).is_some()
@@ -176,7 +177,7 @@ impl Selector<'_, '_> {
                 pairs.map(|(failure, position)| (position, failure)).collect();
             let mut pairs = pairs.into_iter().map(|(position, failure)| (failure, position));
             if let Some(pair) = pairs.find(|&pair| matches!(*self.attempt(pair), Attempt::Woven(_))) {
-                let goal = self.take(pair, self.loom.pair_id(pair));
+                let goal = self.take(pair, self.injector.pair_id(pair));
                 self.goals.push(goal);
             }
         }
@@ -186,18 +187,19 @@ impl Selector<'_, '_> {
     fn one_for_each_state(&mut self, served: &[usize]) -> Vec<usize> {
         let (mut of_failure, mut of_state) = (IndexMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for &at in served {
-            of_failure.entry(self.loom.entries[at].failure).or_default().push(at);
-            of_state.entry(self.loom.entries[at].state).or_default().push(at);
+            of_failure.entry(self.injector.entries[at].failure).or_default().push(at);
+            of_state.entry(self.injector.entries[at].state).or_default().push(at);
         }
         of_failure.sort_by(|_, a, _, b| a.len().cmp(&b.len()));
         let (mut chosen, mut uses) = (BTreeSet::new(), BTreeMap::new());
         for (&failure, entries) in &of_failure {
-            let free = entries.iter().find(|&&at| of_state.remove(&self.loom.entries[at].state).is_some());
+            let free =
+                entries.iter().find(|&&at| of_state.remove(&self.injector.entries[at].state).is_some());
             chosen.insert(*free.unwrap_or(&entries[0]));
             uses.insert(failure, 1);
         }
         for entries in of_state.into_values() {
-            let failure = |at: usize| self.loom.entries[at].failure;
+            let failure = |at: usize| self.injector.entries[at].failure;
             let cheapest =
                 entries.into_iter().min_by_key(|&at| (self.tests_for_a_pair(at), uses[&failure(at)]));
             if let Some(at) = cheapest {
@@ -209,16 +211,16 @@ impl Selector<'_, '_> {
     }
 
     fn tests_for_a_pair(&self, entry: usize) -> Option<usize> {
-        self.candidates(entry).find_map(|pair| match &**self.loom.tried.get(&pair)? {
-            Attempt::Woven(strike) => Some(self.loom.test_count(pair.0, strike)),
+        self.candidates(entry).find_map(|pair| match &**self.injector.tried.get(&pair)? {
+            Attempt::Woven(strike) => Some(self.injector.test_count(pair.0, strike)),
             _ => None,
         })
     }
 
     fn finish(mut self) -> Selection {
-        let model = self.loom.model;
+        let model = self.injector.model;
         let mut selection = Selection { goals: std::mem::take(&mut self.goals), ..Selection::default() };
-        for entry in &self.loom.entries {
+        for entry in &self.injector.entries {
             selection
                 .goals
                 .extend(entry.unserved.iter().map(|(status, why)| missed(entry.id(model), *status, why)));
@@ -228,7 +230,7 @@ impl Selector<'_, '_> {
             let why = "the spec has no machine in which it could strike";
             selection.goals.push(missed(format!("failure:{}", failure.name), Status::Infeasible, why));
         }
-        if let Some(why) = &self.loom.doubt {
+        if let Some(why) = &self.injector.doubt {
             selection.goals.push(missed("failure:behavioural-tests".into(), Status::Unknown, why));
         }
         let mut names = Names::default();
@@ -237,7 +239,8 @@ impl Selector<'_, '_> {
         let mut shown = BTreeMap::<FailureId, bool>::new();
         for (pair @ (failure, _), goals) in std::mem::take(&mut self.pairs) {
             let Attempt::Woven(strike) = &*self.attempt(pair) else { continue };
-            let tests = (0..self.loom.test_count(failure, strike)).map(|_| names.after(&goals[0])).collect();
+            let tests =
+                (0..self.injector.test_count(failure, strike)).map(|_| names.after(&goals[0])).collect();
             let choice = Choice { pair, goals, tests };
             if let Some(mitigation) = model.failures[failure].mitigation {
                 taken.entry(mitigation).or_default().extend(strike.paths.iter().flat_map(|path| &path.taken));
@@ -248,7 +251,7 @@ impl Selector<'_, '_> {
                         .extend(choice.tests.iter().map(|id| (id.clone(), clock)));
                 }
             } else if shown.get(&failure) != Some(&true) {
-                shown.insert(failure, self.loom.changes_an_output(&self.interp, pair));
+                shown.insert(failure, self.injector.changes_an_output(&self.interp, pair));
             }
             selection.chosen.push(choice);
         }

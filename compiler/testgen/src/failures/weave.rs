@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::paths::is_over;
-use super::positions::{Attempt, Loom, Pair, Path, Position, Step, Strike, missed};
+use super::positions::{Attempt, FailureInjector, Pair, Path, Position, Step, Strike, missed};
 use super::select::Selection;
 use crate::memory::STEP_BYTES;
 
@@ -44,7 +44,7 @@ impl PartialTest<'_> {
     }
 }
 
-impl<'a> Loom<'a> {
+impl<'a> FailureInjector<'a> {
     /// The position that the failure's rule needs, if there is one; `position` itself if it needs none.
     fn target(&self, (failure, position): Pair) -> Option<usize> {
         let same_test = |other: &&Position| other.test == position.test;

@@ -8,8 +8,8 @@ use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Move, Stop, Trace};
 use faultweave_model::ir::Value;
 use faultweave_model::part::Part;
-use faultweave_model::suite::{Judge, Output, Overtime, Response, Status, Suite, Tolerances, Window};
-use faultweave_search::{Difference, Ending, Follower, Likeness, Script};
+use faultweave_model::suite::{Continuation, Judge, Output, Response, Status, Suite, Tolerances, Window};
+use faultweave_search::{Difference, Ending, Equivalence, Follower, Script};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -84,7 +84,7 @@ impl<'a> RigCheck<'a> {
     fn fails(&self, (mutant, difference): (&Interpreter<'_>, &Difference), script: &Script) -> bool {
         let difference = Some(difference);
         let follower =
-            Follower { leader: &self.tested, interp: mutant, likeness: Likeness::Outputs, difference };
+            Follower { leader: &self.tested, interp: mutant, equivalence: Equivalence::Outputs, difference };
         matches!(script.play(&follower, &mut 0), Ending::Departs(_))
             && (self.tolerances.is_empty() || self.fails_with_tolerances(mutant, &script.trace))
     }
@@ -103,12 +103,12 @@ impl<'a> RigCheck<'a> {
             }
         }
         let end = judge.deadline().and_then(|_| self.tested.last_outcome(trace)?.end.ok());
-        let mut overtime = Overtime::new(self.tested.clone(), end);
+        let mut continuation = Continuation::new(self.tested.clone(), end);
         for now in (1..=MAX_JUDGED as u64).map(|ticks| now + ticks * tick) {
             if judge.deadline().is_none() || trace.steps.len() > MAX_JUDGED {
                 break;
             }
-            overtime.allow_tick(&mut judge, Window::at(now), true);
+            continuation.allow_tick(&mut judge, Window::at(now), true);
             let Some(actual) = outputs(mutant, &mut config, &Move::Tick, &[]) else { return true };
             if judge.reach(now).is_err() || actual.iter().any(|it| judge.observe_after_end(it, now).is_err())
             {

@@ -8,7 +8,7 @@ use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Action, Status, Suite, Test};
 use faultweave_safety::fmeca::{Assumptions, Cost, Figures, Return, Standard, Tally};
 use faultweave_search::Limits;
-use faultweave_testgen::failures::{Criterion, Loom, Selection};
+use faultweave_testgen::failures::{Criterion, FailureInjector, Selection};
 use faultweave_testgen::{Options, generate};
 use serde_json::json;
 
@@ -36,9 +36,9 @@ fn each_rule_gives_its_known_tests() {
     for Case { name, model, expected } in Case::all_in("mitigation") {
         let (known, limits): (Suite, _) = (serde_json::from_value(expected).unwrap(), Limits::default());
         assert_sound(&model, &known, &name);
-        let mut loom = Loom::with_tests(&model, &known, &Options::default(), &limits);
-        let selection = loom.select(Criterion::C1);
-        let suite = loom.suite(&selection);
+        let mut injector = FailureInjector::with_tests(&model, &known, &Options::default(), &limits);
+        let selection = injector.select(Criterion::C1);
+        let suite = injector.suite(&selection);
         assert_sound(&model, &suite, &name);
         let at_the_position = |suite: &Suite| {
             let tests = suite.tests.iter().filter(|test| test.covers.contains(&known.goals[0].id));
@@ -109,8 +109,8 @@ fn fixture(tests: &str, rows: [&[u32]; 4], last_has_two_paths: bool) -> [Selecti
     let suite = serde_json::from_value(json!({"format": 1, "tick_ms": 1000, "tests": Vec::from_iter(tests)}))
         .unwrap();
     let limits = Limits::default();
-    let mut loom = Loom::with_tests(&model, &suite, &Options::default(), &limits);
-    Criterion::ALL.map(|criterion| loom.select(criterion))
+    let mut injector = FailureInjector::with_tests(&model, &suite, &Options::default(), &limits);
+    Criterion::ALL.map(|criterion| injector.select(criterion))
 }
 
 fn tally(selection: &Selection) -> Tally {

@@ -9,7 +9,7 @@ use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, T
 use faultweave_model::ir::{Type, Value};
 use faultweave_model::suite::{Status, Suite};
 use faultweave_search::{
-    Answer, Comparison, Ending, Follower, Leader, Likeness, Limits, Method, Query, Scope, Script,
+    Answer, Comparison, Ending, Equivalence, Follower, Leader, Limits, Method, Query, Scope, Script,
 };
 use faultweave_testgen::mutants::{Kind, Mutant, PREFIX, Verdict, assess, mutants};
 use faultweave_testgen::{Criterion, Options, generate};
@@ -52,11 +52,11 @@ fn kills(spec: &Model, mutant: &Model, trace: &Trace) -> bool {
 
 /// Whether one of the first `most` steps of a breadth-first search tells the two apart.
 fn differ(spec: &Model, mutant: &Model, most: usize) -> bool {
-    enumerate(spec, mutant, Likeness::Outputs, most) == Some(true)
+    enumerate(spec, mutant, Equivalence::Outputs, most) == Some(true)
 }
 
 /// The same, or nothing if there are more steps.
-fn enumerate(spec: &Model, mutant: &Model, likeness: Likeness, mut most: usize) -> Option<bool> {
+fn enumerate(spec: &Model, mutant: &Model, equivalence: Equivalence, mut most: usize) -> Option<bool> {
     let queued = |it: &Config| {
         Vec::from_iter(
             it.channels.iter().map(|all| Vec::from_iter(all.iter().map(|it| (it.event, it.args.clone())))),
@@ -72,7 +72,7 @@ fn enumerate(spec: &Model, mutant: &Model, likeness: Likeness, mut most: usize) 
                 most = most.saturating_sub(1);
                 if let Ok(next) = &outcome.end {
                     let is_alike =
-                        |other: &Config| likeness == Likeness::Outputs || queued(other) == queued(next);
+                        |other: &Config| equivalence == Equivalence::Outputs || queued(other) == queued(next);
                     let Some(other) = follow(&mutant, &theirs, action, &outcome).filter(is_alike) else {
                         return ControlFlow::Break(Some(true));
                     };
@@ -102,7 +102,9 @@ fn verdicts_agree_with_plain_enumeration() {
                     (0, kills(&model, &changed, &test.run.replay(&interp).unwrap().trace))
                 }
                 Verdict::Survived(trace) => (1, kills(&model, &changed, trace)),
-                Verdict::Equivalent => (2, enumerate(&model, &changed, Likeness::Queues, 2000) != Some(true)),
+                Verdict::Equivalent => {
+                    (2, enumerate(&model, &changed, Equivalence::Queues, 2000) != Some(true))
+                }
                 Verdict::Excluded(_) | Verdict::Unknown(_) => continue,
             };
             assert!(is_right, "{mutant:?}\n{verdict:?}\n{text}");
@@ -120,26 +122,28 @@ fn each_engine_alone_agrees_with_plain_enumeration() {
     for (text, model) in &specs {
         let (spec, all) = (Interpreter::new(model), mutants(model));
         let leaders = Method::ALL.map(|it| {
-            Leader::new(&spec, Scope { engine: Some(it), ..Scope::all(model) }, Likeness::Outputs, &limits)
+            Leader::new(&spec, Scope { engine: Some(it), ..Scope::all(model) }, Equivalence::Outputs, &limits)
         });
-        for (mutant, likeness) in all
+        for (mutant, equivalence) in all
             .iter()
             .step_by(all.len() / 12 + 1)
-            .zip([Likeness::Outputs, Likeness::Queues].into_iter().cycle())
+            .zip([Equivalence::Outputs, Equivalence::Queues].into_iter().cycle())
         {
             let changed = mutant.model(model);
-            let Some(differs) = enumerate(model, &changed, likeness, 30_000) else { continue };
+            let Some(differs) = enumerate(model, &changed, equivalence, 30_000) else { continue };
             let (interp, difference) = (&Interpreter::new(&changed), Some(&mutant.difference(&spec)));
-            let follower = Follower { leader: &spec, interp, likeness, difference };
+            let follower = Follower { leader: &spec, interp, equivalence, difference };
             for ((leader, counts), method) in leaders.iter().zip(&mut counts).zip(Method::ALL) {
                 let found = match Comparison::new(leader, follower)
                     .departure(None, &Query { budget: Some(400_000), any_run: true, ..Query::default() })
                 {
-                    Answer::Reached(trace) => likeness == Likeness::Queues || kills(model, &changed, &trace),
+                    Answer::Reached(trace) => {
+                        equivalence == Equivalence::Queues || kills(model, &changed, &trace)
+                    }
                     Answer::Unreachable(_) => false,
                     Answer::Unknown(_) => continue,
                 };
-                assert_eq!(found, differs, "{method:?}, {likeness:?}: {mutant:?}\n{text}");
+                assert_eq!(found, differs, "{method:?}, {equivalence:?}: {mutant:?}\n{text}");
                 counts[usize::from(found)] += 1;
             }
         }
@@ -164,7 +168,7 @@ fn a_mutant_that_makes_only_the_steps_where_it_differs_departs_in_the_same_step(
             for script in &scripts {
                 let [skipping, plain] = [Some(&difference), None].map(|difference| {
                     let follower =
-                        Follower { leader: &spec, interp, likeness: Likeness::Outputs, difference };
+                        Follower { leader: &spec, interp, equivalence: Equivalence::Outputs, difference };
                     script.play(&follower, &mut 0)
                 });
                 assert_eq!(skipping, plain, "{mutant:?}\n{text}");
@@ -197,7 +201,7 @@ fn a_mutant_that_changes_what_is_queued_is_not_equivalent() {
     let (_, verdicts) = measure(&model, &options(&[Criterion::Mutants]));
     let mut queuing = 0;
     for (mutant, verdict) in verdicts {
-        let differs = enumerate(&model, &mutant.model(&model), Likeness::Queues, 10_000).unwrap();
+        let differs = enumerate(&model, &mutant.model(&model), Equivalence::Queues, 10_000).unwrap();
         assert_eq!(verdict == Verdict::Equivalent, !differs, "{mutant:?}");
         queuing += usize::from(differs && !differ(&model, &mutant.model(&model), 10_000));
     }
@@ -332,11 +336,12 @@ fn lemmas_prove_a_mutant_equivalent_that_differs_only_where_nothing_shows() {
     );
     let (spec, limits) = (Interpreter::new(&model), Limits::default());
     let scope = Scope { engine: Some(Method::Houdini), ..Scope::all(&model) };
-    let leader = Leader::new(&spec, scope, Likeness::Outputs, &limits);
+    let leader = Leader::new(&spec, scope, Equivalence::Outputs, &limits);
     let proved = mutants(&model).into_iter().filter(|mutant| {
         let changed = mutant.model(&model);
         let interp = &Interpreter::new(&changed);
-        let follower = Follower { leader: &spec, interp, likeness: Likeness::Outputs, difference: None };
+        let follower =
+            Follower { leader: &spec, interp, equivalence: Equivalence::Outputs, difference: None };
         Comparison::new(&leader, follower).departure(None, &Query::default()).is_unreachable()
     });
     assert_eq!(Vec::from_iter(proved.map(|it| it.edits[0].text.clone())), ["499", "501", " -> S", " -> S"]);

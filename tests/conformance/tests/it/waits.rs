@@ -4,21 +4,21 @@ use faultweave_conformance::compile;
 use faultweave_generator::{Feature, Options, spec};
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_safety::verify::{Verdict, verify};
-use faultweave_testgen::Dice;
+use faultweave_testgen::RandomMoves;
 
 /// A run of at most so many `steps`, most of which are ticks.
 pub fn random_run(interp: &Interpreter<'_>, seed: u64, steps: usize) -> Trace {
-    let mut dice = Dice::new(interp, &Vec::from_iter(interp.model.faults.indices()), seed);
+    let mut random = RandomMoves::new(interp, &Vec::from_iter(interp.model.faults.indices()), seed);
     let mut trace = Trace::default();
-    let mut step = Some((Move::Start, dice.make(interp, &interp.blank(), &Move::Start)));
+    let mut step = Some((Move::Start, random.make(interp, &interp.blank(), &Move::Start)));
     while let Some((action, outcome)) =
         step.filter(|(_, outcome)| outcome.end.is_ok() && trace.steps.len() < steps)
     {
         trace.steps.push((action, outcome.choices()));
         let config = outcome.end.unwrap();
-        let tick = Some((Move::Tick, dice.make(interp, &config, &Move::Tick)))
+        let tick = Some((Move::Tick, random.make(interp, &config, &Move::Tick)))
             .filter(|(_, it)| it.end.is_ok() && trace.steps.len() % 25 > 3);
-        step = tick.or_else(|| dice.roll(interp, &config));
+        step = tick.or_else(|| random.roll(interp, &config));
     }
     trace
 }

@@ -11,7 +11,7 @@ use faultweave_diagram::{Format, Subject, draw, draw_run, run_svg, subjects, svg
 use faultweave_model::Model;
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::ir::{MachineId, TreeId, Value};
-use faultweave_testgen::Dice;
+use faultweave_testgen::RandomMoves;
 
 use self::geometry::check;
 use crate::{faultweave, skip};
@@ -25,12 +25,12 @@ fn model(text: &str) -> Model {
 }
 
 fn random_run(interp: &Interpreter<'_>, steps: usize) -> Trace {
-    let mut dice = Dice::new(interp, &Vec::from_iter(interp.model.faults.indices()), 1);
+    let mut random = RandomMoves::new(interp, &Vec::from_iter(interp.model.faults.indices()), 1);
     let (mut trace, mut step) =
-        (Trace::default(), Some((Move::Start, dice.make(interp, &interp.blank(), &Move::Start))));
+        (Trace::default(), Some((Move::Start, random.make(interp, &interp.blank(), &Move::Start))));
     while let Some((action, outcome)) = step.filter(|_| trace.steps.len() < steps) {
         trace.steps.push((action, outcome.choices()));
-        step = outcome.end.ok().and_then(|config| dice.roll(interp, &config));
+        step = outcome.end.ok().and_then(|config| random.roll(interp, &config));
     }
     trace
 }

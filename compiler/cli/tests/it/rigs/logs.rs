@@ -8,7 +8,7 @@ use faultweave_model::interp::{Interpreter, Move};
 use faultweave_model::suite::Run;
 use faultweave_rig::Subject;
 use faultweave_rig::monitor::monitor;
-use faultweave_testgen::Dice;
+use faultweave_testgen::RandomMoves;
 use serde_json::json;
 
 use super::{Ended, Folder, PUMP, list};
@@ -104,12 +104,12 @@ fn it_agrees_with_the_interpreter() {
                 .map(std::sync::Arc::new)
                 .unwrap();
         let (interp, subject) = (Interpreter::new(&model), Subject::new(&model, &[]).unwrap());
-        let mut dice = Dice::new(&interp, &Vec::from_iter(model.faults.indices()), seed);
+        let mut random = RandomMoves::new(&interp, &Vec::from_iter(model.faults.indices()), seed);
         let (mut run, mut step) =
-            (Run::default(), Some((Move::Start, dice.make(&interp, &interp.blank(), &Move::Start))));
+            (Run::default(), Some((Move::Start, random.make(&interp, &interp.blank(), &Move::Start))));
         while let Some((action, outcome)) = step.filter(|(_, it)| it.end.is_ok() && run.steps.len() < 300) {
             run.push(&model, &action, &outcome.record, run.steps.len() % 2 == 0);
-            step = dice.roll(&interp, &outcome.end.unwrap());
+            step = random.roll(&interp, &outcome.end.unwrap());
         }
         if run.steps.is_empty() {
             continue;

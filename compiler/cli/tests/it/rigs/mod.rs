@@ -1,9 +1,9 @@
 //! Tests for real rigs: parts, clocks, generated code, results, stored suites, logs and shards.
 
+mod after_the_end;
 mod clocks;
 mod code;
 mod logs;
-mod overtime;
 mod parts;
 mod projects;
 mod results;

@@ -117,8 +117,8 @@ fn show_cases(cases: &[Case<'_>]) -> Markup {
                     td { (case.test.covers.len()) }
                     td {
                         @if let Some(failure) = &case.test.failure { div.faint { "with failure " code { (failure) } } }
-                        @if let Some(mishap) = case.outcome.and_then(|it| it.mishap.as_ref()) {
-                            "Step " (mishap.step) ": " (message(&mishap.message))
+                        @if let Some(stoppage) = case.outcome.and_then(|it| it.stoppage.as_ref()) {
+                            "Step " (stoppage.step) ": " (message(&stoppage.message))
                         }
                     }
                 }

@@ -19,7 +19,7 @@ use super::gates::{Bus, Gates, Image, Lanes, Wire, everywhere, in_lanes};
 use super::sweep::{Sample, Sweep};
 use super::system::{Root, System, View, is_among};
 use super::{Circuit, Conditions, Guesses, number};
-use crate::Likeness;
+use crate::Equivalence;
 use crate::code::CellId;
 
 /// Which moves and outputs of two models are the same.
@@ -29,7 +29,7 @@ pub struct Matching {
     pub kinds: Vec<Option<usize>>,
     /// For each of the follower's outputs, the leader's.
     pub outputs: IndexVec<EventId, Option<EventId>>,
-    pub likeness: Likeness,
+    pub equivalence: Equivalence,
     /// Where the follower is a copy with the same cells: the transitions, of which the leader must take one for the
     /// two to step differently from the same state. Its circuit then has a target for each transition.
     pub differs_in: Option<Vec<TransitionId>>,
@@ -74,7 +74,7 @@ impl Circuit {
     }
 
     /// The nodes that can come to matter to what a tester sees, or to what is queued.
-    fn visible(&self, likeness: Likeness, stops: Stops) -> Vec<bool> {
+    fn visible(&self, equivalence: Equivalence, stops: Stops) -> Vec<bool> {
         let outputs =
             self.outputs.iter().flat_map(|it| it.args.iter().flat_map(Bus::wires).chain([it.guard]));
         let choices = self
@@ -82,8 +82,12 @@ impl Circuit {
             .iter()
             .flat_map(|it| it.options.buses().chain([&it.last]).flat_map(Bus::wires).chain([it.guard]));
         let stops = [stops.impossible, stops.error, stops.bail, stops.vain];
-        let queues =
-            self.layout.channels.iter().filter(|_| likeness == Likeness::Queues).flat_map(|it| it.contents());
+        let queues = self
+            .layout
+            .channels
+            .iter()
+            .filter(|_| equivalence == Equivalence::Queues)
+            .flat_map(|it| it.contents());
         let stops = stops.into_iter().chain(queues.flat_map(|cell| &self.cells[cell]).copied());
         let mut cone = vec![false; self.gates.len()];
         let next = |node: usize| self.next.get(node.checked_sub(1)?).copied();
@@ -113,7 +117,7 @@ impl<'a> Miter<'a> {
         stops: Stops,
     ) -> Self {
         let (names, visible) =
-            (FxHashMap::from_iter(sides[0].named_cells()), sides[1].visible(matching.likeness, stops));
+            (FxHashMap::from_iter(sides[0].named_cells()), sides[1].visible(matching.equivalence, stops));
         let mut twins = index_vec::index_vec![None; sides[1].layout.cells.len()];
         for (name, cell) in sides[1].named_cells() {
             let matters = sides[1].cells[cell].iter().any(|wire| visible[wire.node()]);
@@ -348,11 +352,11 @@ impl<'a> Miter<'a> {
             .map(|(side, stops)| stops.map(|wire| images[side].of(wire)));
         let stops =
             [(theirs.impossible, ours.impossible), (theirs.error, ours.error), (theirs.bail, ours.bail)];
-        let vain = Some((theirs.vain, ours.vain)).filter(|_| self.matching.likeness == Likeness::Runs);
+        let vain = Some((theirs.vain, ours.vain)).filter(|_| self.matching.equivalence == Equivalence::Runs);
         // The leader settles, so a stop that the two share does not happen.
         wrong.extend(stops.into_iter().chain(vain).filter(|(theirs, ours)| theirs != ours).map(|it| it.0));
         let queues = self.sides[0].layout.channels.iter().zip(&self.sides[1].layout.channels);
-        let queues = queues.filter(|_| self.matching.likeness == Likeness::Queues);
+        let queues = queues.filter(|_| self.matching.equivalence == Equivalence::Queues);
         let queued = queues.flat_map(|(ours, theirs)| ours.contents().zip(theirs.contents()));
         wrong.extend(
             guesses.iter().copied().chain(queued).map(|cells| self.differ_after(gates, images, cells)),
@@ -408,6 +412,6 @@ impl<'a> Miter<'a> {
         let image = builder.gates.import_with(&follower.gates, |_| true, bind, replace);
         let counts = [&made, &asked].map(|choices| count(&mut builder.gates, choices));
         refusals.push(!builder.gates.equal(&counts[0], &counts[1]));
-        (image, if self.matching.likeness == Likeness::Runs { refusals } else { Vec::new() })
+        (image, if self.matching.equivalence == Equivalence::Runs { refusals } else { Vec::new() })
     }
 }

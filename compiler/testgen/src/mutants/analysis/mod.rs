@@ -15,8 +15,8 @@ use faultweave_model::ir::{FaultId, Model, Transition};
 use faultweave_model::part::Part;
 use faultweave_model::suite::Run;
 use faultweave_search::{
-    Comparison, Difference, Doubt, Ending, Follower, Leader, Likeness, Limits, Masking, Prover, Query, Scope,
-    Script, Target, Unknown,
+    Comparison, Difference, Doubt, Ending, Equivalence, Follower, Leader, Limits, Masking, Prover, Query,
+    Scope, Script, Target, Unknown,
 };
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -140,9 +140,9 @@ impl<'a> MutationAnalysis<'a> {
         let scope = Scope { max_faults: rules.max_faults, ..Scope::all(spec.model) };
         MutationAnalysis {
             spec,
-            leader: Leader::new(spec, scope.clone(), Likeness::Outputs, limits).with_known_runs(&scripts),
+            leader: Leader::new(spec, scope.clone(), Equivalence::Outputs, limits).with_known_runs(&scripts),
             polled,
-            polled_leader: Leader::new(polled, scope, Likeness::Outputs, limits),
+            polled_leader: Leader::new(polled, scope, Equivalence::Outputs, limits),
             polls: Vec::new(),
             limits,
             bare: change::implementation(model),
@@ -251,7 +251,7 @@ impl<'a> MutationAnalysis<'a> {
         Follower {
             leader: self.spec,
             interp: mutant,
-            likeness: Likeness::Outputs,
+            equivalence: Equivalence::Outputs,
             difference: Some(difference),
         }
     }

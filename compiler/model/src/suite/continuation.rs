@@ -21,7 +21,7 @@ const MAX_OUTCOMES: usize = 20_000;
 
 /// The spec after the last step of a test. As an iterator, it gives the ticks of its known course, in which
 /// each `choose` gets its first value.
-pub struct Overtime<'m> {
+pub struct Continuation<'m> {
     interp: Interpreter<'m>,
     /// Where the spec may stand.
     configs: Vec<Config>,
@@ -29,10 +29,10 @@ pub struct Overtime<'m> {
     outcomes_left: usize,
 }
 
-impl<'m> Overtime<'m> {
+impl<'m> Continuation<'m> {
     /// The spec left running from `end`. Without one it sends nothing.
     pub fn new(interp: Interpreter<'m>, end: Option<Config>) -> Self {
-        Overtime { interp, configs: Vec::from_iter(end), is_open: false, outcomes_left: MAX_OUTCOMES }
+        Continuation { interp, configs: Vec::from_iter(end), is_open: false, outcomes_left: MAX_OUTCOMES }
     }
 
     /// Lets a tick pass, and has `judge` allow what the spec sends in it. Gives the choices of the tick, if the
@@ -106,7 +106,7 @@ impl<'m> Overtime<'m> {
     }
 }
 
-impl Iterator for Overtime<'_> {
+impl Iterator for Continuation<'_> {
     type Item = Response;
 
     fn next(&mut self) -> Option<Response> {
@@ -116,11 +116,11 @@ impl Iterator for Overtime<'_> {
 
 impl Test {
     /// `model` left running after the last step.
-    pub fn overtime<'m>(&self, model: &'m Model) -> Overtime<'m> {
+    pub fn continuation<'m>(&self, model: &'m Model) -> Continuation<'m> {
         let plain = Interpreter::new(model);
         let interp = plain.for_test(self.failure.as_deref()).unwrap_or(plain);
         let end = self.run.replay(&interp).ok().and_then(|it| interp.last_outcome(&it.trace)?.end.ok());
-        Overtime::new(interp, end)
+        Continuation::new(interp, end)
     }
 
     /// How many ticks after the last step an output may still come.

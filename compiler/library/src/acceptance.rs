@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use faultweave_diagnostics::wording::counted;
-use faultweave_model::suite::{Status, Suite};
+use faultweave_model::suite::{GoalId, Status, Suite};
 use faultweave_project::FILE_NAME;
 use faultweave_testgen::fingerprints;
 
@@ -47,10 +47,10 @@ impl Spec {
     }
 
     /// Marks the goals of `suite` that the project accepts, and no others. Those that it has `missed` could be covered.
-    pub(crate) fn accept(&self, suite: &mut Suite, missed: &[String]) {
+    pub(crate) fn accept(&self, suite: &mut Suite, missed: &[GoalId]) {
         let unknown =
             suite.goals.iter().filter(|goal| goal.status == Status::Unknown && !missed.contains(&goal.id));
-        let mut accepted = self.accepted(&Vec::from_iter(unknown.map(|goal| goal.id.as_str())));
-        suite.goals.iter_mut().for_each(|goal| goal.accepted = accepted.remove(&goal.id));
+        let mut accepted = self.accepted(&Vec::from_iter(unknown.map(|goal| &*goal.id)));
+        suite.goals.iter_mut().for_each(|goal| goal.accepted = accepted.remove(&*goal.id));
     }
 }

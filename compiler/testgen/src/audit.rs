@@ -1,7 +1,7 @@
 //! What a stored suite covers, once its spec has changed or tests have been taken out of it.
 
 use faultweave_model::ir::Model;
-use faultweave_model::suite::{Status, Suite};
+use faultweave_model::suite::{GoalId, GoalKind, Status, Suite};
 use faultweave_search::Limits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,14 +11,15 @@ use crate::options::Options;
 
 /// Gives `suite` the goals that `model` has for its criteria, and gives the ids of those that it misses.
 /// They are unknown, since its tests say nothing of them. One that its options had ruled out stays so.
-pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) -> Vec<String> {
+pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) -> Vec<GoalId> {
     let stored = std::mem::take(&mut suite.goals);
     // Random uses are no goals of the spec.
-    let (uses, stored): (Vec<_>, Vec<_>) = stored.into_iter().partition(|goal| goal.kind() == "usage");
+    let (uses, stored): (Vec<_>, Vec<_>) =
+        stored.into_iter().partition(|goal| goal.id.kind() == GoalKind::Usage);
     let named = |criterion: &Criterion| match &suite.criteria {
         Some(names) if names.is_empty() => Criterion::DEFAULT.contains(criterion),
         Some(names) => names.iter().any(|name| name == criterion.describe().0),
-        None => stored.iter().any(|goal| criterion.kinds().contains(&goal.kind())),
+        None => stored.iter().any(|goal| criterion.kinds().contains(&goal.id.kind())),
     };
     let mut criteria =
         Vec::from_iter(Criterion::ALL.iter().copied().filter(|it| *it != Criterion::Usage).filter(named));
@@ -28,8 +29,8 @@ pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limit
         return Vec::new();
     }
     // The default suite also keeps clear of the faults that have mitigations. One of 0.1.0 does not say that it is one.
-    let seems_default = kinds.contains("transition")
-        && kinds.contains("mutant")
+    let seems_default = kinds.contains(&GoalKind::Transition)
+        && kinds.contains(&GoalKind::Mutant)
         && criteria.iter().all(|it| Criterion::DEFAULT.contains(it));
     if suite.criteria.as_ref().map_or(seems_default, Vec::is_empty) {
         criteria.clear();
@@ -48,7 +49,7 @@ pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limit
     let excluded = stored.iter().filter(|goal| goal.status == Status::Excluded);
     let excluded = FxHashMap::from_iter(excluded.map(|goal| (&goal.id, goal)));
     let mut missed = Vec::new();
-    for mut goal in renewed.goals.into_iter().filter(|goal| kinds.contains(goal.kind())) {
+    for mut goal in renewed.goals.into_iter().filter(|goal| kinds.contains(&goal.id.kind())) {
         let is_missed = goal.status == Status::Covered && !covered.contains(&goal.id);
         if let Some(&earlier) = excluded.get(&goal.id).filter(|_| is_missed) {
             goal = earlier.clone();

@@ -149,9 +149,9 @@ impl<'a> Cover<'a> {
             run: Run::record(&interp, trace),
             ..Test::default()
         };
-        let goal = |(goal, fate): (&Goal, &Option<(Status, Option<String>)>)| {
-            let (status, reason) = fate.clone().unwrap_or((Status::Covered, None));
-            suite::Goal::new(goal.id.clone(), status, reason)
+        let goal = |(goal, fate): (&Goal, &Option<(Status, Option<String>)>)| match fate.clone() {
+            Some((status, Some(reason))) => suite::Goal::missed(goal.id.clone(), status, reason),
+            _ => suite::Goal::covered(goal.id.clone()),
         };
         let (tests, goals) =
             (self.tests.iter().map(test).collect(), self.goals.iter().zip(&self.fates).map(goal).collect());

@@ -2,6 +2,7 @@
 
 use faultweave_model::hash::digest;
 use faultweave_model::ir::{ExprKind, Model, Span, Trigger};
+use faultweave_model::suite::GoalKind;
 use rustc_hash::FxHashMap;
 
 use crate::mutants::mutants;
@@ -16,8 +17,8 @@ pub fn fingerprints(model: &Model, goals: &[&str]) -> Vec<String> {
         return Vec::new();
     }
     let transitions =
-        model.transitions.iter().map(|it| (format!("transition:{}", it.id), (model.quote(it.span), it.span)));
-    let mutants = mutants(model).into_iter().filter(|it| goals.contains(&it.id.as_str()));
+        model.transitions.iter().map(|it| (GoalKind::Transition.id(&it.id), (model.quote(it.span), it.span)));
+    let mutants = mutants(model).into_iter().filter(|it| goals.contains(&&*it.id));
     let texts = FxHashMap::from_iter(
         transitions.chain(mutants.map(|it| (it.id.clone(), (it.text(model), it.place())))),
     );

@@ -1,7 +1,7 @@
 //! Goals: what a criterion asks for.
 
 use faultweave_model::ir::{FaultId, Gate, Model, Sequence, StateId, TransitionId};
-use faultweave_model::suite::Status;
+use faultweave_model::suite::{GoalId, Status};
 use faultweave_search::Target;
 use indexmap::IndexMap;
 
@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 #[derive(Clone, Debug)]
 pub struct Goal {
     /// Its id in the suite.
-    pub id: String,
+    pub id: GoalId,
     /// The step that does it.
     pub target: Target,
     /// The only faults that a test of it may inject; otherwise it gets as few as it needs.
@@ -35,17 +35,17 @@ pub enum Explanation {
 
 impl Goal {
     /// A goal that may use any faults and needs no particular state.
-    pub fn new(id: String, target: Target, explanation: Explanation) -> Goal {
+    pub fn new(id: GoalId, target: Target, explanation: Explanation) -> Goal {
         Goal { id, target, faults: None, required_state: None, explanation, settled: None }
     }
 
     /// A goal that is infeasible, if it is, for the given reason.
-    pub fn unless(id: String, target: Target, explanation: &str) -> Goal {
+    pub fn unless(id: GoalId, target: Target, explanation: &str) -> Goal {
         Goal::new(id, target, Explanation::Because(explanation.into()))
     }
 
     /// The goal of taking one of `copies`, which are one transition as the user wrote it.
-    pub fn taking(model: &Model, id: String, copies: Vec<TransitionId>) -> Goal {
+    pub fn taking(model: &Model, id: GoalId, copies: Vec<TransitionId>) -> Goal {
         let (required_state, explanation) = (
             model.transitions[copies[0]].source.filter(|_| copies.len() == 1),
             Explanation::Transition(copies[0]),
@@ -54,12 +54,12 @@ impl Goal {
     }
 
     /// The goal of going through `sequence`, which is added to the model.
-    pub fn following(model: &mut Model, id: String, sequence: Sequence, explanation: &str) -> Goal {
+    pub fn following(model: &mut Model, id: GoalId, sequence: Sequence, explanation: &str) -> Goal {
         Goal::unless(id, Target::Node(model.observe(Gate::Sequence(sequence))), explanation)
     }
 
     /// A goal that is not searched for.
-    pub fn settled(id: String, status: Status, reason: String) -> Goal {
+    pub fn settled(id: GoalId, status: Status, reason: String) -> Goal {
         Goal { settled: Some((status, reason)), ..Goal::unless(id, Target::Took(Vec::new()), "") }
     }
 }

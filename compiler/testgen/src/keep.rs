@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use faultweave_model::hash::digest;
 use faultweave_model::interp::{Interpreter, Move, Phase, Trace};
 use faultweave_model::ir::{Model, TransitionId};
-use faultweave_model::suite::{Run, Status, Suite, Test};
+use faultweave_model::suite::{GoalId, GoalKind, Run, Status, Suite, Test};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -110,7 +110,7 @@ impl<'a> Kept<'a> {
         }
         let interp = Interpreter::new(model);
         let strikes = Vec::from_iter(suite.tests.iter().map(|test| Strike::of(&interp, test)));
-        let mut by_goal = IndexMap::<String, [Vec<usize>; 2]>::new();
+        let mut by_goal = IndexMap::<GoalId, [Vec<usize>; 2]>::new();
         let earlier = self.whole.iter().map(|(test, _)| &test.covers).enumerate().map(|it| (0, it));
         let fresh =
             suite.tests.iter().map(|test| &test.covers).enumerate().skip(self.whole.len()).map(|it| (1, it));
@@ -155,7 +155,7 @@ impl<'a> Kept<'a> {
                     }
                     _ => {
                         // Equal uses are still separate draws.
-                        let is_use = test.covers.iter().any(|goal| goal.starts_with("usage:"));
+                        let is_use = test.covers.iter().any(|goal| goal.kind() == GoalKind::Usage);
                         if at < kept || any_twins && !is_use {
                             seen.insert(key, suite.tests.len());
                         }
@@ -180,7 +180,7 @@ impl<'a> Kept<'a> {
 #[derive(Default)]
 struct Strike {
     /// The goals of the states in which it strikes, if its mitigation comes to an end.
-    goals: Vec<String>,
+    goals: Vec<GoalId>,
     /// The transitions of the mitigation that it takes.
     taken: BTreeSet<TransitionId>,
 }
@@ -199,8 +199,9 @@ impl Strike {
                 && strike.goals.is_empty()
             {
                 let states = model.states.indices().filter(|&state| interp.is_in(&before, state));
-                strike.goals =
-                    states.map(|state| format!("failure:{name}@{}", model.state_name(state))).collect();
+                strike.goals = states
+                    .map(|state| GoalKind::Failure.id(format_args!("{name}@{}", model.state_name(state))))
+                    .collect();
             }
             let is_mitigating =
                 |id: &TransitionId| model.machines[model.transitions[*id].machine].mitigation.is_some();

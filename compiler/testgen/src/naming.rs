@@ -8,7 +8,7 @@ use crate::goal::Goal;
 /// Tells apart goals that read alike. Quoted names can make them, as `a>b` then `c` does with `a` then `b>c`.
 pub fn name_goals(goals: &mut [Goal]) {
     let mut ids = Names::default();
-    goals.iter_mut().for_each(|goal| goal.id = ids.claim(&goal.id));
+    goals.iter_mut().for_each(|goal| goal.id = ids.claim(&goal.id).into());
 }
 
 /// Names each test that has no id after the first of its goals, in the order of the spec.

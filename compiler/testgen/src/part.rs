@@ -5,13 +5,12 @@
 use faultweave_model::interp::{Interpreter, Steps, Trace};
 use faultweave_model::ir::{Gate, Model, Site, TransitionId};
 use faultweave_model::part::{Part, Projection};
-use faultweave_model::suite::{Run, Status, Suite, Test};
+use faultweave_model::suite::{GoalId, GoalKind, Run, Status, Suite, Test};
 use faultweave_search::Target;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::goal::Goal;
-use crate::mutants;
 
 const OUTSIDE: &str = "it is about machines that are not under test (--sut)";
 const UNFAITHFUL: &str = "in the runs that reach it, several things happen to the machines under test in one step, and they act otherwise when a rig sends those one at a time (--sut)";
@@ -47,7 +46,7 @@ pub fn project(
     goals: &[Goal],
     again: impl FnOnce(Vec<Goal>) -> Vec<Test>,
 ) {
-    let targets = goals.iter().map(|goal| (goal.id.as_str(), &goal.target)).collect();
+    let targets = goals.iter().map(|goal| (&goal.id, &goal.target)).collect();
     let projector =
         Projector { whole: Interpreter::new(observed), alone: Interpreter::new(&part.alone), part, targets };
     let mut lost = projector.project_all(&mut suite.tests);
@@ -62,7 +61,7 @@ pub fn project(
     }
     // With its stimuli one at a time, the part may take a transition that the whole system never does.
     for goal in suite.goals.iter_mut().filter(|goal| goal.status == Status::Infeasible) {
-        let Some(Target::Took(any)) = projector.targets.get(goal.id.as_str()) else { continue };
+        let Some(Target::Took(any)) = projector.targets.get(&goal.id) else { continue };
         if let Some(test) = suite.tests.iter_mut().find(|test| projector.takes(test, any)) {
             test.covers.push(goal.id.clone());
             (goal.status, goal.reason) = (Status::Covered, None);
@@ -75,12 +74,12 @@ struct Projector<'a> {
     whole: Interpreter<'a>,
     alone: Interpreter<'a>,
     part: &'a Part,
-    targets: FxHashMap<&'a str, &'a Target>,
+    targets: FxHashMap<&'a GoalId, &'a Target>,
 }
 
 impl Projector<'_> {
     /// Projects each test, and gives the goals that this loses. A new test that has lost all of its goals is dropped.
-    fn project_all(&self, tests: &mut Vec<Test>) -> FxHashSet<String> {
+    fn project_all(&self, tests: &mut Vec<Test>) -> FxHashSet<GoalId> {
         let lost = FxHashSet::from_iter(
             tests.par_iter_mut().flat_map_iter(|test| self.project(test)).collect::<Vec<_>>(),
         );
@@ -93,7 +92,7 @@ impl Projector<'_> {
         lost
     }
 
-    fn project(&self, test: &mut Test) -> Vec<String> {
+    fn project(&self, test: &mut Test) -> Vec<GoalId> {
         let whole = self.whole.for_test(test.failure.as_deref()).expect("a test names a failure of its spec");
         let trace = test.run.replay(&whole).map(|it| it.trace).unwrap_or_default();
         let projection = self.part.project(whole.failure, &trace);
@@ -102,7 +101,7 @@ impl Projector<'_> {
         }
         let alone = self.alone.for_failure(whole.failure);
         test.origin = Some(std::mem::replace(&mut test.run, Run::record(&alone, &projection.trace)));
-        let is_lost = |goal: &&String| {
+        let is_lost = |goal: &&GoalId| {
             projection.faithful < trace.steps.len() && !self.survives(goal, &trace, &projection, &alone)
         };
         test.covers.iter().filter(is_lost).cloned().collect()
@@ -116,7 +115,13 @@ impl Projector<'_> {
     }
 
     /// Whether a test still covers `goal` although the part alone departs from `trace` at some point.
-    fn survives(&self, goal: &str, trace: &Trace, projection: &Projection, alone: &Interpreter<'_>) -> bool {
+    fn survives(
+        &self,
+        goal: &GoalId,
+        trace: &Trace,
+        projection: &Projection,
+        alone: &Interpreter<'_>,
+    ) -> bool {
         let meets = |interp: &Interpreter<'_>, steps: &Steps, target: &Target| {
             interp.stretches(interp.blank(), steps, None).any(|(_, outcome)| target.is_met(&outcome))
         };
@@ -126,7 +131,7 @@ impl Projector<'_> {
                     || matches!(target, Target::Took(_)) && meets(alone, &projection.trace.steps, target)
             }
             // Mutants are confirmed on the finished tests, and a random use stays one.
-            None => goal.starts_with(mutants::PREFIX) || goal.starts_with("usage:"),
+            None => matches!(goal.kind(), GoalKind::Mutant | GoalKind::Usage),
         }
     }
 }

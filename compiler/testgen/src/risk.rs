@@ -4,7 +4,7 @@
 //! kept if it still fits. That need not be the best choice.
 
 use faultweave_model::ir::{Failure, Model, RequirementId, Severity};
-use faultweave_model::suite::{Status, Suite, Test};
+use faultweave_model::suite::{GoalId, GoalKind, Status, Suite, Test};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a goal is worth if it concerns a hazard, a requirement, or neither.
@@ -43,8 +43,8 @@ pub fn keep_within(suite: &mut Suite, model: &Model, max_steps: usize) {
         .iter()
         .map(|t| (&t.id[..], t.traces.iter().map(|&it| of_requirement(model, it)).fold(PLAIN, f64::max)));
     let of_transition: FxHashMap<_, _> = traced.collect();
-    let of_goal = |id: &String| match id.split_once(':') {
-        Some(("hazard" | "cause" | "gate", _)) => HAZARD,
+    let of_goal = |id: &GoalId| match id.kind() {
+        GoalKind::Hazard | GoalKind::Cause | GoalKind::Gate => HAZARD,
         _ => id.split([':', '>']).filter_map(|part| of_transition.get(part)).fold(PLAIN, |a, &b| a.max(b)),
     };
     let steps = |test: &Test| test.run.steps.len() + 1;
@@ -66,7 +66,9 @@ pub fn keep_within(suite: &mut Suite, model: &Model, max_steps: usize) {
     for goal in
         suite.goals.iter_mut().filter(|goal| goal.status == Status::Covered && lost.contains(&goal.id))
     {
-        (goal.status, goal.reason) =
-            (Status::Excluded, Some(format!("a test that it needs did not fit in --max-steps {max_steps}")));
+        (goal.status, goal.reason) = (
+            Status::Excluded,
+            Some(format!("a test that it needs did not fit in --max-steps {max_steps}").into()),
+        );
     }
 }

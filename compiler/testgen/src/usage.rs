@@ -2,7 +2,7 @@
 
 use faultweave_model::Model;
 use faultweave_model::interp::{Interpreter, Move, Trace};
-use faultweave_model::suite::{Goal, Run, Shard, Status, Suite, Test};
+use faultweave_model::suite::{Goal, GoalKind, Run, Shard, Status, Suite, Test};
 use faultweave_search::Limits;
 
 use crate::memory::STEP_BYTES;
@@ -39,14 +39,14 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, shard: Shar
     let mut random = RandomMoves::new(&interp, &[], usage.seed);
     let mut drawn = 0usize;
     for number in 1..=usage.tests {
-        let id = format!("usage:{number}");
+        let id = GoalKind::Usage.id(number);
         let (mut trace, mut step) =
             (Trace::default(), Some((Move::Start, random.make(&interp, &interp.blank(), &Move::Start))));
         while let Some((action, outcome)) = step.filter(|_| trace.steps.len() <= usage.moves as usize) {
             drawn += 1;
             if let Err(doubt) = limits.check().and(limits.allow(drawn.saturating_mul(STEP_BYTES))) {
-                let reason = Some(format!("{doubt} before this use and those after it"));
-                return suite.goals.push(Goal::new(id, Status::Unknown, reason));
+                let reason = format!("{doubt} before this use and those after it");
+                return suite.goals.push(Goal::missed(id, Status::Unknown, reason));
             }
             let Ok(config) = &outcome.end else { break };
             step = random.roll(&interp, config);
@@ -56,11 +56,7 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, shard: Shar
             continue;
         }
         if trace.steps.is_empty() {
-            suite.goals.push(Goal::new(
-                id,
-                Status::Unknown,
-                Some("its start ends in a run-time error".into()),
-            ));
+            suite.goals.push(Goal::missed(id, Status::Unknown, "its start ends in a run-time error"));
             continue;
         }
         suite.tests.push(Test {
@@ -68,6 +64,6 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, shard: Shar
             run: Run::record(&interp, &trace),
             ..Test::default()
         });
-        suite.goals.push(Goal::new(id, Status::Covered, None));
+        suite.goals.push(Goal::covered(id));
     }
 }

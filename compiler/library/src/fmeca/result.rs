@@ -209,7 +209,7 @@ impl Failure {
         let applies = row.entries.iter().map(|entry| Entry {
             state: model.state_name(entry.state),
             status: entry.unserved.as_ref().map_or(Status::Covered, |(status, _)| *status),
-            reason: entry.unserved.as_ref().map(|(_, why)| why.clone()),
+            reason: entry.unserved.as_ref().map(|(_, why)| why.to_string()),
         });
         let [cost_min, cost_max] = ends(row.figures.cost);
         Failure {

@@ -146,7 +146,7 @@ impl Worksheet {
                 let entry = row.entries.iter().find(|entry| entry.state == state);
                 Cell::from(entry.map(|entry| match &entry.unserved {
                     None => "x",
-                    Some((Status::Infeasible, reason)) => reason,
+                    Some((Status::Infeasible, reason)) => reason.as_str(),
                     Some(_) => "unknown",
                 }))
             });

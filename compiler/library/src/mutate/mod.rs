@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use faultweave_model::hash::digest;
 use faultweave_model::ir::Place;
-use faultweave_model::suite::{Job, Stamp, Suite, Version};
+use faultweave_model::suite::{GoalId, Job, Stamp, Suite, Version};
 use faultweave_search::Doubt;
 use faultweave_testgen::generate;
 pub use faultweave_testgen::mutants::Kind;
@@ -43,7 +43,7 @@ pub struct Mutants {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Entry {
-    pub id: String,
+    pub id: GoalId,
     #[serde(serialize_with = "kind_name")]
     #[schemars(with = "String")]
     pub kind: Kind,
@@ -108,11 +108,12 @@ impl Spec {
             let verdicts = assess(&self.model, &suite, &share, limits);
             (suite, verdicts)
         })?;
-        let lacked_work =
-            verdicts.iter().any(|it| it.1 == mutants::Verdict::Unknown(Doubt::Budget.to_string()));
+        let lacked_work = verdicts
+            .iter()
+            .any(|it| matches!(&it.1, mutants::Verdict::Unknown(why) if why.doubt == Doubt::Budget));
         let mutants = Vec::from_iter(verdicts.into_iter().map(|it| Entry::new(self, it)));
         let undecided = mutants.iter().filter(|it| it.verdict == Verdict::Unknown);
-        let accepted = self.accepted(&Vec::from_iter(undecided.map(|it| it.id.as_str())));
+        let accepted = self.accepted(&Vec::from_iter(undecided.map(|it| &*it.id)));
         let score = Score { accepted: accepted.len(), ..Score::of(mutants.iter().map(|it| it.verdict)) };
         let is_bounded = options.max_faults.is_some_and(|most| (most as usize) < self.model.faults.len());
         let stamp = |shard| Stamp {
@@ -148,7 +149,9 @@ impl Entry {
             mutants::Verdict::Excluded(why) => {
                 Entry { verdict: Verdict::Excluded, reason: Some(why), ..entry }
             }
-            mutants::Verdict::Unknown(why) => Entry { verdict: Verdict::Unknown, reason: Some(why), ..entry },
+            mutants::Verdict::Unknown(why) => {
+                Entry { verdict: Verdict::Unknown, reason: Some(why.to_string()), ..entry }
+            }
         }
     }
 }

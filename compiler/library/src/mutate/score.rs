@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use faultweave_model::suite::{Goal, Status};
-use faultweave_testgen::mutants::is_undecided;
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
@@ -51,7 +50,7 @@ impl Score {
             *match goal.status {
                 Status::Covered => &mut score.killed,
                 Status::Infeasible => &mut score.equivalent,
-                Status::Excluded if !is_undecided(goal) => &mut score.excluded,
+                Status::Excluded if !goal.is_undecided() => &mut score.excluded,
                 Status::Excluded | Status::Unknown => &mut score.unknown,
             } += 1;
             score.accepted += usize::from(goal.accepted.is_some());

@@ -36,7 +36,7 @@ impl Mutants {
                 Verdict::Survived => ("survived", BAD, trace.as_ref().map(|trace| killing(&trace.run()))),
                 Verdict::Excluded => ("excluded", DOUBT, reason.clone()),
                 Verdict::Unknown => {
-                    let accepted = self.accepted.get(id).map(|reason| format!("accepted: {reason}"));
+                    let accepted = self.accepted.get(&**id).map(|reason| format!("accepted: {reason}"));
                     ("undecided", DOUBT, accepted.or(reason.clone()))
                 }
             };

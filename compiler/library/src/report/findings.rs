@@ -6,7 +6,6 @@ use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::Status;
 use faultweave_safety::fmeca::without_row;
-use faultweave_testgen::mutants::is_undecided;
 use serde::Serialize;
 
 use crate::report::evidence::Evidence;
@@ -180,7 +179,7 @@ impl Evidence {
             .suite
             .goals
             .iter()
-            .filter(|goal| is_undecided(goal) && goal.status == Status::Excluded)
+            .filter(|goal| goal.is_undecided() && goal.status == Status::Excluded)
             .count();
         let mutants = (undecided > 0)
             .then(|| format!("the work allowed left {} undecided", counted(undecided, "mutant")));

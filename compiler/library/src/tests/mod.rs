@@ -9,7 +9,8 @@ use std::ops::Deref;
 
 use faultweave_formats::table::{self, Cell, Table};
 pub use faultweave_model::suite::{
-    Action, Goal, Output, Response, Run, Shard, Status as GoalStatus, Step, Suite, Test,
+    Action, Goal, GoalId, GoalKind, Obstacle, Output, Reason, Response, Run, Shard, Status as GoalStatus,
+    Step, Suite, Test,
 };
 use faultweave_model::suite::{Job, Stamp};
 use faultweave_rig::code::{self, Language};
@@ -159,7 +160,12 @@ impl Tests {
             let is_an_id = self.tests.iter().any(|test| test.id == *pattern);
             let fits = |test: &Test| match is_an_id {
                 true => test.id == *pattern,
-                false => test.covers.iter().chain([&test.id]).any(|text| contains(text, pattern)),
+                false => test
+                    .covers
+                    .iter()
+                    .map(Deref::deref)
+                    .chain([&*test.id])
+                    .any(|text| contains(text, pattern)),
             };
             ensure!(
                 self.tests.iter().any(fits),

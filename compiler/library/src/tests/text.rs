@@ -4,9 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::show_millis;
-use faultweave_model::suite::{Action, Response, Status, Suite, Test, show_list};
-use faultweave_testgen::failures::Obstacle;
-use faultweave_testgen::mutants::PREFIX;
+use faultweave_model::suite::{Action, GoalKind, Reason, Response, Status, Suite, Test, show_list};
 use faultweave_testgen::usage;
 use indexmap::IndexMap;
 
@@ -59,14 +57,15 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
     let covers = covers
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .word_separator(textwrap::WordSeparator::AsciiSpace);
-    let (killed, mut goals): (Vec<_>, Vec<_>) =
-        test.covers.iter().cloned().partition(|id| id.starts_with(PREFIX));
+    let (killed, goals): (Vec<_>, Vec<_>) = test.covers.iter().partition(|id| id.kind() == GoalKind::Mutant);
+    let mut goals = Vec::from_iter(goals.iter().map(ToString::to_string));
     goals.extend((!killed.is_empty()).then(|| counted(killed.len(), "mutant")));
     writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&goals.join(", "), covers))
 }
 
 fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> fmt::Result {
-    let (mutants, goals): (Vec<_>, Vec<_>) = goals.iter().partition(|goal| goal.id.starts_with(PREFIX));
+    let (mutants, goals): (Vec<_>, Vec<_>) =
+        goals.iter().partition(|goal| goal.id.kind() == GoalKind::Mutant);
     // There are too many mutants to name them all; `mutate` does that.
     let undecided = Vec::from_iter(
         mutants.iter().copied().filter(|goal| goal.status == Status::Unknown).take(MAX_UNDECIDED),
@@ -79,14 +78,15 @@ fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> 
     for (status, word, style) in others {
         let mut by_reason = IndexMap::<_, Vec<&str>>::new();
         for goal in goals.iter().chain(&undecided).filter(|goal| goal.status == status) {
-            let accepted = goal.accepted.as_ref().map(|reason| format!("accepted: {reason}"));
+            let accepted = goal.accepted.as_ref().map(|reason| format!("accepted: {reason}").into());
             by_reason.entry(accepted.or(goal.reason.clone())).or_default().push(&goal.id);
         }
         for (reason, ids) in by_reason {
             ids.iter().try_for_each(|id| writeln!(f, "{style}{word}{style:#} {id}"))?;
-            let reason = reason.as_deref().unwrap_or_default();
-            let meaning = Obstacle::explain(reason).map(|meaning| format!(": {meaning}"));
-            writeln!(f, "  {reason}{}\n", meaning.unwrap_or_default())?;
+            match reason {
+                Some(Reason::Obstacle(it)) => writeln!(f, "  {}: {}\n", it.describe().0, it.describe().1)?,
+                other => writeln!(f, "  {}\n", other.as_ref().map_or("", Reason::as_str))?,
+            }
         }
     }
 
@@ -95,15 +95,16 @@ fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> 
         steps.clone().map(|step| if let Action::Wait { wait_ms } = step.action { wait_ms } else { 0 }).sum();
     let waiting = if waited > 0 { format!(", {} of waiting", show_millis(waited)) } else { String::new() };
     writeln!(f, "{}, {}{waiting}", counted(tests.len(), "test"), counted(steps.count(), "step"))?;
-    let mut kinds = IndexMap::<&str, Vec<Status>>::new();
-    goals.iter().for_each(|goal| kinds.entry(goal.kind()).or_default().push(goal.status));
-    let width = column(kinds.keys().copied().chain(mutants.first().map(|_| "mutant")), 20);
+    let mut kinds = IndexMap::<GoalKind, Vec<Status>>::new();
+    goals.iter().for_each(|goal| kinds.entry(goal.id.kind()).or_default().push(goal.status));
+    let width = column(kinds.keys().map(|kind| kind.word()).chain(mutants.first().map(|_| "mutant")), 20);
     for (kind, statuses) in kinds {
         let with = |status| statuses.iter().filter(|&&other| other == status).count();
         let style = if with(Status::Unknown) + with(Status::Excluded) == 0 { GOOD } else { DOUBT };
         write!(
             f,
-            "  {kind:width$}  {style}{} of {} covered{style:#}",
+            "  {:width$}  {style}{} of {} covered{style:#}",
+            kind.word(),
             with(Status::Covered),
             statuses.len()
         )?;
@@ -111,7 +112,7 @@ fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> 
             .iter()
             .filter(|(status, ..)| with(*status) > 0)
             .try_for_each(|(status, word, _)| write!(f, ", {} {word}", with(*status)))?;
-        if let ("usage", uses @ 1..) = (kind, with(Status::Covered)) {
+        if let (GoalKind::Usage, uses @ 1..) = (kind, with(Status::Covered)) {
             let (reliability, confidence) =
                 ((usage::reliability(uses) * 1e4).floor() / 100.0, usage::CONFIDENCE * 100.0);
             write!(

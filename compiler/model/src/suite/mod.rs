@@ -1,6 +1,7 @@
 //! Runs and suites as they are stored: in names and JSON values, so that they stand without the model.
 
 mod continuation;
+mod goal;
 mod judge;
 mod names;
 mod record;
@@ -12,6 +13,7 @@ mod version;
 use std::fmt;
 
 pub use continuation::Continuation;
+pub use goal::{Goal, GoalId, GoalKind, Obstacle, Reason, Status};
 pub use judge::{Judge, Miss, Tolerances, Window, Wrong};
 pub use names::Names;
 pub use replay::{Disagreement, Replayed};
@@ -83,7 +85,7 @@ pub struct Test {
     pub failure: Option<String>,
     /// Ids of goals that it reaches.
     #[serde(default)]
-    pub covers: Vec<String>,
+    pub covers: Vec<GoalId>,
     /// Its steps.
     #[serde(flatten)]
     pub run: Run,
@@ -179,52 +181,6 @@ pub struct Output {
     /// Its arguments.
     #[serde(default)]
     pub args: Vec<Json>,
-}
-
-/// What became of a goal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Goal {
-    /// Its id.
-    pub id: String,
-    /// Whether a test covers it.
-    pub status: Status,
-    /// Why none does.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    /// If it is unknown and the project accepts that, the project's reason.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub accepted: Option<String>,
-}
-
-impl Goal {
-    /// A goal that the project has said nothing of.
-    pub fn new(id: String, status: Status, reason: Option<String>) -> Goal {
-        Goal { id, status, reason, accepted: None }
-    }
-
-    /// What its id begins with: `transition`, `mutant`.
-    pub fn kind(&self) -> &str {
-        self.id.split(':').next().unwrap_or_default()
-    }
-
-    /// Whether it is unknown, and not accepted.
-    pub fn is_open(&self) -> bool {
-        self.status == Status::Unknown && self.accepted.is_none()
-    }
-}
-
-/// Whether a test covers a goal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    /// One does.
-    Covered,
-    /// It is proved that no run can.
-    Infeasible,
-    /// Neither is known.
-    Unknown,
-    /// An option, the rig or a mitigation rules it out.
-    Excluded,
 }
 
 /// Makes `3` of `3.0`. JSON has one kind of number, and some libraries write all of them with a point.

@@ -18,7 +18,7 @@ mod unfold;
 
 pub use classic::Method;
 use faultweave_model::Model;
-use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
+use faultweave_model::suite::{Goal, GoalKind, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 use machine::{Machine, Word};
 use refusal::Refusal;
@@ -70,10 +70,10 @@ pub(crate) fn extend(
     max_length: Option<usize>,
     limits: &Limits,
 ) {
-    let mut id = String::from("complete:model");
+    let mut id = GoalKind::Complete.id("model");
     let runs = Unfolding::new(model, limits).and_then(|unfolding| -> Result<Vec<Run>, _> {
         let states = unfolding.machine.states().len() + usize::from(options.extra_states);
-        id = format!("complete:{states}-states");
+        id = GoalKind::Complete.id(format_args!("{states}-states"));
         let longest = max_length.map_or(usize::MAX, |most| most.saturating_add(1));
         let words = words(&unfolding.machine, options, longest, EFFORT, limits)?;
         Ok(unfolding.runs(model, &words, limits)?)
@@ -87,17 +87,13 @@ pub(crate) fn extend(
             if is_part {
                 suite.warnings.push(ANY_STIMULUS.into());
             }
-            if is_strict {
-                Goal::new(id, Status::Covered, None)
-            } else {
-                Goal::new(id, Status::Excluded, Some(NO_TOLERANCE.into()))
-            }
+            if is_strict { Goal::covered(id) } else { Goal::missed(id, Status::Excluded, NO_TOLERANCE) }
         }
         Err(Refusal::Impossible(reason)) => {
             suite.warnings.push(format!("the suite is not complete: {reason}"));
-            Goal::new(id, Status::Infeasible, Some(reason))
+            Goal::missed(id, Status::Infeasible, reason)
         }
-        Err(Refusal::Unknown(reason)) => Goal::new(id, Status::Unknown, Some(reason)),
+        Err(Refusal::Unknown(reason)) => Goal::missed(id, Status::Unknown, reason),
     };
     suite.goals.push(goal);
 }

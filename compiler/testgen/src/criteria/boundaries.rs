@@ -2,6 +2,7 @@
 
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
+use faultweave_model::suite::GoalKind;
 use faultweave_search::{Limits, Target};
 
 use super::decisions::{Atom, Case, atoms_of, decisions, held};
@@ -29,7 +30,7 @@ fn boundaries(model: &Model, name: &str, number: usize, atom: &Atom) -> Vec<Case
     let right = model.quote(b.span);
     let place = model.place(atom.expr.span);
     let boundary = |(side, words, condition)| Case {
-        id: format!("boundary:{name}:{number}:{side}"),
+        id: GoalKind::Boundary.id(format_args!("{name}:{number}:{side}")),
         condition: atom.reached.clone().and(condition),
         explanation: format!("`{left}` is never {words} `{right}` there ({place})"),
     };
@@ -87,13 +88,14 @@ fn timers(model: &mut Model) -> Vec<Goal> {
         let Transition { ref trigger, source, .. } = model.transitions[copies[0]];
         if let (&Trigger::After(wait), Some(state)) = (trigger, source) {
             let acts = last_tick(model, state, wait).and(Expr::condition(ExprKind::Ticked).negated());
-            let (id, target) = (format!("boundary:{id}:before"), Target::Node(model.watch(acts)));
+            let (id, target) =
+                (GoalKind::Boundary.id(format_args!("{id}:before")), Target::Node(model.watch(acts)));
             let explanation = "nothing but a tick can happen one tick before it is due";
             goals.push(Goal { required_state: source, ..Goal::unless(id, target, explanation) });
         } else if matches!(trigger, Trigger::When(_) | Trigger::On(Stimulus::Event(_))) {
             continue;
         }
-        goals.push(Goal::taking(model, format!("boundary:{id}:due"), copies));
+        goals.push(Goal::taking(model, GoalKind::Boundary.id(format_args!("{id}:due")), copies));
     }
     goals
 }

@@ -1,7 +1,7 @@
 //! Each hazard is reached by each of its causes.
 
 use faultweave_model::Model;
-use faultweave_model::suite::Status;
+use faultweave_model::suite::{GoalKind, Status};
 use faultweave_search::{CausesQuery, Limits, Prover, Scope, Target};
 
 use crate::goal::{Explanation, Goal};
@@ -16,7 +16,11 @@ pub fn goals(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Vec<Goa
     for ((claim, node), mut causes) in model.all_hazards().zip(all) {
         let goal = |set: &str| {
             let explanation = Explanation::Because("no run reaches the hazard with these faults".into());
-            Goal::new(format!("cause:{}:{set}", claim.name), Target::Node(node), explanation)
+            Goal::new(
+                GoalKind::Cause.id(format_args!("{}:{set}", claim.name)),
+                Target::Node(node),
+                explanation,
+            )
         };
         causes.sort(model);
         let is_certain = causes.found.iter().any(|cause| cause.faults.is_empty());

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::*;
+use faultweave_model::suite::GoalKind;
 use faultweave_search::Target;
 
 use super::listing::{Listing, MAX_GOALS, too_many};
@@ -173,15 +174,17 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
                 }
             };
         let goal = |classes: Vec<&Class>| {
-            let id =
-                format!("class:{name}({})", Vec::from_iter(classes.iter().map(|it| &it.name[..])).join(","));
+            let id = GoalKind::Class.id(format_args!(
+                "{name}({})",
+                Vec::from_iter(classes.iter().map(|it| &it.name[..])).join(",")
+            ));
             let filter = classes.iter().map(|class| class.holds.clone()).reduce(Expr::and);
             let arrives = ExprKind::Sent(input, filter.map(|all| (Local::new(0), all.into())));
             let explanation =
                 "the input never arrives with such arguments in a step that ends without an error";
             Goal::unless(id, Target::Node(model.watch(Expr::condition(arrives))), explanation)
         };
-        let prefix = format!("class:{name}");
+        let prefix = GoalKind::Class.id(&name);
         if factors.len() > MAX_GOALS {
             listing.goals.push(too_many(&prefix));
         } else {

@@ -1,6 +1,7 @@
 //! From each assignment to the places that read its value: all-defs, all-uses and du-paths.
 
 use faultweave_model::ir::*;
+use faultweave_model::suite::{GoalId, GoalKind};
 use faultweave_search::Limits;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -31,7 +32,7 @@ fn flows(model: &mut Model) -> IndexVec<VarId, Flow> {
     flows
 }
 
-fn goal(model: &mut Model, id: String, stages: Vec<Vec<SiteVisit>>, breakers: Vec<Site>) -> Goal {
+fn goal(model: &mut Model, id: GoalId, stages: Vec<Vec<SiteVisit>>, breakers: Vec<Site>) -> Goal {
     let explanation = if stages.iter().any(Vec::is_empty) {
         "no guard, `when` or statement reads the variable"
     } else if breakers.iter().any(|site| matches!(site, Site::Taken(_))) {
@@ -46,10 +47,10 @@ pub fn all_defs(model: &mut Model) -> Vec<Goal> {
     let mut listing = Listing::default();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
         let any_use: Vec<_> = uses.iter().flat_map(|it| it.visits.clone()).collect();
-        let prefix = format!("def:{}", model.var_name(var));
+        let prefix = GoalKind::Def.id(model.var_name(var));
         let each = definitions.into_iter().map(|(name, site)| {
             let stages = vec![vec![site.into()], any_use.clone()];
-            about(goal(model, format!("{prefix}:{name}"), stages, kills.clone()), &uses)
+            about(goal(model, prefix.with(format_args!(":{name}")), stages, kills.clone()), &uses)
         });
         listing.extend(&prefix, any_use.len() + kills.len(), each);
     }
@@ -59,11 +60,13 @@ pub fn all_defs(model: &mut Model) -> Vec<Goal> {
 pub fn all_uses(model: &mut Model) -> Vec<Goal> {
     let mut listing = Listing::default();
     for (var, Flow { definitions, kills, uses }) in flows(model).into_iter_enumerated() {
-        let prefix = format!("use:{}", model.var_name(var));
+        let prefix = GoalKind::Use.id(model.var_name(var));
         let pairs = definitions.iter().flat_map(|from| uses.iter().map(move |to| (from, to)));
         let each = pairs.map(|((from, site), used)| {
-            let (id, stages) =
-                (format!("{prefix}:{from}>{}", used.name), vec![vec![(*site).into()], used.visits.clone()]);
+            let (id, stages) = (
+                prefix.with(format_args!(":{from}>{}", used.name)),
+                vec![vec![(*site).into()], used.visits.clone()],
+            );
             about(goal(model, id, stages, kills.clone()), std::slice::from_ref(used))
         });
         listing.extend(&prefix, kills.len(), each);
@@ -90,7 +93,7 @@ fn owner(model: &Model, machine: MachineId, site: Site) -> Option<TransitionId> 
 pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
     let (mut listing, mut diagrams) = (Listing::default(), FxHashMap::default());
     for (var, flow) in flows(model).into_iter_enumerated() {
-        let (machine, prefix) = (model.vars[var].machine, format!("du-path:{}", model.var_name(var)));
+        let (machine, prefix) = (model.vars[var].machine, GoalKind::DuPath.id(model.var_name(var)));
         let diagram = diagrams.entry(machine).or_insert_with(|| Diagram::of(model, machine));
         let sites = flow.kills.len() + diagram.moves.len();
         let (room, mut is_cut) = (listing.room(sites).min(MAX_GOALS), false);
@@ -117,11 +120,11 @@ pub fn du_paths(model: &mut Model, limits: &Limits) -> Vec<Goal> {
         }
         is_cut |= ways.len() > room;
         for ((from, site), used @ Use { name: to, visits, .. }, path) in ways.into_iter().take(room) {
-            let (mut id, mut breakers) = (format!("{prefix}:{from}>{to}"), flow.kills.clone());
+            let (mut id, mut breakers) = (prefix.with(format_args!(":{from}>{to}")), flow.kills.clone());
             let mut stages = vec![vec![(*site).into()]];
             if let Some((path, reader)) = path {
                 if !path.is_empty() {
-                    id = format!("{id}:{}", chain(model, &path));
+                    id = id.with(format_args!(":{}", chain(model, &path)));
                 }
                 let last = matches!(visits[0].site, Site::Statement(..)).then_some(reader);
                 stages.extend(path.into_iter().chain(last).map(stage));

@@ -4,6 +4,7 @@
 //! fail where the decision would not nor claim a value that was never looked at.
 
 use faultweave_model::ir::*;
+use faultweave_model::suite::{GoalId, GoalKind};
 use faultweave_search::{Answer, Limits, Prover, Query, Scope, Target};
 
 use crate::goal::Goal;
@@ -140,7 +141,7 @@ impl Decision {
 
 /// One way for an atom to be evaluated, and what to say if it never is.
 pub struct Case {
-    pub id: String,
+    pub id: GoalId,
     pub condition: Expr,
     pub explanation: String,
 }
@@ -188,7 +189,7 @@ pub fn mcdc(model: &mut Model, limits: &Limits) -> Vec<Goal> {
                 let text = model.quote(atom.expr.span);
                 let place = model.place(atom.expr.span);
                 let explanation = format!("`{text}` never decides the outcome by being {value} ({place})");
-                let id = format!("mcdc:{}:{number}:{value}", decision.name);
+                let id = GoalKind::Mcdc.id(format_args!("{}:{number}:{value}", decision.name));
                 goals.push(decision.goal(model, atom, Case { id, condition, explanation }, limits));
             }
         }

@@ -1,6 +1,7 @@
 //! Each gate of each tree is true and false, and each of its inputs decides it both ways.
 
 use faultweave_model::ir::*;
+use faultweave_model::suite::GoalKind;
 use faultweave_search::Target;
 
 use super::listing::{MAX_GOALS, too_many};
@@ -20,13 +21,13 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
         for value in [true, false] {
             let target = Target::Node(model.watch(has(id, value)));
             goals.push(Goal::unless(
-                format!("gate:{}:{value}", names[id]),
+                GoalKind::Gate.id(format_args!("{}:{value}", names[id])),
                 target,
                 &format!("it is never {value} ({place})"),
             ));
             // The goal of each input reads all the others.
             if inputs.len() > MAX_GOALS {
-                goals.push(too_many(&format!("gate:{}:{value}", names[id])));
+                goals.push(too_many(&GoalKind::Gate.id(format_args!("{}:{value}", names[id]))));
                 continue;
             }
             let is_first = |&(at, input): &(usize, &NodeId)| !inputs[..at].contains(input);
@@ -52,7 +53,7 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
                 let target = Target::Node(model.watch(decisive.and(input_has).and(has(id, value))));
                 let explanation = format!("`{}` is never {claim} {value} ({place})", names[input]);
                 goals.push(Goal::unless(
-                    format!("gate:{}:{value}:{}", names[id], names[input]),
+                    GoalKind::Gate.id(format_args!("{}:{value}:{}", names[id], names[input])),
                     target,
                     &explanation,
                 ));

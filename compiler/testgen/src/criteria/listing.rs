@@ -1,6 +1,6 @@
 //! How many goals a criterion lists. One unknown goal stands for those that it does not.
 
-use faultweave_model::suite::Status;
+use faultweave_model::suite::{GoalId, Status};
 
 use crate::goal::Goal;
 
@@ -14,12 +14,12 @@ pub const MAX_COMBINED: usize = 50_000;
 const MAX_SITES: usize = 4_000_000;
 
 /// The goal that stands for those that are not listed.
-pub fn unlisted(prefix: &str, reason: String) -> Goal {
-    Goal::settled(format!("{prefix}:?"), Status::Unknown, reason)
+pub fn unlisted(prefix: &GoalId, reason: String) -> Goal {
+    Goal::settled(prefix.with(":?"), Status::Unknown, reason)
 }
 
 /// That goal, where there is no room for them.
-pub fn too_many(prefix: &str) -> Goal {
+pub fn too_many(prefix: &GoalId) -> Goal {
     unlisted(prefix, "there are too many of these, or some are too long; the others are not listed".into())
 }
 
@@ -43,7 +43,7 @@ impl Listing {
     }
 
     /// Adds as many of `goals` as there is room for, and one that stands for the rest.
-    pub fn extend(&mut self, prefix: &str, sites: usize, mut goals: impl Iterator<Item = Goal>) {
+    pub fn extend(&mut self, prefix: &GoalId, sites: usize, mut goals: impl Iterator<Item = Goal>) {
         goals.by_ref().take(self.room(sites)).for_each(|goal| self.push(sites, goal));
         self.goals.extend(goals.next().map(|_| too_many(prefix)));
     }

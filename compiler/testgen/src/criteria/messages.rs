@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use super::decisions::each_statement;
 use super::listing::{MAX_COMBINED, MAX_GOALS, too_many};
 use crate::goal::Goal;
+use faultweave_model::suite::GoalKind;
 
 /// A message that one machine sends and another, or the same, handles.
 struct Link {
@@ -109,11 +110,11 @@ fn links(model: &mut Model) -> (Vec<Link>, bool) {
     (links, false)
 }
 
-fn goal(model: &mut Model, kind: &str, path: &[&Link]) -> Goal {
+fn goal(model: &mut Model, kind: GoalKind, path: &[&Link]) -> Goal {
     let hops = path
         .iter()
         .map(|link| format!(">{}>{}", model.events[link.message].name, model.machines[link.to].name));
-    let id = format!("{kind}:{}{}", model.machines[path[0].from].name, String::from_iter(hops));
+    let id = kind.id(&model.machines[path[0].from].name).with(String::from_iter(hops));
     let stages = path.iter().flat_map(|link| [link.sends.clone(), link.receipts.clone()]).collect();
 
     Goal::following(
@@ -128,8 +129,8 @@ pub fn edges(model: &mut Model) -> Vec<Goal> {
     let (links, is_cut) = links(model);
     links
         .iter()
-        .map(|link| goal(model, "message", &[link]))
-        .chain(is_cut.then(|| too_many("message")))
+        .map(|link| goal(model, GoalKind::Message, &[link]))
+        .chain(is_cut.then(|| too_many(&GoalKind::Message.into())))
         .collect()
 }
 
@@ -152,7 +153,7 @@ pub fn paths(model: &mut Model) -> Vec<Goal> {
     let parts: rustc_hash::FxHashSet<_> =
         paths.iter().flat_map(|path| [&path[1..], &path[..path.len() - 1]]).collect();
     let longest = paths.iter().filter(|path| !parts.contains(&path[..]));
-    let goals =
-        longest.map(|path| goal(model, "message-path", &Vec::from_iter(path.iter().map(|&at| &links[at]))));
-    goals.chain(is_cut.then(|| too_many("message-path"))).collect()
+    let goals = longest
+        .map(|path| goal(model, GoalKind::MessagePath, &Vec::from_iter(path.iter().map(|&at| &links[at]))));
+    goals.chain(is_cut.then(|| too_many(&GoalKind::MessagePath.into()))).collect()
 }

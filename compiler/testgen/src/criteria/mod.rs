@@ -18,6 +18,7 @@ mod transitions;
 mod uses;
 
 use faultweave_model::Model;
+use faultweave_model::suite::GoalKind;
 use faultweave_search::Limits;
 
 use crate::goal::Goal;
@@ -139,33 +140,33 @@ impl Criterion {
         }
     }
 
-    /// What the ids of its goals begin with.
-    pub(crate) fn kinds(self) -> &'static [&'static str] {
+    /// The kinds of its goals.
+    pub(crate) fn kinds(self) -> &'static [GoalKind] {
         match self {
-            Criterion::Transitions => &["transition"],
-            Criterion::Hazards => &["hazard"],
-            Criterion::Causes => &["cause"],
-            Criterion::Scenarios => &["scenario"],
-            Criterion::Failures => &["failure"],
-            Criterion::Mutants => &["mutant"],
-            Criterion::Complete => &["complete"],
-            Criterion::States => &["state"],
-            Criterion::TransitionPairs => &["pair"],
-            Criterion::PrimePaths => &["path"],
-            Criterion::AllDefs => &["def"],
-            Criterion::AllUses => &["use"],
-            Criterion::DuPaths => &["du-path"],
-            Criterion::Machines => &["machine"],
-            Criterion::MessageEdges => &["message"],
-            Criterion::MessagePaths => &["message-path"],
-            Criterion::Gates => &["gate"],
-            Criterion::EventPairs => &["events", "no-effect"],
-            Criterion::Sequences => &["sequence"],
-            Criterion::Classes => &["class"],
-            Criterion::Mcdc => &["mcdc"],
-            Criterion::Boundaries => &["boundary"],
-            Criterion::Requirements => &["requirement"],
-            Criterion::Usage => &["usage"],
+            Criterion::Transitions => &[GoalKind::Transition],
+            Criterion::Hazards => &[GoalKind::Hazard],
+            Criterion::Causes => &[GoalKind::Cause],
+            Criterion::Scenarios => &[GoalKind::Scenario],
+            Criterion::Failures => &[GoalKind::Failure],
+            Criterion::Mutants => &[GoalKind::Mutant],
+            Criterion::Complete => &[GoalKind::Complete],
+            Criterion::States => &[GoalKind::State],
+            Criterion::TransitionPairs => &[GoalKind::Pair],
+            Criterion::PrimePaths => &[GoalKind::Path],
+            Criterion::AllDefs => &[GoalKind::Def],
+            Criterion::AllUses => &[GoalKind::Use],
+            Criterion::DuPaths => &[GoalKind::DuPath],
+            Criterion::Machines => &[GoalKind::Machine],
+            Criterion::MessageEdges => &[GoalKind::Message],
+            Criterion::MessagePaths => &[GoalKind::MessagePath],
+            Criterion::Gates => &[GoalKind::Gate],
+            Criterion::EventPairs => &[GoalKind::Events, GoalKind::NoEffect],
+            Criterion::Sequences => &[GoalKind::Sequence],
+            Criterion::Classes => &[GoalKind::Class],
+            Criterion::Mcdc => &[GoalKind::Mcdc],
+            Criterion::Boundaries => &[GoalKind::Boundary],
+            Criterion::Requirements => &[GoalKind::Requirement],
+            Criterion::Usage => &[GoalKind::Usage],
         }
     }
 

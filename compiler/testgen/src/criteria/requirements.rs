@@ -1,7 +1,7 @@
 //! Each transition that traces to a requirement is taken.
 
 use faultweave_model::Model;
-use faultweave_model::suite::Status;
+use faultweave_model::suite::{GoalKind, Status};
 
 use crate::goal::Goal;
 
@@ -14,10 +14,14 @@ pub fn goals(model: &Model) -> Vec<Goal> {
             .peekable();
         if tracing.peek().is_none() {
             let reason = format!("no transition traces to it ({})", model.place(requirement.span));
-            goals.push(Goal::settled(format!("requirement:{}", requirement.name), Status::Excluded, reason));
+            goals.push(Goal::settled(GoalKind::Requirement.id(&requirement.name), Status::Excluded, reason));
         }
         goals.extend(tracing.map(|(name, copies)| {
-            Goal::taking(model, format!("requirement:{}:{name}", requirement.name), copies.clone())
+            Goal::taking(
+                model,
+                GoalKind::Requirement.id(format_args!("{}:{name}", requirement.name)),
+                copies.clone(),
+            )
         }));
     }
     goals

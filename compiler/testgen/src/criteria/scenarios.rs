@@ -1,6 +1,7 @@
 //! Each scenario is played.
 
 use faultweave_model::Model;
+use faultweave_model::suite::GoalKind;
 use faultweave_search::Target;
 
 use crate::goal::{Explanation, Goal};
@@ -14,7 +15,7 @@ pub fn goals(model: &mut Model) -> Vec<Goal> {
             "no run that injects only the faults it names meets its conditions one after the other ({place})"
         );
         let goal = Goal::new(
-            format!("scenario:{}", scenario.claim.name),
+            GoalKind::Scenario.id(&scenario.claim.name),
             Target::Node(played),
             Explanation::Because(explanation),
         );

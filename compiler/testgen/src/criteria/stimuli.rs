@@ -1,6 +1,7 @@
 //! Inputs as a tester sees them: in pairs, in each state, and after each canonical sequence.
 
 use faultweave_model::ir::*;
+use faultweave_model::suite::{GoalId, GoalKind};
 use faultweave_search::{Graph, Limits, Scope, Target};
 use indexmap::IndexSet;
 
@@ -23,11 +24,17 @@ fn arrives(input: EventId) -> Expr {
 }
 
 /// A goal for each of `inputs` that it arrives in the step after one in which `before` was true.
-fn after(model: &mut Model, prefix: &str, before: Expr, inputs: &[EventId], explanation: &str) -> Vec<Goal> {
+fn after(
+    model: &mut Model,
+    prefix: &GoalId,
+    before: Expr,
+    inputs: &[EventId],
+    explanation: &str,
+) -> Vec<Goal> {
     let before = model.watch(before);
     let goal = |&input: &EventId| {
         let target = Target::Node(model.watch(Expr::previously(before).and(arrives(input))));
-        Goal::unless(format!("{prefix}>{}", model.events[input].name), target, explanation)
+        Goal::unless(prefix.with(format_args!(">{}", model.events[input].name)), target, explanation)
     };
     inputs.iter().map(goal).collect()
 }
@@ -37,10 +44,10 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
     let (inputs, mut goals) = (inputs(model), Vec::new());
     for &first in &inputs {
         if goals.len() >= MAX_COMBINED {
-            goals.push(too_many("events"));
+            goals.push(too_many(&GoalKind::Events.into()));
             break;
         }
-        let prefix = format!("events:{}", model.events[first].name);
+        let prefix = GoalKind::Events.id(&model.events[first].name);
         goals.extend(after(
             model,
             &prefix,
@@ -52,7 +59,7 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
     let pairs = goals.len();
     for state in Vec::from_iter(model.behaviour().flat_map(|(machine, _)| model.leaves(machine))) {
         if goals.len() >= pairs + MAX_COMBINED {
-            goals.push(too_many("no-effect"));
+            goals.push(too_many(&GoalKind::NoEffect.into()));
             break;
         }
         let is_out_of_place = |&input: &EventId| {
@@ -66,7 +73,7 @@ pub fn event_pairs(model: &mut Model) -> Vec<Goal> {
         };
         let (idle, prefix) = (
             Vec::from_iter(inputs.iter().copied().filter(is_out_of_place)),
-            format!("no-effect:{}", model.state_name(state)),
+            GoalKind::NoEffect.id(model.state_name(state)),
         );
         let found = after(
             model,
@@ -90,7 +97,7 @@ pub fn canonical_sequences(model: &mut Model, limits: &Limits) -> Vec<Goal> {
                 .collect(),
             Err(unknown) => {
                 return vec![unlisted(
-                    "sequence",
+                    &GoalKind::Sequence.into(),
                     format!("the classes of histories are not known: {unknown}"),
                 )];
             }
@@ -98,13 +105,13 @@ pub fn canonical_sequences(model: &mut Model, limits: &Limits) -> Vec<Goal> {
     let (inputs, mut goals) = (inputs(model), Vec::new());
     for class in &classes {
         if goals.len() >= MAX_GOALS {
-            goals.push(too_many("sequence"));
+            goals.push(too_many(&GoalKind::Sequence.into()));
             break;
         }
         let varying =
             class.iter().filter(|&&state| model.machines[model.states[state].machine].states.len() > 1);
         let prefix =
-            format!("sequence:{}", Vec::from_iter(varying.map(|&state| model.state_name(state))).join("+"));
+            GoalKind::Sequence.id(Vec::from_iter(varying.map(|&state| model.state_name(state))).join("+"));
         let there = class.iter().map(|&state| Expr::in_state(state)).fold(Expr::truth(true), Expr::and);
         goals.extend(after(
             model,

@@ -1,6 +1,7 @@
 //! The machines as graphs: machines, states, pairs of transitions and prime paths.
 
 use faultweave_model::ir::*;
+use faultweave_model::suite::GoalKind;
 use faultweave_search::Target;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
@@ -13,7 +14,7 @@ pub fn machines(model: &Model) -> Vec<Goal> {
         let own = Vec::from_iter(model.transitions.indices().filter(|&t| model.transitions[t].machine == id));
         (!own.is_empty()).then(|| {
             Goal::unless(
-                format!("machine:{}", machine.name),
+                GoalKind::Machine.id(&machine.name),
                 Target::Took(own),
                 "no run makes it take a transition",
             )
@@ -29,7 +30,7 @@ pub fn states(model: &mut Model) -> Vec<Goal> {
         let target = model.entering(state).map_or(start.clone(), Target::Took);
         Goal {
             required_state: Some(state),
-            ..Goal::unless(format!("state:{}", model.state_name(state)), target, "no run enters it")
+            ..Goal::unless(GoalKind::State.id(model.state_name(state)), target, "no run enters it")
         }
     };
     model.behaviour().flat_map(|(_, machine)| &machine.states).map(goal).collect()
@@ -120,8 +121,8 @@ pub fn stage(transition: TransitionId) -> Vec<SiteVisit> {
     vec![Site::Taken(transition).into()]
 }
 
-fn path_goal(model: &mut Model, kind: &str, path: &[TransitionId], breakers: &[Site]) -> Goal {
-    let (id, required_state) = (format!("{kind}:{}", chain(model, path)), model.transitions[path[0]].source);
+fn path_goal(model: &mut Model, kind: GoalKind, path: &[TransitionId], breakers: &[Site]) -> Goal {
+    let (id, required_state) = (kind.id(chain(model, path)), model.transitions[path[0]].source);
     let sequence =
         Sequence { stages: path.iter().copied().map(stage).collect(), breakers: breakers.to_vec() };
     Goal {
@@ -144,9 +145,10 @@ pub fn transition_pairs(model: &mut Model) -> Vec<Goal> {
             .values()
             .flatten()
             .flat_map(|&(first, to)| diagram.edges[&to].iter().map(move |&(second, _)| [first, second]));
-        let (prefix, mut seen) = (format!("pair:{}", model.machines[machine].name), FxHashSet::default());
-        let each =
-            pairs.filter(|&pair| seen.insert(pair)).map(|pair| path_goal(model, "pair", &pair, &diagram.any));
+        let (prefix, mut seen) = (GoalKind::Pair.id(&model.machines[machine].name), FxHashSet::default());
+        let each = pairs
+            .filter(|&pair| seen.insert(pair))
+            .map(|pair| path_goal(model, GoalKind::Pair, &pair, &diagram.any));
         listing.extend(&prefix, diagram.any.len(), each);
     }
     listing.goals
@@ -173,9 +175,11 @@ pub fn prime_paths(model: &mut Model) -> Vec<Goal> {
             .filter(|(path, states)| !parts.contains(&(&path[..], states[0])))
             .map(|(path, _)| path)
             .collect();
-        goals.extend(prime.iter().take(MAX_GOALS).map(|path| path_goal(model, "path", path, &diagram.moves)));
+        goals.extend(
+            prime.iter().take(MAX_GOALS).map(|path| path_goal(model, GoalKind::Path, path, &diagram.moves)),
+        );
         if prime.len() > MAX_GOALS || paths.len() == 4 * MAX_GOALS || is_cut {
-            goals.push(too_many(&format!("path:{}", model.machines[machine].name)));
+            goals.push(too_many(&GoalKind::Path.id(&model.machines[machine].name)));
         }
     }
     goals

@@ -1,6 +1,7 @@
 //! Each transition of the machines and faults is taken.
 
 use faultweave_model::Model;
+use faultweave_model::suite::GoalKind;
 
 use crate::goal::Goal;
 
@@ -8,6 +9,6 @@ pub fn goals(model: &Model) -> Vec<Goal> {
     model
         .transitions_by_id()
         .into_iter()
-        .map(|(id, copies)| Goal::taking(model, format!("transition:{id}"), copies))
+        .map(|(id, copies)| Goal::taking(model, GoalKind::Transition.id(id), copies))
         .collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use faultweave_model::ir::*;
-use faultweave_model::suite::Status;
+use faultweave_model::suite::{GoalId, GoalKind, Reason, Status};
 use faultweave_model::wiring::Wiring;
 
 /// A failure, and one state of its `applies`.
@@ -14,44 +14,17 @@ pub struct Entry {
     /// The state.
     pub state: StateId,
     /// Why no position serves it, if none does.
-    pub unserved: Option<(Status, String)>,
+    pub unserved: Option<(Status, Reason)>,
 }
 
 impl Entry {
     /// The id of its goal.
-    pub fn id(&self, model: &Model) -> String {
-        format!("failure:{}@{}", model.failures[self.failure].name, model.state_name(self.state))
-    }
-}
-
-/// Why no run can serve an entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Obstacle {
-    Unreached,
-    Passing,
-    NotInjectable,
-    NoTarget,
-    NoPath,
-}
-
-impl Obstacle {
-    const WORDS: [(&str, &str); 5] = [
-        ("unreached", "no run enters the state before the failure"),
-        ("passing", "the state is only ever entered and left within one step"),
-        ("not-injectable", "the fault's `while` never holds in the state, whichever other faults come first"),
-        ("no-target", "the mitigation's rule has nowhere to go from the state"),
-        ("no-path", "from the state, the mitigation never starts or never reaches a final state"),
-    ];
-
-    /// The `reason` of its goals.
-    pub fn reason(self) -> &'static str {
-        Self::WORDS[self as usize].0
-    }
-
-    /// What a `reason` means, if it is that of an obstacle.
-    pub fn explain(reason: &str) -> Option<&'static str> {
-        Self::WORDS.iter().find(|(word, _)| *word == reason).map(|(_, meaning)| *meaning)
+    pub fn id(&self, model: &Model) -> GoalId {
+        GoalKind::Failure.id(format_args!(
+            "{}@{}",
+            model.failures[self.failure].name,
+            model.state_name(self.state)
+        ))
     }
 }
 

@@ -13,11 +13,11 @@ mod select;
 mod weave;
 
 use faultweave_model::ir::Model;
-use faultweave_model::suite::Suite;
+use faultweave_model::suite::{GoalId, Suite};
 use faultweave_search::Limits;
 use rustc_hash::FxHashMap;
 
-pub use entries::{Entry, Obstacle};
+pub use entries::Entry;
 pub use positions::{FailureInjector, Pair, Position};
 pub use select::{Choice, Selection};
 
@@ -29,12 +29,12 @@ pub use crate::pair_criterion::Criterion;
 use crate::withheld::Withheld;
 
 impl<'a> FailureInjector<'a> {
-    /// A injector with the fault-free tests of the criterion `transitions`, for a suite with those `options`.
+    /// An injector with the fault-free tests of the criterion `transitions`, for a suite with those `options`.
     pub fn new(model: &'a Model, options: &Options, limits: &'a Limits) -> Self {
         FailureInjector::with_tests(model, &transition_tests(model, limits), options, limits)
     }
 
-    /// A injector with the tests of `suite` that the model agrees with and that inject nothing.
+    /// An injector with the tests of `suite` that the model agrees with and that inject nothing.
     pub fn with_tests(model: &'a Model, suite: &Suite, options: &Options, limits: &'a Limits) -> Self {
         let mut injector = FailureInjector::replaying(model, suite, options, limits);
         injector.serve_entries();
@@ -94,7 +94,7 @@ pub(crate) fn suite(model: &Model, options: &Options, limits: &Limits) -> Suite 
     let mut selection = injector.select(options.pairs);
     let (own, others): (Vec<_>, Vec<_>) =
         selection.chosen.drain(..).partition(|choice| options.shard.has_name(&choice.goals[0]));
-    let is_own: FxHashMap<&String, bool> = [(&own, true), (&others, false)]
+    let is_own: FxHashMap<&GoalId, bool> = [(&own, true), (&others, false)]
         .into_iter()
         .flat_map(|(choices, is_own)| choices.iter().flat_map(|it| &it.goals).map(move |goal| (goal, is_own)))
         .collect();

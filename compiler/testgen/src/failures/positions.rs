@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use faultweave_model::interp::{Config, Interpreter, Move, Record, Steps, Trace};
 use faultweave_model::ir::*;
-use faultweave_model::suite::{Goal, Status, Suite};
+use faultweave_model::suite::{GoalId, GoalKind, Status, Suite};
 use faultweave_search::{Doubt, Limits, Masking, Sampler};
 use rustc_hash::FxHashMap;
 
@@ -120,7 +120,8 @@ impl<'a> FailureInjector<'a> {
                 .goals
                 .iter()
                 .find(|goal| goal.status == Status::Unknown)
-                .and_then(|it| it.reason.clone()),
+                .and_then(|it| it.reason.clone())
+                .map(String::from),
         };
         for test in &suite.tests {
             if let Ok(replayed) = test.run.replay(&injector.plain)
@@ -177,14 +178,10 @@ impl<'a> FailureInjector<'a> {
         self.model.failures[failure].mitigation.map(|id| self.model.mitigations[id].rule)
     }
 
-    pub(super) fn pair_id(&self, (failure, Position { test, at }): Pair) -> String {
-        format!("failure:{}@{}:{at}", self.model.failures[failure].name, self.tests[test].id)
+    pub(super) fn pair_id(&self, (failure, Position { test, at }): Pair) -> GoalId {
+        GoalKind::Failure
+            .id(format_args!("{}@{}:{at}", self.model.failures[failure].name, self.tests[test].id))
     }
-}
-
-/// A goal that no test covers.
-pub(super) fn missed(id: String, status: Status, reason: impl ToString) -> Goal {
-    Goal::new(id, status, Some(reason.to_string()))
 }
 
 /// Why a search on the interpreter gave up, in words for the user.

@@ -2,12 +2,11 @@
 
 use faultweave_model::interp::{Config, Interpreter, Move, Phase, Trace};
 use faultweave_model::ir::*;
-use faultweave_model::suite::Status;
+use faultweave_model::suite::{Obstacle, Reason, Status};
 use faultweave_search::{Answer, Doubt, Masking, Prover, Query, Scope, Target};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use super::entries::Obstacle;
 use super::paths::{PathQuery, is_over};
 use super::positions::{Attempt, FailureInjector, gave_up};
 use crate::fallible::cannot_fail;
@@ -36,7 +35,7 @@ impl<'a> FailureInjector<'a> {
             match answer {
                 Answer::Unreachable(_) => refuted.push(entry),
                 Answer::Unknown(why) => {
-                    self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
+                    self.entries[entry].unserved = Some((Status::Unknown, why.to_string().into()))
                 }
                 Answer::Reached(run) => self.entries[entry].unserved = self.serve(&mut interp, entry, &run),
             }
@@ -54,7 +53,7 @@ impl<'a> FailureInjector<'a> {
                 match answer {
                     Answer::Unreachable(_) => open.push(entry),
                     Answer::Unknown(why) => {
-                        self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
+                        self.entries[entry].unserved = Some((Status::Unknown, why.to_string().into()))
                     }
                     Answer::Reached(_) => self.entries[entry].unserved = infeasible(obstacle),
                 }
@@ -93,13 +92,13 @@ impl<'a> FailureInjector<'a> {
                 match answer {
                     Answer::Unreachable(_) => open.push(entry),
                     Answer::Unknown(why) => {
-                        self.entries[entry].unserved = Some((Status::Unknown, why.to_string()))
+                        self.entries[entry].unserved = Some((Status::Unknown, why.to_string().into()))
                     }
                     Answer::Reached(run) if is_allowed => {
                         self.entries[entry].unserved = self.serve(interp, entry, &run)
                     }
                     Answer::Reached(run) => {
-                        self.entries[entry].unserved = Some((Status::Excluded, self.needs(&run)))
+                        self.entries[entry].unserved = Some((Status::Excluded, self.needs(&run).into()))
                     }
                 }
             }
@@ -211,7 +210,7 @@ impl<'a> FailureInjector<'a> {
 
     /// Adds a test that serves `entry`: `run`, which leads to where the failure can be injected, or failing
     /// that one in which it is also detected and mitigated. Otherwise says why there is none.
-    fn serve(&mut self, interp: &mut Interpreter<'a>, entry: usize, run: &Trace) -> Option<(Status, String)> {
+    fn serve(&mut self, interp: &mut Interpreter<'a>, entry: usize, run: &Trace) -> Option<(Status, Reason)> {
         if self.is_served(interp, entry) || self.try_test(interp, entry, run) {
             return None;
         }
@@ -225,7 +224,7 @@ impl<'a> FailureInjector<'a> {
                 Err(why) => doubt = why,
             }
         }
-        Some((Status::Unknown, self.doubt.clone().unwrap_or_else(|| gave_up(&doubt))))
+        Some((Status::Unknown, self.doubt.clone().unwrap_or_else(|| gave_up(&doubt)).into()))
     }
 
     /// Adds `run` to the behavioural tests if it serves `entry`.
@@ -285,8 +284,8 @@ impl<'a> FailureInjector<'a> {
     }
 }
 
-fn infeasible(obstacle: Obstacle) -> Option<(Status, String)> {
-    Some((Status::Infeasible, obstacle.reason().into()))
+fn infeasible(obstacle: Obstacle) -> Option<(Status, Reason)> {
+    Some((Status::Infeasible, obstacle.into()))
 }
 
 /// A condition that is true once `condition` has been.

@@ -8,12 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use faultweave_model::interp::{Config, Interpreter, Phase};
 use faultweave_model::ir::*;
-use faultweave_model::suite::{Goal, Names, Status};
+use faultweave_model::suite::{Goal, GoalId, GoalKind, Names, Obstacle, Status};
 use indexmap::IndexMap;
 
-use super::entries::Obstacle;
 use super::paths::paused_clock;
-use super::positions::{Attempt, FailureInjector, Pair, Position, gave_up, missed};
+use super::positions::{Attempt, FailureInjector, Pair, Position, gave_up};
 use super::reach::MAX_DOUBTS;
 use crate::pair_criterion::Criterion;
 
@@ -26,7 +25,7 @@ pub struct Choice {
     /// The failure and the position.
     pub pair: Pair,
     /// The goals that it is there for.
-    pub goals: Vec<String>,
+    pub goals: Vec<GoalId>,
     /// The ids of its tests.
     pub tests: Vec<String>,
 }
@@ -46,7 +45,7 @@ struct Selector<'s, 'a> {
     injector: &'s mut FailureInjector<'a>,
     interp: Interpreter<'a>,
     /// The pairs so far, with their goals.
-    pairs: BTreeMap<Pair, Vec<String>>,
+    pairs: BTreeMap<Pair, Vec<GoalId>>,
     /// How many of them each behavioural test has.
     load: Vec<usize>,
     goals: Vec<Goal>,
@@ -87,11 +86,11 @@ impl Selector<'_, '_> {
         self.injector.candidates(entry.failure, entry.state).map(|position| (entry.failure, position))
     }
 
-    fn take(&mut self, pair: Pair, id: String) -> Goal {
+    fn take(&mut self, pair: Pair, id: GoalId) -> Goal {
         let goals = self.pairs.entry(pair).or_default();
         self.load[pair.1.test] += usize::from(goals.is_empty());
         goals.push(id.clone());
-        Goal::new(id, Status::Covered, None)
+        Goal::covered(id)
     }
 
     fn every_pair(&mut self, entries: &[usize]) {
@@ -99,8 +98,8 @@ impl Selector<'_, '_> {
             let id = self.injector.pair_id(pair);
             let goal = match &*self.attempt(pair) {
                 Attempt::Inapplicable => continue,
-                Attempt::NoPath => missed(id, Status::Infeasible, Obstacle::NoPath.reason()),
-                Attempt::Unknown(doubt) => missed(id, Status::Unknown, gave_up(doubt)),
+                Attempt::NoPath => Goal::missed(id, Status::Infeasible, Obstacle::NoPath),
+                Attempt::Unknown(doubt) => Goal::missed(id, Status::Unknown, gave_up(doubt)),
                 Attempt::Woven(_) => self.take(pair, id),
             };
             self.goals.push(goal);
@@ -221,17 +220,24 @@ impl Selector<'_, '_> {
         let model = self.injector.model;
         let mut selection = Selection { goals: std::mem::take(&mut self.goals), ..Selection::default() };
         for entry in &self.injector.entries {
-            selection
-                .goals
-                .extend(entry.unserved.iter().map(|(status, why)| missed(entry.id(model), *status, why)));
+            selection.goals.extend(
+                entry
+                    .unserved
+                    .iter()
+                    .map(|(status, why)| Goal::missed(entry.id(model), *status, why.clone())),
+            );
         }
         // Only a spec without machines has a failure without a state.
         for failure in model.failures.iter().filter(|_| model.behaviour().next().is_none()) {
             let why = "the spec has no machine in which it could strike";
-            selection.goals.push(missed(format!("failure:{}", failure.name), Status::Infeasible, why));
+            selection.goals.push(Goal::missed(GoalKind::Failure.id(&failure.name), Status::Infeasible, why));
         }
         if let Some(why) = &self.injector.doubt {
-            selection.goals.push(missed("failure:behavioural-tests".into(), Status::Unknown, why));
+            selection.goals.push(Goal::missed(
+                GoalKind::Failure.id("behavioural-tests"),
+                Status::Unknown,
+                &**why,
+            ));
         }
         let mut names = Names::default();
         let (mut taken, mut paused) =

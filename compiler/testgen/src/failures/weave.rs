@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use faultweave_model::interp::{Config, Interpreter, Move, Output, Phase};
 use faultweave_model::ir::*;
-use faultweave_model::suite::{Action, Run, Status, Suite, Test};
+use faultweave_model::suite::{Action, Goal, Run, Status, Suite, Test};
 use faultweave_search::Doubt;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::paths::is_over;
-use super::positions::{Attempt, FailureInjector, Pair, Path, Position, Step, Strike, missed};
+use super::positions::{Attempt, FailureInjector, Pair, Path, Position, Step, Strike};
 use super::select::Selection;
 use crate::memory::STEP_BYTES;
 
@@ -239,7 +239,7 @@ impl<'a> FailureInjector<'a> {
             |()| "the failure could not be made to strike again after a retry".into(),
         );
         for goal in suite.goals.iter_mut().filter(|goal| lacking.contains(&goal.id)) {
-            *goal = missed(goal.id.clone(), Status::Unknown, &why);
+            *goal = Goal::missed(goal.id.clone(), Status::Unknown, &*why);
         }
     }
 

@@ -1,6 +1,7 @@
 //! The fault model: every mutant of a spec's machines, and of the signals and functions that they read.
 
 use faultweave_model::ir::*;
+use faultweave_model::suite::GoalKind;
 use faultweave_syntax::fragment::one_line;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,7 +57,7 @@ impl<'m> Catalogue<'m> {
         }
         let number = self.numbers.entry(self.owner.clone()).or_default();
         *number += 1;
-        let id = format!("mutant:{}/{number}", self.owner);
+        let id = GoalKind::Mutant.id(format_args!("{}/{number}", self.owner));
         self.mutants.push(Mutant { id, kind, edits, place, change, mutated_part: self.mutated_part });
     }
 

@@ -19,7 +19,7 @@ use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::Model;
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
 use faultweave_search::Limits;
-pub use mutant::{Kind, Mutant, PREFIX, Verdict};
+pub use mutant::{Kind, Mutant, Verdict};
 use rayon::prelude::*;
 pub(crate) use rig_check::confirm;
 pub use text::{Diff, Splice};
@@ -29,16 +29,6 @@ use self::rig_check::RigCheck;
 use crate::mitigation_tests::{MitigationTests, ONLY_MITIGATED};
 use crate::options::Options;
 use crate::withheld::{Withheld, is_mitigated};
-
-/// The reason with which suites of version 0.1.0 list an undecided mutant as excluded.
-const UNDECIDED: &str =
-    "the work that the default suite spends on mutants was used up; --cover mutants spends more";
-
-/// Whether `goal` is a mutant that is neither killed, nor equivalent, nor ruled out.
-pub fn is_undecided(goal: &Goal) -> bool {
-    goal.id.starts_with(PREFIX)
-        && (goal.status == Status::Unknown || goal.reason.as_deref() == Some(UNDECIDED))
-}
 
 /// The work spent on mutants: by the default suite, and when they are asked for; and what one of those units is to the engines.
 const DEFAULT_WORK: u64 = 30;
@@ -75,7 +65,7 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
         Fate::Killed { script, steps } => Verdict::Survived(analysis.scripts[script].beginning(steps)),
         Fate::Equivalent => Verdict::Equivalent,
         Fate::Excluded(ref reason) => Verdict::Excluded(reason.clone()),
-        Fate::Open(ref unknown) => Verdict::Unknown(unknown.to_string()),
+        Fate::Open(ref unknown) => Verdict::Unknown(unknown.clone()),
     };
     let mut verdicts = Vec::from_iter(mutants.iter().cloned().zip(analysis.fates.iter().map(verdict)));
     let mitigation_tests = MitigationTests::new(model, suite, options, limits);
@@ -137,13 +127,15 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
         if let Fate::Killed { script, .. } = fate {
             suite.tests[tests[script]].covers.push(mutant.id.clone());
         }
-        let (status, reason) = match fate {
-            Fate::Killed { .. } => (Status::Covered, None),
-            Fate::Equivalent => (Status::Infeasible, Some("it gives the spec's outputs in every run".into())),
-            Fate::Excluded(reason) => (Status::Excluded, Some(reason)),
-            Fate::Open(unknown) => (Status::Unknown, Some(unknown.to_string())),
-        };
-        suite.goals.push(Goal::new(mutant.id.clone(), status, reason));
+        let id = mutant.id.clone();
+        suite.goals.push(match fate {
+            Fate::Killed { .. } => Goal::covered(id),
+            Fate::Equivalent => {
+                Goal::missed(id, Status::Infeasible, "it gives the spec's outputs in every run")
+            }
+            Fate::Excluded(reason) => Goal::missed(id, Status::Excluded, reason),
+            Fate::Open(unknown) => Goal::missed(id, Status::Unknown, unknown.to_string()),
+        });
     }
 }
 

@@ -2,19 +2,17 @@
 
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{Model, Span, StateId, Trigger};
-use faultweave_search::Difference;
+use faultweave_model::suite::GoalId;
+use faultweave_search::{Difference, Unknown};
 
 use super::change::{self, Change};
 use super::text::Splice;
-
-/// What the ids of mutants, which are those of their goals, begin with.
-pub const PREFIX: &str = "mutant:";
 
 /// A spec with one mistake.
 #[derive(Clone, Debug)]
 pub struct Mutant {
     /// `mutant:`, the transition, state, variable, signal or function that is changed, `/` and a number.
-    pub id: String,
+    pub id: GoalId,
     /// The kind of mistake.
     pub kind: Kind,
     /// The edits of the spec that make it. Only a missing or an extra state takes more than one.
@@ -151,5 +149,5 @@ pub enum Verdict {
     /// No test kills it, and the options rule out any run that could, for this reason.
     Excluded(String),
     /// A limit was hit first.
-    Unknown(String),
+    Unknown(Unknown),
 }

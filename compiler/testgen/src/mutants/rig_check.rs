@@ -8,13 +8,15 @@ use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Move, Stop, Trace};
 use faultweave_model::ir::Value;
 use faultweave_model::part::Part;
-use faultweave_model::suite::{Continuation, Judge, Output, Response, Status, Suite, Tolerances, Window};
+use faultweave_model::suite::{
+    Continuation, GoalId, GoalKind, Judge, Output, Response, Status, Suite, Tolerances, Window,
+};
 use faultweave_search::{Difference, Ending, Equivalence, Follower, Script};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::catalogue::mutants;
-use super::mutant::{Mutant, PREFIX, Verdict};
+use super::mutant::{Mutant, Verdict};
 use crate::options::Options;
 use crate::withheld::is_mitigated;
 
@@ -137,7 +139,7 @@ fn outputs(
 
 /// Lets a mutant's goal in `suite` be covered only if the rig would fail it.
 pub(crate) fn confirm(suite: &mut Suite, model: &Model, options: &Options) {
-    let is_mutant = |goal: &str| goal.starts_with(PREFIX);
+    let is_mutant = |goal: &GoalId| goal.kind() == GoalKind::Mutant;
     let has_mutants = suite.goals.iter().any(|goal| is_mutant(&goal.id));
     let Some(rig_check) = has_mutants.then(|| RigCheck::new(model, options, suite)).flatten() else { return };
     let all = FxHashMap::from_iter(mutants(model).into_iter().map(|mutant| (mutant.id.clone(), mutant)));

@@ -156,7 +156,8 @@ fn the_last_tick_of_a_wait_is_counted_from_the_entry_of_its_own_state() {
             "tick 1s  input go while M.n == 1  machine M {{ var n: 0..1 = 0  initial state S {{ {body} }} on go {{ }} }}"
         );
         let tests = suite(&text, Criterion::Boundaries).tests;
-        let test = tests.iter().find(|it| it.covers.contains(&"boundary:M.a:before".into())).expect(&text);
+        let test =
+            tests.iter().find(|it| it.covers.iter().any(|id| *id == "boundary:M.a:before")).expect(&text);
         let mut now = 0;
         let is_in_last_tick = |step: &Step| {
             now += if let Action::Wait { wait_ms, .. } = step.action { wait_ms / 1000 } else { 0 };

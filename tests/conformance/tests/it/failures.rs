@@ -179,7 +179,7 @@ fn the_railroad_spec_has_its_goals_under_each_criterion() {
 #[test]
 fn applies_is_derived_from_what_the_fault_touches() {
     let suite = woven(&Case::named("launch").model, Criterion::C2);
-    let of_f1 = suite.goals.iter().map(|goal| goal.id.as_str()).filter(|id| id.starts_with("failure:F1@"));
+    let of_f1 = suite.goals.iter().map(|goal| &*goal.id).filter(|id| id.starts_with("failure:F1@"));
     assert_eq!(Vec::from_iter(of_f1), ["failure:F1@Setup.NetworkConnection"]);
 }
 
@@ -202,7 +202,7 @@ fn an_entry_that_no_test_serves_gets_a_run_or_a_reason() {
          }",
     );
     let goals = woven(&model, Criterion::C2).goals;
-    let reasons = goals.iter().map(|goal| goal.reason.as_deref().unwrap_or(&goal.id));
+    let reasons = goals.iter().map(|goal| goal.reason.as_ref().map_or(&*goal.id, |it| it.as_str()));
     assert_eq!(
         Vec::from_iter(reasons),
         ["failure:F5@M.B", "unreached", "passing", "not-injectable", "no-target", "no-path"]

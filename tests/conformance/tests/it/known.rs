@@ -35,7 +35,7 @@ fn listed_runs_replay(Case { name, model, expected }: &Case) {
         let taken: BTreeSet<_> =
             taken.map(|&id| format!("transition:{}", model.transitions[id].id)).collect();
         assert!(
-            test.covers.is_empty() || taken == test.covers.into_iter().collect(),
+            test.covers.is_empty() || taken == test.covers.into_iter().map(String::from).collect(),
             "{name}, {}: takes {taken:?}",
             test.id
         );

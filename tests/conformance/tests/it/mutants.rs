@@ -7,11 +7,11 @@ use faultweave_conformance::{Case, compile, generated, load, specs};
 use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
 use faultweave_model::ir::{Type, Value};
-use faultweave_model::suite::{Status, Suite};
+use faultweave_model::suite::{GoalKind, Status, Suite};
 use faultweave_search::{
     Answer, Comparison, Ending, Equivalence, Follower, Leader, Limits, Method, Query, Scope, Script,
 };
-use faultweave_testgen::mutants::{Kind, Mutant, PREFIX, Verdict, assess, mutants};
+use faultweave_testgen::mutants::{Kind, Mutant, Verdict, assess, mutants};
 use faultweave_testgen::{Criterion, Options, generate};
 
 use crate::waits::random_run;
@@ -310,7 +310,9 @@ fn undecided_mutants_are_unknown() {
         let open = Vec::from_iter(open);
         assert!(
             !open.is_empty()
-                && open.iter().all(|goal| goal.id.starts_with(PREFIX) && goal.status == Status::Unknown)
+                && open
+                    .iter()
+                    .all(|goal| goal.id.kind() == GoalKind::Mutant && goal.status == Status::Unknown)
         );
     }
 }

@@ -32,7 +32,7 @@ pub fn assert_sound(model: &Model, suite: &Suite, context: &str) {
             let hazards = model.all_hazards().filter(|&(_, node)| config.nodes[node].value);
             taken
                 .chain(hazards.map(|(claim, _)| format!("hazard:{}", claim.name)))
-                .for_each(|id| claimed.retain(|other| *other != id));
+                .for_each(|id| claimed.retain(|other| **other != id));
         }
         assert!(claimed.is_empty(), "{} does not reach {claimed:?}\n{context}", test.id);
     }
@@ -49,7 +49,7 @@ pub fn assert_sound(model: &Model, suite: &Suite, context: &str) {
 
 /// Whether `goal` is unknown because of a run-time error.
 pub fn is_masked(goal: &faultweave_model::suite::Goal) -> bool {
-    goal.reason.as_ref().is_some_and(|it| it.starts_with("a run-time error may hide"))
+    goal.reason.as_ref().is_some_and(|it| it.as_str().starts_with("a run-time error may hide"))
 }
 
 #[test]
@@ -127,9 +127,9 @@ fn an_infeasible_transition_is_explained_by_its_first_obstacle() {
         ("orphan", "`M` never enters `B`"),
     ];
     for (label, reason) in reasons {
-        let goal = suite.goals.iter().find(|goal| goal.id == format!("transition:M.{label}")).unwrap();
+        let goal = suite.goals.iter().find(|goal| *goal.id == format!("transition:M.{label}")).unwrap();
         assert!(
-            goal.status == Status::Infeasible && goal.reason.as_ref().unwrap().contains(reason),
+            goal.status == Status::Infeasible && goal.reason.as_ref().unwrap().as_str().contains(reason),
             "{goal:?}"
         );
     }
@@ -150,7 +150,7 @@ fn the_default_suite_leaves_mitigated_faults_to_mitigation_tests() {
 fn each_cause_gets_a_test_with_just_its_faults() {
     let suite = suite(&Case::named("gas_burner").model, &[Criterion::Causes]);
     let ids = ["cause:Fire:Fire.short", "cause:Fire:gas_valve_stuck", "cause:Fire:false_flame+stray_spark"];
-    assert_eq!(Vec::from_iter(suite.tests.iter().flat_map(|test| &test.covers)), ids);
+    assert_eq!(Vec::from_iter(suite.tests.iter().flat_map(|test| &test.covers).map(|id| &**id)), ids);
     for (test, id) in suite.tests.iter().zip(ids) {
         let injected = test.run.steps.iter().filter_map(|step| {
             if let Action::Inject { inject } = &step.action { Some(&inject[..]) } else { None }

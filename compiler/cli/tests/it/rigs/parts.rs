@@ -194,7 +194,10 @@ fn the_tests_of_a_part_replay_on_it_and_take_what_they_claim() {
             lost += suite
                 .goals
                 .iter()
-                .filter(|it| it.id.starts_with("transition:") && it.reason.as_deref().is_some_and(is_lost))
+                .filter(|it| {
+                    it.id.starts_with("transition:")
+                        && it.reason.as_ref().map(|it| it.as_str()).is_some_and(is_lost)
+                })
                 .count();
         }
     }

@@ -1,7 +1,7 @@
 //! What the suite covers, how its tests fared, and the requirements that they serve.
 
 use faultweave_diagnostics::wording::counted;
-use faultweave_model::suite::{Goal, Status};
+use faultweave_model::suite::{Goal, Reason, Status};
 use indexmap::IndexMap;
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -29,7 +29,7 @@ impl Evidence {
     pub(super) fn show_tests(&self) -> Option<Markup> {
         let suite = &self.testing.suite;
         let mut kinds = IndexMap::<&str, Vec<&Goal>>::new();
-        suite.goals.iter().for_each(|goal| kinds.entry(goal.kind()).or_default().push(goal));
+        suite.goals.iter().for_each(|goal| kinds.entry(goal.id.kind().word()).or_default().push(goal));
         let mut cases = Vec::from_iter(self.testing.cases());
         cases.sort_by_key(|case| (!case.has_failed(), case.outcome.is_some()));
         let (failed, others) = cases.split_at(cases.iter().filter(|case| case.has_failed()).count());
@@ -101,7 +101,7 @@ impl Evidence {
 
 fn show_goal(goal: &Goal) -> Markup {
     let word = STATUSES.iter().find(|(status, _)| *status == goal.status).map_or("", |(_, word)| word);
-    html! { tr { td { code { (goal.id) } } td { (word) } td { (message(goal.reason.as_deref().unwrap_or_default())) @if let Some(reason) = &goal.accepted { div { "Accepted: " (reason) } } } } }
+    html! { tr { td { code { (goal.id) } } td { (word) } td { (message(goal.reason.as_ref().map_or("", Reason::as_str))) @if let Some(reason) = &goal.accepted { div { "Accepted: " (reason) } } } } }
 }
 
 fn show_cases(cases: &[Case<'_>]) -> Markup {

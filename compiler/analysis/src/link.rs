@@ -102,6 +102,7 @@ pub(crate) fn link(db: &dyn Db, system: System) -> Model {
     let mut layout = Layout::new(db, system);
     let mut model = Model {
         tick_ms: tick(db, system).milliseconds().unwrap_or(1000),
+        declares_tick: tick(db, system).milliseconds().is_some(),
         files: files(db, system).iter().map(|&file| source(db, file).clone()).collect(),
         ..Model::default()
     };

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use faultweave_formats::markdown::code;
 use faultweave_model::ir::show_millis;
-use faultweave_model::suite::{Action, GoalKind, Response, Suite, Test, show_json, show_list};
+use faultweave_model::suite::{Action, Response, Suite, Test, show_json, show_list};
 
 /// How a name or a value is set off from the words around it.
 type Quote = fn(&str) -> String;
@@ -48,7 +48,7 @@ fn instructions(suite: &Suite, test: &Test, quote: Quote) -> Vec<Instruction> {
 
 /// The goals that a reader cares about. Mutants are too many, and their ids say nothing.
 pub(crate) fn purposes(test: &Test) -> impl Iterator<Item = &str> {
-    test.covers.iter().filter(|goal| goal.kind() != GoalKind::Mutant).map(|goal| &**goal)
+    test.covers.iter().filter(|goal| !goal.kind().is_mutation()).map(|goal| &**goal)
 }
 
 /// A table with a header and a row for each step. Its last columns are left for the tester to fill in.

@@ -1,7 +1,7 @@
 //! What a stored suite covers, once its spec has changed or tests have been taken out of it.
 
 use faultweave_model::ir::Model;
-use faultweave_model::suite::{GoalId, GoalKind, Status, Suite};
+use faultweave_model::suite::{Goal, GoalId, GoalKind, Status, Suite};
 use faultweave_search::Limits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,24 +16,11 @@ pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limit
     // Random uses are no goals of the spec.
     let (uses, stored): (Vec<_>, Vec<_>) =
         stored.into_iter().partition(|goal| goal.id.kind() == GoalKind::Usage);
-    let named = |criterion: &Criterion| match &suite.criteria {
-        Some(names) if names.is_empty() => Criterion::DEFAULT.contains(criterion),
-        Some(names) => names.iter().any(|name| name == criterion.describe().0),
-        None => stored.iter().any(|goal| criterion.kinds().contains(&goal.id.kind())),
-    };
-    let mut criteria =
-        Vec::from_iter(Criterion::ALL.iter().copied().filter(|it| *it != Criterion::Usage).filter(named));
+    let criteria = criteria_of(suite.criteria.as_deref(), &stored);
     let kinds = FxHashSet::from_iter(criteria.iter().flat_map(|criterion| criterion.kinds()).copied());
     if criteria.is_empty() {
         suite.goals = [stored, uses].concat();
         return Vec::new();
-    }
-    // The default suite also keeps clear of the faults that have mitigations. One of 0.1.0 does not say that it is one.
-    let seems_default = kinds.contains(&GoalKind::Transition)
-        && kinds.contains(&GoalKind::Mutant)
-        && criteria.iter().all(|it| Criterion::DEFAULT.contains(it));
-    if suite.criteria.as_ref().map_or(seems_default, Vec::is_empty) {
-        criteria.clear();
     }
     let shard = suite.shard.as_ref().map(|stamp| stamp.shard).unwrap_or_default();
     let options = Options { criteria, shard, keep: suite.tests.clone(), max_steps: None, ..options.clone() };
@@ -63,4 +50,23 @@ pub fn audit(suite: &mut Suite, model: &Model, options: &Options, limits: &Limit
     }
     suite.goals.extend(uses);
     missed
+}
+
+/// The criteria, other than random uses, of a suite that `names` them or else has those `goals`.
+fn criteria_of(names: Option<&[String]>, goals: &[Goal]) -> Vec<Criterion> {
+    let has = |criterion: Criterion| goals.iter().any(|goal| criterion.kinds().contains(&goal.id.kind()));
+    let all = Criterion::ALL.iter().copied().filter(|it| *it != Criterion::Usage);
+    match names {
+        Some([]) if has(Criterion::Bugs) => Criterion::DEFAULT.to_vec(),
+        Some([]) => vec![Criterion::Basic],
+        Some(names) => all.filter(|it| names.iter().any(|name| name == it.describe().0)).collect(),
+        None => {
+            let found = Vec::from_iter(all.filter(|&it| it != Criterion::Basic && has(it)));
+            // A default suite of 0.1.0 does not say that it is one.
+            let seems_default = has(Criterion::Transitions)
+                && has(Criterion::Mutants)
+                && found.iter().all(|it| Criterion::BASIC.contains(it));
+            if seems_default { vec![Criterion::Basic] } else { found }
+        }
+    }
 }

@@ -5,7 +5,7 @@ use faultweave_model::ir::{ExprKind, Model, Span, Trigger};
 use faultweave_model::suite::GoalKind;
 use rustc_hash::FxHashMap;
 
-use crate::mutants::mutants;
+use crate::mutants::mutations;
 
 /// How many hexadecimal digits a fingerprint has.
 const DIGITS: usize = 10;
@@ -18,7 +18,7 @@ pub fn fingerprints(model: &Model, goals: &[&str]) -> Vec<String> {
     }
     let transitions =
         model.transitions.iter().map(|it| (GoalKind::Transition.id(&it.id), (model.quote(it.span), it.span)));
-    let mutants = mutants(model).into_iter().filter(|it| goals.contains(&&*it.id));
+    let mutants = mutations(model).filter(|it| goals.contains(&&*it.id));
     let texts = FxHashMap::from_iter(
         transitions.chain(mutants.map(|it| (it.id.clone(), (it.text(model), it.place())))),
     );

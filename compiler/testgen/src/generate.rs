@@ -18,14 +18,11 @@ use crate::{complete, failures, mitigated, mutants, risk, usage};
 
 /// Generates a suite. At a limit it holds the tests found so far, and the other goals are unknown.
 pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
-    let is_default = options.criteria.is_empty();
-    let asks_for = |criterion| options.criteria.contains(&criterion);
-    let withheld = Withheld::new(model, options, is_default);
+    let asks_for = |criterion| options.asks_for(criterion);
+    let withheld = Withheld::new(model, options, options.keeps_mitigated_faults_out());
     let mut observed = model.clone();
     let mut goals = Vec::new();
-    for criterion in
-        indexmap::IndexSet::<_>::from_iter(if is_default { Criterion::DEFAULT } else { &options.criteria })
-    {
+    for criterion in options.each_criterion() {
         goals.extend(criterion.goals(&mut observed, options.max_faults, limits));
     }
     name_goals(&mut goals);
@@ -37,11 +34,8 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     let (mut suite, hard) = Cover::new(&observed, open, &withheld, options, limits).first_pass();
     suite.tests.splice(0..0, earlier);
     // Mutants may take all the time there is, so these are woven first.
-    let woven =
-        (is_default || asks_for(Criterion::Failures)).then(|| failures::suite(model, options, limits));
-    if is_default || asks_for(Criterion::Mutants) {
-        mutants::extend(&mut suite, model, options, limits);
-    }
+    let woven = asks_for(Criterion::Failures).then(|| failures::suite(model, options, limits));
+    mutants::extend(&mut suite, model, options, limits);
     if let Some(Suite { tests, goals, warnings, .. }) = woven {
         suite.tests.extend(tests);
         suite.goals.extend(goals);

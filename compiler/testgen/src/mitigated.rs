@@ -4,13 +4,13 @@
 //! in those, so whatever they have ruled out is tried on the mitigation tests as well.
 
 use faultweave_model::ir::Model;
-use faultweave_model::suite::{GoalKind, Status, Suite};
+use faultweave_model::suite::{Status, Suite};
 use faultweave_search::Limits;
 use rustc_hash::FxHashMap;
 
 use crate::goal::Goal;
 use crate::mitigation_tests::{MitigationTests, ONLY_MITIGATED};
-use crate::mutants::mutants;
+use crate::mutants::mutations;
 use crate::options::Options;
 
 /// Takes back each `infeasible` of `suite` that a mitigation test refutes. `goals` are those that were searched for.
@@ -32,8 +32,8 @@ pub fn review(
             .filter(|goal| goal.status == Status::Infeasible)
             .map(|goal| (goal.id.clone(), goal)),
     );
-    if infeasible.keys().any(|id| id.kind() == GoalKind::Mutant) {
-        for mutant in mutants(model) {
+    if infeasible.keys().any(|id| id.kind().is_mutation()) {
+        for mutant in mutations(model) {
             if let Some(goal) =
                 infeasible.get_mut(&mutant.id).filter(|_| tests.kill(|spec| mutant.whole_model(spec)))
             {

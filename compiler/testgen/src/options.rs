@@ -3,6 +3,7 @@
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::part::Part;
 use faultweave_model::suite::{Shard, Test};
+use indexmap::IndexSet;
 
 use crate::criteria::Criterion;
 use crate::{complete, pair_criterion, usage};
@@ -37,6 +38,23 @@ pub struct Options {
 }
 
 impl Options {
+    /// The criteria that it comes to, each once.
+    pub(crate) fn each_criterion(&self) -> IndexSet<Criterion> {
+        let named = if self.criteria.is_empty() { Criterion::DEFAULT } else { &self.criteria };
+        let parts =
+            |it: &Criterion| if *it == Criterion::Basic { Criterion::BASIC.to_vec() } else { vec![*it] };
+        named.iter().flat_map(parts).collect()
+    }
+
+    pub(crate) fn asks_for(&self, criterion: Criterion) -> bool {
+        self.each_criterion().contains(&criterion)
+    }
+
+    /// Whether a fault that has a mitigation is tested only through that.
+    pub(crate) fn keeps_mitigated_faults_out(&self) -> bool {
+        self.criteria.is_empty() || self.criteria.iter().any(|it| Criterion::DEFAULT.contains(it))
+    }
+
     /// The model that the tests are runs of: the part alone, or else the whole of `model`.
     pub fn tested<'a>(&'a self, model: &'a Model) -> &'a Model {
         self.part.as_ref().map_or(model, |part| &part.alone)

@@ -131,7 +131,7 @@ impl Projector<'_> {
                     || matches!(target, Target::Took(_)) && meets(alone, &projection.trace.steps, target)
             }
             // Mutants are confirmed on the finished tests, and a random use stays one.
-            None => matches!(goal.kind(), GoalKind::Mutant | GoalKind::Usage),
+            None => goal.kind().is_mutation() || goal.kind() == GoalKind::Usage,
         }
     }
 }

@@ -13,6 +13,9 @@ use crate::mutate::Score;
 use crate::text::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 use crate::text::{column, show};
 
+/// The kinds of goal that are too many to name, and get a score.
+const SCORED: [GoalKind; 2] = [GoalKind::Mutant, GoalKind::Bug];
+
 /// How many undecided mutants are named.
 const MAX_UNDECIDED: usize = 20;
 
@@ -57,16 +60,17 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
     let covers = covers
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .word_separator(textwrap::WordSeparator::AsciiSpace);
-    let (killed, goals): (Vec<_>, Vec<_>) = test.covers.iter().partition(|id| id.kind() == GoalKind::Mutant);
-    let mut goals = Vec::from_iter(goals.iter().map(ToString::to_string));
-    goals.extend((!killed.is_empty()).then(|| counted(killed.len(), "mutant")));
+    let named = test.covers.iter().filter(|id| !id.kind().is_mutation());
+    let mut goals = Vec::from_iter(named.map(ToString::to_string));
+    for kind in [GoalKind::Effect, GoalKind::Mutant, GoalKind::Bug] {
+        let count = test.covers.iter().filter(|id| id.kind() == kind).count();
+        goals.extend((count > 0).then(|| counted(count, kind.word())));
+    }
     writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&goals.join(", "), covers))
 }
 
 fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> fmt::Result {
-    let (mutants, goals): (Vec<_>, Vec<_>) =
-        goals.iter().partition(|goal| goal.id.kind() == GoalKind::Mutant);
-    // There are too many mutants to name them all; `mutate` does that.
+    let (mutants, goals): (Vec<_>, Vec<_>) = goals.iter().partition(|goal| SCORED.contains(&goal.id.kind()));
     let undecided = Vec::from_iter(
         mutants.iter().copied().filter(|goal| goal.status == Status::Unknown).take(MAX_UNDECIDED),
     );
@@ -122,9 +126,13 @@ fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> 
         }
         writeln!(f)?;
     }
-    if !mutants.is_empty() {
-        writeln!(f, "  {:width$}  {:#}", "mutant", Score::of_goals(&mutants))?;
-    } else if goals.is_empty() {
+    for kind in SCORED {
+        let own = Vec::from_iter(mutants.iter().copied().filter(|goal| goal.id.kind() == kind));
+        if !own.is_empty() {
+            writeln!(f, "  {:width$}  {:#}", kind.word(), Score::of_goals(&own))?;
+        }
+    }
+    if mutants.is_empty() && goals.is_empty() {
         writeln!(f, "  the spec has nothing of this kind to cover")?;
     }
     Ok(())

@@ -33,6 +33,9 @@ pub use types::*;
 pub struct Model {
     /// The length of a tick; 1000 if the spec declares none.
     pub tick_ms: u64,
+    /// Whether the spec states that length.
+    #[serde(skip)]
+    pub declares_tick: bool,
     /// The files that spans point into; the entry file is the last.
     #[serde(serialize_with = "source::names")]
     pub files: IndexVec<FileId, Source>,

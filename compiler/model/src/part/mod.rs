@@ -42,6 +42,11 @@ impl Part {
         self.edge.inside[machine]
     }
 
+    /// Whether a machine under test has a transition for `event`, or ignores it by name.
+    pub fn hears(&self, event: EventId) -> bool {
+        self.edge.traffic[event].heard_inside
+    }
+
     /// Whether `fault` acts in the part, so that the rig must inject it. Other faults show through the stimuli.
     pub fn injects(&self, fault: FaultId) -> bool {
         self.edge.injected[fault]

@@ -99,6 +99,8 @@ goal_kinds! {
     Scenario "scenario",
     Failure "failure",
     Mutant "mutant",
+    Bug "bug",
+    Effect "effect",
     Complete "complete",
     State "state",
     Pair "pair",
@@ -121,6 +123,11 @@ goal_kinds! {
 }
 
 impl GoalKind {
+    /// Whether its goals are wrong copies of the spec, which a test covers by telling them from it.
+    pub fn is_mutation(self) -> bool {
+        matches!(self, GoalKind::Mutant | GoalKind::Bug | GoalKind::Effect)
+    }
+
     /// The id of the goal of this kind that is about `subject`.
     pub fn id(self, subject: impl Display) -> GoalId {
         GoalId { text: format!("{}:{subject}", self.word()), kind: self }

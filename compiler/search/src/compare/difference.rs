@@ -76,15 +76,26 @@ fn without_deadline(message: &QueuedMessage) -> QueuedMessage {
     QueuedMessage { ticks: 0, ..message.clone() }
 }
 
-/// Whether a follower's configuration is that of its leader. It has no observers, and may have a further state.
+/// Whether a follower's configuration is that of its leader. It has no observers. It may have a further state, further
+/// variables with any values, and further timers that are stopped.
 pub(super) fn is_level(own: &Config, lead: &Config) -> bool {
     let Config { states, vars, clocks, timers, phases, debounces, channels, delayed, injected, held, .. } =
         lead;
     let is_same_queue = |(own, lead): (&Vec<QueuedMessage>, &Vec<QueuedMessage>)| {
         own.iter().cloned().eq(lead.iter().map(without_deadline))
     };
-    (&own.states, &own.vars, &own.timers, &own.phases) == (states, vars, timers, phases)
-        && (&own.debounces, &own.delayed, &own.injected, &own.held) == (debounces, delayed, injected, held)
+    (&own.states, &own.phases, &own.delayed, &own.injected, &own.held)
+        == (states, phases, delayed, injected, held)
+        && own.vars.raw.starts_with(&vars.raw)
+        && own
+            .timers
+            .raw
+            .strip_prefix(&timers.raw[..])
+            .is_some_and(|further| further.iter().all(|&it| it == 0))
+        && own
+            .debounces
+            .strip_prefix(&debounces[..])
+            .is_some_and(|further| further.iter().all(Option::is_none))
         && own.clocks.raw.starts_with(&clocks.raw)
         && own.channels.iter().zip(channels).all(is_same_queue)
 }
@@ -95,5 +106,9 @@ pub(super) fn catch_up(own: Config, lead: &Config) -> Config {
     clocks.resize(own.clocks.len(), 0);
     let channels =
         lead.channels.iter().map(|messages| messages.iter().map(without_deadline).collect()).collect();
-    Config { clocks, channels, nodes: own.nodes, ..lead.clone() }
+    let Config { mut vars, mut timers, mut debounces, nodes, .. } = own;
+    vars.raw[..lead.vars.len()].clone_from_slice(&lead.vars.raw);
+    timers.raw[..lead.timers.len()].copy_from_slice(&lead.timers.raw);
+    debounces[..lead.debounces.len()].copy_from_slice(&lead.debounces);
+    Config { clocks, channels, vars, timers, debounces, nodes, ..lead.clone() }
 }

@@ -33,6 +33,8 @@ pub enum Criterion {
     Scenarios,
     Failures,
     Mutants,
+    Bugs,
+    Basic,
     Complete,
     States,
     TransitionPairs,
@@ -62,6 +64,8 @@ impl Criterion {
         Criterion::Scenarios,
         Criterion::Failures,
         Criterion::Mutants,
+        Criterion::Bugs,
+        Criterion::Basic,
         Criterion::Complete,
         Criterion::States,
         Criterion::TransitionPairs,
@@ -83,7 +87,10 @@ impl Criterion {
     ];
 
     /// The criteria of the default suite.
-    pub const DEFAULT: &[Criterion] = &[
+    pub const DEFAULT: &[Criterion] = &[Criterion::Basic, Criterion::Bugs];
+
+    /// What [`Criterion::Basic`] stands for.
+    pub(crate) const BASIC: &[Criterion] = &[
         Criterion::Transitions,
         Criterion::Hazards,
         Criterion::Scenarios,
@@ -134,6 +141,8 @@ impl Criterion {
             Criterion::Scenarios => ("scenarios", "each scenario is played"),
             Criterion::Failures => ("failures", "each failure of the tables strikes, as --criterion says"),
             Criterion::Mutants => ("mutants", "each small mistake that outputs can reveal is caught"),
+            Criterion::Bugs => ("bugs", "each bug of code, such as a timer that is not cancelled, is caught"),
+            Criterion::Basic => ("basic", "the default suite without the bugs of code"),
             Criterion::Complete => {
                 ("complete", "every wrong implementation with at most --extra-states more states fails")
             }
@@ -149,6 +158,14 @@ impl Criterion {
             Criterion::Scenarios => &[GoalKind::Scenario],
             Criterion::Failures => &[GoalKind::Failure],
             Criterion::Mutants => &[GoalKind::Mutant],
+            Criterion::Bugs => &[GoalKind::Bug, GoalKind::Effect],
+            Criterion::Basic => &[
+                GoalKind::Transition,
+                GoalKind::Hazard,
+                GoalKind::Scenario,
+                GoalKind::Mutant,
+                GoalKind::Failure,
+            ],
             Criterion::Complete => &[GoalKind::Complete],
             Criterion::States => &[GoalKind::State],
             Criterion::TransitionPairs => &[GoalKind::Pair],
@@ -197,7 +214,9 @@ impl Criterion {
             // Its tests are woven, not searched for: see `crate::failures`.
             Criterion::Failures => Vec::new(),
             // Each has a model of its own: see `crate::mutants`.
-            Criterion::Mutants => Vec::new(),
+            Criterion::Mutants | Criterion::Bugs => Vec::new(),
+            // It stands for others.
+            Criterion::Basic => Vec::new(),
             // Its tests are built on the unfolded model: see `crate::complete`.
             Criterion::Complete => Vec::new(),
         }

@@ -109,7 +109,7 @@ impl<'a> FailureInjector<'a> {
             plain,
             sampler: Sampler::new(model),
             masking: Masking::new(model, limits),
-            withheld: Withheld::new(model, options, options.criteria.is_empty()),
+            withheld: Withheld::new(model, options, options.keeps_mitigated_faults_out()),
             max_faults: options.max_faults,
             tests: Vec::new(),
             resting: model.states.iter().map(|_| Vec::new()).collect(),

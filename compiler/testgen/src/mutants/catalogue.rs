@@ -1,5 +1,7 @@
 //! The fault model: every mutant of a spec's machines, and of the signals and functions that they read.
 
+use std::collections::BTreeSet;
+
 use faultweave_model::ir::*;
 use faultweave_model::suite::GoalKind;
 use faultweave_syntax::fragment::one_line;
@@ -268,26 +270,9 @@ impl<'m> Catalogue<'m> {
         }
     }
 
-    /// The signals and functions that machines read. The others belong to the claims or to the environment.
     fn definitions(&mut self) {
         let model = self.model;
-        let (mut signals, mut functions) =
-            (std::collections::BTreeSet::new(), std::collections::BTreeSet::new());
-        let mut note = |expr: &'m Expr| {
-            model.walk_deep(expr, &mut |expr| match &expr.kind {
-                ExprKind::Signal(pick) => signals.extend(pick.options()),
-                ExprKind::Call(function, _) => functions.extend([*function]),
-                _ => {}
-            })
-        };
-        for (_, machine) in model.behaviour() {
-            let states = machine.states.iter().map(|&state| &model.states[state]);
-            let blocks = states.flat_map(|state| [&state.entry, &state.exit]);
-            for block in blocks.chain(own_transitions(model, machine).map(|transition| &transition.body)) {
-                Stmt::walk(block, &mut |stmt| stmt.operands().into_iter().for_each(&mut note));
-            }
-            own_transitions(model, machine).flat_map(Transition::conditions).for_each(&mut note);
-        }
+        let (signals, functions) = read_definitions(model);
         for id in signals {
             self.begin(model.signal_name(id), MutatedPart::Definition);
             self.expression(&model.signals[id].value, Kind::WrongValue, Some(&model.signals[id].ty));
@@ -297,6 +282,27 @@ impl<'m> Catalogue<'m> {
             self.expression(&function.body, Kind::WrongValue, Some(&function.ty));
         }
     }
+}
+
+/// The signals and functions that machines read. The others belong to the claims or to the environment.
+pub fn read_definitions<'m>(model: &'m Model) -> (BTreeSet<SignalId>, BTreeSet<FunctionId>) {
+    let (mut signals, mut functions) = (BTreeSet::new(), BTreeSet::new());
+    let mut note = |expr: &'m Expr| {
+        model.walk_deep(expr, &mut |expr| match &expr.kind {
+            ExprKind::Signal(pick) => signals.extend(pick.options()),
+            ExprKind::Call(function, _) => functions.extend([*function]),
+            _ => {}
+        })
+    };
+    for (_, machine) in model.behaviour() {
+        let states = machine.states.iter().map(|&state| &model.states[state]);
+        let blocks = states.flat_map(|state| [&state.entry, &state.exit]);
+        for block in blocks.chain(own_transitions(model, machine).map(|transition| &transition.body)) {
+            Stmt::walk(block, &mut |stmt| stmt.operands().into_iter().for_each(&mut note));
+        }
+        own_transitions(model, machine).flat_map(Transition::conditions).for_each(&mut note);
+    }
+    (signals, functions)
 }
 
 /// The transitions of `machine`, without the extra ones of faults.

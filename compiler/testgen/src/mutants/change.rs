@@ -5,6 +5,8 @@
 
 use faultweave_model::ir::*;
 
+use super::bugs::Bug;
+
 /// What is changed at a place.
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -30,6 +32,8 @@ pub enum Change {
     Bypass(Span),
     /// The state gets a copy of the transition that is written there.
     Copy(Span),
+    /// The model gets a bug of code.
+    Plant(Bug),
 }
 
 /// What becomes of an expression.
@@ -146,6 +150,7 @@ impl Change {
                     }
                 }
             }
+            Change::Plant(ref bug) => bug.plant(model),
             Change::Copy(original) => drop(copy(model, original, place)),
         }
     }

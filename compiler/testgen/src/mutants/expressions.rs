@@ -9,7 +9,7 @@ use super::mutant::Kind;
 use super::text::{Splice, operand, variant};
 
 /// How many entries of a table are mutated in each place that reads it.
-const MAX_ENTRIES: usize = 32;
+pub const MAX_ENTRIES: usize = 32;
 
 /// The operators that are mistaken for `op`. Only numbers are `ordered`.
 fn mistaken_for(op: BinaryOp, ordered: bool) -> &'static [BinaryOp] {

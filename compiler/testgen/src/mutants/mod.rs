@@ -6,6 +6,7 @@
 //! Where a rig sees less than every output at once, `rig_check` has the last word on what is killed.
 
 mod analysis;
+mod bugs;
 mod catalogue;
 mod change;
 mod expressions;
@@ -14,10 +15,11 @@ mod polling;
 mod rig_check;
 mod text;
 
+pub use bugs::bugs;
 pub use catalogue::mutants;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::Model;
-use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
+use faultweave_model::suite::{Goal, GoalKind, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 pub use mutant::{Kind, Mutant, Verdict};
 use rayon::prelude::*;
@@ -26,6 +28,7 @@ pub use text::{Diff, Splice};
 
 use self::analysis::{Fate, MutationAnalysis, Rules};
 use self::rig_check::RigCheck;
+use crate::criteria::Criterion;
 use crate::mitigation_tests::{MitigationTests, ONLY_MITIGATED};
 use crate::options::Options;
 use crate::withheld::{Withheld, is_mitigated};
@@ -43,21 +46,20 @@ const MAX_LENGTH: usize = 100;
 ///
 /// The suite's goals are taken as proofs of equivalence, so those of a suite from elsewhere must be cleared.
 pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) -> Vec<(Mutant, Verdict)> {
-    let (mutants, (tests, traces)) = (chosen(model, options), counted_tests(model, suite));
+    let (mutants, (tests, traces)) = (chosen(mutants(model), model, options), counted_tests(model, suite));
     let (part, withheld) = (options.part.as_ref(), Withheld::new(model, options, true));
     let rules = Rules { part, withheld, max_faults: options.max_faults, max_length: 0 };
     let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
     let polled = polling::polled(spec.model);
     let specs = [&spec, &Interpreter::new(&polled)];
-    let mut analysis =
-        MutationAnalysis::new((model, specs), &mutants, traces, rules, work(options, THOROUGH_WORK), limits);
+    let mut analysis = MutationAnalysis::new((model, specs), &mutants, traces, rules, limits);
     let proved = suite.goals.iter().filter(|goal| goal.status == Status::Infeasible);
     let proved: rustc_hash::FxHashSet<_> = proved.map(|goal| &goal.id).collect();
     for (fate, _) in analysis.fates.iter_mut().zip(&mutants).filter(|(_, mutant)| proved.contains(&mutant.id))
     {
         *fate = Fate::Equivalent;
     }
-    analysis.decide();
+    analysis.decide(0..mutants.len(), work(options, THOROUGH_WORK));
     let verdict = |fate: &Fate| match *fate {
         Fate::Killed { script, .. } if script < tests.len() => {
             Verdict::Killed(suite.tests[tests[script]].id.clone())
@@ -82,46 +84,58 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
     verdicts
 }
 
-/// The mutants of the machines under test that fall to this shard.
-fn chosen(model: &Model, options: &Options) -> Vec<Mutant> {
-    let mut all = mutants(model);
+/// Those of `all` in the machines under test that fall to this shard.
+fn chosen(mut all: Vec<Mutant>, model: &Model, options: &Options) -> Vec<Mutant> {
     all.retain(|it| {
-        options.shard.has_name(&it.id) && options.part.as_ref().is_none_or(|part| part.owns(model, it.place))
+        options.shard.has_name(&it.id) && options.part.as_ref().is_none_or(|part| it.is_in(part, model))
     });
     all
 }
 
-/// Adds a goal for each mutant to `suite`, and tests that kill those that its tests do not.
+/// The mutants and the bugs of `model`.
+pub(crate) fn mutations(model: &Model) -> impl Iterator<Item = Mutant> {
+    mutants(model).into_iter().chain(bugs(model))
+}
+
+/// Adds a goal for each mutant and bug that is asked for to `suite`, and tests that catch those that its tests do not.
 pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
-    let is_default = options.criteria.is_empty();
-    let (mutants, (mut tests, traces)) = (chosen(model, options), counted_tests(model, suite));
+    let listed = |criterion, all: fn(&Model) -> Vec<Mutant>| match options.asks_for(criterion) {
+        true => chosen(all(model), model, options),
+        false => Vec::new(),
+    };
+    let mut mutants = listed(Criterion::Mutants, mutants);
+    let slips = mutants.len();
+    mutants.extend(listed(Criterion::Bugs, bugs));
+    if mutants.is_empty() {
+        return;
+    }
+    let (mut tests, traces) = counted_tests(model, suite);
     let rules = Rules {
         part: options.part.as_ref(),
-        withheld: Withheld::new(model, options, is_default),
+        withheld: Withheld::new(model, options, options.keeps_mitigated_faults_out()),
         max_faults: options.max_faults,
         max_length: options.max_length.unwrap_or(MAX_LENGTH),
     };
-    let work = work(options, if is_default { DEFAULT_WORK } else { THOROUGH_WORK });
+    let work = work(
+        options,
+        if options.criteria.contains(&Criterion::Mutants) { THOROUGH_WORK } else { DEFAULT_WORK },
+    );
     let spec = Interpreter::new(rules.part.map_or(model, |part| &part.world));
     let polled = polling::polled(spec.model);
     let specs = [&spec, &Interpreter::new(&polled)];
-    let mut analysis = MutationAnalysis::new((model, specs), &mutants, traces, rules, work, limits);
-    analysis.decide();
-    analysis.consolidate();
-    analysis.trim();
-
-    let mut needed = vec![0; analysis.scripts.len()];
-    for fate in &analysis.fates {
-        if let Fate::Killed { script, steps } = *fate {
-            needed[script] = needed[script].max(steps);
-        }
+    let mut analysis = MutationAnalysis::new((model, specs), &mutants, traces, rules, limits);
+    // The bugs come second, so that the tests of the mutants are the same without them.
+    for group in [0..slips, slips..mutants.len()].into_iter().filter(|group| !group.is_empty()) {
+        analysis.decide(group, work);
+        analysis.consolidate();
+        analysis.trim();
+        analysis.settle_runs();
     }
+
     let interp = Interpreter::new(model);
-    for (script, &steps) in analysis.scripts.iter().zip(&needed).skip(tests.len()) {
+    for script in &analysis.scripts[tests.len()..] {
         tests.push(suite.tests.len());
-        if steps > 0 {
-            suite.tests.push(Test { run: Run::record(&interp, &script.beginning(steps)), ..Test::default() });
-        }
+        suite.tests.push(Test { run: Run::record(&interp, &script.trace), ..Test::default() });
     }
     for (mutant, fate) in mutants.iter().zip(analysis.fates) {
         if let Fate::Killed { script, .. } = fate {
@@ -130,6 +144,9 @@ pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits
         let id = mutant.id.clone();
         suite.goals.push(match fate {
             Fate::Killed { .. } => Goal::covered(id),
+            Fate::Equivalent if id.kind() == GoalKind::Effect => {
+                Goal::missed(id, Status::Infeasible, "no run shows it in an output")
+            }
             Fate::Equivalent => {
                 Goal::missed(id, Status::Infeasible, "it gives the spec's outputs in every run")
             }

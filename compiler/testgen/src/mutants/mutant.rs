@@ -1,7 +1,8 @@
 //! One mutant: its mistake, where that is, and what a suite can do to it.
 
 use faultweave_model::interp::{Interpreter, Trace};
-use faultweave_model::ir::{Model, Span, StateId, Trigger};
+use faultweave_model::ir::{FaultId, Model, Span, StateId, Trigger};
+use faultweave_model::part::Part;
 use faultweave_model::suite::GoalId;
 use faultweave_search::{Difference, Unknown};
 
@@ -37,6 +38,19 @@ impl Mutant {
         model
     }
 
+    /// Whether it is in the code of `part`.
+    pub(super) fn is_in(&self, part: &Part, spec: &Model) -> bool {
+        match &self.change {
+            Change::Plant(bug) => bug.is_in(part, spec),
+            _ => part.owns(spec, self.place),
+        }
+    }
+
+    /// The fault without which it changes nothing, if there is one.
+    pub(super) fn fault(&self) -> Option<FaultId> {
+        if let Change::Plant(bug) = &self.change { bug.fault() } else { None }
+    }
+
     /// Where the text is that it changes.
     pub(crate) fn place(&self) -> Span {
         self.place
@@ -55,6 +69,7 @@ impl Mutant {
         let written = |place| change::written_at(model, place).into_iter().map(|id| &model.transitions[id]);
         let states = |place| model.states.indices().filter(move |&id| model.states[id].span == place);
         match (self.mutated_part, &self.change) {
+            (_, Change::Plant(bug)) => bug.difference(spec),
             (MutatedPart::Start, _) => Difference::taking(Vec::new()),
             (MutatedPart::Body(place), _) => Difference::taking(change::written_at(model, place)),
             // Each period has a clock, which runs in all states.
@@ -113,6 +128,8 @@ pub enum Kind {
     WrongDelay,
     TimerNotRestarted,
     TimerNotStopped,
+    /// A bug of code, which no edit of the spec makes.
+    Bug,
 }
 
 impl Kind {
@@ -133,6 +150,7 @@ impl Kind {
             Kind::WrongDelay => "wrong delay",
             Kind::TimerNotRestarted => "timer not restarted",
             Kind::TimerNotStopped => "timer not stopped",
+            Kind::Bug => "bug",
         }
     }
 }

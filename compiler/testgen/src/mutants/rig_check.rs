@@ -9,14 +9,14 @@ use faultweave_model::interp::{Config, Interpreter, Move, Stop, Trace};
 use faultweave_model::ir::Value;
 use faultweave_model::part::Part;
 use faultweave_model::suite::{
-    Continuation, GoalId, GoalKind, Judge, Output, Response, Status, Suite, Tolerances, Window,
+    Continuation, GoalId, Judge, Output, Response, Status, Suite, Tolerances, Window,
 };
 use faultweave_search::{Difference, Ending, Equivalence, Follower, Script};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::catalogue::mutants;
-use super::mutant::{Mutant, Verdict};
+use super::mutant::{Kind, Mutant, Verdict};
+use super::mutations;
 use crate::options::Options;
 use crate::withheld::is_mitigated;
 
@@ -58,9 +58,17 @@ impl<'a> RigCheck<'a> {
         }
     }
 
+    fn difference(&self, mutant: &Mutant) -> Difference {
+        // A part alone has variables after those of a bug, so the two models do not line up.
+        match self.part.is_some() && mutant.kind == Kind::Bug {
+            true => Difference::anywhere(),
+            false => mutant.difference(&self.tested),
+        }
+    }
+
     /// The position and the id of the first test that `mutant` fails.
     fn killer(&self, mutant: &Mutant, model: &Interpreter<'_>) -> Option<(usize, &str)> {
-        let difference = mutant.difference(&self.tested);
+        let difference = self.difference(mutant);
         let found = self.scripts.iter().find(|(.., script)| self.fails((model, &difference), script));
         found.map(|(at, id, _)| (*at, id.as_str()))
     }
@@ -72,7 +80,7 @@ impl<'a> RigCheck<'a> {
         let would_kill = |trace: &Trace| {
             let trace = self.part.map_or_else(|| trace.clone(), |part| part.project(None, trace).trace);
             Script::new(&self.tested, trace)
-                .is_some_and(|script| self.fails((&interp, &mutant.difference(&self.tested)), &script))
+                .is_some_and(|script| self.fails((&interp, &self.difference(mutant)), &script))
         };
         match (self.killer(mutant, &interp), verdict) {
             (Some((_, test)), _) => Verdict::Killed(test.into()),
@@ -139,10 +147,10 @@ fn outputs(
 
 /// Lets a mutant's goal in `suite` be covered only if the rig would fail it.
 pub(crate) fn confirm(suite: &mut Suite, model: &Model, options: &Options) {
-    let is_mutant = |goal: &GoalId| goal.kind() == GoalKind::Mutant;
+    let is_mutant = |goal: &GoalId| goal.kind().is_mutation();
     let has_mutants = suite.goals.iter().any(|goal| is_mutant(&goal.id));
     let Some(rig_check) = has_mutants.then(|| RigCheck::new(model, options, suite)).flatten() else { return };
-    let all = FxHashMap::from_iter(mutants(model).into_iter().map(|mutant| (mutant.id.clone(), mutant)));
+    let all = FxHashMap::from_iter(mutations(model).map(|mutant| (mutant.id.clone(), mutant)));
     let killers = suite.goals.par_iter_mut().filter(|goal| is_mutant(&goal.id)).filter_map(|goal| {
         let why_not = match goal.status {
             Status::Covered => UNSEEN,

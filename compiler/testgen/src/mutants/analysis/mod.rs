@@ -8,6 +8,7 @@
 mod search;
 mod trim;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use faultweave_model::interp::{Interpreter, Trace};
@@ -127,7 +128,6 @@ impl<'a> MutationAnalysis<'a> {
         mutants: &'a [Mutant],
         tests: Vec<Trace>,
         mut rules: Rules<'a>,
-        work: u64,
         limits: &'a Limits,
     ) -> Self {
         let script = |trace| Script::new(spec, trace).expect("each step of a test that was replayed settles");
@@ -138,6 +138,8 @@ impl<'a> MutationAnalysis<'a> {
         stages.truncate(rules.max_faults.map_or(3, |most| 1 + usize::from(most > 0)));
         stages.dedup();
         let scope = Scope { max_faults: rules.max_faults, ..Scope::all(spec.model) };
+        // The first stage has no faults.
+        let progress = |it: &Mutant| Progress { stages: it.fault().map_or(0, |_| 1), ..Progress::default() };
         MutationAnalysis {
             spec,
             leader: Leader::new(spec, scope.clone(), Equivalence::Outputs, limits).with_known_runs(&scripts),
@@ -153,16 +155,16 @@ impl<'a> MutationAnalysis<'a> {
             given: scripts.len(),
             scripts,
             fates: vec![Fate::Open(Doubt::Budget.into()); mutants.len()],
-            progress: vec![Progress::default(); mutants.len()],
-            work_left: work,
+            progress: mutants.iter().map(progress).collect(),
+            work_left: 0,
         }
     }
 
-    /// Decides what it can of the mutants that are open.
-    pub fn decide(&mut self) {
+    /// Decides what it can of the open mutants in `group`, with so much `work`.
+    pub fn decide(&mut self, group: Range<usize>, work: u64) {
+        self.work_left = work;
         // Where the work runs out, those that were decided are then a fair sample.
-        let mut open =
-            Vec::from_iter((0..self.mutants.len()).filter(|&at| matches!(self.fates[at], Fate::Open(_))));
+        let mut open = Vec::from_iter(group.clone().filter(|&at| matches!(self.fates[at], Fate::Open(_))));
         fastrand::Rng::with_seed(0).shuffle(&mut open);
         let mut open = self.play_given(&open);
         let all = Scope { max_faults: self.rules.max_faults, ..Scope::all(self.spec.model) };
@@ -187,13 +189,34 @@ impl<'a> MutationAnalysis<'a> {
             open = again;
         }
         self.adopt_polls();
-        for fate in &mut self.fates {
+        for fate in &mut self.fates[group] {
             match (&fate, self.limits.check(), &masked) {
                 (Fate::Open(_), Err(doubt), _) => *fate = Fate::Open(doubt.into()),
                 (Fate::Equivalent, _, Some(why)) => *fate = Fate::Open(why.clone()),
                 _ => {}
             }
         }
+    }
+
+    /// Cuts the runs that were found short after their last kill, and drops those without one. They then count as given.
+    pub fn settle_runs(&mut self) {
+        let mut needed = vec![0; self.scripts.len()];
+        for fate in &self.fates {
+            if let Fate::Killed { script, steps } = *fate {
+                needed[script] = needed[script].max(steps);
+            }
+        }
+        let mut places = Vec::from_iter(0..self.given);
+        for (script, &steps) in self.scripts.split_off(self.given).iter().zip(&needed[self.given..]) {
+            places.push(self.scripts.len());
+            self.scripts.extend(Script::new(self.spec, script.beginning(steps)).filter(|_| steps > 0));
+        }
+        for fate in &mut self.fates {
+            if let Fate::Killed { script, .. } = fate {
+                *script = places[*script];
+            }
+        }
+        self.given = self.scripts.len();
     }
 
     /// Adds the runs with polls that are needed. They come last, so that nothing else depends on them.
@@ -238,10 +261,17 @@ impl<'a> MutationAnalysis<'a> {
         scripts: impl IntoIterator<Item = usize>,
     ) -> (Option<Fate>, u64) {
         let (follower, mut work) = (self.follower(at, mutant), 0);
-        let fate = scripts.into_iter().take_while(|_| self.limits.check().is_ok()).find_map(|script| {
-            let Ending::Departs(steps) = self.scripts[script].play(&follower, &mut work) else { return None };
-            Some(Fate::Killed { script, steps })
-        });
+        let may_kill = |&script: &usize| {
+            self.mutants[at].fault().is_none() || !self.scripts[script].trace.faults().is_empty()
+        };
+        let fate = scripts.into_iter().filter(may_kill).take_while(|_| self.limits.check().is_ok()).find_map(
+            |script| {
+                let Ending::Departs(steps) = self.scripts[script].play(&follower, &mut work) else {
+                    return None;
+                };
+                Some(Fate::Killed { script, steps })
+            },
+        );
         // Its model was made for this.
         (fate, work + 40 * (self.bare.transitions.len() + self.bare.states.len()) as u64)
     }

@@ -196,7 +196,7 @@ impl fmt::Display for Fmeca {
 }
 
 fn names(model: &ir::Model, faults: &[ir::FaultId]) -> Vec<String> {
-    faults.iter().map(|&it| model.faults[it].name.clone()).collect()
+    model.fault_names(faults).into_iter().map(String::from).collect()
 }
 
 impl Failure {

@@ -31,7 +31,7 @@ pub use compare::{Comparison, Difference, Ending, Equivalence, Follower, Leader,
 pub use engines::explicit::{Edge, Graph};
 pub use engines::{Method, Proof};
 pub use limits::{Limits, Progress};
-pub use masking::Masking;
+pub use masking::{Masking, is_never_met};
 pub use moves::{Sample, Sampler};
 pub use promela::{Assertion, promela};
 pub use prover::{Cause, Causes, CausesQuery, Prover};

@@ -79,9 +79,7 @@ impl<'m> Masking<'m> {
                 let Some((slice, scope)) = isolate(observed, std::slice::from_ref(target), scope) else {
                     return false;
                 };
-                let prover = Prover::new(&slice, vec![target.clone(), Target::Error], scope, self.limits);
-                let answers =
-                    prover.reach(&Query { first: true, any_run: true, budget, ..Query::about(0..2) });
+                let (answers, _) = target_or_error(&slice, (target, scope), budget, self.limits);
                 stands = answers.iter().all(Answer::is_unreachable);
                 slice_needs_work = answers.iter().all(|it| it.is_unreachable() || it.needs_work()) && !stands;
                 slice_needs_work
@@ -112,6 +110,30 @@ impl<'m> Masking<'m> {
         }
         answers
     }
+}
+
+/// Whether it is proved that no run of `scope` meets `target`, even in a step that then fails; and the work done.
+pub fn is_never_met(
+    model: &Model,
+    (target, scope): (&Target, &Scope),
+    budget: Option<u64>,
+    limits: &Limits,
+) -> (bool, u64) {
+    let slice = isolate(model, std::slice::from_ref(target), scope);
+    let (model, scope) = slice.as_ref().map_or((model, scope), |(slice, scope)| (slice, scope));
+    let (answers, work) = target_or_error(model, (target, scope.clone()), budget, limits);
+    (answers.iter().all(Answer::is_unreachable), work)
+}
+
+/// The answers about `target` and about run-time errors, until one of them is reached; and the work done.
+fn target_or_error(
+    model: &Model,
+    (target, scope): (&Target, Scope),
+    budget: Option<u64>,
+    limits: &Limits,
+) -> (Vec<Answer>, u64) {
+    let prover = Prover::new(model, vec![target.clone(), Target::Error], scope, limits);
+    (prover.reach(&Query { first: true, any_run: true, budget, ..Query::about(0..2) }), prover.work())
 }
 
 /// Why `causes`, which are all that `prover` has for `query`, may not be all once `errors` are mended.

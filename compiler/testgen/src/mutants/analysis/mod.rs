@@ -5,6 +5,7 @@
 //! found is played to those after it. Threads work on batches whose results are taken in order, so the
 //! outcome is the same for any number of them.
 
+mod probe;
 mod search;
 mod trim;
 
@@ -77,6 +78,7 @@ pub struct Rules<'a> {
 }
 
 pub struct MutationAnalysis<'a> {
+    model: &'a Model,
     spec: &'a Interpreter<'a>,
     leader: Leader<'a>,
     /// The same for the spec that may be asked for deliveries where it has none.
@@ -141,6 +143,7 @@ impl<'a> MutationAnalysis<'a> {
         // The first stage has no faults.
         let progress = |it: &Mutant| Progress { stages: it.fault().map_or(0, |_| 1), ..Progress::default() };
         MutationAnalysis {
+            model,
             spec,
             leader: Leader::new(spec, scope.clone(), Equivalence::Outputs, limits).with_known_runs(&scripts),
             polled,
@@ -273,7 +276,12 @@ impl<'a> MutationAnalysis<'a> {
             },
         );
         // Its model was made for this.
-        (fate, work + 40 * (self.bare.transitions.len() + self.bare.states.len()) as u64)
+        (fate, work + self.copying_work())
+    }
+
+    /// The work of making a copy of the model.
+    fn copying_work(&self) -> u64 {
+        40 * (self.bare.transitions.len() + self.bare.states.len()) as u64
     }
 
     fn follower<'f>(&'f self, at: usize, mutant: &'f Interpreter<'f>) -> Follower<'f> {
@@ -379,6 +387,7 @@ impl<'a> MutationAnalysis<'a> {
         let length = |trace: &Trace| Run::record(self.spec, trace).steps.len();
         // A test of its own costs a reset as well.
         let alone = length(&trace) + 1;
+        let (probe, mut probing) = (self.probe(number), 0);
         let extended = (self.given..self.scripts.len()).rev().take(EXTENDED_RUNS).find_map(|at| {
             let (script, faults) = (&self.scripts[at], self.scripts[at].trace.faults());
             let so_far = length(&script.trace);
@@ -391,12 +400,17 @@ impl<'a> MutationAnalysis<'a> {
                 any_run: true,
                 ..Query::default()
             };
-            let longer = comparison.departure(Some(script), &query).into_trace()?;
+            let longer = match &probe {
+                Some(probe) => self
+                    .catch((probe, &comparison), Some(script), &faults, (EXTENSION_BUDGET, &mut probing))
+                    .run()?,
+                None => comparison.departure(Some(script), &query).into_trace()?,
+            };
             let is_longer = longer.steps.len() > script.trace.steps.len();
             (is_longer && length(&longer) <= self.rules.max_length.min(so_far + alone))
                 .then_some((at, longer))
         });
-        let work = comparison.work();
+        let work = comparison.work() + probing;
         self.spend(work);
         let (at, trace) = extended.unwrap_or((self.scripts.len(), trace));
         let steps = trace.steps.len();

@@ -4,6 +4,7 @@ use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::FaultId;
 use faultweave_search::{Answer, Comparison, Doubt, Follower, Query, Unknown};
 
+use super::probe::Probed;
 use super::{Fate, MutationAnalysis, Progress};
 use crate::mutants::polling::with_polls;
 
@@ -17,12 +18,26 @@ impl MutationAnalysis<'_> {
         let (model, Progress { mut stages, survived, .. }) = (self.model_of(at), self.progress[at]);
         let is_first = self.progress[at].budget == 0;
         let mutant = Interpreter::new(&model);
-        let (fate, played) = self.play(at, &mutant, self.given + survived..self.scripts.len());
+        let (fate, mut played) = self.play(at, &mutant, self.given + survived..self.scripts.len());
         if let Some(fate) = fate {
             return (Err(fate), stages, played);
         }
         let follower = self.follower(at, &mutant);
         let comparison = Comparison::new(&self.leader, follower);
+        if let Some(probe) = self.probe(at) {
+            while let Some(faults) = self.stages.get(stages) {
+                match self.catch((&probe, &comparison), None, faults, (budget, &mut played)) {
+                    Probed::NeverActs => stages += 1,
+                    Probed::Caught(trace) if !self.is_withheld(&trace) => {
+                        return (Ok(trace), stages, played + comparison.work());
+                    }
+                    _ => break,
+                }
+                if stages == self.stages.len() {
+                    return (Err(self.unkillable()), stages, played + comparison.work());
+                }
+            }
+        }
         let plain = self.by_stages(&comparison, &mut stages, is_first, budget);
         if model.channels.is_empty() || plain.is_ok() || is_first && matches!(plain, Err(Fate::Open(_))) {
             return (plain, stages, played + comparison.work());
@@ -80,19 +95,25 @@ impl MutationAnalysis<'_> {
                 }
             }
         }
-        let is_withheld = |trace: &Trace| trace.faults().iter().any(|it| self.rules.withheld.contains(it));
-        match (run, self.stages.len() - *stages, self.rules.max_faults) {
-            (Some(trace), ..) if !is_withheld(&trace) => Ok(trace),
-            (Some(trace), 1, _) => {
+        match (run, self.stages.len() - *stages) {
+            (Some(trace), _) if !self.is_withheld(&trace) => Ok(trace),
+            (Some(trace), 1) => {
                 let (fault, _) = self.rules.withheld.blame(self.spec.model, &trace);
                 Err(Fate::Excluded(format!("it shows only under {fault}")))
             }
-            (None, 0, Some(most)) => {
-                Err(Fate::Excluded(format!("no run within --max-faults {most} kills it")))
-            }
-            (None, 0, None) => Err(Fate::Equivalent),
+            (None, 0) => Err(self.unkillable()),
             _ => Err(Fate::Open(doubt)),
         }
+    }
+
+    fn is_withheld(&self, trace: &Trace) -> bool {
+        trace.faults().iter().any(|it| self.rules.withheld.contains(it))
+    }
+
+    /// The fate of a mutant that no stage kills.
+    fn unkillable(&self) -> Fate {
+        let bounded = |most| Fate::Excluded(format!("no run within --max-faults {most} kills it"));
+        self.rules.max_faults.map_or(Fate::Equivalent, bounded)
     }
 }
 

@@ -1,12 +1,18 @@
 //! The edits that bugs are made of.
+//!
+//! Most only keep count of what has happened, and change nothing that a test could see. The others are where the bug
+//! *acts*: it withholds a transition, or takes one of its own. In a *probe* those do nothing but set a flag. A probe
+//! thus has the runs of the spec, and a search for that flag needs only the slice that the bug depends on.
 
 use faultweave_model::ir::*;
 
 /// Edits a model, and notes in which steps it may then do otherwise.
 pub struct Editor<'m> {
-    pub model: &'m mut Model,
+    model: &'m mut Model,
     /// Each state in which a step may differ, or `None` for any; with the trigger that it needs, if it needs one.
     pub touched: Vec<(Option<StateId>, Option<Trigger>)>,
+    /// In a probe, the transitions that are taken where the bug would act.
+    pub markers: Option<Vec<TransitionId>>,
 }
 
 /// A variable that the spec does not have.
@@ -32,7 +38,22 @@ impl Memory {
 
 impl<'m> Editor<'m> {
     pub fn new(model: &'m mut Model) -> Self {
-        Editor { model, touched: Vec::new() }
+        Editor { model, touched: Vec::new(), markers: None }
+    }
+
+    pub fn for_probe(model: &'m mut Model) -> Self {
+        Editor { markers: Some(Vec::new()), ..Editor::new(model) }
+    }
+
+    pub fn model(&self) -> &Model {
+        self.model
+    }
+
+    /// The model, for an edit that may act in any step. Such a bug has no probe.
+    pub fn rewrite(&mut self) -> &mut Model {
+        self.touched.push((None, None));
+        self.markers = None;
+        self.model
     }
 
     /// A new variable, which begins at its least value and stops at its greatest.
@@ -76,27 +97,20 @@ impl<'m> Editor<'m> {
         self.touch(id).body.extend(block);
     }
 
-    /// Lets the transition be taken only where `condition` holds too.
-    pub fn restrict(&mut self, id: TransitionId, condition: Expr) {
-        let guard = &mut self.touch(id).guard;
-        *guard = Some(all(guard.take().into_iter().chain([condition])));
+    /// Acts by not taking a transition where `condition` holds.
+    pub fn withhold(&mut self, id: TransitionId, condition: Expr) {
+        if self.markers.is_some() {
+            let trigger = self.model.transitions[id].trigger.clone();
+            return self.take_early(id, trigger, condition);
+        }
+        let transition = self.touch(id);
+        *transition = guarded(transition.clone(), condition.negated());
     }
 
-    /// Adds a transition that is tried after the others of its state.
-    pub fn add_last(&mut self, transition: Transition) -> TransitionId {
-        let (source, machine) = (transition.source, transition.machine);
-        let id =
-            self.model.transitions.push(Transition { id: "(bug)".into(), span: Span::NONE, ..transition });
-        self.touch(id);
-        self.list(machine, source).push(id);
-        id
-    }
-
-    /// Adds a copy of a transition with another trigger and a further condition. It is tried just before the
-    /// original, and the same faults block it.
-    pub fn add_twin(&mut self, original: TransitionId, trigger: Trigger, condition: Expr) {
-        let twin = self.add_last(Transition { trigger, ..self.model.transitions[original].clone() });
-        self.restrict(twin, condition);
+    /// Acts by taking a transition on another trigger too, where `condition` holds. The same faults block that.
+    pub fn take_early(&mut self, original: TransitionId, trigger: Trigger, condition: Expr) {
+        let twin =
+            self.act(guarded(Transition { trigger, ..self.model.transitions[original].clone() }, condition));
         let Transition { machine, source, .. } = self.model.transitions[twin];
         let list = self.list(machine, source);
         let at = list.iter().position(|&id| id == original).unwrap_or_default();
@@ -108,17 +122,26 @@ impl<'m> Editor<'m> {
         }
     }
 
-    /// Runs `block` where `machine` is in `state`, is offered `event`, and takes no transition.
-    pub fn on_ignoring(
-        &mut self,
-        (machine, state): (MachineId, Option<StateId>),
-        event: EventId,
-        condition: Expr,
-        block: Vec<Stmt>,
-    ) {
-        let guard = Some(all(state.map(Expr::in_state).into_iter().chain([condition])));
-        self.add_last(Transition { guard, body: block, ..Transition::on(machine, Stimulus::Event(event)) });
-        self.touched.last_mut().into_iter().for_each(|last| last.0 = state);
+    /// Acts by taking `transition`, which is tried after the others of its state.
+    pub fn act(&mut self, mut transition: Transition) -> TransitionId {
+        if self.markers.is_some() {
+            let has_acted = self.flag(transition.machine);
+            (transition.target, transition.body) = (None, vec![has_acted.set(true)]);
+            transition = guarded(transition, has_acted.read().negated());
+        }
+        let id = self.note(transition);
+        self.markers.iter_mut().for_each(|markers| markers.push(id));
+        id
+    }
+
+    /// Adds a transition that only keeps count. It is tried after the others of its state.
+    pub fn note(&mut self, transition: Transition) -> TransitionId {
+        let (source, machine) = (transition.source, transition.machine);
+        let id =
+            self.model.transitions.push(Transition { id: "(bug)".into(), span: Span::NONE, ..transition });
+        self.touch(id);
+        self.list(machine, source).push(id);
+        id
     }
 
     fn list(&mut self, machine: MachineId, source: Option<StateId>) -> &mut Vec<TransitionId> {
@@ -130,9 +153,39 @@ impl<'m> Editor<'m> {
 
     fn touch(&mut self, id: TransitionId) -> &mut Transition {
         let transition = &mut self.model.transitions[id];
-        self.touched.push((transition.source, Some(transition.trigger.clone())));
+        // The condition of a `when` is looked at before the guard, and may have a clock of its own.
+        let tested = state_tested(transition).filter(|_| matches!(transition.trigger, Trigger::On(_)));
+        self.touched.push((transition.source.or(tested), Some(transition.trigger.clone())));
         transition
     }
+}
+
+/// The state that a transition of [`on_ignoring`] is for.
+fn state_tested(transition: &Transition) -> Option<StateId> {
+    let mut first = transition.guard.as_ref()?;
+    while let ExprKind::Logic(LogicOp::And, left, _) = &first.kind {
+        first = left;
+    }
+    match first.kind {
+        ExprKind::InState(Pick::One(state)) if first.span == Span::NONE => Some(state),
+        _ => None,
+    }
+}
+
+/// `transition`, if `condition` holds too.
+pub fn guarded(transition: Transition, condition: Expr) -> Transition {
+    Transition { guard: Some(all(transition.guard.into_iter().chain([condition]))), ..transition }
+}
+
+/// A transition that `machine` takes where it is in `state`, is offered `event`, and would take none.
+pub fn on_ignoring(
+    (machine, state): (MachineId, Option<StateId>),
+    event: EventId,
+    condition: Expr,
+    body: Vec<Stmt>,
+) -> Transition {
+    let guard = Some(all(state.map(Expr::in_state).into_iter().chain([condition])));
+    Transition { guard, body, ..Transition::on(machine, Stimulus::Event(event)) }
 }
 
 /// A transition that stays in its state.

@@ -30,13 +30,13 @@ impl Bugs<'_> {
                     GoalKind::Effect.id(&fault.name).with(number),
                     Site::Fault(id),
                     move |editor| {
-                        editor.model.faults[id].effects.remove(at);
+                        editor.rewrite().faults[id].effects.remove(at);
                     },
                 );
             }
             if fault.transient {
                 self.add(format_args!("no-recovery:{}", fault.name), Site::Fault(id), move |editor| {
-                    editor.model.faults[id].transient = false;
+                    editor.rewrite().faults[id].transient = false;
                 });
             }
             let mut near = subjects[id].clone();
@@ -66,7 +66,7 @@ impl Bugs<'_> {
             let meet = all([have_met.read().negated(), Expr::active(fault), Expr::active(other)]);
             let part = have_met.read().and(Expr::active(fault).negated());
             for (condition, value) in [(meet, true), (part, false)] {
-                editor.add_last(reaction(host, None, Trigger::When(condition), vec![have_met.set(value)]));
+                editor.note(reaction(host, None, Trigger::When(condition), vec![have_met.set(value)]));
             }
             suspend(editor, fault, &have_met.read().and(Expr::active(other).negated()));
         });
@@ -106,7 +106,7 @@ fn can_suspend(effect: &EffectKind) -> bool {
 
 /// Takes the effects of `fault` away while `condition` holds, as far as they [can be](can_suspend).
 fn suspend(editor: &mut Editor<'_>, fault: FaultId, condition: &Expr) {
-    let Model { faults, signals, events, .. } = &mut *editor.model;
+    let Model { faults, signals, events, .. } = editor.rewrite();
     for effect in &mut faults[fault].effects {
         match &mut effect.kind {
             EffectKind::Override(signal, value) => {

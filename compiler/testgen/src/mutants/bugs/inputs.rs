@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use faultweave_model::ir::*;
 
-use super::editor::{all, arguments, assignment, crash, has_portable_guard, literal, replace_argument};
+use super::editor::{
+    all, arguments, assignment, crash, guarded, has_portable_guard, literal, on_ignoring, replace_argument,
+};
 use super::{Bugs, MAX_PARTNERS, Site, acts, spread};
 
 /// An input with no more argument lists than this is sent with each.
@@ -43,7 +45,7 @@ impl<'m> Bugs<'m> {
                 let (name, Arrival { event, condition, .. }) = (&arrival.name, arrival.clone());
                 let name = format!("reaction:{}:{name}", model.state_name(state));
                 self.add(name, Site::Reception(machine, event), move |editor| {
-                    editor.on_ignoring((machine, Some(state)), event, condition.clone(), vec![crash()]);
+                    editor.act(on_ignoring((machine, Some(state)), event, condition.clone(), vec![crash()]));
                 });
             }
             let elsewhere = self.transitions(machine).into_iter().filter_map(|(id, transition)| {
@@ -71,14 +73,14 @@ impl<'m> Bugs<'m> {
         let can_precede = transition.target.or(transition.source).is_some_and(|it| self.leads(it, state));
         let name = format!("obeyed:{}:{}", model.state_name(state), transition.id);
         self.add(name, Site::Reception(machine, event), move |editor| {
-            let copy =
-                editor.add_last(Transition { source: Some(state), ..editor.model.transitions[id].clone() });
-            editor.restrict(copy, is_ignored.clone());
+            let copy = Transition { source: Some(state), ..editor.model().transitions[id].clone() };
+            let mut copy = guarded(copy, is_ignored.clone());
             if can_precede {
                 let was_taken = editor.flag(machine);
                 editor.on_taking(id, [was_taken.set(true)]);
-                editor.restrict(copy, was_taken.read());
+                copy = guarded(copy, was_taken.read());
             }
+            editor.act(copy);
         });
     }
 
@@ -97,16 +99,16 @@ impl<'m> Bugs<'m> {
             listeners.iter().for_each(|&it| editor.on_taking(it, [is_pending.set(false)]));
             let mut late = Transition {
                 trigger: Trigger::When(is_pending.read()),
-                ..editor.model.transitions[id].clone()
+                ..editor.model().transitions[id].clone()
             };
             let mut keep = vec![is_pending.set(true)];
-            for (position, argument) in arguments(&editor.model.events[event].clone()).enumerate() {
+            for (position, argument) in arguments(&editor.model().events[event].clone()).enumerate() {
                 let kept = editor.variable(machine, argument.ty.clone());
                 replace_argument(&mut late, position, &kept.read());
                 keep.push(kept.write(argument));
             }
-            editor.add_last(late);
-            editor.on_ignoring((machine, Some(state)), event, Expr::truth(true), keep);
+            editor.act(late);
+            editor.note(on_ignoring((machine, Some(state)), event, Expr::truth(true), keep));
         });
     }
 
@@ -120,7 +122,7 @@ impl<'m> Bugs<'m> {
                 let Arrival { name, event, condition } = arrival.clone();
                 let name = format!("cleared:{}:{name}", model.var_name(var));
                 self.add(name, Site::Reception(machine, event), move |editor| {
-                    editor.on_ignoring((machine, None), event, condition.clone(), vec![reset.clone()]);
+                    editor.act(on_ignoring((machine, None), event, condition.clone(), vec![reset.clone()]));
                 });
             }
         }

@@ -70,6 +70,15 @@ impl Bug {
         Difference::trying(spec, editor.touched.iter().map(|(state, trigger)| (*state, trigger.as_ref())))
     }
 
+    /// `spec` with transitions that are taken where the bug would act, and those transitions; if it has such a probe.
+    pub fn probe(&self, spec: &Model) -> Option<(Model, Vec<TransitionId>)> {
+        let mut model = spec.clone();
+        let mut editor = Editor::for_probe(&mut model);
+        (self.plant)(&mut editor);
+        let markers = editor.markers?;
+        Some((model, markers))
+    }
+
     /// The fault without which it changes nothing, if there is one.
     pub fn fault(&self) -> Option<FaultId> {
         if let Site::Fault(fault) = self.site { Some(fault) } else { None }
@@ -150,7 +159,7 @@ impl<'m> Bugs<'m> {
     fn effects(&mut self, machine: MachineId) {
         for (id, transition) in self.transitions(machine).into_iter().filter(|(_, it)| acts(it)) {
             self.add_goal(GoalKind::Effect.id(&transition.id), Site::Machine(machine), move |editor| {
-                editor.restrict(id, Expr::truth(false));
+                editor.withhold(id, Expr::truth(true));
             });
         }
     }

@@ -104,7 +104,7 @@ impl<'m> Bugs<'m> {
     /// Adds a bug that edits the expression at `place`.
     fn rewrite(&mut self, name: String, place: Span, edit: impl Fn(&mut Expr) + Send + Sync + 'static) {
         self.add(name, Site::Text(place), move |editor| {
-            editor.model.edit_expressions(&mut |expr| {
+            editor.rewrite().edit_expressions(&mut |expr| {
                 if expr.span == place {
                     edit(expr);
                 }
@@ -176,14 +176,14 @@ impl<'m> Bugs<'m> {
         for (comparison, by) in thresholds(&declared.body).into_iter().flat_map(|it| [(it, -1), (it, 1)]) {
             let name = format!("threshold:{owner}:{}:{}", declared.name, side(by));
             self.add(name, Site::Text(place), move |editor| {
-                let mut copy = editor.model.functions[function].clone();
+                let mut copy = editor.model().functions[function].clone();
                 copy.body.edit(&mut |expr| {
                     if expr.span == comparison {
                         shift(expr, &Expr::integer(by));
                     }
                 });
-                let copy = editor.model.functions.push(copy);
-                editor.model.edit_expressions(&mut |expr| match &mut expr.kind {
+                let copy = editor.rewrite().functions.push(copy);
+                editor.rewrite().edit_expressions(&mut |expr| match &mut expr.kind {
                     ExprKind::Call(called, _) if expr.span == place => *called = copy,
                     _ => {}
                 });
@@ -237,11 +237,10 @@ impl<'m> Bugs<'m> {
             self.add(name, Site::Machine(declared.machine), move |editor| {
                 let whole = Expr {
                     kind: ExprKind::Var(Pick::One(var)),
-                    ty: editor.model.vars[var].ty.clone(),
+                    ty: editor.model().vars[var].ty.clone(),
                     span: Span::NONE,
                 };
-                editor.touched.push((None, None));
-                editor.model.edit_statements(&mut |stmt| {
+                editor.rewrite().edit_statements(&mut |stmt| {
                     if let StmtKind::Assign { var: assigned, indices, op, value } = &mut stmt.kind
                         && *assigned == var
                         && matches!(value.ty, Type::Int { .. })
@@ -287,8 +286,8 @@ impl<'m> Bugs<'m> {
             }
             for (name, value) in wrong {
                 self.add(name, Site::Reception(machine, event), move |editor| {
-                    editor.touched.push((None, Some(on(event))));
-                    for transition in editor.model.transitions.iter_mut().filter(|it| it.trigger == on(event))
+                    for transition in
+                        editor.rewrite().transitions.iter_mut().filter(|it| it.trigger == on(event))
                     {
                         replace_argument(transition, position, &value);
                     }
@@ -310,8 +309,7 @@ impl<'m> Bugs<'m> {
             return;
         };
         self.add(format_args!("narrow:{name}:{}", width.name), Site::Machine(machine), move |editor| {
-            editor.touched.push((None, None));
-            editor.model.edit_statements(&mut |stmt| {
+            editor.rewrite().edit_statements(&mut |stmt| {
                 if let StmtKind::Send(event, args) = &mut stmt.kind
                     && *event == output
                 {

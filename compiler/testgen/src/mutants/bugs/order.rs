@@ -17,7 +17,7 @@ impl Bugs<'_> {
                     format_args!("tie:{}:{}", first.id, second.id),
                     Site::Machine(machine),
                     move |editor| {
-                        editor.restrict(id, is_enabled.clone().negated());
+                        editor.withhold(id, is_enabled.clone());
                     },
                 );
             }
@@ -31,7 +31,7 @@ impl Bugs<'_> {
                 self.add(format!("tie:{}:{}", first.id, wait.name), Site::Machine(machine), move |editor| {
                     let is_due = wait.lasted(editor, wait.ticks - 1, Vec::new());
                     let within = wait.source.map(Expr::in_state);
-                    editor.restrict(id, all(within.into_iter().chain([is_due.read()])).negated());
+                    editor.withhold(id, all(within.into_iter().chain([is_due.read()])));
                 });
             }
             self.edge(id, first);
@@ -80,8 +80,8 @@ impl Bugs<'_> {
             let is_old = editor.flag(machine);
             editor.on_entry(state, [is_old.write(condition.clone())]);
             let has_fallen = Trigger::When(is_old.read().and(condition.clone().negated()));
-            editor.add_last(reaction(machine, Some(state), has_fallen, vec![is_old.set(false)]));
-            editor.restrict(id, is_old.read().negated());
+            editor.note(reaction(machine, Some(state), has_fallen, vec![is_old.set(false)]));
+            editor.withhold(id, is_old.read());
         });
     }
 }

@@ -23,7 +23,7 @@ impl Bugs<'_> {
                     id,
                     [times.write(Expr::binary(BinaryOp::Add, times.read(), Expr::integer(1)))],
                 );
-                editor.restrict(id, Expr::binary(BinaryOp::Lt, times.read(), Expr::integer(ROUNDS - 1)));
+                editor.withhold(id, Expr::binary(BinaryOp::Eq, times.read(), Expr::integer(ROUNDS - 1)));
             });
         }
         spread(self.cleared_on_the_way(machine), MAX_PARTNERS)
@@ -57,8 +57,8 @@ impl Bugs<'_> {
             let (name, machine, initial) = (self.model.var_name(var), *machine, initial.clone());
             self.add(format_args!("uncleared:{name}:{}", exit.id), Site::Machine(machine), move |editor| {
                 let is_forgotten = editor.flag(machine);
-                editor.touched.push((None, None));
-                editor.model.edit_statements(&mut |stmt| {
+
+                editor.rewrite().edit_statements(&mut |stmt| {
                     if is_reset(stmt, var, &initial) {
                         let (skip, own) = (vec![is_forgotten.set(false)], vec![stmt.clone()]);
                         *stmt = statement(StmtKind::If(is_forgotten.read(), skip, own));

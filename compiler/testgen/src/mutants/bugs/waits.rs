@@ -2,7 +2,7 @@
 
 use faultweave_model::ir::*;
 
-use super::editor::{Editor, Memory, all, crash, duration, only_if, reaction, statement};
+use super::editor::{Editor, Memory, all, crash, duration, on_ignoring, only_if, reaction, statement};
 use super::{Bugs, MAX_PARTNERS, Site, spread};
 
 /// For how many ticks a test stays in a state without a timer, at least and at most.
@@ -39,22 +39,22 @@ impl Wait {
         if let Some(condition) = &self.condition {
             let trigger = Trigger::When(flag.read().and(condition.clone().negated()));
             let body = [vec![flag.set(false)], interrupted].concat();
-            editor.add_last(reaction(self.machine, self.source, trigger, body));
+            editor.note(reaction(self.machine, self.source, trigger, body));
         }
         flag
     }
 
     /// Runs `stmt` when it has lasted so many `ticks`.
     fn at(&self, editor: &mut Editor<'_>, ticks: u64, stmt: Stmt) {
-        editor.add_last(reaction(self.machine, self.source, self.trigger(ticks), vec![stmt]));
+        editor.note(reaction(self.machine, self.source, self.trigger(ticks), vec![stmt]));
     }
 
     /// Lets it end after so many `ticks` instead, while `flag` is set. Its end and each exit clear the flag.
     fn retime(&self, editor: &mut Editor<'_>, flag: &Memory, ticks: u64) {
         for &id in &self.transitions {
             editor.on_taking(id, [flag.set(false)]);
-            editor.add_twin(id, self.trigger(ticks), flag.read());
-            editor.restrict(id, flag.read().negated());
+            editor.take_early(id, self.trigger(ticks), flag.read());
+            editor.withhold(id, flag.read());
         }
         self.source.into_iter().for_each(|state| editor.on_exit(state, [flag.set(false)]));
     }
@@ -72,9 +72,9 @@ impl Wait {
                 only_if(Expr::truth(true), vec![start(self.ticks - 1), is_stale.set(false)]),
             ),
         }
-        let last = editor.model.transitions[self.transitions[self.transitions.len() - 1]].clone();
+        let last = editor.model().transitions[self.transitions[self.transitions.len() - 1]].clone();
         let (trigger, guard) = (Trigger::On(Stimulus::Timer(timer)), Some(is_stale.read()));
-        editor.add_last(Transition { source: state, trigger, guard, ..last });
+        editor.act(Transition { source: state, trigger, guard, ..last });
         state.into_iter().for_each(|state| editor.on_exit(state, [is_stale.set(false)]));
     }
 }
@@ -188,12 +188,12 @@ impl Bugs<'_> {
                 let is_under_way = wait.lasted(editor, half, vec![is_late.set(false)]);
                 wait.retime(editor, &is_late, wait.ticks + half);
                 let condition = all([is_under_way.read(), arrival.condition.clone()]);
-                editor.on_ignoring(
+                editor.note(on_ignoring(
                     (wait.machine, wait.source),
                     arrival.event,
                     condition,
                     vec![is_late.set(true)],
-                );
+                ));
             });
         }
     }
@@ -208,7 +208,7 @@ impl Bugs<'_> {
                 let is_running = track(editor, machine, timer);
                 let restart = statement(StmtKind::Start(timer, duration(ticks)));
                 let condition = all([is_running.read(), arrival.condition.clone()]);
-                editor.on_ignoring((machine, None), arrival.event, condition, vec![restart]);
+                editor.act(on_ignoring((machine, None), arrival.event, condition, vec![restart]));
             });
         }
     }
@@ -229,7 +229,7 @@ impl Bugs<'_> {
             if !transitions.iter().any(|(_, it)| waits(it) && self.applies(it, state)) {
                 let name = format!("spontaneous:{}", model.state_name(state));
                 self.add(name, Site::Machine(machine), move |editor| {
-                    editor.add_last(reaction(machine, Some(state), Trigger::After(stay), vec![crash()]));
+                    editor.act(reaction(machine, Some(state), Trigger::After(stay), vec![crash()]));
                 });
             }
         }
@@ -239,7 +239,7 @@ impl Bugs<'_> {
 /// A flag that says whether `timer` is running.
 fn track(editor: &mut Editor<'_>, machine: MachineId, timer: TimerId) -> Memory {
     let (is_running, expiry) = (editor.flag(machine), Trigger::On(Stimulus::Timer(timer)));
-    editor.model.edit_statements(&mut |stmt| {
+    editor.rewrite().edit_statements(&mut |stmt| {
         if let StmtKind::Start(own, _) | StmtKind::Stop(own) = stmt.kind
             && own == timer
         {
@@ -248,8 +248,8 @@ fn track(editor: &mut Editor<'_>, machine: MachineId, timer: TimerId) -> Memory 
         }
         true
     });
-    editor.add_last(reaction(machine, None, expiry.clone(), Vec::new()));
-    for transition in editor.model.transitions.iter_mut().filter(|it| it.trigger == expiry) {
+    editor.note(reaction(machine, None, expiry.clone(), Vec::new()));
+    for transition in editor.rewrite().transitions.iter_mut().filter(|it| it.trigger == expiry) {
         transition.body.insert(0, is_running.set(false));
     }
     is_running

@@ -61,7 +61,7 @@ pub fn visible_symbols<'db>(db: &'db dyn Db, item: Item<'db>, offset: TextSize) 
 }
 
 /// The machine whose members are in scope at an offset in an item: the item itself, or that of a fault's `in`.
-pub fn machine_at<'db>(db: &'db dyn Db, item: Item<'db>, offset: TextSize) -> Option<Item<'db>> {
+fn machine_at<'db>(db: &'db dyn Db, item: Item<'db>, offset: TextSize) -> Option<Item<'db>> {
     if matches!(item.kind(db), Kind::Machine | Kind::Mitigation) {
         return Some(item);
     }

@@ -1,7 +1,7 @@
 //! Reduced ordered binary decision diagrams with complement edges (Brace, Rudell and Bryant, 1990).
 //!
 //! Faultweave races its engines against each other, and its answers may not depend on the clock. So what
-//! this package adds to the well-known ones is a [`Budget`]: work is counted exactly, the same on every
+//! this package adds to the well-known ones is a budget: work is counted exactly, the same on every
 //! machine, and any operation can be broken off in the middle and tried again later.
 //!
 //! A variable is its level: the caller chooses the order. Nothing is freed until [`Manager::collect`].
@@ -10,7 +10,7 @@ mod inspect;
 mod ops;
 mod store;
 
-pub use store::{Budget, Manager};
+pub use store::Manager;
 
 /// A boolean function, valid in the manager that made it until a collection that does not keep it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,7 +61,7 @@ pub enum Exhausted {
     Work,
     /// The budget of memory is, or the system has no more.
     Memory,
-    /// [`Budget::cancelled`] said so.
+    /// The time is up, or the caller has asked to stop.
     Cancelled,
 }
 

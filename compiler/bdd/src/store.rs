@@ -1,10 +1,10 @@
 //! Nodes, the table that keeps them unique, the cache of results, and garbage collection.
 
-use std::sync::Arc;
+use faultweave_limits::Limits;
 
 use crate::{Bdd, Exhausted, Level, Result};
 
-/// How much work passes between two looks at [`Budget::cancelled`].
+/// How much work passes between two looks at the limits.
 const POLL_EVERY: u64 = 1 << 15;
 
 /// The entries of the cache for so many nodes. A larger one saves less than its own misses cost.
@@ -14,23 +14,6 @@ fn cache_size(nodes: usize) -> usize {
 
 /// The most nodes that a [`Bdd`] can name, leaving the top values free to tag operations in the cache.
 const MAX_NODES: usize = 1 << 30;
-
-/// What a manager may spend.
-#[derive(Clone)]
-pub struct Budget {
-    /// The value of [`Manager::work`] at which operations are broken off.
-    pub work: u64,
-    /// The memory that the manager may hold.
-    pub bytes: usize,
-    /// Asked now and then whether to stop.
-    pub cancelled: Arc<dyn Fn() -> bool + Send + Sync>,
-}
-
-impl Default for Budget {
-    fn default() -> Budget {
-        Budget { work: u64::MAX, bytes: usize::MAX, cancelled: Arc::new(|| false) }
-    }
-}
 
 /// The high edge of a node is never a complement edge.
 #[derive(Clone, Copy)]
@@ -59,9 +42,11 @@ pub struct Manager {
     live: usize,
     cache: Vec<Entry>,
     work: u64,
-    /// The value of `work` at which the budget is next looked at.
+    /// The value of `work` at which the limits are next looked at.
     pause: u64,
-    budget: Budget,
+    /// The value of `work` at which operations are broken off.
+    until: u64,
+    limits: Limits,
 }
 
 impl Default for Manager {
@@ -77,7 +62,8 @@ impl Default for Manager {
             cache,
             work: 0,
             pause: 0,
-            budget: Budget::default(),
+            until: u64::MAX,
+            limits: Limits::default(),
         }
     }
 }
@@ -89,9 +75,11 @@ fn mix([a, b, c]: [u32; 3]) -> usize {
 }
 
 impl Manager {
-    /// Sets what may be spent from now on.
-    pub fn set_budget(&mut self, budget: Budget) {
-        (self.budget, self.pause) = (budget, 0);
+    /// Sets what may be spent from now on, and the value of [`Manager::work`] at which operations are broken off.
+    pub fn set_limits(&mut self, limits: Limits, until: u64) {
+        self.limits = limits;
+        self.until = until;
+        self.pause = 0;
     }
 
     /// The work done so far: one for each step of an operation that the cache did not answer.
@@ -120,7 +108,7 @@ impl Manager {
 
     /// As [`Manager::spend`], for a caller that holds `bytes` of memory of its own.
     pub fn spend_outside(&mut self, bytes: usize) -> Result<()> {
-        if self.bytes().saturating_add(bytes) > self.budget.bytes {
+        if self.bytes().saturating_add(bytes) > self.limits.bytes {
             Err(Exhausted::Memory)
         } else {
             self.spend()
@@ -129,13 +117,13 @@ impl Manager {
 
     #[cold]
     fn review(&mut self) -> Result<()> {
-        if self.work > self.budget.work {
+        if self.work > self.until {
             return Err(Exhausted::Work);
         }
-        if (self.budget.cancelled)() {
+        if self.limits.check().is_err() {
             return Err(Exhausted::Cancelled);
         }
-        self.pause = (self.work + POLL_EVERY).min(self.budget.work);
+        self.pause = (self.work + POLL_EVERY).min(self.until);
         Ok(())
     }
 
@@ -193,7 +181,7 @@ impl Manager {
     fn grow(&mut self) -> Result<()> {
         let size = self.buckets.len() * 2;
         let bytes = size * (size_of::<Node>() + size_of::<u32>()) + cache_size(size) * size_of::<Entry>();
-        let reserved = bytes <= self.budget.bytes
+        let reserved = bytes <= self.limits.bytes
             && size <= MAX_NODES
             && self.nodes.try_reserve_exact(size - self.nodes.len()).is_ok()
             && self.buckets.try_reserve_exact(size - self.buckets.len()).is_ok();

@@ -28,10 +28,13 @@ pub fn note_input(path: &Path) {
 /// Each of those gets an empty rule too, so that a build goes on when an import has been removed.
 pub fn dependencies(target: &Path) -> anyhow::Result<String> {
     let spelled = |path: &Path| {
-        let text = path.to_str().filter(|it| !it.contains(['\n', '\r', '\t', ';', '=', '|', '*', '?', '[']));
-        let text = text.with_context(|| format!("a depfile cannot name {path:?}; rename it"))?;
-        let text = text.trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/");
-        anyhow::Ok(text.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#"))
+        let text = (path.to_str())
+            .map(|it| it.trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/"))
+            .filter(|it| !it.contains(['\n', '\r', '\t', ';', '=', '|', '*', '?', '[', '%', '\\']))
+            .with_context(|| format!("a depfile cannot name {path:?}; rename it"))?;
+        let text = text.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#");
+        // On Windows a colon can only follow a drive, where the tools expect it.
+        anyhow::Ok(if cfg!(windows) { text } else { text.replace(':', "\\:") })
     };
     let inputs = inputs().iter().map(|it| spelled(it)).collect::<anyhow::Result<Vec<_>>>()?;
     let empty_rules = String::from_iter(inputs.iter().map(|input| format!("{input}:\n")));

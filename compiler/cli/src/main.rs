@@ -1,5 +1,7 @@
 //! The `faultweave` command. It parses arguments, calls the library, and writes what comes back.
 
+#![allow(clippy::disallowed_methods, reason = "the program owns the files and the terminal")]
+
 mod arguments;
 mod commands;
 mod files;

@@ -10,7 +10,7 @@ use crate::diagram::{self, Diagram};
 use crate::dynamic;
 use crate::encoder::BooleanEncoder;
 use crate::logic::{Formula, Graph, Lit};
-use crate::{Forest, Gate, Halt, Law, Limits, Moment, NodeId, Stated};
+use crate::{Doubt, Forest, Gate, Law, Limits, Moment, NodeId, Stated};
 
 /// How many orders, from the lowest, have their cut sets counted apart.
 const ORDERS: usize = 64;
@@ -135,7 +135,7 @@ pub struct Analysis {
     /// have none.
     pub importance: Vec<Importance>,
     /// The limit that kept something from being known.
-    pub halt: Option<Halt>,
+    pub halt: Option<Doubt>,
 }
 
 impl Analysis {
@@ -153,15 +153,15 @@ impl Analysis {
     }
 
     /// That of a tree of which nothing is known, as a limit came first.
-    pub fn halted(halt: Halt) -> Analysis {
+    pub fn halted(halt: Doubt) -> Analysis {
         let probability = Probability::Between { lower: 0.0, upper: 1.0, reason: halt.to_string() };
         Analysis { probability, halt: Some(halt), ..Analysis::blank() }
     }
 }
 
 /// Analyses the tree whose top is `top`.
-pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: Limits<'_>) -> Analysis {
-    if let Err(halt) = limits.check(0) {
+pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: &Limits) -> Analysis {
+    if let Err(halt) = limits.check() {
         return Analysis::halted(halt);
     }
     let mut forest = forest.ungrouped();
@@ -194,7 +194,7 @@ pub(crate) struct Analyser<'a> {
     pub forest: &'a Forest,
     pub top: NodeId,
     pub question: &'a Question,
-    pub limits: Limits<'a>,
+    pub limits: &'a Limits,
     pub graph: Graph,
     /// The diagrams of each formula so far. In a plain tree, one formula serves all questions.
     pub diagrams: FxHashMap<Lit, Vec<Diagram>>,
@@ -207,8 +207,8 @@ impl<'a> Analyser<'a> {
         self.forest.stated.iter().filter(|it| is_read[it.node]).collect()
     }
 
-    pub fn diagrams(&mut self, root: Lit) -> Result<&[Diagram], Halt> {
-        let limits = self.limits.less(self.diagrams.values().map(|it| diagram::bytes(it)).sum());
+    pub fn diagrams(&mut self, root: Lit) -> Result<&[Diagram], Doubt> {
+        let limits = &self.limits.less(self.diagrams.values().map(|it| diagram::bytes(it)).sum());
         Ok(match self.diagrams.entry(root) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(room) => {
@@ -217,7 +217,7 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    fn cut_sets(&mut self) -> Result<CutSets, Halt> {
+    fn cut_sets(&mut self) -> Result<CutSets, Doubt> {
         let forest = self.forest;
         let limits = self.limits;
         let Question { mission, moment, list, max_order, .. } = *self.question;

@@ -20,12 +20,11 @@ mod dynamic;
 mod encoder;
 mod forest;
 mod law;
-mod limits;
 mod logic;
 mod weigh;
 
 pub use analysis::{Analysis, CutSet, CutSets, Importance, Meaning, Probability, Question, analyse};
+pub use faultweave_limits::{Doubt, Limits};
 pub use forest::{BetaGroup, Dependency, Forest, Gate, Kind, Node, NodeId, Restriction, Stated, Ties, Top};
 pub use law::{Law, Moment, exposure_in_any_mission};
-pub use limits::{Halt, Limits};
 pub use num_bigint::BigUint;

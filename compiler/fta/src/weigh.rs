@@ -14,7 +14,7 @@ use crate::dynamic::{self, Cluster, Solution, Unsolved};
 use crate::encoder::BooleanEncoder;
 use crate::logic::Lit;
 use crate::{
-    Analysis, Forest, Gate, Halt, Importance, Kind, Law, Meaning, Moment, NodeId, Probability, Stated,
+    Analysis, Doubt, Forest, Gate, Importance, Kind, Law, Meaning, Moment, NodeId, Probability, Stated,
 };
 
 /// How many causes of doubt a reason names.
@@ -44,7 +44,7 @@ impl Estimate {
 
 impl Analyser<'_> {
     /// Fills in the probability and what follows from it.
-    pub fn weigh(&mut self, clusters: &[Cluster], analysis: &mut Analysis) -> Result<(), Halt> {
+    pub fn weigh(&mut self, clusters: &[Cluster], analysis: &mut Analysis) -> Result<(), Doubt> {
         let forest = self.forest;
         let mission = self.question.mission;
         let moment = self.question.moment;
@@ -116,11 +116,11 @@ impl Analyser<'_> {
         Ok(())
     }
 
-    fn probability(&mut self, formula: Lit, chances: &[Chance]) -> Result<f64, Halt> {
+    fn probability(&mut self, formula: Lit, chances: &[Chance]) -> Result<f64, Doubt> {
         Ok(chance::probability(self.diagrams(formula)?, chances))
     }
 
-    fn estimate(&mut self, moment: Moment, solved: &[(&Cluster, Solution)]) -> Result<Estimate, Halt> {
+    fn estimate(&mut self, moment: Moment, solved: &[(&Cluster, Solution)]) -> Result<Estimate, Doubt> {
         let (mission, stated) = (self.question.mission, self.stated());
         let mut encoder = BooleanEncoder::of_figures(self.forest, &mut self.graph, moment, mission);
         solved.iter().for_each(|(cluster, solution)| encoder.encode_cluster(cluster, solution));
@@ -153,12 +153,12 @@ impl Analyser<'_> {
     }
 
     /// An upper bound from the figures that are `stated`, however the events that share a fault depend on each other.
-    fn bound_as_stated(&mut self, moment: Moment, stated: &[&Stated]) -> Result<f64, Halt> {
+    fn bound_as_stated(&mut self, moment: Moment, stated: &[&Stated]) -> Result<f64, Doubt> {
         let (forest, mission) = (self.forest, self.question.mission);
         let own = IndexMap::<NodeId, &Law>::from_iter(stated.iter().map(|it| (it.node, &it.law)));
         let mut sets = UnionFind::new(forest.nodes.len());
         for Stated { node, reads, .. } in stated {
-            self.limits.check(0)?;
+            self.limits.check()?;
             forest.cone(reads.iter().copied()).iter().for_each(|id| _ = sets.union(node.index(), id.index()));
         }
         let mut groups =

@@ -21,6 +21,7 @@ use std::{env, fs};
 use faultweave_model::hash::digest;
 use faultweave_rig::code;
 
+use crate::context::with_stack;
 use crate::tests::Options;
 use crate::{Context, Error, Notice, Result, Spec, Status};
 
@@ -68,8 +69,9 @@ pub fn rust_tests(spec: &Spec, options: &Options, adapter: impl AsRef<Path>) -> 
         write(&kept, &serde_json::to_vec(&tests).map_err(Error::usage)?)?;
     }
     let adapter = path::absolute(adapter).map_err(Error::usage)?;
+    let suite = tests.chosen(&[])?;
     let module =
-        code::rust_module(&spec.name(), &adapter.to_string_lossy(), &tests.subject, &*tests.chosen(&[])?)?;
+        with_stack(|| code::rust_module(&spec.name(), &adapter.to_string_lossy(), &tests.subject, &suite))?;
     write(&folder.join(format!("{stem}.rs")), module.as_bytes())
 }
 
@@ -85,6 +87,7 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// Each line gets the instruction, so that no text of a spec can be read as one.
+#[expect(clippy::disallowed_macros, reason = "cargo reads what a script prints")]
 fn tell_cargo(instruction: &str, text: &str) {
     text.lines().for_each(|line| println!("cargo::{instruction}={line}"));
 }

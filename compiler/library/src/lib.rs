@@ -10,7 +10,7 @@
 //! let spec = Spec::parse(
 //!     "tick 1s
 //!      input press
-//!      output heat(on: bool)
+//!      output heat(powered: bool)
 //!
 //!      machine Kettle {
 //!        initial state Off { on press -> On { send heat(true) } }
@@ -18,7 +18,7 @@
 //!      }
 //!
 //!      fault timer_stuck permanent { block Kettle.timeout }
-//!      hazard BoilsDry = Kettle is On for 2min",
+//!      tree BoilsDry { top = held(2min, heating)  event heating = Kettle is On }",
 //! )?;
 //!
 //! // Each job takes plain options, and gives one result.
@@ -70,6 +70,8 @@
 //!
 //! - `jit` compiles a model to machine code once a search turns out to be long. The results are the same.
 //! - `workbooks` writes the FMECA as `.xlsx`.
+
+#![allow(clippy::disallowed_methods, reason = "the library reads the files and sets the deadlines")]
 
 /// Returns [`Error::Usage`] with this message, unless the condition is true.
 macro_rules! ensure {

@@ -6,6 +6,8 @@
 //! `runner` restarts it as needed. `aftermath` judges what comes after a test in real time. `batch` uses several
 //! adapters and shrinks what failed.
 
+#![allow(clippy::disallowed_methods, reason = "the runner starts processes, and follows the real clock")]
+
 mod aftermath;
 mod batch;
 mod link;

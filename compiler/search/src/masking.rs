@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use faultweave_model::interp::{Interpreter, Stop, Trace};
+use faultweave_model::interp::{Interpreter, RunError, Stop, Trace};
 use faultweave_model::ir::Model;
 
 use crate::prover::{Cause, Causes, CausesQuery};
@@ -176,7 +176,7 @@ pub(crate) fn hidden_causes(
 /// The doubt that the error at the end of `trace` casts.
 fn masked_by(interp: &Interpreter<'_>, trace: &Trace) -> Unknown {
     match interp.last_outcome(trace).map(|outcome| outcome.end) {
-        Some(Err(Stop::Error(error))) => Doubt::masked(interp.model, &error).into(),
+        Some(Err(Stop::Error(error))) => doubt_from(interp.model, &error).into(),
         _ => Doubt::Disagreement.into(),
     }
 }
@@ -186,4 +186,9 @@ fn not_ruled_out(why: Unknown) -> Unknown {
         Doubt::Budget => why,
         _ => Doubt::MaybeMasked(why.to_string()).into(),
     }
+}
+
+/// The doubt that this run-time error casts on an answer.
+pub(crate) fn doubt_from(model: &Model, error: &RunError) -> Doubt {
+    Doubt::Masked(format!("{error} ({})", model.place(error.span)))
 }

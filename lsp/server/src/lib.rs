@@ -4,6 +4,8 @@
 //! which they came. A request is answered by a blocking job (`requests`) on a snapshot (`view`). An edit cancels
 //! those jobs and the search, and waits only for the jobs to unwind.
 
+#![allow(clippy::disallowed_methods, reason = "the server reads the disk, and waits for pauses in typing")]
+
 mod capabilities;
 mod convert;
 mod diagram;

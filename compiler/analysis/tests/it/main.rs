@@ -1,6 +1,9 @@
 //! Tests of the analysis, through its public interface.
 
+#![allow(clippy::disallowed_methods, reason = "tests read files")]
+
 mod editing;
+mod formatting;
 mod limits;
 mod mistakes;
 mod pages;

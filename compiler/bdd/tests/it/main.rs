@@ -1,6 +1,7 @@
 //! Every operation against truth tables over six variables.
 
-use faultweave_bdd::{Bdd, Budget, Exhausted, Manager};
+use faultweave_bdd::{Bdd, Exhausted, Manager};
+use faultweave_limits::Limits;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -56,8 +57,10 @@ fn an_operation_that_was_broken_off_can_be_finished() {
     let (a, b) = (0x1234_5678_9abc_def0, 0x0f1e_2d3c_4b5a_6978);
     let f = build(&mut bdd, a);
     let g = build(&mut bdd, b);
-    bdd.set_budget(Budget { work: bdd.work() + 3, ..Budget::default() });
+    bdd.set_limits(Limits::default(), bdd.work() + 3);
     assert_eq!(bdd.xor(f, g), Err(Exhausted::Work));
-    bdd.set_budget(Budget::default());
+    bdd.set_limits(Limits { interrupted: std::sync::Arc::new(|| true), ..Limits::default() }, u64::MAX);
+    assert_eq!(bdd.xor(f, g), Err(Exhausted::Cancelled));
+    bdd.set_limits(Limits::default(), u64::MAX);
     assert_eq!(bdd.xor(f, g), Ok(build(&mut bdd, a ^ b)));
 }

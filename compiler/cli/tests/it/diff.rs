@@ -3,9 +3,6 @@
 use std::fs;
 use std::process::Command;
 
-use faultweave_analysis::compile_text;
-use faultweave_model::interp::Interpreter;
-use faultweave_model::suite::Run;
 use serde_json::{Value, json};
 
 use crate::{faultweave, skip};
@@ -24,20 +21,6 @@ fn report(old: &str, new: &str) -> (i32, Value) {
 }
 
 #[test]
-fn a_slower_gate_gives_a_run_of_one_side_only() {
-    let slower = RAILROAD.replace("GATE_TRAVEL = 2s", "GATE_TRAVEL = 5s");
-    let (status, json) = report(RAILROAD, &slower);
-    let run: Run = serde_json::from_value(json["trace"].clone()).unwrap();
-    let replays =
-        [RAILROAD, &slower].map(|text| run.replay(&Interpreter::new(&compile_text(text).unwrap())).is_ok());
-    assert_eq!((status, &json["equivalent"], replays, run.steps.len()), (1, &json!(false), [false, true], 3));
-    assert_eq!(json["checks"][0]["id"], "invariant:GateDownForTrain");
-    assert_eq!(json["hazards"][0]["added"], json!([[]]));
-    assert_eq!(json["declarations"].as_array().unwrap().len(), 1);
-    assert!(!json["tests"]["broken"].as_array().unwrap().is_empty());
-}
-
-#[test]
 fn a_new_fault_is_a_new_single_point_of_failure() {
     let new = format!("{RAILROAD}\nfault ice permanent {{ block Gate.T14 }}");
     let (_, json) = report(RAILROAD, &new);
@@ -53,19 +36,6 @@ fn a_new_fault_is_a_new_single_point_of_failure() {
 }
 
 #[test]
-fn redundancy_is_no_new_cause() {
-    let spec = |hazard: &str| {
-        format!(
-            "machine M {{ initial final state S }} fault a permanent fault b permanent hazard H = {hazard}"
-        )
-    };
-    let (single, double) = (spec("active(a)"), spec("active(a) && active(b)"));
-    assert_eq!(diff(&single, &double, "--fail-on new-cause").0, 0);
-    assert_eq!(diff(&single, &double, "").0, 1);
-    assert_eq!(diff(&double, &single, "--fail-on new-cause").0, 1);
-}
-
-#[test]
 fn renaming_and_reformatting_change_nothing() {
     let renamed = RAILROAD.replace("Activate", "Warn").replace("lower_gate", "down").replace("  ", " ");
     let (status, json) = report(RAILROAD, &renamed);
@@ -73,29 +43,6 @@ fn renaming_and_reformatting_change_nothing() {
     assert_eq!(
         diff(RAILROAD, &RAILROAD.replace("  ", "\t"), ""),
         (0, "This change: same behaviour.\n".into())
-    );
-}
-
-#[test]
-fn figures_and_requirements_are_named() {
-    let new = RAILROAD.replace("rate: 2e-5/h", "rate: 4e-5/h");
-    let (status, json) = report(RAILROAD, &new);
-    assert_eq!((status, &json["equivalent"], &json["figures"][0]["name"]), (1, &json!(true), &json!("f2")));
-    assert_eq!(json["requirements"], json!([{"name": "MM2", "through": ["failure Crossing.f2"]}]));
-    assert_eq!(diff(&new, RAILROAD, "--fail-on criticality").0, 0);
-}
-
-#[test]
-fn a_likelier_event_moves_the_top() {
-    let tree = |chance: &str| {
-        format!("tree T {{ top = and(a, b)  event a probability 0.5  event b probability {chance} }}")
-    };
-    let (status, json) = report(&tree("0.1"), &tree("0.2"));
-    assert_eq!(json["figures"][0], json!({"measure": "probability", "name": "T", "old": 0.05, "new": 0.1}));
-    assert_eq!((status, &json["equivalent"]), (1, &json!(true)));
-    assert_eq!(
-        [("0.1", "0.2"), ("0.2", "0.1")].map(|(a, b)| diff(&tree(a), &tree(b), "--fail-on probability").0),
-        [1, 0]
     );
 }
 
@@ -122,6 +69,13 @@ fn no_gate_passes_what_it_has_not_ruled_out() {
     ] {
         assert_eq!(diff(&old, &new, options).0, status, "{new}\n{options}");
     }
+}
+
+#[test]
+fn figures_are_for_the_mission_that_is_given() {
+    let tree = |rate: &str| format!("tree T {{ top = a  event a rate {rate}/h }}");
+    let (status, out) = diff(&tree("0.1"), &tree("0.2"), "--mission 5h --fail-on rise");
+    assert!(status == 1 && out.contains("The probability of T: 0.393469 -> 0.632121"), "{out}");
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! Tests of the `faultweave` command, a module to a command.
 
+#![allow(clippy::disallowed_methods, reason = "tests read files and run other tools")]
+
 mod annotations;
 mod assurance;
+#[cfg(unix)]
+mod builds;
 mod check;
 #[cfg(unix)]
 mod conventions;
@@ -13,7 +17,6 @@ mod fmt;
 mod folder;
 mod formats;
 mod fta;
-mod gate;
 mod import;
 mod limits;
 mod lsp;
@@ -21,13 +24,14 @@ mod lsp;
 mod manual;
 mod mutate;
 mod report;
-mod requirements;
 #[cfg(unix)]
 mod revisions;
 mod rigs;
 mod run;
 mod search;
 mod sim;
+#[path = "../../../../tests/skip.rs"]
+mod skip;
 mod spin;
 mod suites;
 
@@ -36,14 +40,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use folder::{Ended, Folder, repository};
-
-/// Says that a test is skipped for want of a tool, or fails it where all tools must be there.
-fn skip(tool: &str) {
-    use std::io::Write;
-    assert!(std::env::var_os("FAULTWEAVE_REQUIRE_TOOLS").is_none(), "this test needs {tool}");
-    // `eprintln!` would be captured and never shown.
-    let _ = writeln!(std::io::stderr(), "skipped a test that needs {tool}");
-}
+use skip::skip;
 
 /// A folder of other people's files, which lie beside the repository. Without it, the test is skipped.
 fn public(name: &str) -> Option<PathBuf> {

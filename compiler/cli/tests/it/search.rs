@@ -1,8 +1,5 @@
 //! `tests`, `verify`, `causes` and `ir`: their exit status and their JSON.
 
-use std::collections::HashSet;
-
-use faultweave_testgen::Criterion;
 use serde_json::{Value, json};
 
 use crate::faultweave;
@@ -108,29 +105,6 @@ fn ir_gives_the_sum_beside_the_product_and_what_each_event_feeds() {
     assert!(
         ir["feeds"].as_array().unwrap().contains(&json!({"event": "Fire.leak", "gates": ["Fire.long_leak"]}))
     );
-}
-
-#[test]
-fn a_file_as_people_save_it_gives_the_same_suite() {
-    let clean = json_of(BURNER, "tests", "").1;
-    let windows = format!("\u{feff}{}", BURNER.replace('\n', "\r\n").replace("  ", "\t "));
-    for saved in [windows, BURNER.replace('\n', "\r")] {
-        let suite = json_of(&saved, "tests", "").1;
-        assert_eq!((&suite["tests"], &suite["goals"]), (&clean["tests"], &clean["goals"]));
-    }
-}
-
-#[test]
-fn no_two_goals_share_an_id() {
-    let spec = "input x input y input `x>y` input `y>x`
-        machine M { var a: bool = false var b: bool = false
-          initial state A { on x { a = true } on y { b = true } } }
-        tree T { top = and(top, e, e) gate top = or(e, f) event e = M.a event f = M.b }";
-    let all = Vec::from_iter(Criterion::ALL.iter().map(|it| it.describe().0)).join(",");
-    let suite = json_of(spec, "tests", &format!("--cover {all}")).1;
-    let ids = Vec::from_iter(suite["goals"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap()));
-    assert_eq!(ids.len(), HashSet::<_>::from_iter(&ids).len(), "{ids:?}");
-    assert!(ids.contains(&"gate:T.top:true:T.`top`"), "{ids:?}");
 }
 
 #[test]

@@ -51,3 +51,17 @@ fn a_negative_zero_is_written_as_zero() {
     assert!(spec.contains("event e rate 0/h"), "{spec}");
     assert_eq!(weave::real(-0.0), "0");
 }
+
+#[test]
+fn mistakes_in_galileo_are_named_with_their_line() {
+    let cases = [
+        ("toplevel A;\nA and B C;\nB lambda=1;", "line 2: `C` is not defined"),
+        ("toplevel A;\nA and B;\nB or A;", "cycle through `A`, `B`"),
+        ("toplevel A;\nA 2of3 B B;\nB lambda=1;", "does not fit a gate with 2 inputs"),
+        ("toplevel A;\nA lambda=1 repair=2;", "`repair=2` is not supported"),
+        ("toplevel A;\nA lambda=-1;", "not negative"),
+        ("toplevel A;\n\nA lambda=1", "line 3: this does not end in `;`"),
+        ("A lambda=1;", "no `toplevel"),
+    ];
+    cases.iter().for_each(|(text, message)| assert_refused(galileo::read(text.as_bytes()), message));
+}

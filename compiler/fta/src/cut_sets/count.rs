@@ -10,7 +10,7 @@ use num_bigint::BigUint;
 use num_traits::{CheckedAdd, CheckedMul, One, Zero};
 
 use super::{Branch, Family, Item};
-use crate::{Halt, Limits};
+use crate::{Doubt, Limits};
 
 /// How many sets a family has.
 pub(crate) struct Counts {
@@ -30,15 +30,15 @@ struct Tally<N> {
 
 impl Family {
     /// Counts all sets, and separately those of each of `orders` orders, from the lowest that has any.
-    pub fn count(&self, orders: usize, limits: Limits<'_>) -> Result<Counts, Halt> {
+    pub fn count(&self, orders: usize, limits: &Limits) -> Result<Counts, Doubt> {
         match self.count_in::<u64>(orders, limits)? {
             Some(counts) => Ok(counts),
-            None => self.count_in::<BigUint>(orders, limits)?.ok_or(Halt::Memory),
+            None => self.count_in::<BigUint>(orders, limits)?.ok_or(Doubt::Memory),
         }
     }
 
     /// `None` if a count does not fit in `N`.
-    fn count_in<N>(&self, orders: usize, limits: Limits<'_>) -> Result<Option<Counts>, Halt>
+    fn count_in<N>(&self, orders: usize, limits: &Limits) -> Result<Option<Counts>, Doubt>
     where
         N: Clone + Zero + One + CheckedAdd + CheckedMul + Into<BigUint>,
     {

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{Branch, Family, Item, UNIT};
-use crate::{Halt, Limits};
+use crate::{Doubt, Limits};
 
 /// About how much memory each event of a listed set takes, once it has its name and has been written out.
 const MEMBER_BYTES: usize = 192;
@@ -48,8 +48,8 @@ impl Family {
         cost: impl Fn(usize) -> u128,
         most: usize,
         max_size: usize,
-        limits: Limits<'_>,
-    ) -> Result<Vec<Vec<usize>>, Halt> {
+        limits: &Limits,
+    ) -> Result<Vec<Vec<usize>>, Doubt> {
         let of_item = |item, least: &[Option<Least>]| match item {
             Item::Variable(variable) => Some(Least { cost: cost(variable), size: 1 }),
             Item::Family(inner) => least[inner],

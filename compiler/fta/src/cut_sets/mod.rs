@@ -10,7 +10,7 @@ use crate::diagram::store::{Meter, Node, Store, with_room};
 use crate::diagram::{self, Diagram};
 use crate::logic::Lit;
 use crate::logic::modules::Leaf;
-use crate::{Halt, Limits};
+use crate::{Doubt, Limits};
 
 /// The family without any set, and the family of the empty set.
 const NONE: usize = 0;
@@ -41,16 +41,16 @@ pub(crate) struct Family {
 
 impl Family {
     /// The minimal cut sets of the last of `diagrams`.
-    pub fn of(diagrams: &[Diagram], limits: Limits<'_>) -> Result<Family, Halt> {
+    pub fn of(diagrams: &[Diagram], limits: &Limits) -> Result<Family, Doubt> {
         let (mut branches, mut roots) = (Vec::new(), Vec::new());
-        let limits = limits.less(diagram::bytes(diagrams));
+        let limits = &limits.less(diagram::bytes(diagrams));
         for diagram in diagrams {
             let known = vec![None; diagram.nodes.len()];
-            let limits = limits.less(size_of_val(&known[..]) + size_of_val(&branches[..]));
+            let limits = &limits.less(size_of_val(&known[..]) + size_of_val(&branches[..]));
             let mut minimiser =
                 Minimiser { diagram, known, store: Store::new(), meter: Meter::new(limits, u64::MAX) };
             let Some(root) = with_room(diagram.leaves.len(), || minimiser.minimal(diagram.root)) else {
-                return Err(minimiser.meter.halt.unwrap_or(Halt::Memory));
+                return Err(minimiser.meter.halt.unwrap_or(Doubt::Memory));
             };
             let ((nodes, root), first) = (minimiser.store.finish(root), branches.len());
             let number = |edge: Lit| if edge.node() == 0 { edge.0 as usize } else { first + edge.node() + 1 };

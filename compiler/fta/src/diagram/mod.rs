@@ -13,7 +13,7 @@ use self::store::{Meter, Node, with_room};
 use crate::logic::modules::{Leaf, Module, split};
 use crate::logic::simplify::simplify;
 use crate::logic::{Formula, Lit};
-use crate::{Halt, Limits};
+use crate::{Doubt, Limits};
 
 /// The steps of the first turn. Most modules need fewer, and so meet only one order.
 const FIRST_TURN: u64 = 1 << 14;
@@ -35,18 +35,18 @@ pub(crate) fn bytes(diagrams: &[Diagram]) -> usize {
 }
 
 /// The diagrams of the modules of a formula, each after those that it reads. The last is that of the formula itself.
-pub(crate) fn build(formula: Formula, limits: Limits<'_>) -> Result<Vec<Diagram>, Halt> {
+pub(crate) fn build(formula: Formula, limits: &Limits) -> Result<Vec<Diagram>, Doubt> {
     let (mut diagrams, mut held) = (Vec::new(), 0);
     for module in split(&simplify(formula)) {
-        limits.check(held)?;
-        let diagram = with_room(module.leaves.len(), || race(&module, limits.less(held)))?;
+        limits.check_holding(held)?;
+        let diagram = with_room(module.leaves.len(), || race(&module, &limits.less(held)))?;
         held += size_of_val(&diagram.nodes[..]);
         diagrams.push(diagram);
     }
     Ok(diagrams)
 }
 
-fn race(module: &Module, limits: Limits<'_>) -> Result<Diagram, Halt> {
+fn race(module: &Module, limits: &Limits) -> Result<Diagram, Doubt> {
     // An attempt is begun at its first turn.
     let mut runners: Vec<(Rule, u64, Option<Attempt>)> =
         RULES.map(|(rule, divisor)| (rule, divisor, None)).into();
@@ -59,10 +59,11 @@ fn race(module: &Module, limits: Limits<'_>) -> Result<Diagram, Halt> {
         let others =
             (runners.iter().map(held).sum::<usize>() - held(&runners[next])).saturating_add(overhead);
         let (rule, divisor, slot) = &mut runners[next];
-        let mut halt = limits.check(others).err();
+        let mut halt = limits.check_holding(others).err();
         if halt.is_none() {
             let mut attempt = slot.take().unwrap_or_else(|| Attempt::new(module, rule(module)));
-            let mut meter = Meter::new(limits.less(others), turn / *divisor);
+            let limits = limits.less(others);
+            let mut meter = Meter::new(&limits, turn / *divisor);
             if let Some(root) = attempt.advance(&mut meter) {
                 drop(runners);
                 let (nodes, root) = attempt.store.finish(root);
@@ -74,7 +75,7 @@ fn race(module: &Module, limits: Limits<'_>) -> Result<Diagram, Halt> {
         match halt {
             None => next += 1,
             // The last in the list has had the least work, so the least is lost with it.
-            Some(Halt::Memory) if runners.len() > 1 => _ = runners.pop(),
+            Some(Doubt::Memory) if runners.len() > 1 => _ = runners.pop(),
             Some(halt) => return Err(halt),
         }
         if next >= runners.len() {

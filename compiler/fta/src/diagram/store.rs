@@ -3,7 +3,7 @@
 //! A fault tree needs one operation for its diagram and one for its cut sets, so a remembered result names none.
 
 use crate::logic::Lit;
-use crate::{Halt, Limits};
+use crate::{Doubt, Limits};
 
 /// The level of the terminal, below all variables.
 pub(crate) const BOTTOM: u32 = u32::MAX;
@@ -198,16 +198,16 @@ fn compact(nodes: &mut Vec<Node>, roots: &mut [Lit]) {
 
 /// Counts the steps of operations, and breaks them off when their turn is over or a limit is reached.
 pub(crate) struct Meter<'a> {
-    limits: Limits<'a>,
+    limits: &'a Limits,
     steps: u64,
     turn: u64,
     /// The limit that was reached, if that is why.
-    pub halt: Option<Halt>,
+    pub halt: Option<Doubt>,
 }
 
 impl<'a> Meter<'a> {
     /// A meter for about `turn` steps.
-    pub fn new(limits: Limits<'a>, turn: u64) -> Self {
+    pub fn new(limits: &'a Limits, turn: u64) -> Self {
         Meter { limits, steps: 0, turn, halt: None }
     }
 
@@ -221,7 +221,8 @@ impl<'a> Meter<'a> {
     #[cold]
     fn look(&mut self, store: &Store) -> Option<()> {
         let (nodes, bytes) = (store.nodes.len(), store.bytes_with(STRIDE as usize));
-        self.halt = if nodes > MAX_NODES { Some(Halt::Memory) } else { self.limits.check(bytes).err() };
+        self.halt =
+            if nodes > MAX_NODES { Some(Doubt::Memory) } else { self.limits.check_holding(bytes).err() };
         (self.halt.is_none() && self.steps < self.turn).then_some(())
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Unsolved;
 use super::unit::{State, Unit};
-use crate::{Halt, Limits};
+use crate::{Doubt, Limits};
 
 /// Each set of the events that may be there from the start is a state of its own.
 const MAX_INITIAL: usize = 20;
@@ -39,7 +39,7 @@ pub(super) struct Chain {
 
 struct Explorer<'a> {
     unit: &'a Unit,
-    limits: Limits<'a>,
+    limits: &'a Limits,
     states: IndexSet<State, FxBuildHasher>,
     chain: Chain,
     /// The nodes looked at since the limits were checked.
@@ -47,7 +47,7 @@ struct Explorer<'a> {
 }
 
 impl Chain {
-    pub fn explore(unit: &Unit, limits: Limits<'_>) -> Result<Chain, Unsolved> {
+    pub fn explore(unit: &Unit, limits: &Limits) -> Result<Chain, Unsolved> {
         let mut explorer =
             Explorer { unit, limits, states: IndexSet::default(), chain: Chain::default(), work: 0 };
         let fresh = unit.fresh();
@@ -93,14 +93,14 @@ pub(super) fn beginnings(initial: &[(usize, f64)]) -> Result<Vec<(Vec<usize>, f6
 
 impl Explorer<'_> {
     /// Counts a look at `state`, while `more` states are held besides those of the chain.
-    fn spend(&mut self, state: &State, more: usize) -> Result<(), Halt> {
+    fn spend(&mut self, state: &State, more: usize) -> Result<(), Doubt> {
         self.work += state.len();
         if self.work < WORK_PER_CHECK {
             return Ok(());
         }
         self.work = 0;
         let states = (self.states.len() + more) * (size_of_val(&state[..]) + 128);
-        self.limits.check(states + self.chain.targets.len() * 2 * size_of::<Move>())
+        self.limits.check_holding(states + self.chain.targets.len() * 2 * size_of::<Move>())
     }
 
     /// The move to `state`, and on through all orders of the failures that depend on what has happened.

@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::chain::{Chain, Move, beginnings};
 use super::{Solution, Unsolved, transient};
-use crate::{Forest, Gate, Halt, Kind, Law, Limits, NodeId, Ties};
+use crate::{Doubt, Forest, Gate, Kind, Law, Limits, NodeId, Ties};
 
 /// The size of the largest tree that is tried, and of the largest chain. Beyond them, a tree keeps its bounds.
 const MAX_EVENTS: usize = 12;
@@ -34,8 +34,8 @@ pub(crate) fn probability(
     forest: &Forest,
     top: NodeId,
     mission: f64,
-    limits: Limits<'_>,
-) -> Result<Option<f64>, Halt> {
+    limits: &Limits,
+) -> Result<Option<f64>, Doubt> {
     let Some(chain) = Tree::new(forest, top).and_then(|tree| tree.explore(mission)) else { return Ok(None) };
     match transient::solve(&chain, mission, limits) {
         Ok(Solution::Joint(outcomes)) => {

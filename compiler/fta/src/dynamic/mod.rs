@@ -13,7 +13,7 @@ use index_vec::{IndexVec, index_vec};
 use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
-use crate::{Forest, Gate, Halt, Kind, Limits, Node, NodeId};
+use crate::{Doubt, Forest, Gate, Kind, Limits, Node, NodeId};
 
 /// Nodes whose histories depend on each other, and on nothing else.
 #[derive(Default)]
@@ -38,17 +38,17 @@ pub(crate) enum Solution {
 pub(crate) enum Unsolved {
     /// It is no Markov chain, or none that can be solved.
     Because(String),
-    Halted(Halt),
+    Halted(Doubt),
 }
 
-impl From<Halt> for Unsolved {
-    fn from(halt: Halt) -> Unsolved {
+impl From<Doubt> for Unsolved {
+    fn from(halt: Doubt) -> Unsolved {
         Unsolved::Halted(halt)
     }
 }
 
 impl Cluster {
-    pub fn solve(&self, forest: &Forest, mission: f64, limits: Limits<'_>) -> Result<Solution, Unsolved> {
+    pub fn solve(&self, forest: &Forest, mission: f64, limits: &Limits) -> Result<Solution, Unsolved> {
         let unit = unit::Unit::new(forest, self)?;
         transient::solve(&chain::Chain::explore(&unit, limits)?, mission, limits)
     }

@@ -16,7 +16,7 @@ const MAX_TICKS: usize = 100_000_000;
 /// Two bounds that agree this closely differ only by rounding.
 const ROUNDING: f64 = 1e-11;
 
-pub(super) fn solve(chain: &Chain, time: f64, limits: Limits<'_>) -> Result<Solution, Unsolved> {
+pub(super) fn solve(chain: &Chain, time: f64, limits: &Limits) -> Result<Solution, Unsolved> {
     let leaving: Vec<f64> = chain.moves.iter().map(|moves| moves.iter().map(|it| it.weight).sum()).collect();
     let clock = leaving.iter().copied().fold(NEGLIGIBLE, f64::max);
     let staying = leaving.iter().map(|rate| (clock - rate) / clock).collect();
@@ -73,7 +73,7 @@ struct Solver<'a> {
     /// For each state, the probability that a tick leaves it as it is.
     staying: Vec<f64>,
     ticks: Poisson,
-    limits: Limits<'a>,
+    limits: &'a Limits,
 }
 
 impl Solver<'_> {
@@ -88,7 +88,7 @@ impl Solver<'_> {
         let mut next = now.clone();
         for count in 0..MAX_TICKS {
             if count.is_multiple_of(1 + 100_000 / now.len()) {
-                self.limits.check(0)?;
+                self.limits.check()?;
             }
             next.iter_mut()
                 .zip(&now)

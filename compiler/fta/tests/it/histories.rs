@@ -115,7 +115,7 @@ fn check_ever(seed: u64, idle: usize, orders: &[Vec<usize>]) -> bool {
     let mut inputs = Vec::from_iter((0..idle).map(|_| forest.add("idle", Kind::event(Law::Rate(0.0)))));
     inputs.push(top);
     let top = forest.formula(Gate::Or, inputs);
-    let found = analyse(&forest, top, &Question { moment: Moment::Worst, ..EVERYTHING }, Limits::default());
+    let found = analyse(&forest, top, &Question { moment: Moment::Worst, ..EVERYTHING }, &Limits::default());
     let [lower, upper] = found.probability.bounds();
     assert!(lower - 1e-12 <= expected && expected <= upper + 1e-12, "seed {seed}: {found:?}, not {expected}");
     assert!(found.at_end.is_none_or(|it| is_close(it, at_end)), "seed {seed}: {found:?}, not {at_end}");

@@ -1,7 +1,7 @@
 //! Figures that follow from a formula, and trees that are too large for anything naive.
 
 use faultweave_fta::{
-    BetaGroup, BigUint, Dependency, Forest, Gate, Halt, Kind, Law, Limits, NodeId, Probability, Question,
+    BetaGroup, BigUint, Dependency, Doubt, Forest, Gate, Kind, Law, Limits, NodeId, Probability, Question,
     Ties, analyse,
 };
 
@@ -103,7 +103,7 @@ fn a_proof_test_starts_the_exposure_again() {
     let (forest, events) = events([Law::Tested { rate: 0.01, first: 0.1, interval: 0.1 }]);
     for (mission, since, longest) in [(0.05, 0.05, 0.05), (0.25, 0.05, 0.1), (0.3, 0.1, 0.1), (0.8, 0.1, 0.1)]
     {
-        let found = analyse(&forest, events[0], &Question { mission, ..EVERYTHING }, Limits::default());
+        let found = analyse(&forest, events[0], &Question { mission, ..EVERYTHING }, &Limits::default());
         assert!(is_close(exact(&found), exposed(0.01 * since)), "{mission}");
         assert!(is_close(found.peak.unwrap(), exposed(0.01 * longest)), "{mission}");
     }
@@ -115,7 +115,7 @@ fn counts_beyond_any_machine_word() {
     let ors = events.chunks(3).map(|it| forest.formula(Gate::Or, it.to_vec())).collect();
     let top = forest.formula(Gate::And, ors);
     let sets =
-        analyse(&forest, top, &Question { list: 5, ..EVERYTHING }, Limits::default()).cut_sets.unwrap();
+        analyse(&forest, top, &Question { list: 5, ..EVERYTHING }, &Limits::default()).cut_sets.unwrap();
     let count = BigUint::from(3_u32).pow(200);
     assert_eq!((sets.count, sets.by_order, sets.listed.len()), (count.clone(), vec![(200, count)], 5));
 }
@@ -131,7 +131,7 @@ fn chain(link: impl Fn(&mut Forest, usize, NodeId, NodeId) -> NodeId) -> (Forest
 fn chains_of_100_000_gates_need_no_large_stack() {
     let question = Question { list: 3, ..EVERYTHING };
     let count = |(forest, top): (Forest, NodeId)| {
-        analyse(&forest, top, &question, Limits::default()).cut_sets.unwrap().count
+        analyse(&forest, top, &question, &Limits::default()).cut_sets.unwrap().count
     };
     assert_eq!(count(chain(|forest, _, a, b| forest.formula(Gate::Or, vec![a, b]))), 100_001_u32.into());
     let alternate = |at: usize| if at.is_multiple_of(2) { Gate::Or } else { Gate::And };
@@ -162,20 +162,24 @@ fn a_limit_gives_no_figure() {
     };
     let triples = (0..600).map(|_| triple(&mut forest)).collect();
     let hard = forest.formula(Gate::Or, triples);
-    let found = analyse(&forest, hard, &EVERYTHING, Limits { bytes: 4 << 20, ..Limits::default() });
+    let found = analyse(&forest, hard, &EVERYTHING, &Limits { bytes: 4 << 20, ..Limits::default() });
     assert!(matches!(found.probability, Probability::Between { lower: 0.0, upper: 1.0, .. }));
-    assert_eq!((found.halt, found.cut_sets), (Some(Halt::Memory), None));
+    assert_eq!((found.halt, found.cut_sets), (Some(Doubt::Memory), None));
 
     let top = grow(&mut forest, &mut dice, &[Gate::And], 1);
-    let found =
-        analyse(&forest, top, &EVERYTHING, Limits { watch: &|| Some("enough".into()), ..Limits::default() });
-    assert_eq!(found.halt, Some(Halt::Asked("enough".into())));
+    let found = analyse(
+        &forest,
+        top,
+        &EVERYTHING,
+        &Limits { interrupted: std::sync::Arc::new(|| true), ..Limits::default() },
+    );
+    assert_eq!(found.halt, Some(Doubt::Interrupted));
 }
 
 #[test]
 fn a_huge_vote_is_refused_before_it_is_written_out() {
     let (mut forest, events) = events(vec![Law::Probability(0.1); 100_000]);
     let top = forest.formula(Gate::AtLeast(50_000), events);
-    let found = analyse(&forest, top, &EVERYTHING, Limits { bytes: 1 << 30, ..Limits::default() });
-    assert_eq!(found.halt, Some(Halt::Memory));
+    let found = analyse(&forest, top, &EVERYTHING, &Limits { bytes: 1 << 30, ..Limits::default() });
+    assert_eq!(found.halt, Some(Doubt::Memory));
 }

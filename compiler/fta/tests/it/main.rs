@@ -19,7 +19,7 @@ const EVERYTHING: Question = Question {
 };
 
 fn everything(forest: &Forest, top: NodeId) -> Analysis {
-    analyse(forest, top, &EVERYTHING, Limits::default())
+    analyse(forest, top, &EVERYTHING, &Limits::default())
 }
 
 #[track_caller]

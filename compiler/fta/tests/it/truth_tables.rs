@@ -62,7 +62,7 @@ fn check(seed: u64, kinds: &[Gate]) {
     assert!(weights.is_sorted_by(|&a, &b| a > b || is_close(a, b)), "seed {seed}: {weights:?}");
 
     let few =
-        analyse(&forest, top, &Question { list: 2, max_order: Some(2), ..EVERYTHING }, Limits::default());
+        analyse(&forest, top, &Question { list: 2, max_order: Some(2), ..EVERYTHING }, &Limits::default());
     let (few, small) =
         (few.cut_sets.unwrap(), Vec::from_iter(sets.listed.iter().filter(|it| it.events.len() <= 2)));
     assert_eq!((few.count, few.listed.len()), (small.len().into(), small.len().min(2)), "seed {seed}");

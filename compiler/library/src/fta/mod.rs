@@ -6,9 +6,9 @@ mod text;
 
 use std::path::PathBuf;
 
-use faultweave_fta::{Analysis, Moment, Question};
+use faultweave_fta::{Analysis, Moment, Question, analyse};
 use faultweave_rig::named;
-use faultweave_safety::trees::{Mission, analyse, analyse_tree};
+use faultweave_safety::trees::{Mission, analyse_tree};
 use faultweave_search::Limits;
 use rayon::prelude::*;
 pub use result::{Bounds, Count, CutSets, Importance, Listed, Occasion, Order, Ratio, Tree, Trees};

@@ -14,9 +14,9 @@ pub enum Stop {
     /// A run-time error of the model.
     #[error(transparent)]
     Error(Box<RunError>),
-    /// The step needs more than [`MAX_WORK`](super::MAX_WORK) or [`MAX_KEPT`](super::MAX_KEPT). This says nothing
+    /// The step needs more than [`faultweave_limits::MAX_STEP_WORK`] or its share of memory. This says nothing
     /// about the model.
-    #[error("one step needs more than {} operations or {} MB", super::MAX_WORK, super::MAX_KEPT >> 20)]
+    #[error("{}", faultweave_limits::Doubt::TooMuchWork)]
     TooMuchWork,
 }
 

@@ -35,12 +35,6 @@ use crate::wiring::Wiring;
 /// How many transitions one step may take; one more is a livelock.
 pub const MAX_TRANSITIONS: usize = 10_000;
 
-/// How many operations the tool follows in one step before it gives up on it. An array counts once for each scalar.
-pub const MAX_WORK: u64 = 50_000_000;
-
-/// About how many bytes one step may fill with what it sends, what it chooses and where it has been.
-pub const MAX_KEPT: usize = 128 << 20;
-
 /// How many steps a run may have, a wait counting once for each tick.
 pub const MAX_TICKS: u64 = 1 << 40;
 

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use faultweave_limits::{MAX_STEP_BYTES, MAX_STEP_WORK};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::eval::Frame;
@@ -36,7 +37,7 @@ pub(super) struct Step<'a, 'm> {
     pub journal: Option<Vec<Act>>,
     /// Whether a step that goes round in a loop fails at once, and not only at the limit on transitions.
     pub detects_loops: bool,
-    /// What counts against [`MAX_WORK`] and [`MAX_KEPT`].
+    /// What counts against [`MAX_STEP_WORK`] and [`MAX_STEP_BYTES`].
     pub work: u64,
     kept: usize,
 }
@@ -218,13 +219,13 @@ impl<'a, 'm> Step<'a, 'm> {
     /// Counts so many operations against the limit. Whatever can repeat without end calls this.
     pub fn spend(&mut self, work: u64) -> Result<(), Stop> {
         self.work += work;
-        if self.work > MAX_WORK { Err(Stop::TooMuchWork) } else { Ok(()) }
+        if self.work > MAX_STEP_WORK { Err(Stop::TooMuchWork) } else { Ok(()) }
     }
 
     /// Counts memory that is held until the step ends.
     pub fn keep(&mut self, bytes: usize) -> Result<(), Stop> {
         self.kept += bytes;
-        if self.kept > MAX_KEPT { Err(Stop::TooMuchWork) } else { Ok(()) }
+        if self.kept > MAX_STEP_BYTES { Err(Stop::TooMuchWork) } else { Ok(()) }
     }
 }
 

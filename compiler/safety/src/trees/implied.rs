@@ -6,13 +6,14 @@
 //! whichever is longer. The bound also allows for tests that fall within a mission.
 
 use faultweave_fta::{
-    Analysis, Forest, Gate, Kind, Law, Node, NodeId, Probability, Question, Top, exposure_in_any_mission,
+    Analysis, Forest, Gate, Kind, Law, Node, NodeId, Probability, Question, Top, analyse,
+    exposure_in_any_mission,
 };
 use faultweave_model::ir::{FaultId, Figure, Model};
 use faultweave_search::Limits;
 use rustc_hash::FxHashMap;
 
-use super::{MS_PER_HOUR, analyse, groups, law};
+use super::{MS_PER_HOUR, groups, law};
 use crate::causes::{Cause, Hazard, Report};
 
 /// The figures of a [`Report`].

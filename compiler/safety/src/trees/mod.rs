@@ -4,7 +4,7 @@ mod condition;
 pub mod implied;
 mod translate;
 
-use faultweave_fta::{Analysis, BetaGroup, Forest, Halt, Law, Meaning, NodeId, Probability, Question};
+use faultweave_fta::{Analysis, BetaGroup, Law, Meaning, NodeId, Probability, Question, analyse};
 use faultweave_model::ir::{FaultId, Figure, Model, TreeId};
 use faultweave_search::Limits;
 pub use translate::{Translation, disputed, translate};
@@ -45,21 +45,10 @@ impl Mission {
     }
 }
 
-/// [`faultweave_fta::analyse`], within the limits of a search.
-pub fn analyse(forest: &Forest, top: NodeId, question: &Question, limits: &Limits) -> Analysis {
-    let watch = || limits.check().err().map(|doubt| doubt.to_string());
-    faultweave_fta::analyse(
-        forest,
-        top,
-        question,
-        faultweave_fta::Limits { bytes: limits.bytes, watch: &watch },
-    )
-}
-
 /// The analysis of one of the model's trees.
 pub fn analyse_tree(model: &Model, tree: TreeId, question: &Question, limits: &Limits) -> Analysis {
     if let Err(doubt) = limits.check() {
-        return Analysis::halted(Halt::Asked(doubt.to_string()));
+        return Analysis::halted(doubt);
     }
     let forest = translate(model, &[tree]).forest;
     analyse(&forest, forest.tops[0].node, question, limits)

@@ -297,7 +297,7 @@ impl Builder<'_> {
         self.is_within(current, self.layout.extent[state])
     }
 
-    pub fn is_injected(&mut self, fault: FaultId) -> Val {
+    fn is_injected(&mut self, fault: FaultId) -> Val {
         match self.layout.injected[fault] {
             Presence::Never => Val::FALSE,
             Presence::Stored(cell) => self.load(cell),

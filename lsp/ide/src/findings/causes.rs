@@ -43,7 +43,7 @@ fn title(found: &[Cause], may_lack_some: bool, most: usize) -> String {
         [] => "unreachable, whichever faults occur".into(),
         [only] if only.faults.is_empty() => "reachable with no fault".into(),
         _ => {
-            let mut named: Vec<_> = found.iter().take(most).map(|it| faults(it)).collect();
+            let mut named: Vec<_> = found.iter().take(most).map(faults).collect();
             named.extend((found.len() > most).then(|| "…".into()));
             let bound = if may_lack_some { "at least " } else { "" };
             format!("reachable, {bound}{}: {}", counted(found.len(), "cause"), named.join(", "))

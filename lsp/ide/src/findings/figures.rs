@@ -1,8 +1,8 @@
 //! The probability of each tree and each gate.
 
-use faultweave_fta::{Analysis, Probability, Question};
+use faultweave_fta::{Analysis, Probability, Question, analyse};
 use faultweave_model::ir::{Model, Span};
-use faultweave_safety::trees::{Mission, analyse, occasion, significant, translate};
+use faultweave_safety::trees::{Mission, occasion, significant, translate};
 use faultweave_search::Limits;
 
 use super::Pass;

@@ -1,5 +1,11 @@
 //! Tests of the editor features. In a fixture, `//- NAME` starts a file and `$0` is the cursor.
 
+#![allow(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    reason = "tests read files, and say where they are"
+)]
+
 mod completion;
 mod findings;
 mod reading;

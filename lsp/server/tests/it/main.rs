@@ -1,5 +1,7 @@
 //! The server, over its real protocol. The features themselves are tested in `lsp/ide`.
 
+#![allow(clippy::disallowed_methods, reason = "tests write files")]
+
 mod capabilities;
 mod client;
 mod diagram;

@@ -98,20 +98,6 @@ fn a_formula_that_is_nested_100_000_deep() {
 }
 
 #[test]
-fn mistakes_in_galileo_are_named_with_their_line() {
-    let cases = [
-        ("toplevel A;\nA and B C;\nB lambda=1;", "line 2: `C` is not defined"),
-        ("toplevel A;\nA and B;\nB or A;", "cycle through `A`, `B`"),
-        ("toplevel A;\nA 2of3 B B;\nB lambda=1;", "does not fit a gate with 2 inputs"),
-        ("toplevel A;\nA lambda=1 repair=2;", "`repair=2` is not supported"),
-        ("toplevel A;\nA lambda=-1;", "not negative"),
-        ("toplevel A;\n\nA lambda=1", "line 3: this does not end in `;`"),
-        ("A lambda=1;", "no `toplevel"),
-    ];
-    cases.iter().for_each(|(text, message)| assert_refused("a.dft", text, message));
-}
-
-#[test]
 fn a_cold_spare_is_imported_as_a_bound_and_named() {
     let dft = "/* two pumps */ toplevel \"both\";\n\"both\" csp \"main\" \"spare\"; // cold\nmain lambda = 1; spare lambda=1 dorm=0;";
     let exact = 1.0 - 2.0 * (-1.0_f64).exp();

@@ -41,3 +41,7 @@ fn assert_near(found: &Value, expected: f64) {
         "{found}, not {expected:e}"
     );
 }
+
+fn exposed(mean: f64) -> f64 {
+    -(-mean).exp_m1()
+}

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use faultweave_bdd::{Bdd, Budget, Exhausted, Result};
+use faultweave_bdd::{Bdd, Exhausted, Result};
 use faultweave_model::ir::FaultId;
 
 use super::Bits;
@@ -72,13 +72,8 @@ pub struct Exploration<'a> {
 
 impl Engine for Exploration<'_> {
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> std::result::Result<Findings, Doubt> {
-        let limits = self.limits.clone();
-        let cancelled = Arc::new(move || limits.check().is_err());
-        self.engine.bdd.set_budget(Budget {
-            work: self.earlier.saturating_add(turn.until),
-            bytes: turn.bytes,
-            cancelled,
-        });
+        let limits = Limits { bytes: turn.bytes, ..self.limits.clone() };
+        self.engine.bdd.set_limits(limits, self.earlier.saturating_add(turn.until));
         let result = self.explore(wanted);
         self.limits.report(Progress::Diagrams { images: self.images, nodes: self.engine.bdd.nodes() as u64 });
         match result {

@@ -14,10 +14,10 @@ use rayon::prelude::*;
 use super::deadlock::{Waiting, is_at_rest, wakes_soon};
 use super::stepper::{Menu, Stepper, Successors};
 use super::table::{Table, hash};
-use crate::limits::{Limits, Progress};
 use crate::space::{Origin, Space};
 use crate::witness::RawStep;
 use crate::{Doubt, Target};
+use crate::{Limits, Progress};
 
 /// About how many steps make a batch, and how many chunks it is cut into.
 const BATCH_STEPS: u64 = 1 << 17;

@@ -7,8 +7,8 @@
 use faultweave_model::ir::FaultId;
 
 use super::flat::Flat;
+use crate::Limits;
 use crate::code::{CellId, Kind, Status, TOOK_ANY};
-use crate::limits::Limits;
 use crate::space::Space;
 use crate::witness::RawStep;
 use crate::{Doubt, Target};

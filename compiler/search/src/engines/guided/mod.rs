@@ -234,7 +234,8 @@ impl<'a> Guided<'a> {
                 }
             }
             (Aim::Route(_), Err(Stop::Error(error)), _) => {
-                self.masking.get_or_insert_with(|| Doubt::masked(self.problem.interp.model, error));
+                self.masking
+                    .get_or_insert_with(|| crate::masking::doubt_from(self.problem.interp.model, error));
             }
             (Aim::Route(route), Ok(config), _) => {
                 has_passed |= (route.passes)(&outcome.record);

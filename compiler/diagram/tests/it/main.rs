@@ -1,6 +1,10 @@
-//! `faultweave diagram`, and the drawing behind it.
+//! What the diagrams say, and where their parts lie.
+
+#![allow(clippy::disallowed_methods, reason = "tests read files and run other tools")]
 
 mod geometry;
+#[path = "../../../../tests/skip.rs"]
+mod skip;
 
 use std::io::Write;
 use std::path::Path;
@@ -14,7 +18,7 @@ use faultweave_model::ir::{MachineId, TreeId, Value};
 use faultweave_testgen::RandomMoves;
 
 use self::geometry::check;
-use crate::{faultweave, skip};
+use self::skip::skip;
 
 const WASHER: &str = include_str!("washer.weave");
 const MACHINE: Subject = Subject::Machine(MachineId::from_raw_unchecked(0));
@@ -170,24 +174,6 @@ fn a_hazard_shows_even_if_it_is_over_before_the_wait_is() {
 }
 
 #[test]
-fn the_pictures_of_the_manual_are_those_of_today() {
-    let spec = ("a.weave", &include_bytes!("../../../../../examples/railroad/railroad.weave")[..]);
-    let causes = faultweave(&[spec], "causes a.weave --format json").1;
-    for (options, picture) in [
-        ("--of Controller", include_str!("../../../../../docs/images/machine.svg")),
-        ("--of Accident", include_str!("../../../../../docs/images/tree.svg")),
-        (
-            "--load c.json --run RoadExposed:gate_stuck_open",
-            include_str!("../../../../../docs/images/run.svg"),
-        ),
-    ] {
-        let drawn =
-            faultweave(&[spec, ("c.json", causes.as_bytes())], &format!("diagram a.weave {options}")).1;
-        assert!(drawn.lines().eq(picture.lines()), "draw it again: diagram railroad.weave {options}");
-    }
-}
-
-#[test]
 fn a_long_wait_is_one_step_and_a_long_run_says_what_is_left_out() {
     let model =
         model("tick 1ms  input go  machine M { initial state A { after 1000h -> B  on go }  state B }");
@@ -278,24 +264,4 @@ fn graphviz_reads_each_dot_and_shows_names_as_they_are() {
             assert!(drawn.descendants().any(|it| it.text().is_some_and(|text| text.contains(name))), "{svg}");
         }
     }
-}
-
-#[test]
-fn the_command_picks_a_subject_a_format_and_a_run() {
-    let spec = ("a.weave", WASHER.as_bytes());
-    let (status, drawn, _) = faultweave(&[spec], "diagram a.weave");
-    assert!(status == 0 && check(&drawn).has("Machines and messages"));
-    assert!(faultweave(&[spec], "diagram a.weave --of All --to mermaid").1.contains("AT LEAST 2 OF 3"));
-    let (status, _, error) = faultweave(&[spec], "diagram a.weave --of Nothing");
-    assert!(status == 2 && error.contains("`Washer`"), "{error}");
-    assert_eq!(faultweave(&[spec], "diagram a.weave -o a.png").0, 2);
-
-    let twins = "machine `../M` { initial final state S }  machine m { initial final state S }";
-    let (_, paths, _) = faultweave(&[("a.weave", twins.as_bytes())], "diagram a.weave --all out --to dot");
-    assert_eq!(paths.replace('\\', "/"), "out/system.dot\nout/M.dot\nout/m_2.dot\n");
-
-    let endless = br#"{"start": {"outputs": []}, "loop": 1, "steps": [
-        {"wait_ms": 5000, "outputs": []}, {"input": "halt", "args": [], "outputs": []}]}"#;
-    let (_, chart, error) = faultweave(&[spec, ("run.json", endless)], "diagram a.weave --load run.json");
-    assert!(check(&chart).has("from step 2 on, over and over 2. halt"), "{error}");
 }

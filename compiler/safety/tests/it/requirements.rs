@@ -1,18 +1,24 @@
 //! The examples about requirements: the gaps in lists of them, and the claims of finished designs.
 
+use std::path::Path;
+
+use faultweave::{Context, Spec, Status, causes, verify};
 use serde_json::{Value, json};
 
-use crate::faultweave;
+const BELT_AS_LISTED: &str = "seat_belt/as_listed.weave";
+const COLLISION_AS_LISTED: &str = "collision_detection/as_listed.weave";
+const COLLISION: &str = "collision_detection/collision_detection.weave";
+const BRAKES: &str = "brake_by_wire/brake_by_wire.weave";
 
-const BELT_AS_LISTED: &str = include_str!("../../../../examples/seat_belt/as_listed.weave");
-const COLLISION_AS_LISTED: &str = include_str!("../../../../examples/collision_detection/as_listed.weave");
-const COLLISION: &str = include_str!("../../../../examples/collision_detection/collision_detection.weave");
-const BRAKES: &str = include_str!("../../../../examples/brake_by_wire/brake_by_wire.weave");
+fn example(name: &str, constants: &[(&str, &str)]) -> Spec {
+    let constants = constants.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name);
+    Context { constants, ..Context::default() }.load(file).unwrap()
+}
 
-fn report_of(spec: &str, command: &str) -> (i32, Value) {
-    let (status, stdout, stderr) =
-        faultweave(&[("a.weave", spec.as_bytes())], &format!("{command} a.weave --format json"));
-    (status, serde_json::from_str(&stdout).unwrap_or_else(|_| panic!("{stderr}")))
+fn verdicts(spec: &Spec, unspecified: bool) -> (Status, Value) {
+    let verdicts = spec.verify(&verify::Options { unspecified, ..Default::default() }).unwrap();
+    (verdicts.status(), json!(verdicts))
 }
 
 fn text(value: &Value) -> &str {
@@ -21,8 +27,8 @@ fn text(value: &Value) -> &str {
 
 /// Each unspecified pair, as `State event`.
 fn gaps(spec: &str) -> Vec<String> {
-    let (status, report) = report_of(spec, "verify --unspecified");
-    assert_eq!((status, &report["complete"]), (1, &json!(true)));
+    let (status, report) = verdicts(&example(spec, &[]), true);
+    assert_eq!((status, &report["complete"]), (Status::Finding, &json!(true)));
     let pairs = report["unspecified"].as_array().unwrap();
     pairs.iter().map(|pair| format!("{} {}", text(&pair["state"]), text(&pair["event"]))).collect()
 }
@@ -35,9 +41,10 @@ fn checks<'a>(report: &'a Value, verdict: &str) -> Vec<&'a str> {
 
 /// The causes of the only hazard, each as `a + b`.
 fn causes(spec: &str) -> Vec<String> {
-    let (status, report) = report_of(spec, "causes");
+    let found = example(spec, &[]).causes(&causes::Options::default()).unwrap();
+    let (status, report) = (found.status(), json!(found));
     let hazard = &report["hazards"][0];
-    assert_eq!((status, &hazard["complete"]), (0, &json!(true)));
+    assert_eq!((status, &hazard["complete"]), (Status::Ok, &json!(true)));
     let sets = hazard["causes"].as_array().unwrap();
     sets.iter()
         .map(|set| set["faults"].as_array().unwrap().iter().map(text).collect::<Vec<_>>().join(" + "))
@@ -71,8 +78,8 @@ fn collision_detection_lacks_the_seven_published_requirements_and_a_warning() {
 
 #[test]
 fn finished_collision_detection_has_no_gap_and_one_single_point_of_failure() {
-    let (status, report) = report_of(COLLISION, "verify --unspecified");
-    assert_eq!(status, 0);
+    let (status, report) = verdicts(&example(COLLISION, &[]), true);
+    assert_eq!(status, Status::Ok);
     assert_eq!(
         checks(&report, "holds"),
         [
@@ -92,8 +99,8 @@ fn finished_collision_detection_has_no_gap_and_one_single_point_of_failure() {
 
 #[test]
 fn the_brakes_tolerate_one_fault_unless_the_fallback_is_late() {
-    let (status, report) = report_of(BRAKES, "verify");
-    assert_eq!(status, 0);
+    let (status, report) = verdicts(&example(BRAKES, &[]), false);
+    assert_eq!(status, Status::Ok);
     assert_eq!(
         checks(&report, "holds"),
         [
@@ -106,8 +113,8 @@ fn the_brakes_tolerate_one_fault_unless_the_fallback_is_late() {
             "errors"
         ]
     );
-    let (status, report) = report_of(BRAKES, "verify --set TIMEOUT=120ms");
-    assert_eq!((status, checks(&report, "violated")), (1, vec!["response:Brakes"]));
+    let (status, report) = verdicts(&example(BRAKES, &[("TIMEOUT", "120ms")]), false);
+    assert_eq!((status, checks(&report, "violated")), (Status::Finding, vec!["response:Brakes"]));
 }
 
 #[test]

@@ -1,20 +1,21 @@
 //! What `diff` lets through: the gate of the shipped workflow, the headline and the comment.
 
+use faultweave::Status::{Finding, Limit, Ok};
+use faultweave::diff::Options;
 use serde_json::json;
 
-use crate::folder::{Ended, Folder};
+use crate::{Judged, diff, diff_under};
 
 const WORKFLOW: &str = include_str!("../../../../examples/pull_requests/review.yml");
 
-fn diff(old: &str, new: &str, options: &str) -> Ended {
-    Folder::with(&[("old.weave", old), ("new.weave", new)])
-        .faultweave(format!("diff old.weave new.weave {options}").trim())
+/// The kinds of change that the workflow refuses.
+fn refused() -> &'static str {
+    WORKFLOW.split_whitespace().skip_while(|&word| word != "--fail-on").nth(1).unwrap()
 }
 
 /// The comparison as the workflow makes it.
-fn gate(old: &str, new: &str, options: &str) -> Ended {
-    let kinds = WORKFLOW.split_whitespace().skip_while(|&word| word != "--fail-on").nth(1).unwrap();
-    diff(old, new, &format!("--fail-on {kinds} {options}"))
+fn gate(old: &str, new: &str) -> Judged {
+    diff(old, new, refused())
 }
 
 /// A counter that stops at `most`, and `claims` about it.
@@ -32,9 +33,9 @@ fn counter(most: u32, claims: &str) -> String {
 #[test]
 fn a_claim_that_is_broken_and_removed_fails() {
     let old = counter(2, "invariant I = M.x <= 2  hazard H tolerates 1 = M.x == 3");
-    let text = gate(&old, &counter(3, ""), "").expect(1);
+    let text = gate(&old, &counter(3, "")).expect(Finding);
     text.says("This change: 2 claims removed, different behaviour.\n").says("start, go, go, go");
-    let json = diff(&old, &counter(2, ""), "--fail-on violation --format json").expect(1).json();
+    let json = diff(&old, &counter(2, ""), "violation").expect(Finding).json();
     assert_eq!(json["claims"][0], json!({"id": "invariant:I", "change": "removed", "old_text": "holds"}));
 }
 
@@ -65,21 +66,21 @@ fn a_claim_whose_old_text_is_violated_is_weakened() {
         ("safe:F", &row("M.x < 3"), &row("M.x < 4")),
     ];
     for (id, old, new) in cases {
-        let json = gate(&counter(2, old), &counter(3, new), "--format json").expect(1).json();
+        let json = gate(&counter(2, old), &counter(3, new)).expect(Finding).json();
         let claim = &json["claims"][0];
         assert_eq!(
             [&claim["id"], &claim["change"], &claim["old_text"]],
             [id, "weakened", "violated"],
             "{old}"
         );
-        diff(&counter(2, old), &counter(3, new), "--fail-on violation")
-            .expect(1)
+        diff(&counter(2, old), &counter(3, new), "violation")
+            .expect(Finding)
             .says("This change: 1 claim weakened");
         // While the old text holds, the model has lost nothing.
-        gate(&counter(2, old), &counter(2, new), "").expect(0);
+        gate(&counter(2, old), &counter(2, new)).expect(Ok);
     }
     let scenario = |most| counter(most, &format!("scenario S = M.x == {most}"));
-    gate(&scenario(3), &scenario(2), "").expect(1).says("scenario:S: weakened");
+    gate(&scenario(3), &scenario(2)).expect(Finding).says("scenario:S: weakened");
 }
 
 #[test]
@@ -88,22 +89,24 @@ fn an_edit_of_a_hazard_cannot_hide_a_new_cause() {
     let new = |hazard: &str| {
         counter(2, &format!("fault skip permanent {{ in M {{ on go {{ x = 3 }} }} }}  hazard H = {hazard}"))
     };
-    gate(&old, &new("M.x > 3"), "")
-        .expect(1)
+    gate(&old, &new("M.x > 3"))
+        .expect(Finding)
         .says("weakened; on the new model its old text has a new cause: skip");
-    gate(&old, &new("M.x >= 3"), "").expect(1).says("This change: 1 new single point of failure, different");
+    gate(&old, &new("M.x >= 3"))
+        .expect(Finding)
+        .says("This change: 1 new single point of failure, different");
 }
 
 #[test]
 fn a_claim_that_tolerates_less_is_weakened() {
     for claim in ["hazard C TOLERATES = M.x == 3", "invariant C TOLERATES = M.x < 3"] {
         let spec = |tolerates: &str| counter(2, &claim.replace("TOLERATES", tolerates));
-        gate(&spec("tolerates 2"), &spec("tolerates 1"), "")
-            .expect(1)
+        gate(&spec("tolerates 2"), &spec("tolerates 1"))
+            .expect(Finding)
             .says("weakened, from tolerates 2 to 1");
-        let dropped = gate(&spec("tolerates 1"), &spec(""), "").expect(1);
+        let dropped = gate(&spec("tolerates 1"), &spec("")).expect(Finding);
         dropped.says("This change: 1 claim weakened.\n").says("from tolerates 1 to 0");
-        gate(&spec(""), &spec("tolerates 1"), "").expect(0);
+        gate(&spec(""), &spec("tolerates 1")).expect(Ok);
     }
 }
 
@@ -117,9 +120,9 @@ fn an_old_claim_is_read_by_the_names_in_it() {
         )
     };
     let old = spec("Off, Slow, Fast", "Slow", "Fast");
-    gate(&old, &spec("Fast, Idle, Slow, Off", "Slow", "Fast"), "").expect(0);
-    gate(&old, &spec("Fast, Idle, Slow, Off", "Fast", "Idle"), "").expect(1).says("violates its old text");
-    let lost = gate(&old, &spec("Off, Slow, Idle", "Slow", "Idle"), "").expect(1);
+    gate(&old, &spec("Fast, Idle, Slow, Off", "Slow", "Fast")).expect(Ok);
+    gate(&old, &spec("Fast, Idle, Slow, Off", "Fast", "Idle")).expect(Finding).says("violates its old text");
+    let lost = gate(&old, &spec("Off, Slow, Idle", "Slow", "Idle")).expect(Finding);
     lost.says("cannot be checked on the new model: the new spec has no `Mode.Fast`");
 
     let cells = |count: u32| {
@@ -128,36 +131,38 @@ fn an_old_claim_is_read_by_the_names_in_it() {
              invariant I = all(k in 0..{count} - 1: !M.on_[k])"
         )
     };
-    gate(&cells(2), &cells(3), "").expect(0);
-    gate(&cells(3), &cells(2), "").expect(1).says("it can end in a run-time error");
+    gate(&cells(2), &cells(3)).expect(Ok);
+    gate(&cells(3), &cells(2)).expect(Finding).says("it can end in a run-time error");
 }
 
 #[test]
 fn a_figure_that_rises_fails_and_a_new_one_does_not() {
     let tree = |data: &str| format!("tree T {{ top = and(a, b)  event a {data}  event b {data} }}");
     let (often, seldom) = (tree("rate 1e-4/h tested 730h"), tree("rate 1e-4/h tested 8700h"));
-    let text = gate(&often, &seldom, "").expect(1).says("This change: 2 higher figures.\n");
+    let text = gate(&often, &seldom).expect(Finding).says("This change: 2 higher figures.\n");
     text.says("The probability of T: 0.00495604 -> 0.337617")
         .says("event a rate 1e-4/h tested 730h -> event a rate 1e-4/h tested 8700h");
-    diff(&often, &seldom, "--fail-on probability").expect(1);
-    gate(&seldom, &often, "").expect(0).says("This change: 2 figures changed.\n");
-    gate(&tree(""), &often, "").expect(0);
-    gate(&often, &tree(""), "").expect(3);
+    diff(&often, &seldom, "probability").expect(Finding);
+    gate(&seldom, &often).expect(Ok).says("This change: 2 figures changed.\n");
+    gate(&tree(""), &often).expect(Ok);
+    gate(&often, &tree("")).expect(Limit);
 
     let hazard = |data: &str, other: &str| {
         format!("fault f permanent {data}  fault g permanent {other}  hazard H = active(f) || active(g)")
     };
     let tested = |hours: u32| hazard(&format!("rate 1e-5/h tested {hours}h"), "probability 0.1");
-    gate(&tested(100), &tested(1000), "--mission 5h").expect(1).says("The upper bound from the causes of H");
-    gate(&tested(100), &tested(1000), "")
-        .expect(1)
+    diff_under(&tested(100), &tested(1000), refused(), &Options { mission: Some(5.0), ..Options::default() })
+        .expect(Finding)
+        .says("The upper bound from the causes of H");
+    gate(&tested(100), &tested(1000))
+        .expect(Finding)
         .says("The hours between the proof tests of f: 100 -> 1000");
     // One event without a figure leaves no upper bound, and must not hide the others.
-    let likelier = gate(&hazard("probability 0.01", ""), &hazard("probability 0.1", ""), "").expect(1);
+    let likelier = gate(&hazard("probability 0.01", ""), &hazard("probability 0.1", "")).expect(Finding);
     likelier.says("The probability of the cause of H: f: 0.01 -> 0.1");
     let open = |chance: &str| format!("tree T {{ top = or(a, b)  event a probability {chance}  event b }}");
-    gate(&open("0.01"), &open("0.1"), "")
-        .expect(1)
+    gate(&open("0.01"), &open("0.1"))
+        .expect(Finding)
         .says("The lower bound on the probability of T: 0.01 -> 0.1");
 }
 
@@ -175,10 +180,11 @@ fn without_outputs_the_headline_is_not_the_same_behaviour() {
         )
     };
     let (old, new) = (spec("pressed && !skidding"), spec("pressed"));
-    let text =
-        diff(&old, &new, "").expect(0).says("This change: 1 declaration edited, no outputs to compare.\n");
+    let text = diff(&old, &new, "any")
+        .expect(Ok)
+        .says("This change: 1 declaration edited, no outputs to compare.\n");
     text.says("signal braking: bool = pressed && !skidding -> signal braking: bool = pressed\n");
-    assert_eq!(diff(&old, &new, "--format json").json()["has_outputs"], false);
+    assert_eq!(diff(&old, &new, "any").json()["has_outputs"], false);
 }
 
 #[test]
@@ -194,21 +200,19 @@ fn a_rename_is_told_as_one() {
     let old = spec(["stuck", "H", "T", "e", "v"], "1e-6");
     let renamed = spec(["stuck", "Overrun", "Loss", "storm", "running"], "1e-6");
     let text =
-        diff(&old, &renamed, "").expect(0).says("This change: 4 declarations renamed, same behaviour.\n");
+        diff(&old, &renamed, "any").expect(Ok).says("This change: 4 declarations renamed, same behaviour.\n");
     text.says("renamed hazard H to Overrun").says("renamed event T.e to Loss.storm");
 
     let names = ["seized", "Overrun", "T", "e", "v"];
-    let text = gate(&old, &spec(names, "1e-6"), "").expect(0).says("renamed fault stuck to seized");
-    assert!(
-        text.out.starts_with("This change: 2 declarations renamed, new names in the interface.\n"),
-        "{text:?}"
-    );
-    let json = diff(&old, &spec(names, "1e-6"), "--fail-on interface --format json").expect(1).json();
+    let text = gate(&old, &spec(names, "1e-6")).expect(Ok).says("renamed fault stuck to seized");
+    let text = text.change.to_string();
+    assert!(text.starts_with("This change: 2 declarations renamed, new names in the interface.\n"), "{text}");
+    let json = diff(&old, &spec(names, "1e-6"), "interface").expect(Finding).json();
     assert_eq!(
         [&json["hazards"][0]["added"], &json["checks"], &json["claims"], &json["figures"]],
         [&json!([]); 4]
     );
-    gate(&old, &spec(names, "1e-5"), "").expect(1).says("The upper bound from the causes of Overrun");
+    gate(&old, &spec(names, "1e-5")).expect(Finding).says("The upper bound from the causes of Overrun");
 }
 
 #[test]
@@ -223,8 +227,12 @@ fn a_comment_is_never_too_long() {
     let new = format!("{old} fault f[k: 0..4] permanent {{ block K.stop }}");
     let long_names = String::from_iter((0..40).map(|at| format!("const `{}{at}` = 1\n", "ü*".repeat(2000))));
     for new in [new.clone(), new + &long_names] {
-        let text = diff(old, &new, "--format markdown").expect(1).says("**5 new single points of failure**");
-        let text = text.says("`f[4]`").says("### Declarations").says("shortened to fit a comment").out;
+        let text = diff(old, &new, "any").expect(Finding).change.markdown();
+        for words in
+            ["**5 new single points of failure**", "`f[4]`", "### Declarations", "shortened to fit a comment"]
+        {
+            assert!(text.contains(words), "{words}");
+        }
         assert!(text.len() <= 65_000, "{}", text.len());
         assert_eq!([text.matches("<details>").count(), text.matches("</details>").count()], [5, 5]);
     }

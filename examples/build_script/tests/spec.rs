@@ -1,0 +1,3 @@
+//! The tests that build.rs has made of the spec.
+
+include!(concat!(env!("OUT_DIR"), "/door.rs"));

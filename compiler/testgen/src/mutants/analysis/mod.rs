@@ -24,13 +24,16 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::change::{self, Change};
-use super::mutant::{Mutant, MutatedPart};
+use super::mutant::{Kind, Mutant, MutatedPart};
 use super::polling::has_polls;
 use crate::withheld::Withheld;
 
 /// How many mutants are played to, and how many are searched for, side by side.
 const PLAYED_TOGETHER: usize = 64;
 const SEARCHED_TOGETHER: usize = 8;
+
+/// How many bugs stay together when their order is shuffled.
+const NEIGHBOURS: usize = 64;
 
 /// The least budget of a search in the first round, which settles most mutants; and by what it grows in each further one.
 const FIRST_BUDGET: u64 = 400_000;
@@ -51,6 +54,9 @@ const ERRORS: u64 = 100_000_000;
 /// How many of the latest runs are tried as the beginning of the next, and the budget of each attempt.
 const EXTENDED_RUNS: usize = 3;
 const EXTENSION_BUDGET: u64 = 20_000;
+
+/// The same for a bug with a probe, for which only the latest run is tried.
+const PROBE_BUDGET: u64 = 150_000;
 
 /// What is known of a mutant.
 #[derive(Clone, Debug)]
@@ -168,7 +174,12 @@ impl<'a> MutationAnalysis<'a> {
         self.work_left = work;
         // Where the work runs out, those that were decided are then a fair sample.
         let mut open = Vec::from_iter(group.clone().filter(|&at| matches!(self.fates[at], Fate::Open(_))));
-        fastrand::Rng::with_seed(0).shuffle(&mut open);
+        // Bugs that stand together are mostly about one state, and one run can take them on in a few steps.
+        let together =
+            if self.mutants.get(group.start).is_some_and(|it| it.kind == Kind::Bug) { NEIGHBOURS } else { 1 };
+        let mut blocks = Vec::from_iter(open.chunks(together));
+        fastrand::Rng::with_seed(0).shuffle(&mut blocks);
+        open = blocks.concat();
         let mut open = self.play_given(&open);
         let all = Scope { max_faults: self.rules.max_faults, ..Scope::all(self.spec.model) };
         let masked = Masking::new(self.spec.model, self.limits).doubt(&all, Some(ERRORS));
@@ -388,28 +399,31 @@ impl<'a> MutationAnalysis<'a> {
         // A test of its own costs a reset as well.
         let alone = length(&trace) + 1;
         let (probe, mut probing) = (self.probe(number), 0);
-        let extended = (self.given..self.scripts.len()).rev().take(EXTENDED_RUNS).find_map(|at| {
-            let (script, faults) = (&self.scripts[at], self.scripts[at].trace.faults());
-            let so_far = length(&script.trace);
-            if so_far >= self.rules.max_length || faults != trace.faults() {
-                return None;
-            }
-            let query = Query {
-                faults: Some(&faults),
-                budget: Some(EXTENSION_BUDGET),
-                any_run: true,
-                ..Query::default()
-            };
-            let longer = match &probe {
-                Some(probe) => self
-                    .catch((probe, &comparison), Some(script), &faults, (EXTENSION_BUDGET, &mut probing))
-                    .run()?,
-                None => comparison.departure(Some(script), &query).into_trace()?,
-            };
-            let is_longer = longer.steps.len() > script.trace.steps.len();
-            (is_longer && length(&longer) <= self.rules.max_length.min(so_far + alone))
-                .then_some((at, longer))
-        });
+        let extended = (self.given..self.scripts.len())
+            .rev()
+            .take(if probe.is_some() { 1 } else { EXTENDED_RUNS })
+            .find_map(|at| {
+                let (script, faults) = (&self.scripts[at], self.scripts[at].trace.faults());
+                let so_far = length(&script.trace);
+                if so_far >= self.rules.max_length || faults != trace.faults() {
+                    return None;
+                }
+                let query = Query {
+                    faults: Some(&faults),
+                    budget: Some(EXTENSION_BUDGET),
+                    any_run: true,
+                    ..Query::default()
+                };
+                let longer = match &probe {
+                    Some(probe) => self
+                        .catch((probe, &comparison), Some(script), &faults, (PROBE_BUDGET, &mut probing))
+                        .run()?,
+                    None => comparison.departure(Some(script), &query).into_trace()?,
+                };
+                let is_longer = longer.steps.len() > script.trace.steps.len();
+                (is_longer && length(&longer) <= self.rules.max_length.min(so_far + alone))
+                    .then_some((at, longer))
+            });
         let work = comparison.work() + probing;
         self.spend(work);
         let (at, trace) = extended.unwrap_or((self.scripts.len(), trace));

@@ -3,18 +3,13 @@
 //! The first part is a question about the spec alone, and about a slice of it at that. So it finds the long, exact
 //! sequences that a search of both models side by side does not, and proves cheaply that a bug never acts.
 
-use faultweave_model::interp::{Config, Interpreter, Trace};
-use faultweave_model::ir::{FaultId, Model};
-use faultweave_search::{Answer, Comparison, Prover, Query, Scope, Script, Target, is_never_met};
+use faultweave_model::interp::Trace;
+use faultweave_model::ir::FaultId;
+use faultweave_search::{Answer, Comparison, Doubt, Prover, Query, Scope, Script, is_never_met};
 
 use super::MutationAnalysis;
+use crate::mutants::bugs::Probe;
 use crate::mutants::change::Change;
-
-/// The spec with transitions that are taken where a bug would act.
-pub struct Probe {
-    model: Model,
-    acts: Target,
-}
 
 /// What a probe has come to.
 pub enum Probed {
@@ -33,8 +28,7 @@ impl Probed {
 impl MutationAnalysis<'_> {
     pub(super) fn probe(&self, at: usize) -> Option<Probe> {
         let Change::Plant(bug) = &self.mutants[at].change else { return None };
-        let (model, markers) = bug.probe(self.model)?;
-        Some(Probe { model, acts: Target::Took(markers) })
+        bug.probe(self.model)
     }
 
     /// Looks for a run with only `faults` that catches the bug of `probe`, and that begins with `after`.
@@ -46,19 +40,21 @@ impl MutationAnalysis<'_> {
         (budget, work): (u64, &mut u64),
     ) -> Probed {
         let scope = Scope { max_faults: self.rules.max_faults, ..Scope::with_faults(faults.iter().copied()) };
-        let from = match after.map(|script| end_of(&probe.model, script)) {
-            Some(None) => return Probed::Nothing,
-            end => end.flatten(),
+        let prover = Prover::new(&probe.model, probe.targets.clone(), scope.clone(), self.limits);
+        let so_far = after.map(|script| script.trace.clone()).unwrap_or_default();
+        let acts = probe.targets.len() - 1;
+        let answer = match lead_on(&prover, so_far.clone(), acts, budget) {
+            Answer::Unknown(unknown) if acts > 0 => (0..=acts)
+                .try_fold(so_far, |way, target| lead_on(&prover, way, target, budget).into_trace())
+                .map_or(Answer::Unknown(unknown), Answer::Reached),
+            answer => answer,
         };
-        let prover = Prover::new(&probe.model, vec![probe.acts.clone()], scope.clone(), self.limits);
-        let query = Query { from: from.as_ref(), budget: Some(budget), any_run: true, ..Query::about([0]) };
-        let answer = prover.reach(&query).remove(0);
         *work += prover.work() + self.copying_work();
         let way = match answer {
-            Answer::Reached(way) => after.map(|script| script.trace.clone()).unwrap_or_default().then(&way),
+            Answer::Reached(way) => way,
             Answer::Unreachable(_) if after.is_none() => {
                 let (is_proved, spent) =
-                    is_never_met(&probe.model, (&probe.acts, &scope), Some(budget), self.limits);
+                    is_never_met(&probe.model, (&probe.targets[acts], &scope), Some(budget), self.limits);
                 *work += spent;
                 return if is_proved { Probed::NeverActs } else { Probed::Nothing };
             }
@@ -71,6 +67,16 @@ impl MutationAnalysis<'_> {
     }
 }
 
-fn end_of(model: &Model, script: &Script) -> Option<Config> {
-    Interpreter::new(model).last_outcome(&script.trace)?.end.ok()
+/// A run that begins with `way`, and goes on to one of the prover's targets.
+fn lead_on(prover: &Prover<'_>, way: Trace, target: usize, budget: u64) -> Answer {
+    let from = match prover.interpreter().last_outcome(&way).map(|outcome| outcome.end) {
+        Some(Ok(config)) => Some(config),
+        _ if way.steps.is_empty() => None,
+        _ => return Answer::Unknown(Doubt::Preempted.into()),
+    };
+    let query = Query { from: from.as_ref(), budget: Some(budget), any_run: true, ..Query::about([target]) };
+    match prover.reach(&query).remove(0) {
+        Answer::Reached(rest) => Answer::Reached(way.then(&rest)),
+        other => other,
+    }
 }

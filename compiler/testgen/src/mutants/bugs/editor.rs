@@ -13,6 +13,8 @@ pub struct Editor<'m> {
     pub touched: Vec<(Option<StateId>, Option<Trigger>)>,
     /// In a probe, the transitions that are taken where the bug would act.
     pub markers: Option<Vec<TransitionId>>,
+    /// Transitions that a run has to take, in this order, before the bug can act.
+    pub waypoints: Vec<TransitionId>,
 }
 
 /// A variable that the spec does not have.
@@ -38,7 +40,7 @@ impl Memory {
 
 impl<'m> Editor<'m> {
     pub fn new(model: &'m mut Model) -> Self {
-        Editor { model, touched: Vec::new(), markers: None }
+        Editor { model, touched: Vec::new(), markers: None, waypoints: Vec::new() }
     }
 
     pub fn for_probe(model: &'m mut Model) -> Self {

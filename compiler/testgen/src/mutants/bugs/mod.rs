@@ -20,7 +20,7 @@ use faultweave_model::ir::*;
 use faultweave_model::part::Part;
 use faultweave_model::suite::{GoalId, GoalKind, Names};
 use faultweave_model::wiring::Wiring;
-use faultweave_search::Difference;
+use faultweave_search::{Difference, Target};
 use indexmap::IndexMap;
 
 use self::editor::Editor;
@@ -41,6 +41,13 @@ const MAX_PARTNERS: usize = 8;
 pub struct Bug {
     plant: Arc<dyn Fn(&mut Editor<'_>) + Send + Sync>,
     site: Site,
+}
+
+/// The spec with transitions that are taken where a bug would act.
+pub struct Probe {
+    pub model: Model,
+    /// The steps on the way there, and last a step that takes one of those transitions.
+    pub targets: Vec<Target>,
 }
 
 /// What a bug is in.
@@ -70,13 +77,14 @@ impl Bug {
         Difference::trying(spec, editor.touched.iter().map(|(state, trigger)| (*state, trigger.as_ref())))
     }
 
-    /// `spec` with transitions that are taken where the bug would act, and those transitions; if it has such a probe.
-    pub fn probe(&self, spec: &Model) -> Option<(Model, Vec<TransitionId>)> {
+    /// Its probe, if it has one.
+    pub fn probe(&self, spec: &Model) -> Option<Probe> {
         let mut model = spec.clone();
         let mut editor = Editor::for_probe(&mut model);
         (self.plant)(&mut editor);
-        let markers = editor.markers?;
-        Some((model, markers))
+        let waypoints = editor.waypoints.into_iter().map(|id| vec![id]);
+        let targets = waypoints.chain([editor.markers?]).map(Target::Took).collect();
+        Some(Probe { model, targets })
     }
 
     /// The fault without which it changes nothing, if there is one.

@@ -76,6 +76,12 @@ impl Bugs<'_> {
             return;
         };
         let machine = transition.machine;
+        let enters = |it: &Transition| {
+            it.target.is_some_and(|to| self.model.is_within(self.model.initial_leaf(to), state))
+        };
+        if !self.transitions(machine).into_iter().any(|(_, it)| enters(it)) {
+            return;
+        }
         self.add(format_args!("edge:{}", transition.id), Site::Machine(machine), move |editor| {
             let is_old = editor.flag(machine);
             editor.on_entry(state, [is_old.write(condition.clone())]);

@@ -18,6 +18,7 @@ impl Bugs<'_> {
                 continue;
             }
             self.add(format_args!("third-time:{}", transition.id), site, move |editor| {
+                editor.waypoints.extend((1..ROUNDS).map(|_| id));
                 let times = editor.variable(machine, Type::Int { lo: 0, hi: ROUNDS - 1 });
                 editor.on_taking(
                     id,

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use faultweave_model::suite::Deviation;
 use serde::Deserialize;
 
 /// The name of a project's file.
@@ -35,6 +36,9 @@ pub struct Spec {
     /// The goals that may stay unknown.
     #[serde(default)]
     pub accept: Vec<Acceptance>,
+    /// The steps in which the implementation is known to depart from the spec.
+    #[serde(default, rename = "deviation")]
+    pub deviations: Vec<Deviation>,
     /// The options of `tests`, which hold for every command that has them.
     #[serde(default)]
     pub tests: Options,
@@ -131,6 +135,9 @@ impl Project {
             }
             if let Some(Acceptance { goal, .. }) = spec.accept.iter().find(|it| it.reason.trim().is_empty()) {
                 return Err(error(format!("the acceptance of `{goal}` has an empty `reason`")));
+            }
+            if let Some(deviation) = spec.deviations.iter().find(|it| it.reason.trim().is_empty()) {
+                return Err(error(format!("the deviation in {deviation} has an empty `reason`")));
             }
             if project.specs[..at].iter().any(|other| other.file == spec.file) {
                 return Err(error(format!("two of its specs have the file `{}`", spec.file.display())));

@@ -33,7 +33,7 @@ impl<'m> Masking<'m> {
 
     /// Why the runs of `scope` are not known to be free of errors; `None` if they are.
     pub fn doubt(&mut self, scope: &Scope, budget: Option<u64>) -> Option<Unknown> {
-        if self.error_free.iter().any(|known| known.includes(scope)) {
+        if self.model.is_fenced || self.error_free.iter().any(|known| known.includes(scope)) {
             return None;
         }
         let is_final = |(known, spent, why): &&(Scope, Option<u64>, Unknown)| {

@@ -1,7 +1,8 @@
 //! A whole suite, from the criteria that are asked for.
 //!
 //! Cheap work comes first, so that a limit cuts off the least: the goals that a short search settles, then failures,
-//! mutants and random uses, and only then the hard goals. Last, the tests are fitted to the rig and named.
+//! mutants and random uses, and only then the hard goals. Last, the tests are fitted to the rig and named,
+//! and those that run into a known deviation are replaced.
 
 use faultweave_model::ir::Model;
 use faultweave_model::suite::Suite;
@@ -9,6 +10,7 @@ use faultweave_search::Limits;
 
 use crate::cover::Cover;
 use crate::criteria::Criterion;
+use crate::detour::go_round;
 use crate::keep::Kept;
 use crate::naming::{name_goals, name_tests};
 use crate::options::Options;
@@ -29,7 +31,7 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
         goals.extend(criterion.goals(&mut observed, options.max_faults, limits));
     }
     name_goals(&mut goals);
-    goals.retain(|goal| options.shard.has_name(&goal.id));
+    goals.retain(|goal| options.wants(&goal.id));
     options.part.iter().for_each(|part| exclude_outside(&mut goals, &observed, part));
 
     let kept = Kept::new(model, options, &withheld);
@@ -49,9 +51,9 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
         kept.credit_failures(&mut suite, model);
     }
     if asks_for(Criterion::Usage) {
-        usage::extend(&mut suite, model, options.usage, options.shard, limits);
+        usage::extend(&mut suite, model, options, limits);
     }
-    if !hard.is_empty() {
+    if !hard.is_empty() && !options.is_hurried {
         Cover::new(&observed, hard, &withheld, options, limits).second_pass(&mut suite);
     }
     if let Some(part) = &options.part {
@@ -74,6 +76,7 @@ pub fn generate(model: &Model, options: &Options, limits: &Limits) -> Suite {
     mutants::confirm(&mut suite, model, options);
     name_tests(&mut suite);
     mitigated::review(&mut suite, [model, &observed], &goals, options, limits);
+    go_round(&mut suite, model, options, limits);
     suite.criteria = Some(options.criteria.iter().map(|it| it.describe().0.into()).collect());
     options.max_steps.into_iter().for_each(|most| risk::keep_within(&mut suite, model, most));
     if let Some(most) = options.max_length.filter(|_| options.max_steps.is_none()) {

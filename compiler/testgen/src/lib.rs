@@ -8,9 +8,13 @@
 mod audit;
 pub mod complete;
 mod cover;
+mod credit;
 mod criteria;
+pub mod detour;
+pub mod explore;
 pub mod failures;
 mod fallible;
+mod fence;
 mod fingerprint;
 mod generate;
 mod goal;
@@ -32,7 +36,9 @@ pub mod usage;
 mod withheld;
 
 pub use audit::audit;
+pub use credit::goals_met;
 pub use criteria::Criterion;
+pub use fence::fenced;
 pub use fingerprint::fingerprints;
 pub use generate::generate;
 pub use options::Options;

@@ -2,7 +2,8 @@
 
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::part::Part;
-use faultweave_model::suite::{Shard, Test};
+use faultweave_model::suite::{Deviation, GoalId, Shard, Test};
+use rustc_hash::FxHashSet;
 
 use crate::criteria::Criterion;
 use crate::{complete, pair_criterion, usage};
@@ -34,9 +35,20 @@ pub struct Options {
     pub shard: Shard,
     /// The tests of an earlier suite. Those that are still valid are kept, with their ids.
     pub keep: Vec<Test>,
+    /// The kinds of step that no test makes.
+    pub deviations: Vec<Deviation>,
+    /// The only goals to take on, unless all.
+    pub only: Option<FxHashSet<GoalId>>,
+    /// Whether the goals that a short search does not settle stay unknown.
+    pub is_hurried: bool,
 }
 
 impl Options {
+    /// Whether `goal` is among those to take on.
+    pub(crate) fn wants(&self, goal: &GoalId) -> bool {
+        self.shard.has_name(goal) && self.only.as_ref().is_none_or(|only| only.contains(goal))
+    }
+
     /// The model that the tests are runs of: the part alone, or else the whole of `model`.
     pub fn tested<'a>(&'a self, model: &'a Model) -> &'a Model {
         self.part.as_ref().map_or(model, |part| &part.alone)

@@ -1,15 +1,20 @@
 //! Statistical testing: random uses of the system, drawn by the weights of its inputs.
 
 use faultweave_model::Model;
-use faultweave_model::interp::{Interpreter, Move, Trace};
-use faultweave_model::suite::{Goal, GoalKind, Run, Shard, Status, Suite, Test};
+use faultweave_model::interp::{Interpreter, MAX_TICKS};
+use faultweave_model::suite::{Goal, GoalKind, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 
+use crate::fence::fenced;
 use crate::memory::STEP_BYTES;
-use crate::random::RandomMoves;
+use crate::options::Options;
+use crate::random::{RandomMoves, Walk};
 
 /// How sure [`reliability`] is.
 pub const CONFIDENCE: f64 = 0.95;
+
+/// No use waits for more ticks than this, so that it can be replayed.
+const MOST_TICKS: u64 = MAX_TICKS / 2;
 
 /// Which uses to draw.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +23,7 @@ pub struct Usage {
     pub seed: u64,
     /// How many uses.
     pub tests: u32,
-    /// How many moves make one use, a wait counting once for each tick.
+    /// How many moves make one use, a wait of any length counting as one.
     pub moves: u32,
 }
 
@@ -33,37 +38,34 @@ pub fn reliability(passed: usize) -> f64 {
     (1.0 - CONFIDENCE).powf(1.0 / passed as f64)
 }
 
-/// Adds the uses to `suite`. One ends early before a step that would end in a run-time error.
-pub(crate) fn extend(suite: &mut Suite, model: &Model, usage: Usage, shard: Shard, limits: &Limits) {
-    let interp = Interpreter::new(model);
+/// Adds the uses to `suite`. None has a step that ends in a run-time error, or one that is a known deviation.
+pub(crate) fn extend(suite: &mut Suite, model: &Model, options: &Options, limits: &Limits) {
+    let Ok(model) = fenced(model, &options.deviations) else { return };
+    let (interp, usage) = (Interpreter::new(&model), options.usage);
     let mut random = RandomMoves::new(&interp, &[], usage.seed);
     let mut drawn = 0usize;
     for number in 1..=usage.tests {
         let id = GoalKind::Usage.id(number);
-        let (mut trace, mut step) =
-            (Trace::default(), Some((Move::Start, random.make(&interp, &interp.blank(), &Move::Start))));
-        while let Some((action, outcome)) = step.filter(|_| trace.steps.len() <= usage.moves as usize) {
-            drawn += 1;
-            if let Err(doubt) = limits.check().and(limits.allow(drawn.saturating_mul(STEP_BYTES))) {
+        let Some(mut walk) = Walk::start(&interp, &mut random) else {
+            let goal = Goal::missed(id, Status::Unknown, "its start ends in a run-time error");
+            suite.goals.extend(options.wants(&goal.id).then_some(goal));
+            continue;
+        };
+        for moves in 0.. {
+            let bytes = (drawn + walk.steps + 1).saturating_mul(STEP_BYTES);
+            if let Err(doubt) = limits.check().and(limits.allow(bytes)) {
                 let reason = format!("{doubt} before this use and those after it");
                 return suite.goals.push(Goal::missed(id, Status::Unknown, reason));
             }
-            let Ok(config) = &outcome.end else { break };
-            step = random.roll(&interp, config);
-            trace.steps.push((action, outcome.choices()));
+            let stride = (moves < usage.moves).then(|| walk.draw(&mut random, MOST_TICKS - walk.ticks));
+            let Some(stride) = stride.flatten() else { break };
+            walk.take(stride);
         }
-        if !shard.has_name(&id) {
-            continue;
+        drawn += walk.steps + 1;
+        if options.wants(&id) {
+            let run = Run::record(&interp, &walk.trace);
+            suite.tests.push(Test { covers: vec![id.clone()], run, ..Test::default() });
+            suite.goals.push(Goal::covered(id));
         }
-        if trace.steps.is_empty() {
-            suite.goals.push(Goal::missed(id, Status::Unknown, "its start ends in a run-time error"));
-            continue;
-        }
-        suite.tests.push(Test {
-            covers: vec![id.clone()],
-            run: Run::record(&interp, &trace),
-            ..Test::default()
-        });
-        suite.goals.push(Goal::covered(id));
     }
 }

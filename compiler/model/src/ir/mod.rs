@@ -85,6 +85,10 @@ pub struct Model {
     /// In the model of a [part](crate::part), the inputs that stand for the rest of the system.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ports: Vec<(EventId, Port)>,
+    /// Whether run-time errors are there to keep runs from some steps, so that what they hide is meant to be hidden.
+    /// Only in a copy that the tool makes.
+    #[serde(skip)]
+    pub is_fenced: bool,
 }
 
 /// What an input of a part stands for. A mitigation keeps neither kind from the other machines.

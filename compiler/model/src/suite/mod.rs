@@ -1,6 +1,7 @@
 //! Runs and suites as they are stored: in names and JSON values, so that they stand without the model.
 
 mod continuation;
+mod deviation;
 mod goal;
 mod judge;
 mod names;
@@ -13,6 +14,7 @@ mod version;
 use std::fmt;
 
 pub use continuation::Continuation;
+pub use deviation::Deviation;
 pub use goal::{Goal, GoalId, GoalKind, Obstacle, Reason, Status};
 pub use judge::{Judge, Miss, Tolerances, Window, Wrong};
 pub use names::Names;
@@ -44,6 +46,9 @@ pub struct Suite {
     /// How late each output may be that has a tolerance.
     #[serde(default, skip_serializing_if = "Tolerances::is_empty")]
     pub tolerances_ms: Tolerances,
+    /// The known deviations that its tests go round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deviations: Vec<Deviation>,
     /// The tests.
     pub tests: Vec<Test>,
     /// The goals.
@@ -67,6 +72,7 @@ impl Suite {
             criteria: None,
             sut: Vec::new(),
             tolerances_ms: model.tolerances(),
+            deviations: Vec::new(),
             tests: Vec::new(),
             goals: Vec::new(),
             warnings: Vec::new(),
@@ -112,6 +118,11 @@ impl Run {
         Run { start: self.start.clone(), steps: self.steps[..steps].to_vec(), loop_start: None }
     }
 
+    /// For how many milliseconds it waits in all.
+    pub fn waited_ms(&self) -> u64 {
+        self.steps.iter().map(|step| step.action.wait_ms()).fold(0, u64::saturating_add)
+    }
+
     /// The response to a step, counted from 1 with 0 for the start.
     pub fn response(&self, step: usize) -> &Response {
         step.checked_sub(1).map_or(&self.start, |index| &self.steps[index].response)
@@ -140,7 +151,7 @@ pub struct Step {
 }
 
 /// What the tester does in a step.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "a step with one of `input`, `wait_ms`, `inject`, `clear`, `deliver` and `set`"
@@ -171,6 +182,18 @@ pub enum Action {
         set: String,
         value: Json,
     },
+}
+
+impl Action {
+    /// How long it waits, which is 0 unless it is a wait.
+    pub fn wait_ms(&self) -> u64 {
+        if let Action::Wait { wait_ms } = self { *wait_ms } else { 0 }
+    }
+
+    /// The fault that it injects, if any.
+    pub fn injected(&self) -> Option<&str> {
+        if let Action::Inject { inject } = self { Some(inject) } else { None }
+    }
 }
 
 /// An output.

@@ -53,6 +53,18 @@ impl Model {
             }
         }
     }
+
+    /// Reads the arguments of `event`, which must be values of its parameters.
+    pub fn arguments_from_json(&self, event: &Event, args: &[Json]) -> Result<Vec<Value>, String> {
+        if args.len() != event.params.len() {
+            return Err(format!("`{}` takes {} arguments, not {}", event.name, event.params.len(), args.len()));
+        }
+        let read = |(param, json): (&Param, &Json)| {
+            let value = self.from_json(&param.ty, json).filter(|value| param.ty.admits(value));
+            value.ok_or_else(|| format!("{json} is not a value of `{}: {}`", param.name, self.show_type(&param.ty)))
+        };
+        event.params.iter().zip(args).map(read).collect()
+    }
 }
 
 impl Action {
@@ -71,12 +83,12 @@ impl Action {
         let once = match self {
             Action::Input { input, args } => {
                 let event = find(input, false).ok_or_else(|| format!("the spec has no input `{input}`"))?;
-                Move::Input(event, arguments(model, &model.events[event], args)?)
+                Move::Input(event, model.arguments_from_json(&model.events[event], args)?)
             }
             Action::Set { set, value } => {
                 let event = find(set, true)
                     .ok_or_else(|| format!("the machines under test read no `{set}` from outside"))?;
-                Move::Input(event, arguments(model, &model.events[event], std::slice::from_ref(value))?)
+                Move::Input(event, model.arguments_from_json(&model.events[event], std::slice::from_ref(value))?)
             }
             Action::Wait { wait_ms } if *wait_ms > 0 && wait_ms.is_multiple_of(model.tick_ms) => {
                 return Ok((Move::Tick, wait_ms / model.tick_ms));
@@ -97,19 +109,6 @@ impl Action {
         };
         Ok((once, 1))
     }
-}
-
-fn arguments(model: &Model, event: &Event, args: &[Json]) -> Result<Vec<Value>, String> {
-    if args.len() != event.params.len() {
-        return Err(format!("`{}` takes {} arguments, not {}", event.name, event.params.len(), args.len()));
-    }
-    let read = |(param, json): (&Param, &Json)| {
-        let value = model.from_json(&param.ty, json).filter(|value| param.ty.admits(value));
-        value.ok_or_else(|| {
-            format!("{json} is not a value of `{}: {}`", param.name, model.show_type(&param.ty))
-        })
-    };
-    event.params.iter().zip(args).map(read).collect()
 }
 
 impl Test {
@@ -135,7 +134,8 @@ impl Run {
         Ok(rests)
     }
 
-    fn replay_watching(
+    /// As [`Run::replay`], and shows `before_step` where the model stands before each step.
+    pub fn replay_watching(
         &self,
         interp: &Interpreter<'_>,
         mut before_step: impl FnMut(&Config),

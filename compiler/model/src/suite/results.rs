@@ -1,11 +1,12 @@
 //! The verdicts on an implementation, as they are stored.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Output, Stamp, Test, Tolerances, Version};
+use super::{Deviation, GoalId, Output, Stamp, Test, Tolerances, Version};
 use crate::ir::Place;
 
 /// How the tests of a suite fared.
@@ -26,6 +27,18 @@ pub struct Results {
     /// How many of those the project accepts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted_goals: Option<NonZeroUsize>,
+    /// How many goals the tests list, unless they list none. A goal of several shards counts in the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planned_goals: Option<usize>,
+    /// How many of those are confirmed: the implementation has passed a step that meets or shows each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmed_goals: Option<usize>,
+    /// The goals that the tests list and that are not confirmed, in the order of their ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unconfirmed_goals: Vec<GoalId>,
+    /// The known deviations that the tests go round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deviations: Vec<Deviation>,
     /// The requirements that have a failed test.
     pub failed_requirements: Vec<String>,
     /// The failures that have one.
@@ -35,9 +48,54 @@ pub struct Results {
     pub terms: Terms,
     /// Each test that has a verdict.
     pub results: Vec<TestResult>,
+    /// The tests among those that the suite does not have: detours after a failure, and explored runs that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extra_tests: Vec<Test>,
+    /// What was explored after the suite, if that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explored: Option<Explored>,
     /// Which share of the suite was run, unless all of it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Stamp>,
+}
+
+impl Results {
+    /// The different causes of the tests that did not pass.
+    pub fn causes(&self) -> BTreeSet<&str> {
+        self.results.iter().filter_map(|result| result.cause.as_deref()).collect()
+    }
+}
+
+/// The random runs after a suite. Only some of those that failed have results of their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Explored {
+    /// The seed.
+    pub seed: u64,
+    /// How many runs were made.
+    pub runs: u64,
+    /// How many of them did not pass.
+    pub failed_runs: u64,
+    /// How many steps they made.
+    pub steps: u64,
+    /// For how long those steps waited.
+    pub waited_ms: u64,
+    /// Whether it ended before its time, or made no run.
+    pub cut_short: bool,
+}
+
+impl Explored {
+    /// This and `other` together.
+    #[must_use]
+    pub fn and(self, other: Explored) -> Explored {
+        Explored {
+            seed: self.seed,
+            runs: self.runs.saturating_add(other.runs),
+            failed_runs: self.failed_runs.saturating_add(other.failed_runs),
+            steps: self.steps.saturating_add(other.steps),
+            waited_ms: self.waited_ms.saturating_add(other.waited_ms),
+            cut_short: self.cut_short || other.cut_short,
+        }
+    }
 }
 
 /// What a pass was judged by, besides its test, and who earned it.
@@ -66,6 +124,12 @@ pub struct TestResult {
     /// If it failed, how the outputs differ.
     #[serde(flatten)]
     pub difference: Option<Difference>,
+    /// A shorter test that goes wrong in the same way, if one was found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shrunk: Option<Shrunk>,
+    /// Unless it passed, its cause in a few words. Tests that seem to have one cause have the same words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }
 
 /// How a test ended.
@@ -100,9 +164,6 @@ pub struct Difference {
     pub actual: Vec<Output>,
     /// Each `send` that is expected, or in a silent step each transition taken.
     pub sources: Vec<Place>,
-    /// A shorter test that fails too, if one was found.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shrunk: Option<Shrunk>,
 }
 
 /// A test that fails in its last step.
@@ -111,6 +172,6 @@ pub struct Shrunk {
     /// The test.
     #[serde(flatten)]
     pub test: Test,
-    /// What the implementation sent in that step.
+    /// What the implementation sent in that step, which after an error is nothing.
     pub actual: Vec<Output>,
 }

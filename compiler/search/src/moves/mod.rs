@@ -74,8 +74,13 @@ impl Sampler {
         Sampler { arguments: model.events.iter_enumerated().map(of_event).collect(), constants: all }
     }
 
+    /// The values for a `choose` from a range with these bounds.
+    pub fn choices(&self, bounds: (i64, i64)) -> Vec<i64> {
+        around(&self.constants, bounds)
+    }
+
     /// For each scalar of the arguments of an input: its bounds, and its values.
-    fn scalars<'a>(
+    pub fn scalars<'a>(
         &'a self,
         model: &'a Model,
         event: EventId,

@@ -13,9 +13,9 @@ mod select;
 mod weave;
 
 use faultweave_model::ir::Model;
-use faultweave_model::suite::{GoalId, Suite};
+use faultweave_model::suite::{GoalId, GoalKind, Suite};
 use faultweave_search::Limits;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use entries::Entry;
 pub use positions::{FailureInjector, Pair, Position};
@@ -68,7 +68,8 @@ fn transition_tests(model: &Model, limits: &Limits) -> Suite {
 
 /// The mitigation tests and their goals.
 pub(crate) fn suite(model: &Model, options: &Options, limits: &Limits) -> Suite {
-    if model.failures.is_empty() {
+    let wants_none = |only: &FxHashSet<GoalId>| only.iter().all(|goal| goal.kind() != GoalKind::Failure);
+    if model.failures.is_empty() || options.only.as_ref().is_some_and(wants_none) {
         return Suite::new(model);
     }
     let mut injector = FailureInjector::new(model, options, limits);

@@ -8,6 +8,7 @@
 mod analysis;
 mod catalogue;
 mod change;
+mod diagnosis;
 mod expressions;
 mod mutant;
 mod polling;
@@ -15,13 +16,14 @@ mod rig_check;
 mod text;
 
 pub use catalogue::mutants;
+pub use diagnosis::explanations;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::Model;
 use faultweave_model::suite::{Goal, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 pub use mutant::{Kind, Mutant, Verdict};
 use rayon::prelude::*;
-pub(crate) use rig_check::confirm;
+pub(crate) use rig_check::{confirm, killed_by};
 pub use text::{Diff, Splice};
 
 use self::analysis::{Fate, MutationAnalysis, Rules};
@@ -83,10 +85,10 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
 }
 
 /// The mutants of the machines under test that fall to this shard.
-fn chosen(model: &Model, options: &Options) -> Vec<Mutant> {
+pub(crate) fn chosen(model: &Model, options: &Options) -> Vec<Mutant> {
     let mut all = mutants(model);
     all.retain(|it| {
-        options.shard.has_name(&it.id) && options.part.as_ref().is_none_or(|part| part.owns(model, it.place))
+        options.wants(&it.id) && options.part.as_ref().is_none_or(|part| part.owns(model, it.place))
     });
     all
 }

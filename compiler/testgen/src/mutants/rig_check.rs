@@ -39,23 +39,22 @@ pub struct RigCheck<'a> {
 impl<'a> RigCheck<'a> {
     /// The check for `suite`; `None` if the rig sees all that the search does.
     pub fn new(model: &'a Model, options: &'a Options, suite: &Suite) -> Option<Self> {
+        let sees_less = options.part.is_some() || !options.tested(model).tolerances().is_empty();
+        sees_less.then(|| RigCheck::of_any_rig(model, options, suite))
+    }
+
+    fn of_any_rig(model: &'a Model, options: &'a Options, suite: &Suite) -> Self {
         let (part, tested) = (options.part.as_ref(), Interpreter::new(options.tested(model)));
         let tolerances = tested.model.tolerances();
-        if part.is_none() && tolerances.is_empty() {
-            return None;
-        }
         let plain = suite.tests.iter().enumerate().filter(|(_, test)| !is_mitigated(model, test));
         let scripts = plain.filter_map(|(at, test)| {
             Some((at, test.id.clone(), Script::new(&tested, test.run.replay(&tested).ok()?.trace)?))
         });
-        Some(RigCheck { model, part, scripts: scripts.collect(), tested, tolerances })
+        RigCheck { model, part, scripts: scripts.collect(), tested, tolerances }
     }
 
     fn model_of(&self, mutant: &Mutant) -> Model {
-        match self.part {
-            Some(part) => part.alone_of(mutant.model(self.model)),
-            None => mutant.model(self.model),
-        }
+        tested_model(mutant, self.model, self.part)
     }
 
     /// The position and the id of the first test that `mutant` fails.
@@ -119,6 +118,21 @@ impl<'a> RigCheck<'a> {
         }
         false
     }
+}
+
+/// What a rig has of `mutant`: the whole of it, or the `part` alone.
+pub fn tested_model(mutant: &Mutant, spec: &Model, part: Option<&Part>) -> Model {
+    match part {
+        Some(part) => part.alone_of(mutant.model(spec)),
+        None => mutant.model(spec),
+    }
+}
+
+/// For each of `mutants`, whether it fails a test of `suite` on the rig.
+pub(crate) fn killed_by(suite: &Suite, mutants: &[&Mutant], model: &Model, options: &Options) -> Vec<bool> {
+    let rig_check = RigCheck::of_any_rig(model, options, suite);
+    let is_killed = |mutant: &&Mutant| rig_check.killer(mutant, &Interpreter::new(&rig_check.model_of(mutant))).is_some();
+    mutants.par_iter().map(is_killed).collect()
 }
 
 /// The outputs of a mutant that is made to follow a move; `None` if it has a run-time error.

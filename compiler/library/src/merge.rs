@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::mutate::Score;
+use crate::run::upshot;
 use crate::tests::coverage;
 use crate::{Context, Result, Status};
 
@@ -48,7 +49,10 @@ fn judge(command: Job, whole: &Json) -> serde_json::Result<(String, Status)> {
         }
         Job::Run => {
             let results @ Results { passed, failed, not_run, .. } = Results::deserialize(whole)?;
-            (format!("{passed} passed, {failed} failed, {not_run} not run\n"), Status::of_results(&results))
+            (
+                format!("{passed} passed, {failed} failed, {not_run} not run{}\n", upshot(&results)),
+                Status::of_results(&results),
+            )
         }
     })
 }

@@ -1,6 +1,7 @@
 //! Joining the results of shards into the result of the whole.
 
 use faultweave_diagnostics::wording::listed;
+use faultweave_model::suite::results::{Explored, Results};
 use faultweave_model::suite::{Job, Names, Stamp, Version};
 use indexmap::IndexSet;
 use serde::Deserialize;
@@ -24,8 +25,9 @@ fn shared_out(command: Job) -> (&'static [&'static str], &'static [&'static str]
     }
 }
 
-/// The lists of words in which shards may repeat each other.
-const SETS: [&str; 4] = ["warnings", "adapters", "failed_requirements", "failed_failures"];
+/// The lists in which shards may repeat each other.
+const SETS: [&str; 6] =
+    ["warnings", "adapters", "failed_requirements", "failed_failures", "unconfirmed_goals", "extra_tests"];
 
 /// Joins results, each with the name of its file. They must be all the shards of one job, each once.
 pub fn merge(results: Vec<(String, Json)>) -> Result<Merged, String> {
@@ -59,6 +61,10 @@ pub fn merge(results: Vec<(String, Json)>) -> Result<Merged, String> {
             fields.insert(key.into(), words.into_iter().cloned().collect());
         }
     }
+    if command == Job::Run {
+        sum_up_runs(&shards, &mut fields)
+            .map_err(|cause| format!("the shards are not well formed: {cause}"))?;
+    }
     if let Some(complete) = fields.get_mut("complete") {
         *complete = shards.iter().all(|it| it.fields.get("complete") == Some(&Json::Bool(true))).into();
     }
@@ -69,6 +75,21 @@ pub fn merge(results: Vec<(String, Json)>) -> Result<Merged, String> {
         }
     }
     Ok(Merged { command, fields })
+}
+
+/// Puts what the `shards` of a run have confirmed and explored in the `fields` of the whole.
+fn sum_up_runs(shards: &[Share], fields: &mut Map<String, Json>) -> serde_json::Result<()> {
+    let read = |fields: &Map<String, Json>| Results::deserialize(Json::Object(fields.clone()));
+    let parts = shards.iter().map(|it| read(&it.fields)).collect::<Result<Vec<_>, _>>()?;
+    let mut whole = read(fields)?;
+    whole.unconfirmed_goals.sort();
+    // A shard that an earlier release has run does not say what it has confirmed.
+    whole.planned_goals =
+        parts.iter().try_fold(0usize, |sum, it| Some(sum.saturating_add(it.planned_goals?)));
+    whole.confirmed_goals = whole.planned_goals.map(|all| all.saturating_sub(whole.unconfirmed_goals.len()));
+    whole.explored = parts.iter().filter_map(|it| it.explored).reduce(Explored::and);
+    *fields = serde_json::from_value(serde_json::to_value(whole)?)?;
+    Ok(())
 }
 
 struct Share {

@@ -9,12 +9,16 @@ use faultweave_model::hash::digest;
 use faultweave_model::interp::{Interpreter, Move, Trace};
 use faultweave_model::ir::Value;
 use faultweave_model::suite::{Run, Test};
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use crate::Subject;
 
 /// How many candidates are considered for one test, whether or not the spec allows them.
 const MAX_CANDIDATES: usize = 5000;
+
+/// How often a piece must come to be taken out everywhere at once.
+const HABIT: usize = 16;
 
 /// What the implementation does with a candidate.
 pub enum Answer<T> {
@@ -70,11 +74,24 @@ pub fn shrink<T>(
         candidates_left: MAX_CANDIDATES,
         attempt,
     };
-    while shrinker.remove_steps() | shrinker.shorten_repeats() {}
+    while shrinker.remove_habits() | shrinker.remove_steps() | shrinker.shorten_repeats() {}
     shrinker.best
 }
 
 impl<T> Shrinker<'_, T> {
+    /// Takes out each piece that comes often, everywhere but near the end. That thins a long loop all at once.
+    fn remove_habits(&mut self) -> bool {
+        let mut counts = IndexMap::<Piece, usize>::new();
+        self.pieces.iter().for_each(|piece| *counts.entry(piece.clone()).or_default() += 1);
+        let mut has_shrunk = false;
+        for (habit, _) in counts.into_iter().filter(|&(_, count)| count >= HABIT) {
+            let (body, end) = self.pieces.split_at(self.pieces.len().saturating_sub(HABIT));
+            has_shrunk |=
+                self.adopt(body.iter().filter(|&piece| *piece != habit).chain(end).cloned().collect());
+        }
+        has_shrunk
+    }
+
     fn remove_steps(&mut self) -> bool {
         let (mut width, mut has_shrunk) = (self.pieces.len() - 1, false);
         while width > 0 && self.candidates_left > 0 {

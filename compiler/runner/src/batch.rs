@@ -11,10 +11,8 @@ use faultweave_rig::shrink::{Answer, shrink};
 use crate::runner::{Outcome, Runner, run};
 use crate::session::Verdict;
 use crate::settings::Settings;
+use crate::symptom::Symptom;
 use crate::trouble::{Trouble, excerpt};
-
-/// How many tests are shrunk and told step by step. One bug often fails hundreds in the same way.
-pub const DETAILED_TESTS: usize = 10;
 
 /// How often a long run says how far it is.
 const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
@@ -46,25 +44,36 @@ pub fn run_side_by_side(tests: &[Test], rigs: &[Settings]) -> io::Result<Vec<Opt
     Ok((0..tests.len()).map(|at| shares[at % rigs.len()].next()).collect())
 }
 
-/// Gives the first few failed tests a shorter run that fails too, if one is found within `patience`.
-pub fn shrink_failures(
+/// Gives each of `failures` a shorter run with the same symptom, if one is found. Says to how many it has come
+/// within `patience`, of which none takes more than half of what is left.
+pub fn shrink_failures<'t>(
     subject: &Subject,
-    tests: &[Test],
-    outcomes: &mut [Option<Outcome>],
+    failures: impl IntoIterator<Item = (&'t Test, &'t mut Outcome)>,
     settings: &Settings,
     patience: Duration,
-) {
-    let (began, mut runner) = (Instant::now(), Runner::new(settings));
-    let unpassed = tests.iter().zip(outcomes).filter_map(|(test, it)| Some((test, it.as_mut()?)));
-    for (test, outcome) in unpassed.filter(|(_, it)| it.verdict != Verdict::Pass).take(DETAILED_TESTS) {
-        let Verdict::Fail { step, .. } = outcome.verdict else { continue };
-        let mut attempt = |candidate: &Test| match (began.elapsed() < patience)
-            .then(|| runner.attempt(candidate))
-            .flatten()
-        {
-            Some(verdict @ Verdict::Fail { step, .. }) => Answer::Fails(step, verdict),
-            Some(Verdict::Pass) => Answer::Survives,
-            Some(Verdict::Error { .. }) | None => Answer::Enough,
+) -> usize {
+    let (began, mut runner, mut examined) = (Instant::now(), Runner::new(settings), 0);
+    for (test, outcome) in failures {
+        if began.elapsed() >= patience || (settings.interrupted)() {
+            break;
+        }
+        examined += 1;
+        let until = patience - patience.saturating_sub(began.elapsed()) / 2;
+        let symptom = Symptom::of(subject, test, &outcome.verdict);
+        let Some((step, symptom)) = outcome.verdict.failed_step().zip(symptom) else { continue };
+        let mut attempt = |candidate: &Test| {
+            let Some(verdict) = (began.elapsed() < until).then(|| runner.attempt(candidate)).flatten() else {
+                return Answer::Enough;
+            };
+            // A run that goes wrong in another way may show another bug, and would hide this one.
+            let is_alike = |other: Symptom| other.resembles(&symptom, subject.tested());
+            match verdict.failed_step() {
+                Some(step) if Symptom::of(subject, candidate, &verdict).is_some_and(is_alike) => {
+                    Answer::Fails(step, verdict)
+                }
+                None if verdict != Verdict::Pass => Answer::Enough,
+                _ => Answer::Survives,
+            }
         };
         outcome.shrunk = shrink(subject, test, step, &mut attempt).map(Box::new);
     }
@@ -77,4 +86,5 @@ pub fn shrink_failures(
             }
         }
     }
+    examined
 }

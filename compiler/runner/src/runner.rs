@@ -20,7 +20,7 @@ pub struct Outcome {
     pub stderr: String,
     /// How long it took.
     pub took: Duration,
-    /// A shorter test that fails too, with its verdict.
+    /// A shorter test that goes wrong in the same way, with its verdict.
     pub shrunk: Option<Box<(Test, Verdict)>>,
 }
 
@@ -63,6 +63,11 @@ struct Pass {
 impl<'a> Runner<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         Runner { settings, session: None, outcomes: Vec::new(), starts_left: 1, latest_pass: None }
+    }
+
+    /// The outcomes so far. The latest, and the latest pass, may yet be taken back.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.outcomes
     }
 
     /// Runs a test; `None` if the user asked to stop.

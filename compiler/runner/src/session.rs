@@ -44,6 +44,17 @@ pub enum Verdict {
     },
 }
 
+impl Verdict {
+    /// The step in which the implementation has sent wrong outputs or [crashed](Trouble::is_crash), if it has.
+    pub fn failed_step(&self) -> Option<usize> {
+        match self {
+            Verdict::Fail { step, .. } => Some(*step),
+            Verdict::Error { step: step @ 1.., trouble } if trouble.is_crash() => Some(*step),
+            _ => None,
+        }
+    }
+}
+
 /// Why a test does not come to its end.
 pub enum Halt {
     /// The outputs are wrong. These are the ones that came in the step.

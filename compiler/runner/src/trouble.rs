@@ -57,6 +57,11 @@ impl Trouble {
         }
     }
 
+    /// Whether a request has made the adapter end, hang or report an error. All replies before that stand.
+    pub fn is_crash(&self) -> bool {
+        matches!(self, Trouble::Ended(_) | Trouble::Silent(_) | Trouble::Reported(_))
+    }
+
     /// What to try, for trouble at the start of a test or in a later step.
     pub fn hint(&self, at_start: bool) -> Option<&'static str> {
         Some(match self {

@@ -28,7 +28,8 @@ pub fn goals_met(
     }
     name_goals(&mut goals);
     let options = Options { only: Some(listed), shard: Default::default(), ..options.clone() };
-    let (whole, candidates) = (Interpreter::new(&observed), mutants::chosen(model, &options));
+    let (whole, candidates) =
+        (Interpreter::new(&observed), mutants::chosen(mutants::mutations(model).collect(), model, &options));
     let met = |&(test, steps): &(&Test, usize)| {
         let passed = Test { run: test.run.beginning(steps), origin: None, ..test.clone() };
         let listed = FxHashSet::from_iter(&test.covers);
@@ -38,7 +39,9 @@ pub fn goals_met(
             && let Some(trace) = whole_run(&interp, &options, test, &passed.run)
         {
             for (_, outcome) in interp.stretches(interp.blank(), &trace.steps, None) {
-                met.extend(open.extract_if(.., |goal| goal.target.is_met(&outcome)).map(|goal| goal.id.clone()));
+                met.extend(
+                    open.extract_if(.., |goal| goal.target.is_met(&outcome)).map(|goal| goal.id.clone()),
+                );
             }
         }
         let own = Vec::from_iter(candidates.iter().filter(|mutant| listed.contains(&mutant.id)));

@@ -32,7 +32,10 @@ pub fn detours(
     limits: &Limits,
 ) -> Suite {
     let wanted = FxHashSet::from_iter(goals.iter().filter(|goal| has_other_ways(goal)).cloned());
-    let is_wanted = |it: &Criterion| wanted.iter().any(|goal| it.kinds().contains(&goal.kind()));
+    // Those of the default suite also say which faults to leave out.
+    let is_wanted = |it: &Criterion| {
+        Criterion::DEFAULT.contains(it) || wanted.iter().any(|goal| it.kinds().contains(&goal.kind()))
+    };
     let criteria = Vec::from_iter(options.criteria.iter().copied().filter(is_wanted));
     let is_needless = wanted.is_empty() || criteria.is_empty() && !options.criteria.is_empty();
     let Some(copy) = fenced(model, avoid).ok().filter(|_| !is_needless) else { return Suite::new(model) };
@@ -121,7 +124,8 @@ fn take_back_lapsed(suite: &mut Suite, deviations: &[Deviation]) {
             *goal = match now {
                 Some(it) => Goal::missed(goal.id.clone(), Status::Excluded, it.exclusion()),
                 None => {
-                    let reason = format!("the suite goes round {earlier}, which is no longer a known deviation");
+                    let reason =
+                        format!("the suite goes round {earlier}, which is no longer a known deviation");
                     Goal::missed(goal.id.clone(), Status::Unknown, reason)
                 }
             };
@@ -142,10 +146,7 @@ pub fn options_of(suite: &Suite, model: &Model, options: &Options) -> Options {
         Some(names) => names.iter().any(|name| name == criterion.describe().0),
         None => criterion.kinds().iter().any(|kind| kinds.contains(kind)),
     };
-    let mut criteria = Vec::from_iter(Criterion::ALL.iter().copied().filter(is_its_own));
-    if suite.criteria.is_none() && criteria.iter().all(|it| Criterion::DEFAULT.contains(it)) {
-        criteria.clear();
-    }
+    let criteria = Vec::from_iter(Criterion::ALL.iter().copied().filter(is_its_own));
     let injected = Vec::from_iter(suite.tests.iter().map(injected_by));
     let is_injected = |name: &str| injected.iter().any(|names| names.contains(name));
     let own = || model.faults.indices().filter(|&it| is_injected(&model.faults[it].name)).collect();

@@ -44,13 +44,16 @@ fn condition(model: &mut Model, deviation: &Deviation) -> Result<Expr, String> {
     let Deviation { transition, input, args, inject, clear, wait, state, reason: _ } = deviation;
     let mut parts = Vec::from_iter(wait.then(|| Expr::condition(ExprKind::Ticked)));
     if let Some(id) = transition {
-        let copies = named("transition", id, model.transitions.iter_enumerated().map(|(at, it)| (at, &*it.id)))?;
+        let copies =
+            named("transition", id, model.transitions.iter_enumerated().map(|(at, it)| (at, &*it.id)))?;
         parts.extend(copies.into_iter().map(|it| Expr::condition(ExprKind::Took(it))).reduce(Expr::or));
     }
     if let Some(name) = input {
-        let stimuli = model.events.iter_enumerated().filter(|it| !matches!(it.1.kind, EventKind::Output { .. }));
+        let stimuli =
+            model.events.iter_enumerated().filter(|it| !matches!(it.1.kind, EventKind::Output { .. }));
         let event = named("input or message", name, stimuli.map(|(at, it)| (at, &*it.name)))?[0];
-        let filter = args.as_ref().map(|args| has_arguments(model, &model.events[event], args)).transpose()?;
+        let filter =
+            args.as_ref().map(|args| has_arguments(model, &model.events[event], args)).transpose()?;
         parts.push(Expr::condition(ExprKind::Sent(event, filter.map(|it| (Local::new(0), it.into())))));
     } else if args.is_some() {
         return Err("it has `args` and no `input`".into());

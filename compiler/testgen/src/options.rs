@@ -3,6 +3,7 @@
 use faultweave_model::ir::{FaultId, Model};
 use faultweave_model::part::Part;
 use faultweave_model::suite::{Deviation, GoalId, Shard, Test};
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use crate::criteria::Criterion;
@@ -47,6 +48,23 @@ impl Options {
     /// Whether `goal` is among those to take on.
     pub(crate) fn wants(&self, goal: &GoalId) -> bool {
         self.shard.has_name(goal) && self.only.as_ref().is_none_or(|only| only.contains(goal))
+    }
+
+    /// The criteria that it comes to, each once.
+    pub(crate) fn each_criterion(&self) -> IndexSet<Criterion> {
+        let named = if self.criteria.is_empty() { Criterion::DEFAULT } else { &self.criteria };
+        let parts =
+            |it: &Criterion| if *it == Criterion::Basic { Criterion::BASIC.to_vec() } else { vec![*it] };
+        named.iter().flat_map(parts).collect()
+    }
+
+    pub(crate) fn asks_for(&self, criterion: Criterion) -> bool {
+        self.each_criterion().contains(&criterion)
+    }
+
+    /// Whether a fault that has a mitigation is tested only through that.
+    pub(crate) fn keeps_mitigated_faults_out(&self) -> bool {
+        self.criteria.is_empty() || self.criteria.iter().any(|it| Criterion::DEFAULT.contains(it))
     }
 
     /// The model that the tests are runs of: the part alone, or else the whole of `model`.

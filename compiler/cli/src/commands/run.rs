@@ -1,22 +1,23 @@
 //! `faultweave run`: a suite against an implementation.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use faultweave::Status;
-use faultweave::run::Options;
+use faultweave::run::{Options, Outcomes};
 use faultweave::tests::Shard;
 
-use crate::arguments::{Filter, Source, Spec, examples, seconds};
+use crate::arguments::{Filter, Source, Spec, examples, hours, seconds};
 use crate::files;
-use crate::output::Destination;
+use crate::output::{self, Destination};
 
 /// The arguments of `run`.
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("suite", |suite| suite.conflicts_with("max_faults")))]
 #[command(after_help = examples(&[
     "run fan.weave -- python3 adapter.py",
+    "run fan.weave --explore 1s -- python3 adapter.py",
     "run fan.weave --suite suite.json --junit results.xml -- python3 adapter.py",
 ]))]
 pub struct Args {
@@ -34,9 +35,30 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     shrink_time: Duration,
 
-    /// Run nothing but the tests themselves
+    /// Run nothing but the tests themselves: no shorter runs, and no detours
     #[arg(long)]
     no_shrink: bool,
+
+    /// How long to spend on detours, which try the goals behind a failure by other ways
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    detour_time: Duration,
+
+    /// Take no detours
+    #[arg(long)]
+    no_detours: bool,
+
+    /// After the suite, go on for this long with random runs that the spec steers, as in 10s or 5min
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    explore: Option<Duration>,
+
+    /// The seed of those runs
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "explore")]
+    explore_seed: u64,
+
+    /// Write a suite with the shortest test for each cause of failure [default: SPEC.failures.json, if an explored
+    /// run fails]
+    #[arg(long, value_name = "FILE")]
+    save_failures: Option<PathBuf>,
 
     /// Also write the verdicts to this file, as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -96,6 +118,11 @@ enum ClockKind {
     Real,
 }
 
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let in_units = || Duration::try_from_secs_f64(hours(text).ok()? * 3600.0).ok().filter(|it| !it.is_zero());
+    seconds(text).ok().or_else(in_units).ok_or("expected a positive time, such as 10s, 5min or 8h")
+}
+
 fn address(text: &str) -> Result<String, &'static str> {
     let is_whole =
         text.rsplit_once(':').is_some_and(|(host, port)| !host.is_empty() && port.parse::<u16>().is_ok());
@@ -105,7 +132,7 @@ fn address(text: &str) -> Result<String, &'static str> {
 /// Runs a suite of the spec against the adapter.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     args.destination.check()?;
-    args.junit.as_deref().map(files::check_folder).transpose()?;
+    args.junit.iter().chain(&args.save_failures).try_for_each(|path| files::check_folder(path))?;
     let tests = args.source.obtain(&args.spec.load_within(args.source.limits())?)?;
     let Rig { connect, clock, slack, timeout, reset_timeout, directory, verbose, command } = args.rig;
     let outcomes = tests.run(&Options {
@@ -119,14 +146,30 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         timeout,
         reset_timeout,
         shrink_time: if args.no_shrink { Duration::ZERO } else { args.shrink_time },
+        detour_time: if args.no_shrink || args.no_detours { Duration::ZERO } else { args.detour_time },
+        explore: args.explore,
+        explore_seed: args.explore_seed,
         verbose,
     })?;
-    // Neither result is lost because the other cannot be written.
+    // No result is lost because another cannot be written.
     let written = args.destination.write(&outcomes);
+    let saved = save_failures(&outcomes, args.save_failures, &args.spec.file);
     if let Some(path) = &args.junit {
         files::replace(path, &outcomes.junit()?)?;
     }
-    written?;
+    written.and(saved)?;
     args.destination.output.sum_up(outcomes.tally());
     Ok(outcomes.status())
+}
+
+/// Writes the suite that replays the failures, if that is asked for or an explored run would be lost otherwise.
+fn save_failures(outcomes: &Outcomes, asked: Option<PathBuf>, spec: &Path) -> anyhow::Result<()> {
+    let has_found = outcomes.explored.is_some_and(|it| it.failed_runs > 0);
+    let usual = || Path::new(spec.file_name().unwrap_or_default()).with_extension("failures.json");
+    let Some((path, suite)) = asked.or_else(|| has_found.then(usual)).zip(outcomes.failures()) else {
+        return Ok(());
+    };
+    files::replace(&path, (serde_json::to_string_pretty(&suite)? + "\n").as_bytes())?;
+    output::stderr(format_args!("`--suite {}` replays what has failed\n", path.display()));
+    Ok(())
 }

@@ -100,8 +100,8 @@ impl Spec {
             })?,
             None => (options.subject(self)?, None),
         };
-        let whole = Options { shard: None, ..options.clone() }.resolve(&subject)?;
-        let share = options.resolve(&subject)?;
+        let whole = Options { shard: None, ..options.clone() }.resolve(self, &subject)?;
+        let share = options.resolve(self, &subject)?;
         let (suite, verdicts) = self.context.search(|limits| {
             let suite = stored.unwrap_or_else(|| generate(&self.model, &whole, limits));
             suite.warnings.iter().for_each(|it| self.context.warn(it));

@@ -71,7 +71,7 @@ impl Evidence {
 }
 
 fn stated(spec: &Spec, tests: &Tests, options: &Options) -> Result<Vec<(String, String)>> {
-    let resolved = tests.options.resolve(&tests.subject)?;
+    let resolved = tests.options.resolve(spec, &tests.subject)?;
     let or = |items: Vec<String>, none: &str| if items.is_empty() { none.into() } else { items.join(", ") };
     let (model, settings, context) = (&spec.model, &spec.origin.constants, &spec.context);
     let criteria =

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{Failure, TransitionId};
-use faultweave_model::suite::results::{Results, Terms, TestResult, Verdict};
+use faultweave_model::suite::results::{Explored, Results, Terms, TestResult, Verdict};
 use faultweave_model::suite::{Action, Status, Suite, Test};
 
 use crate::tests::Tests;
@@ -29,6 +29,9 @@ pub struct Testing {
     blind: Vec<bool>,
     /// The terms of the results, if any were given.
     pub(super) terms: Option<Terms>,
+    /// How many goals those confirm, and of how many; and what was explored.
+    pub(super) confirmed: Option<(usize, usize)>,
+    pub(super) explored: Option<Explored>,
     /// For each test, its outcome if it has one; nothing if no results were given.
     pub(super) outcomes: Option<Vec<Option<TestResult>>>,
 }
@@ -73,6 +76,9 @@ impl Testing {
             }
         }
         suite.warnings.extend(suite.shard.iter().map(|it| format!("the suite is only shard {}", it.shard)));
+        // They are replayed like the others. What they list was the suite's to cover.
+        let extra = results.iter().flat_map(|it| &it.extra_tests);
+        suite.tests.extend(extra.map(|test| Test { covers: Vec::new(), ..test.clone() }));
         let plain = Interpreter::new(tested);
         let takes = suite.tests.iter().map(|test| {
             let disagrees = |problem| format!("the spec disagrees with test `{}` {problem}", test.id);
@@ -89,8 +95,10 @@ impl Testing {
         if terms.as_ref().is_some_and(|it| it.tolerances_ms != tested.tolerances()) {
             return Err("the results were judged by other tolerances than the spec has".into());
         }
+        let confirmed = results.as_ref().and_then(|it| it.confirmed_goals.zip(it.planned_goals));
+        let explored = results.as_ref().and_then(|it| it.explored);
         let outcomes = results.map(|results| join(&suite, results)).transpose()?;
-        Ok(Testing { suite, takes, blind, terms, outcomes })
+        Ok(Testing { suite, takes, blind, terms, confirmed, explored, outcomes })
     }
 
     pub(super) fn cases(&self) -> impl Iterator<Item = Case<'_>> {

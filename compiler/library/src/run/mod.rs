@@ -1,8 +1,22 @@
 //! Running a suite against an implementation, through its adapter.
+//!
+//! A `campaign` runs the suite. After a failure it takes `detours` round its `suspects`, and on request it goes on with
+//! an `exploration`. Then `grouping` sorts what failed by cause, and `outcomes`, `listing` and `story` tell of it all.
 
+mod advice;
+mod alignment;
+mod campaign;
+mod detours;
+mod exploration;
+mod grouping;
+mod listing;
 mod outcomes;
+mod pace;
 mod story;
+mod suspects;
+mod trial;
 
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -16,14 +30,17 @@ use faultweave_model::hash::digest;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{Model, show_millis};
 pub use faultweave_model::suite::results::{
-    Difference, Results, Shrunk, Stoppage, Terms, TestResult, Verdict,
+    Difference, Explored, Results, Shrunk, Stoppage, Terms, TestResult, Verdict,
 };
-use faultweave_model::suite::{Job, Shard, Stamp};
+use faultweave_model::suite::{GoalId, Job, Shard, Stamp, Suite, Test};
 use faultweave_rig::junit;
-use faultweave_runner::{self as runner, Clock, Endpoint, Remark, Settings};
+use faultweave_runner::{Clock, Endpoint, Remark, Settings};
 use serde::Serialize;
 
+use self::campaign::Campaign;
+pub(crate) use self::listing::{exploration, upshot};
 use self::outcomes::Record;
+use self::trial::Origin;
 use crate::context::with_stack;
 use crate::tests::Tests;
 use crate::text::show;
@@ -58,6 +75,12 @@ pub struct Options {
     pub reset_timeout: Duration,
     /// How long to spend on making failed tests shorter.
     pub shrink_time: Duration,
+    /// How long to spend on other ways to the goals that lie behind a failure.
+    pub detour_time: Duration,
+    /// How long to go on after the suite, with random runs that the spec steers.
+    pub explore: Option<Duration>,
+    /// The seed of those runs.
+    pub explore_seed: u64,
     /// Whether the listener gets each request and reply, and the adapter's stderr.
     pub verbose: bool,
 }
@@ -75,6 +98,9 @@ impl Default for Options {
             timeout: Duration::from_secs(5),
             reset_timeout: Duration::from_secs(15),
             shrink_time: Duration::from_secs(10),
+            detour_time: Duration::from_secs(30),
+            explore: None,
+            explore_seed: 0,
             verbose: false,
         }
     }
@@ -121,21 +147,62 @@ impl Tests {
             context.warn("there are more shards than tests, and this one has none");
         }
 
-        let jobs = context.jobs.map_or(1, NonZeroUsize::get).min(tests.len()).max(1);
+        let jobs = context.jobs.map_or(1, NonZeroUsize::get);
+        let jobs = if options.explore.is_some() { jobs } else { jobs.min(tests.len()).max(1) };
         let rigs = options.settings(tested, clock, jobs, context);
-        let mut outcomes = runner::run_side_by_side(&tests, &rigs)
-            .map_err(|cause| format!("cannot start the threads; try a smaller --jobs: {cause}"))?;
-        if !options.shrink_time.is_zero() {
-            runner::shrink_failures(&self.subject, &tests, &mut outcomes, &rigs[0], options.shrink_time);
-        }
+        let mut campaign = Campaign {
+            suite: self,
+            options,
+            generation: self.generation()?,
+            rigs: rigs.clone(),
+            trials: Vec::new(),
+            confirmed: BTreeSet::new(),
+            shrink_time: options.shrink_time,
+        };
+        campaign.run(tests, Origin::Suite, &rigs)?;
+        campaign.shrink();
+        campaign.take_detours()?;
+        let explored = options.explore.map(|duration| campaign.explore(duration)).transpose()?;
+        let causes = campaign.causes()?;
 
-        let record = Record::new(self.subject.clone(), tests, outcomes);
         if unknown > 0 {
             context
                 .warn(format_args!("the suite may be too weak: it has {}", counted(unknown, "unknown goal")));
         }
-        record.advice().iter().for_each(|it| context.warn(it));
-        Ok(Outcomes { results: record.stored(terms, &self.goals, stamp), record, name: self.spec.name() })
+        campaign.advise(&causes);
+        let record = Record::new(self.subject.clone(), campaign.trials, causes);
+        let mut results = Results { explored, shard: stamp, ..record.stored(terms, self) };
+        self.count_goals(&mut results, &chosen.tests, shard, &campaign.confirmed);
+        Ok(Outcomes { results, record, name: self.spec.name() })
+    }
+
+    /// Notes in `results` what has become of the goals of the `chosen` tests that fall to `shard`.
+    fn count_goals(
+        &self,
+        results: &mut Results,
+        chosen: &[Test],
+        shard: Shard,
+        confirmed: &BTreeSet<GoalId>,
+    ) {
+        // For each goal, the first test that lists it, whether any of this shard does, and how many are left out.
+        let mut goals = HashMap::<&GoalId, (usize, bool, isize)>::new();
+        for (at, goal) in
+            chosen.iter().enumerate().flat_map(|(at, it)| it.covers.iter().map(move |it| (at, it)))
+        {
+            let (_, is_own, left_out) = goals.entry(goal).or_insert((at, false, 0));
+            (*is_own, *left_out) = (*is_own || shard.has_position(at), *left_out - 1);
+        }
+        for goal in self.tests.iter().flat_map(|test| &test.covers) {
+            goals.entry(goal).and_modify(|(.., left_out)| *left_out += 1);
+        }
+        let is_confirmed = |goal: &GoalId| confirmed.contains(goal) && goals[goal].2 == 0;
+        let planned = || goals.iter().filter(|(_, (first, ..))| shard.has_position(*first)).map(|it| *it.0);
+        let unconfirmed = goals.iter().filter(|(goal, (_, is_own, _))| *is_own && !is_confirmed(goal));
+        results.unconfirmed_goals =
+            BTreeSet::from_iter(unconfirmed.map(|it| (*it.0).clone())).into_iter().collect();
+        results.planned_goals = (!goals.is_empty()).then(|| planned().count());
+        results.confirmed_goals =
+            (!goals.is_empty()).then(|| planned().filter(|goal| is_confirmed(goal)).count());
     }
 }
 
@@ -206,14 +273,24 @@ impl Outcomes {
         Status::of_results(&self.results)
     }
 
-    /// How many tests passed and how many did not, on a line.
+    /// How many tests passed and how many did not, and how many goals are confirmed, on a line.
     pub fn tally(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| show(f, |f| f.write_str(&self.record.tally())))
+        fmt::from_fn(|f| show(f, |f| f.write_str(&self.record.tally(&self.results))))
+    }
+
+    /// A suite that replays the failures, with the shortest test that is known for each cause; `None` if there is none.
+    pub fn failures(&self) -> Option<Suite> {
+        let (subject, tests) = (&self.record.subject, self.record.examples());
+        (!tests.is_empty()).then(|| Suite {
+            sut: subject.names().to_vec(),
+            tests,
+            ..Suite::new(subject.tested())
+        })
     }
 
     /// The verdicts as JUnit XML.
     pub fn junit(&self) -> Result<Vec<u8>> {
-        let cases = with_stack(|| self.record.cases(self.results.unknown_goals));
+        let cases = with_stack(|| self.record.cases(&self.results));
         junit::report(&self.name, &cases).map_err(Error::usage)
     }
 }
@@ -228,7 +305,7 @@ impl Deref for Outcomes {
 
 impl fmt::Display for Outcomes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        show(f, |f| self.record.fmt(f))
+        show(f, |f| self.record.list(f, &self.results))
     }
 }
 

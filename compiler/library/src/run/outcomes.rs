@@ -1,99 +1,54 @@
-//! The verdicts of a run, for people, for programs and for build servers.
+//! The verdicts of a run, for programs and for build servers.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Write};
 use std::time::Duration;
 
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::Requirement;
 use faultweave_model::suite::results::{self, Difference, Results, Shrunk, Stoppage, Terms, TestResult};
-use faultweave_model::suite::{Action, Goal, Stamp, Status, Test, Version};
+use faultweave_model::suite::{Status, Suite, Test, Version};
 use faultweave_rig::Subject;
 use faultweave_rig::junit::{Case, Ending, Kind};
-use faultweave_runner::{DETAILED_TESTS, Outcome, Trouble, Verdict};
+use faultweave_runner::{Outcome, Verdict};
 
+use super::grouping::Cause;
+use super::listing::exploration;
 use super::story::{Teller, message, position};
+use super::trial::{Origin, Trial};
 
-use crate::text::style::{BAD, DOUBT, FAINT, GOOD};
-
-/// What a run found. It displays as styled text.
+/// What a run found.
 #[derive(Debug)]
 pub struct Record {
-    subject: Subject,
-    tests: Vec<Test>,
-    outcomes: Vec<Option<Outcome>>,
-    /// The positions of the tests that have no outcome since the adapter could not obey them, each with what it did.
-    unobeyed: Vec<(usize, Trouble)>,
-}
-
-/// What the adapter did, if it came to grief where it was asked for a delivery that the spec does not have.
-fn unobeyed(test: &Test, outcome: &Outcome) -> Option<Trouble> {
-    let Verdict::Error {
-        step,
-        trouble: trouble @ (Trouble::Reported(_) | Trouble::Ended(_) | Trouble::Silent(_)),
-    } = &outcome.verdict
-    else {
-        return None;
-    };
-    matches!(test.run.steps.get(step.checked_sub(1)?)?.action, Action::Deliver { empty: true, .. })
-        .then(|| trouble.clone())
+    pub subject: Subject,
+    pub trials: Vec<Trial>,
+    pub causes: Vec<Cause>,
 }
 
 impl Record {
-    /// The record of `tests`, each of which has an outcome unless it was not run.
-    pub fn new(subject: Subject, tests: Vec<Test>, mut outcomes: Vec<Option<Outcome>>) -> Record {
-        let take = |(at, outcome): (usize, &mut Option<Outcome>)| {
-            let trouble = unobeyed(&tests[at], outcome.as_ref()?)?;
-            *outcome = None;
-            Some((at, trouble))
-        };
-        let unobeyed = outcomes.iter_mut().enumerate().filter_map(take).collect();
-        Record { subject, tests, outcomes, unobeyed }
+    /// The record of `trials`. An explored run is of no use beyond its failure, so its shortest form replaces it.
+    pub fn new(subject: Subject, mut trials: Vec<Trial>, causes: Vec<Cause>) -> Record {
+        for trial in trials.iter_mut().filter(|it| it.origin == Origin::Exploration) {
+            let evidence = trial.evidence().map(|(test, verdict)| (test, verdict.clone()));
+            if let Some(((test, verdict), outcome)) = evidence.zip(trial.outcome.as_mut()) {
+                (trial.test, outcome.verdict, outcome.shrunk) = (test, verdict, None);
+            }
+        }
+        Record { subject, trials, causes }
     }
 
-    fn teller(&self) -> Teller<'_> {
+    pub fn teller(&self) -> Teller<'_> {
         Teller::new(&self.subject)
     }
 
-    /// What to add to an adapter that could not obey some tests.
-    pub fn advice(&self) -> Option<String> {
-        let (at, trouble) = self.unobeyed.first()?;
-        Some(format!(
-            "the goals of {} stay unknown. In `{}`, a delivery is asked of a channel on which nothing should be queued, and {trouble}. Where the implementation has queued nothing, make the adapter do nothing and reply with no outputs",
-            counted(self.unobeyed.len(), "test"),
-            self.tests[*at].id
-        ))
-    }
-
     fn count(&self, wanted: impl Fn(&Verdict) -> bool) -> usize {
-        self.results().filter(|(_, outcome)| wanted(&outcome.verdict)).count()
-    }
-
-    fn passed(&self) -> usize {
-        self.count(|verdict| *verdict == Verdict::Pass)
-    }
-
-    fn unpassed(&self) -> usize {
-        self.count(|verdict| *verdict != Verdict::Pass)
-    }
-
-    fn errors(&self) -> usize {
-        self.count(|verdict| matches!(verdict, Verdict::Error { .. }))
-    }
-
-    fn not_run(&self) -> usize {
-        self.tests.len() - self.results().count()
-    }
-
-    fn results(&self) -> impl Iterator<Item = (&Test, &Outcome)> {
-        self.tests.iter().zip(&self.outcomes).filter_map(|(test, outcome)| Some((test, outcome.as_ref()?)))
+        self.trials.iter().filter_map(Trial::verdict).filter(|verdict| wanted(verdict)).count()
     }
 
     /// The requirements and the failures that have a failed test.
-    fn blamed(&self) -> (Vec<&Requirement>, BTreeSet<&str>) {
+    pub fn blamed(&self) -> (Vec<&Requirement>, BTreeSet<&str>) {
         let (mut requirements, mut failures) = (BTreeSet::new(), BTreeSet::new());
-        for (test, outcome) in self.results() {
-            if let Verdict::Fail { step, miss, .. } = &outcome.verdict {
+        for trial @ Trial { test, .. } in &self.trials {
+            if let Some(Verdict::Fail { step, miss, .. }) = trial.verdict() {
                 requirements.extend(self.teller().requirements(test, miss.step.unwrap_or(*step)));
                 failures.extend(test.failure.as_deref());
             }
@@ -101,27 +56,41 @@ impl Record {
         (requirements.into_iter().map(|id| &self.subject.tested().requirements[id]).collect(), failures)
     }
 
-    /// The verdicts as they are stored, for a suite with these `goals`.
-    pub fn stored(&self, terms: Terms, goals: &[Goal], shard: Option<Stamp>) -> Results {
+    /// The verdicts on the tests of `suite` as they are stored, with nothing said yet of what they confirm.
+    pub fn stored(&self, terms: Terms, suite: &Suite) -> Results {
         let (requirements, failures) = self.blamed();
+        let unobeyed = self.trials.iter().filter(|it| it.unobeyed.is_some()).map(|it| it.test.covers.len());
+        let extra = self.trials.iter().filter(|it| it.origin != Origin::Suite);
         Results {
             format: Version,
-            passed: self.passed(),
-            failed: self.unpassed(),
-            errors: self.errors(),
-            not_run: self.not_run(),
-            unknown_goals: goals.iter().filter(|goal| goal.status == Status::Unknown).count()
-                + self.unobeyed.iter().map(|&(at, _)| self.tests[at].covers.len()).sum::<usize>(),
-            accepted_goals: goals.iter().filter(|goal| goal.accepted.is_some()).count().try_into().ok(),
+            passed: self.count(|verdict| *verdict == Verdict::Pass),
+            failed: self.count(|verdict| *verdict != Verdict::Pass),
+            errors: self.count(|verdict| matches!(verdict, Verdict::Error { .. })),
+            not_run: self.trials.len() - self.count(|_| true),
+            unknown_goals: suite.goals.iter().filter(|goal| goal.status == Status::Unknown).count()
+                + unobeyed.sum::<usize>(),
+            accepted_goals: suite.goals.iter().filter(|goal| goal.accepted.is_some()).count().try_into().ok(),
+            planned_goals: None,
+            confirmed_goals: None,
+            unconfirmed_goals: Vec::new(),
+            deviations: suite.deviations.clone(),
             failed_requirements: requirements.iter().map(|it| it.name.clone()).collect(),
             failed_failures: failures.into_iter().map(String::from).collect(),
             terms,
-            results: self.results().map(|(test, outcome)| self.result(test, outcome)).collect(),
-            shard,
+            results: (0..self.trials.len()).filter_map(|at| self.result(at)).collect(),
+            extra_tests: extra.map(|it| it.test.clone()).collect(),
+            explored: None,
+            shard: None,
         }
     }
 
-    fn result(&self, test: &Test, Outcome { verdict, stderr, shrunk, .. }: &Outcome) -> TestResult {
+    fn cause_of(&self, at: usize) -> Option<&str> {
+        self.causes.iter().find(|cause| cause.members.binary_search(&at).is_ok()).map(|cause| &*cause.name)
+    }
+
+    fn result(&self, at: usize) -> Option<TestResult> {
+        let (test, Outcome { verdict, stderr, shrunk, .. }) =
+            (&self.trials[at].test, self.trials[at].outcome.as_ref()?);
         let stoppage = |step: usize, message| Some(Stoppage { step, message, stderr: stderr.clone() });
         let (verdict, stoppage, difference) = match *verdict {
             Verdict::Pass => (results::Verdict::Pass, None, None),
@@ -134,105 +103,68 @@ impl Record {
                     expected: test.run.response(step).outputs.clone(),
                     actual: actual.clone(),
                     sources: sources.into_iter().map(|span| self.subject.tested().place(span)).collect(),
-                    shrunk: match shrunk.as_deref().cloned() {
-                        Some((test, Verdict::Fail { actual, .. })) => Some(Shrunk { test, actual }),
-                        _ => None,
-                    },
                 };
                 (results::Verdict::Fail, stoppage(step, message(miss, step)), Some(difference))
             }
         };
-        TestResult { id: test.id.clone(), verdict, digest: test.digest(), stoppage, difference }
+        let shrunk = shrunk.as_deref().cloned().map(|(test, verdict)| Shrunk {
+            test,
+            actual: if let Verdict::Fail { actual, .. } = verdict { actual } else { Vec::new() },
+        });
+        let (id, cause) = (test.id.clone(), self.cause_of(at).map(String::from));
+        Some(TestResult { id, verdict, digest: test.digest(), stoppage, difference, shrunk, cause })
     }
 
-    /// Each test as a case of a JUnit report, and a skipped one if the suite has `unknown_goals`.
-    pub fn cases(&self, unknown_goals: usize) -> Vec<Case> {
-        let case = |(test, outcome): (&Test, &Option<Outcome>)| {
-            let ending = match outcome.as_ref().map(|outcome| &outcome.verdict) {
+    /// The shortest test that is known to show each cause.
+    pub fn examples(&self) -> Vec<Test> {
+        let example = |cause: &Cause| {
+            let trial = &self.trials[cause.example];
+            trial.evidence().map_or_else(|| Test { covers: Vec::new(), ..trial.test.clone() }, |it| it.0)
+        };
+        self.causes.iter().map(example).collect()
+    }
+
+    /// Each test as a case of a JUnit report, and further cases for what else the `results` have.
+    pub fn cases(&self, results: &Results) -> Vec<Case> {
+        let case = |(at, trial): (usize, &Trial)| {
+            let Trial { test, outcome, .. } = trial;
+            let ending = match trial.verdict() {
                 Some(Verdict::Pass) => None,
                 Some(Verdict::Fail { step, miss, .. }) => {
                     Some((Kind::Failure, format!("{}: {}", position(test, *step), message(miss, *step))))
                 }
                 Some(Verdict::Error { trouble, .. }) => Some((Kind::Error, trouble.to_string())),
-                None if self.unobeyed.iter().any(|it| self.tests[it.0].id == test.id) => {
+                None if trial.unobeyed.is_some() => {
                     Some((Kind::Skipped, "the adapter cannot deliver from an empty channel".into()))
                 }
                 None => Some((Kind::Skipped, "the run was interrupted".into())),
             };
             let mut story = String::new();
             outcome.iter().for_each(|outcome| _ = self.teller().details(&mut story, test, outcome));
+            story.extend(self.cause_of(at).map(|cause| format!("\n  Cause: {cause}\n")));
             let details = anstream::adapter::strip_str(story.trim_start()).to_string();
             let (time, stderr) = outcome.as_ref().map(|it| (it.took, it.stderr.clone())).unwrap_or_default();
-            Case {
-                name: test.id.clone(),
-                time,
-                stderr,
-                ending: ending.map(|(kind, message)| Ending { kind, message, details }),
-            }
+            let ending = ending.map(|(kind, message)| Ending { kind, message, details });
+            Case { name: test.id.clone(), time, stderr, ending }
         };
-        let untested = (unknown_goals > 0).then(|| Case {
-            name: "undecided goals".into(),
-            time: Duration::ZERO,
-            stderr: String::new(),
-            ending: Some(Ending {
-                kind: Kind::Skipped,
-                message: format!("the suite has no test for {}", counted(unknown_goals, "undecided goal")),
-                details: String::new(),
-            }),
-        });
-        self.tests.iter().zip(&self.outcomes).map(case).chain(untested).collect()
-    }
-
-    fn summary(&self, f: &mut impl Write) -> fmt::Result {
-        let (requirements, failures) = self.blamed();
-        if !requirements.is_empty() {
-            writeln!(f, "\nRequirements with a failed test:")?;
+        let mut cases = Vec::from_iter(self.trials.iter().enumerate().map(case));
+        if results.unknown_goals > 0 {
+            let message =
+                format!("the suite has no test for {}", counted(results.unknown_goals, "undecided goal"));
+            cases.push(remark("undecided goals".into(), Some(message)));
         }
-        requirements.iter().try_for_each(|it| writeln!(f, "  {}  {FAINT}{}{FAINT:#}", it.name, it.text))?;
-        if !failures.is_empty() {
-            writeln!(f, "\nFailures with a failed test: {}", Vec::from_iter(failures).join(", "))?;
+        // An explored run that has failed is a case of its own.
+        for explored in results.explored.iter().filter(|it| it.failed_runs == 0) {
+            cases.push(remark("exploration".into(), explored.cut_short.then(|| exploration(explored))));
         }
-        write!(f, "\n{}", self.tally())
-    }
-
-    /// How many tests passed and how many did not, on a line.
-    pub fn tally(&self) -> String {
-        let (passed, errors) = (self.passed(), self.errors());
-        let style = if passed == self.tests.len() { GOOD } else { BAD };
-        let mut line = format!("{passed} passed, {} failed", self.unpassed() - errors);
-        line.extend((errors > 0).then(|| format!(", {}", counted(errors, "error"))));
-        let rest = (self.not_run() > 0).then(|| {
-            let why = if self.not_run() > self.unobeyed.len() { "interrupted with " } else { "" };
-            format!("; {DOUBT}{why}{} not run{DOUBT:#}", counted(self.not_run(), "test"))
-        });
-        format!("{style}{line}{style:#}{}\n", rest.unwrap_or_default())
+        let deviations = results.deviations.iter();
+        cases.extend(deviations.map(|it| remark(format!("known deviation: {it}"), Some(it.reason.clone()))));
+        cases
     }
 }
 
-impl fmt::Display for Record {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let was_tried =
-            |verdict: &Verdict| !matches!(verdict, Verdict::Error { trouble: Trouble::GivenUp, .. });
-        let tried = || self.results().filter(|(_, outcome)| was_tried(&outcome.verdict));
-        for (test, outcome) in tried() {
-            let (style, word, remark) = match &outcome.verdict {
-                Verdict::Pass => (GOOD, "pass", counted(test.run.steps.len(), "step")),
-                Verdict::Fail { step, .. } => (BAD, "fail", position(test, *step)),
-                Verdict::Error { step, .. } => (BAD, "error", position(test, *step)),
-            };
-            writeln!(f, "{style}{word:5}{style:#}  {}  {FAINT}{remark}{FAINT:#}", test.id)?;
-        }
-        let untried = self.count(|verdict| !was_tried(verdict));
-        if untried > 0 {
-            writeln!(f, "{BAD}error{BAD:#}  {}: {}", counted(untried, "more test"), Trouble::GivenUp)?;
-        }
-        let mut unpassed = tried().filter(|(_, outcome)| outcome.verdict != Verdict::Pass);
-        for (test, outcome) in unpassed.by_ref().take(DETAILED_TESTS) {
-            self.teller().details(f, test, outcome)?;
-        }
-        if let more @ 1.. = unpassed.count() {
-            writeln!(f, "\nFor the details of {}, use --format json.", counted(more, "more test"))?;
-        }
-        self.summary(f)
-    }
+/// A case that is no test. With a `message` it is skipped.
+fn remark(name: String, message: Option<String>) -> Case {
+    let ending = message.map(|message| Ending { kind: Kind::Skipped, message, details: String::new() });
+    Case { name, time: Duration::ZERO, stderr: String::new(), ending }
 }

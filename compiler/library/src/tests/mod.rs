@@ -1,6 +1,7 @@
 //! Tests with their expected outputs, generated from a spec or read from a file.
 
 mod options;
+mod reliability;
 mod stored;
 mod text;
 
@@ -9,8 +10,8 @@ use std::ops::Deref;
 
 use faultweave_formats::table::{self, Cell, Table};
 pub use faultweave_model::suite::{
-    Action, Goal, GoalId, GoalKind, Obstacle, Output, Reason, Response, Run, Shard, Status as GoalStatus,
-    Step, Suite, Test,
+    Action, Deviation, Goal, GoalId, GoalKind, Obstacle, Output, Reason, Response, Run, Shard,
+    Status as GoalStatus, Step, Suite, Test,
 };
 use faultweave_model::suite::{Job, Stamp};
 use faultweave_rig::code::{self, Language};
@@ -18,8 +19,8 @@ use faultweave_rig::{Subject, procedure};
 pub use faultweave_testgen::Criterion;
 pub use faultweave_testgen::complete::Method;
 pub use faultweave_testgen::failures::Criterion as FailureCriterion;
-use faultweave_testgen::generate;
 pub use faultweave_testgen::usage::Usage;
+use faultweave_testgen::{detour, generate};
 pub use options::Options;
 pub(crate) use options::job;
 use schemars::JsonSchema;
@@ -84,7 +85,7 @@ impl Spec {
 
     fn generated_suite(&self, options: &Options) -> Result<(Subject, Suite)> {
         let subject = options.subject(self)?;
-        let mut resolved = options.resolve(&subject)?;
+        let mut resolved = options.resolve(self, &subject)?;
         if let Some(path) = &options.keep {
             // The listener is not told, since the result may well replace this file.
             let earlier: Suite = Context::default().read_json(path, A_SUITE)?;
@@ -142,6 +143,12 @@ impl Tests {
                 table::csv(&Table { name: "Tests", rows: rows.collect() }).map_err(Error::usage)
             }
         }
+    }
+
+    /// What further tests may do: all that the options allow, and with a stored suite no more than its own do.
+    pub(crate) fn generation(&self) -> Result<faultweave_testgen::Options> {
+        let (model, resolved) = (&self.spec.model, self.options.resolve(&self.spec, &self.subject)?);
+        Ok(if self.options.suite.is_some() { detour::options_of(self, model, &resolved) } else { resolved })
     }
 
     /// The suite with only the tests that any pattern of `filter` asks for. There is at least one.

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use faultweave_diagnostics::wording::listed;
 use faultweave_model::hash::digest;
-use faultweave_model::suite::Shard;
+use faultweave_model::suite::{Deviation, Shard};
 use faultweave_project::{FILE_NAME, Value};
 use faultweave_rig::{Subject, faults_named};
 use faultweave_testgen::complete::{self, Method};
@@ -55,7 +55,7 @@ impl Options {
     }
 
     /// The same with the names looked up, as the generator takes them.
-    pub(crate) fn resolve(&self, subject: &Subject) -> Result<testgen::Options> {
+    pub(crate) fn resolve(&self, spec: &Spec, subject: &Subject) -> Result<testgen::Options> {
         ensure!(
             self.extra_states == 0 && self.method.is_none() || self.cover.contains(&Criterion::Complete),
             "--extra-states and --method need --cover complete"
@@ -74,7 +74,8 @@ impl Options {
             usage: self.usage,
             mutant_work: self.mutant_work.map(u64::from),
             shard: self.shard.unwrap_or_default(),
-            keep: Vec::new(),
+            deviations: spec.deviations()?,
+            ..Default::default()
         })
     }
 
@@ -115,6 +116,16 @@ impl Options {
 }
 
 impl Spec {
+    /// The known deviations of its project. It is an error if one names something that the spec lacks.
+    pub(crate) fn deviations(&self) -> Result<Vec<Deviation>> {
+        let all = self.origin.entry.as_ref().map_or(&[][..], |entry| &entry.deviations);
+        for (number, deviation) in (1..).zip(all) {
+            testgen::fenced(&self.model, std::slice::from_ref(deviation))
+                .map_err(|problem| format!("{FILE_NAME}: deviation {number}: {problem}"))?;
+        }
+        Ok(all.to_vec())
+    }
+
     /// The kind of suite that `[spec.tests]` in the spec's project asks for, or else the default.
     pub fn test_options(&self) -> Result<Options> {
         let mut options = Options::default();
@@ -142,5 +153,5 @@ pub(crate) fn job(subject: &Subject, options: &testgen::Options) -> String {
     } = options;
     let choice =
         format!("{:?}", (criteria, max_faults, pairs, complete, max_length, usage, mutant_work, faults));
-    digest(&(env!("CARGO_PKG_VERSION"), subject.spec.hash(), subject.names(), choice))
+    digest(&(env!("CARGO_PKG_VERSION"), subject.spec.hash(), subject.names(), choice, &options.deviations))
 }

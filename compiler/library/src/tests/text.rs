@@ -5,13 +5,15 @@ use std::fmt::{self, Display, Formatter};
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{Action, GoalKind, Reason, Response, Status, Suite, Test, show_list};
-use faultweave_testgen::usage;
 use indexmap::IndexMap;
 
-use super::Tests;
+use super::{Tests, reliability};
 use crate::mutate::Score;
 use crate::text::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 use crate::text::{column, show};
+
+/// The kinds of goal that are too many to name, and get a score.
+const SCORED: [GoalKind; 2] = [GoalKind::Mutant, GoalKind::Bug];
 
 /// How many undecided mutants are named.
 const MAX_UNDECIDED: usize = 20;
@@ -57,16 +59,17 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
     let covers = covers
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .word_separator(textwrap::WordSeparator::AsciiSpace);
-    let (killed, goals): (Vec<_>, Vec<_>) = test.covers.iter().partition(|id| id.kind() == GoalKind::Mutant);
-    let mut goals = Vec::from_iter(goals.iter().map(ToString::to_string));
-    goals.extend((!killed.is_empty()).then(|| counted(killed.len(), "mutant")));
+    let named = test.covers.iter().filter(|id| !id.kind().is_mutation());
+    let mut goals = Vec::from_iter(named.map(ToString::to_string));
+    for kind in [GoalKind::Effect, GoalKind::Mutant, GoalKind::Bug] {
+        let count = test.covers.iter().filter(|id| id.kind() == kind).count();
+        goals.extend((count > 0).then(|| counted(count, kind.word())));
+    }
     writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&goals.join(", "), covers))
 }
 
-fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> fmt::Result {
-    let (mutants, goals): (Vec<_>, Vec<_>) =
-        goals.iter().partition(|goal| goal.id.kind() == GoalKind::Mutant);
-    // There are too many mutants to name them all; `mutate` does that.
+fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, deviations, .. }: &Suite) -> fmt::Result {
+    let (mutants, goals): (Vec<_>, Vec<_>) = goals.iter().partition(|goal| SCORED.contains(&goal.id.kind()));
     let undecided = Vec::from_iter(
         mutants.iter().copied().filter(|goal| goal.status == Status::Unknown).take(MAX_UNDECIDED),
     );
@@ -112,20 +115,23 @@ fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> 
             .iter()
             .filter(|(status, ..)| with(*status) > 0)
             .try_for_each(|(status, word, _)| write!(f, ", {} {word}", with(*status)))?;
-        if let (GoalKind::Usage, uses @ 1..) = (kind, with(Status::Covered)) {
-            let (reliability, confidence) =
-                ((usage::reliability(uses) * 1e4).floor() / 100.0, usage::CONFIDENCE * 100.0);
-            write!(
-                f,
-                "; if all pass, at least {reliability}% of such uses succeed, with {confidence}% confidence"
-            )?;
-        }
         writeln!(f)?;
     }
-    if !mutants.is_empty() {
-        writeln!(f, "  {:width$}  {:#}", "mutant", Score::of_goals(&mutants))?;
-    } else if goals.is_empty() {
+    for kind in SCORED {
+        let own = Vec::from_iter(mutants.iter().copied().filter(|goal| goal.id.kind() == kind));
+        if !own.is_empty() {
+            writeln!(f, "  {:width$}  {:#}", kind.word(), Score::of_goals(&own))?;
+        }
+    }
+    if mutants.is_empty() && goals.is_empty() {
         writeln!(f, "  the spec has nothing of this kind to cover")?;
     }
-    Ok(())
+    for deviation in deviations {
+        writeln!(
+            f,
+            "{DOUBT}No test makes {deviation}{DOUBT:#}, which is a known deviation: {}",
+            deviation.reason
+        )?;
+    }
+    reliability::claim(tests).iter().try_for_each(|claim| writeln!(f, "{claim}"))
 }

@@ -57,11 +57,18 @@ impl Model {
     /// Reads the arguments of `event`, which must be values of its parameters.
     pub fn arguments_from_json(&self, event: &Event, args: &[Json]) -> Result<Vec<Value>, String> {
         if args.len() != event.params.len() {
-            return Err(format!("`{}` takes {} arguments, not {}", event.name, event.params.len(), args.len()));
+            return Err(format!(
+                "`{}` takes {} arguments, not {}",
+                event.name,
+                event.params.len(),
+                args.len()
+            ));
         }
         let read = |(param, json): (&Param, &Json)| {
             let value = self.from_json(&param.ty, json).filter(|value| param.ty.admits(value));
-            value.ok_or_else(|| format!("{json} is not a value of `{}: {}`", param.name, self.show_type(&param.ty)))
+            value.ok_or_else(|| {
+                format!("{json} is not a value of `{}: {}`", param.name, self.show_type(&param.ty))
+            })
         };
         event.params.iter().zip(args).map(read).collect()
     }
@@ -88,7 +95,10 @@ impl Action {
             Action::Set { set, value } => {
                 let event = find(set, true)
                     .ok_or_else(|| format!("the machines under test read no `{set}` from outside"))?;
-                Move::Input(event, model.arguments_from_json(&model.events[event], std::slice::from_ref(value))?)
+                Move::Input(
+                    event,
+                    model.arguments_from_json(&model.events[event], std::slice::from_ref(value))?,
+                )
             }
             Action::Wait { wait_ms } if *wait_ms > 0 && wait_ms.is_multiple_of(model.tick_ms) => {
                 return Ok((Move::Tick, wait_ms / model.tick_ms));

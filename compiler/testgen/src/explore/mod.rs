@@ -217,7 +217,8 @@ impl Expedition<'_, '_> {
         for (action, ticks) in lap.iter().cycle().take(laps * lap.len()) {
             let wait = Wait::For(self.ticks_left().min(*ticks));
             let random = &mut self.explorer.random;
-            let stride = if *ticks > 0 { self.walk.wait(random, wait) } else { self.walk.make(random, action) };
+            let stride =
+                if *ticks > 0 { self.walk.wait(random, wait) } else { self.walk.make(random, action) };
             match stride {
                 _ if self.walk.steps >= self.size.steps => return,
                 Some(stride) => self.take(stride),

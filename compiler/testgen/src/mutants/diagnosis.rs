@@ -8,7 +8,7 @@ use faultweave_search::{Ending, Equivalence, Follower, Limits, Script};
 use rayon::prelude::*;
 
 use super::mutant::Mutant;
-use super::rig_check::{killed_by, tested_model};
+use super::rig_check::{killed_by, tested_difference, tested_model};
 use crate::options::Options;
 
 /// How many ticks of one wait a mutant makes one at a time.
@@ -35,7 +35,9 @@ pub fn explanations(
     let evidence = Vec::from_iter(failed.iter().map(|&(test, actual)| Evidence::new(&tested, test, actual)));
     let explained = |mutant: Mutant| {
         limits.check().ok()?;
-        let (own, difference) = (tested_model(&mutant, model, options.part.as_ref()), mutant.difference(&tested));
+        let part = options.part.as_ref();
+        let (own, difference) =
+            (tested_model(&mutant, model, part), tested_difference(&mutant, &tested, part));
         let follower = Follower {
             leader: &tested,
             interp: &Interpreter::new(&own),
@@ -46,9 +48,11 @@ pub fn explanations(
         let positions = Vec::from_iter((0..evidence.len()).filter(fits));
         (!positions.is_empty()).then_some((mutant, positions))
     };
-    let all = super::chosen(model, &Options { only: None, shard: Default::default(), ..options.clone() });
+    let is_tested = |mutant: &Mutant| options.part.as_ref().is_none_or(|part| mutant.is_in(part, model));
+    let all = Vec::from_iter(super::mutations(model).filter(is_tested));
     let mut found: Vec<_> = all.into_par_iter().filter_map(explained).collect();
-    let mut refuted = killed_by(passed, &Vec::from_iter(found.iter().map(|it| &it.0)), model, options).into_iter();
+    let mut refuted =
+        killed_by(passed, &Vec::from_iter(found.iter().map(|it| &it.0)), model, options).into_iter();
     found.retain(|_| refuted.next() == Some(false));
     found
 }

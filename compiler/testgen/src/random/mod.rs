@@ -99,7 +99,13 @@ impl RandomMoves {
     }
 }
 
-fn make(interp: &Interpreter<'_>, config: &Config, action: &Move, sampler: &Sampler, rng: &mut Rng) -> Outcome {
+fn make(
+    interp: &Interpreter<'_>,
+    config: &Config,
+    action: &Move,
+    sampler: &Sampler,
+    rng: &mut Rng,
+) -> Outcome {
     interp.step(config, action, &mut |_: &Type, menu: Menu<'_>| match menu {
         Menu::Range(lo, hi) if hi.abs_diff(lo) < NARROW => menu.get(rng.u64(0..=hi.abs_diff(lo))),
         Menu::Range(lo, hi) => Some(Value::Scalar(scalar((lo, hi), &sampler.choices((lo, hi)), rng))),
@@ -116,10 +122,12 @@ fn instances<'a>(
 ) -> Box<dyn Iterator<Item = Move> + 'a> {
     let Move::Input(id, _) = kind else { return Box::new([kind].into_iter()) };
     let (event, mut rng) = (&model.events[id], rng.fork());
-    let lists =
-        event.cell_bounds().fold(1u64, |lists, (lo, hi)| lists.saturating_mul(hi.abs_diff(lo).saturating_add(1)));
+    let lists = event
+        .cell_bounds()
+        .fold(1u64, |lists, (lo, hi)| lists.saturating_mul(hi.abs_diff(lo).saturating_add(1)));
     let random = move || {
-        let scalars = sampler.scalars(model, id).map(|(bounds, thresholds)| scalar(bounds, thresholds, &mut rng));
+        let scalars =
+            sampler.scalars(model, id).map(|(bounds, thresholds)| scalar(bounds, thresholds, &mut rng));
         event.assemble(&Vec::from_iter(scalars))
     };
     let attempts = std::iter::repeat_with(random).take(ATTEMPTS.min(lists.saturating_mul(4) as usize));

@@ -28,11 +28,18 @@ pub fn deadlines(interp: &Interpreter<'_>, config: &Config) -> Vec<(Deadline, u6
     let of_transitions = interp.model.transitions.iter_enumerated().filter_map(|(id, transition)| {
         let left = match &transition.trigger {
             Trigger::After(wait) => wait.ticks.checked_sub(config.clocks[transition.source?])?,
-            Trigger::Debounce(_, wait) => wait.ticks.checked_sub(config.debounces[wiring.debounce_slot(id)?]?)?,
-            Trigger::Every(period) => period.ticks - config.phases[wiring.periods.binary_search(&period.ticks).ok()?],
+            Trigger::Debounce(_, wait) => {
+                wait.ticks.checked_sub(config.debounces[wiring.debounce_slot(id)?]?)?
+            }
+            Trigger::Every(period) => {
+                period.ticks - config.phases[wiring.periods.binary_search(&period.ticks).ok()?]
+            }
             Trigger::On(_) | Trigger::When(_) => return None,
         };
-        transition.source.is_none_or(|state| interp.is_in(config, state)).then_some((Deadline::Transition(id), left))
+        transition
+            .source
+            .is_none_or(|state| interp.is_in(config, state))
+            .then_some((Deadline::Transition(id), left))
     });
     let of_timers = config.timers.iter_enumerated().map(|(id, &left)| (Deadline::Timer(id), left));
     of_transitions.chain(of_timers).filter(|&(_, left)| left > 0).collect()

@@ -28,7 +28,8 @@ pub struct Stride {
 impl Stride {
     /// The stride of one move, if that settles.
     fn of(action: Move, outcome: Outcome) -> Option<Stride> {
-        let (moves, ticks) = (Steps::from_iter([(action.clone(), outcome.choices())]), (action == Move::Tick).into());
+        let (moves, ticks) =
+            (Steps::from_iter([(action.clone(), outcome.choices())]), (action == Move::Tick).into());
         Some(Stride { action, end: outcome.end.ok()?, taken: outcome.record.taken, ticks, steps: 1, moves })
     }
 }
@@ -62,7 +63,8 @@ impl<'a> Walk<'a> {
     pub fn draw(&self, random: &mut RandomMoves, most_ticks: u64) -> Option<Stride> {
         (0..ATTEMPTS).find_map(|_| {
             if self.interp.is_timed() && random.rng.u8(..3) == 0 {
-                let wait = match random.durations.draw(&deadlines(self.interp, &self.config), &mut random.rng) {
+                let wait = match random.durations.draw(&deadlines(self.interp, &self.config), &mut random.rng)
+                {
                     Wait::For(ticks) => Wait::For(ticks.min(most_ticks)),
                     Wait::ForOutput(ticks) => Wait::ForOutput(ticks.min(most_ticks)),
                 };

@@ -37,8 +37,10 @@ impl Status {
     /// All is well only if every test ran and passed, and the suite lacks none.
     pub(crate) fn of_results(results: &Results) -> Status {
         Status::of(
-            results.failed > 0,
-            results.not_run > 0 || results.unknown_goals > results.accepted_goals.map_or(0, usize::from),
+            results.failed > 0 || results.explored.is_some_and(|it| it.failed_runs > 0),
+            results.not_run > 0
+                || results.explored.is_some_and(|it| it.cut_short)
+                || results.unknown_goals > results.accepted_goals.map_or(0, usize::from),
         )
     }
 

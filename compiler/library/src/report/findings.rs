@@ -112,6 +112,16 @@ impl Evidence {
                 format!("the implementation fails {} of {total}: {}", failed.len(), listed(failed, "and")),
             );
         }
+        if let Some((confirmed, planned)) = self.testing.confirmed.filter(|(some, all)| some < all) {
+            add(
+                Weight::Gap,
+                "tests",
+                format!("the results confirm only {confirmed} of {}", counted(planned, "goal")),
+            );
+        }
+        if self.testing.explored.is_some_and(|it| it.cut_short) {
+            add(Weight::Unknown, "tests", "the exploration after the suite was cut short".into());
+        }
         if self.testing.outcomes.is_none() && !unrun.is_empty() {
             add(
                 Weight::Gap,
@@ -190,6 +200,9 @@ impl Evidence {
                 goal.accepted.as_ref()?
             ))
         });
+        let deviations = self.testing.suite.deviations.iter();
+        let deviations =
+            deviations.map(|it| format!("no test makes {it}, which is a known deviation: {}", it.reason));
         let slack = self.testing.terms.as_ref().and_then(|it| it.slack_ms);
         let slack = slack
             .filter(|&ms| Interpreter::new(&self.model).is_timed() && ms > self.model.tick_ms / 3)
@@ -202,6 +215,7 @@ impl Evidence {
             .chain(hidden)
             .chain(mutants)
             .chain(accepted)
+            .chain(deviations)
             .chain(self.testing.suite.warnings.iter().cloned())
             .collect()
     }

@@ -11,6 +11,7 @@ use faultweave_rig::Subject;
 use faultweave_runner::{Outcome, Verdict, excerpt};
 use serde_json::json;
 
+use super::alignment::align;
 use crate::text::style::{BAD, FAINT, STRONG};
 
 /// How many of the steps before a failure are listed.
@@ -68,20 +69,13 @@ impl<'a> Teller<'a> {
         match &outcome.verdict {
             Verdict::Pass => {}
             Verdict::Fail { step, .. } => {
-                writeln!(f, "\n{BAD}{} failed{BAD:#} {}", test.id, position(test, *step))?;
-                self.failure(f, test, &outcome.verdict)?;
+                writeln!(f, "\n{BAD}{} failed{BAD:#} {}", test.id, position(test, *step))?
             }
-            Verdict::Error { step, trouble } => {
-                writeln!(f, "\n{BAD}{} had an error{BAD:#} {}", test.id, position(test, *step))?;
-                if *step > 0 {
-                    steps_so_far(f, test, *step)?;
-                }
-                writeln!(f, "\n  {trouble}")?;
-                if let Some(hint) = trouble.hint(*step == 0) {
-                    writeln!(f, "  {STRONG}hint:{STRONG:#} {hint}")?;
-                }
+            Verdict::Error { step, .. } => {
+                writeln!(f, "\n{BAD}{} had an error{BAD:#} {}", test.id, position(test, *step))?
             }
         }
+        self.failure(f, test, &outcome.verdict)?;
         if let Some((shorter, verdict)) = outcome.shrunk.as_deref() {
             writeln!(f, "\n  {STRONG}This shorter run fails too:{STRONG:#}")?;
             self.failure(f, shorter, verdict)?;
@@ -101,6 +95,16 @@ impl<'a> Teller<'a> {
     }
 
     fn failure(&self, f: &mut impl Write, test: &Test, verdict: &Verdict) -> fmt::Result {
+        if let Verdict::Error { step, trouble } = verdict {
+            if *step > 0 {
+                steps_so_far(f, test, *step)?;
+            }
+            writeln!(f, "\n  {trouble}")?;
+            return trouble
+                .hint(*step == 0)
+                .iter()
+                .try_for_each(|it| writeln!(f, "  {STRONG}hint:{STRONG:#} {it}"));
+        }
         let (Verdict::Fail { step, actual, miss }, Ok(replayed)) = (verdict, test.replay(&self.interp))
         else {
             return Ok(());
@@ -128,11 +132,12 @@ impl<'a> Teller<'a> {
         actual: &[Output],
         record: &Record,
     ) -> fmt::Result {
-        let agreed = expected.iter().zip(actual).take_while(|(a, b)| a == b).count();
-        let rows = expected.len().max(actual.len());
+        let lines = align(expected, actual);
+        let pair = |row: usize| (lines[row].0.map(|at| &expected[at]), lines[row].1.map(|at| &actual[at]));
+        let (rows, agrees) = (lines.len(), |row: usize| pair(row).0 == pair(row).1);
+        let agreed = (0..rows).take_while(|&row| agrees(row)).count();
         let first = if rows > LISTED { agreed.saturating_sub(2) } else { 0 };
-        let table: Vec<[String; 2]> =
-            (first..rows.min(first + LISTED)).map(|row| cells(expected.get(row), actual.get(row))).collect();
+        let table: Vec<[String; 2]> = (first..rows.min(first + LISTED)).map(|row| cells(pair(row))).collect();
         let width = |column: usize| table.iter().map(|row| row[column].chars().count()).fold(8, usize::max);
         let (left, right) = (width(0), width(1));
         let from = if expected.is_empty() { "" } else { "expected because of" };
@@ -142,9 +147,12 @@ impl<'a> Teller<'a> {
             writeln!(f, "    ({first} that agree)")?;
         }
         for (row, [wanted, got]) in (first..).zip(&table) {
-            let mark =
-                if expected.get(row) == actual.get(row) { " ".to_owned() } else { format!("{BAD}x{BAD:#}") };
-            let source = record.outputs.get(row).map(|output| self.source(output.span)).unwrap_or_default();
+            let mark = if agrees(row) { " ".to_owned() } else { format!("{BAD}x{BAD:#}") };
+            let source = lines[row]
+                .0
+                .and_then(|at| record.outputs.get(at))
+                .map(|it| self.source(it.span))
+                .unwrap_or_default();
             writeln!(f, "  {mark} {}", format!("{wanted:left$}   {got:right$}   {source}").trim_end())?;
         }
         if first + table.len() < rows {
@@ -251,7 +259,7 @@ fn steps_so_far(f: &mut impl Write, test: &Test, last: usize) -> fmt::Result {
 }
 
 /// One row of the comparison. Where `true` and `"true"` would look the same, both are shown as JSON.
-fn cells(expected: Option<&Output>, actual: Option<&Output>) -> [String; 2] {
+fn cells((expected, actual): (Option<&Output>, Option<&Output>)) -> [String; 2] {
     let look_alike = expected != actual && expected.map(Output::to_string) == actual.map(Output::to_string);
     [expected, actual].map(|output| match output {
         None => "nothing".to_owned(),

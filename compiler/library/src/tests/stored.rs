@@ -9,6 +9,7 @@ use faultweave_model::interp::Interpreter;
 use faultweave_model::suite::{Action, Goal, Stamp, Status, Suite};
 use faultweave_rig::Subject;
 use faultweave_testgen::audit;
+use faultweave_testgen::detour::{go_round, options_of};
 
 use super::{A_SUITE, Options};
 use crate::context::with_stack;
@@ -18,13 +19,15 @@ impl Spec {
     /// The suite in a file, and what it tests. The spec agrees with its tests, but not always with its goals.
     pub(crate) fn stored_suite(&self, path: &Path, options: &Options) -> Result<(Subject, Suite)> {
         let asked = options.subject(self)?;
+        self.deviations()?;
         let mut suite: Suite = self.context.read_json(path, A_SUITE)?;
-        let subject = with_stack(|| fit(asked, &suite, options)).map_err(|cause| {
-            match has_changed(&suite, &self.model) {
-                true => format!("{}, and {}: {cause}", change(path), renewal(path)),
-                false => format!("{} is not a suite of this spec: {cause}", path.display()),
-            }
-        })?;
+        let subject =
+            with_stack(|| fit(self, asked, &suite, options)).map_err(|cause| {
+                match has_changed(&suite, &self.model) {
+                    true => format!("{}, and {}: {cause}", change(path), renewal(path)),
+                    false => format!("{} is not a suite of this spec: {cause}", path.display()),
+                }
+            })?;
         if let Some(Stamp { shard, .. }) = suite.shard {
             self.context.warn(format_args!(
                 "{} is only shard {shard} of a suite; `merge` joins the shards",
@@ -39,7 +42,12 @@ impl Spec {
     /// The same with the goals of this spec, if the suite was made from an earlier one or has lost tests.
     pub(super) fn audited_suite(&self, path: &Path, options: &Options) -> Result<(Subject, Suite)> {
         let (subject, mut suite) = self.stored_suite(path, options)?;
-        let (model, resolved) = (&self.model, options.resolve(&subject)?);
+        let (model, resolved) = (&self.model, options.resolve(self, &subject)?);
+        if !resolved.deviations.is_empty() || !suite.deviations.is_empty() {
+            let (own, known) = (options_of(&suite, model, &resolved), suite.warnings.len());
+            self.context.search(|limits| go_round(&mut suite, model, &own, limits))?;
+            suite.warnings[known..].iter().for_each(|it| self.context.warn(it));
+        }
         let mut missed = Vec::new();
         if let Some(what) = has_changed(&suite, model).then(|| change(path)).or_else(|| loss(&suite, path)) {
             missed = self.context.search(|limits| audit(&mut suite, model, &resolved, limits))?;
@@ -56,7 +64,7 @@ impl Spec {
 }
 
 /// What `suite` tests, if that is what the options ask for.
-fn fit(asked: Subject, suite: &Suite, options: &Options) -> Result<Subject> {
+fn fit(spec: &Spec, asked: Subject, suite: &Suite, options: &Options) -> Result<Subject> {
     let own = Subject::new(&asked.spec, &suite.sut)?;
     // A suite that was written by hand need not say what it tests.
     let is_silent = suite.sut.is_empty() && suite.model_hash.is_none();
@@ -67,7 +75,7 @@ fn fit(asked: Subject, suite: &Suite, options: &Options) -> Result<Subject> {
     );
     let subject = if is_asked { asked } else { own };
     check(&subject, suite)?;
-    let Some(faults) = options.resolve(&subject)?.faults else { return Ok(subject) };
+    let Some(faults) = options.resolve(spec, &subject)?.faults else { return Ok(subject) };
     let can_inject = |name: &String| faults.iter().any(|&it| subject.spec.faults[it].name == *name);
     for test in &suite.tests {
         for step in &test.run.steps {

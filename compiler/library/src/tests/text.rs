@@ -5,10 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use faultweave_diagnostics::wording::counted;
 use faultweave_model::ir::show_millis;
 use faultweave_model::suite::{Action, GoalKind, Reason, Response, Status, Suite, Test, show_list};
-use faultweave_testgen::usage;
 use indexmap::IndexMap;
 
-use super::Tests;
+use super::{Tests, reliability};
 use crate::mutate::Score;
 use crate::text::style::{BAD, DOUBT, FAINT, GOOD, STRONG};
 use crate::text::{column, show};
@@ -69,7 +68,7 @@ fn write_test(f: &mut Formatter<'_>, test: &Test) -> fmt::Result {
     writeln!(f, "{FAINT}{}{FAINT:#}\n", textwrap::fill(&goals.join(", "), covers))
 }
 
-fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> fmt::Result {
+fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, deviations, .. }: &Suite) -> fmt::Result {
     let (mutants, goals): (Vec<_>, Vec<_>) = goals.iter().partition(|goal| SCORED.contains(&goal.id.kind()));
     let undecided = Vec::from_iter(
         mutants.iter().copied().filter(|goal| goal.status == Status::Unknown).take(MAX_UNDECIDED),
@@ -116,14 +115,6 @@ fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> 
             .iter()
             .filter(|(status, ..)| with(*status) > 0)
             .try_for_each(|(status, word, _)| write!(f, ", {} {word}", with(*status)))?;
-        if let (GoalKind::Usage, uses @ 1..) = (kind, with(Status::Covered)) {
-            let (reliability, confidence) =
-                ((usage::reliability(uses) * 1e4).floor() / 100.0, usage::CONFIDENCE * 100.0);
-            write!(
-                f,
-                "; if all pass, at least {reliability}% of such uses succeed, with {confidence}% confidence"
-            )?;
-        }
         writeln!(f)?;
     }
     for kind in SCORED {
@@ -135,5 +126,12 @@ fn write_coverage(f: &mut Formatter<'_>, Suite { tests, goals, .. }: &Suite) -> 
     if mutants.is_empty() && goals.is_empty() {
         writeln!(f, "  the spec has nothing of this kind to cover")?;
     }
-    Ok(())
+    for deviation in deviations {
+        writeln!(
+            f,
+            "{DOUBT}No test makes {deviation}{DOUBT:#}, which is a known deviation: {}",
+            deviation.reason
+        )?;
+    }
+    reliability::claim(tests).iter().try_for_each(|claim| writeln!(f, "{claim}"))
 }

@@ -67,3 +67,10 @@ pub fn grid(f: &mut Formatter<'_>, rows: impl IntoIterator<Item = Vec<String>>) 
     }
     Ok(())
 }
+
+/// A length of time to two digits or so, and never longer than it is: `80ms`, `12s`, `7min`, `30h`, `49 days`.
+pub fn rough_time(ms: u64) -> String {
+    let units = [(86_400_000, " days"), (3_600_000, "h"), (60_000, "min"), (1000, "s")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| ms >= 3 * size).unwrap_or((1, "ms"));
+    format!("{}{unit}", ms / size)
+}

@@ -9,6 +9,7 @@ mod analysis;
 mod bugs;
 mod catalogue;
 mod change;
+mod diagnosis;
 mod expressions;
 mod mutant;
 mod polling;
@@ -17,13 +18,14 @@ mod text;
 
 pub use bugs::bugs;
 pub use catalogue::mutants;
+pub use diagnosis::explanations;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::Model;
 use faultweave_model::suite::{Goal, GoalKind, Run, Status, Suite, Test};
 use faultweave_search::Limits;
 pub use mutant::{Kind, Mutant, Verdict};
 use rayon::prelude::*;
-pub(crate) use rig_check::confirm;
+pub(crate) use rig_check::{confirm, killed_by};
 pub use text::{Diff, Splice};
 
 use self::analysis::{Fate, MutationAnalysis, Rules};
@@ -84,11 +86,9 @@ pub fn assess(model: &Model, suite: &Suite, options: &Options, limits: &Limits) 
     verdicts
 }
 
-/// Those of `all` in the machines under test that fall to this shard.
-fn chosen(mut all: Vec<Mutant>, model: &Model, options: &Options) -> Vec<Mutant> {
-    all.retain(|it| {
-        options.shard.has_name(&it.id) && options.part.as_ref().is_none_or(|part| it.is_in(part, model))
-    });
+/// Those of `all` in the machines under test that the options want.
+pub(crate) fn chosen(mut all: Vec<Mutant>, model: &Model, options: &Options) -> Vec<Mutant> {
+    all.retain(|it| options.wants(&it.id) && options.part.as_ref().is_none_or(|part| it.is_in(part, model)));
     all
 }
 

@@ -38,6 +38,12 @@ impl Mutant {
         model
     }
 
+    /// A word for its kind of mistake, which for a bug is the first of its id.
+    pub fn family(&self) -> &str {
+        let word = || self.id.split([':', '/']).nth(1).unwrap_or_default();
+        if self.id.kind() == faultweave_model::suite::GoalKind::Bug { word() } else { self.kind.name() }
+    }
+
     /// Whether it is in the code of `part`.
     pub(super) fn is_in(&self, part: &Part, spec: &Model) -> bool {
         match &self.change {

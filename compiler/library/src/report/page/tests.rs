@@ -11,6 +11,7 @@ use crate::report::evidence::Evidence;
 use crate::report::findings::Weight;
 use crate::report::testing::Case;
 use crate::report::traceability::{Link, Thread};
+use crate::run::exploration;
 
 const STATUSES: [(Status, &str); 4] = [
     (Status::Covered, "covered"),
@@ -35,13 +36,17 @@ impl Evidence {
         let (failed, others) = cases.split_at(cases.iter().filter(|case| case.has_failed()).count());
         (!suite.goals.is_empty() || !cases.is_empty()).then(|| html! {
             @if !failed.is_empty() { h3 { "Tests that did not pass" } (show_cases(failed)) }
+            @if let Some((confirmed, planned)) = self.testing.confirmed {
+                p { "The results confirm " (confirmed) " of " (counted(planned, "goal")) "." }
+            }
+            @if let Some(explored) = &self.testing.explored { p { (exploration(explored)) } }
             h3 { "Coverage" }
             (table(&["Goals", "Covered", "Infeasible", "Excluded", "Unknown"], html! {
                 @for (kind, goals) in &kinds {
                     tr { td { (kind) } @for (status, _) in STATUSES { td { (goals.iter().filter(|it| it.status == status).count()) } } }
                 }
             }))
-            p.faint { "An infeasible goal is proved to have no run. An excluded one is ruled out by an option, the rig or a mitigation." }
+            p.faint { "An infeasible goal is proved to have no run. An excluded one is ruled out by an option, the rig, a mitigation or a known deviation." }
             @for (kind, goals) in &kinds {
                 @let left = Vec::from_iter(goals.iter().filter(|goal| goal.status != Status::Covered));
                 @if !left.is_empty() {
@@ -120,6 +125,7 @@ fn show_cases(cases: &[Case<'_>]) -> Markup {
                         @if let Some(stoppage) = case.outcome.and_then(|it| it.stoppage.as_ref()) {
                             "Step " (stoppage.step) ": " (message(&stoppage.message))
                         }
+                        @if let Some(cause) = case.outcome.and_then(|it| it.cause.as_ref()) { div.faint { "Cause: " (message(cause)) } }
                     }
                 }
             }

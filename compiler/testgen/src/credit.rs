@@ -1,8 +1,10 @@
-//! Which goals of a test its first steps meet, for a test that an implementation has passed only so far.
+//! What tests really show: the goals that the first steps of one meet, and the transitions whose effect none shows.
+
+use std::collections::BTreeSet;
 
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::Model;
-use faultweave_model::suite::{GoalId, Run, Suite, Test};
+use faultweave_model::suite::{GoalId, GoalKind, Run, Suite, Test};
 use faultweave_search::Limits;
 use rustc_hash::FxHashSet;
 
@@ -51,6 +53,16 @@ pub fn goals_met(
         met
     };
     beginnings.iter().map(met).collect()
+}
+
+/// The `effect` goal of each transition that traces to a requirement, and without which all of `suite` would pass.
+pub fn effects_unshown(model: &Model, options: &Options, suite: &Suite) -> BTreeSet<GoalId> {
+    let traced = model.transitions.iter().filter(|it| !it.traces.is_empty());
+    let only = Some(traced.map(|it| GoalKind::Effect.id(&it.id)).collect());
+    let options = Options { only, shard: Default::default(), ..options.clone() };
+    let omissions = mutants::chosen(mutants::bugs(model), model, &options);
+    let killed = mutants::killed_by(suite, &Vec::from_iter(&omissions), model, &options);
+    omissions.into_iter().zip(killed).filter(|it| !it.1).map(|(bug, _)| bug.id).collect()
 }
 
 /// The moves of the whole system that the `passed` steps of `test` stand for.

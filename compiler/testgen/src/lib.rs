@@ -36,7 +36,7 @@ pub mod usage;
 mod withheld;
 
 pub use audit::audit;
-pub use credit::goals_met;
+pub use credit::{effects_unshown, goals_met};
 pub use criteria::Criterion;
 pub use fence::fenced;
 pub use fingerprint::fingerprints;

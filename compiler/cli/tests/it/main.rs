@@ -4,6 +4,7 @@
 
 mod annotations;
 mod assurance;
+mod bugs;
 #[cfg(unix)]
 mod builds;
 mod check;

@@ -143,3 +143,17 @@ fn a_failure_that_its_tests_do_not_show_is_a_gap() {
     assert!(row("block M.never").ends_with("its tests would pass without it,yes"));
     assert!(row("block M.go").ends_with("not run,yes"));
 }
+
+#[test]
+fn a_transition_counts_as_tested_only_where_an_output_shows_it() {
+    let spec = r#"input arm  input fire  output bang
+        requirement Arms "It can be armed."
+        machine M { var armed: bool = false
+          initial state S { arm: on arm { armed = true } traces Arms  on fire if armed { send bang } } }"#;
+    let folder = Folder::with(&[("s.weave", spec)]);
+    let start = json!({"outputs": []});
+    let test = json!({"id": "t", "start": start, "steps": [{"input": "arm", "outputs": []}]});
+    folder.write("arm.json", json!({"format": 1, "tick_ms": 1000, "tests": [test]}).to_string());
+    folder.faultweave("report s.weave --format csv --suite arm.json").says("its tests would pass without it");
+    folder.faultweave("report s.weave --format csv").says(",not run,");
+}

@@ -6,7 +6,8 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_model::interp::Interpreter;
 use faultweave_model::ir::{Failure, TransitionId};
 use faultweave_model::suite::results::{Explored, Results, Terms, TestResult, Verdict};
-use faultweave_model::suite::{Action, Status, Suite, Test};
+use faultweave_model::suite::{Action, GoalId, Status, Suite, Test};
+use faultweave_testgen::effects_unshown;
 
 use crate::tests::Tests;
 
@@ -27,6 +28,8 @@ pub struct Testing {
     pub(super) suite: Suite,
     takes: Vec<BTreeSet<(TransitionId, usize)>>,
     blind: Vec<bool>,
+    /// The `effect` goals of the traced transitions that no test shows in an output.
+    pub(super) unshown: BTreeSet<GoalId>,
     /// The terms of the results, if any were given.
     pub(super) terms: Option<Terms>,
     /// How many goals those confirm, and of how many; and what was explored.
@@ -91,6 +94,8 @@ impl Testing {
         });
         let takes = takes.collect::<Result<_, String>>()?;
         let blind = suite.tests.iter().map(|test| is_blind(&plain, test)).collect();
+        let generation = tests.generation().map_err(|error| error.to_string())?;
+        let unshown = effects_unshown(&tests.spec.model, &generation, &suite);
         let terms = results.as_ref().map(|it| it.terms.clone());
         if terms.as_ref().is_some_and(|it| it.tolerances_ms != tested.tolerances()) {
             return Err("the results were judged by other tolerances than the spec has".into());
@@ -98,7 +103,7 @@ impl Testing {
         let confirmed = results.as_ref().and_then(|it| it.confirmed_goals.zip(it.planned_goals));
         let explored = results.as_ref().and_then(|it| it.explored);
         let outcomes = results.map(|results| join(&suite, results)).transpose()?;
-        Ok(Testing { suite, takes, blind, terms, confirmed, explored, outcomes })
+        Ok(Testing { suite, takes, blind, unshown, terms, confirmed, explored, outcomes })
     }
 
     pub(super) fn cases(&self) -> impl Iterator<Item = Case<'_>> {

@@ -3,6 +3,7 @@
 use crate::verify::Verdict;
 use faultweave_formats::table::{self, Cell, Table};
 use faultweave_model::ir::{Requirement, RequirementId, Span};
+use faultweave_model::suite::GoalKind;
 
 use crate::report::evidence::Evidence;
 use crate::report::findings::Weight;
@@ -32,19 +33,16 @@ pub struct Link<'a> {
 
 impl<'a> Link<'a> {
     fn tested(
-        kind: &'static str,
-        name: &str,
-        span: Span,
+        (kind, name, span): (&'static str, &str, Span),
         cases: Vec<Case<'a>>,
+        is_shown: bool,
         is_to_blame: impl Fn(&Case<'a>) -> bool,
     ) -> Self {
         let (result, weight) = match () {
             () if cases.is_empty() => ("no test", Some(Weight::Gap)),
             () if cases.iter().any(is_to_blame) => ("fail", Some(Weight::Wrong)),
             () if cases.iter().any(Case::has_failed) => ("a test fails in another step", Some(Weight::Gap)),
-            () if kind == "failure" && cases.iter().all(|case| case.is_blind) => {
-                ("its tests would pass without it", Some(Weight::Gap))
-            }
+            () if !is_shown => ("its tests would pass without it", Some(Weight::Gap)),
             () if cases.iter().any(|case| case.outcome.is_none()) => (NOT_RUN, Some(Weight::Gap)),
             () => ("pass", None),
         };
@@ -87,17 +85,16 @@ impl Evidence {
         }
         for (name, copies) in transitions {
             let cases = self.testing.cases().filter(|case| copies.iter().any(|&id| case.takes(id)));
-            links.push(Link::tested(
-                "transition",
-                name,
-                model.transitions[copies[0]].span,
-                cases.collect(),
-                |case| copies.iter().any(|&id| case.fails_at(id)),
-            ));
+            let is_shown = !self.testing.unshown.contains(&GoalKind::Effect.id(name));
+            let subject = ("transition", name, model.transitions[copies[0]].span);
+            let is_to_blame = |case: &Case<'_>| copies.iter().any(|&id| case.fails_at(id));
+            links.push(Link::tested(subject, cases.collect(), is_shown, is_to_blame));
         }
         for row in model.failures.iter().filter(|row| row.traces.contains(&requirement)) {
             let cases = self.testing.cases().filter(|case| case.test.failure.as_ref() == Some(&row.name));
-            links.push(Link::tested("failure", &row.name, row.span, cases.collect(), Case::has_failed));
+            let cases = Vec::from_iter(cases);
+            let is_shown = cases.iter().any(|case| !case.is_blind);
+            links.push(Link::tested(("failure", &row.name, row.span), cases, is_shown, Case::has_failed));
         }
         for check in self
             .verdicts

@@ -7,11 +7,11 @@ use faultweave_conformance::{Case, compile, generated, load, specs};
 use faultweave_model::Model;
 use faultweave_model::interp::{Config, Interpreter, Menu, Move, Outcome, Stop, Trace};
 use faultweave_model::ir::{Type, Value};
-use faultweave_model::suite::{GoalKind, Status, Suite};
+use faultweave_model::suite::{Status, Suite};
 use faultweave_search::{
     Answer, Comparison, Ending, Equivalence, Follower, Leader, Limits, Method, Query, Scope, Script,
 };
-use faultweave_testgen::mutants::{Kind, Mutant, Verdict, assess, mutants};
+use faultweave_testgen::mutants::{Kind, Mutant, Verdict, assess, bugs, mutants};
 use faultweave_testgen::{Criterion, Options, generate};
 
 use crate::waits::random_run;
@@ -115,12 +115,38 @@ fn verdicts_agree_with_plain_enumeration() {
 }
 
 #[test]
+fn the_goals_of_bugs_agree_with_plain_enumeration() {
+    let mut seen = [0; 2];
+    for (text, model) in generated(8) {
+        let options = Options { mutant_work: Some(1), ..options(&[Criterion::Bugs]) };
+        let (suite, interp) = (generate(&model, &options, &Limits::default()), Interpreter::new(&model));
+        for bug in bugs(&model) {
+            let (goal, changed) =
+                (suite.goals.iter().find(|goal| goal.id == bug.id).unwrap(), bug.model(&model));
+            let (kind, is_right) = match goal.status {
+                Status::Covered => {
+                    let test = suite.tests.iter().find(|test| test.covers.contains(&bug.id)).unwrap();
+                    (0, kills(&model, &changed, &test.run.replay(&interp).unwrap().trace))
+                }
+                Status::Infeasible => {
+                    (1, enumerate(&model, &changed, Equivalence::Queues, 2000) != Some(true))
+                }
+                Status::Excluded | Status::Unknown => continue,
+            };
+            assert!(is_right, "{goal:?}\n{text}");
+            seen[kind] += 1;
+        }
+    }
+    assert!(seen.iter().all(|&count| count >= 20), "{seen:?}");
+}
+
+#[test]
 fn each_engine_alone_agrees_with_plain_enumeration() {
     let limits = Limits::default();
     let specs = Vec::from_iter(generated(16));
     let mut counts = [[0; 2]; Method::ALL.len()];
     for (text, model) in &specs {
-        let (spec, all) = (Interpreter::new(model), mutants(model));
+        let (spec, all) = (Interpreter::new(model), [mutants(model), bugs(model)].concat());
         let leaders = Method::ALL.map(|it| {
             Leader::new(&spec, Scope { engine: Some(it), ..Scope::all(model) }, Equivalence::Outputs, &limits)
         });
@@ -162,7 +188,7 @@ fn a_mutant_that_makes_only_the_steps_where_it_differs_departs_in_the_same_step(
     for (text, model) in generated(40) {
         let spec = Interpreter::new(&model);
         let scripts = [1, 2, 3].map(|seed| Script::new(&spec, random_run(&spec, seed, 60)).unwrap());
-        for mutant in mutants(&model) {
+        for mutant in [mutants(&model), bugs(&model)].concat() {
             let (changed, difference) = (mutant.model(&model), mutant.difference(&spec));
             let interp = &Interpreter::new(&changed);
             for script in &scripts {
@@ -236,7 +262,7 @@ fn the_default_suite_leaves_no_mutant_alive() {
     for name in ["gas_burner", "railroad", "launch", "seat_belt"] {
         let model = Case::named(name).model;
         let (suite, interp) = (generate(&model, &options(&[]), &Limits::default()), Interpreter::new(&model));
-        for mutant in mutants(&model) {
+        for mutant in [mutants(&model), bugs(&model)].concat() {
             let goal = suite.goals.iter().find(|goal| goal.id == mutant.id).unwrap();
             assert!(goal.status != Status::Unknown, "{name}: {goal:?}");
             if goal.status == Status::Covered {
@@ -310,9 +336,7 @@ fn undecided_mutants_are_unknown() {
         let open = Vec::from_iter(open);
         assert!(
             !open.is_empty()
-                && open
-                    .iter()
-                    .all(|goal| goal.id.kind() == GoalKind::Mutant && goal.status == Status::Unknown)
+                && open.iter().all(|goal| goal.id.kind().is_mutation() && goal.status == Status::Unknown)
         );
     }
 }

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import bugs
 import cases
 import controllers
 import editor
@@ -49,6 +50,7 @@ PARTS: dict[str, Callable[[Bench], str]] = {
     "fault-trees": fault_trees.compare,
     "suites": suites.sizes,
     "mutants": suites.strength,
+    "bugs": bugs.caught,
     "controllers": controllers.suites,
     "scale": scale.tenfold,
     "cases": cases.small,

@@ -91,14 +91,14 @@ fn the_default_suite_of_the_burner_misses_only_what_takes_hundreds_of_laps_or_we
     let Some(folder) = burner() else { return };
     let status = |bug: &str| {
         folder
-            .faultweave(&format!(
-                "run burner.weave --suite suite.json --no-shrink -- python3 burner.py {bug}"
-            ))
+            .faultweave(
+                format!("run burner.weave --suite suite.json --no-shrink -- python3 burner.py {bug}").trim(),
+            )
             .status
     };
-    assert_eq!(status("none"), 0);
-    let bugs = folder.shell("python3 burner.py list");
-    let bugs = Vec::from_iter(bugs.out.lines());
+    assert_eq!(status(""), 0);
+    let bugs = folder.shell("python3 burner.py --list");
+    let bugs = Vec::from_iter(bugs.out.lines().filter_map(|line| line.split(':').next()));
     assert_eq!(bugs.len(), 25);
     assert_eq!(Vec::from_iter(bugs.into_iter().filter(|bug| status(bug) != 1)), ["starts_u8", "millis_u32"]);
     let tests = folder.json("suite.json")["tests"].take();
@@ -176,7 +176,7 @@ fn a_crash_is_shrunk() {
     let results =
         folder.faultweave("run s.weave --cover transitions --format json -- python3 a.py").expect(1).json();
     assert_eq!(results["results"][0]["verdict"], "error");
-    assert_eq!(results["results"][0]["shrunk"]["test"]["steps"].as_array().unwrap().len(), 1, "{results:#}");
+    assert_eq!(results["results"][0]["shrunk"]["steps"].as_array().unwrap().len(), 1, "{results:#}");
 }
 
 #[test]

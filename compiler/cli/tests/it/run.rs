@@ -72,6 +72,7 @@ Requirements with a failed test:
         "id": "t1", "verdict": "fail", "step": 3, "expected": [{"name": "shine", "args": [0]}], "actual": [],
         "sources": [{"file": "lamp.weave", "line": 11, "column": 29}], "stderr": "",
         "message": "`shine(0)` did not come", "digest": "3a9a1271be48c700",
+        "cause": "`shine` does not come in a wait, in Lamp.Lit",
     });
     let results = json!([failure,
         {"id": "t2", "verdict": "pass", "digest": "8971efc3a9df0d4c"},
@@ -129,7 +130,7 @@ fn a_bad_exit_hides_no_failure() {
         messages.contains("while failed tests were shrunk, the adapter failed after its last reply"),
         "{messages}"
     );
-    assert!(status == 1 && report.ends_with("\n1 passed, 1 failed, 1 error\n"), "{report}");
+    assert!(status == 1 && report.ends_with("\n1 passed, 1 failed, 1 error; 2 causes\n"), "{report}");
 }
 
 #[test]

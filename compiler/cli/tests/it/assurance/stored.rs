@@ -16,6 +16,7 @@ fn a_stored_suite_is_open_once_the_spec_has_goals_that_it_misses() {
     folder.write("by_hand.json", by_hand.to_string());
 
     let mut cut = folder.json("all.json");
+    cut["tests"].as_array_mut().unwrap().truncate(1);
     cut["tests"][0]["steps"] = serde_json::json!([]);
     cut["tests"][0]["covers"] = serde_json::json!([]);
     folder.write("cut.json", cut.to_string());

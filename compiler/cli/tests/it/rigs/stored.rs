@@ -60,7 +60,8 @@ fn keep_changes_nothing_that_is_still_valid_and_adds_what_is_missing() {
         let new = renewed().json();
         assert_eq!(runs(&new)[..ids(&old).len()], runs(&old));
         assert_eq!(ids(&new)[ids(&old).len()], "transition-Bell.tapped");
-        assert!(ids(&new).len() <= ids(&old).len() + 2, "{:?}", ids(&new));
+        let plain = |suite| ids(suite).into_iter().filter(|id| !id.starts_with("bug-")).count();
+        assert!(plain(&new) <= plain(&old) + 2, "{:?}", ids(&new));
 
         folder.write("a.weave", format!("{spec}{}", BELL.replace("send ring", "send ring; send ring")));
         assert_eq!(

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use faultweave_model::interp::{Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model, Transition};
 use faultweave_model::part::Part;
-use faultweave_model::suite::Run;
+use faultweave_model::suite::{GoalKind, Run};
 use faultweave_search::{
     Comparison, Difference, Doubt, Ending, Equivalence, Follower, Leader, Limits, Masking, Prover, Query,
     Scope, Script, Target, Unknown,
@@ -42,8 +42,9 @@ const GROWTH: u64 = 7;
 /// A round is the last if the work that is left would not give each mutant so many times its budget.
 const LAST_ROUND: u64 = 3;
 
-/// No search gets more than this part of all the work.
+/// No search gets more than this part of all the work. A bug that takes long is nearly always equivalent, and gets less.
 const LARGEST_PART: u64 = 3;
+const LARGEST_PART_OF_BUGS: u64 = 60;
 
 /// The work that goes into making some of the runs needless.
 const CONSOLIDATION: u64 = 20_000_000;
@@ -175,8 +176,8 @@ impl<'a> MutationAnalysis<'a> {
         // Where the work runs out, those that were decided are then a fair sample.
         let mut open = Vec::from_iter(group.clone().filter(|&at| matches!(self.fates[at], Fate::Open(_))));
         // Bugs that stand together are mostly about one state, and one run can take them on in a few steps.
-        let together =
-            if self.mutants.get(group.start).is_some_and(|it| it.kind == Kind::Bug) { NEIGHBOURS } else { 1 };
+        let are_bugs = self.mutants.get(group.start).is_some_and(|it| it.kind == Kind::Bug);
+        let together = if are_bugs { NEIGHBOURS } else { 1 };
         let mut blocks = Vec::from_iter(open.chunks(together));
         fastrand::Rng::with_seed(0).shuffle(&mut blocks);
         open = blocks.concat();
@@ -184,7 +185,8 @@ impl<'a> MutationAnalysis<'a> {
         let all = Scope { max_faults: self.rules.max_faults, ..Scope::all(self.spec.model) };
         let masked = Masking::new(self.spec.model, self.limits).doubt(&all, Some(ERRORS));
         self.settle_unreached(&open);
-        let most = FIRST_BUDGET.max(self.work_left / LARGEST_PART);
+        let most =
+            FIRST_BUDGET.max(self.work_left / if are_bugs { LARGEST_PART_OF_BUGS } else { LARGEST_PART });
         while !open.is_empty() {
             let mut again = Vec::new();
             for (number, batch) in open.chunks(SEARCHED_TOGETHER).enumerate() {
@@ -275,8 +277,13 @@ impl<'a> MutationAnalysis<'a> {
         scripts: impl IntoIterator<Item = usize>,
     ) -> (Option<Fate>, u64) {
         let (follower, mut work) = (self.follower(at, mutant), 0);
-        let may_kill = |&script: &usize| {
-            self.mutants[at].fault().is_none() || !self.scripts[script].trace.faults().is_empty()
+        let may_kill = |&script: &usize| match self.mutants[at].fault() {
+            // Other faults could hide what else the code does about this one.
+            Some(fault) if self.mutants[at].id.kind() == GoalKind::Effect => {
+                self.scripts[script].trace.faults() == [fault]
+            }
+            Some(_) => !self.scripts[script].trace.faults().is_empty(),
+            None => true,
         };
         let fate = scripts.into_iter().filter(may_kill).take_while(|_| self.limits.check().is_ok()).find_map(
             |script| {

@@ -58,6 +58,23 @@ impl<'m> Bugs<'m> {
                 self.remembered(state, id, event);
             }
         }
+        for (id, transition) in self.transitions(machine).into_iter().filter(|(_, it)| acts(it)) {
+            // A guard on arguments alone never comes true later.
+            let mut reads_state = false;
+            transition.guard.iter().for_each(|guard| {
+                model.walk_deep(guard, &mut |it| {
+                    reads_state |= matches!(it.kind, ExprKind::Var(_) | ExprKind::InState(_))
+                });
+            });
+            if let (Trigger::On(Stimulus::Event(event)), Some(state)) =
+                (&transition.trigger, transition.source)
+                && reads_state
+                && self.is_input(*event)
+                && self.may_ignore(machine, Some(state), &self.any_arrival(*event))
+            {
+                self.remembered(state, id, *event);
+            }
+        }
         self.cleared(machine);
     }
 
@@ -84,7 +101,7 @@ impl<'m> Bugs<'m> {
         });
     }
 
-    /// An event that `state` ignores is kept, and sets the transition off as soon as the machine comes to it.
+    /// An event that `state` ignores is kept, and sets the transition off as soon as that could be taken.
     fn remembered(&mut self, state: StateId, id: TransitionId, event: EventId) {
         let (model, transition) = (self.model, &self.model.transitions[id]);
         if !transition.source.is_some_and(|source| self.leads(state, source)) {
@@ -133,6 +150,13 @@ impl<'m> Bugs<'m> {
         let leaves = Vec::from_iter(self.model.leaves(machine).filter(|&it| self.overlap(Some(it), state)));
         let arrivals = self.concerning(machine).into_iter().flat_map(|event| self.arrivals(event));
         arrivals.filter(|it| leaves.iter().any(|&leaf| self.may_ignore(machine, Some(leaf), it))).collect()
+    }
+
+    /// The levels that do not concern `machine`, but are read together with its state.
+    pub(super) fn beside(&self, machine: MachineId) -> Vec<Arrival> {
+        let levels = self.levels.iter().filter(|it| it.neighbours.contains(&machine));
+        let events = &BTreeSet::from_iter(levels.map(|it| it.event)) - &self.concerning(machine);
+        events.into_iter().flat_map(|event| self.arrivals(event)).collect()
     }
 
     /// Whether it is not plain that `machine` takes a transition for `arrival` in `state`.

@@ -7,6 +7,7 @@
 mod editor;
 mod faults;
 mod inputs;
+mod levels;
 mod numbers;
 mod order;
 mod repetition;
@@ -24,6 +25,7 @@ use faultweave_search::{Difference, Target};
 use indexmap::IndexMap;
 
 use self::editor::Editor;
+use self::levels::{Level, levels};
 use super::change::{Change, implementation};
 use super::mutant::{Kind, Mutant, MutatedPart};
 
@@ -113,13 +115,20 @@ impl fmt::Debug for Bug {
 struct Bugs<'m> {
     model: &'m Model,
     wiring: Wiring<'m>,
+    levels: Arc<[Level]>,
     found: Vec<Mutant>,
     ids: Names,
 }
 
 /// Every bug of `model`.
 pub fn bugs(model: &Model) -> Vec<Mutant> {
-    let mut bugs = Bugs { model, wiring: Wiring::new(model), found: Vec::new(), ids: Names::default() };
+    let mut bugs = Bugs {
+        model,
+        wiring: Wiring::new(model),
+        levels: levels(model).into(),
+        found: Vec::new(),
+        ids: Names::default(),
+    };
     let mut arrays = IndexMap::<Span, Vec<MachineId>>::new();
     model.behaviour().for_each(|(id, machine)| arrays.entry(machine.span).or_default().push(id));
     arrays
@@ -129,9 +138,11 @@ pub fn bugs(model: &Model) -> Vec<Mutant> {
     for machine in arrays.into_values().flat_map(|instances| spread(instances, MAX_INSTANCES)) {
         bugs.of_waits(machine);
         bugs.of_inputs(machine);
+        bugs.of_levels(machine);
         bugs.of_repetition(machine);
         bugs.of_order(machine);
     }
+    bugs.of_clocks();
     bugs.of_numbers();
     bugs.of_faults();
     bugs.found

@@ -1,9 +1,9 @@
-//! Wrong entries of tables, thresholds that are wrong for one element or one caller, and too few bits.
+//! Wrong entries of tables, values of enums that are mixed up, thresholds that are wrong for one element or one caller, and too few bits.
 
 use faultweave_model::ir::*;
 use indexmap::IndexMap;
 
-use super::editor::{arguments, either, replace_argument};
+use super::editor::{arguments, either, literal, replace_argument, reuses};
 use super::inputs::on;
 use super::{Bugs, Site, spread};
 use crate::mutants::catalogue::read_definitions;
@@ -12,6 +12,9 @@ use crate::mutants::expressions::MAX_ENTRIES;
 /// How many entries of a table, and how many elements of a quantifier, are made wrong.
 const MAX_CELLS: usize = 512;
 const MAX_ELEMENTS: usize = 16;
+
+/// For how many other values one of an enum is mistaken.
+const MAX_MISTAKEN: usize = 4;
 
 /// A range with no more values than this has no typical ones beside its extreme ones.
 const NARROW: u64 = 16;
@@ -57,8 +60,14 @@ impl<'m> Bugs<'m> {
                 ExprKind::Quantified(quantifier, counter, body) => {
                     self.elements(owner, expr.span, *quantifier, counter, body)
                 }
+                ExprKind::If(first, _, rest) => self.cases(owner, first, rest),
                 ExprKind::Call(function, _) => calls.entry(*function).or_default().push((owner, expr)),
-                ExprKind::Binary(BinaryOp::Mul, a, b) => self.product(owner, expr.span, [a, b]),
+                ExprKind::Binary(op @ (BinaryOp::Mul | BinaryOp::Add), a, b) => {
+                    self.intermediate(owner, expr.span, *op, [a, b])
+                }
+                ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, a, b) => {
+                    self.mistaken(owner, expr.span, [a, b])
+                }
                 _ => {}
             }
         }
@@ -102,7 +111,12 @@ impl<'m> Bugs<'m> {
     }
 
     /// Adds a bug that edits the expression at `place`.
-    fn rewrite(&mut self, name: String, place: Span, edit: impl Fn(&mut Expr) + Send + Sync + 'static) {
+    pub(super) fn rewrite(
+        &mut self,
+        name: String,
+        place: Span,
+        edit: impl Fn(&mut Expr) + Send + Sync + 'static,
+    ) {
         self.add(name, Site::Text(place), move |editor| {
             editor.rewrite().edit_expressions(&mut |expr| {
                 if expr.span == place {
@@ -191,16 +205,42 @@ impl<'m> Bugs<'m> {
         }
     }
 
-    /// A product of two stored values or constants is worked out in 16 bits.
-    fn product(&mut self, owner: &str, place: Span, factors: [&Expr; 2]) {
+    /// A test for one value of an enum is true of a second one too.
+    fn mistaken(&mut self, owner: &str, place: Span, [tested, named]: [&Expr; 2]) {
+        let (ExprKind::Literal(Value::Scalar(value)), Type::Enum { .. }) = (&named.kind, &named.ty) else {
+            return;
+        };
+        let (lo, hi) = named.ty.bounds();
+        if hi - lo < 2 || tested.chooses() || matches!(tested.kind, ExprKind::Literal(_)) {
+            return;
+        }
+        for other in
+            spread((lo..=hi).filter(|other| other != value), MAX_MISTAKEN).into_iter().map(Value::Scalar)
+        {
+            let name = format!("mistaken:{owner}:{}", self.model.show_value(&named.ty, &other));
+            self.rewrite(name, place, move |expr| {
+                if let ExprKind::Binary(_, tested, named) = &mut expr.kind {
+                    let is_other =
+                        Expr::binary(BinaryOp::Eq, (**tested).clone(), literal(&named.ty, other.clone()));
+                    **tested = either(is_other, (**named).clone(), (**tested).clone());
+                }
+            });
+        }
+    }
+
+    /// A product or a sum of two stored values or constants is worked out in 16 bits.
+    fn intermediate(&mut self, owner: &str, place: Span, op: BinaryOp, factors: [&Expr; 2]) {
         let largest = |factor: &Expr| match &factor.kind {
             ExprKind::Literal(Value::Scalar(value)) => Some(*value),
-            ExprKind::Var(_) | ExprKind::Signal(_) | ExprKind::Local(_) if factor.ty != Type::INT => {
+            ExprKind::Var(_) | ExprKind::Signal(_) | ExprKind::Local(_) | ExprKind::Index(..)
+                if factor.ty != Type::INT =>
+            {
                 Some(factor.ty.bounds().1)
             }
             _ => None,
         };
-        let Some(most) = largest(factors[0]).zip(largest(factors[1])).map(|(a, b)| a.saturating_mul(b))
+        let Some(most) =
+            largest(factors[0]).zip(largest(factors[1])).map(|(a, b)| op.apply(a, b).unwrap_or(i64::MAX))
         else {
             return;
         };
@@ -259,7 +299,7 @@ impl<'m> Bugs<'m> {
         }
     }
 
-    /// The numbers of an output have too few bits. Those of an input have too, or go wrong only in mid-range.
+    /// The numbers of an output have too few bits. Those of an input have too, or are lost in the middle of one quarter of the range.
     fn arguments(&mut self, event: EventId) {
         let (model, declared) = (self.model, &self.model.events[event]);
         let is_output = matches!(declared.kind, EventKind::Output { .. });
@@ -274,15 +314,23 @@ impl<'m> Bugs<'m> {
             }
             let Some(machine) = listener.filter(|_| self.is_input(event)) else { continue };
             let narrowed = |it: Width| (format!("narrow:{name}:{}", it.name), it.wrap(argument.clone(), lo));
-            let mut wrong = Vec::from_iter(Width::too_narrow_for(&argument.ty).map(narrowed));
-            if hi.abs_diff(lo) > NARROW {
-                let quarter = (hi.abs_diff(lo) / 4) as i64;
+            let wrong = Vec::from_iter(Width::too_narrow_for(&argument.ty).map(narrowed));
+            for quarter in (0..4).filter(|_| hi.abs_diff(lo) > NARROW) {
+                let at = |parts: i128| (i128::from(lo) + i128::from(hi.abs_diff(lo)) * parts / 32) as i64;
                 let compare = |op, bound| Expr::binary(op, argument.clone(), Expr::integer(bound));
-                let is_typical = compare(BinaryOp::Gt, lo + quarter).and(compare(BinaryOp::Lt, hi - quarter));
-                wrong.push((
-                    format!("typical:{name}"),
-                    either(is_typical, Expr::integer(lo), argument.clone()),
-                ));
+                let is_typical = compare(BinaryOp::Ge, at(8 * quarter + 3))
+                    .and(compare(BinaryOp::Le, at(8 * quarter + 5)));
+                let listeners = model
+                    .behaviour_transitions()
+                    .filter(|(_, it)| it.trigger == on(event) && !reuses(it, position.into()));
+                let listeners = Vec::from_iter(listeners.map(|(id, _)| id));
+                self.add(
+                    format_args!("typical:{name}:{}", quarter + 1),
+                    Site::Reception(machine, event),
+                    move |editor| {
+                        listeners.iter().for_each(|&id| editor.withhold(id, is_typical.clone()));
+                    },
+                );
             }
             for (name, value) in wrong {
                 self.add(name, Site::Reception(machine, event), move |editor| {

@@ -38,6 +38,26 @@ impl Bugs<'_> {
         }
     }
 
+    /// In a chain of `? :`, a later case wins over one reason for the `first`.
+    pub(super) fn cases(&mut self, owner: &str, first: &Expr, rest: &Expr) {
+        let (mut reasons, mut pending) = (Vec::new(), vec![first]);
+        while let Some(condition) = pending.pop() {
+            match &condition.kind {
+                ExprKind::Logic(LogicOp::Or, a, b) => pending.extend([&**b, a]),
+                _ => reasons.push(condition.span),
+            }
+        }
+        let ExprKind::If(second, ..) = &rest.kind else { return };
+        for place in
+            spread(reasons, MAX_PARTNERS).into_iter().filter(|&it| it != Span::NONE && !second.chooses())
+        {
+            let second = (**second).clone();
+            self.rewrite(format!("tie:{owner}"), place, move |reason| {
+                *reason = reason.clone().and(second.clone().negated());
+            });
+        }
+    }
+
     /// Whether one offer may find both enabled, and it matters which is taken.
     fn are_rivals(&self, first: &Transition, second: &Transition) -> bool {
         let is_one_offer = match (&first.trigger, &second.trigger) {

@@ -8,7 +8,7 @@ use super::editor::{only_if, statement};
 use super::{Bugs, MAX_PARTNERS, Site, acts, spread};
 
 /// How often each loop is gone round.
-const ROUNDS: i64 = 3;
+pub const ROUNDS: i64 = 3;
 
 impl Bugs<'_> {
     pub(super) fn of_repetition(&mut self, machine: MachineId) {

@@ -8,6 +8,10 @@ use super::{Bugs, MAX_PARTNERS, Site, spread};
 /// For how many ticks a test stays in a state without a timer, at least and at most.
 const IDLE_TICKS: (u64, u64) = (10, 10_000);
 
+/// When a clock of 16 bits that counts milliseconds goes round, and for how many waits that is tried.
+const WRAP_MS: u64 = 1 << 16;
+const WRAPPED_WAITS: usize = 2;
+
 /// An `after` or a `when .. for`, with all the transitions that wait for the same.
 #[derive(Clone)]
 pub struct Wait {
@@ -180,7 +184,8 @@ impl Bugs<'_> {
 
     /// An input that should do nothing comes in mid-wait, and the wait begins again.
     fn restarted(&mut self, wait: &Wait) {
-        for arrival in spread(self.ignorable(wait.machine, wait.source), 2 * MAX_PARTNERS) {
+        let arrivals = [self.ignorable(wait.machine, wait.source), self.beside(wait.machine)];
+        for arrival in arrivals.into_iter().flat_map(|it| spread(it, 2 * MAX_PARTNERS)) {
             let (half, wait) = (wait.ticks / 2, wait.clone());
             let site = Site::Reception(wait.machine, arrival.event);
             self.add(format!("restarted-timer:{}:{}", wait.name, arrival.name), site, move |editor| {
@@ -223,6 +228,8 @@ impl Bugs<'_> {
         };
         let longest = transitions.iter().map(|(_, it)| ticks(it)).max().unwrap_or(0);
         let stay = duration((longest + 1).clamp(IDLE_TICKS.0, IDLE_TICKS.1));
+        let longest_of_all = model.behaviour_transitions().map(|(_, it)| ticks(it)).max().unwrap_or(0);
+        let long_stay = duration((2 * longest_of_all + 1).clamp(IDLE_TICKS.0, IDLE_TICKS.1));
         // Without a tick or a duration, a spec says nothing of time.
         for state in model.leaves(machine).filter(|_| model.declares_tick || longest > 0) {
             let waits = |it: &Transition| matches!(it.trigger, Trigger::After(_) | Trigger::Every(_));
@@ -231,7 +238,47 @@ impl Bugs<'_> {
                 self.add(name, Site::Machine(machine), move |editor| {
                     editor.act(reaction(machine, Some(state), Trigger::After(stay), vec![crash()]));
                 });
+                let own =
+                    transitions.iter().filter(|(_, it)| it.source == Some(state) && it.target.is_some());
+                spread(own, MAX_PARTNERS).into_iter().for_each(|(_, it)| self.unasked(it, long_stay));
             }
+        }
+    }
+
+    /// A transition that waits for an input is taken without one, once its guard has allowed it for so long a `stay`.
+    fn unasked(&mut self, transition: &Transition, stay: Duration) {
+        let Trigger::On(Stimulus::Event(event)) = transition.trigger else { return };
+        let Transition { machine, source, guard: Some(guard), .. } = transition.clone() else { return };
+        if self.is_input(event) && self.model.events[event].params.is_empty() {
+            self.add(format_args!("spontaneous:{}", transition.id), Site::Machine(machine), move |editor| {
+                editor.act(reaction(machine, source, Trigger::Debounce(guard.clone(), stay), vec![crash()]));
+            });
+        }
+    }
+
+    /// A wait that is under way when a narrow clock goes round ends there.
+    pub(super) fn of_clocks(&mut self) {
+        let wrap = WRAP_MS.div_ceil(self.model.tick_ms);
+        let waits = self.model.behaviour().flat_map(|(machine, _)| self.waits(machine));
+        let mut waits = Vec::from_iter(waits.filter(|it| 2 < it.ticks && it.ticks < wrap));
+        waits.sort_by_key(|wait| std::cmp::Reverse(wait.ticks));
+        for wait in waits.into_iter().take(WRAPPED_WAITS) {
+            self.add(format!("wrapped-clock:{}", wait.name), Site::Machine(wait.machine), move |editor| {
+                let (machine, is_started) = (wait.machine, editor.flag(wait.machine));
+                // The first timer only gives the search a deadline at which to begin the wait.
+                let timers =
+                    [wrap - wait.ticks / 2, wrap].map(|ticks| (editor.timer(machine), duration(ticks)));
+                let starts = timers.map(|(timer, ticks)| statement(StmtKind::Start(timer, ticks)));
+                let start = Vec::from_iter(starts.into_iter().chain([is_started.set(true)]));
+                editor.note(reaction(machine, None, Trigger::When(is_started.read().negated()), start));
+                let [soon, now] = timers.map(|(timer, _)| Trigger::On(Stimulus::Timer(timer)));
+                let waypoint = editor.note(reaction(machine, None, soon, vec![is_started.set(true)]));
+                editor.waypoints.push(waypoint);
+                let is_under_way = wait.lasted(editor, 1, Vec::new());
+                wait.transitions
+                    .iter()
+                    .for_each(|&id| editor.take_early(id, now.clone(), is_under_way.read()));
+            });
         }
     }
 }

@@ -45,6 +45,12 @@ impl Report {
         self.doubt(&hazard.causes)
     }
 
+    /// If `hazard` may have further causes: the size up to which it is proved to have none.
+    pub fn complete_up_to(&self, hazard: &Hazard) -> Option<u32> {
+        let Causes { unknown, complete_up_to, .. } = &hazard.causes;
+        self.caveat(hazard).and(if unknown.is_some() { *complete_up_to } else { self.max_faults })
+    }
+
     /// Whether it is proved that there are no other `causes`, which are those of a hazard or those that a tree misses.
     pub fn are_all(&self, causes: &Causes) -> bool {
         self.doubt(causes).is_none()
@@ -52,7 +58,12 @@ impl Report {
 
     fn doubt(&self, causes: &Causes) -> Option<String> {
         match (&causes.unknown, self.max_faults) {
-            (Some(unknown), _) => Some(unknown.to_string()),
+            (Some(unknown), _) => Some(match causes.complete_up_to {
+                None => unknown.to_string(),
+                Some(0) => format!("it is proved only that some fault is needed, and then {unknown}"),
+                Some(1) => format!("all causes of one fault are listed, and then {unknown}"),
+                Some(most) => format!("all causes of up to {most} faults are listed, and then {unknown}"),
+            }),
             _ if causes.found.iter().any(|cause| cause.faults.is_empty()) => None,
             (_, Some(most)) => Some(format!(
                 "only causes of at most {most} {} were looked for",

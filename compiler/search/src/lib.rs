@@ -12,6 +12,7 @@
 
 mod bits;
 mod circuit;
+mod claims;
 mod code;
 mod compare;
 mod engines;

@@ -20,11 +20,11 @@ pub struct Route<'a> {
     /// The faults that it may inject.
     pub faults: &'a [FaultId],
     /// Whether it may make a move there.
-    pub allows: &'a dyn Fn(&Config, &Move) -> bool,
+    pub allows: &'a (dyn Fn(&Config, &Move) -> bool + Sync),
     /// What one of its steps must do.
-    pub passes: &'a dyn Fn(&Record) -> bool,
+    pub passes: &'a (dyn Fn(&Record) -> bool + Sync),
     /// Where it ends, whether it has done so or not.
-    pub ends: &'a dyn Fn(&Config) -> bool,
+    pub ends: &'a (dyn Fn(&Config) -> bool + Sync),
 }
 
 impl Route<'_> {

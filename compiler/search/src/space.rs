@@ -3,7 +3,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use faultweave_model::interp::{Config, Interpreter, Move};
-use faultweave_model::ir::Model;
+use faultweave_model::ir::{Expr, Model};
 
 use crate::circuit::Circuit;
 use crate::code::{self, Layout, Op, Program, Purpose};
@@ -30,6 +30,8 @@ pub struct Space<'m> {
     pub interp: Interpreter<'m>,
     pub targets: Vec<Target>,
     pub scope: Scope,
+    /// The conditions that the spec [claims](crate::claims) never to be true.
+    pub claims: Vec<Expr>,
     pub layout: Layout,
     pub program: Option<Program>,
     pub executable: Executable,
@@ -77,6 +79,7 @@ impl<'m> Space<'m> {
             interp,
             targets,
             scope,
+            claims: Vec::new(),
             layout,
             program,
             executable,
@@ -90,6 +93,11 @@ impl<'m> Space<'m> {
         }
     }
 
+    /// The same with the claims of the `whole` model, of which its own may be a slice.
+    pub fn with_claims_of(self, whole: &Model) -> Self {
+        Space { claims: crate::claims::forbidden(whole), ..self }
+    }
+
     pub fn sampler(&self) -> &Sampler {
         self.sampler.get_or_init(|| Sampler::new(self.interp.model))
     }
@@ -98,7 +106,9 @@ impl<'m> Space<'m> {
     pub fn circuit(&self, limits: &Limits) -> Option<&Circuit> {
         self.program.as_ref()?;
         self.circuit
-            .get_or_init(|| Circuit::new(&self.interp, &self.targets, &self.scope, false, limits).0)
+            .get_or_init(|| {
+                Circuit::new(&self.interp, (&self.targets, &self.claims), &self.scope, false, limits).0
+            })
             .as_ref()
     }
 
@@ -192,6 +202,11 @@ impl<'m> Space<'m> {
             .filter(|cell| cell.purpose != Purpose::Scratch)
             .map(|cell| u64::from(cell.bits()))
             .sum()
+    }
+
+    /// How many of those are of its arguments.
+    pub fn argument_bits(&self) -> u64 {
+        self.layout.arguments.iter().flatten().map(|&cell| u64::from(self.layout.cells[cell].bits())).sum()
     }
 
     /// Whether some value has so many bits that enumerating states is unlikely to end.

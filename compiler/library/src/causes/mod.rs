@@ -75,6 +75,9 @@ pub struct Hazard {
     /// Why it is not complete.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// If it is not complete: the number of faults up to which it is proved to have no other causes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub complete_up_to: Option<u32>,
     /// If faults have figures: no less than the probability that it is reached within a mission, even the worst.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upper_bound: Option<f64>,
@@ -216,6 +219,7 @@ impl Hazard {
         Hazard {
             name: hazard.claim.name.clone(),
             complete: reason.is_none(),
+            complete_up_to: report.complete_up_to(hazard),
             reason,
             upper_bound: bound.map(|it| it.worst),
             at_end: bound.and_then(|it| it.at_end),

@@ -1,13 +1,16 @@
 //! Putting steps, and the latches around them, together into a [`System`].
 
-use faultweave_model::ir::Model;
+use faultweave_model::ir::{FaultId, Model};
 
 use super::Circuit;
 use super::gates::{Bus, Gates, Image, Wire};
 use super::ports::{LEAP, SHORT};
 use super::sweep::{Sample, Sweep};
-use super::system::{Root, System, View};
+use super::system::{Count, Root, System, View};
 use crate::code::Kind;
+
+/// A change may spread by one bit of a count in each round, so the search for constant bits is given up after this.
+const MAX_FOLDING_ROUNDS: usize = 64;
 
 /// A system under construction.
 pub(super) struct SystemBuilder<'a> {
@@ -21,6 +24,9 @@ pub(super) struct SystemBuilder<'a> {
     /// Each latch, with the bit of a root's state that it begins with, and its next value.
     latches: Vec<(Wire, usize, Wire)>,
     skipped: Bus,
+    /// The faults that are counted, each with the bit that says whether the run has injected it.
+    counted: Vec<(FaultId, usize)>,
+    constants: Vec<Option<bool>>,
 }
 
 /// What the leading side does in a step.
@@ -39,7 +45,18 @@ impl<'a> SystemBuilder<'a> {
         let kind =
             |at: usize| if allows(at) { gates.equal(&selector, &(at as i64).into()) } else { Wire::FALSE };
         let kinds = (0..circuit.kinds.len()).map(kind).collect();
-        SystemBuilder { gates, model, circuit, view, inputs, kinds, latches: Vec::new(), skipped: 0.into() }
+        SystemBuilder {
+            gates,
+            model,
+            circuit,
+            view,
+            inputs,
+            kinds,
+            latches: Vec::new(),
+            skipped: 0.into(),
+            counted: Vec::new(),
+            constants: Vec::new(),
+        }
     }
 
     /// A latch that begins as that bit of each root.
@@ -68,6 +85,80 @@ impl<'a> SystemBuilder<'a> {
             is_off[bit] = !self.view.has_all_latches() && roots.iter().all(|root| !root.state[bit]);
         }
         (0..is_off.len()).map(|bit| if is_off[bit] { Wire::FALSE } else { self.latch(bit) }).collect()
+    }
+
+    /// The latches of a model by itself, and what it reads in their place. A bit that is the same in every root, and that
+    /// no move can change while the other such bits stay, is folded away.
+    pub fn folded_state(&mut self, roots: &[Root]) -> [Vec<Wire>; 2] {
+        let (circuit, mut values) = (self.circuit, vec![None; self.circuit.gates.len()]);
+        let common = |bit: usize| {
+            Some(roots.first()?.state[bit]).filter(|&it| roots.iter().all(|root| root.state[bit] == it))
+        };
+        let mut constants = Vec::from_iter((0..circuit.state_bits()).map(common));
+        values[0] = Some(false);
+        for (kind, _) in circuit.kinds.iter().zip(&self.kinds).filter(|it| *it.1 == Wire::FALSE) {
+            values[kind.node()] = Some(false);
+        }
+        for round in 0.. {
+            values[1..=constants.len()].copy_from_slice(&constants);
+            circuit.gates.evaluate_partly(&mut values);
+            let changing = constants
+                .iter_mut()
+                .zip(&circuit.next)
+                .filter(|(now, next)| now.is_some() && next.read_partly(&values) != **now);
+            if changing.map(|(now, _)| *now = None).count() == 0 {
+                break;
+            } else if round == MAX_FOLDING_ROUNDS {
+                constants.fill(None);
+            }
+        }
+        let has_all = self.view.has_all_latches();
+        let latch = |(bit, constant): (usize, &Option<bool>)| {
+            constant.filter(|_| !has_all).map_or_else(|| self.latch(bit), Wire::from)
+        };
+        let latches = Vec::from_iter(constants.iter().enumerate().map(latch));
+        let read = latches
+            .iter()
+            .zip(&constants)
+            .map(|(&latch, constant)| constant.map_or(latch, Wire::from))
+            .collect();
+        self.constants = constants;
+        [latches, read]
+    }
+
+    /// Keeps `count` of the faults that a run from a `state` injects, and gives the fact that they are not too many.
+    /// A transient fault gets a latch for that, whose bit comes after those of the circuit.
+    pub fn count(&mut self, state: &[Wire], count: &Count) -> Wire {
+        let (circuit, mut used, mut next_bit) = (self.circuit, Vec::new(), state.len());
+        for (at, &kind) in circuit.layout.kinds.iter().enumerate() {
+            let Kind::Inject(fault) = kind else { continue };
+            let is_counted = self.kinds[at] != Wire::FALSE && !count.given.contains(&fault);
+            let Some(cell) = circuit.layout.injected[fault].cell().filter(|_| is_counted) else { continue };
+            let own = circuit.cells[cell][0].node() - 1;
+            let is_transient = self.model.faults[fault].transient;
+            let bit = if is_transient { next_bit } else { own };
+            next_bit += usize::from(is_transient);
+            used.push((at, if is_transient { self.latch(bit) } else { state[own] }));
+            self.counted.push((fault, bit));
+        }
+        // Whether more than 0, 1, 2, .. are used.
+        let mut exceeds = vec![Wire::FALSE; count.most.map_or(0, |most| most + 1)];
+        for &(_, is_used) in &used {
+            for number in (0..exceeds.len()).rev() {
+                let grows =
+                    self.gates.and(is_used, number.checked_sub(1).map_or(Wire::TRUE, |it| exceeds[it]));
+                exceeds[number] = self.gates.or(exceeds[number], grows);
+            }
+        }
+        let is_full =
+            count.most.map_or(Wire::FALSE, |most| most.checked_sub(1).map_or(Wire::TRUE, |it| exceeds[it]));
+        for (at, is_used) in used {
+            let may_inject = self.gates.or(is_used, !is_full);
+            self.kinds[at] = self.gates.and(self.kinds[at], may_inject);
+            let is_used_then = self.gates.or(is_used, self.kinds[at]);
+            self.connect(is_used, is_used_then);
+        }
+        exceeds.last().map_or(Wire::TRUE, |&too_many| !too_many)
     }
 
     /// Moves the state of each side on by the ticks that a tick skips first.
@@ -167,14 +258,27 @@ impl<'a> SystemBuilder<'a> {
         mut facts: Vec<Wire>,
         roots: &[Root],
     ) -> System<'a> {
-        let SystemBuilder { gates: all, model, circuit, view, inputs, kinds, mut latches, skipped } = self;
+        let SystemBuilder {
+            gates: all,
+            model,
+            circuit,
+            view,
+            inputs,
+            kinds,
+            mut latches,
+            skipped,
+            counted,
+            constants,
+        } = self;
         let choices =
             circuit.choices.iter().map(|it| (lead.image.of(it.guard), lead.image.bus(&it.position)));
         let choices = Vec::from_iter(choices);
         let next_of =
             |node: usize| Some(latches[latches.binary_search_by_key(&node, |it| it.0.node()).ok()?].2);
         let told = choices.iter().flat_map(|(guard, position)| position.wires().chain([*guard]));
-        let kept = latches.iter().map(|it| it.0).filter(|_| view.has_all_latches());
+        let kept =
+            latches.iter().filter(|it| view.has_all_latches() || counted.iter().any(|own| own.1 == it.1));
+        let kept = kept.map(|it| it.0);
         let mut cone = vec![false; all.len()];
         let needed =
             bad.iter().copied().chain([lead.settles, hint]).chain(told).chain(skipped.wires()).chain(kept);
@@ -201,9 +305,11 @@ impl<'a> SystemBuilder<'a> {
             Err(_) => ports[node - 1],
         };
         let image = gates.import(&all, |node| cone[node], bind);
-        let root =
-            |root: &Root| Root { state: latches.iter().map(|it| root.state[it.1]).collect(), ..root.clone() };
-        System {
+        let root = |root: &Root| Root {
+            state: latches.iter().map(|it| root.state.get(it.1) == Some(&true)).collect(),
+            ..root.clone()
+        };
+        let mut system = System {
             model,
             circuit,
             gates,
@@ -215,6 +321,8 @@ impl<'a> SystemBuilder<'a> {
             bad: bad.iter().map(|&wire| image.of(wire)).collect(),
             hint: image.of(hint),
             twins: Vec::new(),
+            counted,
+            constants,
             roots: roots.iter().map(root).collect(),
             kinds: (0..kinds.len()).filter(|&kind| kinds[kind] != Wire::FALSE).collect(),
             skipped: image.bus(&skipped),
@@ -222,6 +330,8 @@ impl<'a> SystemBuilder<'a> {
                 .iter()
                 .map(|(guard, position)| (image.of(*guard), image.bus(position)))
                 .collect(),
-        }
+        };
+        system.drop_false_facts();
+        system
     }
 }

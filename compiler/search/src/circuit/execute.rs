@@ -131,16 +131,21 @@ impl<'a> Execution<'a> {
     pub fn step(&mut self, flow: Flow, kinds: &[Wire]) -> Option<Flow> {
         let program = &self.outline.program;
         let flow = self.sequence(&program.prologue, flow)?;
-        let (mut moved, before) = (None, self.stopped);
+        let (mut moved, before, mut cells) = (None, self.stopped, flow.cells.clone());
         for (&kind, block) in kinds.iter().zip(&program.moves) {
             // Only one move is made, so how it stops does not depend on the others.
             let others = std::mem::replace(&mut self.stopped, before);
             let start = self.fork(&flow, kind);
-            let end = start.and_then(|start| self.block(block, start));
+            let mut end = start.and_then(|start| self.block(block, start));
+            // For the same reason a cell needs a gate only for each move that changes it.
+            let own = end.iter_mut().flat_map(|end| std::mem::take(&mut end.cells));
+            for ((cell, new), old) in cells.iter_mut().zip(own).zip(&flow.cells) {
+                *cell = if new == *old { *cell } else { self.words.select(kind, new, *cell) };
+            }
             moved = Flow::join(&mut self.words, kind, end, moved);
             self.stopped = self.words.gates.or(self.stopped, others);
         }
-        let settled = self.settle(Flow { path: Wire::TRUE, ..moved? }, self.outline.whens.len())?;
+        let settled = self.settle(Flow { path: Wire::TRUE, cells, ..moved? }, self.outline.whens.len())?;
         self.block(&program.finish, settled)
     }
 

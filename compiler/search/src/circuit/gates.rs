@@ -293,6 +293,17 @@ impl Gates {
         }
     }
 
+    /// Computes each gate that the inputs which have a value in `values` decide.
+    pub fn evaluate_partly(&self, values: &mut [Option<bool>]) {
+        for node in 1..self.len() {
+            let Some([select, a, b]) = self.gate(node).map(|gate| gate.map(|it| it.read_partly(values)))
+            else {
+                continue;
+            };
+            values[node] = select.map_or(a.filter(|_| a == b), |select| if select { a } else { b });
+        }
+    }
+
     /// Computes the gates from number `first` on, in all lanes at once. None of those nodes is an input.
     pub fn evaluate(&self, first: usize, values: &mut [Lanes]) {
         for (node, &[select, a, b]) in self.nodes.iter().enumerate().skip(first) {
@@ -320,6 +331,10 @@ pub fn everywhere(state: &[bool]) -> Vec<Lanes> {
 }
 
 impl Wire {
+    pub fn read_partly(self, values: &[Option<bool>]) -> Option<bool> {
+        Some(values[self.node()]? != self.is_inverted())
+    }
+
     #[inline(always)]
     pub fn read(self, values: &[Lanes]) -> Lanes {
         values[self.node()] ^ Lanes::from(self.is_inverted()).wrapping_neg()

@@ -1,11 +1,15 @@
-//! Simple conditions on a state, and lemmas that are made of them.
+//! Guesses at lemmas: simple conditions on a state, of which two may never be true together.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
+use indexmap::IndexSet;
 use num_integer::gcd;
 
 use super::Circuit;
+use super::conditions::Conditions;
 use super::gates::{Bus, Gates, Lanes, Wire};
+use super::relations::{equations, orderings};
 use crate::code::{CellId, Purpose};
 
 /// A cell of control has a condition for each of its values, if it has no more than this; and so has any that is
@@ -19,29 +23,12 @@ const MAX_STRIDES: usize = 2;
 const MAX_STRIDING_BITS: usize = 16;
 /// Sums of two values are guessed at only if there are no more values than this.
 const MAX_SUMMANDS: usize = 24;
-
-/// Wires whose inputs are the bits of a state.
-#[derive(Default)]
-pub struct Conditions {
-    pub gates: Gates,
-    pub wires: Vec<Wire>,
-}
-
-impl Conditions {
-    /// Where each is true, given each bit of a state in each lane.
-    pub fn lanes(&self, state: &[Lanes]) -> Vec<Lanes> {
-        let mut values = [&[0], state].concat();
-        values.resize(self.gates.len(), 0);
-        self.gates.evaluate(1 + state.len(), &mut values);
-        self.wires.iter().map(|wire| wire.read(&values)).collect()
-    }
-
-    /// Their copies in `gates`, for a `state` there.
-    pub fn at(&self, gates: &mut Gates, state: &[Wire]) -> Vec<Wire> {
-        let image = gates.import(&self.gates, |_| true, |_, _, node| state[node - 1]);
-        self.wires.iter().map(|&wire| image.of(wire)).collect()
-    }
-}
+/// Relations are guessed among so many numbers, from so many states of each mode. There are at most so many.
+const MAX_RELATED: usize = 32;
+const MODE_SAMPLES: Range<usize> = 16..400;
+const MAX_RELATIONS: usize = 300;
+/// Beyond so many guesses, only those stay that are about at least one narrow value.
+const MANY_PAIRS: usize = 20_000;
 
 /// A stored cell, as part of a state that may have several sides.
 pub(super) struct Quantity {
@@ -75,11 +62,40 @@ impl Circuit {
         Guesses::new(self.state_bits(), &self.quantities(), &[], known)
     }
 
+    /// The same, and also the claims of the spec and linear relations, which are harder to prove.
+    pub fn bold_guesses(&self, known: &[Vec<Lanes>]) -> Guesses {
+        let known = &Vec::from_iter(known.iter().map(|states| states[..self.state_bits()].to_vec()));
+        let mut guesses = self.guesses(known);
+        if guesses.len() > MANY_PAIRS {
+            let Guesses { pairs, is_narrow, .. } = &mut guesses;
+            pairs.retain(|&[a, b]| a == b || is_narrow[a / 2] || is_narrow[b / 2]);
+        }
+        guesses.begin_group();
+        guesses.relate(self, known);
+        for claim in self.claims_in(&mut guesses.conditions.gates) {
+            guesses.begin_group();
+            guesses.forbid(Wire::TRUE, claim);
+        }
+        known.iter().for_each(|states| guesses.see(states));
+        guesses
+    }
+
+    /// The numbers that relations are guessed among. Those of long arrays come last.
+    fn related(&self) -> Vec<Quantity> {
+        let cells = &self.layout.cells;
+        let is_number = |&cell: &CellId| cells[cell].purpose != Purpose::Control && cells[cell].bits() > 1;
+        let mut numbers =
+            Vec::from_iter(cells.indices().filter(|&it| cells[it].is_stored()).filter(is_number));
+        let mut kin = rustc_hash::FxHashMap::<&str, usize>::default();
+        numbers.iter().for_each(|&cell| *kin.entry(&cells[cell].name).or_default() += 1);
+        numbers.sort_by_key(|&cell| kin[&*cells[cell].name]);
+        numbers.into_iter().take(MAX_RELATED).filter_map(|cell| self.quantity(cell, 0)).collect()
+    }
+
     /// The conditions that two things are so at once, unless there are more than `most`: that a machine is in some
     /// state, that a fault is active, that a small variable has some value, that a clock is a tick from its end.
     pub fn joint_modes(&self, most: usize) -> Conditions {
-        let (mut all, mut modes) = (Conditions::default(), Vec::new());
-        all.gates.inputs(self.state_bits());
+        let (mut all, mut modes) = (Conditions::new(self.state_bits()), Vec::new());
         for (at, Quantity { value, purpose, bounds: (lo, hi), .. }) in
             self.quantities().into_iter().enumerate()
         {
@@ -107,6 +123,10 @@ pub struct Guesses {
     pub bits: usize,
     /// The pairs of those that no state has had together. One that is paired with itself has never been true.
     pairs: Vec<[usize; 2]>,
+    /// For each of the first conditions and its opposite, whether it is about a value of few bits.
+    is_narrow: Vec<bool>,
+    /// Where each group of them begins that is best asked about apart: the simple ones, the relations, and each claim.
+    pub groups: Vec<[usize; 2]>,
 }
 
 /// There are no guesses where there would be more than this.
@@ -122,8 +142,7 @@ impl Guesses {
         twins: &[[usize; 2]],
         known: &[Vec<Lanes>],
     ) -> Guesses {
-        let mut all = Conditions::default();
-        all.gates.inputs(bits);
+        let mut all = Conditions::new(bits);
         let seen = Vec::from_iter(quantities.iter().map(|it| values_in(known, &it.value)));
         // For each condition, what it is about and whether that is in focus.
         let mut subjects = Vec::new();
@@ -170,9 +189,73 @@ impl Guesses {
             }
         }
         all.wires = all.wires.iter().flat_map(|&wire| [wire, !wire]).collect();
-        let mut guesses = Guesses { conditions: all, bits, pairs };
+        let is_narrow =
+            |&(at, _): &(usize, bool)| quantities.get(at).is_some_and(|it| it.bits.len() <= MAX_BITS);
+        let mut guesses = Guesses {
+            conditions: all,
+            bits,
+            pairs,
+            is_narrow: subjects.iter().map(is_narrow).collect(),
+            groups: vec![[0; 2]],
+        };
         known.iter().for_each(|states| guesses.see(states));
         guesses
+    }
+
+    /// The conditions that the spec claims never to be true, and that are still among the guesses.
+    pub fn claims(&self) -> Vec<usize> {
+        let conditions = self.groups.iter().skip(2).map(|first| first[0]);
+        conditions.filter(|&it| self.pairs.binary_search(&[it; 2]).is_ok()).collect()
+    }
+
+    fn begin_group(&mut self) {
+        self.groups.push([self.conditions.wires.len(), 0]);
+    }
+
+    /// Adds the guess that `mode` and `condition` are never true together.
+    fn forbid(&mut self, mode: Wire, condition: Wire) {
+        let (both, at) = (self.conditions.gates.and(mode, condition), self.conditions.wires.len());
+        self.conditions.wires.extend([both, !both]);
+        self.pairs.push([at; 2]);
+    }
+
+    /// Adds the linear relations that the `known` states have: all of them, or all in which a machine is in one state.
+    fn relate(&mut self, circuit: &Circuit, known: &[Vec<Lanes>]) {
+        let numbers = circuit.related();
+        let columns = Vec::from_iter(numbers.iter().map(|it| values_in(known, &it.value)));
+        let row = |at: usize| Vec::from_iter(columns.iter().map(|column| column[at]));
+        let rows = Vec::from_iter((0..known.len() * Lanes::BITS as usize).map(row));
+        let mut modes = vec![(Wire::TRUE, IndexSet::<_>::from_iter(rows.iter().map(Vec::as_slice)))];
+        for state in circuit.layout.state.iter().filter_map(|&cell| circuit.quantity(cell, 0)) {
+            let seen = values_in(known, &state.value);
+            for leaf in state.bounds.0..=state.bounds.1.min(MAX_VALUES) {
+                let own = rows.iter().zip(&seen).filter(|it| *it.1 == leaf).map(|it| it.0.as_slice());
+                modes.push((self.conditions.gates.equal(&state.value, &leaf.into()), own.collect()));
+            }
+        }
+        let mut found = IndexSet::new();
+        for (mode, distinct) in modes.iter().filter(|it| it.1.len() >= MODE_SAMPLES.start) {
+            let some =
+                Vec::from_iter(distinct.iter().copied().step_by(distinct.len().div_ceil(MODE_SAMPLES.end)));
+            let all = if *mode == Wire::TRUE { &Vec::from_iter(distinct.iter().copied()) } else { &some };
+            for relation in equations(all).into_iter().chain(orderings(all)) {
+                let is_general = modes[0].1.iter().all(|row| relation.holds(row));
+                found.insert((if is_general { Wire::TRUE } else { *mode }, relation));
+            }
+            if found.len() >= MAX_RELATIONS {
+                break;
+            }
+        }
+        let values = Vec::from_iter(numbers.iter().map(|it| &it.value));
+        for (mode, relation) in found.into_iter().take(MAX_RELATIONS) {
+            let holds = relation.wire(&mut self.conditions.gates, &values);
+            self.forbid(mode, !holds);
+        }
+    }
+
+    /// Drops a guess that is too hard to prove, with those that follow from it.
+    pub fn give_up(&mut self, [a, b]: [usize; 2]) {
+        self.pairs.retain(|pair| *pair != [a, b] && (a != b || !pair.contains(&a)));
     }
 
     pub fn conditions(&self) -> &Conditions {
@@ -197,8 +280,8 @@ impl Guesses {
     }
 
     /// That none of the pairs holds.
-    pub fn into_lemmas(self) -> Conditions {
-        let (needed, Conditions { mut gates, wires }) = (self.needed(), self.conditions);
+    pub fn lemmas(&self) -> Conditions {
+        let (needed, Conditions { mut gates, wires }) = (self.needed(), self.conditions.clone());
         let wires = needed.into_iter().map(|[a, b]| !gates.and(wires[a], wires[b])).collect();
         Conditions { gates, wires }
     }

@@ -4,31 +4,34 @@
 //! for a comparison two of them, into the form that those engines take: latches, inputs and bad wires.
 
 mod builder;
+mod conditions;
 mod execute;
 mod flow;
 mod gates;
 mod lemma;
 mod miter;
 mod ports;
+mod relations;
 mod sat;
 mod sweep;
 mod system;
 mod unroll;
 mod words;
 
+pub use conditions::Conditions;
 use faultweave_model::interp::{Config, Interpreter};
-use faultweave_model::ir::{EventId, IndexVec, Model};
+use faultweave_model::ir::{EventId, Expr, IndexVec, Model};
 pub use gates::{Bus, Gates, Lanes, Wire, everywhere, in_lanes};
-pub use lemma::{Conditions, Guesses};
+pub use lemma::Guesses;
 pub use miter::{Matching, Miter};
 pub use ports::{LEAP, SHORT};
 pub use sat::{Literal, Solver};
-pub use system::{Root, Run, System, View};
+pub use system::{Case, Count, Root, Run, System, View};
 pub use unroll::Unrolling;
 
 use self::execute::{Execution, Stops};
 use self::words::{Word, Words};
-use crate::code::{self, CellId, Layout, Outline, Purpose};
+use crate::code::{self, Block, CellId, Layout, Operand, Outline, Purpose};
 use crate::{Limits, Target};
 
 /// A step that can run more `choose`s than this has no circuit.
@@ -84,7 +87,7 @@ struct Leap {
 /// The step of one model.
 pub struct Circuit {
     pub layout: Layout,
-    gates: Gates,
+    pub gates: Gates,
     /// The inputs that hold each cell, lowest bit first. The stored cells have the first nodes, in order.
     cells: IndexVec<CellId, Vec<Wire>>,
     /// An input for each kind of move, of which one is true.
@@ -99,6 +102,8 @@ pub struct Circuit {
     choices: Vec<Choice>,
     /// What is true of every settled state: each cell is within its bounds, no clock runs outside its state, and no `when` is enabled.
     facts: Vec<Wire>,
+    /// Where a state has each condition that the spec claims never to be true.
+    claims: Vec<Wire>,
     leap: Leap,
 }
 
@@ -120,12 +125,14 @@ impl Circuit {
     /// The circuit of a model, unless it would be too large; and the work that it took either way.
     pub fn new(
         interp: &Interpreter<'_>,
-        targets: &[Target],
+        (targets, claims): (&[Target], &[Expr]),
         scope: &crate::Scope,
         by_name: bool,
         limits: &Limits,
     ) -> (Option<Circuit>, u64) {
-        let Some(outline) = code::outline(interp, targets, scope, by_name) else { return (None, 0) };
+        let Some(outline) = code::outline(interp, (targets, claims), scope, by_name) else {
+            return (None, 0);
+        };
         let mut words = Words::default();
         let mut cells = index_vec::index_vec![Vec::new(); outline.layout.cells.len()];
         let stored = outline.layout.cells.iter_enumerated().filter(|(_, cell)| cell.is_stored());
@@ -181,11 +188,16 @@ impl Circuit {
             let enabled = execution.value(&when.test, when.enabled, &start);
             facts.extend(enabled.map(|enabled| !execution.words.is_nonzero(enabled)));
         }
-        for (test, result) in &outline.clock_invariants {
+        for (test, result) in &outline.invariants {
             let invariant = execution.value(test, *result, &start);
             facts.extend(invariant.map(|invariant| execution.words.is_nonzero(invariant)));
         }
         facts.retain(|&fact| fact != Wire::TRUE);
+        let claim = |(test, result): &(Block, Operand)| {
+            let value = execution.value(test, *result, &start);
+            value.map_or(Wire::FALSE, |it| execution.words.is_nonzero(it))
+        };
+        let claims = outline.claims.iter().map(claim).collect();
         if execution.is_too_large() || execution.choices.len() > MAX_CHOICES {
             return None;
         }
@@ -211,6 +223,7 @@ impl Circuit {
             outputs,
             choices,
             facts,
+            claims,
             leap,
         })
     }

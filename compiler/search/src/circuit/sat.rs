@@ -15,6 +15,9 @@ const PROPAGATION_WORK: u64 = 3;
 const CONFLICT: u64 = 16;
 const POLL_EVERY: u64 = 1 << 10;
 
+/// A wire that is asserted is taken apart into no longer a clause than this.
+const MAX_CLAUSE: usize = 1000;
+
 /// Stops the solver after so many decisions and conflicts. It cannot see the propagations, which are the work.
 struct Meter {
     events: Cell<u64>,
@@ -89,8 +92,21 @@ impl Solver {
 
     /// Makes `wire` true for good.
     pub fn assert(&mut self, gates: &Gates, wire: Wire) {
-        let literal = self.literal(gates, wire);
-        self.add([literal]);
+        // A lemma is mostly a clause, and needs no variable then.
+        let (mut clause, mut pending) = (Vec::new(), vec![wire]);
+        while let Some(wire) = pending.pop() {
+            match gates.gate(wire.node()) {
+                Some([a, b, Wire::FALSE]) if wire.is_inverted() && !self.has(wire) => {
+                    pending.extend([!a, !b])
+                }
+                _ => clause.push(wire),
+            }
+            if clause.len() + pending.len() > MAX_CLAUSE {
+                clause.append(&mut pending);
+            }
+        }
+        let literals = Vec::from_iter(clause.into_iter().map(|wire| self.literal(gates, wire)));
+        self.add(literals);
     }
 
     fn known(&self, wire: Wire) -> Option<Literal> {
@@ -105,7 +121,7 @@ impl Solver {
 
     /// The literal of `wire`, with the clauses of all that it depends on (Tseitin).
     pub fn literal(&mut self, gates: &Gates, wire: Wire) -> Literal {
-        self.literals.resize(gates.len(), None);
+        self.literals.resize(gates.len().max(self.literals.len()), None);
         let mut pending = Vec::new();
         loop {
             let Some(next) = pending.last().copied().or(Some(wire).filter(|&it| !self.has(it))) else {

@@ -7,13 +7,16 @@ use faultweave_model::ir::{FaultId, Model};
 use super::Circuit;
 use super::builder::SystemBuilder;
 use super::execute::Stops;
-use super::gates::{Bus, Gates, Image, Lanes, Wire};
+use super::gates::{Bus, Gates, Image, Lanes, Wire, in_lanes};
 use crate::Target;
 use crate::code::{Kind, TOOK_ANY};
 use crate::witness::RawStep;
 
 /// How many kinds of move are tried on a state to show that it is no deadlock.
 const MAX_PROBES: usize = 12;
+
+/// How many kinds of move have a case of their own.
+const MAX_CASES: usize = 24;
 
 /// What a system is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,14 @@ impl View {
     }
 }
 
+/// A count of the different faults that a run injects.
+#[derive(Clone, Debug)]
+pub struct Count {
+    /// Those that do not count.
+    pub given: Vec<FaultId>,
+    pub most: Option<usize>,
+}
+
 /// A state that runs begin in, and the way there.
 #[derive(Clone)]
 pub struct Root {
@@ -49,9 +60,17 @@ pub struct Root {
 }
 
 /// The number of a root, and the inputs of each step from there.
+#[derive(Clone, Debug)]
 pub struct Run {
     pub root: usize,
     pub steps: Vec<Vec<bool>>,
+}
+
+/// Some of the steps of a system: its wires of the same names, for those steps.
+pub struct Case {
+    pub next: Vec<Wire>,
+    pub bad: Vec<Wire>,
+    pub settles: Wire,
 }
 
 pub struct System<'a> {
@@ -75,6 +94,10 @@ pub struct System<'a> {
     pub hint: Wire,
     /// The leader's bits whose twins in the follower have latches of their own.
     pub(super) twins: Vec<usize>,
+    /// If it keeps a [`Count`]: each fault that counts, with the bit that is true once a run has injected it.
+    pub counted: Vec<(FaultId, usize)>,
+    /// For each bit of a state, its value if it is known never to change.
+    pub(super) constants: Vec<Option<bool>>,
     pub roots: Vec<Root>,
     /// The positions of the kinds of move that can be made.
     pub kinds: Vec<usize>,
@@ -93,16 +116,19 @@ impl<'a> System<'a> {
     pub fn new(
         (model, circuit, targets): (&'a Model, &'a Circuit, &[Target]),
         roots: &[Root],
-        faults: &[FaultId],
+        (faults, count): (&[FaultId], Option<&Count>),
         view: View,
     ) -> Self {
         let mut builder =
             SystemBuilder::new(model, circuit, view, |at| is_among(circuit.layout.kinds[at], faults));
-        let now = builder.state(roots);
+        let [latches, now] = builder.folded_state(roots);
+        let within_count = count.map(|count| builder.count(&now, count));
         let mut state = now.clone();
         builder.leap(&mut [(circuit, &mut state)]);
         let lead = builder.lead(&state);
-        now.iter().zip(&circuit.next).for_each(|(&latch, &next)| builder.connect(latch, lead.image.of(next)));
+        for ((&latch, &read), &next) in latches.iter().zip(&now).zip(&circuit.next) {
+            builder.connect(latch, if latch == read { lead.image.of(next) } else { read });
+        }
         let (gates, stops) = (&mut builder.gates, circuit.stops.map(|wire| lead.image.of(wire)));
         let error = gates.and(lead.possible, stops.error);
         let bail = gates.and(lead.possible, stops.bail);
@@ -115,7 +141,8 @@ impl<'a> System<'a> {
             }
         };
         let bad = targets.iter().zip(&circuit.marks[1..]).map(bad).collect();
-        let facts = builder.facts(circuit, &now);
+        let mut facts = builder.facts(circuit, &now);
+        facts.extend(within_count);
         builder.finish(&lead, (bad, Wire::FALSE), facts, roots)
     }
 
@@ -158,6 +185,18 @@ impl<'a> System<'a> {
         builder.finish(&lead, (vec![bad; targets], Wire::FALSE), facts, roots)
     }
 
+    /// Drops the facts that a root does not bear out. One may have more faults than its runs are allowed.
+    pub(super) fn drop_false_facts(&mut self) {
+        for roots in self.roots.chunks(Lanes::BITS as usize).filter(|_| !self.circuit.layout.used.is_empty())
+        {
+            let mut values = vec![0; self.gates.len()];
+            values[self.latches()]
+                .copy_from_slice(&in_lanes(&Vec::from_iter(roots.iter().map(|it| &it.state[..]))));
+            self.evaluate(&mut values);
+            self.facts.retain(|fact| fact.read(&values) == Lanes::MAX);
+        }
+    }
+
     pub fn input(&self, number: usize) -> Wire {
         Wire::of(1 + number)
     }
@@ -176,16 +215,59 @@ impl<'a> System<'a> {
         self.bits.partition_point(|&bit| bit < self.circuit.state_bits())
     }
 
-    /// Whether a latch of a miter is the follower's, or the twin of one that is.
-    pub fn is_apart(&self, latch: usize) -> bool {
-        latch >= self.first_follower() || self.twins.contains(&self.bits[latch])
+    /// Whether a latch is sure to matter: it counts a fault, or in a miter is the follower's or the twin of one that is.
+    pub fn is_central(&self, latch: usize) -> bool {
+        let bit = self.bits[latch];
+        latch >= self.first_follower()
+            || self.twins.contains(&bit)
+            || self.counted.iter().any(|it| it.1 == bit)
     }
 
     /// A whole state of so many `bits`, given those that are its `latches`. The others are false.
     pub fn spread<Bit: Copy + From<bool>>(&self, latches: &[Bit], bits: usize) -> Vec<Bit> {
         let mut state = vec![false.into(); bits];
-        self.bits.iter().zip(latches).for_each(|(&bit, &value)| state[bit] = value);
+        self.bits.iter().zip(latches).filter(|it| *it.0 < bits).for_each(|(&bit, &value)| state[bit] = value);
         state
+    }
+
+    /// Its step once more in `gates`, which has its own, for each sort of move. What such a move leaves alone then has
+    /// the very wires that it had, so the solver need not find out that it is the same.
+    pub fn cases(&self, gates: &mut Gates) -> Vec<Case> {
+        let is_fault =
+            |&at: &usize| matches!(self.circuit.layout.kinds[at], Kind::Inject(_) | Kind::Clear(_));
+        let (faults, mut own): (Vec<_>, Vec<_>) = self.kinds.iter().copied().partition(is_fault);
+        let rest = [faults, own.drain(..own.len().saturating_sub(MAX_CASES)).collect()].concat();
+        let selector = self.circuit.selector();
+        let case = |gates: &mut Gates, kind: Option<usize>| {
+            let bind = |_: &mut Gates, _: &Image, node: usize| match kind {
+                Some(at) if selector.contains(&(node - 1)) => {
+                    (at >> (node - 1 - selector.start) & 1 == 1).into()
+                }
+                _ => Wire::of(node),
+            };
+            let image = gates.import(&self.gates, |_| true, bind);
+            let each = |wires: &[Wire]| wires.iter().map(|&wire| image.of(wire)).collect();
+            Case { next: each(&self.next), bad: each(&self.bad), settles: image.of(self.settles) }
+        };
+        let mut cases = Vec::from_iter(own.iter().map(|&at| case(gates, Some(at))));
+        if !rest.is_empty() {
+            let kind = Bus::unsigned(selector.map(|port| self.input(port)));
+            let is_own = Vec::from_iter(own.iter().map(|&at| gates.equal(&kind, &(at as i64).into())));
+            let (is_other, Case { next, bad, settles }) = (!gates.any(is_own), self.whole_step());
+            let bad = bad.into_iter().map(|wire| gates.and(is_other, wire)).collect();
+            cases.push(Case { next, bad, settles: gates.and(is_other, settles) });
+        }
+        cases
+    }
+
+    /// Its step as one case.
+    pub fn whole_step(&self) -> Case {
+        Case { next: self.next.clone(), bad: self.bad.clone(), settles: self.settles }
+    }
+
+    /// The values after a step of the latches for these bits of a state.
+    pub fn after(&self, bits: &[usize]) -> impl Iterator<Item = Wire> {
+        bits.iter().map(|bit| self.bits.binary_search(bit).map_or(Wire::FALSE, |latch| self.next[latch]))
     }
 
     /// The nodes of its latches.

@@ -1,5 +1,8 @@
 //! A system's steps in a row, as one formula.
 
+use std::sync::Arc;
+
+use super::Conditions;
 use super::gates::{Gates, Image, Wire};
 use super::sat::Solver;
 use super::system::{Run, System};
@@ -21,6 +24,8 @@ pub struct Unrolling {
     /// The state after the last frame, and where all frames settle.
     state: Vec<Wire>,
     settles: Wire,
+    /// What the frames that are yet to be made take to be true of the states that they begin in.
+    pub lemmas: Vec<Arc<Conditions>>,
 }
 
 impl Unrolling {
@@ -32,6 +37,7 @@ impl Unrolling {
             frames: Vec::new(),
             state,
             settles: Wire::TRUE,
+            lemmas: Vec::new(),
         }
     }
 
@@ -83,7 +89,9 @@ impl Unrolling {
             };
             let image = self.gates.import(&system.gates, |_| true, bind);
             let facts = system.facts.iter().map(|&fact| image.of(fact)).filter(|_| self.roots.is_empty());
-            let before = self.gates.all(facts.chain([self.settles]));
+            let lemmas = self.lemmas.iter().flat_map(|it| it.about(system, &mut self.gates, &self.state));
+            let known = Vec::from_iter(facts.chain(lemmas));
+            let before = self.gates.all(known.into_iter().chain([self.settles]));
             let bad = system.bad.iter().map(|&bad| self.gates.and(before, image.of(bad))).collect();
             self.settles = self.gates.and(before, image.of(system.settles));
             self.state = system.next.iter().map(|&next| image.of(next)).collect();

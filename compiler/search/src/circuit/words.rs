@@ -20,6 +20,8 @@ pub struct Words {
     buses: IndexSet<Bus, FxBuildHasher>,
     computed: FxHashMap<(Alu, u32, u32), u32>,
     selected: FxHashMap<(Wire, u32, u32), u32>,
+    /// For a bus that is another plus or minus a constant, how it was made.
+    offsets: FxHashMap<u32, (Alu, u32, u32)>,
 }
 
 impl Words {
@@ -77,7 +79,11 @@ impl Words {
             Alu::Max if a.lo >= b.hi => a,
             _ => {
                 let bus = self.exactly(op, a, b);
-                self.word(self.buses[bus as usize].clone(), (lo, hi))
+                let word = self.word(self.buses[bus as usize].clone(), (lo, hi));
+                if matches!(op, Alu::Add | Alu::Sub) && b.lo == b.hi && word.bus == bus {
+                    self.offsets.insert(bus, (op, a.bus, b.bus));
+                }
+                word
             }
         }
     }
@@ -88,8 +94,23 @@ impl Words {
         wire
     }
 
+    /// The same value where `given` is true. A spec flips a bit by adding or subtracting after a test of that bit, and
+    /// no carry is left once the bit is known.
+    fn given(&mut self, word: Word, given: Wire) -> Word {
+        let Some(&(op, base, offset)) = self.offsets.get(&word.bus) else { return word };
+        let [base, offset] = [base, offset].map(|bus| &self.buses[bus as usize]);
+        if base.wires().all(|wire| wire.node() != given.node()) {
+            return word;
+        }
+        let known = base.map(|wire| if wire.node() == given.node() { (wire == given).into() } else { wire });
+        let Ok(bus) = known.compute(op, offset, &mut self.gates);
+        Word { bus: self.buses.insert_full(bus).0 as u32, ..word }
+    }
+
     /// `a` where `select` is true, and `b` elsewhere.
     pub fn select(&mut self, select: Wire, a: Word, b: Word) -> Word {
+        let is_open = select.node() != 0 && a.bus != b.bus;
+        let (a, b) = if is_open { (self.given(a, select), self.given(b, !select)) } else { (a, b) };
         let bus = match select {
             Wire::TRUE => return a,
             Wire::FALSE => return b,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::builder::{Builder, is_harmless};
 use super::expr::Frame;
 use super::values::Val;
-use super::{Block, CellId, Op, Presence, ProcId, Purpose};
+use super::{Alu, Block, CellId, Op, Presence, ProcId, Purpose};
 
 /// A function or signal stops being inlined once its copies have taken this much code in all. That keeps
 /// a chain of them, each reading the one before several times, from growing exponentially.
@@ -17,6 +17,7 @@ const INLINE_BUDGET: usize = 20_000;
 enum Callee {
     Function(FunctionId),
     Signal(SignalId),
+    FaultsUsed,
 }
 
 #[derive(Clone)]
@@ -46,6 +47,20 @@ impl Builder<'_> {
         self.inline_or_call(Callee::Signal(id), &[], &[], |b, _| {
             b.signal_up_to(id, b.wiring.overrides[id].len())
         })
+    }
+
+    /// How many faults the run has injected, or one more than `most` if it has more.
+    pub fn faults_used(&mut self, most: u32) -> Val {
+        let used = self.layout.used.clone();
+        let count = |b: &mut Self, _: &[Val]| {
+            let add = |total, (_, cell)| {
+                let used = b.load(cell);
+                let more = b.compute(Alu::Add, total, used);
+                b.compute(Alu::Min, more, (i64::from(most) + 1).into())
+            };
+            vec![used.into_iter().fold(0.into(), add)]
+        };
+        self.inline_or_call(Callee::FaultsUsed, &[], &[], count)[0]
     }
 
     /// The value of a signal with only the first `overrides` of its overrides.

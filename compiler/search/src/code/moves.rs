@@ -72,17 +72,12 @@ impl Builder<'_> {
 
     /// Counts `fault` among those that the run has injected, of which there may be `most`.
     fn use_fault(&mut self, fault: FaultId, most: u32) {
-        let mut others = Val::from(0);
-        for (other, cell) in self.layout.used.clone() {
-            if other == fault {
-                if self.model.faults[fault].transient {
-                    self.store(cell, Val::TRUE);
-                }
-            } else {
-                let used = self.load(cell);
-                others = self.compute(Alu::Add, others, used);
-            }
-        }
+        let total = self.faults_used(most);
+        let own = self.layout.used.iter().find(|it| it.0 == fault).map(|it| it.1);
+        let own = own.filter(|_| self.model.faults[fault].transient);
+        let was_used = own.map_or(Val::FALSE, |cell| self.load(cell));
+        own.into_iter().for_each(|cell| self.store(cell, Val::TRUE));
+        let others = self.compute(Alu::Sub, total, was_used);
         let allowed = self.compute(Alu::Lt, others, i64::from(most).into());
         self.exit_unless(allowed, Status::Impossible);
     }

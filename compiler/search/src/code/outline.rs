@@ -22,8 +22,10 @@ pub struct Outline {
     /// The positions of those whose test reads each cell.
     pub readers: FxHashMap<CellId, Vec<usize>>,
     pub leap: Leap,
-    /// Code that finds whether the clocks are as in every settled state, and its results.
-    pub clock_invariants: Vec<(Block, Operand)>,
+    /// Code that finds whether the clocks and the count of faults are as in every settled state, and its results.
+    pub invariants: Vec<(Block, Operand)>,
+    /// The same for each condition that the spec claims never to be true.
+    pub claims: Vec<(Block, Operand)>,
     /// About how many operations it took to compile.
     pub size: usize,
 }

@@ -13,7 +13,7 @@ use super::expr::Frame;
 use super::layout::Reductions;
 use super::outline::Form;
 use super::values::Val;
-use super::{Block, CellId, Handler, Layout, Op, Operand, Outline, Presence, ProcId, Program, Status};
+use super::{Alu, Block, CellId, Handler, Layout, Op, Operand, Outline, Presence, ProcId, Program, Status};
 use crate::{Scope, Target};
 
 /// How many bits a register has for groups of machines, and a word for free faults.
@@ -35,7 +35,7 @@ pub fn compile(interp: &Interpreter<'_>, targets: &[Target], scope: &Scope) -> (
 /// Compiles the pieces of a circuit, unless the model is too large. With `by_name`, choices of different types differ.
 pub fn outline(
     interp: &Interpreter<'_>,
-    targets: &[Target],
+    (targets, claims): (&[Target], &[Expr]),
     scope: &Scope,
     by_name: bool,
 ) -> Option<Outline> {
@@ -53,7 +53,15 @@ pub fn outline(
             .for_each(|cell| readers.entry(cell).or_default().push(at));
     }
     let leap = builder.leap();
-    let clock_invariants = builder.clock_invariants();
+    let mut invariants = builder.clock_invariants();
+    invariants.extend(reductions.max_faults.map(|most| {
+        builder.capture(|b| {
+            let total = b.faults_used(most);
+            b.compute(Alu::Le, total, i64::from(most).into()).at
+        })
+    }));
+    let claims =
+        claims.iter().map(|it| builder.capture(|b| b.scalar(it, &mut Frame::default()).at)).collect();
     builder.end_program(&mut program);
     let size = builder.size;
     (!builder.is_too_large()).then_some(Outline {
@@ -62,7 +70,8 @@ pub fn outline(
         whens,
         readers,
         leap,
-        clock_invariants,
+        invariants,
+        claims,
         size,
     })
 }

@@ -1,7 +1,5 @@
 //! What all comparisons with one model share. It is made when first needed, and is the same whoever needs it first.
 
-use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use faultweave_model::interp::{Config, Interpreter, Move, Record, Stop};
@@ -13,7 +11,7 @@ use super::{Equivalence, Script};
 use crate::circuit::{Circuit, Conditions, Lanes, MAX_ROOTS, Root, System, View};
 use crate::engines::explicit::Explicit;
 use crate::engines::houdini::Houdini;
-use crate::engines::simulation::{Corpus, Reached, Simulation, Stimuli};
+use crate::engines::simulation::{Corpus, Reached, SharedCorpus, Simulation, Stimuli};
 use crate::engines::{Engine, Turn};
 use crate::schedule::{Table, costs};
 use crate::space::Space;
@@ -147,7 +145,7 @@ impl<'a> Leader<'a> {
         let by_name = self.equivalence == Equivalence::Runs;
         let compile = || {
             let each = self.interp.model.transitions.indices().map(|id| Target::Took(vec![id]));
-            Circuit::new(self.interp, &Vec::from_iter(each), &self.scope, by_name, self.limits).0
+            Circuit::new(self.interp, (&Vec::from_iter(each), &[]), &self.scope, by_name, self.limits).0
         };
         self.circuit.get_or_init(compile).as_ref()
     }
@@ -178,8 +176,12 @@ impl<'a> Leader<'a> {
     pub(super) fn lemmas(&self, faults: &[FaultId]) -> Arc<Conditions> {
         let prove = || {
             let presimulation = self.presimulation(faults).filter(|_| !self.is_small(faults))?;
-            let system =
-                System::new((self.interp.model, self.circuit()?, &[]), &self.roots()?, faults, View::Lemmas);
+            let system = System::new(
+                (self.interp.model, self.circuit()?, &[]),
+                &self.roots()?,
+                (faults, None),
+                View::Lemmas,
+            );
             let guesses = system.circuit.guesses(&presimulation.simulated);
             Houdini::new(system.into(), presimulation.stimuli.clone(), guesses, self.limits).lemmas()
         };
@@ -209,12 +211,12 @@ impl<'a> Leader<'a> {
         let checkpoints =
             checkpoints.map(|(way, config)| Root { state: circuit.encode(model, config), way: way.clone() });
         let (starts, roots) = (roots.len(), Vec::from_iter(roots.into_iter().chain(checkpoints)));
-        let mut system = System::new((model, circuit, &[]), &roots, faults, View::Simulation);
+        let mut system = System::new((model, circuit, &[]), &roots, (faults, None), View::Simulation);
         // With gates of their own, two states that have not been seen together count as something new.
         circuit.joint_modes(JOINT_MODES_PER_GATE * system.gates.len()).at(&mut system.gates, &system.next);
         let system = Arc::new(system);
         let stimuli = Arc::new(Stimuli::new(&system, self.sampler()));
-        let corpus = Rc::new(RefCell::new(Corpus::new(&roots[..starts])));
+        let corpus = SharedCorpus::new(Corpus::new(&roots[..starts]));
         let mut simulation = Simulation::new(system, stimuli.clone(), corpus.clone(), self.limits);
         let work = if self.is_small(faults) { PRESIMULATION_WORK / 100 } else { PRESIMULATION_WORK };
         let mut simulate = |until| {
@@ -223,11 +225,11 @@ impl<'a> Leader<'a> {
         };
         // A checkpoint has a long way to it, so it counts only for what the runs from the start have not done.
         simulate(work);
-        corpus.borrow_mut().seeds = roots.iter().enumerate().skip(starts).map(Reached::at).collect();
+        corpus.write().seeds = roots.iter().enumerate().skip(starts).map(Reached::at).collect();
         simulate(if roots.len() > starts { work + work / 2 } else { 0 });
 
-        let simulated = corpus.borrow().words();
-        let mut corpus = corpus.take().plain;
+        let simulated = corpus.read().words();
+        let mut corpus = std::mem::take(&mut corpus.write().plain);
         let used = IndexSet::<_>::from_iter((0..starts).chain(corpus.iter().map(|it| it.root)));
         corpus.iter_mut().for_each(|it| it.root = used.get_index_of(&it.root).unwrap_or_default());
         corpus.extend(used.iter().map(|&root| &roots[root]).enumerate().skip(starts).map(Reached::at));

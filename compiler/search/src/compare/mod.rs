@@ -94,7 +94,7 @@ impl<'a> Comparison<'a> {
             let Follower { interp, equivalence, .. } = self.follower;
             let (circuit, work) = Circuit::new(
                 interp,
-                &[],
+                (&[], &[]),
                 &Scope::all(interp.model),
                 equivalence == Equivalence::Runs,
                 self.leader.limits,

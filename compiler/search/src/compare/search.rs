@@ -72,7 +72,7 @@ impl<'c> Search<'c> {
                     raw_steps
                 }
                 Finding::Proof(proof) => break (Answer::Unreachable(proof), false),
-                Finding::Causes(_) => continue,
+                Finding::Causes(_) | Finding::Lemmas(_) | Finding::Inputs(_) => continue,
             };
             let method = schedule.method(slot);
             match self.replay(&raw_steps) {

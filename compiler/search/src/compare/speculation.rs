@@ -3,8 +3,6 @@
 //! The miter takes cells and gates of the two sides to be equal. Simulation shows which of those guesses are wrong.
 //! A solver's run that shows another is in turn a state for simulation to go on from.
 
-use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use faultweave_model::interp::{Config, Move};
@@ -18,7 +16,7 @@ use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
 use crate::engines::seeded_bmc::SeededBmc;
-use crate::engines::simulation::{Corpus, Reached, Set, Simulation, Stimuli};
+use crate::engines::simulation::{Corpus, Reached, Set, SharedCorpus, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::witness::RawStep;
 
@@ -32,7 +30,7 @@ pub struct Speculation<'c> {
     miter: Miter<'c>,
     faults: Vec<FaultId>,
     is_from_start: bool,
-    corpus: Rc<RefCell<Corpus>>,
+    corpus: SharedCorpus,
     /// The systems that have been made since it last learnt something.
     systems: Vec<(View, Arc<System<'c>>)>,
     /// How much the miter had learnt when each engine was made.
@@ -65,7 +63,7 @@ impl<'c> Speculation<'c> {
             None => leader.starts()?.iter().map(root).collect::<Option<_>>()?,
         };
         (1..=MAX_ROOTS).contains(&roots.len()).then_some(())?;
-        let corpus = Rc::new(RefCell::new(Corpus::new(&roots)));
+        let corpus = SharedCorpus::new(Corpus::new(&roots));
         let miter = Miter::new(follower.leader.model, sides, follower.matching(sides)?, roots);
         let (systems, made) = Default::default();
         Some(Speculation {
@@ -105,7 +103,7 @@ impl<'c> Speculation<'c> {
             Method::Houdini => {
                 self.separate_cells();
                 let presimulation = leader.presimulation(&self.faults)?;
-                let guesses = self.miter.guesses(self.corpus.borrow().words());
+                let guesses = self.miter.guesses(self.corpus.read().words());
                 Box::new(Houdini::new(
                     self.system(View::Lemmas),
                     presimulation.stimuli.clone(),
@@ -126,7 +124,7 @@ impl<'c> Speculation<'c> {
     fn simulation(&mut self) -> Option<Simulation<'c>> {
         let leader = self.comparison.leader;
         let presimulation = leader.presimulation(&self.faults)?;
-        if self.is_from_start && self.corpus.borrow().seeds.is_empty() {
+        if self.is_from_start && self.corpus.read().seeds.is_empty() {
             let root = |it: &Root| Root { state: self.miter.doubled(&it.state), way: it.way.clone() };
             let checkpoints = Vec::from_iter(presimulation.checkpoints.iter().map(root));
             let first = self.miter.add_extra_roots(checkpoints);
@@ -135,7 +133,7 @@ impl<'c> Speculation<'c> {
                 let root = it.root.checked_sub(starts).map_or(it.root, |checkpoint| first + checkpoint);
                 it.moved(root, self.miter.doubled(&it.state))
             };
-            self.corpus.borrow_mut().seeds = presimulation.corpus.iter().map(seed).collect();
+            self.corpus.write().seeds = presimulation.corpus.iter().map(seed).collect();
         }
         let system = self.system(View::Simulation);
         Some(Simulation::new(system, presimulation.stimuli.clone(), self.corpus.clone(), leader.limits))
@@ -157,15 +155,14 @@ impl<'c> Speculation<'c> {
     }
 
     fn separate_cells(&mut self) {
-        let any =
-            self.corpus.borrow().apart.iter().fold(false, |any, it| self.miter.separate(&it.state) | any);
+        let any = self.corpus.read().apart.iter().fold(false, |any, it| self.miter.separate(&it.state) | any);
         self.systems.retain(|it| !any || it.0 == View::Simulation);
     }
 
     fn sample_gates(&mut self) {
         self.separate_cells();
         let presimulation = self.comparison.leader.presimulation(&self.faults);
-        let (corpus, rng) = (self.corpus.borrow(), &mut fastrand::Rng::with_seed(0));
+        let (corpus, rng) = (self.corpus.read(), &mut fastrand::Rng::with_seed(0));
         let Some(presimulation) = presimulation
             .filter(|_| !corpus.plain.is_empty() && !std::mem::replace(&mut self.is_sampled, true))
         else {
@@ -196,7 +193,7 @@ impl<'c> Speculation<'c> {
         if is_news {
             let root = Root { state: after.clone(), way: raw_steps };
             let number = self.miter.add_extra_roots([root.clone()]);
-            self.corpus.borrow_mut().apart.push(Reached::at((number, &root)));
+            self.corpus.write().apart.push(Reached::at((number, &root)));
         }
         let Some((inputs, presimulation)) = inputs.zip(presimulation) else {
             return is_stale || self.miter.compare_exactly();

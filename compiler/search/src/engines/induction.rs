@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Engine, Finding, Findings, Method, Proof, Turn};
+use super::{Engine, Finding, Findings, Method, Proof, Shared, Turn};
 use crate::circuit::{System, Unrolling};
 use crate::{Doubt, Limits};
 
@@ -70,6 +70,10 @@ impl<'a> Induction<'a> {
 }
 
 impl Engine for Induction<'_> {
+    fn catch_up(&mut self, shared: &Shared) {
+        self.step.lemmas.extend_from_slice(&shared.lemmas[self.step.lemmas.len()..]);
+    }
+
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt> {
         turn.allows(self.bytes())?;
         let open = Vec::from_iter(wanted.iter().copied().filter(|&target| self.attempts[target].k <= MAX_K));

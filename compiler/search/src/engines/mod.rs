@@ -12,9 +12,12 @@ pub mod induction;
 pub mod seeded_bmc;
 pub mod simulation;
 
+use std::sync::Arc;
+
 use faultweave_model::ir::FaultId;
 
 use crate::Doubt;
+use crate::circuit::{Conditions, Run, System};
 use crate::witness::RawStep;
 
 /// How many causes of one target are listed. They can be exponentially many, and each has a run.
@@ -57,6 +60,11 @@ impl Method {
         Method::Houdini,
     ];
 
+    /// Whether it adds to the states that simulation has come to.
+    pub(crate) fn simulates(self) -> bool {
+        matches!(self, Method::Simulation | Method::SeededBmc)
+    }
+
     /// Whether it works on the circuit.
     pub fn has_circuit(self) -> bool {
         !matches!(self, Method::Explicit | Method::Bdd | Method::Guided)
@@ -91,9 +99,24 @@ pub enum Finding {
         raw_steps: Vec<RawStep>,
         inputs: Vec<bool>,
     },
+    /// A run of a system that counts faults. It is left as inputs, so that it can be varied.
+    Inputs(Run),
     Proof(Proof),
+    /// What is true of every state that a run comes to.
+    Lemmas(Arc<Conditions>),
     /// All its minimal critical sets, or one more than [`MAX_CAUSES`] of them.
     Causes(Vec<Vec<FaultId>>),
+}
+
+impl Finding {
+    /// That `run`, which need not be a shortest one, meets a target of `system`.
+    fn of(system: &System<'_>, run: Run) -> Finding {
+        if system.counted.is_empty() {
+            Finding::Run { raw_steps: system.raw_steps(&run), is_shortest: false }
+        } else {
+            Finding::Inputs(run)
+        }
+    }
 }
 
 /// Findings, each with the position of its target.
@@ -114,7 +137,26 @@ impl Turn {
     }
 }
 
-pub trait Engine {
+/// What the engines of one search have in common. It only grows.
+#[derive(Default)]
+pub struct Shared {
+    pub lemmas: Vec<Arc<Conditions>>,
+    /// Sets of bits of the state. A step after which all bits of one are true is of no interest.
+    pub excluded: Vec<Vec<usize>>,
+}
+
+impl Shared {
+    /// Adds what `other`, of which this is an earlier copy, has gained.
+    fn catch_up(&mut self, other: &Shared) {
+        self.lemmas.extend_from_slice(&other.lemmas[self.lemmas.len()..]);
+        self.excluded.extend_from_slice(&other.excluded[self.excluded.len()..]);
+    }
+}
+
+pub trait Engine: Send {
+    /// Takes in what the others have found. None of them is at work meanwhile.
+    fn catch_up(&mut self, _: &Shared) {}
+
     /// Does a piece of work on the `wanted` targets, which are never more than the last time. An error says why
     /// it can do no more.
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt>;

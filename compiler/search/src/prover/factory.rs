@@ -7,7 +7,7 @@ use std::sync::Arc;
 use faultweave_model::interp::{Config, Move};
 use faultweave_model::ir::FaultId;
 
-use crate::circuit::{Circuit, MAX_ROOTS, Root, System, View};
+use crate::circuit::{Circuit, Conditions, Count, MAX_ROOTS, Root, System, View};
 use crate::engines::bdd::{Exploration, Mode};
 use crate::engines::bmc::Bmc;
 use crate::engines::explicit::Explicit;
@@ -16,11 +16,11 @@ use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
 use crate::engines::seeded_bmc::SeededBmc;
-use crate::engines::simulation::{Corpus, Simulation, Stimuli};
+use crate::engines::simulation::{Corpus, SharedCorpus, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::schedule::{Schedule, Table, costs};
 use crate::space::{Origin, Space};
-use crate::{Limits, Target};
+use crate::{Limits, Target, claims};
 
 /// Decision diagrams are soon done with most models whose state and arguments have no more bits than this.
 const FEW_BITS: u64 = 150;
@@ -31,7 +31,8 @@ pub struct EngineFactory<'a> {
     limits: &'a Limits,
     /// The faults that runs may inject, and what has been found and made for those runs.
     faults: RefCell<Vec<FaultId>>,
-    corpus: RefCell<Rc<RefCell<Corpus>>>,
+    count: Option<Count>,
+    corpus: RefCell<SharedCorpus>,
     systems: RefCell<Vec<(View, Arc<System<'a>>)>>,
 }
 
@@ -42,12 +43,22 @@ impl<'a> EngineFactory<'a> {
         faults: Option<&[FaultId]>,
         limits: &'a Limits,
     ) -> Rc<Self> {
-        let origin = Arc::new(space.origin(from, limits));
+        EngineFactory::counting(space, Arc::new(space.origin(from, limits)), (faults, None), limits)
+    }
+
+    /// The same for runs from `origin`, in which the engines with a circuit keep a `count`.
+    pub fn counting(
+        space: &'a Space<'a>,
+        origin: Arc<Origin>,
+        (faults, count): (Option<&[FaultId]>, Option<Count>),
+        limits: &'a Limits,
+    ) -> Rc<Self> {
         let factory = EngineFactory {
             space,
             origin,
             limits,
             faults: RefCell::default(),
+            count,
             corpus: RefCell::default(),
             systems: RefCell::default(),
         };
@@ -71,6 +82,7 @@ impl<'a> EngineFactory<'a> {
     pub fn schedule(self: &Rc<Self>, mode: Mode<'a>, targets: impl Fn(Method) -> Vec<usize>) -> Schedule<'a> {
         let (space, has_won) = (self.space, self.space.symbolic().as_ref().is_some_and(|it| it.has_won));
         let table: Table = match mode {
+            _ if self.count.is_some() => costs::ORDER,
             Mode::Shortest if has_won => costs::SYMBOLIC_SHORTEST,
             Mode::Shortest => costs::SHORTEST,
             _ if has_won || space.is_wide() && space.bits() <= FEW_BITS => costs::SYMBOLIC,
@@ -94,6 +106,7 @@ impl<'a> EngineFactory<'a> {
             // That is soon done, so it comes second.
             if grant.method == space.scope.engine.map_or(Method::Explicit, |_| Method::Induction)
                 && mode == Mode::Fast
+                && self.count.is_none()
             {
                 let (factory, deadlocks) = (
                     self.clone(),
@@ -142,9 +155,8 @@ impl<'a> EngineFactory<'a> {
             Method::Induction => Box::new(Induction::new(self.system(View::Proofs)?, limits)),
             Method::Houdini => {
                 let system = self.system(View::Lemmas)?;
-                let guesses = system.circuit.guesses(&self.corpus.borrow().borrow().words());
                 let stimuli = Stimuli::new(&system, space.sampler()).into();
-                Box::new(Houdini::new(system, stimuli, guesses, limits))
+                Box::new(Houdini::guessing(system, stimuli, self.corpus.borrow().clone(), limits))
             }
             Method::Ic3 => {
                 Box::new(Ic3::new(self.system(View::Swept)?, self.corpus.borrow().clone(), limits))
@@ -154,14 +166,14 @@ impl<'a> EngineFactory<'a> {
 
     fn simulation(&self) -> Option<Simulation<'a>> {
         let system = self.system(View::Simulation)?;
-        if self.corpus.borrow().borrow().plain.is_empty() {
-            self.corpus.borrow().replace(Corpus::new(&system.roots));
+        if self.corpus.borrow().read().plain.is_empty() {
+            *self.corpus.borrow().write() = Corpus::new(&system.roots);
         }
         let stimuli = Arc::new(Stimuli::new(&system, self.space.sampler()));
         Some(Simulation::new(system, stimuli, self.corpus.borrow().clone(), self.limits))
     }
 
-    fn system(&self, view: View) -> Option<Arc<System<'a>>> {
+    pub fn system(&self, view: View) -> Option<Arc<System<'a>>> {
         let (space, mut systems) = (self.space, self.systems.borrow_mut());
         if let Some((_, system)) = systems.iter().find(|it| it.0 == view) {
             return Some(system.clone());
@@ -170,11 +182,20 @@ impl<'a> EngineFactory<'a> {
         let system = Arc::new(System::new(
             (space.interp.model, circuit, &space.targets),
             &roots,
-            &self.faults.borrow(),
+            (&self.faults.borrow(), self.count.as_ref()),
             view,
         ));
         systems.push((view, system.clone()));
         Some(system)
+    }
+
+    /// The lemma that a proof about the target at this position gives the search for the others, if it gives one.
+    pub fn lemma(&self, position: usize) -> Option<Arc<Conditions>> {
+        let space = self.space;
+        let claim = claims::position(&space.claims, space.interp.model, &space.targets[position])?;
+        // No step leads to the state that a search sets out from, so the proof says nothing of that.
+        let has_start = self.origin.from.is_none() && !self.systems.borrow().is_empty();
+        Some(has_start.then(|| space.circuit(self.limits))??.claim(claim).into())
     }
 
     /// The engine that proves there to be no deadlock because some move always takes a transition.

@@ -76,13 +76,18 @@ impl<'m> Group<'m> {
     /// The site of one of its parts, or of the whole.
     pub fn site<'a>(&'a self, part: Option<&'a Part>) -> Site<'a> {
         let Some(Part { questions, slice, compiled }) = part else {
-            let compile = || Space::new(self.model, self.targets.clone(), self.scope.clone(), self.limits);
+            let compile = || {
+                Space::new(self.model, self.targets.clone(), self.scope.clone(), self.limits)
+                    .with_claims_of(self.model)
+            };
             return Site { space: self.whole.get_or_init(compile), slice: None, questions: &self.questions };
         };
         let compiled = compiled.get_or_init(|| {
             let target = |question| self.targets[self.questions.partition_point(|it| it < question)].clone();
             let (targets, scope) = (questions.iter().map(target).collect(), slice.scope(&self.scope));
-            Compiled::new(slice.cut(self.model), |model| Space::new(model, targets, scope, self.limits))
+            Compiled::new(slice.cut(self.model), |model| {
+                Space::new(model, targets, scope, self.limits).with_claims_of(self.model)
+            })
         });
         Site { space: compiled.borrow_dependent(), slice: Some(slice), questions }
     }

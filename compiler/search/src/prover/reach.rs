@@ -212,6 +212,9 @@ impl<'a, 'm> ReachSearch<'a, 'm> {
             let answer = match finding {
                 Finding::Proof(proof) => {
                     proved.push(question);
+                    if let Some(((_, schedule), lemma)) = job.engines.as_mut().zip(factory.lemma(position)) {
+                        schedule.share(lemma);
+                    }
                     Some(Answer::Unreachable(proof))
                 }
                 Finding::Run { raw_steps, is_shortest } => {
@@ -235,7 +238,9 @@ impl<'a, 'm> ReachSearch<'a, 'm> {
                         Err(doubt) => Some(Answer::Unknown(site.space.unknown(doubt))),
                     }
                 }
-                Finding::Causes(_) | Finding::WrongGuess { .. } => continue,
+                Finding::Causes(_) | Finding::WrongGuess { .. } | Finding::Lemmas(_) | Finding::Inputs(_) => {
+                    continue;
+                }
             };
             job.open.remove(at);
             match answer {

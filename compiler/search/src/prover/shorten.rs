@@ -20,6 +20,9 @@ use crate::{Answer, Method};
 const WIDE_WORK: u64 = 8_000_000;
 const NARROW_WORK: u64 = 200_000_000;
 
+/// Data is narrow only if the arguments of all inputs have no more bits than this.
+const FEW_ARGUMENT_BITS: u64 = 16;
+
 /// A run that may be longer than it need be.
 pub struct Detour<'a> {
     site: Site<'a>,
@@ -72,9 +75,11 @@ impl<'a> ReachSearch<'a, '_> {
             let (short, long): (Vec<_>, Vec<_>) =
                 together.partition(|it| length(&it.raw_steps) <= MAX_BREADTH_FIRST_STEPS as u64);
             let is_narrow = |all: &[Detour<'_>]| {
-                !factory.space.has_many_bits() && all.iter().any(|it| it.method != Method::Bdd)
+                !factory.space.has_many_bits()
+                    && factory.space.argument_bits() <= FEW_ARGUMENT_BITS
+                    && all.iter().any(|it| it.method != Method::Bdd)
             };
-            let work = (4 * self.work).max(if is_narrow(&short) { NARROW_WORK } else { WIDE_WORK });
+            let work = if is_narrow(&short) { NARROW_WORK.max(4 * self.work) } else { WIDE_WORK };
             self.search_shorter(&short, &[Method::Explicit, Method::Bmc, Method::Bdd], work);
             if is_narrow(&long) {
                 self.search_shorter(&long, &[Method::Explicit], NARROW_WORK);

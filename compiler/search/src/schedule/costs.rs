@@ -1,6 +1,6 @@
 //! Which engines take part in each kind of search, and with what shares.
 //!
-//! A unit of work takes about 30 ns, and one of decision diagrams about three times that.
+//! A unit of work takes about 30 ns, and one of decision diagrams about four times that.
 
 use crate::Method::{self, *};
 
@@ -18,6 +18,11 @@ pub struct Grant {
 }
 
 impl Grant {
+    /// How many units of the other engines take as long as one of its own.
+    pub(super) fn cost(self) -> u64 {
+        if self.method == Bdd { 4 } else { 1 }
+    }
+
     /// The same with a first turn that is so many times as long.
     pub fn lengthened(self, factor: u64) -> Grant {
         Grant { first: self.first * factor, first_if_slow: self.first_if_slow * factor, ..self }
@@ -36,6 +41,8 @@ pub struct Table {
     pub(super) restraint: u64,
     /// Whether the engines that can go either way take one tick at a time, and so find a shortest run.
     pub is_breadth_first: bool,
+    /// Whether its engines all work on one model, and so can share lemmas.
+    pub(super) shares_lemmas: bool,
 }
 
 impl Table {
@@ -46,11 +53,11 @@ impl Table {
 }
 
 const fn led(restraint: u64, grants: &'static [Grant]) -> Table {
-    Table { grants, restraint, is_breadth_first: false }
+    Table { grants, restraint, is_breadth_first: false, shares_lemmas: true }
 }
 
 const fn even(grants: &'static [Grant]) -> Table {
-    led(1, grants)
+    Table { shares_lemmas: false, ..led(1, grants) }
 }
 
 const fn breadth_first(grants: &'static [Grant]) -> Table {
@@ -72,7 +79,7 @@ pub const NARROW: Table = led(
         grant(Ic3, 3_000_000, 300_000, 12),
         grant(Guided, 3_000_000, 100_000, 2),
         grant(SeededBmc, 6_000_000, 300_000, 4),
-        grant(Houdini, 24_000_000, 1_000_000, 2),
+        grant(Houdini, 3_000_000, 600_000, 16),
     ],
 );
 
@@ -89,6 +96,12 @@ pub const NARROW_CAUSES: Table = led(
     ],
 );
 
+/// Causes of one order. Only the engines that can do without those that are known take part, and one that helps them.
+pub const ORDER: Table = led(
+    1,
+    &[grant(Simulation, 0, 100_000, 16), grant(Ic3, 0, 300_000, 128), grant(Houdini, 2_000_000, 600_000, 16)],
+);
+
 /// Wide data or long timers.
 pub const WIDE: Table = led(4, &WIDE_GRANTS);
 
@@ -101,7 +114,7 @@ const WIDE_GRANTS: [Grant; 9] = [
     grant(Ic3, 0, 200_000, 16),
     grant(Bdd, 0, 1_500_000, 16),
     grant(SeededBmc, 400_000, 500_000, 12),
-    grant(Houdini, 12_000_000, 1_000_000, 4),
+    grant(Houdini, 400_000, 600_000, 20),
 ];
 
 /// Wide data in few values, or a model that decision diagrams have mastered before.

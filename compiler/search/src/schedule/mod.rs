@@ -2,15 +2,22 @@
 //!
 //! Each engine is made when its first turn comes, and its turns grow. They are measured in work, never in time,
 //! so the same question gets the same answer on any machine and with any number of threads.
+//!
+//! In a long search of one model, the two engines that are furthest behind work side by side. They hand each other
+//! lemmas only between such turns, so it makes no difference whether a second thread is there.
 
 pub mod costs;
 mod rounds;
 
+use std::collections::VecDeque;
+use std::sync::Arc;
+
 pub use costs::Table;
-pub use rounds::in_rounds;
+pub use rounds::{budgets, in_rounds};
 
 use self::costs::Grant;
-use crate::engines::{Engine, Findings, Method, Turn};
+use crate::circuit::Conditions;
+use crate::engines::{Engine, Finding, Findings, Method, Shared, Turn};
 use crate::{Doubt, Limits};
 
 /// The others get so many times their shares once the first engine is slow, has left, or has done this much.
@@ -20,6 +27,10 @@ const OVERDUE: u64 = 400_000_000;
 const LAST_CHANCE: u64 = 20_000_000;
 /// If those have left for other reasons, the search ends after this much.
 const MAX_WORK: u64 = 10_000_000_000;
+
+/// Engines work side by side once all have done this much, and then for at least so much at a time.
+const LONG_SEARCH: u64 = 200_000;
+const LEAST_STINT: u64 = 100_000;
 
 /// Makes an engine; nothing if it does not suit the question.
 pub type Maker<'a> = Box<dyn Fn() -> Option<Box<dyn Engine + 'a>> + 'a>;
@@ -74,11 +85,44 @@ pub struct Schedule<'a> {
     limits: &'a Limits,
     /// The work at which it gives up.
     end: u64,
+    pub shared: Shared,
+    /// What has been found and not yet given out, each with its slot.
+    found: VecDeque<(usize, Findings)>,
+}
+
+/// An engine that is about to work.
+struct Stint<'s, 'a> {
+    engine: &'s mut (dyn Engine + 'a),
+    targets: Vec<usize>,
+    turn: Turn,
+}
+
+impl Stint<'_, '_> {
+    fn piece(&mut self) -> Result<Findings, Doubt> {
+        self.engine.advance(&self.targets, self.turn)
+    }
+
+    /// Works until it has findings or its turn is over.
+    fn whole(&mut self, limits: &Limits) -> Result<Findings, Doubt> {
+        loop {
+            let findings = self.piece()?;
+            if !findings.is_empty() || self.engine.work() >= self.turn.until || limits.check().is_err() {
+                return Ok(findings);
+            }
+        }
+    }
 }
 
 impl<'a> Schedule<'a> {
     pub fn new(table: Table, limits: &'a Limits) -> Self {
-        Schedule { table, slots: Vec::new(), limits, end: u64::MAX }
+        Schedule {
+            table,
+            slots: Vec::new(),
+            limits,
+            end: u64::MAX,
+            shared: Shared::default(),
+            found: VecDeque::new(),
+        }
     }
 
     /// Adds an engine for some targets, each with its number in that engine.
@@ -119,10 +163,23 @@ impl<'a> Schedule<'a> {
         self.slots[slot].stop(Some(doubt));
     }
 
-    /// Has these engines made anew, also those that have left. What they have spent stays spent.
+    /// Has these engines made anew, also those that have left, and forgets the lemmas. What was spent stays spent.
     pub fn restart(&mut self, is_stale: impl Fn(Method) -> bool) {
+        self.shared.lemmas.clear();
+        self.found.retain(|&(slot, _)| !is_stale(self.slots[slot].grant.method));
         self.slots.iter_mut().filter(|slot| is_stale(slot.grant.method)).for_each(|slot| slot.stop(None));
         self.end = u64::MAX;
+    }
+
+    /// Hands lemmas to the engines. Induction then begins again.
+    pub fn share(&mut self, lemmas: Arc<Conditions>) {
+        if self.table.shares_lemmas && !lemmas.wires.is_empty() {
+            self.shared.lemmas.push(lemmas);
+            self.slots
+                .iter_mut()
+                .filter(|it| it.grant.method == Method::Induction)
+                .for_each(|it| it.stop(None));
+        }
     }
 
     pub fn method(&self, slot: usize) -> Method {
@@ -143,15 +200,15 @@ impl<'a> Schedule<'a> {
     }
 
     /// Whether the first engine is getting on badly.
-    fn is_slow(&self) -> bool {
+    pub fn is_slow(&self) -> bool {
         self.slots
             .iter()
             .take(1)
             .any(|first| first.engine.as_ref().is_some_and(|it| it.is_slow()) || first.work() > OVERDUE)
     }
 
-    /// The slot whose turn it is: the one whose turn ends first on the first engine's clock.
-    fn due(&self) -> Option<usize> {
+    /// The slot whose turn it is among those that `suit`: the one whose turn ends first on the first engine's clock.
+    fn due(&self, suits: impl Fn(usize) -> bool) -> Option<usize> {
         let first = self.slots.first()?;
         let is_slow = self.table.restraint > 1 && self.is_slow();
         let pace = match self.table.restraint {
@@ -166,7 +223,7 @@ impl<'a> Schedule<'a> {
             slot.grant.after / if is_slow { 16 } else { 1 }
                 + (16.0 * beyond / (pace * slot.grant.share as f64)) as u64
         };
-        (0..self.slots.len()).filter(|&at| self.slots[at].doubt.is_none()).min_by_key(time)
+        (0..self.slots.len()).filter(|&at| self.slots[at].doubt.is_none() && suits(at)).min_by_key(time)
     }
 
     /// Runs the engines until one has findings on `wanted`, and gives its slot with them. It pauses with
@@ -178,42 +235,95 @@ impl<'a> Schedule<'a> {
         elsewhere: usize,
     ) -> Result<(usize, Findings), Doubt> {
         loop {
+            while let Some((slot, mut findings)) = self.found.pop_front() {
+                findings.retain(|it| wanted.binary_search(&it.0).is_ok());
+                if !findings.is_empty() {
+                    return Ok((slot, findings));
+                }
+            }
             self.limits.check()?;
             self.doubt().map_or(Ok(()), Err)?;
-            let work = self.work();
-            let at = self.due().ok_or(Doubt::Budget)?;
-            if work >= until {
-                return Err(Doubt::Budget);
+            let at = self.due(|_| true).ok_or(Doubt::Budget)?;
+            let left = until.checked_sub(self.work()).filter(|&it| it > 0).ok_or(Doubt::Budget)?;
+            let slots = Vec::from_iter([at].into_iter().chain(self.partner(at)));
+            if slots.iter().all(|&slot| self.prepare(slot, wanted)) {
+                self.run(&slots, wanted, left, elsewhere);
             }
-            if self.slots[at].granted == 0 && self.is_slow() {
-                self.slots[at].grant.first = self.slots[at].grant.first_if_slow;
+        }
+    }
+
+    /// The slot that works beside the one `at` this position, if any does.
+    fn partner(&self, at: usize) -> Option<usize> {
+        // While the first engine is getting on well it has nearly all the work, and threads of its own. Searches without
+        // such a leader are made many at a time.
+        let is_open = self.table.restraint > 1 && (self.is_slow() || self.slots[0].doubt.is_some());
+        let simulates = |at: usize| self.method(at).simulates();
+        (is_open && self.work() > LONG_SEARCH)
+            .then(|| self.due(|other| other != at && !(simulates(at) && simulates(other))))?
+    }
+
+    /// Gets a slot ready for a turn, and says whether it has an engine for some of `wanted`.
+    fn prepare(&mut self, at: usize, wanted: &[usize]) -> bool {
+        if self.slots[at].granted == 0 && self.is_slow() {
+            self.slots[at].grant.first = self.slots[at].grant.first_if_slow;
+        }
+        let slot = &mut self.slots[at];
+        let is_wanted = slot.numbers.iter().any(|it| wanted.binary_search(&it.0).is_ok());
+        if slot.engine.is_none() && is_wanted {
+            slot.engine = (slot.make)();
+        }
+        slot.granted = slot.turn_end();
+        match slot.engine.as_mut().filter(|_| is_wanted) {
+            Some(engine) => engine.catch_up(&self.shared),
+            None => self.retire(at, Doubt::Preempted),
+        }
+        self.slots[at].engine.is_some()
+    }
+
+    /// Lets one or two slots do at most so much work as is `left`.
+    fn run(&mut self, slots: &[usize], wanted: &[usize], left: u64, elsewhere: usize) {
+        let free = self.limits.bytes.saturating_sub(elsewhere + self.bytes()) / slots.len();
+        let owed =
+            |&at: &usize| (self.slots[at].granted - self.slots[at].work()) * self.slots[at].grant.cost();
+        let span =
+            slots.iter().map(owed).min().unwrap_or(0).max(if slots.len() > 1 { LEAST_STINT } else { 0 });
+        let own = self.slots.iter_mut().enumerate().filter(|(at, _)| slots.contains(at));
+        let (order, mut stints): (Vec<_>, Vec<_>) = own
+            .filter_map(|(at, Slot { engine, numbers, grant, .. })| {
+                let engine = engine.as_deref_mut()?;
+                let targets = numbers.iter().filter(|it| wanted.binary_search(&it.0).is_ok()).map(|it| it.1);
+                let until = engine.work() + (span / grant.cost()).min(left.div_ceil(slots.len() as u64));
+                let turn = Turn { until, bytes: free.saturating_add(engine.bytes()) };
+                Some((at, Stint { engine, targets: targets.collect(), turn }))
+            })
+            .unzip();
+        let limits = self.limits;
+        let results = match &mut stints[..] {
+            [first, second] => {
+                <[_; 2]>::from(rayon::join(|| first.whole(limits), || second.whole(limits))).into()
             }
-            let (bytes, slot) = (elsewhere + self.bytes(), &mut self.slots[at]);
-            let numbers =
-                Vec::from_iter(slot.numbers.iter().copied().filter(|it| wanted.binary_search(&it.0).is_ok()));
-            if slot.engine.is_none() && !numbers.is_empty() {
-                slot.engine = (slot.make)();
-            }
-            slot.granted = slot.turn_end();
-            let left = (slot.granted - slot.work()).min(until - work);
-            let result = match slot.engine.as_mut().filter(|_| !numbers.is_empty()) {
-                Some(engine) => {
-                    let bytes = self.limits.bytes.saturating_sub(bytes.saturating_sub(engine.bytes()));
-                    let own = Vec::from_iter(numbers.iter().map(|it| it.1));
-                    engine.advance(&own, Turn { until: engine.work() + left, bytes })
-                }
-                None => Err(Doubt::Preempted),
-            };
+            alone => Vec::from_iter(alone.iter_mut().map(Stint::piece)),
+        };
+        for (at, result) in order.into_iter().zip(results) {
             match result {
-                Ok(findings) if findings.is_empty() => {}
-                Ok(findings) => {
-                    slot.last_finding = slot.work();
-                    let renumbered =
-                        |(own, finding)| Some((numbers.iter().find(|it| it.1 == own)?.0, finding));
-                    return Ok((at, findings.into_iter().filter_map(renumbered).collect()));
-                }
+                Ok(findings) => self.note(at, findings),
                 Err(doubt) => self.retire(at, doubt),
             }
+        }
+    }
+
+    fn note(&mut self, at: usize, findings: Findings) {
+        let mut answers = Findings::new();
+        for (own, finding) in findings {
+            match finding {
+                Finding::Lemmas(lemmas) => self.share(lemmas),
+                _ => answers
+                    .extend(self.slots[at].numbers.iter().find(|it| it.1 == own).map(|it| (it.0, finding))),
+            }
+        }
+        if !answers.is_empty() {
+            self.slots[at].last_finding = self.slots[at].work();
+            self.found.push_back((at, answers));
         }
     }
 

@@ -19,3 +19,11 @@ pub fn in_rounds(tasks: usize, budget: Option<u64>, mut attempt: impl FnMut(usiz
         round = round.saturating_mul(GROWTH);
     }
 }
+
+/// The budgets of such rounds, of which the last is `budget`.
+pub fn budgets(budget: Option<u64>) -> impl Iterator<Item = u64> {
+    let last = budget.unwrap_or(u64::MAX);
+    std::iter::successors(Some(FIRST_ROUND.min(last)), move |&round| {
+        (round < last).then(|| round.saturating_mul(GROWTH).min(last))
+    })
+}

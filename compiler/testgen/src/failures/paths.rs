@@ -24,7 +24,7 @@ pub struct PathQuery<'q> {
     /// A state in which the failure's fault may be injected on the way.
     pub strike_in: Option<StateId>,
     /// Where it ends.
-    pub is_end: &'q dyn Fn(&Config) -> bool,
+    pub is_end: &'q (dyn Fn(&Config) -> bool + Sync),
     /// If given, the way must take a transition of the mitigation besides these.
     pub beyond: Option<&'q BTreeSet<TransitionId>>,
 }

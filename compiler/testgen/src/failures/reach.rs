@@ -272,7 +272,7 @@ impl<'a> FailureInjector<'a> {
         run: &mut Trace,
         interp: &Interpreter<'_>,
         strike_in: Option<StateId>,
-        is_end: &dyn Fn(&Config) -> bool,
+        is_end: &(dyn Fn(&Config) -> bool + Sync),
     ) -> Result<bool, Doubt> {
         let from = interp.last_outcome(run).map_or(Ok(interp.blank()), |outcome| outcome.end);
         let from = from.map_err(|_| Doubt::Budget)?;

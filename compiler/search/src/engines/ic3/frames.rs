@@ -8,9 +8,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::simulated::SimulatedStates;
-use crate::circuit::{Literal, Run, Solver, System, Wire};
-use crate::engines::simulation::Corpus;
-use crate::engines::{Finding, Method, Proof};
+use crate::circuit::{Conditions, Gates, Lanes, Literal, Run, Solver, System, Wire};
+use crate::engines::{Finding, Method, Proof, Shared};
 use crate::{Doubt, Limits};
 
 /// The work for a question that only makes a clause smaller or moves it on, and so need not be answered.
@@ -39,6 +38,7 @@ pub struct Frames<'a> {
     system: Arc<System<'a>>,
     limits: &'a Limits,
     bad: Wire,
+    premises: Premises,
     solver: Solver,
     /// For each frame, the literal that turns it on, and the cubes that it excludes and the next does not.
     frames: Vec<(Literal, Vec<Cube>)>,
@@ -55,16 +55,30 @@ pub struct Frames<'a> {
     own_work: u64,
 }
 
-/// A solver that knows the facts of `system`.
-fn solver_for(system: &System<'_>, limits: &Limits) -> Solver {
-    let mut solver = Solver::new(limits);
-    system.facts.iter().for_each(|&fact| solver.assert(&system.gates, fact));
-    solver
+/// What is taken to be true in every frame.
+struct Premises {
+    /// The gates of the system, and those of the lemmas.
+    gates: Gates,
+    wires: Vec<Wire>,
+    /// How many sets of lemmas, and of excluded bits, are among them.
+    lemmas: usize,
+    excluded: usize,
+}
+
+impl Premises {
+    /// A solver that knows them.
+    fn solver(&self, limits: &Limits) -> Solver {
+        let mut solver = Solver::new(limits);
+        self.wires.iter().for_each(|&wire| solver.assert(&self.gates, wire));
+        solver
+    }
 }
 
 impl<'a> Frames<'a> {
     pub fn new(system: Arc<System<'a>>, target: usize, limits: &'a Limits) -> Self {
-        let mut solver = solver_for(&system, limits);
+        let premises =
+            Premises { gates: system.gates.clone(), wires: system.facts.clone(), lemmas: 0, excluded: 0 };
+        let mut solver = premises.solver(limits);
         let (first, mut roots) = (solver.fresh(), Vec::new());
         for root in &system.roots {
             let picked = solver.fresh();
@@ -75,14 +89,16 @@ impl<'a> Frames<'a> {
             roots.push(picked);
         }
         solver.add(roots.into_iter().chain([!first]));
-        let bad = system.bad[target];
+        let (bad, counted) = (system.bad[target], Vec::from_iter(system.counted.iter().map(|it| it.1)));
+        system.after(&counted).for_each(|wire| _ = solver.literal(&system.gates, wire));
         let activity = vec![0; system.next.len()];
         let frames = vec![(first, Vec::new())];
-        let is_visible = (0..system.next.len()).map(|latch| system.is_apart(latch)).collect();
+        let is_visible = (0..system.next.len()).map(|latch| system.is_central(latch)).collect();
         Frames {
             system,
             limits,
             bad,
+            premises,
             solver,
             frames,
             obligations: Default::default(),
@@ -103,24 +119,38 @@ impl<'a> Frames<'a> {
         self.solver.bytes() + self.obligations.len() * 1024
     }
 
-    /// Takes the states that simulation has come to, if they have grown much since it last did.
-    pub fn look_at(&mut self, Corpus { simulated, rounds, .. }: &Corpus) {
-        if *rounds > 2 * self.rounds {
+    /// Takes the states that so many `rounds` of simulation have come to, unless it has them.
+    pub fn look_at(&mut self, (simulated, rounds): &(Vec<Vec<Lanes>>, usize)) {
+        if *rounds > self.rounds {
             self.own_work += self.simulated.words.get() / 16;
             (self.simulated, self.rounds) = (SimulatedStates::new(&self.system, simulated), *rounds);
         }
     }
 
+    /// Adds what is new in `shared` to its premises. That takes steps away, so the frames stay true.
+    pub fn take_in(&mut self, shared: &Shared) {
+        let (system, Premises { gates, wires, lemmas, excluded }) = (&*self.system, &mut self.premises);
+        let known = wires.len();
+        for conditions in &shared.lemmas[*lemmas..] {
+            wires.extend(conditions.about(system, gates, &Vec::from_iter(system.latches().map(Wire::of))));
+        }
+        for bits in &shared.excluded[*excluded..] {
+            wires.push(!gates.all(system.after(bits)));
+        }
+        (*lemmas, *excluded) = (shared.lemmas.len(), shared.excluded.len());
+        wires[known..].iter().for_each(|&wire| self.solver.assert(gates, wire));
+    }
+
     /// Deals with one obligation, or finds the next, or begins a new frame.
-    pub fn advance(&mut self, work: u64) -> Result<Option<Finding>, Doubt> {
+    pub fn advance(&mut self, work: u64) -> Result<Vec<Finding>, Doubt> {
         let last = self.frames.len() - 1;
         let Some(&(frame, std::cmp::Reverse(at))) = self.queue.first() else {
             self.obligations.clear();
             let bad = self.solver.literal(&self.system.gates, self.bad);
             return match self.solver.solve(&[self.frames[last].0, bad], work) {
-                Some(true) => Ok(self.add_obligation(vec![self.bad], None, last)),
+                Some(true) => Ok(Vec::from_iter(self.add_obligation(self.bad_step(), None, last))),
                 Some(false) => self.push_forward(),
-                None => Ok(None),
+                None => Ok(Vec::new()),
             };
         };
         let cube = self.obligations[at].cube.clone();
@@ -129,23 +159,24 @@ impl<'a> Frames<'a> {
         let mut reached = frame;
         if !is_excluded {
             match self.suggestion(&cube, frame).map(Err).or_else(|| self.predecessor(&cube, frame, work)) {
-                None => return Ok(None),
+                None => return Ok(Vec::new()),
                 Some(Ok(())) => {
                     let next =
                         cube.iter().map(|&bit| next_of(&self.system, bit)).chain([self.system.settles]);
-                    return Ok(self.add_obligation(next.collect(), Some(at), frame - 1));
+                    return Ok(Vec::from_iter(self.add_obligation(next.collect(), Some(at), frame - 1)));
                 }
                 Some(Err(needed)) => reached = self.learn(needed, frame),
             }
         }
         self.queue.pop_first();
         self.queue.extend((reached < last).then_some((reached + 1, std::cmp::Reverse(at))));
-        Ok(None)
+        Ok(Vec::new())
     }
 
     /// A part of `cube` that seems to be unreachable, and can be excluded from `frame`.
     fn suggestion(&mut self, cube: &[Wire], frame: usize) -> Option<Cube> {
-        let parts = if self.rounds == 0 || self.simulated.meets(cube) {
+        // A cube with a bit for each fault has too many pairs.
+        let parts = if self.rounds == 0 || !self.system.counted.is_empty() || self.simulated.meets(cube) {
             Vec::new()
         } else {
             self.simulated.suggest(cube)
@@ -176,10 +207,18 @@ impl<'a> Frames<'a> {
         }
         let steps = chain.iter().map(|&at| self.obligations[at].inputs.clone()).collect();
         let mut run = Run { root, steps };
+        self.queue.clear();
         Some(match self.system.follow(&run) {
             (raw_steps, true) => Finding::WrongGuess { raw_steps, inputs: run.steps.pop()? },
-            (raw_steps, false) => Finding::Run { raw_steps, is_shortest: false },
+            _ => Finding::of(&self.system, run),
         })
+    }
+
+    /// What makes the step of the last solution bad. With further faults it might be excluded.
+    fn bad_step(&self) -> Vec<Wire> {
+        let bits = Vec::from_iter(self.system.counted.iter().map(|it| it.1));
+        let unused = self.system.after(&bits).filter(|&wire| !self.solver.value(wire));
+        unused.map(|wire| !wire).chain([self.bad]).collect()
     }
 
     /// The bits of `cube` that are visible. If a state that is known to be reachable has those, more are made visible.
@@ -324,7 +363,7 @@ impl<'a> Frames<'a> {
     }
 
     /// Begins a new frame, and moves each clause on as far as it holds. Gives the proof, if that empties a frame.
-    fn push_forward(&mut self) -> Result<Option<Finding>, Doubt> {
+    fn push_forward(&mut self) -> Result<Vec<Finding>, Doubt> {
         let on = self.solver.fresh();
         let last = self.frames.len() - 1;
         self.solver.add([!self.frames[last].0, on]);
@@ -339,15 +378,15 @@ impl<'a> Frames<'a> {
                 }
             }
             if self.frames[frame].1.is_empty() {
-                return self.certify(frame).map(Some);
+                return self.certify(frame);
             }
         }
-        Ok(None)
+        Ok(Vec::new())
     }
 
     /// The proof, once it is checked that `frame` has the roots, is closed under a step, and has no bad one.
-    fn certify(&mut self, frame: usize) -> Result<Finding, Doubt> {
-        let (system, mut solver) = (&*self.system, solver_for(&self.system, self.limits));
+    fn certify(&mut self, frame: usize) -> Result<Vec<Finding>, Doubt> {
+        let (system, mut solver) = (&*self.system, self.premises.solver(self.limits));
         let cubes = Vec::from_iter(self.frames[frame..].iter().flat_map(|it| &it.1));
         for cube in &cubes {
             let clause = Vec::from_iter(cube.iter().map(|&bit| solver.literal(&system.gates, !bit)));
@@ -365,7 +404,16 @@ impl<'a> Frames<'a> {
         }
         let has_roots = cubes.iter().all(|cube| self.root_in(cube).is_none());
         self.own_work += solver.work();
-        has_roots.then(|| Proof::by(Method::Ic3)).ok_or(Doubt::Disagreement)
+        let mut lemmas = Conditions::new(system.bits.iter().max().map_or(0, |last| last + 1));
+        for cube in cubes {
+            let bits = cube
+                .iter()
+                .map(|&bit| Wire::of(1 + system.bits[latch_of(system, bit)]).inverted_if(bit.is_inverted()));
+            lemmas.wires.push(!lemmas.gates.all(bits));
+        }
+        has_roots
+            .then(|| vec![Finding::Lemmas(lemmas.into()), Proof::by(Method::Ic3)])
+            .ok_or(Doubt::Disagreement)
     }
 }
 

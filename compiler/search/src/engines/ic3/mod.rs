@@ -11,34 +11,51 @@
 mod frames;
 mod simulated;
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use self::frames::Frames;
-use super::simulation::Corpus;
-use super::{Engine, Findings, Turn};
-use crate::circuit::System;
+use super::simulation::SharedCorpus;
+use super::{Engine, Findings, Shared, Turn};
+use crate::circuit::{Lanes, System};
 use crate::{Doubt, Limits};
 
 pub struct Ic3<'a> {
     system: Arc<System<'a>>,
     limits: &'a Limits,
     /// What simulation has found, which may grow.
-    corpus: Rc<RefCell<Corpus>>,
+    corpus: SharedCorpus,
+    /// Its states when it was last looked at, and how many rounds those are from.
+    simulated: (Vec<Vec<Lanes>>, usize),
+    shared: Shared,
     /// Each target has its own, so that the clauses of a hard one do not keep an easy one from its proof.
     frames: BTreeMap<usize, Frames<'a>>,
     work: u64,
 }
 
 impl<'a> Ic3<'a> {
-    pub fn new(system: Arc<System<'a>>, corpus: Rc<RefCell<Corpus>>, limits: &'a Limits) -> Self {
-        Ic3 { system, limits, corpus, frames: BTreeMap::new(), work: 0 }
+    pub fn new(system: Arc<System<'a>>, corpus: SharedCorpus, limits: &'a Limits) -> Self {
+        Ic3 {
+            system,
+            limits,
+            corpus,
+            simulated: Default::default(),
+            shared: Shared::default(),
+            frames: BTreeMap::new(),
+            work: 0,
+        }
     }
 }
 
 impl Engine for Ic3<'_> {
+    fn catch_up(&mut self, shared: &Shared) {
+        let corpus = self.corpus.read();
+        if corpus.rounds > 2 * self.simulated.1 {
+            self.simulated = (corpus.simulated.clone(), corpus.rounds);
+        }
+        self.shared.catch_up(shared);
+    }
+
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt> {
         self.frames.retain(|target, _| wanted.contains(target));
         turn.allows(self.bytes())?;
@@ -47,10 +64,11 @@ impl Engine for Ic3<'_> {
             wanted.iter().map(|it| (*it, spent(&it))).min_by_key(|it| it.1).ok_or(Doubt::Budget)?;
         let begin = || Frames::new(self.system.clone(), target, self.limits);
         let frames = self.frames.entry(target).or_insert_with(begin);
-        frames.look_at(&self.corpus.borrow());
-        let finding = frames.advance(turn.until.saturating_sub(self.work) / wanted.len() as u64);
+        frames.look_at(&self.simulated);
+        frames.take_in(&self.shared);
+        let findings = frames.advance(turn.until.saturating_sub(self.work) / wanted.len() as u64);
         self.work += frames.work() - before;
-        Ok(Vec::from_iter(finding?.map(|finding| (target, finding))))
+        Ok(findings?.into_iter().map(|finding| (target, finding)).collect())
     }
 
     fn work(&self) -> u64 {

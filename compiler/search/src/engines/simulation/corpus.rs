@@ -1,5 +1,7 @@
 //! The states that random runs set out from.
 
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
 use fastrand::Rng;
 
 use super::stimuli::Stimulus;
@@ -42,6 +44,24 @@ pub struct Corpus {
     /// Where some of the rounds have ended, a state in each lane; and how many rounds there have been.
     pub simulated: Vec<Vec<Lanes>>,
     pub rounds: usize,
+}
+
+/// A corpus that several engines have. While one adds to it, no other looks at it.
+#[derive(Clone, Default)]
+pub struct SharedCorpus(Arc<RwLock<Corpus>>);
+
+impl SharedCorpus {
+    pub fn new(corpus: Corpus) -> SharedCorpus {
+        SharedCorpus(Arc::new(corpus.into()))
+    }
+
+    pub fn read(&self) -> RwLockReadGuard<'_, Corpus> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn write(&self) -> RwLockWriteGuard<'_, Corpus> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Corpus {

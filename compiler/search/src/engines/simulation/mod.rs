@@ -7,23 +7,21 @@
 mod corpus;
 mod stimuli;
 
-use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::Arc;
 
-pub use corpus::{Corpus, Reached};
+pub use corpus::{Corpus, Reached, SharedCorpus};
 use fastrand::Rng;
 pub use stimuli::{Set, Stimuli};
 
 use self::corpus::Moves;
 use self::stimuli::Stimulus;
-use super::{Engine, Finding, Findings, Turn};
+use super::{Engine, Finding, Findings, Shared, Turn};
 use crate::circuit::{Lanes, Run, System, Wire};
 use crate::witness::RawStep;
 use crate::{Doubt, Limits};
 
 /// How many gates are computed in one unit of work.
-const GATES_PER_UNIT: u64 = 14;
+pub const GATES_PER_UNIT: u64 = 14;
 /// A long wait has at most `2^MAX_POWER` moves.
 const MAX_POWER: u32 = 17;
 /// Of so many rounds, one begins with a sweep.
@@ -39,7 +37,8 @@ pub struct Simulation<'a> {
     values: Vec<Lanes>,
     /// The wires that have never been true: at all, and in a step that leaves the two sides of a miter apart.
     unseen: [Vec<Wire>; 2],
-    corpus: Rc<RefCell<Corpus>>,
+    corpus: SharedCorpus,
+    shared: Shared,
     rounds: u64,
     steps: u64,
 }
@@ -49,18 +48,29 @@ impl<'a> Simulation<'a> {
     pub fn new(
         system: Arc<System<'a>>,
         stimuli: Arc<Stimuli>,
-        corpus: Rc<RefCell<Corpus>>,
+        corpus: SharedCorpus,
         limits: &'a Limits,
     ) -> Self {
         let wires = (system.latches().start..system.gates.len()).map(Wire::of);
         let wires = Vec::from_iter(wires.flat_map(|wire| [wire, !wire]));
         let unseen = [wires.clone(), if system.hint == Wire::FALSE { Vec::new() } else { wires }];
         let (values, rng) = (vec![0; system.gates.len()], Rng::with_seed(system.roots.len() as u64));
-        Simulation { system, stimuli, limits, rng, values, unseen, corpus, rounds: 0, steps: 0 }
+        Simulation {
+            system,
+            stimuli,
+            limits,
+            rng,
+            values,
+            unseen,
+            corpus,
+            shared: Shared::default(),
+            rounds: 0,
+            steps: 0,
+        }
     }
 
-    pub fn corpus(&self) -> std::cell::Ref<'_, Corpus> {
-        self.corpus.borrow()
+    pub fn corpus(&self) -> std::sync::RwLockReadGuard<'_, Corpus> {
+        self.corpus.read()
     }
 
     /// The moves that lead to a state of the corpus.
@@ -92,8 +102,7 @@ impl<'a> Simulation<'a> {
 
     fn round(&mut self, wanted: &[usize]) -> Result<Findings, Doubt> {
         let (system, stimuli) = (self.system.clone(), self.stimuli.clone());
-        let starts =
-            Vec::from_iter((0..Lanes::BITS).map(|_| self.corpus.borrow().pick(&mut self.rng).clone()));
+        let starts = Vec::from_iter((0..Lanes::BITS).map(|_| self.corpus.read().pick(&mut self.rng).clone()));
         for (latch, value) in self.values[system.latches()].iter_mut().enumerate() {
             *value = starts.iter().rev().fold(0, |lanes, start| lanes << 1 | Lanes::from(start.state[latch]));
         }
@@ -109,7 +118,7 @@ impl<'a> Simulation<'a> {
                 made.last_mut().into_iter().for_each(|last| last.1 = time);
                 let settles = self.evaluate()?;
                 for &target in wanted {
-                    let lanes = system.bad[target].read(&self.values);
+                    let lanes = self.unless_excluded(system.bad[target].read(&self.values));
                     if lanes != 0 && hits.iter().all(|hit| hit.0 != target) {
                         let lane = each_lane(lanes).min_by_key(|&lane| length(&starts[lane as usize].moves));
                         hits.extend(lane.map(|lane| (target, starts[lane as usize].root, way(&made, lane))));
@@ -130,24 +139,34 @@ impl<'a> Simulation<'a> {
                         self.values[system.latches()].iter().map(|lanes| lanes >> lane & 1 == 1).collect();
                     let (reached, mut corpus) = (
                         Reached { state, root: starts[lane as usize].root, moves: way(&made, lane) },
-                        self.corpus.borrow_mut(),
+                        self.corpus.write(),
                     );
                     (if apart >> lane & 1 == 1 { &mut corpus.apart } else { &mut corpus.plain })
                         .push(reached);
                 }
             }
         }
-        self.corpus.borrow_mut().end_round(&self.values[system.latches()]);
+        self.corpus.write().end_round(&self.values[system.latches()]);
         let mut findings = Vec::new();
         for (target, root, moves) in hits {
             let Some(moves) = self.minimise(root, moves, system.bad[target])? else { continue };
             let steps = moves.into_iter().map(|stimulus| stimuli.inputs(stimulus).collect()).collect();
-            findings.push((
-                target,
-                Finding::Run { raw_steps: system.raw_steps(&Run { root, steps }), is_shortest: false },
-            ));
+            findings.push((target, Finding::of(&system, Run { root, steps })));
         }
         Ok(findings)
+    }
+
+    /// Those of `lanes` in which the step is not excluded.
+    fn unless_excluded(&mut self, lanes: Lanes) -> Lanes {
+        let (system, excluded) = (&self.system, &self.shared.excluded);
+        if lanes == 0 || excluded.is_empty() {
+            return lanes;
+        }
+        self.steps += excluded.len() as u64 * 8 / system.gates.len() as u64;
+        let all = |bits: &Vec<usize>| {
+            system.after(bits).fold(Lanes::MAX, |all, wire| all & wire.read(&self.values))
+        };
+        excluded.iter().fold(lanes, |lanes, bits| lanes & !all(bits))
     }
 
     /// Computes the gates, and gives the lanes that settle.
@@ -240,12 +259,16 @@ fn length(moves: &Moves) -> u64 {
     moves.iter().map(|it| u64::from(it.1)).sum()
 }
 
-fn each_lane(lanes: Lanes) -> impl Iterator<Item = u32> {
+pub fn each_lane(lanes: Lanes) -> impl Iterator<Item = u32> {
     let rest = std::iter::successors(Some(lanes), |lanes| Some(lanes & lanes.wrapping_sub(1)));
     rest.take_while(|&lanes| lanes != 0).map(Lanes::trailing_zeros)
 }
 
 impl Engine for Simulation<'_> {
+    fn catch_up(&mut self, shared: &Shared) {
+        self.shared.excluded.extend_from_slice(&shared.excluded[self.shared.excluded.len()..]);
+    }
+
     fn advance(&mut self, wanted: &[usize], turn: Turn) -> Result<Findings, Doubt> {
         turn.allows(self.bytes())?;
         self.round(wanted)
@@ -257,6 +280,6 @@ impl Engine for Simulation<'_> {
     }
 
     fn bytes(&self) -> usize {
-        self.values.len() * 32 + self.corpus.borrow().len() * (self.system.next.len() + 512)
+        self.values.len() * 32 + self.corpus.read().len() * (self.system.next.len() + 512)
     }
 }

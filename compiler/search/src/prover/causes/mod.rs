@@ -1,15 +1,29 @@
 //! Minimal critical sets: the least sets of faults with which a target can be reached.
 
+mod order;
 mod search;
 mod sets;
+mod variants;
 
 use faultweave_model::interp::Trace;
 use faultweave_model::ir::{FaultId, Model};
 
+use rayon::prelude::*;
+
 use self::search::CauseSearch;
 use super::Prover;
 use crate::masking::hidden_causes;
-use crate::{Target, Unknown, in_rounds};
+use crate::schedule::budgets;
+use crate::{Limits, Target, Unknown};
+
+/// With more faults than this, going order by order comes first and gets most of the work.
+const MANY_FAULTS: usize = 60;
+
+/// How many times as much work trying sets gets where faults are few. With many, it gets the square of that less.
+const FAVOUR: u64 = 12;
+
+/// Once trying sets has come to an end, there is no further round after one with more work than this.
+const MAX_ORDER_WORK: u64 = 500_000_000;
 
 /// A question about the causes of one target, among the faults in scope.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +52,8 @@ pub struct Causes {
     pub found: Vec<Cause>,
     /// Why there may be others within the size asked for, if there may.
     pub unknown: Option<Unknown>,
+    /// If there may: the size up to which it is proved that there are none, if that is so of any size.
+    pub complete_up_to: Option<u32>,
 }
 
 impl Causes {
@@ -62,8 +78,14 @@ impl Prover<'_> {
         let is_error = |query: &CausesQuery| self.targets[query.target].0 == Target::Error;
         let Some(errors) = queries.iter().position(is_error).map(|at| all[at].clone()) else { return all };
         for (query, causes) in queries.iter().zip(&mut all).filter(|(query, _)| !is_error(query)) {
-            causes.unknown =
-                causes.unknown.take().or_else(|| hidden_causes(self, query, (causes, &errors), budget));
+            if causes.unknown.is_none() {
+                causes.unknown = hidden_causes(self, query, (causes, &errors), budget);
+                causes.complete_up_to = Some(query.max_size.unwrap_or(u32::MAX));
+            }
+            let sizes = errors.found.iter().map(|error| (error.faults.len() as u32).checked_sub(1));
+            let searched = errors.unknown.as_ref().map(|_| errors.complete_up_to);
+            causes.complete_up_to = sizes.chain(searched).fold(causes.complete_up_to, Ord::min);
+            causes.complete_up_to.take_if(|_| causes.unknown.is_none());
         }
         all
     }
@@ -77,11 +99,54 @@ impl Prover<'_> {
     ) -> Vec<Causes> {
         let mut searches = Vec::from_iter(queries.iter().map(|query| CauseSearch::new(self, query)));
         let mut error_free = Vec::new();
-        in_rounds(searches.len(), budget, |at, budget| {
-            let elsewhere = searches.iter().map(CauseSearch::bytes).sum::<usize>() - searches[at].bytes();
-            searches[at].advance(budget, elsewhere, &mut error_free, &mut |cause| on_cause(at, cause))
-        });
+        let has_many = self.interp.model.faults.len() > MANY_FAULTS
+            && searches.iter().any(|it| it.faults() > MANY_FAULTS);
+        for (number, round) in budgets(budget).enumerate() {
+            let for_orders = if has_many { round.saturating_mul(FAVOUR * FAVOUR) } else { round / FAVOUR };
+            if has_many || number > 0 {
+                self.go_by_orders(&mut searches, for_orders.min(budget.unwrap_or(u64::MAX)), on_cause);
+            }
+            for at in 0..searches.len() {
+                let elsewhere = searches.iter().map(CauseSearch::bytes).sum::<usize>() - searches[at].bytes();
+                if searches[at].tries_sets {
+                    searches[at]
+                        .advance(Some(round), elsewhere, &mut error_free, &mut |cause| on_cause(at, cause));
+                }
+            }
+            if searches.iter().all(|it| !it.tries_sets && (!it.tries_orders || round > MAX_ORDER_WORK)) {
+                break;
+            }
+        }
         searches.iter_mut().for_each(|search| search.shorten(budget));
         searches.into_iter().map(|search| search.causes).collect()
+    }
+
+    /// Takes all `searches` on together, lowest order first, until each has an order that takes more than `work`.
+    fn go_by_orders(
+        &self,
+        searches: &mut [CauseSearch<'_, '_>],
+        work: u64,
+        on_cause: &mut dyn FnMut(usize, &Cause),
+    ) {
+        let mut open = Vec::from_iter(0..searches.len());
+        loop {
+            open.retain(|&at| searches[at].tries_orders);
+            let Some(order) = open.iter().map(|&at| searches[at].order()).min() else { return };
+            let due = Vec::from_iter(open.extract_if(.., |at| searches[*at].order() == order));
+            let held = searches.iter().map(CauseSearch::bytes).sum();
+            let limits = Limits { bytes: self.limits.less(held).bytes / due.len(), ..self.limits.clone() };
+            let tasks = Vec::from_iter(due.iter().map(|&at| searches[at].next_order(limits.clone())));
+            let ended = tasks.into_par_iter().with_max_len(1).map(|task| {
+                let (most, mut found) = (task.count.most, Vec::new());
+                // A proof for any number of faults is only tried in passing.
+                let verdict = task.run(if most.is_some() { work } else { work / FAVOUR }, &mut found);
+                (most, found, verdict)
+            });
+            for (at, (most, found, verdict)) in due.into_iter().zip(ended.collect::<Vec<_>>()) {
+                found.iter().for_each(|cause| on_cause(at, cause));
+                open.extend(searches[at].note(most, found, verdict).then_some(at));
+            }
+            open.sort_unstable();
+        }
     }
 }

@@ -1,24 +1,30 @@
 //! The search for the causes of one target, which can be broken off and taken up again.
 //!
-//! Decision diagrams work on all sets of faults at once, while the other engines try set after set.
+//! There are two ways, which add to one list. In the first, decision diagrams work on all sets of faults at once while
+//! the other engines try set after set. That suits few faults. The second goes [order by order](super::order).
 
 use std::rc::Rc;
 
 use faultweave_model::interp::Trace;
 use faultweave_model::ir::FaultId;
 
+use super::order::{Known, OrderSearch, Verdict};
 use super::sets::{Ending, Set, SetSearch, TOO_MANY};
 use super::{Cause, Causes, CausesQuery};
+use crate::circuit::Count;
 use crate::engines::bdd::Mode;
 use crate::engines::{Finding, MAX_CAUSES, folding};
 use crate::prover::Prover;
 use crate::prover::factory::EngineFactory;
 use crate::prover::group::Site;
 use crate::schedule::Schedule;
-use crate::{Answer, Doubt, Method, Query, Target};
+use crate::{Answer, Doubt, Limits, Method, Query, Target};
 
 /// All sets of one size are tried, smallest first, while there are no more than this.
 const SMALL_SETS: usize = 250;
+
+/// The work that goes into shorter runs for the causes that were found order by order.
+const ROUGH_WORK: u64 = 1_000_000;
 
 pub struct CauseSearch<'a, 'm> {
     prover: &'a Prover<'m>,
@@ -34,6 +40,13 @@ pub struct CauseSearch<'a, 'm> {
     needs_whole: bool,
     engines: Option<(Rc<EngineFactory<'a>>, Schedule<'a>)>,
     work: u64,
+    /// Whether each way of searching may yet get further.
+    pub tries_sets: bool,
+    pub tries_orders: bool,
+    /// The order below which it is not asked again whether any causes are left.
+    has_more_up_to: Option<u32>,
+    /// The causes that were found order by order, by their positions. Their runs are only trimmed.
+    rough: Vec<usize>,
 }
 
 /// One turn of the search, as far as it is about trying sets.
@@ -51,7 +64,7 @@ struct Trials<'t, 'a, 'm> {
 
 impl<'a, 'm> CauseSearch<'a, 'm> {
     pub fn new(prover: &'a Prover<'m>, query: &'a CausesQuery) -> Self {
-        let causes = Causes { found: Vec::new(), unknown: Some(Doubt::Budget.into()) };
+        let causes = Causes { unknown: Some(Doubt::Budget.into()), ..Causes::default() };
         CauseSearch {
             prover,
             query,
@@ -62,6 +75,10 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
             needs_whole: false,
             engines: None,
             work: 0,
+            tries_sets: true,
+            tries_orders: true,
+            has_more_up_to: None,
+            rough: Vec::new(),
         }
     }
 
@@ -69,14 +86,86 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
         self.engines.as_ref().map_or(0, |(_, schedule)| schedule.bytes())
     }
 
-    /// Works until its work is `budget`, and says whether more would help.
+    fn site(&self) -> Site<'a> {
+        let (prover, target) = (self.prover, self.query.target);
+        let group = &prover.groups[prover.targets[target].1];
+        group.site(
+            group.parts(&prover.interp).iter().find(|it| !self.needs_whole && it.questions.contains(&target)),
+        )
+    }
+
+    /// How many faults its target depends on.
+    pub fn faults(&self) -> usize {
+        self.site().space.scope.faults.len()
+    }
+
+    /// The lowest order that is not known to be complete.
+    pub fn order(&self) -> u32 {
+        self.causes.complete_up_to.map_or(0, |order| order + 1)
+    }
+
+    /// The search for the causes of that order. Where the order before had none, it first asks whether any are left.
+    pub fn next_order(&self, limits: Limits) -> OrderSearch<'a> {
+        let (site, order, mut known) = (self.site(), self.order(), Known::default());
+        self.causes.found.iter().for_each(|cause| known.add(&cause.faults));
+        let is_dry =
+            order > 1 && self.causes.found.iter().all(|cause| cause.faults.len() + 1 != order as usize);
+        let asks_for_any =
+            is_dry && self.query.max_size.is_none() && self.has_more_up_to.is_none_or(|it| it < order);
+        let count =
+            Count { given: self.query.given.clone(), most: (!asks_for_any).then_some(order as usize) };
+        OrderSearch {
+            interp: &self.prover.interp,
+            site,
+            position: site.position(self.query.target),
+            count,
+            known,
+            limits,
+        }
+    }
+
+    /// Takes in what that search, which had this `most`, has `found`. Says whether it has got further.
+    pub fn note(&mut self, most: Option<usize>, found: Vec<Cause>, verdict: Verdict) -> bool {
+        let order = self.order();
+        self.rough.extend(self.causes.found.len()..self.causes.found.len() + found.len());
+        self.causes.found.extend(found);
+        match verdict {
+            Verdict::Complete => {
+                self.causes.complete_up_to = Some(order);
+                let needs_none = self.causes.found.iter().any(|cause| cause.faults.is_empty());
+                let is_last =
+                    self.query.max_size.is_some_and(|it| it <= order) || self.faults() <= order as usize;
+                if most.is_none() || needs_none || is_last {
+                    (self.causes.unknown, self.engines) = (None, None);
+                    (self.tries_sets, self.tries_orders) = (false, false);
+                }
+            }
+            Verdict::TooCoarse => (self.needs_whole, self.sets, self.engines) = (true, None, None),
+            Verdict::HasMore => self.has_more_up_to = Some(2 * order),
+            // A proof for any number of faults may be far harder than one for a few.
+            Verdict::Open(_) if most.is_none() => self.has_more_up_to = Some(order),
+            Verdict::Open(Doubt::Budget) => return false,
+            Verdict::Open(doubt) => {
+                self.tries_orders = false;
+                self.tries_sets &= doubt != TOO_MANY;
+                if doubt == TOO_MANY
+                    || self.causes.unknown.as_ref().is_some_and(|it| it.doubt == Doubt::Budget)
+                {
+                    self.causes.unknown = Some(self.site().space.unknown(doubt));
+                }
+            }
+        }
+        true
+    }
+
+    /// Tries sets until its work is `budget`.
     pub fn advance(
         &mut self,
         budget: Option<u64>,
         elsewhere: usize,
         error_free: &mut Vec<usize>,
         on_cause: &mut dyn FnMut(&Cause),
-    ) -> bool {
+    ) {
         self.causes.unknown = loop {
             match self.attempt(budget, elsewhere, error_free, on_cause) {
                 Ok(()) => break None,
@@ -86,21 +175,34 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
                 Err(Ending::TooCoarse) => (self.needs_whole, self.sets, self.engines) = (true, None, None),
             }
         };
-        let is_open = self.causes.unknown.as_ref().is_some_and(|unknown| unknown.doubt == Doubt::Budget);
-        self.engines.take_if(|_| !is_open);
-        is_open
+        self.tries_sets = self.causes.unknown.as_ref().is_some_and(|unknown| unknown.doubt == Doubt::Budget);
+        self.tries_orders &= self.causes.unknown.is_some();
+        self.engines.take_if(|_| !self.tries_sets);
     }
 
     /// Looks for a shortest run of each cause that has none, with at most `budget` of work for each.
     pub fn shorten(&mut self, budget: Option<u64>) {
-        for cause in self.causes.found.iter_mut().filter(|cause| self.detours.contains(&cause.trace)) {
-            let query =
-                Query { faults: Some(&cause.trace.faults()), budget, ..Query::about([self.query.target]) };
-            let shorter = self.prover.reach(&query).remove(0).into_trace();
+        let (prover, target, found) = (self.prover, self.query.target, &mut self.causes.found);
+        let shorten = |cause: &mut Cause, budget| {
+            let query = Query { faults: Some(&cause.trace.faults()), budget, ..Query::about([target]) };
+            let shorter = prover.reach(&query).remove(0).into_trace();
             shorter
                 .filter(|it| it.steps.len() <= cause.trace.steps.len())
                 .into_iter()
                 .for_each(|it| cause.trace = it);
+        };
+        found
+            .iter_mut()
+            .filter(|cause| self.detours.contains(&cause.trace))
+            .for_each(|it| shorten(it, budget));
+        let mut left = ROUGH_WORK;
+        for &at in &self.rough {
+            // The start and the injections are needed anyway.
+            if left > 0 && found[at].trace.steps.len() > found[at].faults.len() + 2 {
+                let before = prover.work();
+                shorten(&mut found[at], Some(left));
+                left = left.saturating_sub(prover.work() - before + ROUGH_WORK / 32);
+            }
         }
     }
 
@@ -116,12 +218,7 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
             return Ok(());
         }
         prover.limits.check().map_err(|doubt| Ending::Unknown(doubt.into()))?;
-        let group = &prover.groups[prover.targets[query.target].1];
-        let part = group
-            .parts(&prover.interp)
-            .iter()
-            .find(|part| !self.needs_whole && part.questions.contains(&query.target));
-        let site = group.site(part);
+        let site = self.site();
         let space = site.space;
         let position = site.position(query.target);
         let mut trials = Trials {
@@ -138,8 +235,9 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
             return trials.find_witnesses(query, sets, &mut self.causes.found, on_cause);
         }
         let all = space.scope.faults.iter().copied().filter(|fault| !query.given.contains(fault)).collect();
-        let (safe, found) = (&mut self.safe, &mut self.causes.found);
-        let mut search = SetSearch { query, limits: prover.limits, all, safe, found, on_cause };
+        let (safe, Causes { found, complete_up_to, .. }) = (&mut self.safe, &mut self.causes);
+        let mut search =
+            SetSearch { query, limits: prover.limits, all, safe, found, complete_up_to, on_cause };
         if 2 * space.layout.free.len() > space.layout.injected.iter().filter(|it| it.cell().is_some()).count()
         {
             // Free faults leave no mark on a state, so the states of all sets at once make a large diagram.
@@ -225,7 +323,7 @@ impl<'a> Trials<'_, 'a, '_> {
                 self.error_free.extend(is_proof.then_some(self.site.questions[errors]));
             }
             match (own.into_iter().next().map(|it| it.1), schedule.method(slot)) {
-                (None | Some(Finding::WrongGuess { .. }), _) => {}
+                (None | Some(Finding::WrongGuess { .. } | Finding::Lemmas(_) | Finding::Inputs(_)), _) => {}
                 (Some(Finding::Causes(sets)), _) => return Err(Ending::Overtaken(sets)),
                 (Some(Finding::Proof(_)), Method::Bdd) => return Err(Ending::Overtaken(Vec::new())),
                 (Some(Finding::Proof(_)), _) => return Ok(None),

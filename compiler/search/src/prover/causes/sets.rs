@@ -38,6 +38,8 @@ pub struct SetSearch<'a> {
     /// Sets that are proved not to be critical.
     pub safe: &'a mut Vec<Set>,
     pub found: &'a mut Vec<Cause>,
+    /// The size up to which those are all.
+    pub complete_up_to: &'a mut Option<u32>,
     pub on_cause: &'a mut dyn FnMut(&Cause),
 }
 
@@ -48,6 +50,7 @@ impl SetSearch<'_> {
         if self.cause_within(&Set::new()).is_some() || self.examine(&Set::new(), trial)? || bound == Some(0) {
             return Ok(());
         }
+        *self.complete_up_to = (*self.complete_up_to).max(Some(0));
         let all = Vec::from_iter(self.all.iter().copied());
         let later = |set: &Set| &all[all.partition_point(|fault| Some(fault) <= set.last())..];
         // The sets of each size are those of the size before that are not critical, each with one later fault.
@@ -63,6 +66,7 @@ impl SetSearch<'_> {
                     }
                 }
             }
+            *self.complete_up_to = (*self.complete_up_to).max(Some(size as u32));
             let larger = stems.iter().map(|stem| later(stem).len()).sum::<usize>();
             let promising = larger <= small_sets
                 && (size == 1 || self.found.iter().any(|cause| cause.faults.len() == size));

@@ -1,4 +1,4 @@
-"""How many of the bugs that are planted in four implementations each kind of suite catches."""
+"""How many of the bugs that are planted in five implementations each kind of suite catches."""
 
 import json
 import sys
@@ -137,6 +137,7 @@ def caught(bench: Bench) -> str:
         in_c(bench),
         in_python(bench, ROOT / "bench/models/high_beam.weave", PLANTED / "high_beam.py"),
         in_python(bench, example("pipeline_trip"), PLANTED / "pipeline_trip.py"),
+        in_python(bench, ROOT / "bench/models/wallbox.weave", PLANTED / "wallbox.py"),
     ]
     rows, lines = zip(*(score(bench, subject) for subject in subjects), strict=True)
     heading = "code | bugs | `transitions` | `basic` | random | default | with `--explore` | generated in"

@@ -11,6 +11,7 @@
 //! before it is returned.
 
 mod bits;
+mod certificate;
 mod circuit;
 mod claims;
 mod code;
@@ -27,6 +28,7 @@ mod slice;
 mod space;
 mod witness;
 
+pub use certificate::{aiger, certificate};
 pub use compare::{Comparison, Difference, Ending, Equivalence, Follower, Leader, Script};
 pub use engines::explicit::{Edge, Graph};
 pub use engines::{Method, Proof};
@@ -37,5 +39,5 @@ pub use promela::{Assertion, promela};
 pub use prover::{Cause, Causes, CausesQuery, Prover};
 pub use question::{Answer, Backend, Query, Scope, Slicing, Target, Unknown};
 pub use route::Route;
-pub use schedule::in_rounds;
+pub use schedule::{budgets, in_rounds};
 pub use slice::isolate;

@@ -183,7 +183,7 @@ fn masked_by(interp: &Interpreter<'_>, trace: &Trace) -> Unknown {
 
 fn not_ruled_out(why: Unknown) -> Unknown {
     match why.doubt {
-        Doubt::Budget => why,
+        Doubt::Budget => Unknown { depth: 0, ..why },
         _ => Doubt::MaybeMasked(why.to_string()).into(),
     }
 }

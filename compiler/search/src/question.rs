@@ -187,11 +187,13 @@ pub struct Unknown {
     pub doubt: Doubt,
     /// The variables, timers and inputs with the most values, most first.
     pub widest: Vec<String>,
+    /// Up to how many moves after the start it is proved that no run reaches the target.
+    pub depth: u64,
 }
 
 impl From<Doubt> for Unknown {
     fn from(doubt: Doubt) -> Unknown {
-        Unknown { doubt, widest: Vec::new() }
+        Unknown { doubt, widest: Vec::new(), depth: 0 }
     }
 }
 

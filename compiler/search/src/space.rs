@@ -221,7 +221,7 @@ impl<'m> Space<'m> {
 
     /// `doubt`, with the parts of the model that are most likely to blame.
     pub fn unknown(&self, doubt: Doubt) -> Unknown {
-        Unknown { doubt, widest: self.widest.get_or_init(|| self.find_widest()).clone() }
+        Unknown { doubt, widest: self.widest.get_or_init(|| self.find_widest()).clone(), depth: 0 }
     }
 
     fn find_widest(&self) -> Vec<String> {

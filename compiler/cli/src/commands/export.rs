@@ -6,7 +6,7 @@ use faultweave::{Error, Status};
 use faultweave_formats::open_psa;
 use faultweave_model::Model;
 use faultweave_safety::trees::{disputed, translate};
-use faultweave_safety::verify::promela;
+use faultweave_safety::verify::{aiger, promela};
 use faultweave_search::{Graph, Scope};
 
 use crate::arguments::{Filter, Source, Spec, examples};
@@ -52,6 +52,8 @@ enum Target {
     OpenPsa,
     /// The model for SPIN, with its invariants, hazards and other checks as assertions
     Promela,
+    /// The model as a circuit for ABC and other hardware model checkers, with an output for each of those checks
+    Aiger,
     /// Every state and step, for CADP and mCRL2
     Aut,
 }
@@ -76,6 +78,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             .context
             .search(|limits| promela(model, limits))?
             .map_err(|why| anyhow!("cannot write Promela: {why}"))?,
+        Target::Aiger => {
+            let circuit = spec.context.search(|limits| aiger(model, limits))?;
+            args.output.bytes(&circuit.map_err(|why| anyhow!("cannot write the model as AIGER: {why}"))?)?;
+            return Ok(Status::Ok);
+        }
         Target::Aut => {
             let scope = Scope {
                 free_faults: false,

@@ -1,10 +1,15 @@
 //! `faultweave verify`: verdicts on the model.
 
-use faultweave::verify::Options;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use faultweave::verify::{Options, Verdicts};
 use faultweave::{Error, Status};
 
 use crate::arguments::{SearchArgs, Spec, examples};
-use crate::output::Destination;
+use crate::files;
+use crate::output::{self, Destination};
 
 /// The arguments of `verify`.
 #[derive(Debug, clap::Args)]
@@ -27,6 +32,10 @@ pub struct Args {
     /// Stop at the first violation, and leave the open checks unknown
     #[arg(long)]
     fail_fast: bool,
+
+    /// Write a proof that ABC can check into this folder, for each invariant, hazard, `tolerates` and response that holds
+    #[arg(long, value_name = "FOLDER")]
+    certificates: Option<PathBuf>,
 
     #[command(flatten)]
     destination: Destination<Format>,
@@ -67,5 +76,27 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         Format::Github => output.bytes(verdicts.github().as_bytes())?,
     }
     output.sum_up(verdicts.tally());
-    Ok(verdicts.status())
+    let has_all = args.certificates.map_or(Ok(true), |folder| write_certificates(&verdicts, &folder))?;
+    Ok(Status::of(verdicts.status() == Status::Finding, verdicts.status() == Status::Limit || !has_all))
+}
+
+/// Says whether each check that holds has got its certificate. Any other loses the one that an earlier run has left.
+fn write_certificates(verdicts: &Verdicts, folder: &Path) -> anyhow::Result<bool> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    let mut has_all = true;
+    for certificate in verdicts.certificates()? {
+        let path = folder.join(certificate.file_name());
+        if let Some(Err(why)) = &certificate.aiger {
+            output::warning(format_args!("`{}` holds, but has no certificate: {why}", certificate.check));
+            has_all = false;
+        }
+        match certificate.aiger {
+            Some(Ok(bytes)) => files::replace(&path, &bytes)?,
+            _ if path.exists() => {
+                fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?
+            }
+            _ => {}
+        }
+    }
+    Ok(has_all)
 }

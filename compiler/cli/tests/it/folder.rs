@@ -114,6 +114,7 @@ impl Folder {
 pub fn has(tool: &str) -> bool {
     let probe = match tool {
         "spin" => vec!["spin", "-V"],
+        "berkeley-abc" => vec!["berkeley-abc", "-c", "quit"],
         "pybreaker" => vec!["python3", "-c", "import pybreaker, time_machine"],
         _ => tool.split(' ').chain(["--version"]).collect(),
     };

@@ -11,6 +11,9 @@ use super::grouping::Cause;
 use super::listing::DETAILED_CAUSES;
 use crate::Notice;
 
+/// A step is suggested only for a failure that has a run of at most so many.
+const PLAIN_STEPS: usize = 20;
+
 impl Campaign<'_> {
     pub fn advise(&self, causes: &[Cause]) {
         let context = &self.suite.spec.context;
@@ -26,14 +29,17 @@ impl Campaign<'_> {
             return;
         }
         let entries = causes.iter().zip(self.suspects(causes)).filter_map(|(cause, suspects)| {
-            let kind = suspects.ranked.first().filter(|_| suspects.is_in_all)?;
+            // In a long run, or one that was not shrunk, most steps have nothing to do with the failure.
+            let example = &self.trials[cause.example];
+            let is_plain = example.is_examined && example.evidence()?.0.run.steps.len() <= PLAIN_STEPS;
+            let kind = suspects.ranked.first().filter(|_| suspects.is_in_all && is_plain)?;
             fenced(&self.suite.spec.model, std::slice::from_ref(kind)).ok()?;
             Some(format!("\n# {}\n[[spec.deviation]]\n{}", cause.name, fields(kind)))
         });
         let entries = Vec::from_iter(entries);
         if !entries.is_empty() {
             context.tell(Notice::Hint(&format!(
-                "if the code is to stay as it is for now, suites can go round it; give the reason, and add this after the [[spec]] of {FILE_NAME}:{}",
+                "if the code is to stay as it is for now, suites can go round it. This step is a guess, and no test would make it again, so check it, make it as narrow as you can, give the reason, and add it after the [[spec]] of {FILE_NAME}:{}",
                 entries.join("\n")
             )));
         }

@@ -100,14 +100,19 @@ impl Record {
     }
 }
 
-/// What follows the counts of tests: how many causes they have, and how many goals are confirmed.
+/// What follows the counts of tests: how many causes they have, how many goals are confirmed, and what is left out.
 pub fn upshot(results: &Results) -> String {
     let causes = results.causes().len();
     let causes = (results.failed > 1 && causes > 0).then(|| format!("; {}", counted(causes, "cause")));
     let goals = results.confirmed_goals.zip(results.planned_goals);
     let goals =
         goals.map(|(confirmed, planned)| format!("; {confirmed} of {} confirmed", counted(planned, "goal")));
-    causes.into_iter().chain(goals).collect()
+    let open = (results.unknown_goals > 0 && goals.is_some())
+        .then(|| format!(", and {} unknown", results.unknown_goals));
+    let deviations = results.deviations.len();
+    let deviations =
+        (deviations > 0).then(|| format!("; {} left untested", counted(deviations, "known deviation")));
+    causes.into_iter().chain(goals).chain(open).chain(deviations).collect()
 }
 
 /// What was explored, as a sentence.

@@ -2,10 +2,12 @@
 #![allow(missing_docs, reason = "a comment on a field is its description in the schema, and some need none")]
 
 pub(crate) mod annotations;
+mod certificates;
 mod text;
 
 use std::sync::Arc;
 
+use faultweave_diagnostics::wording::counted;
 use faultweave_model::Model;
 use faultweave_model::ir::Place;
 use faultweave_model::suite::Version;
@@ -15,6 +17,7 @@ use faultweave_search::Limits;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+pub use self::certificates::Certificate;
 use crate::format::spelled;
 use crate::{Location, Result, Spec, Status, Trace};
 
@@ -108,12 +111,28 @@ impl Spec {
     pub fn verify(&self, options: &Options) -> Result<Verdicts> {
         self.context.search(|limits| Verdicts::of(self, options, limits))
     }
+
+    /// The same for someone who is waiting: `on_news` is given the checks that are settled so far, time and again.
+    pub fn verify_gradually(
+        &self,
+        options: &Options,
+        mut on_news: impl FnMut(Verdicts) + Send,
+    ) -> Result<Verdicts> {
+        self.context.search(|limits| {
+            let tell =
+                &mut |news| on_news(Verdicts { complete: false, ..Verdicts::new(self, options, news) });
+            Verdicts::new(self, options, verify::verify_gradually(&self.model, options, limits, tell))
+        })
+    }
 }
 
 impl Verdicts {
     pub(crate) fn of(spec: &Spec, options: &Options, limits: &Limits) -> Verdicts {
+        Verdicts::new(spec, options, verify::verify(&spec.model, options, limits))
+    }
+
+    fn new(spec: &Spec, options: &Options, report: verify::Report) -> Verdicts {
         let model = &spec.model;
-        let report = verify::verify(model, options, limits);
         let checks = Vec::from_iter(report.checks.into_iter().map(|check| Check::new(model, check)));
         let warnings = report.warnings.into_iter().map(|verify::Warning { id, message, span }| Warning {
             id,
@@ -157,7 +176,11 @@ impl Check {
             verify::Verdict::HoldsUpTo(most) => {
                 (Verdict::HoldsUpTo(most), Some(format!("only runs within --max-faults {most} were checked")))
             }
-            verify::Verdict::Unknown(why) => (Verdict::Unknown, Some(why.to_string())),
+            verify::Verdict::Unknown(why) if why.depth == 0 => (Verdict::Unknown, Some(why.to_string())),
+            verify::Verdict::Unknown(why) => {
+                let moves = counted(why.depth as usize, "move");
+                (Verdict::Unknown, Some(format!("{why}; no run of up to {moves} violates it")))
+            }
             verify::Verdict::Violated(violation) => {
                 trace = Trace::of_violation(model, &violation);
                 (Verdict::Violated, Some(violation.summary))

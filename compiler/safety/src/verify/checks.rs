@@ -2,7 +2,7 @@
 
 use faultweave_model::interp::{Interpreter, Stop, Trace};
 use faultweave_model::ir::*;
-use faultweave_search::{Answer, Assertion, Target};
+use faultweave_search::{Answer, Assertion, Scope, Target, Unknown};
 
 use super::obligation::{Obligation, Role};
 use super::{ANY_FAULTS, Check, CheckId, Verdict, Verification, WITHOUT_FAULTS};
@@ -164,10 +164,20 @@ impl<'v> Verification<'v> {
         (observed, pending.into_iter().map(assertion).collect())
     }
 
+    /// The checks that can have a certificate, each with its question, and the model with the observers of those.
+    pub(super) fn certifiable(&self) -> (Model, Vec<(CheckId, Target, Scope)>) {
+        use CheckId::{Hazard, Invariant, Response, Tolerates};
+        let Agenda { observed, mut pending, .. } = self.agenda();
+        pending.retain(|it| matches!(it.check.id, Invariant(_) | Hazard(_) | Tolerates(_) | Response(_)));
+        let question =
+            |Pending { check, obligation, .. }| (check.id, obligation.target.clone(), obligation.scope());
+        (observed, pending.into_iter().map(question).collect())
+    }
+
     /// Invariants, hazards, trees, responses, scenarios, deadlock and run-time errors, and the warnings.
     pub(super) fn check_runs(&mut self) {
-        let Agenda { observed, pending, .. } = self.agenda();
-
+        let Agenda { observed, mut pending, .. } = self.agenda();
+        pending.retain(|it| self.is_open(&it.check.id));
         let obligations: Vec<_> =
             pending.iter().map(|p| p.obligation.clone()).chain(self.reachability()).collect();
         let mut answers = self.answer(&observed, &obligations).into_iter();
@@ -176,7 +186,8 @@ impl<'v> Verification<'v> {
             pending.into_iter().zip(&mut answers)
         {
             check.verdict = match (answer, obligation.role) {
-                (Answer::Unknown(unknown), _) => Verdict::Unknown(unknown),
+                (Answer::Unknown(unknown), Role::Forbidden) => Verdict::Unknown(unknown),
+                (Answer::Unknown(unknown), _) => Verdict::Unknown(Unknown { depth: 0, ..unknown }),
                 (Answer::Reached(trace), Role::Forbidden) => {
                     Verdict::violated(self.explain(&obligation.target, failure, &trace), Some(trace))
                 }
@@ -221,7 +232,7 @@ impl<'v> Verification<'v> {
             }
             [_, Answer::Unreachable(_)] => Verdict::violated(format!("no run can inject {fault}"), None),
             [Answer::Unknown(unknown), _] | [_, Answer::Unknown(unknown)] => {
-                Verdict::Unknown(unknown.clone())
+                Verdict::Unknown(Unknown { depth: 0, ..unknown.clone() })
             }
             [Answer::Unreachable(_), Answer::Reached(_)] => Verdict::Holds,
             _ => unreachable!("two questions have two answers"),

@@ -49,25 +49,16 @@ impl Verification<'_> {
         let (bound, holds) = self.fault_bound(claim.tolerates.unwrap_or(0) as usize);
         let faults = self.model.faults.indices().filter(|_| bound > 0);
         let scope = Scope { max_faults: Some(bound), free_faults: false, ..Scope::with_faults(faults) };
-        let verdict = match self.preempted().map_or_else(|| self.refute(self.model, property, &scope), Err) {
+        let verdict = match self.preempted().map_or_else(|| self.refute_apart(property, &scope), Err) {
             Err(verdict) => verdict,
-            Ok(has_errors) if !has_errors || self.holds_apart(property, &scope) => holds,
-            Ok(_) => self.masked(&scope),
+            Ok(true) => self.masked(&scope),
+            Ok(false) => holds,
         };
         self.record(Check {
             verdict,
             faults: self.covered(bound),
             ..Check::stated(CheckId::Property, claim, words)
         });
-    }
-
-    /// Whether the property holds of its slice, and that has no run-time error. No other error can then matter.
-    fn holds_apart(&self, property: &Property, scope: &Scope) -> bool {
-        let mut tableau = Tableau::default();
-        tableau.add(&property.formula, false);
-        let atoms = Vec::from_iter(tableau.atoms.iter().map(|&atom| Target::Node(atom)));
-        isolate(self.model, &atoms, scope)
-            .is_some_and(|(slice, scope)| self.refute(&slice, property, &scope) == Ok(false))
     }
 
     /// Looks for a run of which the property is false. If there is none, says whether some run ends in an error.
@@ -89,6 +80,21 @@ impl Verification<'_> {
         let (trace, loop_start) = close_loop(model, trace, stem.len());
         let summary = "the property is false of a run that repeats its last steps for ever".into();
         Err(Verdict::Violated(Violation { summary, trace: Some(trace), loop_start: Some(loop_start) }))
+    }
+
+    /// The same, but first for the slice of the property, which may have far fewer states. If the property holds of
+    /// that, and it has no run-time error, then no other error can matter.
+    fn refute_apart(&self, property: &Property, scope: &Scope) -> Result<bool, Verdict> {
+        let mut tableau = Tableau::default();
+        tableau.add(&property.formula, false);
+        let atoms = Vec::from_iter(tableau.atoms.iter().map(|&atom| Target::Node(atom)));
+        match isolate(self.model, &atoms, scope).map(|(slice, scope)| self.refute(&slice, property, &scope)) {
+            Some(Ok(false)) => Ok(false),
+            Some(Err(Verdict::Unknown(why))) if matches!(why.doubt, Doubt::Time | Doubt::Interrupted) => {
+                Err(Verdict::Unknown(why))
+            }
+            _ => self.refute(self.model, property, scope),
+        }
     }
 }
 

@@ -14,9 +14,10 @@ mod vacuity;
 
 use faultweave_model::interp::Trace;
 use faultweave_model::ir::{Claim, Duration, Failure, Group, Model, NodeId, Property, RequirementId, Span};
-use faultweave_search::{Doubt, Limits, Masking, Unknown, in_rounds};
+use faultweave_search::{Doubt, Limits, Masking, Unknown, budgets, in_rounds};
 pub use ids::{CheckId, WarningId};
 use indexmap::IndexSet;
+use rayon::prelude::*;
 pub use unspecified::Unspecified;
 
 /// What to check.
@@ -190,6 +191,39 @@ impl<'a> Verification<'a> {
             matches!(&self.report.checks[at].verdict, Verdict::Unknown(it) if it.doubt == Doubt::Budget);
     }
 
+    /// Whether no attempt so far has decided a check.
+    fn is_open(&self, id: &CheckId) -> bool {
+        self.ids
+            .get_index_of(id)
+            .is_none_or(|at| matches!(self.report.checks[at].verdict, Verdict::Unknown(_)))
+    }
+
+    fn attempt(&mut self, task: Task<'_>, budget: Option<u64>) -> bool {
+        (self.budget, self.needs_work) = (budget, false);
+        match task {
+            Task::SafeState(failure, safe) => self.check_safe_state(failure, safe),
+            Task::Property(property) => self.check_property(property),
+            Task::Liveness => self.check_liveness(),
+            Task::Unspecified => self.check_unspecified(),
+            Task::Warnings if self.preempted().is_some() => {}
+            Task::Warnings => {
+                self.warn_of_vacuity();
+                if !self.options.liveness {
+                    self.warn_of_stuck_machines();
+                }
+            }
+            Task::Runs => self.check_runs(),
+        }
+        self.needs_work
+    }
+
+    /// All that is known so far.
+    fn report(&self) -> Report {
+        let mut report = self.report.clone();
+        report.checks.sort_by_key(|check| check.id.rank());
+        report
+    }
+
     fn warn(&mut self, warning: Warning) {
         if !self.report.warnings.contains(&warning) {
             self.report.warnings.push(warning);
@@ -201,26 +235,54 @@ impl<'a> Verification<'a> {
 pub fn verify(model: &Model, options: &Options, limits: &Limits) -> Report {
     let mut run = Verification::new(model, options, limits);
     let tasks = Task::all(model, options);
-    in_rounds(tasks.len(), options.budget, |at, budget| {
-        (run.budget, run.needs_work) = (budget, false);
-        match tasks[at] {
-            Task::SafeState(failure, safe) => run.check_safe_state(failure, safe),
-            Task::Property(property) => run.check_property(property),
-            Task::Liveness => run.check_liveness(),
-            Task::Unspecified => run.check_unspecified(),
-            Task::Warnings if run.preempted().is_some() => {}
-            Task::Warnings => {
-                run.warn_of_vacuity();
-                if !options.liveness {
-                    run.warn_of_stuck_machines();
-                }
-            }
-            Task::Runs => run.check_runs(),
-        }
-        run.needs_work
-    });
-    run.report.checks.sort_by_key(|check| check.id.rank());
-    run.report
+    in_rounds(tasks.len(), options.budget, |at, budget| run.attempt(tasks[at], budget));
+    run.report()
+}
+
+/// The same for someone who is waiting. It begins with a short search, and tells `on_news` of all that is known
+/// whenever a task has had a turn. A check that is still being worked on is left out there.
+pub fn verify_gradually(
+    model: &Model,
+    options: &Options,
+    limits: &Limits,
+    on_news: &mut dyn FnMut(Report),
+) -> Report {
+    let (mut run, mut tasks) = (Verification::new(model, options, limits), Task::all(model, options));
+    tasks.sort_by_key(|task| !matches!(task, Task::Runs));
+    for (round, budget) in budgets(options.budget).enumerate() {
+        tasks.retain(|&task| {
+            // The first search is too short to show which transitions no run takes.
+            let is_open = run.attempt(task, Some(budget)) || matches!(task, Task::Runs) && round == 0;
+            let mut news = run.report();
+            news.checks.retain(|check| !matches!(check.verdict, Verdict::Unknown(_)));
+            on_news(news);
+            is_open
+        });
+    }
+    run.report()
+}
+
+/// For each invariant, hazard, `tolerates` and response: `None` unless it is among those that `hold`, and otherwise
+/// an AIGER file with which another tool can check that.
+pub fn certificates(
+    model: &Model,
+    hold: &[CheckId],
+    limits: &Limits,
+) -> Vec<(CheckId, Option<Result<Vec<u8>, Unknown>>)> {
+    let (observed, questions) = Verification::new(model, &Options::default(), limits).certifiable();
+    let limits = Limits { bytes: limits.bytes / rayon::current_num_threads(), ..limits.clone() };
+    let certify = |(id, target, scope): (CheckId, _, _)| {
+        let make = || faultweave_search::certificate(&observed, (&id.to_string(), &target), &scope, &limits);
+        let certificate = hold.contains(&id).then(make);
+        (id, certificate)
+    };
+    questions.into_par_iter().with_max_len(1).map(certify).collect()
+}
+
+/// The model as an AIGER circuit, with an output for each check that [`promela`] asserts.
+pub fn aiger(model: &Model, limits: &Limits) -> Result<Vec<u8>, String> {
+    let (observed, assertions) = Verification::new(model, &Options::default(), limits).assertions();
+    faultweave_search::aiger(&observed, &assertions, limits)
 }
 
 /// The model in Promela, with its invariants, hazards, trees, responses and run-time errors as assertions.

@@ -141,15 +141,7 @@ impl<'a> SystemBuilder<'a> {
             used.push((at, if is_transient { self.latch(bit) } else { state[own] }));
             self.counted.push((fault, bit));
         }
-        // Whether more than 0, 1, 2, .. are used.
-        let mut exceeds = vec![Wire::FALSE; count.most.map_or(0, |most| most + 1)];
-        for &(_, is_used) in &used {
-            for number in (0..exceeds.len()).rev() {
-                let grows =
-                    self.gates.and(is_used, number.checked_sub(1).map_or(Wire::TRUE, |it| exceeds[it]));
-                exceeds[number] = self.gates.or(exceeds[number], grows);
-            }
-        }
+        let exceeds = self.gates.exceeds(used.iter().map(|it| it.1), count.most.map_or(0, |most| most + 1));
         let is_full =
             count.most.map_or(Wire::FALSE, |most| most.checked_sub(1).map_or(Wire::TRUE, |it| exceeds[it]));
         for (at, is_used) in used {

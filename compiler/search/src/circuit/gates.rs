@@ -121,7 +121,7 @@ impl Gates {
     }
 
     /// What `wire` comes to where `given` is true, as far as its own gate shows.
-    fn given(&self, wire: Wire, given: Wire) -> Wire {
+    pub(super) fn given(&self, wire: Wire, given: Wire) -> Wire {
         if wire.node() == given.node() {
             return (wire == given).into();
         }
@@ -197,6 +197,18 @@ impl Gates {
 
     pub fn any(&mut self, wires: impl IntoIterator<Item = Wire>) -> Wire {
         !self.all(wires.into_iter().map(Not::not))
+    }
+
+    /// Where more than 0, more than 1, and so on of `wires` are true, for so many `numbers`.
+    pub fn exceeds(&mut self, wires: impl IntoIterator<Item = Wire>, numbers: usize) -> Vec<Wire> {
+        let mut exceeds = vec![Wire::FALSE; numbers];
+        for wire in wires {
+            for number in (0..numbers).rev() {
+                let grows = self.and(wire, number.checked_sub(1).map_or(Wire::TRUE, |fewer| exceeds[fewer]));
+                exceeds[number] = self.or(exceeds[number], grows);
+            }
+        }
+        exceeds
     }
 
     pub fn equal(&mut self, a: &Bus, b: &Bus) -> Wire {

@@ -202,10 +202,9 @@ impl Guesses {
         guesses
     }
 
-    /// The conditions that the spec claims never to be true, and that are still among the guesses.
-    pub fn claims(&self) -> Vec<usize> {
-        let conditions = self.groups.iter().skip(2).map(|first| first[0]);
-        conditions.filter(|&it| self.pairs.binary_search(&[it; 2]).is_ok()).collect()
+    /// Whether the claim of the spec at this position is still among the guesses.
+    pub fn has_claim(&self, position: usize) -> bool {
+        self.groups.get(2 + position).is_some_and(|&[claim, _]| self.pairs.contains(&[claim; 2]))
     }
 
     fn begin_group(&mut self) {

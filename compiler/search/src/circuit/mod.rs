@@ -3,7 +3,9 @@
 //! A [`Circuit`] is one model's step: gates from a state and a move to the next state. A [`System`] puts it, or
 //! for a comparison two of them, into the form that those engines take: latches, inputs and bad wires.
 
+mod aiger;
 mod builder;
+mod cases;
 mod conditions;
 mod execute;
 mod flow;
@@ -18,6 +20,7 @@ mod system;
 mod unroll;
 mod words;
 
+pub use cases::Case;
 pub use conditions::Conditions;
 use faultweave_model::interp::{Config, Interpreter};
 use faultweave_model::ir::{EventId, Expr, IndexVec, Model};
@@ -26,7 +29,7 @@ pub use lemma::Guesses;
 pub use miter::{Matching, Miter};
 pub use ports::{LEAP, SHORT};
 pub use sat::{Literal, Solver};
-pub use system::{Case, Count, Root, Run, System, View};
+pub use system::{Count, Root, Run, System, View};
 pub use unroll::Unrolling;
 
 use self::execute::{Execution, Stops};
@@ -87,7 +90,7 @@ struct Leap {
 /// The step of one model.
 pub struct Circuit {
     pub layout: Layout,
-    pub gates: Gates,
+    gates: Gates,
     /// The inputs that hold each cell, lowest bit first. The stored cells have the first nodes, in order.
     cells: IndexVec<CellId, Vec<Wire>>,
     /// An input for each kind of move, of which one is true.
@@ -226,6 +229,11 @@ impl Circuit {
             claims,
             leap,
         })
+    }
+
+    /// Whether it is plain that it has no step that it cannot follow.
+    pub fn follows_every_step(&self) -> bool {
+        self.stops.bail == Wire::FALSE
     }
 
     /// How many bits a state has. Bit `n` is the input at node `n + 1`.

@@ -15,9 +15,6 @@ use crate::witness::RawStep;
 /// How many kinds of move are tried on a state to show that it is no deadlock.
 const MAX_PROBES: usize = 12;
 
-/// How many kinds of move have a case of their own.
-const MAX_CASES: usize = 24;
-
 /// What a system is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
@@ -64,13 +61,6 @@ pub struct Root {
 pub struct Run {
     pub root: usize,
     pub steps: Vec<Vec<bool>>,
-}
-
-/// Some of the steps of a system: its wires of the same names, for those steps.
-pub struct Case {
-    pub next: Vec<Wire>,
-    pub bad: Vec<Wire>,
-    pub settles: Wire,
 }
 
 pub struct System<'a> {
@@ -228,41 +218,6 @@ impl<'a> System<'a> {
         let mut state = vec![false.into(); bits];
         self.bits.iter().zip(latches).filter(|it| *it.0 < bits).for_each(|(&bit, &value)| state[bit] = value);
         state
-    }
-
-    /// Its step once more in `gates`, which has its own, for each sort of move. What such a move leaves alone then has
-    /// the very wires that it had, so the solver need not find out that it is the same.
-    pub fn cases(&self, gates: &mut Gates) -> Vec<Case> {
-        let is_fault =
-            |&at: &usize| matches!(self.circuit.layout.kinds[at], Kind::Inject(_) | Kind::Clear(_));
-        let (faults, mut own): (Vec<_>, Vec<_>) = self.kinds.iter().copied().partition(is_fault);
-        let rest = [faults, own.drain(..own.len().saturating_sub(MAX_CASES)).collect()].concat();
-        let selector = self.circuit.selector();
-        let case = |gates: &mut Gates, kind: Option<usize>| {
-            let bind = |_: &mut Gates, _: &Image, node: usize| match kind {
-                Some(at) if selector.contains(&(node - 1)) => {
-                    (at >> (node - 1 - selector.start) & 1 == 1).into()
-                }
-                _ => Wire::of(node),
-            };
-            let image = gates.import(&self.gates, |_| true, bind);
-            let each = |wires: &[Wire]| wires.iter().map(|&wire| image.of(wire)).collect();
-            Case { next: each(&self.next), bad: each(&self.bad), settles: image.of(self.settles) }
-        };
-        let mut cases = Vec::from_iter(own.iter().map(|&at| case(gates, Some(at))));
-        if !rest.is_empty() {
-            let kind = Bus::unsigned(selector.map(|port| self.input(port)));
-            let is_own = Vec::from_iter(own.iter().map(|&at| gates.equal(&kind, &(at as i64).into())));
-            let (is_other, Case { next, bad, settles }) = (!gates.any(is_own), self.whole_step());
-            let bad = bad.into_iter().map(|wire| gates.and(is_other, wire)).collect();
-            cases.push(Case { next, bad, settles: gates.and(is_other, settles) });
-        }
-        cases
-    }
-
-    /// Its step as one case.
-    pub fn whole_step(&self) -> Case {
-        Case { next: self.next.clone(), bad: self.bad.clone(), settles: self.settles }
     }
 
     /// The values after a step of the latches for these bits of a state.

@@ -144,7 +144,9 @@ impl<'a> Leader<'a> {
     pub(super) fn circuit(&self) -> Option<&Circuit> {
         let by_name = self.equivalence == Equivalence::Runs;
         let compile = || {
-            let each = self.interp.model.transitions.indices().map(|id| Target::Took(vec![id]));
+            // Only a mutant knows where it can differ. Two versions are compiled alike, so that they share more gates.
+            let each =
+                self.interp.model.transitions.indices().filter(|_| !by_name).map(|id| Target::Took(vec![id]));
             Circuit::new(self.interp, (&Vec::from_iter(each), &[]), &self.scope, by_name, self.limits).0
         };
         self.circuit.get_or_init(compile).as_ref()

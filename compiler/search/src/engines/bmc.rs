@@ -50,6 +50,10 @@ impl Engine for Bmc<'_> {
         Ok(Vec::new())
     }
 
+    fn depth(&self, _: usize) -> u64 {
+        if self.system.circuit.follows_every_step() { self.depth as u64 } else { 0 }
+    }
+
     fn work(&self) -> u64 {
         self.unrolling.work()
     }

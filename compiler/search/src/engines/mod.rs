@@ -167,6 +167,11 @@ pub trait Engine: Send {
     /// The memory that it holds.
     fn bytes(&self) -> usize;
 
+    /// Up to how many moves after the start it has proved that no run meets `target`.
+    fn depth(&self, _target: usize) -> u64 {
+        0
+    }
+
     /// Whether it is getting on so badly that others should have most of the work.
     fn is_slow(&self) -> bool {
         false

@@ -25,6 +25,12 @@ use crate::{Limits, Target, claims};
 /// Decision diagrams are soon done with most models whose state and arguments have no more bits than this.
 const FEW_BITS: u64 = 150;
 
+/// The first turn of the diagrams would take most of a smaller budget than this.
+const SMALL_BUDGET: u64 = 3_000_000;
+
+/// With at least this budget, engines work side by side.
+const LARGE_BUDGET: u64 = 40_000_000;
+
 pub struct EngineFactory<'a> {
     pub space: &'a Space<'a>,
     pub origin: Arc<Origin>,
@@ -78,19 +84,29 @@ impl<'a> EngineFactory<'a> {
         is_change
     }
 
-    /// The engines, each for the `targets` that are given for it.
-    pub fn schedule(self: &Rc<Self>, mode: Mode<'a>, targets: impl Fn(Method) -> Vec<usize>) -> Schedule<'a> {
+    /// The engines, each for the `targets` that are given for it, that are to share a `budget`.
+    pub fn schedule(
+        self: &Rc<Self>,
+        mode: Mode<'a>,
+        budget: Option<u64>,
+        targets: impl Fn(Method) -> Vec<usize>,
+    ) -> Schedule<'a> {
+        let is_below = |work| budget.is_some_and(|budget| budget < work);
         let (space, has_won) = (self.space, self.space.symbolic().as_ref().is_some_and(|it| it.has_won));
         let table: Table = match mode {
             _ if self.count.is_some() => costs::ORDER,
+            Mode::Invariant => costs::INVARIANT,
             Mode::Shortest if has_won => costs::SYMBOLIC_SHORTEST,
             Mode::Shortest => costs::SHORTEST,
+            _ if space.is_wide() && is_below(SMALL_BUDGET) => costs::WIDE,
             _ if has_won || space.is_wide() && space.bits() <= FEW_BITS => costs::SYMBOLIC,
             _ if space.has_many_bits() => costs::WIDE,
             Mode::Causes { .. } if space.scope.engine.is_none() => costs::NARROW_CAUSES,
             _ => costs::NARROW,
         };
         let mut schedule = Schedule::new(table, self.limits);
+        schedule.has_partners =
+            matches!(mode, Mode::Fast | Mode::Invariant) && self.count.is_none() && !is_below(LARGE_BUDGET);
         for grant in table.grants(space.scope.engine) {
             // A larger model takes more steps to list, and dearer ones.
             let size = space.weight.div_ceil(4).max(space.interp.model.transitions.len() as u64 / 32);
@@ -156,7 +172,14 @@ impl<'a> EngineFactory<'a> {
             Method::Houdini => {
                 let system = self.system(View::Lemmas)?;
                 let stimuli = Stimuli::new(&system, space.sampler()).into();
-                Box::new(Houdini::guessing(system, stimuli, self.corpus.borrow().clone(), limits))
+                let claims =
+                    space.targets.iter().map(|it| claims::position(&space.claims, space.interp.model, it));
+                Box::new(Houdini::guessing(
+                    system,
+                    stimuli,
+                    (self.corpus.borrow().clone(), claims.collect()),
+                    limits,
+                ))
             }
             Method::Ic3 => {
                 Box::new(Ic3::new(self.system(View::Swept)?, self.corpus.borrow().clone(), limits))

@@ -12,6 +12,7 @@ mod shorten;
 use std::cell::Cell;
 
 pub use causes::{Cause, Causes, CausesQuery};
+pub(crate) use factory::EngineFactory;
 use faultweave_model::interp::{Config, Interpreter, Trace};
 use faultweave_model::ir::{FaultId, Model};
 use indexmap::IndexMap;

@@ -10,7 +10,7 @@ use super::shorten::Detour;
 use crate::engines::bdd::Mode;
 use crate::engines::{Finding, Findings, folding};
 use crate::schedule::Schedule;
-use crate::{Answer, Doubt, Method, Query, Slicing};
+use crate::{Answer, Doubt, Method, Query, Slicing, Unknown};
 
 /// The work that optional targets get once the others are settled.
 const GRACE: u64 = 8_000_000;
@@ -104,10 +104,14 @@ impl<'a, 'm> ReachSearch<'a, 'm> {
                 // A slice may be small enough where the whole is not.
                 Err(_) if job.is_opening && self.may_go_on().is_ok() => self.queue(job),
                 Err(doubt) => {
-                    let blamed =
-                        job.engines.as_ref().map(|(factory, _)| factory.space.unknown(doubt.clone()));
-                    let answer = Answer::Unknown(blamed.unwrap_or(doubt.into()));
-                    self.answers.extend(job.open.iter().map(|&target| (target, answer.clone())));
+                    for &target in &job.open {
+                        let unknown =
+                            job.engines.as_ref().map_or(doubt.clone().into(), |(factory, schedule)| {
+                                let depth = schedule.depth(job.group.site(job.part).position(target));
+                                Unknown { depth, ..factory.space.unknown(doubt.clone()) }
+                            });
+                        self.answers.insert(target, Answer::Unknown(unknown));
+                    }
                 }
             }
         }
@@ -158,7 +162,7 @@ impl<'a, 'm> ReachSearch<'a, 'm> {
                 self.query.faults,
                 limits,
             );
-            let schedule = factory.schedule(Mode::Fast, |_| positions(&job.open));
+            let schedule = factory.schedule(Mode::Fast, self.query.budget, |_| positions(&job.open));
             job.quota = if job.is_opening { schedule.opening().max(1) } else { job.quota };
             let evident = folding::findings(site.space, &factory.origin, &positions(&job.open));
             self.note(job, site, &factory, Method::Explicit, evident);

@@ -92,8 +92,9 @@ impl<'a> ReachSearch<'a, '_> {
         let Some(Detour { site, factory, .. }) = detours.first() else { return };
         let mut wanted = Vec::from_iter(detours.iter().map(|it| site.position(it.question)));
         wanted.sort_unstable();
-        let mut schedule = factory
-            .schedule(Mode::Shortest, |it| if methods.contains(&it) { wanted.clone() } else { Vec::new() });
+        let mut schedule = factory.schedule(Mode::Shortest, None, |it| {
+            if methods.contains(&it) { wanted.clone() } else { Vec::new() }
+        });
         let until = self.query.budget.map_or(work, |budget| budget.min(work));
         while let Some((slot, findings)) =
             (!wanted.is_empty()).then(|| schedule.next(&wanted, until, 0).ok()).flatten()

@@ -102,6 +102,17 @@ pub const ORDER: Table = led(
     &[grant(Simulation, 0, 100_000, 16), grant(Ic3, 0, 300_000, 128), grant(Houdini, 2_000_000, 600_000, 16)],
 );
 
+/// An inductive invariant for a target that is known to be unreachable. Simulation only serves the others.
+pub const INVARIANT: Table = led(
+    1,
+    &[
+        grant(Simulation, 0, 300_000, 16),
+        grant(Ic3, 0, 300_000, 64),
+        grant(Houdini, 0, 600_000, 64),
+        grant(Bdd, 200_000, 1_500_000, 16),
+    ],
+);
+
 /// Wide data or long timers.
 pub const WIDE: Table = led(4, &WIDE_GRANTS);
 

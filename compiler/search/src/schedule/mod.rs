@@ -86,6 +86,8 @@ pub struct Schedule<'a> {
     /// The work at which it gives up.
     end: u64,
     pub shared: Shared,
+    /// Whether engines may work side by side. That spends a small budget twice as fast, and not twice as well.
+    pub has_partners: bool,
     /// What has been found and not yet given out, each with its slot.
     found: VecDeque<(usize, Findings)>,
 }
@@ -121,6 +123,7 @@ impl<'a> Schedule<'a> {
             limits,
             end: u64::MAX,
             shared: Shared::default(),
+            has_partners: false,
             found: VecDeque::new(),
         }
     }
@@ -186,6 +189,14 @@ impl<'a> Schedule<'a> {
         self.slots[slot].grant.method
     }
 
+    /// Up to how many moves some engine has proved that no run meets `target`.
+    pub fn depth(&self, target: usize) -> u64 {
+        let depth = |slot: &Slot<'_>| {
+            Some(slot.engine.as_ref()?.depth(slot.numbers.iter().find(|it| it.0 == target)?.1))
+        };
+        self.slots.iter().filter_map(depth).max().unwrap_or(0)
+    }
+
     /// Why no engine can do any more, if none can.
     pub fn doubt(&self) -> Option<Doubt> {
         let is_over = self.work() >= self.end || self.slots.iter().all(|slot| slot.doubt.is_some());
@@ -245,7 +256,9 @@ impl<'a> Schedule<'a> {
             self.doubt().map_or(Ok(()), Err)?;
             let at = self.due(|_| true).ok_or(Doubt::Budget)?;
             let left = until.checked_sub(self.work()).filter(|&it| it > 0).ok_or(Doubt::Budget)?;
-            let slots = Vec::from_iter([at].into_iter().chain(self.partner(at)));
+            let (partner, alone) = (self.partner(at), LONG_SEARCH.saturating_sub(self.work()));
+            let left = if partner.is_some() && alone > 0 { left.min(alone) } else { left };
+            let slots = Vec::from_iter([at].into_iter().chain(partner.filter(|_| alone == 0)));
             if slots.iter().all(|&slot| self.prepare(slot, wanted)) {
                 self.run(&slots, wanted, left, elsewhere);
             }
@@ -254,12 +267,10 @@ impl<'a> Schedule<'a> {
 
     /// The slot that works beside the one `at` this position, if any does.
     fn partner(&self, at: usize) -> Option<usize> {
-        // While the first engine is getting on well it has nearly all the work, and threads of its own. Searches without
-        // such a leader are made many at a time.
-        let is_open = self.table.restraint > 1 && (self.is_slow() || self.slots[0].doubt.is_some());
+        // While the first engine is getting on well it has nearly all the work, and threads of its own.
+        let is_open = self.has_partners && (self.is_slow() || self.slots[0].doubt.is_some());
         let simulates = |at: usize| self.method(at).simulates();
-        (is_open && self.work() > LONG_SEARCH)
-            .then(|| self.due(|other| other != at && !(simulates(at) && simulates(other))))?
+        is_open.then(|| self.due(|other| other != at && !(simulates(at) && simulates(other))))?
     }
 
     /// Gets a slot ready for a turn, and says whether it has an engine for some of `wanted`.
@@ -285,8 +296,15 @@ impl<'a> Schedule<'a> {
         let free = self.limits.bytes.saturating_sub(elsewhere + self.bytes()) / slots.len();
         let owed =
             |&at: &usize| (self.slots[at].granted - self.slots[at].work()) * self.slots[at].grant.cost();
-        let span =
-            slots.iter().map(owed).min().unwrap_or(0).max(if slots.len() > 1 { LEAST_STINT } else { 0 });
+        // The diagrams begin an operation again when it is broken off, so their stints have to grow.
+        let least = |&at: &usize| match &self.slots[at] {
+            slot if slot.grant.method == Method::Bdd => {
+                owed(&at).min((slot.work() / 2).max(LEAST_STINT) * slot.grant.cost())
+            }
+            _ => LEAST_STINT,
+        };
+        let least = slots.iter().filter(|_| slots.len() > 1).map(least).max();
+        let span = slots.iter().map(owed).min().max(least).unwrap_or(0);
         let own = self.slots.iter_mut().enumerate().filter(|(at, _)| slots.contains(at));
         let (order, mut stints): (Vec<_>, Vec<_>) = own
             .filter_map(|(at, Slot { engine, numbers, grant, .. })| {

@@ -93,6 +93,8 @@ struct Pass<'a> {
     options: &'a Options,
     spec: &'a Spec,
     findings: &'a mut Findings,
+    /// Shows findings before the pass is over.
+    report: &'a mut (dyn FnMut(Findings) + Send),
 }
 
 impl Snapshot {
@@ -127,12 +129,12 @@ impl Snapshot {
 }
 
 impl Search {
-    /// Searches, and reports all that is known after each pass, until it is interrupted.
+    /// Searches, and reports all that is known whenever that has grown, until it is interrupted.
     pub fn run(
         mut self,
         options: &Options,
         interrupted: Arc<dyn Fn() -> bool + Send + Sync>,
-        mut report: impl FnMut(Findings),
+        mut report: impl FnMut(Findings) + Send,
     ) {
         let context = Context {
             jobs: options.threads,
@@ -142,20 +144,30 @@ impl Search {
             ..Context::default()
         };
         let spec = &context.adopt(self.model.into());
+        let report = &mut |findings| {
+            if !interrupted() {
+                report(findings);
+            }
+        };
         for (number, pass) in (1..).zip(PASSES) {
             if interrupted() {
                 return;
             }
             let (model, mitigations_command) = (spec.model(), self.mitigations_command);
             // A pass fails only if it cannot start its threads. What it would have found then stays open.
-            if pass(&mut Pass { model, mitigations_command, options, spec, findings: &mut self.findings })
-                .is_err()
+            if pass(&mut Pass {
+                model,
+                mitigations_command,
+                options,
+                spec,
+                findings: &mut self.findings,
+                report,
+            })
+            .is_err()
             {
                 return;
             }
-            if !interrupted() {
-                report(Findings { is_complete: number == PASSES.len(), ..self.findings.clone() });
-            }
+            report(Findings { is_complete: number == PASSES.len(), ..self.findings.clone() });
         }
     }
 }

@@ -1,17 +1,30 @@
 //! The checks of `faultweave verify`.
 
-use faultweave::verify::{Check, CheckId, Options, Verdict, WarningId};
+use faultweave::verify::{Check, CheckId, Options, Verdict, Verdicts, WarningId};
 use faultweave_model::ir::Span;
 
 use super::{Pass, Report, dead, missing};
 use crate::diagnostics::Level;
 
 pub(super) fn find(pass: &mut Pass<'_>) -> faultweave::Result<()> {
-    let verdicts = pass.spec.verify(&Options {
+    let options = Options {
         unspecified: pass.options.missing_requirements,
         budget: Some(pass.options.budget),
         ..Options::default()
+    };
+    let (before, mut known) = (pass.findings.clone(), (0, 0));
+    let verdicts = pass.spec.verify_gradually(&options, |news| {
+        let counts = (news.checks.len(), news.warnings.len());
+        if std::mem::replace(&mut known, counts) != counts {
+            show_all(pass, &news);
+            (pass.report)(std::mem::replace(pass.findings, before.clone()));
+        }
     })?;
+    show_all(pass, &verdicts);
+    Ok(())
+}
+
+fn show_all(pass: &mut Pass<'_>, verdicts: &Verdicts) {
     verdicts.checks.iter().filter(|it| it.id != CheckId::Unspecified).for_each(|it| show(pass, it));
     let (unreached, others): (Vec<_>, Vec<_>) = (verdicts.warnings.iter())
         .partition(|it| matches!(it.id, WarningId::UnreachedState(_) | WarningId::UnreachedTransition(_)));
@@ -20,7 +33,6 @@ pub(super) fn find(pass: &mut Pass<'_>) -> faultweave::Result<()> {
     }
     dead::show(pass, &unreached);
     missing::show(pass, verdicts.unspecified.as_deref().unwrap_or_default());
-    Ok(())
 }
 
 fn show(pass: &mut Pass<'_>, check: &Check) {

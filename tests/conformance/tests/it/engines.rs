@@ -45,6 +45,8 @@ struct Tally {
     specs: usize,
     answers: HashMap<Setup, [usize; 3]>,
     freed: usize,
+    /// How many lists of causes were found order by order.
+    by_orders: usize,
 }
 
 impl Tally {
@@ -170,8 +172,11 @@ fn compare(text: &str, mut model: Model, tally: &mut Tally) {
                 let expected = BTreeSet::from_iter(expected.iter().filter(fits));
                 let sets = BTreeSet::from_iter(found.found.iter().map(|cause| &cause.faults));
                 let may_stop = found.unknown.is_some() && !matches!(engine, None | Some(Method::Explicit));
+                let is_listed =
+                    |set: &&Vec<_>| Some(set.len() as u32) > found.complete_up_to || sets.contains(set);
+                tally.by_orders += usize::from(engine == Some(Method::Ic3) && !may_stop && !sets.is_empty());
                 let is_right = if may_stop {
-                    sets.is_subset(&expected)
+                    sets.is_subset(&expected) && expected.iter().all(is_listed)
                 } else {
                     sets == expected && found.unknown.is_none()
                 };
@@ -207,7 +212,7 @@ fn on_generated_specs() {
     specs.iter().for_each(|(text, model)| compare(text, model.clone(), &mut tally));
     println!("{tally:#?}");
     tally.require(specs.len() / 3, 10 * specs.len());
-    assert!(tally.freed > 0);
+    assert!(tally.freed > 0 && tally.by_orders >= specs.len());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The engines and analyses against known answers, and against plain enumeration.
 
+mod certificates;
+mod controllers;
 mod criteria;
 mod diff;
 mod engines;
@@ -8,5 +10,7 @@ mod known;
 mod limits;
 mod mutants;
 mod properties;
+#[path = "../../../skip.rs"]
+mod skip;
 mod suites;
 mod waits;

@@ -58,7 +58,7 @@ pub struct Miter<'a> {
 
 impl Circuit {
     /// The value of a stored cell, given the bits of the state.
-    pub(super) fn value(&self, cell: CellId, state: impl Fn(usize) -> Wire) -> Bus {
+    pub fn value(&self, cell: CellId, state: impl Fn(usize) -> Wire) -> Bus {
         let bounds = (self.layout.cells[cell].lo, self.layout.cells[cell].hi);
         number(bounds, self.cells[cell].iter().map(|wire| state(wire.node() - 1)))
     }

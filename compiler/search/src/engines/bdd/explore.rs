@@ -28,6 +28,8 @@ const SLOW_RELATIONS: u64 = 6_000_000;
 pub enum Mode<'a> {
     /// Verdicts, soon: each move starts from all that the moves before it have found, and waits are sped up.
     Fast,
+    /// The same, with the reachable states as a lemma before the proofs. No fault may be free.
+    Invariant,
     /// Shortest runs to targets that are known to be reached: strictly breadth first.
     Shortest,
     /// The critical sets among the faults, with `given` ones not counted and at most `most` others.
@@ -306,6 +308,10 @@ impl<'a> Exploration<'a> {
         // A search for a shorter run has left out the steps that it cannot follow.
         if self.mode == Mode::Shortest {
             return Err(Halt::Stuck);
+        }
+        if self.mode == Mode::Invariant {
+            let circuit = self.space.circuit(self.limits).ok_or(Halt::Stuck)?;
+            self.findings.push((wanted[0], Finding::Lemmas(self.engine.lemma(known, circuit)?.into())));
         }
         for &target in wanted {
             let finding = if let Some(&critical) = self.critical.get(&target) {

@@ -8,6 +8,7 @@
 
 mod execute;
 mod explore;
+mod lemma;
 mod number;
 mod order;
 mod relation;

@@ -110,16 +110,15 @@ impl<'a> Attempt<'a> {
     }
 
     /// Whether the guesses are found to allow no step that meets `target`; nothing if `work` does not tell yet.
-    pub fn rules_out(&mut self, target: usize, work: u64) -> Option<bool> {
-        // A target is often the opposite of a claim that has just been proved, and need not be proved again.
-        let claims = self.guesses.claims();
-        let mut bad = Wire::FALSE;
-        for (case, after) in &self.cases {
-            let is_broken = self.gates.any(claims.iter().map(|&claim| after[claim]));
-            let is_possible = !self.gates.and(case.settles, is_broken);
-            let is_met = self.gates.and(case.bad[target], is_possible);
-            bad = self.gates.or(bad, is_met);
-        }
+    /// It may be the very condition of a `claim`.
+    pub fn rules_out(&mut self, (target, claim): (usize, Option<usize>), work: u64) -> Option<bool> {
+        // If its claim is among them, all that is left are the steps that the circuit cannot follow.
+        let is_claimed = claim.is_some_and(|claim| self.guesses.has_claim(claim));
+        let each = |(case, _): &(Case, _)| {
+            self.gates.and(case.bad[target], if is_claimed { !case.settles } else { Wire::TRUE })
+        };
+        let each = Vec::from_iter(self.cases.iter().map(each));
+        let bad = self.gates.any(each);
         let bad = self.solver.literal(&self.gates, bad);
         Some(self.ask(bad, work)? == Some(false))
     }

@@ -42,6 +42,8 @@ struct Source {
     /// Its states, from when an attempt is due until that is made.
     states: Option<Vec<Vec<Lanes>>>,
     shared: Shared,
+    /// For each target, the position of the claim that forbids just that, if one does.
+    claims: Vec<Option<usize>>,
 }
 
 impl<'a> Houdini<'a> {
@@ -64,10 +66,10 @@ impl<'a> Houdini<'a> {
     pub fn guessing(
         system: Arc<System<'a>>,
         stimuli: Arc<Stimuli>,
-        corpus: SharedCorpus,
+        (corpus, claims): (SharedCorpus, Vec<Option<usize>>),
         limits: &'a Limits,
     ) -> Self {
-        let source = Some(Source { corpus, states: None, shared: Shared::default() });
+        let source = Some(Source { corpus, states: None, shared: Shared::default(), claims });
         Houdini {
             system,
             stimuli,
@@ -130,7 +132,8 @@ impl Engine for Houdini<'_> {
             self.earlier = self.earlier.max(turn.until);
             return Ok(Vec::new());
         };
-        let is_ruled_out = attempt.rules_out(target, work);
+        let is_ruled_out =
+            attempt.rules_out((target, self.source.as_ref().and_then(|it| it.claims[target])), work);
         self.failed.extend((is_ruled_out == Some(false)).then_some(target));
         Ok(Vec::from_iter((is_ruled_out == Some(true)).then(|| (target, Proof::by(Method::Houdini)))))
     }

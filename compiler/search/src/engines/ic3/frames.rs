@@ -20,6 +20,9 @@ const MAX_FAILURES: usize = 12;
 /// How many latches are made visible for the sake of one run that turns out to be none.
 const MADE_VISIBLE_AT_ONCE: usize = 4;
 
+/// The frame that comes after all others.
+const EVERY_FRAME: usize = usize::MAX;
+
 /// A set of states: latches that are true in all of them, in order.
 type Cube = Vec<Wire>;
 
@@ -42,6 +45,8 @@ pub struct Frames<'a> {
     solver: Solver,
     /// For each frame, the literal that turns it on, and the cubes that it excludes and the next does not.
     frames: Vec<(Literal, Vec<Cube>)>,
+    /// The cubes that no run comes to at all. What the solver learns from those is of use in every frame.
+    unreachable: Vec<Cube>,
     obligations: Vec<Obligation>,
     /// The obligations that are open, each with the frame that it must be excluded from. The latest come first.
     queue: BTreeSet<(usize, std::cmp::Reverse<usize>)>,
@@ -101,6 +106,7 @@ impl<'a> Frames<'a> {
             premises,
             solver,
             frames,
+            unreachable: Vec::new(),
             obligations: Default::default(),
             queue: Default::default(),
             activity,
@@ -113,6 +119,11 @@ impl<'a> Frames<'a> {
 
     pub fn work(&self) -> u64 {
         self.solver.work() + self.own_work + self.simulated.words.get() / 16
+    }
+
+    /// No run of so many moves or fewer meets the target.
+    pub fn depth(&self) -> u64 {
+        self.frames.len() as u64 - 1
     }
 
     pub fn bytes(&self) -> usize {
@@ -154,8 +165,11 @@ impl<'a> Frames<'a> {
             };
         };
         let cube = self.obligations[at].cube.clone();
-        let is_excluded =
-            self.frames[frame..].iter().flat_map(|it| &it.1).any(|known| includes(known, &cube));
+        let is_excluded = self.frames[frame..]
+            .iter()
+            .flat_map(|it| &it.1)
+            .chain(&self.unreachable)
+            .any(|known| includes(known, &cube));
         let mut reached = frame;
         if !is_excluded {
             match self.suggestion(&cube, frame).map(Err).or_else(|| self.predecessor(&cube, frame, work)) {
@@ -303,7 +317,7 @@ impl<'a> Frames<'a> {
     }
 
     /// Whether a state of the frame before `frame`, outside `cube`, leads into it. If none does, the error has
-    /// those of its bits that show so. Nothing if `work` does not tell.
+    /// those of its bits that show so. Nothing if `work` does not tell. Before [`EVERY_FRAME`] is any state at all.
     fn predecessor(&mut self, cube: &[Wire], frame: usize, work: u64) -> Option<Result<(), Cube>> {
         let (system, solver) = (&*self.system, &mut self.solver);
         let outside = solver.fresh();
@@ -312,7 +326,8 @@ impl<'a> Frames<'a> {
         solver.add(clause.into_iter().chain([!outside]));
         let next =
             Vec::from_iter(cube.iter().map(|&bit| solver.literal(&system.gates, next_of(system, bit))));
-        let result = solver.solve(&[&[self.frames[frame - 1].0, outside, settles], &next[..]].concat(), work);
+        let within = self.frames.get(frame - 1).map(|it| it.0).into_iter().chain([outside, settles]);
+        let result = solver.solve(&Vec::from_iter(within.chain(next.iter().copied())), work);
         let mut needed =
             Vec::from_iter(cube.iter().zip(next).filter(|it| solver.needed(it.1)).map(|it| *it.0));
         solver.add([!outside]);
@@ -351,15 +366,20 @@ impl<'a> Frames<'a> {
             (cube, frame) = (needed, frame + 1);
         }
         cube.iter().filter_map(|&bit| self.system.latch_at(bit)).for_each(|latch| self.activity[latch] += 1);
-        self.exclude(cube, frame);
+        let is_last = frame + 1 == self.frames.len();
+        match is_last.then(|| self.predecessor(&cube, EVERY_FRAME, OPTIONAL_WORK)).flatten() {
+            Some(Err(needed)) => self.exclude(needed, EVERY_FRAME),
+            _ => self.exclude(cube, frame),
+        }
         frame
     }
 
     fn exclude(&mut self, cube: Cube, frame: usize) {
-        self.frames[..=frame].iter_mut().for_each(|it| it.1.retain(|known| !includes(&cube, known)));
+        let earlier = self.frames.iter_mut().take(frame.saturating_add(1));
+        earlier.for_each(|it| it.1.retain(|known| !includes(&cube, known)));
         let clause = Vec::from_iter(cube.iter().map(|&bit| self.solver.literal(&self.system.gates, !bit)));
-        self.solver.add(clause.into_iter().chain([!self.frames[frame].0]));
-        self.frames[frame].1.push(cube);
+        self.solver.add(clause.into_iter().chain(self.frames.get(frame).map(|it| !it.0)));
+        self.frames.get_mut(frame).map_or(&mut self.unreachable, |it| &mut it.1).push(cube);
     }
 
     /// Begins a new frame, and moves each clause on as far as it holds. Gives the proof, if that empties a frame.
@@ -387,7 +407,7 @@ impl<'a> Frames<'a> {
     /// The proof, once it is checked that `frame` has the roots, is closed under a step, and has no bad one.
     fn certify(&mut self, frame: usize) -> Result<Vec<Finding>, Doubt> {
         let (system, mut solver) = (&*self.system, self.premises.solver(self.limits));
-        let cubes = Vec::from_iter(self.frames[frame..].iter().flat_map(|it| &it.1));
+        let cubes = Vec::from_iter(self.frames[frame..].iter().flat_map(|it| &it.1).chain(&self.unreachable));
         for cube in &cubes {
             let clause = Vec::from_iter(cube.iter().map(|&bit| solver.literal(&system.gates, !bit)));
             solver.add(clause);

@@ -71,6 +71,10 @@ impl Engine for Ic3<'_> {
         Ok(findings?.into_iter().map(|finding| (target, finding)).collect())
     }
 
+    fn depth(&self, target: usize) -> u64 {
+        self.frames.get(&target).map_or(0, Frames::depth)
+    }
+
     fn work(&self) -> u64 {
         self.work
     }

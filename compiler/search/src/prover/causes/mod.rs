@@ -14,7 +14,7 @@ use self::search::CauseSearch;
 use super::Prover;
 use crate::masking::hidden_causes;
 use crate::schedule::budgets;
-use crate::{Limits, Target, Unknown};
+use crate::{Limits, Method, Target, Unknown};
 
 /// With more faults than this, going order by order comes first and gets most of the work.
 const MANY_FAULTS: usize = 60;
@@ -100,10 +100,11 @@ impl Prover<'_> {
         let mut searches = Vec::from_iter(queries.iter().map(|query| CauseSearch::new(self, query)));
         let mut error_free = Vec::new();
         let has_many = self.interp.model.faults.len() > MANY_FAULTS
-            && searches.iter().any(|it| it.faults() > MANY_FAULTS);
+            && searches.iter().any(|it| it.faults() > MANY_FAULTS)
+            || self.groups.iter().any(|group| group.scope.engine == Some(Method::Ic3));
         for (number, round) in budgets(budget).enumerate() {
             let for_orders = if has_many { round.saturating_mul(FAVOUR * FAVOUR) } else { round / FAVOUR };
-            if has_many || number > 0 {
+            if has_many || number > 1 {
                 self.go_by_orders(&mut searches, for_orders.min(budget.unwrap_or(u64::MAX)), on_cause);
             }
             for at in 0..searches.len() {
@@ -132,21 +133,26 @@ impl Prover<'_> {
         loop {
             open.retain(|&at| searches[at].tries_orders);
             let Some(order) = open.iter().map(|&at| searches[at].order()).min() else { return };
-            let due = Vec::from_iter(open.extract_if(.., |at| searches[*at].order() == order));
+            let mut due = Vec::from_iter(open.extract_if(.., |at| searches[*at].order() == order));
+            // The hardest begins first, so that the other threads are done by the time that it is.
+            due.sort_by_key(|&at| std::cmp::Reverse(searches[at].last_order_work));
             let held = searches.iter().map(CauseSearch::bytes).sum();
             let limits = Limits { bytes: self.limits.less(held).bytes / due.len(), ..self.limits.clone() };
             let tasks = Vec::from_iter(due.iter().map(|&at| searches[at].next_order(limits.clone())));
-            let ended = tasks.into_par_iter().with_max_len(1).map(|task| {
-                let (most, mut found) = (task.count.most, Vec::new());
+            let ended = tasks.into_iter().zip(due).par_bridge().map(|(task, at)| {
+                let (most, mut found, mut spent) = (task.count.most, Vec::new(), 0);
                 // A proof for any number of faults is only tried in passing.
-                let verdict = task.run(if most.is_some() { work } else { work / FAVOUR }, &mut found);
-                (most, found, verdict)
+                let verdict =
+                    task.run(if most.is_some() { work } else { work / FAVOUR }, (&mut found, &mut spent));
+                (at, most, found, spent, verdict)
             });
-            for (at, (most, found, verdict)) in due.into_iter().zip(ended.collect::<Vec<_>>()) {
+            let mut ended = ended.collect::<Vec<_>>();
+            ended.sort_by_key(|it| it.0);
+            for (at, most, found, spent, verdict) in ended {
+                searches[at].last_order_work = spent;
                 found.iter().for_each(|cause| on_cause(at, cause));
                 open.extend(searches[at].note(most, found, verdict).then_some(at));
             }
-            open.sort_unstable();
         }
     }
 }

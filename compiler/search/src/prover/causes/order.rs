@@ -72,8 +72,8 @@ impl Known {
 }
 
 impl OrderSearch<'_> {
-    /// Adds the causes that about so much `work` finds to `found`.
-    pub fn run(mut self, work: u64, found: &mut Vec<Cause>) -> Verdict {
+    /// Adds the causes that about so much `work` finds to `found`, and notes what its engines have `spent`.
+    pub fn run(mut self, work: u64, (found, spent): (&mut Vec<Cause>, &mut u64)) -> Verdict {
         let (space, limits) = (self.site.space, self.limits.clone());
         let may_count = |fault: &FaultId| self.count.most != Some(0) && !self.known.is_within(&[*fault]);
         let faults =
@@ -88,7 +88,7 @@ impl OrderSearch<'_> {
             return Verdict::Open(limits.check().err().unwrap_or(Doubt::GaveUp));
         };
         let (mut variants, wanted) = (Variants::new(&system, self.position), [self.position]);
-        let (mut schedule, mut excluded) = (factory.schedule(Mode::Fast, |_| wanted.to_vec()), 0);
+        let (mut schedule, mut excluded) = (factory.schedule(Mode::Fast, None, |_| wanted.to_vec()), 0);
         loop {
             let bit = |fault: &FaultId| Some(system.counted.iter().find(|it| it.0 == *fault)?.1);
             let news = self.known.list[excluded..].iter().filter_map(|cause| cause.iter().map(bit).collect());
@@ -98,6 +98,7 @@ impl OrderSearch<'_> {
                 Ok(turn) => turn,
                 Err(doubt) => return Verdict::Open(doubt),
             };
+            *spent = schedule.work();
             let run = match findings.remove(0).1 {
                 Finding::Inputs(_) if self.count.most.is_none() => return Verdict::HasMore,
                 Finding::Inputs(run) => run,

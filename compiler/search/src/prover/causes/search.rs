@@ -43,6 +43,7 @@ pub struct CauseSearch<'a, 'm> {
     /// Whether each way of searching may yet get further.
     pub tries_sets: bool,
     pub tries_orders: bool,
+    pub last_order_work: u64,
     /// The order below which it is not asked again whether any causes are left.
     has_more_up_to: Option<u32>,
     /// The causes that were found order by order, by their positions. Their runs are only trimmed.
@@ -77,6 +78,7 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
             work: 0,
             tries_sets: true,
             tries_orders: true,
+            last_order_work: 0,
             has_more_up_to: None,
             rough: Vec::new(),
         }
@@ -252,7 +254,7 @@ impl<'a, 'm> CauseSearch<'a, 'm> {
                 errors.filter(|_| method == Method::Explicit).into_iter().chain([position]).collect()
             };
             let schedule =
-                factory.schedule(Mode::Causes { given: &query.given, most: query.max_size }, targets);
+                factory.schedule(Mode::Causes { given: &query.given, most: query.max_size }, None, targets);
             (factory, schedule)
         });
         match folding::findings(space, &factory.origin, &[position]).pop() {

@@ -36,7 +36,17 @@ impl Bugs<'_> {
             }
             if fault.transient {
                 self.add(format_args!("no-recovery:{}", fault.name), Site::Fault(id), move |editor| {
-                    editor.rewrite().faults[id].transient = false;
+                    let Some((host, _)) =
+                        editor.model().behaviour().next().filter(|_| editor.markers.is_some())
+                    else {
+                        return editor.rewrite().faults[id].transient = false;
+                    };
+                    // Its probe only has to see the fault cleared.
+                    let was_active = editor.flag(host);
+                    let begins = Trigger::When(Expr::active(id).and(was_active.read().negated()));
+                    editor.note(reaction(host, None, begins, vec![was_active.set(true)]));
+                    let ends = Trigger::When(was_active.read().and(Expr::active(id).negated()));
+                    editor.act(reaction(host, None, ends, Vec::new()));
                 });
             }
             let mut near = subjects[id].clone();
@@ -51,16 +61,27 @@ impl Bugs<'_> {
         }
     }
 
-    /// `fault` has no effect while `other` is active; or none once `other` has been cleared.
+    /// `fault` has no effect while `other` is active, if they came in one order; or none once `other` has been cleared.
     fn confused(&mut self, fault: FaultId, other: FaultId) {
         let model = self.model;
         let names = format!("{}:{}", model.faults[fault].name, model.faults[other].name);
-        self.add(format_args!("hidden:{names}"), Site::Fault(fault), move |editor| {
-            suspend(editor, fault, &Expr::active(other));
-        });
-        let Some((host, _)) = model.behaviour().next().filter(|_| model.faults[other].transient) else {
+        let Some((host, _)) = model.behaviour().next() else { return };
+        for (order, comes_first) in [("first", true), ("last", false)] {
+            self.add(format_args!("hidden:{names}:{order}"), Site::Fault(fault), move |editor| {
+                let was_alone = editor.flag(host);
+                let is_alone =
+                    all([was_alone.read().negated(), Expr::active(fault), Expr::active(other).negated()]);
+                let is_over = was_alone.read().and(Expr::active(fault).negated());
+                for (condition, value) in [(is_alone, true), (is_over, false)] {
+                    editor.note(reaction(host, None, Trigger::When(condition), vec![was_alone.set(value)]));
+                }
+                let is_in_order = if comes_first { was_alone.read() } else { was_alone.read().negated() };
+                suspend(editor, fault, &Expr::active(other).and(is_in_order));
+            });
+        }
+        if !model.faults[other].transient {
             return;
-        };
+        }
         self.add(format_args!("cleared-together:{names}"), Site::Fault(fault), move |editor| {
             let have_met = editor.flag(host);
             let meet = all([have_met.read().negated(), Expr::active(fault), Expr::active(other)]);

@@ -108,7 +108,11 @@ impl<'m> Bugs<'m> {
             return;
         }
         let machine = transition.machine;
-        let listeners = self.transitions(machine).into_iter().filter(|(_, it)| it.trigger == on(event));
+        // What the state itself does with other arguments leaves it pending.
+        let forgets = |(other, it): &(_, &Transition)| {
+            it.trigger == on(event) && (*other == id || !self.applies(it, state))
+        };
+        let listeners = self.transitions(machine).into_iter().filter(forgets);
         let listeners = Vec::from_iter(listeners.map(|(id, _)| id));
         let name = format!("remembered:{}:{}", model.state_name(state), transition.id);
         self.add(name, Site::Reception(machine, event), move |editor| {
@@ -150,6 +154,19 @@ impl<'m> Bugs<'m> {
         let leaves = Vec::from_iter(self.model.leaves(machine).filter(|&it| self.overlap(Some(it), state)));
         let arrivals = self.concerning(machine).into_iter().flat_map(|event| self.arrivals(event));
         arrivals.filter(|it| leaves.iter().any(|&leaf| self.may_ignore(machine, Some(leaf), it))).collect()
+    }
+
+    /// What concerns `machine`, and may leave it where it is somewhere in `state`.
+    pub(super) fn harmless(&self, machine: MachineId, state: Option<StateId>) -> Vec<Arrival> {
+        let leaves = Vec::from_iter(self.model.leaves(machine).filter(|&it| self.overlap(Some(it), state)));
+        let may_stay = |event, leaf| {
+            self.handlers(machine, Some(leaf), event)
+                .iter()
+                .all(|it| it.guard.is_some() || it.target.is_none())
+        };
+        let events =
+            self.concerning(machine).into_iter().filter(|&it| leaves.iter().any(|&leaf| may_stay(it, leaf)));
+        events.flat_map(|event| self.arrivals(event)).collect()
     }
 
     /// The levels that do not concern `machine`, but are read together with its state.

@@ -74,13 +74,29 @@ impl Bugs<'_> {
         }
     }
 
-    /// A new value is lost if it comes while another machine is away from its initial state.
+    /// A new value is lost if it comes while another machine is away from its initial state, or while a fault hides it.
     fn dropped(&mut self, level: &Level) {
         let (model, id) = (self.model, level.transition);
         let states = level.neighbours.iter().flat_map(|&machine| model.leaves(machine).skip(1));
         for state in spread(states, MAX_PARTNERS) {
             let name = format!("dropped:{}:{}", model.var_name(level.var), model.state_name(state));
             self.add(name, self.site(level), move |editor| editor.withhold(id, Expr::in_state(state)));
+        }
+        let hides = |effect: &Effect| {
+            let (EffectKind::Override(signal, _) | EffectKind::Hold(signal)) = effect.kind else {
+                return false;
+            };
+            let mut reads = false;
+            model.signals[signal].value.walk(&mut |it| {
+                reads |= matches!(&it.kind, ExprKind::Var(it) if it.options().contains(&level.var))
+            });
+            reads
+        };
+        let faults =
+            model.faults.iter_enumerated().filter(|(_, it)| it.transient && it.effects.iter().any(hides));
+        for (fault, Fault { name, .. }) in spread(faults, MAX_PARTNERS) {
+            let name = format!("dropped:{}:{name}", model.var_name(level.var));
+            self.add(name, Site::Fault(fault), move |editor| editor.withhold(id, Expr::active(fault)));
         }
     }
 

@@ -3,11 +3,17 @@
 use faultweave_model::ir::*;
 
 use super::editor::{all, has_portable_guard, reaction};
+use super::inputs::on;
 use super::{Bugs, MAX_PARTNERS, Site, spread};
 
 impl Bugs<'_> {
     pub(super) fn of_order(&mut self, machine: MachineId) {
         let (transitions, waits) = (self.transitions(machine), self.waits(machine));
+        // A tick comes to the machines in turn.
+        let later =
+            self.model.behaviour().map(|it| it.0).filter(|&other| other > machine && !waits.is_empty());
+        let later = later.filter(|&other| self.reads(machine, other) || self.reads(other, machine));
+        let neighbours = Vec::from_iter(later.take(MAX_PARTNERS).flat_map(|other| self.waits(other)));
         for (at, &(id, first)) in transitions.iter().enumerate() {
             let rivals = transitions[at + 1..].iter().filter(|(_, second)| self.are_rivals(first, second));
             for (_, second) in spread(rivals, MAX_PARTNERS) {
@@ -27,7 +33,12 @@ impl Bugs<'_> {
                     && self.overlap(first.source, wait.source)
                     && self.is_due_sooner(id, second)
             });
-            for wait in spread(later.cloned(), MAX_PARTNERS) {
+            let elsewhere = neighbours
+                .iter()
+                .filter(|_| matches!(first.trigger, Trigger::After(_) | Trigger::Debounce(..)));
+            for wait in
+                [spread(later.cloned(), MAX_PARTNERS), spread(elsewhere.cloned(), MAX_PARTNERS)].concat()
+            {
                 self.add(format!("tie:{}:{}", first.id, wait.name), Site::Machine(machine), move |editor| {
                     let is_due = wait.lasted(editor, wait.ticks - 1, Vec::new());
                     let within = wait.source.map(Expr::in_state);
@@ -56,6 +67,24 @@ impl Bugs<'_> {
                 *reason = reason.clone().and(second.clone().negated());
             });
         }
+    }
+
+    /// Whether a transition of `machine` is set off by a state of `other` or by one of its messages.
+    fn reads(&self, machine: MachineId, other: MachineId) -> bool {
+        let (model, mut reads) = (self.model, false);
+        for (_, transition) in self.transitions(machine).into_iter().filter(|(_, it)| it.target.is_some()) {
+            for condition in transition.conditions() {
+                model.walk_deep(condition, &mut |expr| {
+                    reads |= matches!(&expr.kind, ExprKind::InState(it) if model.states[it.options()[0]].machine == other);
+                });
+            }
+            for (_, sender) in self.transitions(other) {
+                Stmt::walk(&sender.body, &mut |stmt| {
+                    reads |= matches!(stmt.kind, StmtKind::Send(event, _) if transition.trigger == on(event));
+                });
+            }
+        }
+        reads
     }
 
     /// Whether one offer may find both enabled, and it matters which is taken.

@@ -2,7 +2,10 @@
 
 use faultweave_model::ir::*;
 
-use super::editor::{Editor, Memory, all, crash, duration, on_ignoring, only_if, reaction, statement};
+use super::editor::{
+    Editor, Memory, all, crash, duration, on_ignoring, only_if, reaction, reuses, statement,
+};
+use super::inputs::on;
 use super::{Bugs, MAX_PARTNERS, Site, spread};
 
 /// For how many ticks a test stays in a state without a timer, at least and at most.
@@ -182,17 +185,28 @@ impl Bugs<'_> {
         });
     }
 
-    /// An input that should do nothing comes in mid-wait, and the wait begins again.
+    /// An input that should leave the wait alone comes in its middle, and the wait begins again.
     fn restarted(&mut self, wait: &Wait) {
-        let arrivals = [self.ignorable(wait.machine, wait.source), self.beside(wait.machine)];
+        let arrivals = [self.harmless(wait.machine, wait.source), self.beside(wait.machine)];
         for arrival in arrivals.into_iter().flat_map(|it| spread(it, 2 * MAX_PARTNERS)) {
             let (half, wait) = (wait.ticks / 2, wait.clone());
             let site = Site::Reception(wait.machine, arrival.event);
+            let stays = |(_, it): &(_, &Transition)| {
+                let arguments = 0..self.model.events[arrival.event].params.len();
+                it.trigger == on(arrival.event)
+                    && it.target.is_none()
+                    && arguments.into_iter().all(|at| !reuses(it, at.into()))
+            };
+            let handlers =
+                Vec::from_iter(self.transitions(wait.machine).into_iter().filter(stays).map(|it| it.0));
             self.add(format!("restarted-timer:{}:{}", wait.name, arrival.name), site, move |editor| {
                 let is_late = editor.flag(wait.machine);
                 let is_under_way = wait.lasted(editor, half, vec![is_late.set(false)]);
                 wait.retime(editor, &is_late, wait.ticks + half);
                 let condition = all([is_under_way.read(), arrival.condition.clone()]);
+                handlers.iter().for_each(|&id| {
+                    editor.on_taking(id, [only_if(condition.clone(), vec![is_late.set(true)])])
+                });
                 editor.note(on_ignoring(
                     (wait.machine, wait.source),
                     arrival.event,

@@ -1,5 +1,6 @@
 """Whole controllers: how long their suites take, and what those leave open."""
 
+from bugs import steps
 from measure import ROOT, Bench, Json, Run, settings, table
 
 SECONDS = 60
@@ -27,25 +28,28 @@ def timed(run: Run, most: int) -> str:
     return str(run) if run.seconds <= most else f"**{run}**"
 
 
+def undecided(goals: list[Json], prefix: str) -> str:
+    own = [goal for goal in goals if goal["id"].startswith(prefix)]
+    count = sum(map(is_open, own))
+    return f"{count if 100 * count <= len(own) else f'**{count}**'} of {len(own):,}"
+
+
 def row(bench: Bench, name: str, *spec: str) -> list[object]:
-    transitions, default = (
-        bench.faultweave(
-            "tests", *spec, *options, f"--max-time={SECONDS}", "--max-memory=2000", allowed=(0, 3)
-        )
-        for options in (["--cover=transitions"], [])
+    transitions, basic, default = (
+        bench.faultweave("tests", *spec, *options, f"--max-time={seconds}", "--max-memory=2000", allowed=(0, 3))
+        for options, seconds in [(["--cover=transitions"], SECONDS), (["--cover=basic"], SECONDS), ([], 2 * SECONDS)]
     )
-    goals = default.json()["goals"]
-    mutants = [goal for goal in goals if goal["id"].startswith("mutant:")]
-    undecided = sum(map(is_open, mutants))
-    others = sum(map(is_open, goals)) - undecided
+    goals = basic.json()["goals"]
+    others = sum(is_open(goal) for goal in goals if not goal["id"].startswith("mutant:"))
     return [
         name,
         timed(transitions, 30),
-        timed(default, 30),
-        f"{sum(1 + len(test['steps']) for test in default.json()['tests']):,}",
+        timed(basic, 30),
         f"**{others}**" if others else 0,
-        f"{len(mutants):,}",
-        undecided if 100 * undecided <= len(mutants) else f"**{undecided}**",
+        undecided(goals, "mutant:"),
+        timed(default, 60),
+        f"{steps(default.json()):,}",
+        undecided(default.json()["goals"], "bug:"),
     ]
 
 
@@ -56,6 +60,6 @@ def suites(bench: Bench) -> str:
         label = "".join([name, *(f", {key} = {value}" for key, value in constants.items())])
         rows.append(row(bench, label, str(ROOT / f"bench/models/{name}.weave"), *settings(constants)))
     heading = (
-        "spec | `--cover transitions` | default suite | its steps | other goals open | mutants | undecided"
+        "spec | `--cover transitions` | `--cover basic` | goals open | mutants undecided | default | its steps | bugs undecided"
     )
     return table(heading, rows)

@@ -17,6 +17,7 @@ import controllers
 import editor
 import fault_trees
 import peers
+import proofs
 import rigs
 import scale
 import suites
@@ -47,6 +48,8 @@ def machine(bench: Bench) -> str:
 PARTS: dict[str, Callable[[Bench], str]] = {
     "machine": machine,
     "peers": peers.compare,
+    "abc": proofs.beside_abc,
+    "brakes": proofs.brakes,
     "fault-trees": fault_trees.compare,
     "suites": suites.sizes,
     "mutants": suites.strength,

@@ -78,7 +78,7 @@ pub enum Command {
     /// Write an adapter with one function to fill in for each input and fault
     Adapter(adapter::Args),
     /// Run a suite against an implementation
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Measure a suite: how many small mistakes in an implementation it catches
     Mutate(mutate::Args),
     /// Check a recorded run against a spec
@@ -119,7 +119,7 @@ impl Command {
             Command::Fmeca(args) => fmeca::run(args),
             Command::Tests(args) => tests::run(args),
             Command::Adapter(args) => adapter::run(args),
-            Command::Run(args) => run::run(args),
+            Command::Run(args) => run::run(*args),
             Command::Mutate(args) => mutate::run(args),
             Command::Monitor(args) => monitor::run(args),
             Command::Merge(args) => merge::run(args),

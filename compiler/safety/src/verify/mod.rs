@@ -262,13 +262,12 @@ pub fn verify_gradually(
     run.report()
 }
 
+/// The bytes of an AIGER file, or why no inductive invariant was found.
+pub type Certificate = Result<Vec<u8>, Unknown>;
+
 /// For each invariant, hazard, `tolerates` and response: `None` unless it is among those that `hold`, and otherwise
 /// an AIGER file with which another tool can check that.
-pub fn certificates(
-    model: &Model,
-    hold: &[CheckId],
-    limits: &Limits,
-) -> Vec<(CheckId, Option<Result<Vec<u8>, Unknown>>)> {
+pub fn certificates(model: &Model, hold: &[CheckId], limits: &Limits) -> Vec<(CheckId, Option<Certificate>)> {
     let (observed, questions) = Verification::new(model, &Options::default(), limits).certifiable();
     let limits = Limits { bytes: limits.bytes / rayon::current_num_threads(), ..limits.clone() };
     let certify = |(id, target, scope): (CheckId, _, _)| {

@@ -170,6 +170,6 @@ impl OrderSearch<'_> {
         )?;
         let mut own = trace.faults();
         own.retain(|fault| !self.count.given.contains(fault));
-        (own == faults).then(|| Cause { faults: own, trace }).ok_or(Doubt::Disagreement)
+        (own == faults).then_some(Cause { faults: own, trace }).ok_or(Doubt::Disagreement)
     }
 }

@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use super::hours;
+
 /// The limits of a search.
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -25,8 +27,9 @@ pub struct SearchArgs {
     pub max_faults: Option<u32>,
 }
 
-/// Reads a positive number of seconds.
+/// Reads a positive time, in seconds unless it has a unit.
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|it| !it.is_zero()).ok_or("expected a positive number of seconds, such as 5 or 0.2")
+    let seconds = text.parse().ok().or_else(|| Some(hours(text).ok()? * 3600.0));
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|it| !it.is_zero()).ok_or("expected a positive time, such as 0.2, 10s, 5min or 8h")
 }

@@ -8,7 +8,7 @@ use faultweave::Status;
 use faultweave::run::{Options, Outcomes};
 use faultweave::tests::Shard;
 
-use crate::arguments::{Filter, Source, Spec, examples, hours, seconds};
+use crate::arguments::{Filter, Source, Spec, examples, seconds};
 use crate::files;
 use crate::output::{self, Destination};
 
@@ -48,7 +48,7 @@ pub struct Args {
     no_detours: bool,
 
     /// After the suite, go on for this long with random runs that the spec steers, as in 10s or 5min
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = seconds)]
     explore: Option<Duration>,
 
     /// The seed of those runs
@@ -116,11 +116,6 @@ enum ClockKind {
     #[default]
     Virtual,
     Real,
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let in_units = || Duration::try_from_secs_f64(hours(text).ok()? * 3600.0).ok().filter(|it| !it.is_zero());
-    seconds(text).ok().or_else(in_units).ok_or("expected a positive time, such as 10s, 5min or 8h")
 }
 
 fn address(text: &str) -> Result<String, &'static str> {

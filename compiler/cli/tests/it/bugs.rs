@@ -14,7 +14,7 @@ fn adapter(body: &str) -> String {
 }
 
 /// A spec, and code for it that is wrong if `BUG` is true.
-const CASES: [(&str, &str); 6] = [
+const CASES: [(&str, &str); 8] = [
     // A cleared fault stays on.
     (
         "input go  output o  machine M { initial state A { on go { send o } } }  fault mute transient { drop o }",
@@ -40,6 +40,27 @@ const CASES: [(&str, &str); 6] = [
         "if r.get('reset'): left = 0
          elif 'input' in r and (left <= 0 or BUG): left = 10000
          elif 'wait_ms' in r and left > 0: left -= r['wait_ms']; out = ['stop'] * (left <= 0)",
+    ),
+    // Each new reading starts a debounce again.
+    (
+        "tick 1s  input level(v: 0..100)  output trip
+         machine M { var raw: 0..100 = 0  on level(v) { raw = v }
+           initial state Ok { when raw >= 70 for 3s -> Tripped { send trip } }  final state Tripped }",
+        "if r.get('reset'): raw, ms, tripped = 0, 0, False
+         elif 'input' in r: v = r['args'][0]; ms *= v >= 70 and (v == raw or not BUG); raw = v
+         elif raw >= 70 and not tripped: ms += r['wait_ms']; tripped = ms >= 3000; out = ['trip'] * tripped",
+    ),
+    // The wrong one of two faults wins.
+    (
+        "input set(v: bool)  output flip
+         machine M { var raw: bool = false  signal s: bool = raw  on set(v) { raw = v }
+           initial state Off { when s -> On { send flip } }  state On { when !s -> Off { send flip } } }
+         fault low permanent { override M.s = false }  fault stuck permanent { hold M.s }",
+        "if r.get('reset'): raw, s, faults = False, False, []
+         elif 'inject' in r: faults.append(r['inject']); held = s if r['inject'] == 'stuck' else 'stuck' in faults and held
+         elif 'input' in r: raw = r['args'][0]
+         now = held and not (BUG and 'low' in faults) if 'stuck' in faults else raw and 'low' not in faults
+         out, s = ['flip'] * (now != s), now",
     ),
     // An injection is ignored.
     (

@@ -9,7 +9,7 @@ const LAMP: &str =
 fn a_stored_suite_is_open_once_the_spec_has_goals_that_it_misses() {
     let folder = with_spec(LAMP);
     let export = |suite: &str| folder.faultweave(&format!("export s.weave --to csv --suite {suite}"));
-    folder.faultweave("tests s.weave -o all.json").expect(0);
+    folder.faultweave("tests s.weave --cover basic -o all.json").expect(0);
     folder.faultweave("tests s.weave --cover states -o states.json").expect(0);
     let mut by_hand = folder.json("all.json");
     by_hand.as_object_mut().unwrap().retain(|key, _| ["format", "tick_ms", "tests"].contains(&key.as_str()));

@@ -104,9 +104,9 @@ impl Prover<'_> {
             || self.groups.iter().any(|group| group.scope.engine == Some(Method::Ic3));
         for (number, round) in budgets(budget).enumerate() {
             let for_orders = if has_many { round.saturating_mul(FAVOUR * FAVOUR) } else { round / FAVOUR };
-            if has_many || number > 1 {
-                self.go_by_orders(&mut searches, for_orders.min(budget.unwrap_or(u64::MAX)), on_cause);
-            }
+            // Trying sets settles most specs with few faults in its first round, and nearly all in its second.
+            let orders = if has_many { u32::MAX } else { [0, 2].get(number).copied().unwrap_or(u32::MAX) };
+            self.go_by_orders(&mut searches, (orders, for_orders.min(budget.unwrap_or(u64::MAX))), on_cause);
             for at in 0..searches.len() {
                 let elsewhere = searches.iter().map(CauseSearch::bytes).sum::<usize>() - searches[at].bytes();
                 if searches[at].tries_sets {
@@ -122,16 +122,16 @@ impl Prover<'_> {
         searches.into_iter().map(|search| search.causes).collect()
     }
 
-    /// Takes all `searches` on together, lowest order first, until each has an order that takes more than `work`.
+    /// Takes all `searches` on together through the lowest `orders`, until each has one that takes more than `work`.
     fn go_by_orders(
         &self,
         searches: &mut [CauseSearch<'_, '_>],
-        work: u64,
+        (orders, work): (u32, u64),
         on_cause: &mut dyn FnMut(usize, &Cause),
     ) {
         let mut open = Vec::from_iter(0..searches.len());
         loop {
-            open.retain(|&at| searches[at].tries_orders);
+            open.retain(|&at| searches[at].tries_orders && searches[at].order() < orders);
             let Some(order) = open.iter().map(|&at| searches[at].order()).min() else { return };
             let mut due = Vec::from_iter(open.extract_if(.., |at| searches[*at].order() == order));
             // The hardest begins first, so that the other threads are done by the time that it is.

@@ -55,9 +55,10 @@ impl Bugs<'_> {
                 model.faults.indices().filter(|&it| it != id && !subjects[it].is_disjoint(&near)),
             );
             partners.sort_by_key(|&it| (subjects[it].is_disjoint(&subjects[id]), it < id));
-            if fault.effects.iter().any(|it| can_suspend(&it.kind)) {
-                partners.into_iter().take(MAX_PAIRS).for_each(|other| self.confused(id, other));
-            }
+            let can_hide = |&other: &FaultId| {
+                fault.effects.iter().any(|it| can_suspend(&it.kind)) || overrides(model, id, other).next().is_some()
+            };
+            partners.into_iter().filter(can_hide).take(MAX_PAIRS).for_each(|other| self.confused(id, other));
         }
     }
 
@@ -76,10 +77,16 @@ impl Bugs<'_> {
                     editor.note(reaction(host, None, Trigger::When(condition), vec![was_alone.set(value)]));
                 }
                 let is_in_order = if comes_first { was_alone.read() } else { was_alone.read().negated() };
-                suspend(editor, fault, &Expr::active(other).and(is_in_order));
+                let is_hidden = Expr::active(other).and(is_in_order);
+                suspend(editor, fault, &is_hidden);
+                for (signal, value) in Vec::from_iter(overrides(editor.model(), fault, other)) {
+                    let Model { faults, signals, .. } = editor.rewrite();
+                    let kind = EffectKind::Override(signal, either(is_hidden.clone(), value, nominal(&signals[signal])));
+                    faults[fault].effects.push(Effect { kind, span: Span::NONE });
+                }
             });
         }
-        if !model.faults[other].transient {
+        if !model.faults[other].transient || !model.faults[fault].effects.iter().any(|it| can_suspend(&it.kind)) {
             return;
         }
         self.add(format_args!("cleared-together:{names}"), Site::Fault(fault), move |editor| {
@@ -121,6 +128,21 @@ fn subjects(fault: &Fault) -> BTreeSet<Subject> {
     fault.effects.iter().filter_map(subject).collect()
 }
 
+/// The signals that `other` overrides and `fault` then holds, each with its value. To hide a `hold` is to let that win.
+fn overrides(model: &Model, fault: FaultId, other: FaultId) -> impl Iterator<Item = (SignalId, Expr)> {
+    let holds = move |signal| {
+        other < fault && model.faults[fault].effects.iter().any(|it| matches!(it.kind, EffectKind::Hold(held) if held == signal))
+    };
+    model.faults[other].effects.iter().filter_map(move |effect| match &effect.kind {
+        EffectKind::Override(signal, value) if holds(*signal) => Some((*signal, value.clone())),
+        _ => None,
+    })
+}
+
+fn nominal(signal: &Signal) -> Expr {
+    Expr { kind: ExprKind::Nominal, ty: signal.ty.clone(), span: Span::NONE }
+}
+
 fn can_suspend(effect: &EffectKind) -> bool {
     matches!(effect, EffectKind::Override(..) | EffectKind::Tamper(_, Tamper::Drop(_) | Tamper::Corrupt(_)))
 }
@@ -131,9 +153,7 @@ fn suspend(editor: &mut Editor<'_>, fault: FaultId, condition: &Expr) {
     for effect in &mut faults[fault].effects {
         match &mut effect.kind {
             EffectKind::Override(signal, value) => {
-                let nominal =
-                    Expr { kind: ExprKind::Nominal, ty: signals[*signal].ty.clone(), span: Span::NONE };
-                *value = either(condition.clone(), nominal, value.clone());
+                *value = either(condition.clone(), nominal(&signals[*signal]), value.clone());
             }
             EffectKind::Tamper(_, Tamper::Drop(filter)) => {
                 *filter = Some(all([condition.clone().negated()].into_iter().chain(filter.take())));

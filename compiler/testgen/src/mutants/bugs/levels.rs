@@ -16,7 +16,7 @@ pub struct Level {
     transition: TransitionId,
     pub event: EventId,
     position: usize,
-    var: VarId,
+    pub var: VarId,
     /// The machines with several states that read it, or whose state is read together with it.
     pub neighbours: BTreeSet<MachineId>,
 }

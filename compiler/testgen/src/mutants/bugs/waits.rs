@@ -1,6 +1,7 @@
 //! Timers and debounce counts that are kept, resumed or restarted where they should not be.
 
 use faultweave_model::ir::*;
+use indexmap::IndexMap;
 
 use super::editor::{
     Editor, Memory, all, crash, duration, on_ignoring, only_if, reaction, reuses, statement,
@@ -120,6 +121,7 @@ impl Bugs<'_> {
             }
             if wait.condition.is_some() {
                 self.interrupted(&wait);
+                self.restarted_by_change(&wait);
             }
             self.restarted(&wait);
         }
@@ -183,6 +185,33 @@ impl Bugs<'_> {
             own.lasted(editor, half, vec![is_stale.set(true)]);
             own.outlive(editor, &is_stale, own.source);
         });
+    }
+
+    /// A reading changes while the condition of a `when .. for` stays true, and the wait begins again.
+    fn restarted_by_change(&mut self, wait: &Wait) {
+        let (model, mut readings) = (self.model, IndexMap::new());
+        let mut note = |expr: &Expr| match expr.kind {
+            ExprKind::Var(Pick::One(var)) if self.levels.iter().any(|level| level.var == var) => {
+                readings.insert(var, expr.clone());
+            }
+            _ => {}
+        };
+        wait.condition.iter().for_each(|condition| model.walk_deep(condition, &mut note));
+        readings.retain(|&var, _| matches!(model.vars[var].ty, Type::Int { .. }));
+        for (var, reading) in spread(readings, MAX_PARTNERS) {
+            let (half, wait) = (wait.ticks / 2, wait.clone());
+            let name = format!("restarted-timer:{}:{}", wait.name, model.var_name(var));
+            self.add(name, Site::Machine(wait.machine), move |editor| {
+                let ty = editor.model().vars[var].ty.clone();
+                let (earlier, is_late) = (editor.variable(wait.machine, ty), editor.flag(wait.machine));
+                wait.at(editor, half, earlier.write(reading.clone()));
+                let is_under_way = wait.lasted(editor, half, vec![is_late.set(false)]);
+                wait.retime(editor, &is_late, wait.ticks + half);
+                let has_changed = Expr::binary(BinaryOp::Ne, earlier.read(), reading.clone());
+                let trigger = Trigger::When(all([is_under_way.read(), is_late.read().negated(), has_changed]));
+                editor.note(reaction(wait.machine, wait.source, trigger, vec![is_late.set(true)]));
+            });
+        }
     }
 
     /// An input that should leave the wait alone comes in its middle, and the wait begins again.

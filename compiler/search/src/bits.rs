@@ -134,6 +134,9 @@ impl<B: Bit> Bits<B> {
             Alu::Max => return b.or_else(a.is_less(b, logic)?, a, logic),
             Alu::And => return a.bitwise(b, |a, b| logic.and(a, b)),
             Alu::Or => return a.bitwise(b, |a, b| logic.or(a, b)),
+            Alu::Xor => return a.bitwise(b, |a, b| logic.xor(a, b)),
+            Alu::Shl => return a.shifted(b, Bits::doubled, logic),
+            Alu::Shr => return a.shifted(b, Bits::halved, logic),
             Alu::Eq => a.equals(b, logic)?,
             Alu::Ne => !a.equals(b, logic)?,
             Alu::Lt => a.is_less(b, logic)?,
@@ -224,10 +227,26 @@ impl<B: Bit> Bits<B> {
         let (term, picker) = if self.unknown() < other.unknown() { (other, self) } else { (self, other) };
         let zero = Bits::from(0);
         picker.0.iter().enumerate().try_fold(zero.clone(), |sum, (at, &bit)| {
-            let shifted =
-                Bits::trimmed(std::iter::repeat_n(B::FALSE, at).chain(term.0.iter().copied()).collect());
-            sum.add(&shifted.or_else(bit, &zero, logic)?, at == picker.0.len() - 1, logic)
+            sum.add(&term.doubled(at).or_else(bit, &zero, logic)?, at == picker.0.len() - 1, logic)
         })
+    }
+
+    fn doubled(&self, times: usize) -> Self {
+        Bits::signed(std::iter::repeat_n(B::FALSE, times).chain(self.wires()))
+    }
+
+    fn halved(&self, times: usize) -> Self {
+        Bits::signed(self.wires().skip(times.min(self.0.len() - 1)))
+    }
+
+    /// A barrel shifter: each of the lowest six bits of `by` decides on one shift by a power of two.
+    fn shifted<L: Logic<Bit = B>>(
+        &self,
+        by: &Self,
+        shift: fn(&Self, usize) -> Self,
+        logic: &mut L,
+    ) -> Result<Self, L::Error> {
+        (0..6).try_fold(self.clone(), |value, at| shift(&value, 1 << at).or_else(by.bit(at), &value, logic))
     }
 
     /// The quotient and the remainder, both truncated toward zero. They mean nothing where `divisor` is 0.

@@ -30,6 +30,7 @@ mod witness;
 
 pub use certificate::{aiger, certificate};
 pub use compare::{Comparison, Difference, Ending, Equivalence, Follower, Leader, Script};
+pub use engines::bdd::Traps;
 pub use engines::explicit::{Edge, Graph};
 pub use engines::{Method, Proof};
 pub use faultweave_limits::{Doubt, Limits, Progress};

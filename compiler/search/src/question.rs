@@ -24,6 +24,13 @@ pub enum Target {
 }
 
 impl Target {
+    /// For each machine, the target that it takes a transition.
+    pub fn each_machine_moves(model: &Model) -> Vec<Target> {
+        let own =
+            |machine| model.transitions.indices().filter(move |&it| model.transitions[it].machine == machine);
+        model.behaviour().map(|(machine, _)| Target::Took(own(machine).collect())).collect()
+    }
+
     /// The observers whose past it depends on. They multiply the states, so targets share a
     /// search only if they have the same.
     pub fn memory(&self, model: &Model) -> Vec<NodeId> {
@@ -65,7 +72,7 @@ pub struct Scope {
     pub engine: Option<Method>,
     /// Whether to search slices; only tests change this.
     pub slicing: Slicing,
-    /// How the explicit engine runs a step; only tests and benchmarks change this.
+    /// How the engines run a step; only tests and benchmarks change this.
     pub backend: Backend,
 }
 
@@ -112,7 +119,7 @@ pub enum Slicing {
     Never,
 }
 
-/// How the explicit engine runs a step.
+/// How the engines run a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
     /// As bytecode at first, and as machine code once that pays.
@@ -123,6 +130,8 @@ pub enum Backend {
     Bytecode,
     /// As machine code, where this build and this machine can.
     Native,
+    /// As bytecode, and in circuits that settle in passes though they are small enough not to.
+    Passes,
 }
 
 /// A question about some of a prover's targets.

@@ -23,7 +23,9 @@ pub fn cannot_fail(interp: &Interpreter<'_>, expr: &Expr) -> bool {
             _ => false,
         },
         ExprKind::Binary(BinaryOp::Mul, a, b) => a.operands().is_empty() && b.operands().is_empty(),
-        ExprKind::Binary(op, ..) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
+        ExprKind::Binary(op, ..) => {
+            !matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr)
+        }
         ExprKind::InState(Pick::One(_))
         | ExprKind::Active(Pick::One(_))
         | ExprKind::Logic(..)

@@ -64,9 +64,10 @@ impl Behaviour {
         if is_plainly_same(models) {
             return same;
         }
-        // Observers have no part in a run, unless they can end it with an error.
+        // Observers and silent machines have no part in a run, unless they can end it with an error.
         let are_harmless = is_error_free();
-        let bare = are_harmless.then(|| models.map(skeleton::without_observers));
+        let strip = |model| skeleton::without_silent_machines(&skeleton::without_observers(model));
+        let bare = are_harmless.then(|| models.map(strip));
         let sides = bare.as_ref().map_or(models, <[Model; 2]>::each_ref);
         if are_harmless && is_plainly_same(sides) {
             return same;

@@ -85,3 +85,60 @@ pub fn without_observers(model: &Model) -> Model {
     }
     bare
 }
+
+/// `model` without the machines that cannot show: they send nothing, choose nothing, and nothing that stays names them.
+/// They must be known to have no run-time error.
+pub fn without_silent_machines(model: &Model) -> Model {
+    let mut stays: IndexVec<MachineId, bool> =
+        model.machines.iter().map(|it| it.mitigation.is_some()).collect();
+    for (machine, block) in model.blocks() {
+        Stmt::walk(block, &mut |stmt| {
+            stays[machine] |=
+                matches!(stmt.kind, StmtKind::Send(..)) || stmt.operands().into_iter().any(Expr::chooses);
+        });
+    }
+    let owner = |kind, id: usize| match kind {
+        IdKind::Machine => Some(MachineId::new(id)),
+        IdKind::State => Some(model.states[id].machine),
+        IdKind::Var => Some(model.vars[id].machine),
+        IdKind::Timer => Some(model.timers[id].machine),
+        IdKind::Signal => model.signals[id].machine,
+        IdKind::Transition => Some(model.transitions[id].machine),
+        _ => None,
+    };
+    loop {
+        let mut rest = model.clone();
+        let mut kept_ids: [Vec<usize>; IdKind::COUNT] = Default::default();
+        let mut keeps = |kind: IdKind| {
+            let is_kept = |id| owner(kind, id).is_none_or(|machine| stays[machine]);
+            let kept = Vec::from_iter((0..model.lengths()[kind as usize]).filter(|&id| is_kept(id)));
+            kept_ids[kind as usize].clone_from(&kept);
+            kept
+        };
+        rest.machines = only(&model.machines.raw, keeps(IdKind::Machine));
+        rest.states = only(&model.states.raw, keeps(IdKind::State));
+        rest.vars = only(&model.vars.raw, keeps(IdKind::Var));
+        rest.timers = only(&model.timers.raw, keeps(IdKind::Timer));
+        rest.signals = only(&model.signals.raw, keeps(IdKind::Signal));
+        rest.transitions = only(&model.transitions.raw, keeps(IdKind::Transition));
+        let mut is_closed = true;
+        rest.renumber(&mut |kind: IdKind, id| {
+            let kept = &kept_ids[kind as usize];
+            match (kept.binary_search(&id), owner(kind, id)) {
+                (Ok(new), _) => new,
+                (Err(_), None) => id,
+                (Err(_), Some(machine)) => {
+                    (stays[machine], is_closed) = (true, false);
+                    id
+                }
+            }
+        });
+        if is_closed {
+            return rest;
+        }
+    }
+}
+
+fn only<T: Clone, Table: FromIterator<T>>(table: &[T], positions: Vec<usize>) -> Table {
+    positions.into_iter().map(|at| table[at].clone()).collect()
+}

@@ -70,3 +70,15 @@ fn a_likelier_event_moves_the_top() {
         [Finding, Ok]
     );
 }
+
+#[test]
+fn a_machine_that_only_watches_is_no_change_however_hard_the_rest_is() {
+    let spec = include_str!("../../../../examples/pipeline_trip/pipeline_trip.weave");
+    let watcher = |action: &str| {
+        format!(
+            "{spec}\nmachine Log {{ var peak: Reading = 0  initial final state On {{ on pressure(p) {{ {action} }} }} }}"
+        )
+    };
+    assert_eq!(report(spec, &watcher("peak = max(peak, p)")).1["equivalent"], true);
+    assert_eq!(report(spec, &watcher("if p == 50000 { send leak_alarm }")).1["equivalent"], false);
+}

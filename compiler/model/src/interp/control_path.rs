@@ -26,7 +26,9 @@ impl Step<'_, '_> {
         match op {
             Add | Sub => {}
             Mul if a_is_fixed => {}
-            Mul => control_path.push(b),
+            Mul | Shl => control_path.push(b),
+            Shr => control_path.extend([b, op.apply(a, b).unwrap_or(i64::MAX)]),
+            BitAnd | BitOr | BitXor => control_path.extend([a, b]),
             // By a fixed divisor, a quotient that is the same at both ends is the same between them.
             Div | Rem => control_path.extend([b, a.checked_div(b).unwrap_or(i64::MAX)]),
             Min | Max | Eq | Ne | Lt | Le | Gt | Ge => control_path.push(a.cmp(&b) as i64),

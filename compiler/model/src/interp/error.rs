@@ -40,6 +40,8 @@ pub enum RunErrorKind {
     DivisionByZero,
     #[error("the result does not fit in 64 bits")]
     Overflow,
+    #[error("a shift is by 0 to 62 bits, not by {0}")]
+    Shift(i64),
     #[error("the index {index} is outside {lo}..{hi}")]
     OutOfBounds { index: i64, lo: i64, hi: i64 },
     #[error("`choose` has nothing to pick from {lo}..{hi}")]

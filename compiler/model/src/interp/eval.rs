@@ -122,6 +122,13 @@ impl Step<'_, '_> {
             ExprKind::Array(items) => Value::Array(self.eval_all(items, frame)?),
             ExprKind::Repeat(item, len) => Value::Array(vec![self.eval(item, frame)?; *len as usize]),
             ExprKind::Index(..) => self.element(expr, frame)?,
+            ExprKind::Position(subscripts) => {
+                let mut at = 0;
+                for Subscript { index, first, len } in subscripts {
+                    at = at * len + position(self.decisive(index, frame)?, *first, *len, index.span)?;
+                }
+                Value::Scalar(at as i64)
+            }
             ExprKind::Call(function, args) => {
                 self.spend(1)?;
                 let function = &self.model.functions[*function];

@@ -3,7 +3,7 @@
 //! The interpreter and the compiler's constants both use these, so an expression means the same in either.
 
 use super::RunErrorKind;
-use crate::ir::{BinaryOp, LogicOp, Quantifier, UnaryOp, Value};
+use crate::ir::{BinaryOp, LogicOp, Quantifier, SHIFTS, UnaryOp, Value};
 
 /// `op a`.
 #[inline]
@@ -17,6 +17,7 @@ pub fn binary(op: BinaryOp, a: i64, b: i64) -> Result<i64, RunErrorKind> {
     match op.apply(a, b) {
         Some(result) => Ok(result),
         None if b == 0 && matches!(op, BinaryOp::Div | BinaryOp::Rem) => Err(RunErrorKind::DivisionByZero),
+        None if op.is_bitwise() && !SHIFTS.contains(&b) => Err(RunErrorKind::Shift(b)),
         None => Err(RunErrorKind::Overflow),
     }
 }

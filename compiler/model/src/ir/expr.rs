@@ -62,6 +62,8 @@ pub enum ExprKind {
     Repeat(Box<Expr>, u32),
     /// `a[i]`.
     Index(Box<Expr>, Box<Expr>),
+    /// The position that several indices give together, counted from 0 with the last running fastest.
+    Position(Vec<Subscript>),
     /// A call.
     Call(FunctionId, Vec<Expr>),
     /// `any`, `all` or `count`.
@@ -139,6 +141,18 @@ impl UnaryOp {
     }
 }
 
+/// One of several indices. It must be among the `len` values from `first` on.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Subscript {
+    pub index: Expr,
+    pub first: i64,
+    pub len: usize,
+}
+
+/// By how many bits a number can be shifted.
+pub const SHIFTS: std::ops::RangeInclusive<i64> = 0..=62;
+
 /// An operator that evaluates both its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -151,6 +165,11 @@ pub enum BinaryOp {
     Rem,
     Min,
     Max,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
     Eq,
     Ne,
     Lt,
@@ -160,7 +179,7 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
-    /// The result, or `None` on overflow or division by zero.
+    /// The result, or `None` on overflow, division by zero or a shift that is not among [`SHIFTS`].
     pub fn apply(self, a: i64, b: i64) -> Option<i64> {
         match self {
             BinaryOp::Add => a.checked_add(b),
@@ -170,6 +189,11 @@ impl BinaryOp {
             BinaryOp::Rem => (b != 0).then(|| a.wrapping_rem(b)),
             BinaryOp::Min => Some(a.min(b)),
             BinaryOp::Max => Some(a.max(b)),
+            BinaryOp::BitAnd => Some(a & b),
+            BinaryOp::BitOr => Some(a | b),
+            BinaryOp::BitXor => Some(a ^ b),
+            BinaryOp::Shl => SHIFTS.contains(&b).then(|| a.checked_mul(1 << b))?,
+            BinaryOp::Shr => SHIFTS.contains(&b).then(|| a >> b),
             BinaryOp::Eq => Some((a == b).into()),
             BinaryOp::Ne => Some((a != b).into()),
             BinaryOp::Lt => Some((a < b).into()),
@@ -177,6 +201,12 @@ impl BinaryOp {
             BinaryOp::Gt => Some((a > b).into()),
             BinaryOp::Ge => Some((a >= b).into()),
         }
+    }
+
+    /// Whether it works on the bits of its operands.
+    pub fn is_bitwise(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, BitAnd | BitOr | BitXor | Shl | Shr)
     }
 
     /// Whether it gives a boolean.

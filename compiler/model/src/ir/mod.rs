@@ -1,6 +1,6 @@
 //! The integrated model: behaviour, faults, fault trees and failure tables in flat tables, tied by ids.
 //!
-//! A model is well-typed and its names are resolved. Arrays of machines and faults are expanded to
+//! A model is well-typed and its names are resolved. Arrays and parts are expanded to
 //! their instances, and durations are counted in ticks. Nothing else is simplified: an expression
 //! keeps the shape and the place that the user gave it, so that results can be told in the spec's words.
 
@@ -9,6 +9,8 @@ mod expr;
 mod failures;
 mod faults;
 mod ids;
+mod parts;
+mod renumber;
 mod sequence;
 mod source;
 mod trees;
@@ -21,6 +23,8 @@ pub use failures::*;
 pub use faults::*;
 pub use ids::*;
 pub use index_vec::IndexVec;
+pub use parts::*;
+pub use renumber::*;
 pub use sequence::*;
 use serde::Serialize;
 pub use source::*;
@@ -85,6 +89,9 @@ pub struct Model {
     pub failures: IndexVec<FailureId, Failure>,
     /// Mitigations.
     pub mitigations: IndexVec<MitigationId, Mitigation>,
+    /// The parts, each before those in it.
+    #[serde(skip)]
+    pub parts: Vec<Part>,
     /// In the model of a [part](crate::part), the inputs that stand for the rest of the system.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ports: Vec<(EventId, Port)>,

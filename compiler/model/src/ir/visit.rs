@@ -19,6 +19,7 @@ impl Expr {
             Binary(_, a, b) | Logic(_, a, b) | Index(a, b) | ChooseRange(a, b) => vec![a, b],
             If(c, a, b) => vec![c, a, b],
             Array(all) | Call(_, all) | ChooseAmong(all) => all.iter().collect(),
+            Position(subscripts) => subscripts.iter().map(|it| &it.index).collect(),
             Quantified(_, counter, body) => vec![&counter.lo, &counter.hi, body],
         }
     }
@@ -119,6 +120,7 @@ impl Expr {
             Binary(_, a, b) | Logic(_, a, b) | Index(a, b) | ChooseRange(a, b) => vec![a, b],
             If(c, a, b) => vec![c, a, b],
             Array(all) | Call(_, all) | ChooseAmong(all) => all.iter_mut().collect(),
+            Position(subscripts) => subscripts.iter_mut().map(|it| &mut it.index).collect(),
             Quantified(_, counter, body) => vec![&mut counter.lo, &mut counter.hi, body],
             Literal(_)
             | Local(_)

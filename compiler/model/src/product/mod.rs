@@ -8,7 +8,7 @@
 mod relay;
 mod renumber;
 
-use self::renumber::Renumbering;
+use self::renumber::Placing;
 use crate::ir::*;
 use crate::wiring::Wiring;
 
@@ -53,8 +53,8 @@ impl Product {
         };
         let (ours, theirs) = (machines(first, 0, second), machines(second, 1, first));
         let [our_events, their_events] = relays.events.clone();
-        let own = Renumbering::behind(&Model::default(), ours, our_events, both.faults.indices().collect());
-        let other = Renumbering::behind(first, theirs, their_events, faults);
+        let own = Placing::behind(&Model::default(), ours, our_events, both.faults.indices().collect());
+        let other = Placing::behind(first, theirs, their_events, faults);
         own.apply(&mut both);
         other.apply(&mut twin);
 

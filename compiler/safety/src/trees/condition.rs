@@ -183,6 +183,13 @@ impl Expander<'_> {
                 let Term::Array(items) = self.term(array, frame)? else { return None };
                 return items.into_iter().nth(usize::try_from(self.term(index, frame)?.known()?).ok()?);
             }
+            ExprKind::Position(subscripts) => {
+                let at = subscripts.iter().try_fold(0, |outer, it| {
+                    let own = self.term(&it.index, frame)?.known()?.checked_sub(it.first)?;
+                    (0..it.len as i64).contains(&own).then(|| outer * it.len as i64 + own)
+                });
+                return Some(Term::Sum(at?, Vec::new()));
+            }
             ExprKind::Unary(UnaryOp::Not, a) => self.truth(a, frame)?.negated(),
             ExprKind::Unary(op, a) => {
                 return Some(Term::Sum(op.apply(self.term(a, frame)?.known()?)?, Vec::new()));

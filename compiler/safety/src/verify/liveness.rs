@@ -1,8 +1,8 @@
 //! What must stay possible in runs without faults: that each machine moves again, and a return to the start.
 
-use faultweave_model::interp::Config;
-use faultweave_model::ir::{MachineId, Model, State, StateId};
-use faultweave_search::{Doubt, Graph, Scope, Target};
+use faultweave_model::interp::{Config, Interpreter};
+use faultweave_model::ir::{MachineId, Model, StateId};
+use faultweave_search::{Doubt, Graph, Scope, Target, Traps};
 use rustc_hash::FxHashSet;
 
 use super::paths::Paths;
@@ -22,14 +22,23 @@ impl Verification<'_> {
             .chain([Check::built_in(CheckId::Reversible, "the system can always get back to its start")])
             .collect();
         let scope = Scope::fault_free();
-        let graph =
-            self.preempted().map_or_else(|| self.explore(model, own_transitions(model), scope.clone()), Err);
-        let verdicts = match graph {
-            Ok(graph) if graph.has_errors() => vec![self.masked(&scope); checks.len()],
-            Ok(graph) => judge(&graph),
-            Err(verdict) => vec![verdict; checks.len()],
-        };
+        let traps = self.preempted().map_or_else(|| self.traps(&scope), Err);
+        let verdicts = traps.map_or_else(|verdict| vec![verdict; checks.len()], |traps| judge(model, traps));
         checks.into_iter().zip(verdicts).for_each(|(check, verdict)| self.record(Check { verdict, ..check }));
+    }
+
+    /// The traps, from the graph if that is small enough and else from decision diagrams; or the verdict of all checks.
+    fn traps(&mut self, scope: &Scope) -> Result<Traps, Verdict> {
+        let listed = match self.explore(self.model, Target::each_machine_moves(self.model), scope.clone()) {
+            Ok(graph) if graph.has_errors() => return Err(self.masked(scope)),
+            Ok(graph) => return traps_of(&graph).ok_or(Verdict::Unknown(Doubt::Disagreement.into())),
+            Err(verdict) => verdict,
+        };
+        match Traps::find(self.model, self.budget, self.limits) {
+            Ok(traps) => self.masking.doubt(scope, self.budget).map(Verdict::Unknown).map_or(Ok(traps), Err),
+            Err(why) if why.doubt == Doubt::Budget => Err(Verdict::Unknown(why)),
+            Err(_) => Err(listed),
+        }
     }
 
     /// The graph of the runs of `scope`, or the verdict of the checks that needed it.
@@ -49,14 +58,7 @@ impl Verification<'_> {
     }
 }
 
-/// For each machine, the target that it takes a transition.
-pub(super) fn own_transitions(model: &Model) -> Vec<Target> {
-    let own =
-        |machine| model.transitions.indices().filter(move |&it| model.transitions[it].machine == machine);
-    model.behaviour().map(|(machine, _)| Target::Took(own(machine).collect())).collect()
-}
-
-/// For each machine, the first state of a graph of [`own_transitions`] from which it never moves again while another
+/// For each machine, the first state of a graph of [`Target::each_machine_moves`] from which it never moves again while another
 /// does, with the state that it is in there. A `final` one does not count.
 pub(super) fn standstills(graph: &Graph<'_>) -> Vec<Option<(u32, StateId)>> {
     let (model, paths) = (graph.interpreter().model, Paths::new(graph));
@@ -73,31 +75,36 @@ pub(super) fn standstills(graph: &Graph<'_>) -> Vec<Option<(u32, StateId)>> {
     model.behaviour().enumerate().map(first).collect()
 }
 
-/// The verdict for each machine, then that on getting back.
-fn judge(graph: &Graph<'_>) -> Vec<Verdict> {
-    let (model, paths) = (graph.interpreter().model, Paths::new(graph));
-    let violated = |state, summary: String| match graph.trace(paths.shortest_to(state)) {
-        None => Verdict::Unknown(Doubt::Disagreement.into()),
-        trace => Verdict::violated(summary, trace),
-    };
-    let stuck = standstills(graph).into_iter().map(|found| {
-        let Some((at, state)) = found else { return Verdict::Holds };
-        let State { name, machine, .. } = &model.states[state];
-        violated(
-            at,
-            format!("{} can never move again, and {name} is not final", model.machines[*machine].name),
-        )
-    });
+/// The traps of such a graph, each with a shortest run; nothing if one does not replay.
+fn traps_of(graph: &Graph<'_>) -> Option<Traps> {
+    let paths = Paths::new(graph);
+    let run_into =
+        |state: Option<u32>| state.map_or(Some(None), |it| graph.trace(paths.shortest_to(it)).map(Some));
+    let stuck = standstills(graph).into_iter().map(|found| run_into(found.map(|(state, _)| state)));
 
     // Clocks are left out: a system that is otherwise as it was need not be as young.
     let essence = |Config { states, vars, channels, .. }| (states, vars, channels);
     let starts: FxHashSet<_> = graph.edges(0).iter().map(|start| essence(graph.config(start.to))).collect();
     let returns = paths.leading_to(|state| state > 0 && starts.contains(&essence(graph.config(state))));
-    let reversible = match (1..graph.states()).find(|&state| !returns[state as usize]) {
-        Some(lost) => {
-            violated(lost, "the states, variables and channels can never again be as at the start".into())
-        }
-        None => Verdict::Holds,
-    };
+    let lost = (1..graph.states()).find(|&state| !returns[state as usize]);
+    Some(Traps { stuck: stuck.collect::<Option<_>>()?, irreversible: run_into(lost)? })
+}
+
+/// The verdict for each machine, then that on getting back.
+fn judge(model: &Model, traps: Traps) -> Vec<Verdict> {
+    let stuck = model.behaviour().zip(traps.stuck).map(|((id, machine), run)| {
+        let Some(run) = run else { return Verdict::Holds };
+        let Some(Ok(end)) = Interpreter::new(model).last_outcome(&run).map(|outcome| outcome.end) else {
+            return Verdict::Unknown(Doubt::Disagreement.into());
+        };
+        let state = &model.states[end.states[id]].name;
+        Verdict::violated(
+            format!("{} can never move again, and {state} is not final", machine.name),
+            Some(run),
+        )
+    });
+    let reversible = traps.irreversible.map_or(Verdict::Holds, |run| {
+        Verdict::violated("the states, variables and channels can never again be as at the start", Some(run))
+    });
     stuck.chain([reversible]).collect()
 }

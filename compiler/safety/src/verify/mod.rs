@@ -3,11 +3,10 @@
 mod checks;
 mod ids;
 mod liveness;
-mod ltl;
 mod obligation;
 mod paths;
+mod property;
 mod stuck;
-mod tableau;
 mod unreached;
 mod unspecified;
 mod vacuity;
@@ -19,6 +18,8 @@ pub use ids::{CheckId, WarningId};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 pub use unspecified::Unspecified;
+
+use self::property::Approach;
 
 /// What to check.
 #[derive(Clone, Debug, Default)]
@@ -140,7 +141,7 @@ const WITHOUT_FAULTS: &str = "in runs without faults";
 #[derive(Clone, Copy)]
 enum Task<'a> {
     SafeState(&'a Failure, (NodeId, Duration)),
-    Property(&'a Property),
+    Property(&'a Property, Approach),
     Liveness,
     Unspecified,
     Warnings,
@@ -154,8 +155,10 @@ impl<'a> Task<'a> {
         properties.sort_by_key(|property| property.claim.tolerates.is_some_and(|most| most > 0));
         let asked =
             [options.liveness.then_some(Task::Liveness), options.unspecified.then_some(Task::Unspecified)];
+        let both_ways =
+            |property| [Approach::Graph, Approach::Watchdog].map(|way| Task::Property(property, way));
         let mut tasks = Vec::from_iter(
-            safe.chain(properties.into_iter().map(Task::Property)).chain(asked.into_iter().flatten()),
+            safe.chain(properties.into_iter().flat_map(both_ways)).chain(asked.into_iter().flatten()),
         );
         tasks.push(Task::Warnings);
         // The last task is not broken off if the others are done, and this one is by far the largest.
@@ -202,7 +205,7 @@ impl<'a> Verification<'a> {
         (self.budget, self.needs_work) = (budget, false);
         match task {
             Task::SafeState(failure, safe) => self.check_safe_state(failure, safe),
-            Task::Property(property) => self.check_property(property),
+            Task::Property(property, approach) => self.check_property(property, approach),
             Task::Liveness => self.check_liveness(),
             Task::Unspecified => self.check_unspecified(),
             Task::Warnings if self.preempted().is_some() => {}

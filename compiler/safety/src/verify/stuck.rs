@@ -6,7 +6,7 @@
 use faultweave_model::ir::*;
 use faultweave_search::{Answer, Graph, Prover, Query, Scope, Target};
 
-use super::liveness::{own_transitions, standstills};
+use super::liveness::standstills;
 use super::{Verification, Warning, WarningId};
 
 /// The most moves of a model that is searched whole, and the most edges of its graph.
@@ -43,7 +43,13 @@ impl Verification<'_> {
         }
         let is_narrow = model.moves().nth(FEW_MOVES).is_none();
         let graph = is_narrow.then(|| {
-            Graph::new(model, own_transitions(model), Scope::fault_free(), SMALL_GRAPH, self.limits)
+            Graph::new(
+                model,
+                Target::each_machine_moves(model),
+                Scope::fault_free(),
+                SMALL_GRAPH,
+                self.limits,
+            )
         });
         let stuck: Vec<_> = match graph {
             Some(Ok(graph)) => standstills(&graph).into_iter().flatten().map(|(_, state)| state).collect(),
@@ -66,7 +72,7 @@ impl Verification<'_> {
     fn stuck_at_first_sight(&self, suspects: &[StateId]) -> Vec<StateId> {
         let (model, mut observed) = (self.model, self.model.clone());
         let machines = Vec::from_iter(model.behaviour().map(|(machine, _)| machine));
-        let mut targets = own_transitions(model);
+        let mut targets = Target::each_machine_moves(model);
         targets.extend(suspects.iter().map(|&state| Target::Node(observed.watch(Expr::in_state(state)))));
         let query =
             Query { budget: Some(FINDING), any_run: true, ..Query::about(machines.len()..targets.len()) };

@@ -27,6 +27,8 @@ pub struct Flow {
     pub outputs: Vec<Sent>,
     /// For each `when`, whether something that it reads may have been written since it was tried.
     pub stale: Vec<bool>,
+    /// Where the rest of this pass over them is left out.
+    pub is_paused: Wire,
     /// The most transitions that can have been taken.
     pub transitions: usize,
 }
@@ -52,6 +54,7 @@ impl Flow {
         joined.queue = join_lists(words, select, &first.queue, &joined.queue);
         joined.outputs = join_lists(words, select, &first.outputs, &joined.outputs);
         joined.stale.iter_mut().zip(first.stale).for_each(|(stale, other)| *stale |= other);
+        joined.is_paused = words.gates.ite(select, first.is_paused, joined.is_paused);
         joined.transitions = joined.transitions.max(first.transitions);
         Some(joined)
     }

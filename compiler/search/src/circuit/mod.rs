@@ -32,10 +32,10 @@ pub use sat::{Literal, Solver};
 pub use system::{Count, Root, Run, System, View};
 pub use unroll::Unrolling;
 
-use self::execute::{Execution, Stops};
+use self::execute::{Execution, Settling, Stops};
 use self::words::{Word, Words};
 use crate::code::{self, Block, CellId, Layout, Operand, Outline, Purpose};
-use crate::{Limits, Target};
+use crate::{Backend, Limits, Target};
 
 /// A step that can run more `choose`s than this has no circuit.
 const MAX_CHOICES: usize = 256;
@@ -136,25 +136,29 @@ impl Circuit {
         let Some(outline) = code::outline(interp, (targets, claims), scope, by_name) else {
             return (None, 0);
         };
-        let mut words = Words::default();
-        let mut cells = index_vec::index_vec![Vec::new(); outline.layout.cells.len()];
-        let stored = outline.layout.cells.iter_enumerated().filter(|(_, cell)| cell.is_stored());
-        let arguments =
-            outline.layout.cells.iter_enumerated().filter(|(_, it)| it.purpose == Purpose::Argument);
+        let mut work = 8 * outline.size as u64;
+        // A sequence could tell that a `when` is tried again in the next pass.
+        let may_pause = outline.whens.iter().all(|when| !when.is_watched);
+        let nested = (scope.backend != Backend::Passes).then_some(Settling::Nested);
+        let ways = nested.into_iter().chain(may_pause.then_some(Settling::Passes));
+        let circuit = ways.take_while(|_| limits.check().is_ok()).find_map(|settling| {
+            let mut execution =
+                Execution::new(Words::default(), (&outline, settling), targets.len() + 1, limits);
+            let circuit = Circuit::build(&mut execution, &outline);
+            work += execution.work();
+            circuit
+        });
+        (circuit, work)
+    }
+
+    fn build(execution: &mut Execution<'_>, outline: &Outline) -> Option<Circuit> {
+        let (layout, words) = (&outline.layout, &mut execution.words);
+        let mut cells = index_vec::index_vec![Vec::new(); layout.cells.len()];
+        let stored = layout.cells.iter_enumerated().filter(|(_, cell)| cell.is_stored());
+        let arguments = layout.cells.iter_enumerated().filter(|(_, it)| it.purpose == Purpose::Argument);
         for (id, cell) in stored.chain(arguments) {
             cells[id] = words.gates.inputs(width((cell.lo, cell.hi)));
         }
-        let mut execution = Execution::new(words, &outline, targets.len() + 1, limits);
-        let circuit = Circuit::build(&mut execution, &outline, cells);
-        (circuit, execution.work() + 8 * outline.size as u64)
-    }
-
-    fn build(
-        execution: &mut Execution<'_>,
-        outline: &Outline,
-        cells: IndexVec<CellId, Vec<Wire>>,
-    ) -> Option<Circuit> {
-        let (layout, words) = (&outline.layout, &mut execution.words);
         let kinds = words.gates.inputs(layout.kinds.len());
         let (mut before, mut facts) = (Vec::new(), Vec::new());
         for (cell, bits) in layout.cells.iter().zip(&cells) {

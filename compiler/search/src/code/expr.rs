@@ -131,6 +131,11 @@ impl Builder<'_> {
             ExprKind::Array(items) => return items.iter().flat_map(|item| self.eval(item, frame)).collect(),
             ExprKind::Repeat(item, len) => return self.eval(item, frame).repeat(*len as usize),
             ExprKind::Index(..) => return self.part(expr, frame).into_scalars(),
+            ExprKind::Position(subscripts) => subscripts.iter().fold(0.into(), |outer, it| {
+                let first = self.compute(Alu::Mul, outer, (it.len as i64).into());
+                let own = self.position(&it.index, it.first, it.len, frame);
+                self.compute(Alu::Add, first, own)
+            }),
             ExprKind::Call(function, args) => {
                 let args = self.arguments(&self.model.functions[*function].params, args, frame);
                 return self.call(*function, &args);

@@ -350,7 +350,11 @@ impl Layout {
             if !self.observed[id] {
                 continue;
             }
-            let name = format!("the gate {}", node.name.clone().unwrap_or_else(|| model.quote(node.span)));
+            let name = match &node.name {
+                Some(name) => format!("the gate {name}"),
+                None if node.span == Span::NONE => "the check's own clock".into(),
+                None => format!("the gate {}", model.quote(node.span)),
+            };
             let mut remembered = Vec::new();
             match &node.gate {
                 Gate::Held(limit, input) | Gate::Within(limit, input) | Gate::Total(limit, input) => {

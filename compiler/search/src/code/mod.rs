@@ -30,7 +30,7 @@ use faultweave_model::interp::MAX_TRANSITIONS;
 use faultweave_model::ir::{ChannelId, EventId, FaultId, IndexVec};
 pub use layout::{Layout, Presence, Purpose};
 pub use leap::Leap;
-pub use outline::{Note, Outline};
+pub use outline::{Note, Outline, When};
 pub use plan::{compile, outline};
 
 index_vec::define_index_type! {
@@ -87,6 +87,10 @@ pub enum Alu {
     Le,
     And,
     Or,
+    Xor,
+    /// The shifts are by 0 to 62 bits, and that to the right rounds down.
+    Shl,
+    Shr,
 }
 
 impl Alu {
@@ -107,6 +111,9 @@ impl Alu {
             Alu::Le => (a <= b).into(),
             Alu::And => a & b,
             Alu::Or => a | b,
+            Alu::Xor => a ^ b,
+            Alu::Shl => a.wrapping_shl(b as u32),
+            Alu::Shr => a.wrapping_shr(b as u32),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Arithmetic at compile time: constants are folded, and intervals decide which checks are needed.
 
-use faultweave_model::ir::{BinaryOp, Type};
+use faultweave_model::ir::{BinaryOp, SHIFTS, Type};
 
 use super::builder::Builder;
 use super::{Alu, Op, Operand, Status};
+use crate::bits::width;
 
 /// A scalar, and bounds that it is known to lie within.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,7 @@ fn interval(op: Alu, a: (i64, i64), b: (i64, i64)) -> (i128, i128) {
     let [al, ah, bl, bh] = [a.0, a.1, b.0, b.1].map(i128::from);
     let decided = |always: bool, never: bool| (i128::from(always), i128::from(!never));
     let (disjoint, same) = (ah < bl || bh < al, al == bh && ah == bl);
+    let all_bits = || (1i128 << (width(a.0.min(b.0), a.1.max(b.1)) - 1)) - 1;
     match op {
         Alu::Add => (al + bl, ah + bh),
         Alu::Sub => (al - bh, ah - bl),
@@ -68,9 +70,15 @@ fn interval(op: Alu, a: (i64, i64), b: (i64, i64)) -> (i128, i128) {
         Alu::Ne => decided(disjoint, same),
         Alu::Lt => decided(ah < bl, al >= bh),
         Alu::Le => decided(ah <= bl, al > bh),
-        // The bitwise operations only see flags and masks, which are not negative.
-        Alu::And => (0, ah.min(bh)),
-        Alu::Or => (al.max(bl), ((ah | bh) as u128 + 1).next_power_of_two() as i128 - 1),
+        Alu::And if al >= 0 && bl >= 0 => (0, ah.min(bh)),
+        Alu::And if al >= 0 || bl >= 0 => (0, if al >= 0 { ah } else { bh }),
+        Alu::Or if al >= 0 && bl >= 0 => (al.max(bl), all_bits()),
+        Alu::And | Alu::Or | Alu::Xor => (if al.min(bl) < 0 { !all_bits() } else { 0 }, all_bits()),
+        Alu::Shl | Alu::Shr => {
+            let shift = |n: i128, by: i128| if op == Alu::Shl { n << by } else { n >> by };
+            let [least, most] = [b.0, b.1].map(|by| i128::from(by.clamp(*SHIFTS.start(), *SHIFTS.end())));
+            (shift(al, least).min(shift(al, most)), shift(ah, least).max(shift(ah, most)))
+        }
     }
 }
 
@@ -114,6 +122,18 @@ impl Builder<'_> {
             BinaryOp::Rem => self.divide(Alu::Rem, a, b),
             BinaryOp::Min => self.compute(Alu::Min, a, b),
             BinaryOp::Max => self.compute(Alu::Max, a, b),
+            BinaryOp::BitAnd => self.compute(Alu::And, a, b),
+            BinaryOp::BitOr => self.compute(Alu::Or, a, b),
+            BinaryOp::BitXor => self.compute(Alu::Xor, a, b),
+            BinaryOp::Shl => {
+                let by = self.check(b, SHIFTS.into_inner());
+                let factor = self.compute(Alu::Shl, 1.into(), by);
+                self.checked(Alu::Mul, a, factor)
+            }
+            BinaryOp::Shr => {
+                let by = self.check(b, SHIFTS.into_inner());
+                self.compute(Alu::Shr, a, by)
+            }
             BinaryOp::Eq => self.compute(Alu::Eq, a, b),
             BinaryOp::Ne => self.compute(Alu::Ne, a, b),
             BinaryOp::Lt => self.compute(Alu::Lt, a, b),

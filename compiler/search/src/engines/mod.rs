@@ -9,6 +9,7 @@ pub mod guided;
 pub mod houdini;
 pub mod ic3;
 pub mod induction;
+pub mod places;
 pub mod seeded_bmc;
 pub mod simulation;
 
@@ -44,10 +45,12 @@ pub enum Method {
     Ic3,
     /// Lemmas that are guessed from simulation, and proved together by induction.
     Houdini,
+    /// The others, on a slice for each place that can have a run-time error.
+    Places,
 }
 
 impl Method {
-    /// Every engine.
+    /// Every engine that does its own searching.
     pub const ALL: [Method; 9] = [
         Method::Explicit,
         Method::Bdd,
@@ -67,7 +70,7 @@ impl Method {
 
     /// Whether it works on the circuit.
     pub fn has_circuit(self) -> bool {
-        !matches!(self, Method::Explicit | Method::Bdd | Method::Guided)
+        !matches!(self, Method::Explicit | Method::Bdd | Method::Guided | Method::Places)
     }
 }
 

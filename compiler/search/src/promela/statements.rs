@@ -363,6 +363,10 @@ fn expression(alu: Alu, a: &str, b: &str) -> String {
         Alu::Le => "<=",
         Alu::And => "&",
         Alu::Or => "|",
+        Alu::Xor => "^",
+        Alu::Shl => "<<",
+        // C leaves a shift by more bits than a number has undefined.
+        Alu::Shr => return format!("({a} >> ({b} < 31 -> {b} : 31))"),
     };
     format!("({a} {sign} {b})")
 }

@@ -15,12 +15,13 @@ use crate::engines::guided::{Aim, Guided, Position, Problem};
 use crate::engines::houdini::Houdini;
 use crate::engines::ic3::Ic3;
 use crate::engines::induction::Induction;
+use crate::engines::places::Places;
 use crate::engines::seeded_bmc::SeededBmc;
 use crate::engines::simulation::{Corpus, SharedCorpus, Simulation, Stimuli};
 use crate::engines::{Engine, Method};
 use crate::schedule::{Schedule, Table, costs};
 use crate::space::{Origin, Space};
-use crate::{Limits, Target, claims};
+use crate::{Limits, Scope, Slicing, Target, claims};
 
 /// Decision diagrams are soon done with most models whose state and arguments have no more bits than this.
 const FEW_BITS: u64 = 150;
@@ -135,6 +136,20 @@ impl<'a> EngineFactory<'a> {
                 );
             }
         }
+        let errors = Vec::from_iter(
+            targets(Method::Places).into_iter().filter(|&at| space.targets[at] == Target::Error),
+        );
+        let is_whole =
+            self.count.is_none() && self.origin.from.is_none() && space.scope.slicing != Slicing::Never;
+        if mode == Mode::Fast
+            && is_whole
+            && !errors.is_empty()
+            && space.scope.engine.is_none_or(|it| it == Method::Places)
+        {
+            let factory = self.clone();
+            let make = move || factory.engine(Method::Places, mode);
+            schedule.add(costs::PLACES, errors.into_iter().map(|at| (at, at)), Box::new(make));
+        }
         schedule
     }
 
@@ -180,6 +195,9 @@ impl<'a> EngineFactory<'a> {
                     (self.corpus.borrow().clone(), claims.collect()),
                     limits,
                 ))
+            }
+            Method::Places => {
+                Box::new(Places::new(space.interp.model, Scope { faults, ..space.scope.clone() }, limits)?)
             }
             Method::Ic3 => {
                 Box::new(Ic3::new(self.system(View::Swept)?, self.corpus.borrow().clone(), limits))

@@ -67,6 +67,9 @@ const fn breadth_first(grants: &'static [Grant]) -> Table {
 /// Showing that some move always takes a transition.
 pub const STANDSTILL: Grant = grant(Induction, 0, 100_000, 2);
 
+/// Showing that no place has a run-time error.
+pub const PLACES: Grant = grant(Places, 2_000_000, 2_000_000, 32);
+
 /// Narrow data. Listing the states ends most small searches in its first turn, and most large ones in the end.
 pub const NARROW: Table = led(
     160,

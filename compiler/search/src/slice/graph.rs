@@ -270,6 +270,27 @@ impl<'a> Dependencies<'a> {
         }
     }
 
+    /// What is evaluated of its own accord, in groups: each machine, input and fault, and each of `nodes`. A run-time error
+    /// is in one of those, or in what it reads.
+    pub fn places(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<Items> {
+        let model = self.interp.model;
+        let mut places = indexmap::IndexMap::<Item, Items>::new();
+        for (&item, needs) in &self.needs {
+            let place = match item {
+                Item::Control(machine) | Item::Statement(machine, _) => Item::Control(machine),
+                Item::Transition(id) => Item::Control(model.transitions[id].machine),
+                // A fault's expressions count as part of what they change.
+                Item::Signal(_) if !needs.iter().any(|it| matches!(it, Item::Fault(_))) => continue,
+                Item::Event(_) | Item::Fault(_) | Item::Signal(_) => item,
+                Item::Var(_) | Item::Timer(_) | Item::Channel(_) | Item::Function(_) | Item::Node(_) => {
+                    continue;
+                }
+            };
+            places.entry(place).or_default().insert(item);
+        }
+        places.into_values().chain(nodes.map(|node| [Item::Node(node)].into())).collect()
+    }
+
     /// All that `roots` depend on; nothing if that may be anything.
     pub fn of(&self, roots: Items) -> Option<Items> {
         let (model, mut pending) = (self.interp.model, Vec::from_iter(roots));

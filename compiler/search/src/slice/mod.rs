@@ -88,6 +88,33 @@ pub fn isolate(whole: &Model, targets: &[Target], scope: &Scope) -> Option<(Mode
     Some((model, slice.scope(scope)))
 }
 
+/// Slices of which one has each run-time error of the whole, but for a step with too many transitions. Only the
+/// observers among `fallible` can fail. There are none if one would be most of the whole.
+pub fn by_place(
+    interp: &Interpreter<'_>,
+    scope: &Scope,
+    fallible: impl Iterator<Item = NodeId>,
+) -> Vec<Slice> {
+    let all = Dependencies::new(interp, &scope.faults);
+    let Some(mut places) = all.places(fallible).into_iter().map(|it| all.of(it)).collect::<Option<Vec<_>>>()
+    else {
+        return Vec::new();
+    };
+    places.sort_by_cached_key(|items| std::cmp::Reverse(all.bits(Some(items))));
+    if places.first().is_some_and(|largest| 4 * all.bits(Some(largest)) > 3 * all.bits(None)) {
+        return Vec::new();
+    }
+    let mut slices = Vec::<Items>::new();
+    for items in places {
+        let state = Vec::from_iter(items.iter().filter(|&&item| all.bits(Some(&Items::from([item]))) > 0));
+        match slices.iter_mut().find(|slice| state.iter().all(|item| slice.contains(item))) {
+            Some(slice) => slice.extend(&items),
+            None => slices.push(items),
+        }
+    }
+    slices.into_iter().rev().map(|items| Slice::new(interp.model, items)).collect()
+}
+
 /// Adds an input that changes nothing.
 fn add_idle_move(model: &mut Model) {
     let kind = EventKind::Input { possible: None, weight: 1 };

@@ -1,7 +1,7 @@
 //! The mutants of an expression: wrong operators, wrong constants and missing conditions.
 
 use faultweave_model::ir::*;
-use faultweave_syntax::fragment::one_line;
+use faultweave_syntax::fragment::{one_line, tokens};
 
 use super::catalogue::{Catalogue, alternatives};
 use super::change::{Change, Rewrite};
@@ -29,6 +29,10 @@ fn mistaken_for(op: BinaryOp, ordered: bool) -> &'static [BinaryOp] {
         Rem => &[Div],
         Min => &[Max],
         Max => &[Min],
+        BitAnd | BitXor => &[BitOr],
+        BitOr => &[BitAnd, BitXor],
+        Shl => &[Shr],
+        Shr => &[Shl],
     }
 }
 
@@ -64,6 +68,11 @@ fn symbol(op: BinaryOp) -> &'static str {
         Rem => "%",
         Min => "min",
         Max => "max",
+        BitAnd => "&",
+        BitOr => "|",
+        BitXor => "^",
+        Shl => "<<",
+        Shr => ">>",
     }
 }
 
@@ -105,7 +114,9 @@ impl<'m> Catalogue<'m> {
                 others.map(|value| (Rewrite::Set(value), variant(self.model, id, value))).collect()
             }
             Type::Int { .. } => {
-                let base = if text.contains('?') { format!("({text})") } else { text.clone() };
+                let is_loose =
+                    tokens(&text).any(|(.., it)| matches!(it, "?" | "&" | "|" | "^" | "<<" | ">>"));
+                let base = if is_loose { format!("({text})") } else { text.clone() };
                 let shifted = |(by, sign): (i64, char)| match text
                     .parse::<i64>()
                     .ok()
@@ -157,6 +168,8 @@ impl<'m> Catalogue<'m> {
         match &expr.kind {
             // What the environment may pick is no part of the implementation.
             _ if is_choice(expr) => return,
+            // Nobody has written it: it picks among the parts of an array.
+            _ if expr.span == Span::NONE => {}
             ExprKind::Literal(Value::Scalar(value)) => {
                 for (rewrite, text) in self.other_values(&expr.ty, expr.span, Some(*value), nested) {
                     self.rewrite(kind, expr, rewrite, text);
@@ -165,9 +178,10 @@ impl<'m> Catalogue<'m> {
             ExprKind::Binary(op, a, b) => {
                 for &new in mistaken_for(*op, matches!(a.ty, Type::Int { .. })) {
                     let rewrite = Rewrite::Binary(new);
-                    if *op == BinaryOp::Mul {
-                        let sum = format!("{} + {}", operand(model, a), operand(model, b));
-                        self.rewrite(kind, expr, rewrite, bracket(sum));
+                    // These become an operator that binds differently.
+                    if *op == BinaryOp::Mul || op.is_bitwise() {
+                        let text = format!("{} {} {}", operand(model, a), symbol(new), operand(model, b));
+                        self.rewrite(kind, expr, rewrite, bracket(text));
                         continue;
                     }
                     let is_call = matches!(op, BinaryOp::Min | BinaryOp::Max);

@@ -179,7 +179,7 @@ fn abc_accepts_the_certificates_of_generated_specs() {
 #[test]
 fn abc_refuses_a_certificate_without_its_invariant() {
     let model = compile(
-        "input go  machine M { var n: 0..99 wrap = 0  initial final state S { on go { n += 4 } } }  invariant Even = M.n != 51",
+        "input go  machine M { var n: 0..98 wrap = 0  initial final state S { on go { n += 3 } } }  invariant Thirds = M.n != 50",
     );
     let (_, certificate) = certified(&model).0.remove(0);
     let Some(is_sound) = is_accepted(&certificate) else { return };

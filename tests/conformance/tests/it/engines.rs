@@ -22,6 +22,7 @@ fn setups() -> Vec<Setup> {
     for slicing in [Slicing::Never, Slicing::Always] {
         all.extend(Method::ALL.map(|method| (Some(method), slicing, Backend::Bytecode, true)));
     }
+    all.push((Some(Method::Ic3), Slicing::Never, Backend::Passes, true));
     all
 }
 
@@ -35,7 +36,8 @@ fn budget(engine: Option<Method>) -> Option<u64> {
         | Method::SeededBmc
         | Method::Induction
         | Method::Ic3
-        | Method::Houdini => Some(600_000),
+        | Method::Houdini
+        | Method::Places => Some(600_000),
     }
 }
 
@@ -366,4 +368,25 @@ fn where_steps_go_round_for_ever_or_only_for_long() {
             tally.require(1, 0);
         }
     }
+}
+
+#[test]
+fn errors_are_ruled_out_a_place_at_a_time_only_where_there_are_none() {
+    // It has more bits than most generated specs, and falls into halves.
+    let apart = "input nudge(k: 0..3, n: 0..3)
+        machine Apart[k: 0..3] { var x: 0..4095 = 0  initial final state S { on nudge(at, n) if at == k { x = n } } }";
+    let (limits, mut counts) = (Limits::default(), [0; 2]);
+    for (text, model) in generated(120) {
+        let Some(oracle) = Oracle::new(&model, &[Target::Error], 20_000) else { continue };
+        let has_error = oracle.shortest(!0, None, |step| step.meets[0]).is_some();
+        let model = compile(&format!("{text}\n{apart}"));
+        let scope = Scope { engine: Some(Method::Places), ..Scope::all(&model) };
+        let answer =
+            Prover::new(&model, vec![Target::Error], scope, &limits).reach(&Query::about([0])).remove(0);
+        let is_proved =
+            matches!(answer, Answer::Unreachable(proof) if proof.method() == Some(Method::Places));
+        assert!(!(is_proved && has_error), "{text}");
+        counts[usize::from(has_error)] += usize::from(is_proved || has_error);
+    }
+    assert!(counts[0] >= 15 && counts[1] >= 5, "{counts:?}");
 }

@@ -1,9 +1,9 @@
 //! Temporal properties against a naive evaluation over looping runs, liveness, and missing requirements.
 
-use faultweave_conformance::{Oracle, compile};
+use faultweave_conformance::{Oracle, compile, generated};
 use faultweave_generator::{Feature, Options as Features, spec};
 use faultweave_model::interp::{Config, Interpreter, Move};
-use faultweave_model::ir::{LogicOp, Ltl, Model};
+use faultweave_model::ir::{BinaryOp, Expr, ExprKind, Gate, LogicOp, Ltl, Model, Pick};
 use faultweave_safety::verify::{Options, Report, Verdict, verify};
 use faultweave_search::{Doubt, Limits};
 
@@ -231,4 +231,77 @@ fn a_property_does_not_hold_for_lack_of_endless_runs() {
     assert!(matches!(masked, Verdict::Unknown(it) if matches!(it.doubt, Doubt::Masked(_))));
     assert!(matches!(check("", "always(M is A)"), Verdict::Violated(_)));
     assert_eq!(check("", "always(M is B => next(M is B))"), Verdict::Holds);
+}
+
+/// The spec with a reading from 0 to `most`, on which each condition of a claim seems to depend.
+fn with_noise(text: &str, most: u32) -> Model {
+    let mut model = compile(&format!(
+        "{text}\ninput hum(n: 0..{most})
+         machine Hum {{ var level: 0..{most} = 0  initial final state S {{ on hum(n) {{ level = n }} }} }}"
+    ));
+    let (level, ty) = (model.vars.last_idx(), model.vars.last().unwrap().ty.clone());
+    let level = Expr { ty, ..Expr::condition(ExprKind::Var(Pick::One(level))) };
+    for node in model.nodes.iter_mut().filter(|node| node.tree.is_none()) {
+        if let Gate::Condition(condition) = &mut node.gate {
+            *condition = condition.clone().and(Expr::binary(BinaryOp::Ge, level.clone(), Expr::integer(0)));
+        }
+    }
+    model
+}
+
+/// How often the checks whose ids begin with one of `kinds` hold, are violated and are unknown with wide data. None
+/// may differ from its verdict with narrow data, which has a graph.
+fn tally_with_wide_data(texts: impl Iterator<Item = String>, kinds: &[&str], liveness: bool) -> [usize; 3] {
+    let (options, mut counts) = (Options { liveness, budget: Some(4_000_000), ..Options::default() }, [0; 3]);
+    for text in texts {
+        let [narrow, wide] =
+            [1, 1 << 20].map(|most| verify(&with_noise(&text, most), &options, &Limits::default()));
+        let is_meant = |id: &str| kinds.iter().any(|kind| id.starts_with(kind));
+        for check in wide.checks.iter().filter(|check| is_meant(&check.id.to_string())) {
+            match (verdict(&narrow, &check.id.to_string()), &check.verdict) {
+                (Verdict::Unknown(_), _) => {}
+                (Verdict::Holds, Verdict::Holds) => counts[0] += 1,
+                (Verdict::Violated(_), Verdict::Violated(_)) => counts[1] += 1,
+                (_, Verdict::Unknown(_)) => counts[2] += 1,
+                (narrow, wide) => panic!("{}: {narrow:?}, but {wide:?}\n{text}", check.id),
+            }
+        }
+    }
+    counts
+}
+
+#[test]
+fn a_property_has_the_same_verdict_where_wide_data_leave_no_graph() {
+    let texts = (0..60).map(|seed| spec(seed, &Features::with_additions().with(Feature::Ltl)));
+    let [holds, violated, unknown] = tally_with_wide_data(texts, &["property"], false);
+    assert!(holds >= 8 && violated >= 8 && 8 * unknown <= holds + violated, "{holds}, {violated}, {unknown}");
+}
+
+#[test]
+fn liveness_has_the_same_verdicts_where_wide_data_leave_no_graph() {
+    let texts = generated(40).map(|(text, _)| text);
+    let [holds, violated, unknown] = tally_with_wide_data(texts, &["stuck", "reversible"], true);
+    assert!(
+        holds >= 20 && violated >= 10 && 8 * unknown <= holds + violated,
+        "{holds}, {violated}, {unknown}"
+    );
+}
+
+#[test]
+fn a_long_timer_and_a_channel_without_a_deadline_still_answer_a_request() {
+    let check = |on_reading: &str| {
+        let model = compile(&format!(
+            "tick 10ms  input reading(level: 0..1000000)  channel bus(1)  message alarm via bus
+             machine Sensor {{
+               initial state Calm {{ on reading(level) if level > 900000 -> Worried }}
+               state Worried {{ after 20min -> Told {{ send alarm }}  {on_reading} }}
+               final state Told
+             }}
+             machine Horn {{ initial state Off {{ on alarm -> On }}  final state On }}
+             property P = always(Sensor is Worried => eventually(Horn is On))"
+        ));
+        verdict(&verify(&model, &Options::default(), &Limits::default()), "property:P").clone()
+    };
+    assert_eq!(check(""), Verdict::Holds);
+    assert!(matches!(check("on reading(level) if level == 77 -> Worried"), Verdict::Violated(_)));
 }

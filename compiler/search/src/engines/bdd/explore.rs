@@ -18,7 +18,7 @@ use crate::space::{Origin, Space};
 use crate::{Doubt, Limits, Method, Progress, Proof, Target};
 
 /// The longest wait that is made in one go has `2^MAX_POWER` ticks.
-const MAX_POWER: usize = 48;
+pub(super) const MAX_POWER: usize = 48;
 
 /// Relations that take more work than this are unlikely to be of use.
 const SLOW_RELATIONS: u64 = 6_000_000;
@@ -48,7 +48,7 @@ pub struct Exploration<'a> {
     pub(super) engine: Symbolic,
     /// The work that it had done before.
     earlier: u64,
-    limits: &'a Limits,
+    pub(super) limits: &'a Limits,
     pub(super) space: &'a Space<'a>,
     pub(super) program: &'a Program,
     pub(super) origin: Arc<Origin>,
@@ -146,18 +146,34 @@ impl<'a> Exploration<'a> {
     fn explore(&mut self, wanted: &[usize]) -> std::result::Result<(), Halt> {
         let mut collected = false;
         while self.findings.is_empty() {
-            let roots = self
-                .layers
-                .iter()
-                .map(|layer| layer.known)
-                .chain(self.done.iter().chain(self.critical.values()).copied());
-            self.engine.collect_garbage(collected, roots.chain([self.round]));
+            self.collect_garbage(collected, &[]);
             match self.proceed(wanted) {
                 Err(Halt::Exhausted(Exhausted::Memory)) if !collected => collected = true,
                 result => collected = result.map(|()| false)?,
             }
         }
         Ok(())
+    }
+
+    /// Collects garbage if there is much, or if `now`. Its own diagrams and `kept` survive.
+    pub(super) fn collect_garbage(&mut self, now: bool, kept: &[Bdd]) {
+        let own = self.done.iter().chain(self.critical.values()).chain([&self.round]);
+        let layers = self.layers.iter().map(|layer| layer.known);
+        self.engine.collect_garbage(now, layers.chain(own.chain(kept).copied()));
+    }
+
+    /// All states that runs come to, unless that takes more than `work`. What is left of it is for the caller.
+    pub(super) fn reachable(&mut self, work: u64) -> std::result::Result<Bdd, Halt> {
+        self.engine.bdd.set_limits(self.limits.clone(), self.earlier.saturating_add(work));
+        loop {
+            match self.layers.last() {
+                Some(&Layer { known, .. }) if self.done.iter().all(|&done| done == known) => {
+                    return Ok(known);
+                }
+                _ => self.collect_garbage(false, &[]),
+            }
+            self.proceed(&[])?;
+        }
     }
 
     /// Does one piece of work. If that is broken off, nothing has changed that would keep it from being redone.
@@ -345,54 +361,5 @@ impl<'a> Exploration<'a> {
             critical = bdd.and(critical, !supersets)?;
         }
         Ok(sets)
-    }
-
-    /// The states of `known` in which no move takes a transition, though some machine may not rest.
-    fn standstills(&mut self, known: Bdd) -> Result {
-        let model = self.space.interp.model;
-        let layout = &self.space.layout;
-        let engine = &mut self.engine;
-        let mut at_rest = Bdd::TRUE;
-        for (machine, _) in model.behaviour() {
-            let state = engine.variable(layout, layout.state[machine])?;
-            for (position, _) in
-                (0..).zip(&layout.leaves[machine]).filter(|(_, leaf)| !model.is_final(**leaf))
-            {
-                let busy = state.equals(&Bits::from(position), &mut engine.bdd)?;
-                at_rest = engine.bdd.and(at_rest, !busy)?;
-            }
-        }
-        let stuck = engine
-            .relations
-            .iter()
-            .try_fold(known, |quiet, relation| engine.bdd.and(quiet, !relation.takes))?;
-        engine.bdd.and(stuck, !at_rest)
-    }
-
-    /// Those of them from which none can ever be taken again.
-    fn deadlocks(&mut self, known: Bdd) -> Result {
-        let mut stuck = self.standstills(known)?;
-        let (layout, engine) = (&self.space.layout, &mut self.engine);
-        // A silent step changes no machine's state, so one that leaves `stuck` leads to a state that is not.
-        loop {
-            let before = stuck;
-            for (position, &kind) in layout.kinds.iter().enumerate() {
-                for power in 0..=if kind == Kind::Tick { MAX_POWER } else { 0 } {
-                    if stuck == Bdd::FALSE {
-                        return Ok(stuck);
-                    }
-                    let live = engine.bdd.and(known, !stuck)?;
-                    let Some(step) = engine.step(position, power)? else { break };
-                    let escapes = step.preimage(&mut engine.bdd, live)?;
-                    let fewer = engine.bdd.and(stuck, !escapes)?;
-                    if std::mem::replace(&mut stuck, fewer) == fewer {
-                        break;
-                    }
-                }
-            }
-            if stuck == before {
-                return Ok(stuck);
-            }
-        }
     }
 }

@@ -14,9 +14,11 @@ mod order;
 mod relation;
 mod step;
 mod trace;
+mod traps;
 
 pub use explore::{Exploration, Mode};
 use faultweave_bdd::{Bdd, Exhausted, Manager};
+pub use traps::Traps;
 
 use self::order::Order;
 use self::relation::Relation;

@@ -135,7 +135,7 @@ impl Executable {
             Backend::Auto => {
                 flat.as_ref().map_or(u64::MAX, |flat| (flat.size() as u64 + 500) * STEPS_PER_INSTRUCTION)
             }
-            Backend::Bytecode | Backend::Interpreter => u64::MAX,
+            Backend::Bytecode | Backend::Passes | Backend::Interpreter => u64::MAX,
         };
         let executable = Executable {
             packing,

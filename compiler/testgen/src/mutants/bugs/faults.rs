@@ -56,7 +56,8 @@ impl Bugs<'_> {
             );
             partners.sort_by_key(|&it| (subjects[it].is_disjoint(&subjects[id]), it < id));
             let can_hide = |&other: &FaultId| {
-                fault.effects.iter().any(|it| can_suspend(&it.kind)) || overrides(model, id, other).next().is_some()
+                fault.effects.iter().any(|it| can_suspend(&it.kind))
+                    || overrides(model, id, other).next().is_some()
             };
             partners.into_iter().filter(can_hide).take(MAX_PAIRS).for_each(|other| self.confused(id, other));
         }
@@ -81,12 +82,17 @@ impl Bugs<'_> {
                 suspend(editor, fault, &is_hidden);
                 for (signal, value) in Vec::from_iter(overrides(editor.model(), fault, other)) {
                     let Model { faults, signals, .. } = editor.rewrite();
-                    let kind = EffectKind::Override(signal, either(is_hidden.clone(), value, nominal(&signals[signal])));
+                    let kind = EffectKind::Override(
+                        signal,
+                        either(is_hidden.clone(), value, nominal(&signals[signal])),
+                    );
                     faults[fault].effects.push(Effect { kind, span: Span::NONE });
                 }
             });
         }
-        if !model.faults[other].transient || !model.faults[fault].effects.iter().any(|it| can_suspend(&it.kind)) {
+        if !model.faults[other].transient
+            || !model.faults[fault].effects.iter().any(|it| can_suspend(&it.kind))
+        {
             return;
         }
         self.add(format_args!("cleared-together:{names}"), Site::Fault(fault), move |editor| {
@@ -131,7 +137,11 @@ fn subjects(fault: &Fault) -> BTreeSet<Subject> {
 /// The signals that `other` overrides and `fault` then holds, each with its value. To hide a `hold` is to let that win.
 fn overrides(model: &Model, fault: FaultId, other: FaultId) -> impl Iterator<Item = (SignalId, Expr)> {
     let holds = move |signal| {
-        other < fault && model.faults[fault].effects.iter().any(|it| matches!(it.kind, EffectKind::Hold(held) if held == signal))
+        other < fault
+            && model.faults[fault]
+                .effects
+                .iter()
+                .any(|it| matches!(it.kind, EffectKind::Hold(held) if held == signal))
     };
     model.faults[other].effects.iter().filter_map(move |effect| match &effect.kind {
         EffectKind::Override(signal, value) if holds(*signal) => Some((*signal, value.clone())),

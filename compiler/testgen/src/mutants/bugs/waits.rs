@@ -208,7 +208,8 @@ impl Bugs<'_> {
                 let is_under_way = wait.lasted(editor, half, vec![is_late.set(false)]);
                 wait.retime(editor, &is_late, wait.ticks + half);
                 let has_changed = Expr::binary(BinaryOp::Ne, earlier.read(), reading.clone());
-                let trigger = Trigger::When(all([is_under_way.read(), is_late.read().negated(), has_changed]));
+                let trigger =
+                    Trigger::When(all([is_under_way.read(), is_late.read().negated(), has_changed]));
                 editor.note(reaction(wait.machine, wait.source, trigger, vec![is_late.set(true)]));
             });
         }

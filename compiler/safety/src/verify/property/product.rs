@@ -1,4 +1,4 @@
-//! Temporal properties: looks for a fair, endless run of the model that the negated formula accepts.
+//! A fair, endless run in a graph of states that the negated formula accepts.
 //!
 //! Such a run goes round a strongly connected part of the product of the graph and the formula's
 //! [`Tableau`], in which time passes, each channel is served, and each `until` is at some point not put off.
@@ -6,19 +6,15 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, VecDeque};
 
-use faultweave_model::interp::{Interpreter, Move, Trace};
-use faultweave_model::ir::{ChannelId, Model, Property};
-use faultweave_search::{Doubt, Edge, Graph, Limits, Scope, Target, isolate};
+use faultweave_model::interp::Move;
+use faultweave_model::ir::ChannelId;
+use faultweave_search::{Doubt, Edge, Graph, Limits};
 use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::tableau::{Tableau, Way};
-use super::{Check, CheckId, Verdict, Verification, Violation};
-
-/// How many steps a loop is unrolled to at most, so that observers which the property does not read repeat too.
-const MAX_UNROLLED: usize = 200_000;
 
 /// Something that an accepted run does again and again.
 #[derive(Clone, Copy)]
@@ -33,7 +29,7 @@ enum Duty {
 /// A step of the product: the model's edge, and the `until` formulas put off, as one of [`Product::sets`].
 type Arc = (Edge, usize);
 
-struct Product<'a> {
+pub struct Product<'a> {
     graph: &'a Graph<'a>,
     /// The model's state and what is owed, for each node.
     nodes: IndexSet<(u32, usize), FxBuildHasher>,
@@ -41,66 +37,14 @@ struct Product<'a> {
     arcs: DiGraph<(), Arc>,
 }
 
-impl Verification<'_> {
-    pub(super) fn check_property(&mut self, property: &Property) {
-        let claim = &property.claim;
-        let words =
-            claim.title.clone().unwrap_or_else(|| format!("{} is true of every endless run", claim.name));
-        let (bound, holds) = self.fault_bound(claim.tolerates.unwrap_or(0) as usize);
-        let faults = self.model.faults.indices().filter(|_| bound > 0);
-        let scope = Scope { max_faults: Some(bound), free_faults: false, ..Scope::with_faults(faults) };
-        let verdict = match self.preempted().map_or_else(|| self.refute_apart(property, &scope), Err) {
-            Err(verdict) => verdict,
-            Ok(true) => self.masked(&scope),
-            Ok(false) => holds,
-        };
-        self.record(Check {
-            verdict,
-            faults: self.covered(bound),
-            ..Check::stated(CheckId::Property, claim, words)
-        });
-    }
-
-    /// Looks for a run of which the property is false. If there is none, says whether some run ends in an error.
-    fn refute(&self, model: &Model, property: &Property, scope: &Scope) -> Result<bool, Verdict> {
-        let mut tableau = Tableau::default();
-        let negation = tableau.add(&property.formula, false);
-        let atoms = tableau.atoms.iter().map(|&atom| Target::Node(atom)).collect();
-        let graph = self.explore(model, atoms, scope.clone())?;
-        let unknown = |doubt: Doubt| Verdict::Unknown(doubt.into());
-        let product = Product::new(&graph, &tableau, negation, self.limits).map_err(unknown)?;
-
-        let fairness =
-            Vec::from_iter([Duty::Tick].into_iter().chain(model.channels.indices().map(Duty::Serve)));
-        let duties = fairness.iter().copied().chain(tableau.promises().into_iter().map(Duty::Keep));
-        let Some((stem, cycle)) = product.lasso(&Vec::from_iter(duties)) else {
-            return Ok(graph.has_errors());
-        };
-        let trace = graph.trace(stem.iter().chain(&cycle).copied()).ok_or(unknown(Doubt::Disagreement))?;
-        let (trace, loop_start) = close_loop(model, trace, stem.len());
-        let summary = "the property is false of a run that repeats its last steps for ever".into();
-        Err(Verdict::Violated(Violation { summary, trace: Some(trace), loop_start: Some(loop_start) }))
-    }
-
-    /// The same, but first for the slice of the property, which may have far fewer states. If the property holds of
-    /// that, and it has no run-time error, then no other error can matter.
-    fn refute_apart(&self, property: &Property, scope: &Scope) -> Result<bool, Verdict> {
-        let mut tableau = Tableau::default();
-        tableau.add(&property.formula, false);
-        let atoms = Vec::from_iter(tableau.atoms.iter().map(|&atom| Target::Node(atom)));
-        match isolate(self.model, &atoms, scope).map(|(slice, scope)| self.refute(&slice, property, &scope)) {
-            Some(Ok(false)) => Ok(false),
-            Some(Err(Verdict::Unknown(why))) if matches!(why.doubt, Doubt::Time | Doubt::Interrupted) => {
-                Err(Verdict::Unknown(why))
-            }
-            _ => self.refute(self.model, property, scope),
-        }
-    }
-}
-
 impl<'a> Product<'a> {
     /// The runs that may yet satisfy `formula`.
-    fn new(graph: &'a Graph<'a>, tableau: &Tableau, formula: usize, limits: &Limits) -> Result<Self, Doubt> {
+    pub fn new(
+        graph: &'a Graph<'a>,
+        tableau: &Tableau,
+        formula: usize,
+        limits: &Limits,
+    ) -> Result<Self, Doubt> {
         let (mut nodes, mut sets, mut arcs) =
             (IndexSet::default(), IndexSet::from([BTreeSet::from([formula])]), DiGraph::new());
         let mut known = FxHashMap::<(usize, Vec<bool>), Vec<(usize, usize)>>::default();
@@ -171,8 +115,11 @@ impl<'a> Product<'a> {
         duties.iter().all(|&duty| self.arcs_of(nodes, part).any(|(arc, stays)| stays && self.does(arc, duty)))
     }
 
-    /// A path to a cycle that does all `duties`, and that cycle.
-    fn lasso(&self, duties: &[Duty]) -> Option<(Vec<Edge>, Vec<Edge>)> {
+    /// A path to a cycle that is fair and accepted, and that cycle.
+    pub fn lasso(&self, tableau: &Tableau) -> Option<(Vec<Edge>, Vec<Edge>)> {
+        let channels = self.graph.interpreter().model.channels.indices().map(Duty::Serve);
+        let promises = tableau.promises().into_iter().map(Duty::Keep);
+        let duties = &Vec::from_iter([Duty::Tick].into_iter().chain(channels).chain(promises));
         let (parts, part) = self.parts();
         let is_fair = |nodes: &&Vec<NodeIndex>| self.is_fair(nodes, &part, duties);
         // Nodes are numbered breadth first, so the least is a nearest.
@@ -224,23 +171,4 @@ impl<'a> Product<'a> {
         }
         None
     }
-}
-
-/// Repeats the cycle of `trace` until the whole configuration comes round. Gives the run, and where its loop starts.
-fn close_loop(model: &Model, mut trace: Trace, stem: usize) -> (Trace, usize) {
-    let (interp, cycle) = (Interpreter::new(model), trace.steps.slice(stem..));
-    trace.steps.truncate(stem);
-    let mut config = interp.last_outcome(&trace).and_then(|outcome| outcome.end.ok());
-    let mut seen = FxHashMap::default();
-    while let Some(before) = config.filter(|_| trace.steps.len() < stem + MAX_UNROLLED) {
-        if let Some(start) = seen.insert(before.clone(), trace.steps.len()) {
-            return (trace, start);
-        }
-        trace.steps.append(&cycle);
-        config = cycle.iter().try_fold(before, |config, (action, choices)| {
-            interp.step_with(&config, action, choices).end.ok()
-        });
-    }
-    trace.steps.truncate(stem + cycle.len());
-    (trace, stem)
 }

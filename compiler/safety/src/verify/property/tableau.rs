@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use faultweave_model::ir::{LogicOp, Ltl, NodeId};
-use faultweave_search::Doubt;
+use faultweave_search::{Doubt, Target};
 use indexmap::IndexSet;
 
 /// How many ways to meet a formula in one step are followed. They can double with each temporal operator.
@@ -42,8 +42,20 @@ pub struct Tableau {
 }
 
 impl Tableau {
+    /// The tableau of the runs of which `ltl` is false, and the formula that says so.
+    pub fn of_negation(ltl: &Ltl) -> (Tableau, usize) {
+        let mut tableau = Tableau::default();
+        let negation = tableau.add(ltl, false);
+        (tableau, negation)
+    }
+
+    /// For each atom, that it is true.
+    pub fn targets(&self) -> Vec<Target> {
+        self.atoms.iter().map(|&atom| Target::Node(atom)).collect()
+    }
+
     /// Adds the formula that says `ltl` has the value `truth`.
-    pub fn add(&mut self, ltl: &Ltl, truth: bool) -> usize {
+    fn add(&mut self, ltl: &Ltl, truth: bool) -> usize {
         let formula = match ltl {
             Ltl::Atom(node) => Formula::Atom(self.atoms.insert_full(*node).0, truth),
             Ltl::Not(a) => return self.add(a, !truth),

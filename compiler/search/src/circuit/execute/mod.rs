@@ -4,14 +4,13 @@
 //! A value therefore depends on nothing but what decides it, so two versions of a step share all gates that
 //! their difference does not reach. For the same reason a step that stops goes on as if it had not: its
 //! values mean nothing from there, and only the first stop counts.
-//!
-//! Settling is unrolled by nesting. After a `when` is taken, just those up to it that read what it wrote are
-//! tried again, inside its branch. Where that could go round, the solver is asked whether it can; what still
-//! goes round after a few times bails.
+
+mod settle;
 
 use faultweave_model::interp::MAX_TRANSITIONS;
 use faultweave_model::ir::IndexVec;
 
+pub use self::settle::Settling;
 use super::flow::{Flow, Sent};
 use super::gates::{Bus, Wire};
 use super::sat::Solver;
@@ -23,12 +22,7 @@ use crate::code::{CellId, Label, Note, Op, Operand, Outline, Place, Reg, Status}
 /// The work beyond which a step is too large to be a circuit.
 const MAX_WORK: u64 = 12_000_000;
 const POLL_EVERY: u64 = 100_000;
-/// How often the `when` transitions under one are followed round again, and how long a chain of messages is.
-const MAX_REPEATS: usize = 32;
-const MAX_GENERATIONS: usize = 24;
-/// From this depth of nesting on, the solver is asked about each `when`.
-const DEEP: usize = 4;
-/// The work for one such question.
+/// The work for one question to the solver.
 const QUESTION_WORK: u64 = 100_000;
 
 #[derive(Clone, Copy)]
@@ -69,6 +63,7 @@ pub struct Execution<'a> {
     pub choices: Vec<Choice>,
     /// What the next `choose` offers.
     options: Option<(String, Options)>,
+    settling: Settling,
     /// The `when` transitions in whose branches it is, and how many more may come round again.
     nesting: Vec<usize>,
     repeats: usize,
@@ -81,7 +76,12 @@ pub struct Execution<'a> {
 }
 
 impl<'a> Execution<'a> {
-    pub fn new(words: Words, outline: &'a Outline, marks: usize, limits: &'a Limits) -> Self {
+    pub fn new(
+        words: Words,
+        (outline, settling): (&'a Outline, Settling),
+        marks: usize,
+        limits: &'a Limits,
+    ) -> Self {
         let never = Wire::FALSE;
         Execution {
             words,
@@ -94,6 +94,7 @@ impl<'a> Execution<'a> {
             marks: vec![never; marks],
             choices: Vec::new(),
             options: None,
+            settling,
             nesting: Vec::new(),
             repeats: 0,
             generation: 0,
@@ -123,6 +124,7 @@ impl<'a> Execution<'a> {
             queue: Default::default(),
             outputs: Default::default(),
             stale,
+            is_paused: Wire::FALSE,
             transitions: 0,
         }
     }
@@ -145,7 +147,7 @@ impl<'a> Execution<'a> {
             moved = Flow::join(&mut self.words, kind, end, moved);
             self.stopped = self.words.gates.or(self.stopped, others);
         }
-        let settled = self.settle(Flow { path: Wire::TRUE, cells, ..moved? }, self.outline.whens.len())?;
+        let settled = self.settle(Flow { path: Wire::TRUE, cells, ..moved? })?;
         self.block(&program.finish, settled)
     }
 
@@ -429,62 +431,5 @@ impl<'a> Execution<'a> {
         let solver = self.solver.get_or_insert_with(|| Solver::new(self.limits));
         let literal = solver.literal(&self.words.gates, wire);
         solver.solve(&[literal], QUESTION_WORK) != Some(false)
-    }
-
-    /// Offers the queued messages, and takes `when` transitions until none of the first `count` is enabled.
-    fn settle(&mut self, flow: Flow, count: usize) -> Option<Flow> {
-        let mut flow = self.drain(flow)?;
-        for (at, when) in self.outline.whens[..count].iter().enumerate() {
-            if !std::mem::take(&mut flow.stale[at]) {
-                continue;
-            }
-            if self.nesting.is_empty() {
-                self.repeats = MAX_REPEATS;
-            }
-            let visible = flow.variables.len();
-            flow = self.sequence(&when.test, flow)?;
-            let enabled = self.test(when.enabled, &flow);
-            flow.variables.truncate(visible);
-            let is_repeat = self.nesting.contains(&at);
-            let path = self.words.gates.and(flow.path, enabled);
-            if (is_repeat || self.nesting.len() >= DEEP) && !self.can_be(path) {
-                continue;
-            }
-            flow = self.when(flow, enabled, |this, mut flow| {
-                // It stays enabled unless it writes what it reads.
-                flow.stale[at] = true;
-                if is_repeat && this.repeats == 0 || this.nesting.len() > 4 * MAX_REPEATS {
-                    return this.stop(Status::Bail, flow);
-                }
-                this.repeats -= usize::from(is_repeat);
-                this.nesting.push(at);
-                let settled = this.block(&when.take, flow).and_then(|flow| this.settle(flow, at + 1));
-                this.nesting.pop();
-                settled
-            })?;
-        }
-        Some(flow)
-    }
-
-    fn drain(&mut self, mut flow: Flow) -> Option<Flow> {
-        // What a handler sends joins the flow's queue, behind the messages that are taken out here.
-        while let batch @ [_, ..] = &std::mem::take(&mut flow.queue)[..] {
-            for sent in batch {
-                let path = self.words.gates.and(flow.path, sent.guard);
-                if sent.generation >= DEEP && !self.can_be(path) {
-                    continue;
-                }
-                let handler = &self.outline.program.handlers[sent.tag];
-                handler.params.iter().zip(&*sent.args).for_each(|(&param, &arg)| self.define(param, arg));
-                self.generation = sent.generation + 1;
-                let end = self.when(flow, sent.guard, |this, flow| match sent.generation {
-                    MAX_GENERATIONS.. => this.stop(Status::Bail, flow),
-                    _ => this.block(&handler.body, flow),
-                });
-                self.generation = 0;
-                flow = end?;
-            }
-        }
-        Some(flow)
     }
 }

@@ -14,10 +14,14 @@ const PREC = {
   or: 4,
   and: 5,
   compare: 6,
-  sum: 7,
-  product: 8,
-  unary: 9,
-  postfix: 10,
+  bit_or: 7,
+  bit_xor: 8,
+  bit_and: 9,
+  shift: 10,
+  sum: 11,
+  product: 12,
+  unary: 13,
+  postfix: 14,
 };
 
 /** Words that may begin a member or go on with one, but are a label if a colon follows. */
@@ -50,6 +54,9 @@ const name = ($) => field("name", $.identifier);
 const titled = ($) => seq(name($), optional(field("title", $.string)));
 
 /** @param {GrammarSymbols<string>} $ */
+const indexed = ($) => seq(name($), optional($.instances), optional(field("title", $.string)));
+
+/** @param {GrammarSymbols<string>} $ */
 const value = ($) => seq("=", field("value", $._expression));
 
 /** @param {GrammarSymbols<string>} $ */
@@ -61,7 +68,7 @@ const typed = ($) => seq(":", field("type", $._expression));
  * @param {string} keyword
  * @param {RuleOrLiteral} claim
  */
-const check = ($, keyword, claim) => seq(keyword, titled($), optional($.tolerates), claim, optional($.traces));
+const check = ($, keyword, claim) => seq(keyword, indexed($), optional($.tolerates), claim, optional($.traces));
 
 export default grammar({
   name: "faultweave",
@@ -107,20 +114,22 @@ export default grammar({
         $.tree,
         $.failures,
         $.mitigation,
+        $.component,
+        $.part,
       ),
 
     import: ($) => seq("import", field("path", $.string)),
     tick: ($) => seq("tick", $._expression),
-    const: ($) => seq("const", name($), optional(typed($)), value($)),
+    const: ($) => seq("const", name($), optional(typed($)), value($), optional($._fit)),
     type_alias: ($) => seq("type", name($), "=", field("type", $._expression)),
     enum: ($) => seq("enum", name($), $.variants),
     variants: ($) => list("{", $.identifier, "}"),
     function: ($) => seq("fn", name($), $.parameters, typed($), value($)),
-    signal: ($) => seq("signal", name($), typed($), value($)),
+    signal: ($) => seq("signal", name($), optional($.instances), typed($), value($)),
     input: ($) =>
       seq("input", name($), optional($.parameters), optional($.while), optional(seq("weight", $._expression))),
     output: ($) => seq("output", name($), optional($.parameters), optional($.within)),
-    message: ($) => seq("message", name($), optional($.parameters), optional(seq("via", field("channel", $.identifier)))),
+    message: ($) => seq("message", name($), optional($.parameters), optional(seq("via", field("channel", $._reference)))),
     channel: ($) => seq("channel", name($), $.arguments, optional($.within)),
     requirement: ($) => seq("requirement", name($), field("title", $.string)),
 
@@ -130,19 +139,31 @@ export default grammar({
     while: ($) => seq("while", $._expression),
     within: ($) => seq("within", $._expression),
     guard: ($) => seq("if", $._expression),
-    traces: ($) => seq("traces", commas($.identifier)),
+    traces: ($) => seq("traces", commas($._reference)),
     tolerates: ($) => seq("tolerates", $._expression),
-    data: ($) => seq(choice("probability", "rate"), $._expression, optional(seq("tested", $._expression))),
+    data: ($) => seq(choice("probability", "rate"), $._figure, optional(seq("tested", $._expression))),
+
+    // Components
+
+    component: ($) => seq("component", titled($), optional($.component_parameters), $.component_body),
+    component_parameters: ($) => list("(", choice($.signal_parameter, $.const_parameter, $.message_parameter), ")"),
+    signal_parameter: ($) =>
+      seq(field("name", choice($.identifier, alias(choice("const", "message"), $.identifier))), typed($), optional(value($))),
+    const_parameter: ($) => seq("const", name($), typed($), optional(seq(value($), optional($._fit)))),
+    message_parameter: ($) => seq("message", name($), optional($.parameters)),
+    component_body: ($) => braces($._declaration),
+    part: ($) => seq("part", indexed($), "=", field("component", $.identifier), optional($.named_arguments)),
+    named_arguments: ($) => list("(", $.named_argument, ")"),
+    named_argument: ($) => seq(name($), ":", field("value", $._expression), optional($._fit)),
 
     // Machines
 
-    machine: ($) =>
-      seq(optional($.role), "machine", name($), optional($.instances), optional(field("title", $.string)), $.machine_body),
+    machine: ($) => seq(optional($.role), "machine", indexed($), $.machine_body),
     role: () => choice("plant", "sensor", "controller", "actuator"),
     machine_body: ($) => braces($.variable, $.signal, $.timer, $.state, $.ignore, $.transition),
     variable: ($) => seq("var", name($), typed($), optional(choice("clamp", "wrap")), value($)),
     timer: ($) => seq("timer", name($)),
-    ignore: ($) => seq("ignore", commas($.identifier)),
+    ignore: ($) => seq("ignore", commas($._reference)),
     state: ($) => seq(repeat(choice("initial", "final")), "state", titled($), optional($.state_body)),
     state_body: ($) => braces($.action, $.state, $.ignore, $.transition),
     action: ($) => seq(choice("entry", "exit"), $.block),
@@ -160,7 +181,7 @@ export default grammar({
     _label: ($) => choice($.identifier, alias(choice(...LABEL_KEYWORDS), $.identifier)),
     trigger: ($) =>
       choice(
-        seq("on", field("event", $.identifier), optional($.bindings)),
+        seq("on", field("event", $._reference), optional($.bindings)),
         seq(choice("after", "every"), $._expression),
         seq("when", $._expression, optional(seq("for", $._expression))),
       ),
@@ -168,22 +189,24 @@ export default grammar({
 
     block: ($) => braces($._statement),
     _statement: ($) => choice($.send, $.let, $.if, $.for, $.assignment, $.timer_call),
-    send: ($) => seq("send", field("event", $.identifier), optional($.arguments)),
+    send: ($) => seq("send", field("event", $._reference), optional($.arguments)),
     let: ($) => seq("let", name($), value($)),
     if: ($) => seq("if", $._expression, $.block, optional(seq("else", choice($.if, $.block)))),
     for: ($) => seq("for", name($), "in", $._expression, $.block),
     assignment: ($) => seq($.path, choice("=", "+=", "-="), field("value", $._expression)),
     timer_call: ($) => seq($.path, $.arguments),
-    path: ($) => seq($.identifier, repeat(choice(seq(".", $.identifier), seq("[", $._expression, "]")))),
+    path: ($) => seq($.identifier, repeat($._step)),
+    _reference: ($) => choice($.identifier, alias($.long_path, $.path)),
+    long_path: ($) => prec.right(1, seq($.identifier, repeat1($._step))),
+    _step: ($) => choice(seq(".", $.identifier), $._indices),
+    _indices: ($) => seq("[", commas($._expression), optional(","), "]"),
 
     // Faults
 
     fault: ($) =>
       seq(
         "fault",
-        name($),
-        optional($.instances),
-        optional(field("title", $.string)),
+        indexed($),
         choice("permanent", "transient"),
         optional($.while),
         optional($.data),
@@ -195,10 +218,10 @@ export default grammar({
         seq("override", $.path, value($)),
         seq(choice("block", "freeze", "hold"), $.path),
         seq("triggers", commas($.path)),
-        seq("drop", field("event", $.identifier), optional($.guard)),
-        seq("corrupt", field("event", $.identifier), "=", $.arguments),
-        seq("duplicate", field("event", $.identifier)),
-        seq("delay", field("event", $.identifier), $._expression),
+        seq("drop", field("event", $._reference), optional($.guard)),
+        seq("corrupt", field("event", $._reference), "=", $.arguments),
+        seq("duplicate", field("event", $._reference)),
+        seq("delay", field("event", $._reference), $._expression),
       ),
     common: ($) => seq("common", titled($), "beta", $._expression, "=", commas($.path)),
     extra_transitions: ($) => seq("in", $.path, braces($.transition)),
@@ -212,18 +235,18 @@ export default grammar({
     scenario: ($) =>
       check($, "scenario", seq(value($), repeat(seq("then", $._expression)), optional(seq("avoid", $._expression)))),
 
-    tree: ($) => seq("tree", titled($), repeat(choice($.tolerates, $.explains)), $.tree_body, optional($.traces)),
-    explains: ($) => seq("explains", $.identifier),
+    tree: ($) => seq("tree", indexed($), repeat(choice($.tolerates, $.explains)), $.tree_body, optional($.traces)),
+    explains: ($) => seq("explains", $._reference),
     tree_body: ($) => braces($.top, $.gate, $.event),
     top: ($) => seq("top", value($)),
-    gate: ($) => seq("gate", titled($), value($)),
-    event: ($) => seq("event", titled($), optional(choice(value($), "external")), optional($.data)),
+    gate: ($) => seq("gate", indexed($), value($)),
+    event: ($) => seq("event", indexed($), optional(choice(value($), "external")), optional($.data)),
 
     // Failure tables
 
     failures: ($) => seq("failures", titled($), optional(seq("mission", $._expression)), braces($.failure)),
-    failure: ($) => seq("failure", titled($), braces($.field)),
-    field: ($) => seq(name($), ":", commas($._expression), optional($.within)),
+    failure: ($) => seq("failure", indexed($), braces($.field)),
+    field: ($) => seq(name($), ":", commas($._figure), optional($.within)),
     mitigation: ($) => seq("mitigation", titled($), optional("alongside"), "then", $.rule, optional($.machine_body)),
     rule: ($) =>
       choice(
@@ -259,9 +282,12 @@ export default grammar({
         $.choose,
         $.quantifier,
       ),
-    parenthesized: ($) => seq("(", $._expression, ")"),
-    array: ($) => list("[", $._expression, "]"),
-    repeat: ($) => seq("[", $._expression, ";", field("length", $._expression), "]"),
+    // `fit` is a unit only where no statement or label can follow, since those may begin with that name.
+    _figure: ($) => seq($._expression, optional($._fit)),
+    _fit: ($) => seq("fit", optional(seq(choice("+", "-", "*", "/"), $._figure))),
+    parenthesized: ($) => seq("(", $._figure, ")"),
+    array: ($) => list("[", $._figure, "]"),
+    repeat: ($) => seq("[", $._figure, ";", field("length", $._expression), "]"),
     unary: ($) => prec(PREC.unary, seq(choice("!", "-"), $._expression)),
     binary: ($) => {
       /** @param {RuleOrLiteral} operator */
@@ -272,15 +298,19 @@ export default grammar({
         prec.left(PREC.or, infix("||")),
         prec.left(PREC.and, infix("&&")),
         prec.left(PREC.compare, infix(choice("==", "!=", "<", "<=", ">", ">="))),
+        prec.left(PREC.bit_or, infix("|")),
+        prec.left(PREC.bit_xor, infix("^")),
+        prec.left(PREC.bit_and, infix("&")),
+        prec.left(PREC.shift, infix(choice("<<", ">>"))),
         prec.left(PREC.sum, infix(choice("+", "-"))),
         prec.left(PREC.product, infix(choice("*", "/", "%"))),
       );
     },
     in_state: ($) => prec.left(PREC.compare, seq(field("machine", $._expression), "is", field("state", $.identifier))),
-    conditional: ($) => prec.right(PREC.conditional, seq($._expression, "?", $._expression, ":", $._expression)),
+    conditional: ($) => prec.right(PREC.conditional, seq($._expression, "?", $._figure, ":", $._expression)),
     range: ($) => prec.left(PREC.range, seq($._expression, "..", $._expression)),
     member: ($) => prec(PREC.postfix, seq(field("owner", $._expression), ".", choice(name($), "*"))),
-    index: ($) => prec(PREC.postfix, seq(field("array", $._expression), "[", $._expression, "]")),
+    index: ($) => prec(PREC.postfix, seq(field("array", $._expression), $._indices)),
     call: ($) => prec(PREC.postfix, seq(field("function", $._expression), $.arguments)),
     arguments: ($) => list("(", seq($._expression, optional($.guard)), ")"),
     choose: ($) => seq("choose", $.arguments),

@@ -1,1 +1,1 @@
-[(machine) (state) (block) (fault) (tree) (failures) (failure) (mitigation)] @fold
+[(component) (machine) (state) (block) (fault) (tree) (failures) (failure) (mitigation)] @fold

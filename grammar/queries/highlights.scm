@@ -9,7 +9,7 @@
   (#match? @constant "^[A-Z][A-Z0-9_]+$"))
 
 ((identifier) @type.builtin
-  (#any-of? @type.builtin "bool" "int" "duration"))
+  (#any-of? @type.builtin "bool" "int" "duration" "rate" "real"))
 
 ((identifier) @variable.builtin
   (#eq? @variable.builtin "nominal"))
@@ -23,6 +23,8 @@
 (enum name: (identifier) @type)
 (machine name: (identifier) @type)
 (mitigation name: (identifier) @type)
+(component name: (identifier) @type)
+(part component: (identifier) @type)
 
 (state name: (identifier) @constructor)
 (transition target: (identifier) @constructor)
@@ -31,12 +33,16 @@
 (transition label: (identifier) @label)
 (field name: (identifier) @attribute)
 (parameter name: (identifier) @variable.parameter)
+(signal_parameter name: (identifier) @variable.parameter)
+(named_argument name: (identifier) @variable.parameter)
+(const_parameter name: (identifier) @constant)
 (bindings (identifier) @variable.parameter)
 
 (function name: (identifier) @function)
 (input name: (identifier) @function)
 (output name: (identifier) @function)
 (message name: (identifier) @function)
+(message_parameter name: (identifier) @function)
 (trigger event: (identifier) @function)
 (send event: (identifier) @function)
 (effect event: (identifier) @function)
@@ -54,6 +60,7 @@
 
 [
   "import" "tick" "const" "type" "enum" "fn" "signal" "input" "output" "message" "channel" "requirement"
+  "component" "part" "fit"
   "while" "weight" "via" "within" "traces" "tolerates"
   "machine" "var" "clamp" "wrap" "timer" "ignore" "initial" "final" "state" "entry" "exit" "priority"
   "on" "after" "every" "when" "send" "let" "if" "else" "for" "in" "is"
@@ -66,7 +73,7 @@
   (role)
 ] @keyword
 
-["=" "+=" "-=" "->" "=>" "||" "&&" "==" "!=" "<" "<=" ">" ">=" "+" "-" "*" "/" "%" "!" "?" ".."] @operator
+["=" "+=" "-=" "->" "=>" "||" "&&" "==" "!=" "<" "<=" ">" ">=" "+" "-" "*" "/" "%" "&" "|" "^" "<<" ">>" "!" "?" ".."] @operator
 ["(" ")" "[" "]" "{" "}"] @punctuation.bracket
 ["," ";" ":" "."] @punctuation.delimiter
 

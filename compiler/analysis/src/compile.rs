@@ -11,12 +11,12 @@ use faultweave_model::Model;
 use crate::limits::MAX_DECLARATIONS;
 use crate::{
     Database, Db, FileSystem, Kind, System, Unreadable, check, diagnostics, files, items, items_of_kind,
-    link, source,
+    lower, source,
 };
 
 /// The model of a system, unless it has an error.
 pub fn model(db: &dyn Db, system: System) -> Option<Model> {
-    (!diagnostics(db, system).iter().any(Diagnostic::is_error)).then(|| link::link(db, system))
+    (!diagnostics(db, system).iter().any(Diagnostic::is_error)).then(|| lower::lower(db, system))
 }
 
 /// A system that has been read and checked.
@@ -109,7 +109,12 @@ impl Analysis {
         {
             return Ok(());
         }
-        let constants = || items_of_kind(db, self.system, Kind::Const).iter().map(|it| &**it.name(db));
+        let constants = || {
+            items_of_kind(db, self.system, Kind::Const)
+                .iter()
+                .filter(|it| it.variant(db).is_none())
+                .map(|it| &**it.name(db))
+        };
         let Some((name, _)) =
             self.system.settings(db).iter().find(|(name, _)| constants().all(|it| it != name))
         else {

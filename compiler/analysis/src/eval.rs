@@ -2,11 +2,11 @@
 
 use faultweave_model::interp::{RunErrorKind, operators};
 use faultweave_model::ir::{self, BinaryOp, ExprKind, Quantifier, Value};
+use rustc_hash::FxHashMap;
 
-use crate::item::items_of_kind;
+use crate::checker::constant_function;
 use crate::limits::with_stack;
-use crate::lower::constant_function;
-use crate::{Db, Kind, Symbol, System};
+use crate::{Db, Item, Symbol};
 
 /// Why an expression has no value.
 #[derive(Debug)]
@@ -15,7 +15,7 @@ pub(crate) enum Failure {
     NotConstant,
     /// It calls this function, which reads the configuration.
     Impure(Symbol),
-    /// It calls a function that has an error of its own.
+    /// It calls a function that has an error of its own, or reads a parameter whose value is not known.
     Reported,
     /// It would be a run-time error.
     Error(String),
@@ -31,9 +31,19 @@ impl From<RunErrorKind> for Failure {
     }
 }
 
+/// The function that each call in an expression is of.
+pub(crate) type Callees<'db> = FxHashMap<usize, Item<'db>>;
+
+/// A function as constant expressions call it.
+#[derive(PartialEq, salsa::SalsaValue)]
+pub(crate) struct Callable<'db> {
+    pub function: Result<ir::Function, Unusable>,
+    pub callees: Callees<'db>,
+}
+
 pub(crate) struct Evaluator<'db, 'a> {
     pub db: &'db dyn Db,
-    pub system: System,
+    pub callees: &'a Callees<'db>,
     /// The steps that are left.
     pub work: &'a mut usize,
 }
@@ -96,6 +106,14 @@ impl Evaluator<'_, '_> {
             ExprKind::Quantified(quantifier, counter, body) => {
                 self.quantify(*quantifier, counter, body, frame)?
             }
+            ExprKind::Position(subscripts) => {
+                let mut at = 0;
+                for ir::Subscript { index, first, len } in subscripts {
+                    at = at * len + operators::position(self.scalar(index, frame)?, *first, *len)?;
+                }
+                Value::Scalar(at as i64)
+            }
+            ExprKind::Nominal => return Err(Failure::Reported),
             _ => return Err(Failure::NotConstant),
         })
     }
@@ -108,8 +126,9 @@ impl Evaluator<'_, '_> {
     ) -> Result<Value, Failure> {
         let mut inner: Frame =
             arguments.iter().map(|it| self.value(it, frame).map(Some)).collect::<Result<_, _>>()?;
-        let item = items_of_kind(self.db, self.system, Kind::Function)[id.index()];
-        let function = match constant_function(self.db, item) {
+        let item = self.callees[&id.index()];
+        let Callable { function, callees } = constant_function(self.db, item);
+        let function = match function {
             Ok(function) => function,
             Err(Unusable::Impure) => return Err(Failure::Impure(item.symbol(self.db).clone())),
             Err(Unusable::Broken) => return Err(Failure::Reported),
@@ -121,7 +140,7 @@ impl Evaluator<'_, '_> {
         {
             return Err(outside(&format!("the argument `{}`", param.name)));
         }
-        let result = self.value(&function.body, &mut inner)?;
+        let result = Evaluator { db: self.db, callees, work: self.work }.value(&function.body, &mut inner)?;
         if function.ty.admits(&result) { Ok(result) } else { Err(outside("the result")) }
     }
 

@@ -7,6 +7,7 @@ use faultweave_model::ir::{Figure, Value};
 use faultweave_syntax::TextRange;
 use rustc_hash::FxHashMap;
 
+use crate::fragment::{Fragment, Path};
 use crate::graph::Cost;
 use crate::{Kind, Symbol, Ty, Usage};
 
@@ -19,34 +20,60 @@ pub struct Interface {
     pub value: Option<Value>,
     /// The parameters of a function or event.
     pub params: Vec<(Symbol, Ty)>,
-    /// The type of each variable and signal of a machine, in each instance.
-    pub members: FxHashMap<Arc<str>, Vec<Ty>>,
-    /// The probability or rate of a fault.
-    pub figure: Option<Figure>,
+    /// For each instance, the type of a signal.
+    pub types: Vec<Ty>,
+    /// For each instance: a machine's variables and signals, or a tree's gates and events that have indices.
+    pub members: FxHashMap<Arc<str>, Vec<Elements>>,
+    /// For each instance, the probability or rate of a fault.
+    pub figures: Vec<Option<Figure>>,
 }
 
-/// The range or enum that indexes an array of machines or faults; `None` for a single one.
+/// The indices of a member, and the type of each element.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Domain(pub Option<Ty>);
+#[allow(missing_docs)]
+pub struct Elements {
+    pub domain: Domain,
+    pub types: Vec<Ty>,
+}
+
+/// The range or enum of each index of an array. What is no array has none, and one instance.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Domain(pub Vec<Ty>);
 
 impl Domain {
+    /// The first value of each index, and how many it has.
+    pub(crate) fn extents(&self) -> impl DoubleEndedIterator<Item = (i64, usize)> {
+        self.0.iter().map(|ty| match ty {
+            Ty::Int(lo, hi) => (*lo, (hi.abs_diff(*lo) as usize).saturating_add(1)),
+            Ty::Enum(it) => (0, it.values.len()),
+            _ => (0, 1),
+        })
+    }
+
     /// How many instances there are.
     pub fn count(&self) -> usize {
-        match &self.0 {
-            Some(Ty::Int(lo, hi)) => (hi - lo) as usize + 1,
-            Some(Ty::Enum(it)) => it.values.len(),
-            _ => 1,
+        self.extents().fold(1, |count, (_, len)| count.saturating_mul(len))
+    }
+
+    /// The value of each index in an instance, which is counted from 0. The last index runs fastest.
+    pub(crate) fn values(&self, mut instance: usize) -> Vec<Value> {
+        let value = |(first, len): (i64, usize)| {
+            let own = instance % len;
+            instance /= len;
+            Value::Scalar(first + own as i64)
+        };
+        let mut values = Vec::from_iter(self.extents().rev().map(value));
+        values.reverse();
+        values
+    }
+
+    /// The id of an instance of what is called `name`: `Valve`, `Car[1]` or `Cmd[Left,3]`.
+    pub(crate) fn id(&self, name: &str, instance: usize) -> String {
+        if self.0.is_empty() {
+            return name.into();
         }
-    }
-
-    /// The index of the first instance.
-    pub fn first(&self) -> i64 {
-        if let Some(Ty::Int(lo, _)) = self.0 { lo } else { 0 }
-    }
-
-    /// The index of an instance, which is counted from 0.
-    pub fn index(&self, instance: usize) -> Value {
-        Value::Scalar(self.first() + instance as i64)
+        let indices = self.0.iter().zip(self.values(instance)).map(|(ty, value)| ty.show(&value));
+        format!("{name}[{}]", indices.collect::<Vec<_>>().join(","))
     }
 }
 
@@ -82,15 +109,22 @@ pub struct Facts {
     pub types: Vec<(TextRange, Ty)>,
     /// The local names, outer ones first.
     pub bindings: Vec<Binding>,
+    pub(crate) fragment: Fragment,
+    /// Whether that has holes, for a mistake here or elsewhere.
+    pub(crate) is_incomplete: bool,
     pub(crate) findings: Vec<Finding>,
     pub(crate) definitions: Vec<Definition>,
+    /// The signals or functions that each [`Read::Any`] picks among.
+    pub(crate) picks: Vec<Vec<Path>>,
     pub(crate) moves: Vec<Move>,
+    /// Each event that it gives to a part, with the parameter.
+    pub(crate) passed: Vec<[Symbol; 2]>,
     /// What it declares that is pointless unless something uses it.
     pub(crate) meant_for_use: Vec<(Symbol, TextRange)>,
-    /// The faults that it puts in a common-cause group, each with its instance.
-    pub(crate) grouped: Vec<((Symbol, usize), TextRange)>,
+    /// The faults that it puts in a common-cause group.
+    pub(crate) grouped: Vec<(Path, TextRange)>,
     /// What it adds to the size of the model.
-    pub(crate) parts: usize,
+    pub(crate) size: usize,
     /// The steps that its constant expressions took.
     pub(crate) work: usize,
 }
@@ -127,7 +161,7 @@ pub(crate) enum Guess {
     /// A name that is not declared.
     Name {
         written: Arc<str>,
-        /// The kinds of top-level declaration that would fit; none if it had to be a member.
+        /// The kinds of declaration that would fit; none if it had to be a member.
         kinds: &'static [Kind],
         /// The nearest miss among locals and members.
         nearby: Option<String>,
@@ -136,14 +170,19 @@ pub(crate) enum Guess {
     Binding(Arc<str>, TextRange),
 }
 
-/// A symbol in one instance of its array, counted from 0; with `None`, in whichever is picked at run time.
-pub(crate) type Instance = (Symbol, Option<usize>);
+/// What a definition depends on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Read {
+    One(Path),
+    /// Whichever is picked at run time among those at this position in [`Facts::picks`].
+    Any(usize),
+}
 
 /// Something that must not depend on itself: a signal, an override, a function, a gate, or a fault's `triggers`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Definition {
-    pub of: Instance,
-    pub reads: Vec<(Instance, TextRange)>,
+    pub of: Path,
+    pub reads: Vec<(Read, TextRange)>,
     pub cost: Cost,
     /// Whether it is an override that builds on the earlier ones.
     pub stacks: bool,
@@ -153,7 +192,7 @@ pub(crate) struct Definition {
 /// A transition with a target. States are positions among the machine's members.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Move {
-    pub machine: Arc<str>,
+    pub machine: Symbol,
     /// `None` if it applies in every state.
     pub from: Option<usize>,
     pub to: usize,

@@ -1,4 +1,4 @@
-//! The top-level declarations of a system, and how they are found by name.
+//! The declarations of a system, and how they are found by name.
 
 use std::sync::Arc;
 
@@ -6,9 +6,9 @@ use faultweave_syntax::ast::{self, AstNode, Declaration};
 use faultweave_syntax::{GreenNode, SyntaxNode, TextSize};
 use rustc_hash::FxHashMap;
 
-use crate::{Db, File, Kind, Symbol, System, files};
+use crate::{Db, File, Kind, Symbol, System, Variant, contents, files};
 
-/// A top-level declaration within one system: the unit that is checked on its own.
+/// A declaration within one system, or a parameter of a component: the unit that is checked on its own.
 ///
 /// Places in it count from its start, so moving it changes nothing but its `offset`.
 #[salsa::tracked(debug)]
@@ -19,8 +19,14 @@ pub struct Item<'db> {
     /// Its file.
     #[returns(copy)]
     pub file: File,
+    /// If it is in a component, the constants with which that is read here.
+    #[returns(copy)]
+    pub variant: Option<Variant<'db>>,
     /// Its kind and name. The name is empty if it has none.
     pub symbol: Symbol,
+    /// Whether it is a parameter of its component.
+    #[returns(copy)]
+    pub is_parameter: bool,
     #[tracked]
     green: GreenNode,
     /// Where it starts in its file.
@@ -31,7 +37,7 @@ pub struct Item<'db> {
     #[tracked]
     #[returns(copy)]
     pub damaged: bool,
-    /// How many items of its kind come before it.
+    /// For an enum or a component, how many enums come before it. For a tick, how many ticks do.
     #[tracked]
     #[returns(copy)]
     pub(crate) ordinal: usize,
@@ -53,9 +59,17 @@ impl<'db> Item<'db> {
         &self.symbol(db).name
     }
 
+    /// The same declaration as it is written, with no argument for any constant of its component.
+    pub(crate) fn written(self, db: &'db dyn Db) -> Item<'db> {
+        let Some(variant) = self.variant(db).filter(|it| !it.arguments(db).is_empty()) else { return self };
+        let position = contents(db, variant).iter().position(|&it| it == self);
+        contents(db, Variant::written(db, variant.component(db)))[position.unwrap_or_default()]
+    }
+
     /// The text that `--set` gives this constant.
     pub(crate) fn setting(self, db: &'db dyn Db) -> Option<&'db str> {
-        let settings = (self.kind(db) == Kind::Const).then(|| self.system(db).settings(db))?;
+        let is_settable = self.kind(db) == Kind::Const && self.variant(db).is_none();
+        let settings = is_settable.then(|| self.system(db).settings(db))?;
         settings.iter().rfind(|(name, _)| **name == **self.name(db)).map(|(_, value)| value.as_str())
     }
 }
@@ -71,7 +85,7 @@ pub(crate) fn parse_setting(value: &str) -> Result<ast::Expr, String> {
     only.after("=").ok_or_else(|| "expected an expression".into())
 }
 
-fn kind_of(declaration: &Declaration) -> Option<Kind> {
+pub(crate) fn kind_of(declaration: &Declaration) -> Option<Kind> {
     Some(match declaration {
         Declaration::Import(_) => return None,
         Declaration::Tick(_) => Kind::Tick,
@@ -96,14 +110,15 @@ fn kind_of(declaration: &Declaration) -> Option<Kind> {
         Declaration::Property(_) => Kind::Property,
         Declaration::Scenario(_) => Kind::Scenario,
         Declaration::Common(_) => Kind::Common,
+        Declaration::Component(_) => Kind::Component,
+        Declaration::Part(_) => Kind::Part,
     })
 }
 
-/// Every item of a system, in declaration order.
+/// The items outside all components, in declaration order.
 #[salsa::tracked(returns(deref))]
-pub fn items<'db>(db: &'db dyn Db, system: System) -> Vec<Item<'db>> {
-    let mut items = Vec::new();
-    let mut counts = FxHashMap::<Kind, usize>::default();
+pub(crate) fn top_level<'db>(db: &'db dyn Db, system: System) -> Vec<Item<'db>> {
+    let (mut items, mut ticks, mut enums) = (Vec::new(), 0, 0);
     for &file in files(db, system) {
         let parse = file.parse(db);
         let mut damage = parse.damaged().peekable();
@@ -113,11 +128,29 @@ pub fn items<'db>(db: &'db dyn Db, system: System) -> Vec<Item<'db>> {
             let offset = declaration.range().start();
             while damage.next_if(|range| range.end() <= offset).is_some() {}
             let damaged = damage.peek().is_some_and(|range| range.contains(offset));
-            let count = counts.entry(kind).or_default();
-            let (symbol, green) =
-                (Symbol { kind, name, owner: None, offset: None }, declaration.syntax().green());
-            items.push(Item::new(db, system, file, symbol, green.to_owned(), offset, damaged, *count));
-            *count += 1;
+            let count = |counter: &mut usize, more| std::mem::replace(counter, *counter + more);
+            let ordinal = match kind {
+                Kind::Tick => count(&mut ticks, 1),
+                Kind::Enum => count(&mut enums, 1),
+                Kind::Component => count(&mut enums, declaration.items::<ast::Enum>().count()),
+                _ => 0,
+            };
+            let symbol = Symbol { kind, name, owner: None, component: None, offset: None };
+            let green = declaration.syntax().green().to_owned();
+            items.push(Item::new(db, system, file, None, symbol, false, green, offset, damaged, ordinal));
+        }
+    }
+    items
+}
+
+/// Every item of a system as it is written, in that order. Those of a component follow it.
+#[salsa::tracked(returns(deref))]
+pub fn items<'db>(db: &'db dyn Db, system: System) -> Vec<Item<'db>> {
+    let mut items = Vec::new();
+    for &item in top_level(db, system) {
+        items.push(item);
+        if item.kind(db) == Kind::Component {
+            items.extend(contents(db, Variant::written(db, item)));
         }
     }
     items
@@ -127,9 +160,9 @@ pub fn items<'db>(db: &'db dyn Db, system: System) -> Vec<Item<'db>> {
 struct Scope<'db>(FxHashMap<Arc<str>, Vec<Item<'db>>>);
 
 #[salsa::tracked]
-fn scope<'db>(db: &'db dyn Db, system: System) -> Scope<'db> {
+fn scope<'db>(db: &'db dyn Db, system: System, variant: Option<Variant<'db>>) -> Scope<'db> {
     let mut scope = FxHashMap::<_, Vec<_>>::default();
-    for &item in items(db, system) {
+    for &item in variant.map_or_else(|| top_level(db, system), |variant| contents(db, variant)) {
         scope.entry(item.name(db).clone()).or_default().push(item);
     }
     Scope(scope)
@@ -139,21 +172,34 @@ fn scope<'db>(db: &'db dyn Db, system: System) -> Scope<'db> {
 struct Key<'db> {
     #[returns(copy)]
     system: System,
+    #[returns(copy)]
+    variant: Option<Variant<'db>>,
     name: String,
 }
 
 /// A query for each name, so that declaring one name does not disturb the users of the others.
 #[salsa::tracked(returns(deref))]
 fn lookup_key<'db>(db: &'db dyn Db, key: Key<'db>) -> Vec<Item<'db>> {
-    scope(db, key.system(db)).0.get(key.name(db).as_str()).cloned().unwrap_or_default()
+    scope(db, key.system(db), key.variant(db)).0.get(key.name(db).as_str()).cloned().unwrap_or_default()
 }
 
-/// The items with this name. More than one is an error.
-pub fn lookup<'db>(db: &'db dyn Db, system: System, name: &str) -> &'db [Item<'db>] {
-    lookup_key(db, Key::new(db, system, name))
+/// The items with this name in a component, or else at the top level. More than one is an error.
+pub fn lookup_in<'db>(
+    db: &'db dyn Db,
+    system: System,
+    variant: Option<Variant<'db>>,
+    name: &str,
+) -> &'db [Item<'db>] {
+    lookup_key(db, Key::new(db, system, variant, name))
 }
 
-/// The items of one kind, in declaration order.
+/// The items that a name can stand for in `item`: those of its component, then those at the top level.
+pub fn lookup<'db>(db: &'db dyn Db, item: Item<'db>, name: &str) -> impl Iterator<Item = Item<'db>> {
+    let namespaces = item.variant(db).map(Some).into_iter().chain([None]);
+    namespaces.flat_map(move |variant| lookup_in(db, item.system(db), variant, name)).copied()
+}
+
+/// The items of one kind as they are written, in that order.
 #[salsa::tracked(returns(deref))]
 pub fn items_of_kind<'db>(db: &'db dyn Db, system: System, kind: Kind) -> Vec<Item<'db>> {
     items(db, system).iter().copied().filter(|item| item.kind(db) == kind).collect()

@@ -25,6 +25,8 @@ pub struct Member {
     pub saturates: bool,
     /// Whether it is a tree's event with no binding.
     pub acts_as_fault: bool,
+    /// Whether it has indices of its own.
+    pub is_array: bool,
 }
 
 /// The members of an item. They hold no places, so most edits of a body leave them the same.
@@ -71,7 +73,7 @@ pub fn members<'db>(db: &'db dyn Db, item: Item<'db>) -> Members {
         let name: Arc<str> = name.text().into();
         let position = members.all.len();
         members.by_name.entry(name.clone()).or_default().push(position);
-        let symbol = Symbol { kind, name, owner: Some(item.name(db).clone()), offset: None };
+        let symbol = item.symbol(db).member(kind, &name);
         let acts_as_fault = kind == Kind::Event && node.clause("=").is_none();
         let saturates = kind == Kind::Var && (node.has("clamp") || node.has("wrap"));
         let mut member = Member {
@@ -82,6 +84,8 @@ pub fn members<'db>(db: &'db dyn Db, item: Item<'db>) -> Members {
             is_final: false,
             saturates,
             acts_as_fault,
+            is_array: matches!(kind, Kind::Signal | Kind::Gate | Kind::Event | Kind::Failure)
+                && node.is_array(),
         };
         if kind == Kind::State {
             member.parent = node.ancestors().find_map(|outer| states.get(&outer).copied());
@@ -121,8 +125,11 @@ pub(crate) fn member_nodes(item: &SyntaxNode) -> Vec<(Kind, SyntaxNode)> {
             }
         }
     }
-    let is_array = matches!(item.kind(), SyntaxKind::Machine | SyntaxKind::Fault);
-    let kind = if is_array { Kind::Index } else { Kind::Param };
+    if item.kind() == SyntaxKind::Component {
+        // What it declares are items.
+        return Vec::new();
+    }
+    let kind = if item.is_array() { Kind::Index } else { Kind::Param };
     let mut out = item.params().map(|param| (kind, param.syntax().clone())).collect();
     collect(item, &mut out);
     out

@@ -1,11 +1,14 @@
 //! From a place in the text to what is there, and from a symbol to its places. An editor is built on these.
 
 use faultweave_syntax::ast::{self, AstNode};
-use faultweave_syntax::{SyntaxKind, TextRange, TextSize};
+use faultweave_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
+use crate::item::top_level;
+use crate::path::follow;
 use crate::{
-    Db, File, Item, Kind, Reference, Symbol, System, Usage, check, items, items_of_kind, lookup, members,
+    Db, File, Item, Kind, Reference, Symbol, System, Usage, check, contents, inside, items, items_of_kind,
+    lookup_in, members,
 };
 
 /// The item at or before an offset in a file, and that offset from the item's start.
@@ -16,6 +19,9 @@ pub fn item_at<'db>(
     offset: TextSize,
 ) -> Option<(Item<'db>, TextSize)> {
     let item = *items(db, system).iter().rfind(|it| it.file(db) == file && it.offset(db) <= offset)?;
+    let is_past =
+        |component: &Item<'db>| offset >= component.offset(db) + component.syntax(db).text_range().len();
+    let item = item.variant(db).map(|it| it.component(db)).filter(is_past).unwrap_or(item);
     Some((item, offset - item.offset(db)))
 }
 
@@ -38,8 +44,15 @@ pub fn declaration<'db>(db: &'db dyn Db, system: System, symbol: &Symbol) -> Opt
     if symbol.kind == Kind::Tick {
         return items_of_kind(db, system, Kind::Tick).first().map(|&it| (it, it.syntax(db).text_range()));
     }
-    let owners = lookup(db, system, symbol.owner.as_ref().unwrap_or(&symbol.name));
-    owners.iter().find_map(|&item| Some((item, *declarations(db, item).get(symbol)?)))
+    declarers(db, system, symbol).find_map(|item| Some((item, *declarations(db, item).get(symbol)?)))
+}
+
+/// The items that are, or have as a member, something with the name of `symbol`.
+pub fn declarers<'db>(db: &'db dyn Db, system: System, symbol: &Symbol) -> impl Iterator<Item = Item<'db>> {
+    let components = symbol.component.iter().flat_map(move |name| lookup_in(db, system, None, name));
+    let written = components.filter(move |it| it.kind(db) == Kind::Component).map(move |&it| inside(db, it));
+    let namespaces = written.chain(symbol.component.is_none().then_some(None));
+    namespaces.flat_map(move |variant| lookup_in(db, system, variant, symbol.declaration())).copied()
 }
 
 /// Every place that names a symbol, its declaration included.
@@ -53,11 +66,16 @@ pub fn references<'db>(db: &'db dyn Db, system: System, symbol: &Symbol) -> Vec<
 pub fn visible_symbols<'db>(db: &'db dyn Db, item: Item<'db>, offset: TextSize) -> Vec<&'db Symbol> {
     let system = item.system(db);
     let locals = check(db, item).bindings.iter().rev().filter(|it| it.visible.contains_inclusive(offset));
-    let owners = [machine_at(db, item, offset).filter(|&it| it != item), Some(item)];
-    let members = owners.into_iter().flatten().flat_map(|it| members(db, it).all()).map(|it| &it.symbol);
+    let machine = machine_at(db, item, offset).filter(|&it| it != item);
+    let members = machine.into_iter().chain([item]).flat_map(|it| members(db, it).all()).map(|it| &it.symbol);
     let members = members.filter(|it| !matches!(it.kind, Kind::Param | Kind::Value | Kind::Failure));
-    let top_level = items(db, system).iter().map(|it| it.symbol(db)).filter(|it| !it.name.is_empty());
-    locals.map(|it| &it.symbol).chain(members).chain(top_level).collect()
+    let is_inside = item.kind(db) == Kind::Component && offset < item.syntax(db).text_range().end();
+    let own = if is_inside { inside(db, item) } else { item.variant(db) };
+    let components =
+        machine.and_then(|it| it.variant(db)).into_iter().chain(own).flat_map(|it| contents(db, it));
+    let declared =
+        components.chain(top_level(db, system)).map(|it| it.symbol(db)).filter(|it| !it.name.is_empty());
+    locals.map(|it| &it.symbol).chain(members).chain(declared).collect()
 }
 
 /// The machine whose members are in scope at an offset in an item: the item itself, or that of a fault's `in`.
@@ -69,11 +87,7 @@ fn machine_at<'db>(db: &'db dyn Db, item: Item<'db>, offset: TextSize) -> Option
         it.child::<ast::Body>()
             .is_some_and(|body| body.range().start() < offset && offset <= body.range().end())
     };
-    let effect = item.syntax(db).items::<ast::Effect>().find(encloses)?;
-    let name = effect
-        .syntax()
-        .descendants()
-        .find(|it| it.kind() == SyntaxKind::NameRef)
-        .and_then(ast::NameRef::cast)?;
-    lookup(db, item.system(db), name.text()).iter().copied().find(|it| it.kind(db) == Kind::Machine)
+    let path = item.syntax(db).items::<ast::Effect>().find(encloses)?.child::<ast::Expr>()?;
+    let machine = |path: &ast::Expr| Some(follow(db, item, path.syntax(), &[Kind::Machine])?.1);
+    machine(&path).or_else(|| machine(&path.child()?))
 }

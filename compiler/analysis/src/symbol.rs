@@ -43,6 +43,8 @@ kinds! {
     Property = "a property",
     Scenario = "a scenario",
     Common = "a common-cause group",
+    Component = "a component",
+    Part = "a part",
     Index = "an index",
     Param = "a parameter",
     Value = "a value",
@@ -79,10 +81,25 @@ pub struct Symbol {
     pub kind: Kind,
     /// Its name, without backticks.
     pub name: Arc<str>,
-    /// The top-level declaration that it is in, unless it is one.
+    /// The declaration that it is a member of, unless it is a declaration itself.
     pub owner: Option<Arc<str>>,
-    /// For a [`Kind::Local`], where in its owner it is declared.
+    /// The component that it or its owner is declared in.
+    pub component: Option<Arc<str>>,
+    /// For a local name or the index of a member, where in its owner it is declared.
     pub offset: Option<TextSize>,
+}
+
+impl Symbol {
+    /// The symbol of one of its members.
+    pub(crate) fn member(&self, kind: Kind, name: &str) -> Symbol {
+        let (owner, component) = (Some(self.name.clone()), self.component.clone());
+        Symbol { kind, name: name.into(), owner, component, offset: None }
+    }
+
+    /// The name of the declaration that it is, or is a member of.
+    pub fn declaration(&self) -> &Arc<str> {
+        self.owner.as_ref().unwrap_or(&self.name)
+    }
 }
 
 impl fmt::Display for Symbol {
@@ -111,4 +128,6 @@ pub enum Usage {
     Ignore,
     /// A fault acts on it.
     Affect,
+    /// An event is given to a part, or a parameter gets an argument.
+    Pass,
 }

@@ -1,4 +1,4 @@
-//! Types as the checker sees them: those of the model, with `duration` and a type for mistakes.
+//! Types as the checker sees them: those of the model, with `duration`, `real`, `rate` and a type for mistakes.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use faultweave_model::ir::{self, Value};
 use faultweave_syntax::literal::spell_duration;
 
 /// An enum type.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct EnumTy {
     /// Its name.
     pub name: Arc<str>,
@@ -17,7 +17,7 @@ pub struct EnumTy {
 }
 
 /// The type of an expression.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Ty {
     /// `bool`.
     Bool,
@@ -25,6 +25,10 @@ pub enum Ty {
     Int(i64, i64),
     /// `duration`.
     Duration,
+    /// `real`. A value of it, or of a rate, holds the bits of an `f64`.
+    Real,
+    /// `rate`, per hour.
+    Rate,
     /// An enum.
     Enum(Arc<EnumTy>),
     /// An array: its element, its length, and the enum that indexes it.
@@ -40,6 +44,11 @@ impl Ty {
 
     pub(crate) fn is_error(&self) -> bool {
         *self.scalar() == Ty::Error
+    }
+
+    /// Whether it is made of reals or rates, which only constants and figures can be.
+    pub(crate) fn is_figure(&self) -> bool {
+        matches!(self.scalar(), Ty::Real | Ty::Rate)
     }
 
     /// The type of each cell.
@@ -91,7 +100,7 @@ impl Ty {
         match self {
             Ty::Bool | Ty::Error => ir::Type::Bool,
             Ty::Int(lo, hi) => ir::Type::Int { lo: *lo, hi: *hi },
-            Ty::Duration => ir::Type::INT,
+            Ty::Duration | Ty::Real | Ty::Rate => ir::Type::INT,
             Ty::Enum(it) => ir::Type::Enum { id: it.id, len: it.values.len() as u32 },
             Ty::Array(element, len, by) => ir::Type::Array {
                 element: element.lower().into(),
@@ -106,6 +115,8 @@ impl Ty {
         match self {
             Ty::Int(..) => "an integer".into(),
             Ty::Duration => "a duration".into(),
+            Ty::Real => "a real".into(),
+            Ty::Rate => "a rate".into(),
             Ty::Array(..) => format!("an array `{self}`"),
             _ => format!("a `{self}`"),
         }
@@ -123,6 +134,8 @@ impl Ty {
             (Ty::Bool, Value::Scalar(n)) => (*n != 0).to_string(),
             (Ty::Int(..), Value::Scalar(n)) => n.to_string(),
             (Ty::Duration, Value::Scalar(ms)) => spell_duration(*ms),
+            (Ty::Real, Value::Scalar(bits)) => format!("{:?}", f64::from_bits(*bits as u64)),
+            (Ty::Rate, Value::Scalar(bits)) => format!("{:e}/h", f64::from_bits(*bits as u64)),
             (Ty::Enum(it), Value::Scalar(n)) => it.values[*n as usize].to_string(),
             _ => "?".into(),
         }
@@ -136,6 +149,8 @@ impl fmt::Display for Ty {
             _ if *self == Ty::INT => f.write_str("int"),
             Ty::Int(lo, hi) => write!(f, "{lo}..{hi}"),
             Ty::Duration => f.write_str("duration"),
+            Ty::Real => f.write_str("real"),
+            Ty::Rate => f.write_str("rate"),
             Ty::Enum(it) => f.write_str(&it.name),
             Ty::Array(element, _, Some(by)) => write!(f, "[{element}; {}]", by.name),
             Ty::Array(element, len, None) => write!(f, "[{element}; {len}]"),

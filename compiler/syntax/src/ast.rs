@@ -83,6 +83,17 @@ pub trait AstNode: Sized {
         self.child::<ArgList>().into_iter().flat_map(|list| list.children())
     }
 
+    /// What it names where no other expression can stand: each a [`NameRef`], or a path of [`Member`]s and [`Index`]es.
+    fn references(&self) -> impl Iterator<Item = SyntaxNode> + use<Self> {
+        let is_path = |kind| matches!(kind, SyntaxKind::NameRef | SyntaxKind::Member | SyntaxKind::Index);
+        self.syntax().children().filter(move |it| is_path(it.kind()))
+    }
+
+    /// Whether it declares indices, and so stands for an array.
+    fn is_array(&self) -> bool {
+        self.child::<ParamList>().is_some_and(|list| list.keyword() == "[")
+    }
+
     /// The `///` comments just before it, without their slashes.
     fn docs(&self) -> Option<String> {
         let before =
@@ -157,10 +168,11 @@ nodes! {
     Error: "Text that has been reported as a mistake.",
     Name: "A name where it is declared.",
     NameRef: "A name where it is used.",
-    Clause: "A keyword or mark with an [`Expr`] (`= e`, `if e`, `while e`) or [`NameRef`]s (`-> S`, `via c`, `traces R1, R2`).",
-    ParamList: "[`Param`]s in round brackets, or an index in square ones.",
+    Clause: "A keyword or mark with an [`Expr`] (`= e`, `if e`, `while e`) or [references](AstNode::references) (`-> S`, `via c`, `traces R1, R2`).",
+    ParamList: "[`Param`]s in round brackets, or indices in square ones. A component's are each a [`Signal`], a [`Const`] or an [`Event`].",
     Param: "`x: TYPE`, `i in RANGE`, or the bare `x` that a trigger binds.",
     ArgList: "[`Expr`]s in round brackets. In `sent`, an `if` clause follows the first.",
+    Argument: "`NAME: EXPR`, of which the [`ArgList`] of a part is made.",
     Body: "Whatever stands between braces: members, statements, effects, nodes, rows, fields or an enum's [`Name`]s.",
 
     Import: "`import STR`",
@@ -169,12 +181,12 @@ nodes! {
     TypeAlias: "`type NAME = TYPE`",
     Enum: "`enum NAME { A, B }`",
     Function: "`fn NAME(p: TYPE, ..): TYPE = EXPR`",
-    Signal: "`signal NAME: TYPE = EXPR`, at the top level or in a machine.",
+    Signal: "`signal NAME[[i: RANGE, ..]]: TYPE = EXPR`, as a declaration or in a machine.",
     Event: "An `input`, `output` or `message`.",
     Channel: "`channel NAME(CAPACITY) [within DURATION]`",
     Requirement: "`requirement NAME STR`",
-    Machine: "`[ROLE] machine NAME[[i: RANGE]] [STR] { .. }`",
-    Fault: "`fault NAME[[i: RANGE]] [STR] (permanent | transient) [while EXPR] [DATA] [{ .. }]`",
+    Machine: "`[ROLE] machine NAME[[i: RANGE, ..]] [STR] { .. }`",
+    Fault: "`fault NAME[[i: RANGE, ..]] [STR] (permanent | transient) [while EXPR] [DATA] [{ .. }]`",
     Invariant: "`invariant NAME [STR] [tolerates N] = EXPR [traces ..]`",
     Hazard: "`hazard NAME [STR] [tolerates N] = EXPR [traces ..]`",
     Tree: "`tree NAME [STR] [tolerates N] [explains HAZARD] { .. } [traces ..]`",
@@ -184,6 +196,8 @@ nodes! {
     Property: "`property NAME [STR] [tolerates N] = LTL [traces ..]`",
     Scenario: "`scenario NAME [STR] = A then B .. [avoid EXPR] [traces ..]`",
     Common: "`common NAME [STR] beta REAL = FAULT, ..`",
+    Component: "`component NAME [STR] [(PARAMETER, ..)] { .. }`",
+    Part: "`part NAME[[i: RANGE, ..]] [STR] = COMPONENT[(NAME: ARGUMENT, ..)]`",
 
     Var: "`var NAME: TYPE [clamp | wrap] = EXPR`",
     Timer: "`timer NAME`",
@@ -215,20 +229,21 @@ nodes! {
     Range: "`LO..HI`",
     Array: "`[a, b]`",
     Repeat: "`[e; N]`, or the type `[TYPE; N]`.",
-    Index: "`a[i]`",
+    Index: "`a[i]`, or `a[i, j]` of a declaration with several indices.",
     Member: "`a.NAME`, or `a.*` in `applies`.",
     Call: "`f(a, ..)`",
     Choose: "`choose(LO..HI)` or `choose(a, b, ..)`",
     Quantifier: "`any(i in RANGE: e)`, `all(..)` or `count(..)`",
+    Unit: "`e fit`",
 }
 
 unions! {
     Declaration: "A top-level declaration." = Import | Tick | Const | TypeAlias | Enum | Function | Signal | Event
         | Channel | Requirement | Machine | Fault | Invariant | Hazard | Tree | Failures | Mitigation | Response
-        | Property | Scenario | Common,
+        | Property | Scenario | Common | Component | Part,
     Stmt: "A statement." = Let | Send | If | For | Assign | CallStmt | Error,
     Expr: "An expression, a type, a range or a formula." = Literal | NameExpr | Paren | Unary | Binary | Is
-        | Conditional | Range | Array | Repeat | Index | Member | Call | Choose | Quantifier | Error,
+        | Conditional | Range | Array | Repeat | Index | Member | Call | Choose | Quantifier | Unit | Error,
 }
 
 impl Name {

@@ -9,7 +9,7 @@ pub const RESERVED_WORDS: [&str; 16] = [
 ];
 
 /// The words that start a top-level declaration.
-pub const DECLARATION_KEYWORDS: [&str; 27] = [
+pub const DECLARATION_KEYWORDS: [&str; 29] = [
     "import",
     "tick",
     "const",
@@ -37,6 +37,8 @@ pub const DECLARATION_KEYWORDS: [&str; 27] = [
     "property",
     "scenario",
     "common",
+    "component",
+    "part",
 ];
 
 macro_rules! kinds {
@@ -73,20 +75,20 @@ kinds! {
     #[regex(r#"'[^'\r\n]*'|[“„][^“”"\r\n]*[“”"]"#)]
     String,
     /// A bracket, separator or operator, also one from another language.
-    #[regex(r"[(){}\[\],;:.?!=<>+\-*/%&|]|\.\.|->|=>|&&|\|\||[=!<>+\-]=")]
-    #[regex(r"[=!]==|<>|[*/%:&|]=|\+\+|::|\.\.[.=]")]
+    #[regex(r"[(){}\[\],;:.?!=<>+\-*/%&|^]|\.\.|->|=>|&&|\|\||<<|>>|[=!<>+\-]=")]
+    #[regex(r"[=!]==|<>|[*/%:&|^]=|<<=|>>=|\+\+|::|\.\.[.=]")]
     Punct,
     /// A character that has no use in the language.
     Unknown,
 
-    SourceFile, Error, Name, NameRef, Clause, ParamList, Param, ArgList, Body,
+    SourceFile, Error, Name, NameRef, Clause, ParamList, Param, ArgList, Argument, Body,
     Import, Tick, Const, TypeAlias, Enum, Function, Signal, Event, Channel, Requirement, Machine, Fault,
-    Invariant, Hazard, Tree, Failures, Mitigation, Response, Property, Scenario, Common,
+    Invariant, Hazard, Tree, Failures, Mitigation, Response, Property, Scenario, Common, Component, Part,
     Var, Timer, State, Action, Ignore, Transition, Trigger, Rule,
     Effect, TreeNode, Failure, Field,
     Let, Send, If, For, Assign, CallStmt,
     Literal, NameExpr, Paren, Unary, Binary, Is, Conditional, Range, Array, Repeat, Index, Member, Call, Choose,
-    Quantifier,
+    Quantifier, Unit,
 }
 
 impl SyntaxKind {

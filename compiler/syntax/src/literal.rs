@@ -73,6 +73,9 @@ pub fn number(text: &str) -> Result<Number, Malformed> {
             Some(ms) => Ok(Number::Duration(ms)),
             None => too_large(),
         },
+        None if plain.ends_with("fit") => {
+            malformed("a blank stands before `fit`", Some(text.replace("fit", " fit")))
+        }
         None if radix == 10 && unit.chars().all(char::is_alphabetic) => malformed(
             format!("`{unit}` is not a unit; the units are `ms`, `s`, `min` and `h`"),
             respell_duration(amount, unit),

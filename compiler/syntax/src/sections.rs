@@ -11,7 +11,7 @@ use crate::{DECLARATION_KEYWORDS, SyntaxKind};
 const ROLES: [&str; 4] = ["plant", "sensor", "controller", "actuator"];
 
 /// The words, not reserved, that can follow a name inside a top-level declaration.
-const CONTINUATIONS: [&str; 18] = [
+const CONTINUATIONS: [&str; 19] = [
     "while",
     "via",
     "weight",
@@ -30,6 +30,7 @@ const CONTINUATIONS: [&str; 18] = [
     "then",
     "and",
     "avoid",
+    "fit",
 ];
 
 /// The sections of `text`, which cover it.
@@ -66,6 +67,10 @@ pub(crate) fn split(text: &str) -> Vec<TextRange> {
 /// Whether `token` is a keyword that starts a declaration, and cannot be a name.
 fn starts_declaration(before: &Token<'_>, token: &Token<'_>, next: &Token<'_>) -> bool {
     if next.starts_line || !DECLARATION_KEYWORDS.contains(&token.text) || ROLES.contains(&before.text) {
+        return false;
+    }
+    if matches!(before.text, "(" | ",") && matches!(token.text, "const" | "message") {
+        // It is a parameter of a component.
         return false;
     }
     let after_an_end = matches!(before.text, "}" | ";") || before.kind == SyntaxKind::String;

@@ -54,7 +54,7 @@ impl Snapshot {
             Kind::Local => check(db, owner).bindings.iter().find(|it| it.symbol == *symbol).map(|it| &it.ty),
             Kind::Param => interface.params.iter().find(|(it, _)| it == symbol).map(|(_, ty)| ty),
             Kind::Var | Kind::Signal if symbol.owner.is_some() => {
-                interface.members.get(&symbol.name)?.first()
+                interface.members.get(&symbol.name)?.first()?.types.first()
             }
             Kind::Const | Kind::Signal | Kind::Function | Kind::Type => Some(&interface.ty),
             _ => None,

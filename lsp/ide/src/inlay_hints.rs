@@ -1,7 +1,7 @@
 //! What the text leaves unsaid: types of local names, names of arguments, and values of constants.
 
-use faultweave_analysis::navigation::reference_at;
-use faultweave_analysis::{Item, Kind, Ty, check, interface, lookup};
+use faultweave_analysis::navigation::{declarers, reference_at};
+use faultweave_analysis::{Item, Kind, Ty, check, interface};
 use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::{SyntaxKind as K, TextSize};
 
@@ -70,8 +70,7 @@ impl Snapshot {
     fn callee<'a>(&'a self, item: Item<'a>, list: &ast::ArgList) -> Option<Item<'a>> {
         let name = list.syntax().parent()?.descendants().find(|it| it.kind() == K::NameRef)?;
         let symbol = &reference_at(&self.db, item, name.text_range().start())?.symbol;
-        let found = lookup(&self.db, item.system(&self.db), &symbol.name);
-        found.iter().copied().find(|it| it.symbol(&self.db) == symbol)
+        declarers(&self.db, item.system(&self.db), symbol).find(|it| it.symbol(&self.db) == symbol)
     }
 
     /// The end of a constant's expression and its value, unless the one spells the other.

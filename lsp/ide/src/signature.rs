@@ -1,6 +1,6 @@
 //! The parameters of the call that is being typed.
 
-use faultweave_analysis::{File, Item, Kind, System, interface, lookup};
+use faultweave_analysis::{File, Item, Kind, System, interface, lookup_in};
 use faultweave_syntax::ast::AstNode;
 use faultweave_syntax::literal::{name, spell_name};
 use faultweave_syntax::{SyntaxToken, TextSize};
@@ -48,7 +48,7 @@ impl Snapshot {
             tokens::before(callee).is_some_and(|it| matches!(it.text(), "send" | "on" | "corrupt"));
         let kinds: &[_] =
             if names_event { &[Kind::Input, Kind::Output, Kind::Message] } else { &[Kind::Function] };
-        lookup(&self.db, system, name(callee.text()))
+        lookup_in(&self.db, system, None, name(callee.text()))
             .iter()
             .copied()
             .find(|it| kinds.contains(&it.kind(&self.db)))

@@ -42,6 +42,8 @@ fn looks(kind: Kind) -> (&'static str, SymbolKind, CompletionItemKind) {
         Kind::Param => ("parameter", S::VARIABLE, C::VARIABLE),
         Kind::Input | Kind::Output | Kind::Message | Kind::Timer => ("event", S::EVENT, C::EVENT),
         Kind::Machine | Kind::Mitigation => ("class", S::CLASS, C::CLASS),
+        Kind::Component => ("class", S::MODULE, C::MODULE),
+        Kind::Part => ("namespace", S::NAMESPACE, C::MODULE),
         Kind::Tree | Kind::Failures | Kind::Failure => ("struct", S::STRUCT, C::STRUCT),
         Kind::Gate => ("variable", S::OPERATOR, C::OPERATOR),
         Kind::Event => ("variable", S::BOOLEAN, C::VALUE),

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::Checked;
 use crate::facts::{Finding, Guess, Place};
-use crate::{Item, Kind, Symbol, check, domain, files, items_of_kind, members};
+use crate::{Item, Kind, Symbol, check, files, items_of_kind, lookup, members};
 
 /// How many findings get a search.
 const MAX_GUESSES: usize = 50;
@@ -58,7 +58,7 @@ impl<'db> Checked<'db> {
                     self.offer_event(diagnostic, *item, kinds);
                 }
                 Some(Guess::Binding(name, place)) => {
-                    let condition = self.binding(&name).unwrap_or_else(|| "false".into());
+                    let condition = self.binding(*item, &name).unwrap_or_else(|| "false".into());
                     diagnostic.fix(
                         format!("Bind it to `{condition}`"),
                         place.into(),
@@ -70,18 +70,24 @@ impl<'db> Checked<'db> {
         }
     }
 
-    fn names(&self, kind: Kind) -> impl Iterator<Item = &'db str> {
-        items_of_kind(self.db, self.system, kind).iter().map(|it| &**it.name(self.db))
+    /// The declarations of one kind that can be named bare in `item`.
+    fn visible(&self, item: Item<'db>, kind: Kind) -> impl Iterator<Item = Item<'db>> {
+        let db = self.db;
+        let is_visible = move |it: &Item<'db>| it.variant(db).is_none_or(|own| Some(own) == item.variant(db));
+        items_of_kind(db, self.system, kind).iter().copied().filter(is_visible)
     }
 
-    /// The members with this name of enums, trees and single machines.
-    fn members_named(&self, name: &str) -> impl Iterator<Item = &'db Symbol> {
+    fn names(&self, item: Item<'db>, kind: Kind) -> impl Iterator<Item = &'db str> {
+        self.visible(item, kind).map(|it| &**it.name(self.db))
+    }
+
+    /// The members with this name of the enums, and of the trees and machines that are no arrays.
+    fn members_named(&self, item: Item<'db>, name: &str) -> impl Iterator<Item = &'db Symbol> {
         let db = self.db;
-        let owners = [Kind::Enum, Kind::Machine, Kind::Tree]
-            .into_iter()
-            .flat_map(move |it| items_of_kind(db, self.system, it));
-        let owners = owners.filter(move |it| it.kind(db) != Kind::Machine || domain(db, **it).0.is_none());
-        owners.flat_map(move |it| members(db, *it).named(name)).map(|it| &it.symbol)
+        let owners =
+            [Kind::Enum, Kind::Machine, Kind::Tree].into_iter().flat_map(move |it| self.visible(item, it));
+        let owners = owners.filter(move |it| !it.syntax(db).is_array());
+        owners.flat_map(move |it| members(db, it).named(name)).map(|it| &it.symbol)
     }
 
     fn suggest(
@@ -98,7 +104,7 @@ impl<'db> Checked<'db> {
             Kind::Value | Kind::Var | Kind::State if is_read => true,
             kind => kinds.contains(&kind) && !matches!(kind, Kind::Var | Kind::Timer),
         };
-        let qualified = self.members_named(written).filter(fits).map(|it| {
+        let qualified = self.members_named(item, written).filter(fits).map(|it| {
             let owner = spell_name(it.owner.as_deref().unwrap_or_default());
             format!(
                 "{owner}{}{}",
@@ -107,9 +113,10 @@ impl<'db> Checked<'db> {
             )
         });
         let mut meant: Vec<_> = qualified.take(3).collect();
-        let candidates = nearby
-            .into_iter()
-            .chain(kinds.iter().flat_map(|&kind| self.names(kind)).map(|it| -> &str { it }));
+        let parts = kinds.iter().any(|it| matches!(it, Kind::Machine | Kind::Tree)).then_some(&Kind::Part);
+        let candidates = nearby.into_iter().chain(
+            kinds.iter().chain(parts).flat_map(|&kind| self.names(item, kind)).map(|it| -> &str { it }),
+        );
         meant.extend(near_miss(written, candidates).map(|it| spell_name(it).into_owned()));
         if let Some(first) = meant.first() {
             diagnostic.help(format!("did you mean `{first}`?"));
@@ -132,7 +139,7 @@ impl<'db> Checked<'db> {
         let transition =
             item.syntax(self.db).covering_element(place).ancestors().find_map(ast::Transition::cast)?;
         let name = transition.child::<ast::Trigger>()?.child::<ast::NameRef>()?;
-        let params = members(self.db, *crate::lookup(self.db, self.system, name.text()).first()?);
+        let params = members(self.db, lookup(self.db, item, name.text()).next()?);
         params.get(written, &[Kind::Param])?;
         let names: Vec<_> = params.all().iter().map(|it| &*it.symbol.name).collect();
         Some(format!(
@@ -176,14 +183,14 @@ impl<'db> Checked<'db> {
     }
 
     /// A condition that a tree's event of this name probably stands for.
-    fn binding(&self, name: &str) -> Option<String> {
+    fn binding(&self, item: Item<'db>, name: &str) -> Option<String> {
         let similar = |kind| {
-            self.names(kind)
+            self.names(item, kind)
                 .find(|it| *it == name)
-                .or_else(|| near_miss(name, self.names(kind)))
+                .or_else(|| near_miss(name, self.names(item, kind)))
                 .map(spell_name)
         };
-        let signal = || self.members_named(name).find(|it| matches!(it.kind, Kind::Signal | Kind::Var));
+        let signal = || self.members_named(item, name).find(|it| matches!(it.kind, Kind::Signal | Kind::Var));
         similar(Kind::Fault)
             .map(|fault| format!("active({fault})"))
             .or_else(|| similar(Kind::Signal).map(Into::into))

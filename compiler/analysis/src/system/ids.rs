@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checked;
 use crate::Usage;
-use crate::link::link;
+use crate::lower::lower;
 
 /// What ids are put together with.
-const JOINTS: [char; 3] = ['[', '.', '#'];
+const JOINTS: [char; 4] = ['[', '.', '#', ','];
 
 impl Checked<'_> {
     /// An error for each declaration that has the id of an earlier one. The system must have no other error.
@@ -19,7 +19,7 @@ impl Checked<'_> {
         if !names.any(|it| it.usage == Usage::Declare && it.symbol.name.contains(JOINTS)) {
             return Vec::new();
         }
-        let model = link(self.db, self.system);
+        let model = lower(self.db, self.system);
         // The members of two things with one id have one id too, so only the first kind that clashes is reported.
         let mut errors = ids(&model).into_iter().map(|(kind, ids)| clashes(kind, ids));
         errors.find(|errors| !errors.is_empty()).unwrap_or_default()
@@ -27,15 +27,32 @@ impl Checked<'_> {
 }
 
 /// Each kind of thing that has ids, owners before their members.
-fn ids(model: &Model) -> [(&'static str, Vec<(String, ir::Span)>); 6] {
+fn ids(model: &Model) -> [(&'static str, Vec<(String, ir::Span)>); 17] {
     let node_names = model.node_names();
     let named_nodes = model.nodes.iter_enumerated().filter(|(_, it)| it.name.is_some());
     let machines = || model.machines.iter().map(|it| (it.name.clone(), it.span));
     let vars = model.vars.iter_enumerated().map(|(id, it)| (model.var_name(id), it.span));
     let signals = model.signals.iter_enumerated().map(|(id, it)| (model.signal_name(id), it.span));
+    macro_rules! named {
+        ($all:expr) => {
+            $all.map(|it| (it.name.clone(), it.span)).collect()
+        };
+    }
+    let claims = |claims: Vec<&ir::Claim>| named!(claims.into_iter());
     [
+        ("part", named!(model.parts.iter())),
         ("machine", machines().collect()),
-        ("fault", model.faults.iter().map(|it| (it.name.clone(), it.span)).collect()),
+        ("fault", named!(model.faults.iter())),
+        ("message, input or output", named!(model.events.iter())),
+        ("channel", named!(model.channels.iter())),
+        ("requirement", named!(model.requirements.iter())),
+        ("failure", named!(model.failures.iter())),
+        ("mitigation", named!(model.mitigations.iter())),
+        ("hazard or tree", claims(model.all_hazards().map(|(claim, _)| claim).collect())),
+        ("stated invariant", claims(model.invariants.iter().map(|it| &it.claim).collect())),
+        ("response", claims(model.responses.iter().map(|it| &it.claim).collect())),
+        ("property", claims(model.properties.iter().map(|it| &it.claim).collect())),
+        ("scenario", claims(model.scenarios.iter().map(|it| &it.claim).collect())),
         ("state", model.states.iter_enumerated().map(|(id, it)| (model.state_name(id), it.span)).collect()),
         // The test of a part can `set` any of these.
         ("machine, variable or signal", machines().chain(vars).chain(signals).collect()),
@@ -49,8 +66,10 @@ fn clashes(kind: &str, mut ids: Vec<(String, ir::Span)>) -> Vec<Diagnostic> {
     ids.sort_by_key(|&(_, place)| place);
     let (mut owners, mut reported, mut errors) = (FxHashMap::default(), FxHashSet::default(), Vec::new());
     for (id, place) in &ids {
-        let first = *owners.entry(id).or_insert(*place);
-        if first != *place && reported.insert(place) {
+        // The transitions that a fault gives to all of an array share their id.
+        if let Some(first) = owners.insert(id, *place).filter(|first| kind != "transition" || first != place)
+            && reported.insert(place)
+        {
             errors
                 .push_mut(Diagnostic::new(
                     Code::DuplicateName,

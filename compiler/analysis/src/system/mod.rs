@@ -10,18 +10,17 @@ mod places;
 pub(crate) mod reachability;
 pub(crate) mod recursion;
 mod unused;
+mod variants;
 
 use faultweave_diagnostics::{Code, Diagnostic, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::places::Places;
+use crate::checker::name_range;
+use crate::expansion::{Expansion, Placed};
 use crate::facts::{Facts, Finding, Place};
-use crate::limits::{
-    MAX_DECLARATIONS, MAX_DIAGNOSTICS, MAX_FILE_BYTES, MAX_PARTS, MAX_SYSTEM_WORK, MAX_TOKENS,
-};
-use crate::lower::name_range;
-use crate::statics::{is_static, statics_in_order};
-use crate::{Db, File, Item, Kind, Symbol, System, Unreadable, Usage, check, files, items};
+use crate::limits::{MAX_DIAGNOSTICS, MAX_FILE_BYTES, MAX_TOKENS};
+use crate::{Db, File, Item, Kind, Symbol, System, Unreadable, Usage, files};
 
 /// A file as diagnostics show it.
 #[salsa::tracked]
@@ -33,7 +32,10 @@ pub fn source(db: &dyn Db, file: File) -> Source {
 struct Checked<'db> {
     db: &'db dyn Db,
     system: System,
+    /// Each item as it is written.
     items: Vec<(Item<'db>, &'db Facts)>,
+    /// The facts of those and of all their variants.
+    facts: Vec<&'db Facts>,
     findings: Vec<(Item<'db>, Finding)>,
 }
 
@@ -53,55 +55,30 @@ impl<'db> Checked<'db> {
             .diagnostic
     }
 
-    /// The first item with which the system passes a limit, and which limit that is.
-    fn over_limit(&self) -> Option<(Item<'db>, String)> {
-        let (db, all) = (self.db, items(self.db, self.system));
-        if let Some(&item) = all.get(MAX_DECLARATIONS) {
-            return Some((item, format!("the system has more than {MAX_DECLARATIONS} declarations")));
-        }
-        // In this order, no item sets off work that has not been counted.
-        let others = all.iter().filter(|it| !is_static(it.kind(db)));
-        let (mut parts, mut work) = (0_usize, 0);
-        statics_in_order(db, self.system).iter().chain(others).find_map(|&item| {
-            let facts = check(db, item);
-            (parts, work) = (parts.saturating_add(facts.parts), work + facts.work);
-            if parts > MAX_PARTS {
-                Some((
-                    item,
-                    format!("the model has more than {MAX_PARTS} parts once its arrays are expanded"),
-                ))
-            } else if work > MAX_SYSTEM_WORK {
-                Some((item, format!("the constants take more than {MAX_SYSTEM_WORK} steps to work out")))
-            } else {
-                None
-            }
-        })
-    }
-
     fn check_items(&mut self) {
-        let db = self.db;
-        if let Some((item, limit)) = self.over_limit() {
-            self.report(item, Code::Limit, name_range(&item.syntax(db)), format!("with this, {limit}"));
-            return;
-        }
-        for &item in items(db, self.system) {
-            let facts = check(db, item);
-            // Most warnings about an item that has an error would follow from that error.
-            let is_broken = facts.findings.iter().any(|it| it.diagnostic.is_error()) || item.damaged(db);
-            let findings = facts.findings.iter().filter(|it| it.diagnostic.is_error() || !is_broken);
-            self.findings.extend(findings.map(|it| (item, it.clone())));
-            self.items.push((item, facts));
+        let (db, system) = (self.db, self.system);
+        let expansion = Expansion::new(db, system).and_then(|mut it| it.try_components(system).map(|()| it));
+        match expansion {
+            Ok(expansion) => {
+                self.gather_findings(&expansion);
+                self.check_failure_names();
+                self.check_groups(&expansion);
+                self.check_recursion(&expansion);
+            }
+            Err((item, limit)) => {
+                self.report(item, Code::Limit, name_range(&item.syntax(db)), format!("with this, {limit}"));
+            }
         }
     }
 
     /// Reports name a failure without its table, so no two tables may share a name.
     fn check_failure_names(&mut self) {
-        let mut first = FxHashMap::<&str, &Symbol>::default();
+        let mut first = FxHashMap::<_, &Symbol>::default();
         for (item, facts) in
             self.items.clone().into_iter().filter(|(item, _)| item.kind(self.db) == Kind::Failures)
         {
             for name in facts.names.iter().filter(|it| it.symbol.kind == Kind::Failure) {
-                let first = *first.entry(&name.symbol.name).or_insert(&name.symbol);
+                let first = *first.entry((&name.symbol.component, &name.symbol.name)).or_insert(&name.symbol);
                 if first.owner != name.symbol.owner {
                     let message = format!(
                         "`{}` is already a failure of `{}`",
@@ -116,17 +93,23 @@ impl<'db> Checked<'db> {
     }
 
     /// A fault's figure is split between itself and one common cause, so no fault may be in two groups.
-    fn check_groups(&mut self) {
-        let mut first = FxHashMap::default();
-        for (item, facts) in self.items.clone().into_iter().filter(|(_, facts)| !facts.grouped.is_empty()) {
-            let mut reported = None;
-            for (member, range) in &facts.grouped {
-                if let Some(group) = first.insert(member, item.symbol(self.db))
-                    && reported.replace(range) != Some(range)
+    fn check_groups(&mut self, expansion: &Expansion<'db>) {
+        let (mut first, mut reported) = (FxHashMap::default(), FxHashSet::default());
+        for &Placed { site, item, facts } in &expansion.placed {
+            for &(path, range) in &facts.grouped {
+                if let Some(member) = expansion.locate(site, &facts.fragment, path)
+                    && let Some((other, group)) = first.insert(member, (site, item.symbol(self.db)))
+                    && reported.insert((item.symbol(self.db), range))
                 {
-                    let message = format!("`{}` is already in the group `{group}`", member.0);
-                    self.report(item, Code::BadFigure, *range, message)
-                        .label(Place::Declaration(group.clone()), "that group is declared here");
+                    let [fault, name] = [(member.site, member.symbol), (other, group)]
+                        .map(|(site, symbol)| expansion.name(site, &symbol.to_string()));
+                    self.report(
+                        item,
+                        Code::BadFigure,
+                        range,
+                        format!("`{fault}` is already in the group `{name}`"),
+                    )
+                    .label(Place::Declaration(group.clone()), "that group is declared here");
                 }
             }
         }
@@ -134,9 +117,18 @@ impl<'db> Checked<'db> {
 
     /// Adds the warnings that need to know every use of a name, and drops those that a use answers.
     fn add_warnings(&mut self) {
-        let names =
-            self.items.iter().flat_map(|(_, facts)| &facts.names).filter(|it| it.usage != Usage::Declare);
-        let uses: FxHashSet<(&Symbol, Usage)> = names.map(|it| (&it.symbol, it.usage)).collect();
+        let names = self.facts.iter().flat_map(|facts| &facts.names).filter(|it| it.usage != Usage::Declare);
+        let mut uses: FxHashSet<(&Symbol, Usage)> = names.map(|it| (&it.symbol, it.usage)).collect();
+        // What a part does with a parameter, it does with the event that it is given.
+        let passed = FxHashSet::from_iter(self.facts.iter().flat_map(|facts| &facts.passed));
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            for [event, parameter] in &passed {
+                for usage in [Usage::Read, Usage::Send, Usage::Receive, Usage::Ignore] {
+                    has_grown |= uses.contains(&(parameter, usage)) && uses.insert((event, usage));
+                }
+            }
+        }
         self.findings
             .retain(|(_, it)| !it.unless.iter().any(|(symbol, usage)| uses.contains(&(symbol, *usage))));
         self.lint_unused(&uses);
@@ -180,12 +172,9 @@ fn file_diagnostics(db: &dyn Db, files: &[File]) -> Vec<Diagnostic> {
 /// All diagnostics of a system, in order of place. A span's file is its index in [`files`].
 #[salsa::tracked(returns(deref))]
 pub fn diagnostics(db: &dyn Db, system: System) -> Vec<Diagnostic> {
-    let mut checked = Checked { db, system, items: Vec::new(), findings: Vec::new() };
+    let mut checked = Checked { db, system, items: Vec::new(), facts: Vec::new(), findings: Vec::new() };
     let mut diagnostics = file_diagnostics(db, files(db, system));
     checked.check_items();
-    checked.check_failure_names();
-    checked.check_groups();
-    checked.check_recursion();
     // An error may hide the very use that would answer a warning.
     if diagnostics.is_empty() && !checked.findings.iter().any(|(_, it)| it.diagnostic.is_error()) {
         checked.add_warnings();

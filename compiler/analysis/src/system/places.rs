@@ -48,7 +48,7 @@ impl<'db> Places<'db> {
         let first = items_of_kind(db, self.system, kind)
             .iter()
             .chain(items(db, self.system))
-            .find(|it| it.file(db) == file);
+            .find(|it| it.file(db) == file && it.variant(db).is_none());
         let (source, mut offset) =
             (source(db, file), first.map_or(TextSize::new(0), |it| it.offset(db)).into());
         // Doc comments stay with their declaration.

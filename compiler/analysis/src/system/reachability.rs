@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Checked;
 use crate::facts::{Move, Place};
-use crate::{Kind, Members, members};
+use crate::{Kind, Members, Symbol, members};
 
 /// The ways from state to state in one machine. States are positions among its members.
 struct Ways<'a> {
@@ -60,8 +60,8 @@ pub(crate) fn reachable<'m>(members: &Members, moves: impl Iterator<Item = &'m M
 
 impl Checked<'_> {
     pub(super) fn lint_unreachable_states(&mut self) {
-        let mut moves = FxHashMap::<&str, Vec<&Move>>::default();
-        for step in self.items.iter().flat_map(|(_, facts)| &facts.moves) {
+        let mut moves = FxHashMap::<&Symbol, Vec<&Move>>::default();
+        for step in self.facts.iter().flat_map(|facts| &facts.moves) {
             moves.entry(&step.machine).or_default().push(step);
         }
         let db = self.db;
@@ -72,7 +72,7 @@ impl Checked<'_> {
             .filter(|(it, _)| matches!(it.kind(db), Kind::Machine | Kind::Mitigation))
         {
             let members = members(db, item);
-            let moves = moves.remove(&**item.name(db)).unwrap_or_default();
+            let moves = moves.remove(item.symbol(db)).unwrap_or_default();
             let mut ways = Ways::new(members, moves.iter().copied());
             let mut has_way_in = vec![false; members.all().len()];
             moves.iter().filter(|it| it.from != Some(it.to)).for_each(|it| has_way_in[it.to] = true);

@@ -5,9 +5,9 @@ use faultweave_model::ir::Role;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checked;
+use crate::checker::role;
 use crate::facts::Place;
 use crate::item::has_machines;
-use crate::lower::role;
 use crate::{Item, Kind, Symbol, Usage};
 
 impl<'db> Checked<'db> {

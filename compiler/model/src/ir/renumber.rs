@@ -74,6 +74,28 @@ impl Model {
             self.mitigations.len(),
         ]
     }
+
+    /// Adds all that `other` declares, but for its enums. It must have the ids that it then has here.
+    pub fn append(&mut self, other: Model) {
+        macro_rules! append {
+            ($($table:ident)*) => { $(self.$table.extend(other.$table);)* };
+        }
+        append!(requirements events channels functions signals machines states vars timers transitions faults groups);
+        append!(nodes trees hazards invariants responses properties scenarios tables failures mitigations);
+    }
+
+    /// Each id that does not begin with another: all but those of states, variables, nodes and the like.
+    pub fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let mut names = Vec::new();
+        macro_rules! add {
+            ($($table:ident)* => $name:expr) => { $(names.extend(self.$table.iter_mut().map($name));)* };
+        }
+        add!(requirements events channels functions machines faults groups tables failures mitigations => |it| &mut it.name);
+        add!(trees hazards invariants responses properties scenarios => |it| &mut it.claim.name);
+        add!(transitions => |it| &mut it.id);
+        let signals = self.signals.iter_mut().filter(|it| it.machine.is_none()).map(|it| &mut it.name);
+        names.into_iter().chain(signals)
+    }
 }
 
 macro_rules! ids {

@@ -3,6 +3,7 @@
 use pretty::{Arena, DocAllocator};
 
 use super::gap::{Doc, Gap, Space, is_significant};
+use crate::literal::{Number, number};
 use crate::{SyntaxKind as K, SyntaxNode, Weave};
 
 const INDENT: isize = 2;
@@ -31,7 +32,7 @@ impl<'a> Layout<'a> {
             (K::Assign, [place, operator, value]) => {
                 self.part(place) + self.continued(Space::Blank, operator, self.value(operator, value))
             }
-            (K::Binary, _) if level(node).is_some() && !is_rate(node) => self.operators(node),
+            (K::Binary, _) if level(node).is_some() => self.operators(node),
             (K::Conditional, _) => self.conditional(node),
             (K::Quantifier, [head @ .., test, close]) => {
                 let is_broken = gap(test).is_broken() || gap(close).is_broken();
@@ -42,7 +43,8 @@ impl<'a> Layout<'a> {
                 // The further lines of a head are indented twice, to set them off from the body.
                 Some(body) => {
                     let rest = parts[body..].iter().map(|part| self.spaced(Space::Blank, part));
-                    self.sequence(node, &parts[..body]).nest(INDENT) + self.0.concat(rest)
+                    let indent = if node.kind() == K::Component { 0 } else { INDENT };
+                    self.sequence(node, &parts[..body]).nest(indent) + self.0.concat(rest)
                 }
                 None => self.sequence(node, &parts),
             },
@@ -242,34 +244,51 @@ fn may_share_a_line(body: &[Part]) -> bool {
 
 /// What the operators of one run have in common. A comparison is never broken, so it has none.
 fn level(node: &SyntaxNode) -> Option<&'static str> {
-    let operator =
-        node.children_with_tokens().find(|part| node.kind() == K::Binary && part.kind() == K::Punct)?;
-    match text(&operator).as_str() {
+    match operator(node).filter(|_| !is_rate(node))?.as_str() {
         "=>" => Some("implication"),
         "||" => Some("disjunction"),
         "&&" => Some("conjunction"),
+        "|" => Some("union"),
+        "^" => Some("difference"),
+        "&" => Some("intersection"),
         "+" | "-" => Some("sum"),
         "*" | "/" | "%" => Some("product"),
         _ => None,
     }
 }
 
+fn operator(node: &SyntaxNode) -> Option<String> {
+    let is_operator = |part: &Part| node.kind() == K::Binary && part.kind() == K::Punct;
+    node.children_with_tokens().find(is_operator).map(|part| text(&part))
+}
+
 /// Whether a node is a rate such as `2e-6/h`, which the grammar reads as a division.
 fn is_rate(node: &SyntaxNode) -> bool {
-    let is_figure =
-        |parent: SyntaxNode| matches!(parent.kind(), K::Clause | K::Field) && text(&parent.into()) == "rate";
+    if operator(node).is_none_or(|it| it != "/") || node.last_child().is_none_or(|it| it.text() != "h") {
+        return false;
+    }
+    let wants_rate = |outer: SyntaxNode| match outer.kind() {
+        K::Clause | K::Field => text(&outer.into()) == "rate",
+        K::Const => outer.children().any(|it| it.kind() == K::NameExpr && it.text() == "rate"),
+        _ => false,
+    };
+    let is_real =
+        |part: Part| part.kind() == K::Number && matches!(number(&text(&part)), Ok(Number::Real(_)));
     // Without a blank, `/` and the start of a comment would run together.
-    let has_comment = || node.children_with_tokens().any(|part| part.kind() == K::Comment);
-    level(node) == Some("product") && node.parent().is_some_and(is_figure) && !has_comment()
+    let has_comment = node.children_with_tokens().any(|part| part.kind() == K::Comment);
+    (node.ancestors().any(wants_rate) || node.descendants_with_tokens().any(is_real)) && !has_comment
 }
 
 fn space_between(node: &SyntaxNode, left: &Part, right: &Part) -> Space {
     let is_any_of =
         |part: &Part, marks: &[&str]| part.as_token().is_some_and(|it| marks.contains(&it.text()));
     let is_tight = matches!(node.kind(), K::Unary | K::Range | K::Member | K::Index)
+        && !is_any_of(left, &[","])
         || is_rate(node)
         || is_any_of(left, &["(", "["])
         || is_any_of(right, &["(", ")", "]", ",", ":", ";"])
-        || matches!(right.kind(), K::ArgList | K::ParamList) && !is_any_of(left, &["="]);
+        || matches!(right.kind(), K::ArgList | K::ParamList)
+            && !is_any_of(left, &["="])
+            && left.kind() != K::String;
     if is_tight { Space::Nothing } else { Space::Blank }
 }

@@ -22,6 +22,8 @@ pub(super) struct Expressions<'a> {
     pub first_path: Rule<'a>,
     /// The same within an item, where it must be there.
     pub path: Rule<'a>,
+    /// A name with indices and members, and no arguments.
+    long_reference: Rule<'a>,
     /// Arguments in brackets.
     pub arguments: Rule<'a>,
 }
@@ -34,6 +36,7 @@ impl<'a> Expressions<'a> {
             ty: need("a type", &any),
             first_path: path(first_ident()),
             path: need("a name", &path(ident())),
+            long_reference: chain(name_expr(ident()), true, steps(&any)),
             arguments: arguments(&any),
             expr: need("an expression", &whole(&any)),
             bare: any.clone(),
@@ -55,7 +58,18 @@ impl<'a> Expressions<'a> {
         node(K::Param, seq![listed_name(), need_t(":"), self.ty])
     }
 
-    /// `[i: LO..HI]`, if it is there.
+    /// What must name a declaration: a bare name, or a path through parts.
+    pub fn reference(&self, what: &'static str) -> Rule<'a> {
+        alt![seq![ahead(|at| matches!(at.text(1), "." | "[")), self.long_reference], name_ref(what)]
+    }
+
+    /// `traces R1, R2`, if it is there. With a colon, `traces` is the next transition's label.
+    pub fn traces(&self) -> Rule<'a> {
+        let keyword = token_if(|at| at.text(0) == "traces" && at.text(1) != ":");
+        opt(node(K::Clause, seq![keyword, commas(&self.reference("a requirement"))]))
+    }
+
+    /// `[i: LO..HI, ..]`, if it is there.
     pub fn index(&self) -> Rule<'a> {
         let param = need("an index such as `i: 0..2`", &self.param());
         opt(node(K::ParamList, seq![t("["), list(&param, "]")]))
@@ -65,12 +79,6 @@ impl<'a> Expressions<'a> {
 /// A title, if it is there.
 pub(super) fn title<'a>() -> Rule<'a> {
     opt(token_if(|at| at.is(0, K::String)))
-}
-
-/// `traces R1, R2`, if it is there. With a colon, `traces` is the next transition's label.
-pub(super) fn traces<'a>() -> Rule<'a> {
-    let keyword = token_if(|at| at.text(0) == "traces" && at.text(1) != ":");
-    opt(node(K::Clause, seq![keyword, commas(&name_ref("a requirement"))]))
 }
 
 fn name_expr(ident: Rule<'_>) -> Rule<'_> {
@@ -91,15 +99,26 @@ fn arguments<'a>(any: &Rule<'a>) -> Rule<'a> {
     node(K::ArgList, seq![t("("), list(&seq![whole(any), opt(filter)], ")")])
 }
 
-fn paths<'a>(first: Rule<'a>, any: &Rule<'a>) -> Rule<'a> {
+/// The ways in which a path goes on, other than by a call.
+fn steps<'a>(any: &Rule<'a>) -> Vec<(K, Rule<'a>)> {
     let dot = alt![t("."), foreign(|at| (at.text(0) == "::").then_some("."))];
-    let opens = |bracket| ahead(move |at| at.text(0) == bracket);
-    let tails = vec![
+    let indices = seq![need("an index", any), many(seq![t(","), any]), opt(t(","))];
+    vec![
         (K::Member, seq![dot, alt![t("*"), name_ref("a name")]]),
-        (K::Index, seq![t("["), need("an index", any), need_t("]")]),
-        (K::Call, seq![opens("("), arguments(any)]),
-    ];
+        (K::Index, seq![t("["), indices, need_t("]")]),
+    ]
+}
+
+fn paths<'a>(first: Rule<'a>, any: &Rule<'a>) -> Rule<'a> {
+    let mut tails = steps(any);
+    tails.push((K::Call, seq![ahead(|at| at.text(0) == "("), arguments(any)]));
     chain(first, true, tails)
+}
+
+/// Whether this is the unit `fit`, and not a name that begins the next statement or labels the next transition.
+fn is_unit(at: At<'_, '_>) -> bool {
+    let is_label = || at.text(1) == ":" && matches!(at.text(2), "on" | "after" | "every" | "when");
+    at.text(0) == "fit" && !matches!(at.text(1), "=" | "+=" | "-=" | "." | "[") && !is_label()
 }
 
 fn literal<'a>() -> Rule<'a> {
@@ -174,11 +193,10 @@ fn binary<'a>(operand: Rule<'a>) -> Rule<'a> {
     }
     let level =
         |power, operator: Rule<'a>| infix(left(power), operator, |(), (), (), extra| mark(K::Binary, extra));
-    let or = foreign(|at| {
-        (matches!(at.text(0), "or" | "OR" | "|") && !matches!(at.text(1), "=" | ":")).then_some("||")
-    });
+    let or =
+        foreign(|at| (matches!(at.text(0), "or" | "OR") && !matches!(at.text(1), "=" | ":")).then_some("||"));
     let and = foreign(|at| {
-        (matches!(at.text(0), "and" | "AND" | "&") && !matches!(at.text(1), "=" | ":")).then_some("&&")
+        (matches!(at.text(0), "and" | "AND") && !matches!(at.text(1), "=" | ":")).then_some("&&")
     });
     let comparison = foreign(|at| match at.text(0) {
         "===" => Some("=="),
@@ -195,8 +213,13 @@ fn binary<'a>(operand: Rule<'a>) -> Rule<'a> {
     let after_operator = ahead(|at| OPERATORS.contains(&at.text(-1)) && at.text(-2) != ".");
     alt![operand, seq![after_operator, missing("an expression")]]
         .pratt((
-            level(5, any_of(&["*", "/", "%"])),
-            level(4, any_of(&["+", "-"])),
+            postfix(10, token_if(is_unit), |(), (), extra| mark(K::Unit, extra)),
+            level(9, any_of(&["*", "/", "%"])),
+            level(8, any_of(&["+", "-"])),
+            level(7, any_of(&["<<", ">>"])),
+            level(6, t("&")),
+            level(5, t("^")),
+            level(4, t("|")),
             level(3, alt![any_of(&["==", "!=", "<", "<=", ">", ">="]), comparison]),
             postfix(3, seq![t("is"), opt(is_not), name_ref("a state")], |(), (), extra| mark(K::Is, extra)),
             level(2, alt![t("&&"), and]),
@@ -205,4 +228,5 @@ fn binary<'a>(operand: Rule<'a>) -> Rule<'a> {
         .boxed()
 }
 
-const OPERATORS: [&str; 13] = ["*", "/", "%", "+", "-", "==", "!=", "<", "<=", ">", ">=", "&&", "||"];
+const OPERATORS: [&str; 18] =
+    ["*", "/", "%", "+", "-", "<<", ">>", "&", "^", "|", "==", "!=", "<", "<=", ">", ">=", "&&", "||"];

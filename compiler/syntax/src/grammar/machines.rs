@@ -4,7 +4,7 @@ use faultweave_diagnostics::Code;
 
 use super::Rule;
 use super::combinators::*;
-use super::expressions::{Expressions, title, traces};
+use super::expressions::{Expressions, title};
 use super::recovery::*;
 use crate::{DECLARATION_KEYWORDS, SyntaxError, SyntaxKind as K};
 
@@ -48,15 +48,13 @@ fn misplaced(word: &str) -> Option<&'static str> {
         "send" | "let" | "for" => Some("a statement stands in a block: `on go { .. }`"),
         "if" | "->" => Some("a transition is written `TRIGGER if GUARD -> STATE { .. }`, in that order"),
         "else" => Some("a later transition with the same trigger and no guard acts as `else`"),
-        _ => {
-            DECLARATION_KEYWORDS.contains(&word).then_some("declare it at the top level, outside the machine")
-        }
+        _ => DECLARATION_KEYWORDS.contains(&word).then_some("declare it outside the machine"),
     }
 }
 
 /// `send NAME(..)`.
 pub(super) fn send<'a>(e: &Expressions<'a>) -> Rule<'a> {
-    node(K::Send, seq![t("send"), name_ref("an output or a message"), opt(e.arguments.clone())])
+    node(K::Send, seq![t("send"), e.reference("an output or a message"), opt(e.arguments.clone())])
 }
 
 /// A way to change a variable that other languages have.
@@ -72,7 +70,9 @@ fn foreign_assignment<'a>(e: &Expressions<'a>) -> Rule<'a> {
         })
     };
     let compound = habit(1, |at| {
-        let token = at.token(0).filter(|it| matches!(it.text, "*=" | "/=" | "%=" | "&=" | "|="))?;
+        let token = at
+            .token(0)
+            .filter(|it| matches!(it.text, "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>="))?;
         let mut error =
             SyntaxError::new(Code::ForeignSyntax, token.range, format!("there is no `{}`", token.text));
         error.help("the assignments are `=`, `+=` and `-=`; write this one out, as in `x = x * 2`");
@@ -115,7 +115,7 @@ fn block<'a>(e: &Expressions<'a>) -> Rule<'a> {
 fn transition<'a>(e: &Expressions<'a>, block: &Rule<'a>) -> Rule<'a> {
     let bound = node(K::ParamList, seq![t("("), list(&node(K::Param, listed_name()), ")")]);
     let trigger = by_first(vec![
-        (&["on"], seq![t("on"), name_ref("an input, a message or a timer"), opt(bound)]),
+        (&["on"], seq![t("on"), e.reference("an input, a message or a timer"), opt(bound)]),
         (&["after", "every"], seq![any_of(&TRIGGERS), e.expr]),
         (&["when"], seq![t("when"), e.expr, opt(e.clause("for"))]),
     ]);
@@ -131,7 +131,7 @@ fn transition<'a>(e: &Expressions<'a>, block: &Rule<'a>) -> Rule<'a> {
     let target = node(K::Clause, seq![arrow, name_ref("a state")]);
     node(
         K::Transition,
-        seq![opt(priority), head, opt(e.clause("if")), opt(target), opt(block.clone()), traces()],
+        seq![opt(priority), head, opt(e.clause("if")), opt(target), opt(block.clone()), e.traces()],
     )
 }
 
@@ -146,7 +146,7 @@ pub(super) struct Bodies<'a> {
 pub(super) fn bodies<'a>(e: &Expressions<'a>, signal: &Rule<'a>) -> Bodies<'a> {
     let block = block(e);
     let transition = transition(e, &block);
-    let ignore = node(K::Ignore, seq![t("ignore"), commas(&name_ref("an input or a message"))]);
+    let ignore = node(K::Ignore, seq![t("ignore"), commas(&e.reference("an input or a message"))]);
     let state = nested(|state| {
         let action = node(K::Action, seq![any_of(&["entry", "exit"]), need("`{`", &block)]);
         let marks = seq![

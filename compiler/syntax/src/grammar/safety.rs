@@ -41,7 +41,7 @@ pub(super) fn data<'a>(e: &Expressions<'a>) -> Rule<'a> {
 }
 
 pub(super) fn fault_body<'a>(e: &Expressions<'a>, extra: &Rule<'a>) -> Rule<'a> {
-    let event = name_ref("an input, a message or an output");
+    let event = e.reference("an input, a message or an output");
     let effect = by_first(vec![
         (&["override"], seq![t("override"), e.path, e.need_clause("=")]),
         (&["drop"], seq![t("drop"), event, opt(e.clause("if"))]),
@@ -64,8 +64,8 @@ pub(super) fn tree_body<'a>(e: &Expressions<'a>) -> Rule<'a> {
         K::TreeNode,
         alt![
             seq![t("top"), e.need_clause("=")],
-            seq![t("gate"), name(), title(), e.need_clause("=")],
-            seq![t("event"), name(), title(), source, data(e)],
+            seq![t("gate"), name(), e.index(), title(), e.need_clause("=")],
+            seq![t("event"), name(), e.index(), title(), source, data(e)],
         ],
     ))
 }
@@ -82,5 +82,5 @@ pub(super) fn failures_body<'a>(e: &Expressions<'a>) -> Rule<'a> {
     let values = seq![e.expr, many(seq![comma, e.expr]), opt(e.clause("within"))];
     let field = node(K::Field, seq![first_ident(), need_t(":"), values]);
     let body = FIELDS.body(&alt![field, stray_comma]);
-    ROWS.body(&node(K::Failure, seq![t("failure"), name(), title(), need("`{`", &body)]))
+    ROWS.body(&node(K::Failure, seq![t("failure"), name(), e.index(), title(), need("`{`", &body)]))
 }

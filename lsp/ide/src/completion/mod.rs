@@ -2,9 +2,10 @@
 
 mod context;
 
-use faultweave_analysis::navigation::visible_symbols;
+use faultweave_analysis::navigation::{declarers, visible_symbols};
 use faultweave_analysis::{
-    File, Item, Kind, SEVERITIES, Symbol, System, Ty, check, interface, items, items_of_kind, lookup, members,
+    File, Item, Kind, SEVERITIES, Symbol, System, Ty, check, interface, items, items_of_kind, lookup_in,
+    members,
 };
 use faultweave_syntax::ast::AstNode;
 use faultweave_syntax::literal::spell_name;
@@ -162,8 +163,9 @@ impl<'a> Site<'a> {
                 match self.visible(&[Kind::Timer]).iter().any(|it| *it.name == owner) {
                     true => self.list(Wanted::BuiltIns(Habitat::Timer)),
                     false => {
-                        let found =
-                            lookup(db, self.system, &owner).iter().flat_map(|&it| members(db, it).of(kinds));
+                        let found = lookup_in(db, self.system, None, &owner)
+                            .iter()
+                            .flat_map(|&it| members(db, it).of(kinds));
                         found.map(|it| self.name(&it.symbol)).collect()
                     }
                 }
@@ -216,7 +218,7 @@ impl<'a> Site<'a> {
 
     /// The declaration that is, or holds, a symbol.
     fn owner(&self, symbol: &Symbol) -> Option<Item<'a>> {
-        lookup(&self.snapshot.db, self.system, symbol.owner.as_ref().unwrap_or(&symbol.name)).first().copied()
+        declarers(&self.snapshot.db, self.system, symbol).next()
     }
 
     fn name(&self, symbol: &Symbol) -> Completion {

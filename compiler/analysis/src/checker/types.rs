@@ -3,17 +3,17 @@
 use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::near_miss;
 use faultweave_syntax::SyntaxNode;
-use faultweave_syntax::ast::{self, AstNode, Expr};
+use faultweave_syntax::ast::{AstNode, Expr};
 
 use super::names::wanted;
-use super::{Lowerer, interface, quote};
-use crate::facts::Domain;
-use crate::limits::{MAX_CELLS, MAX_DIMENSIONS, MAX_INSTANCES, with_stack};
+use super::selection::Access;
+use super::{Checker, interface, quote};
+use crate::limits::{MAX_CELLS, MAX_DIMENSIONS, with_stack};
 use crate::{Kind, Symbol, Ty, Usage};
 
 const TYPES: &[Kind] = &[Kind::Type, Kind::Enum];
 
-/// What a type is for, which decides whether it may be `int` or `duration`.
+/// What a type is for, which decides whether it may be `int`, `duration`, `real` or `rate`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Constant,
@@ -39,7 +39,7 @@ fn foreign_type(name: &str) -> Option<String> {
     }
 }
 
-impl Lowerer<'_, '_> {
+impl<'db> Checker<'db> {
     pub(super) fn ty(&mut self, expr: Option<Expr>, purpose: Purpose) -> Ty {
         let ty = expr.as_ref().and_then(|expr| {
             let ty = self.any_type(expr)?;
@@ -54,6 +54,9 @@ impl Lowerer<'_, '_> {
         if *ty.scalar() == Ty::Duration && purpose != Purpose::Constant {
             self.report(Code::BadType, node, "only a constant can be a duration")
                 .help("measure time with `after`, `every` or a `timer`");
+        } else if ty.is_figure() && purpose != Purpose::Constant {
+            self.report(Code::BadType, node, format!("only a constant can be {}", ty.scalar().described()))
+                .help("behaviour has no reals; count in a small unit, such as tenths of a degree");
         } else if *ty.scalar() == Ty::INT && purpose == Purpose::Stored {
             self.report(Code::BadType, node, "this needs bounds, and `int` has none")
                 .help("give a range, such as `0..255`");
@@ -66,7 +69,7 @@ impl Lowerer<'_, '_> {
     fn any_type(&mut self, expr: &Expr) -> Option<Ty> {
         let (first, second) = expr.operands();
         match expr {
-            Expr::NameExpr(_) => self.named_type(&expr.child()?),
+            Expr::NameExpr(_) | Expr::Member(_) => self.named_type(expr),
             Expr::Paren(_) => with_stack(|| self.any_type(&first?)),
             Expr::Range(_) => {
                 let lo = self.integer(first);
@@ -98,32 +101,48 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn named_type(&mut self, name: &ast::NameRef) -> Option<Ty> {
-        if self.find(name.text(), |kind| TYPES.contains(&kind)).is_none() {
-            match name.text() {
+    fn named_type(&mut self, path: &Expr) -> Option<Ty> {
+        let bare = path.as_name();
+        let name = bare.as_ref().map_or("", |it| it.text());
+        if bare.is_some() && self.find(name, |kind| TYPES.contains(&kind)).is_none() {
+            match name {
                 "bool" => return Some(Ty::Bool),
                 "int" => return Some(Ty::INT),
                 "duration" => return Some(Ty::Duration),
+                "real" => return Some(Ty::Real),
+                "rate" => return Some(Ty::Rate),
                 _ => {}
             }
         }
-        let item = self.resolve_item(Some(name.clone()), wanted("type", TYPES), Usage::Read);
-        if item.is_none() {
-            if let Some(meant) = foreign_type(name.text()) {
-                self.last().suggest(name.range().into(), &meant);
-            } else if matches!(name.text(), "float" | "double" | "real" | "f32" | "f64") {
+        let Some(head) = self.head(path.syntax(), wanted("type", TYPES), Usage::Read) else {
+            if let Some(meant) = bare.as_ref().and_then(|_| foreign_type(name)) {
+                self.last().suggest(path.range().into(), &meant);
+            } else if matches!(name, "float" | "double" | "f32" | "f64") {
                 self.last().help("there are no reals; count in a small unit, such as tenths of a degree");
             }
-        }
-        Some(interface(self.db, item?).ty.clone()).filter(|ty| !ty.is_error())
+            return None;
+        };
+        self.type_of(&head)
+    }
+
+    /// The type that a path to an enum or another type's name leads to.
+    pub(super) fn type_of(&mut self, head: &super::paths::Head<'db>) -> Option<Ty> {
+        // An enum is the same in all parts, so it does not matter which one the path goes through.
+        let item = if head.item().kind(self.db) == Kind::Enum && head.last().indices.is_empty() {
+            self.skim_indices(head);
+            head.item()
+        } else {
+            self.select(head, Access::One)?.options[0].item
+        };
+        Some(interface(self.db, item).ty.clone()).filter(|ty| !ty.is_error())
     }
 
     /// The type that `expr` names, if it is the name of one. Nothing is reported otherwise.
     pub(super) fn type_named_by(&mut self, expr: &Expr) -> Option<Ty> {
-        let name = expr.as_name()?;
+        matches!(expr, Expr::NameExpr(_) | Expr::Member(_)).then_some(())?;
         let is_value = |kind| matches!(kind, Kind::Local | Kind::Param | Kind::Index | Kind::Const);
-        let found = self.find(name.text(), |kind| TYPES.contains(&kind) || is_value(kind))?;
-        TYPES.contains(&self.symbol(found).kind).then(|| self.named_type(&name).unwrap_or_default())
+        let found = self.peek(expr.syntax(), &|kind| TYPES.contains(&kind) || is_value(kind))?;
+        TYPES.contains(&self.symbol(found).kind).then(|| self.named_type(expr).unwrap_or_default())
     }
 
     /// The type of `[_; length]`.
@@ -162,43 +181,10 @@ impl Lowerer<'_, '_> {
         None
     }
 
-    /// The index of a machine or fault.
-    pub(super) fn domain(&mut self, node: &SyntaxNode) -> Domain {
-        let mut params = node.params();
-        let Some(param) = params.next() else {
-            return Domain(node.child::<ast::ParamList>().map(|_| Ty::Error));
-        };
-        if let Some(second) = params.next() {
-            self.report(Code::BadType, &second, "an array of machines or faults has only one index");
-        }
-        let ty = self.ty(param.child(), Purpose::Stored);
-        match &ty {
-            Ty::Int(lo, hi) if hi.abs_diff(*lo) < MAX_INSTANCES as u64 => return Domain(Some(ty)),
-            Ty::Enum(it) if it.values.len() <= MAX_INSTANCES => return Domain(Some(ty)),
-            Ty::Int(..) | Ty::Enum(_) => {
-                _ = self.report(
-                    Code::Limit,
-                    &param,
-                    format!("an array can have at most {MAX_INSTANCES} instances"),
-                )
-            }
-            Ty::Error => {}
-            _ => {
-                _ = self.report(Code::BadType, &param, format!("an index is a range or an enum, not `{ty}`"))
-            }
-        }
-        Domain(Some(Ty::Error))
-    }
-
-    /// The parameters of the item.
+    /// The parameters of a function or an event.
     pub(super) fn params(&mut self, node: &SyntaxNode, purpose: Purpose) -> Vec<(Symbol, Ty)> {
-        let owner = Some(self.item.name(self.db).clone());
-        let symbol = |name: String| Symbol {
-            kind: Kind::Param,
-            name: name.into(),
-            owner: owner.clone(),
-            offset: None,
-        };
-        node.params().map(|param| (symbol(self.named(&param).0), self.ty(param.child(), purpose))).collect()
+        node.params()
+            .map(|param| (self.member_symbol(Kind::Param, &param), self.ty(param.child(), purpose)))
+            .collect()
     }
 }

@@ -1,15 +1,17 @@
 //! What each kind of item gives to others and adds to the model, with the kinds that need no file of their own.
 
 use faultweave_diagnostics::Code;
-use faultweave_model::ir::{self, EventKind, ExprKind, Value};
+use faultweave_model::ir::{self, EventKind, ExprKind, IdKind, Value};
 use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::literal::spell_duration;
 use faultweave_syntax::{SyntaxKind, SyntaxNode, TextRange};
 
 use super::names::wanted;
 use super::types::Purpose;
-use super::{Lowerer, Scope, interface, name_range, tick};
-use crate::facts::{Definition, Instance, Interface, Place};
+use super::{Checker, Entity, interface, name_range, tick};
+use crate::component::Argument;
+use crate::facts::{Definition, Elements, Interface, Place};
+use crate::fragment::Path;
 use crate::graph::{Cost, Flaw};
 use crate::item::parse_setting;
 use crate::limits::{MAX_CELLS, MAX_CHAIN, with_stack};
@@ -26,7 +28,7 @@ fn depth(expr: &ir::Expr) -> u64 {
     1 + expr.operands().into_iter().map(|it| with_stack(|| depth(it))).max().unwrap_or(0)
 }
 
-impl<'db> Lowerer<'db, '_> {
+impl<'db> Checker<'db> {
     pub(super) fn interface(&mut self) -> Interface {
         let (node, mut interface) = (&self.item.syntax(self.db), Interface::default());
         match self.item.kind(self.db) {
@@ -49,37 +51,43 @@ impl<'db> Lowerer<'db, '_> {
                     interface.ty = Ty::Enum(EnumTy { name, values, id }.into());
                 }
             }
-            Kind::Function | Kind::Signal => {
+            Kind::Signal => {
+                self.for_own_instances(|this| interface.types.push(this.ty(node.child(), Purpose::Computed)));
+                interface.ty = interface.types.first().cloned().unwrap_or_default();
+            }
+            Kind::Function => {
                 interface.params = self.params(node, Purpose::Computed);
                 interface.ty = self.ty(node.child(), Purpose::Computed);
             }
             Kind::Input | Kind::Output | Kind::Message => {
                 interface.params = self.params(node, Purpose::Stored)
             }
-            Kind::Fault => interface.figure = self.figure(node),
-            Kind::Machine => self.for_own_instances(|this, _| this.member_types(node, &mut interface)),
-            Kind::Mitigation => {
-                self.scopes.push(Scope { item: self.item, instance: 0 });
-                self.member_types(node, &mut interface);
+            Kind::Fault => self.for_own_instances(|this| interface.figures.push(this.figure(node))),
+            Kind::Machine | Kind::Mitigation | Kind::Tree => {
+                self.for_own_instances(|this| this.member_types(node, &mut interface))
             }
             _ => {}
         }
         interface
     }
 
-    /// Adds the types of one instance's variables and signals. Of two with one name, the first counts.
+    /// Adds the indices and types of one instance's members. Of two with one name, the first counts.
     fn member_types(&mut self, node: &SyntaxNode, interface: &mut Interface) {
         for member in node.items::<SyntaxNode>() {
             let purpose = match member.kind() {
-                SyntaxKind::Var => Purpose::Stored,
-                SyntaxKind::Signal => Purpose::Computed,
+                SyntaxKind::Var => Some(Purpose::Stored),
+                SyntaxKind::Signal => Some(Purpose::Computed),
+                SyntaxKind::TreeNode if member.is_array() => None,
                 _ => continue,
             };
-            self.grow(1);
-            let ty = self.ty(member.child(), purpose);
-            let types = interface.members.entry(self.named(&member).0.into()).or_default();
-            if self.scopes.last().is_some_and(|scope| scope.instance == types.len()) {
-                types.push(ty);
+            let mut types = Vec::new();
+            let domain = self.for_elements(&member, |this, _, _| {
+                this.grow(1);
+                types.extend(purpose.map(|purpose| this.ty(member.child(), purpose)));
+            });
+            let all = interface.members.entry(self.named(&member).0.into()).or_default();
+            if self.own().instance == all.len() {
+                all.push(Elements { domain, types });
             }
         }
     }
@@ -108,10 +116,14 @@ impl<'db> Lowerer<'db, '_> {
             }
             Kind::Function => {
                 let function = self.function(node);
-                self.define((self.item.symbol(self.db).clone(), Some(0)), &function.body, name_range(node));
+                let of = self.path(self.own(), self.item.symbol(self.db));
+                self.define(of, &function.body, name_range(node));
+                self.export_item(IdKind::Function, 0_usize);
                 self.model.functions.push(function);
             }
-            Kind::Signal => self.signal(node, None),
+            Kind::Signal => {
+                self.array(node, |this| this.signal(node, (this.item.symbol(this.db), 0), this.own_name()))
+            }
             Kind::Input | Kind::Output | Kind::Message => self.event_item(node),
             Kind::Channel => {
                 let capacity = self
@@ -120,34 +132,42 @@ impl<'db> Lowerer<'db, '_> {
                 let deadline = node.clause("within").map(|it| self.duration(it.child()));
                 self.grow(capacity as usize);
                 self.lint_unused(self.item.symbol(self.db), node);
+                self.export_item(IdKind::Channel, 0_usize);
                 self.model.channels.push(ir::Channel { name, capacity, deadline, is_polled: false, span });
             }
             Kind::Requirement => {
+                self.export_item(IdKind::Requirement, 0_usize);
                 self.model.requirements.push(ir::Requirement {
                     name,
                     text: node.title().unwrap_or_default(),
                     span,
                 });
             }
-            Kind::Machine => self.array(node, |this, instance| _ = this.machine(node, instance)),
-            Kind::Fault => self.array(node, |this, instance| this.fault(node, instance)),
-            Kind::Invariant => {
+            Kind::Machine => self.array(node, |this| _ = this.machine(node)),
+            Kind::Fault => self.array(node, |this| this.fault(node)),
+            Kind::Invariant => self.array(node, |this| {
                 let invariant =
-                    ir::Invariant { claim: self.claim(node), node: self.observer(node.after("=")) };
-                self.model.invariants.push(invariant);
-            }
-            Kind::Hazard => {
-                let hazard = ir::Hazard { claim: self.claim(node), node: self.observer(node.after("=")) };
-                self.model.hazards.push(hazard);
-            }
+                    ir::Invariant { claim: this.claim(node), node: this.observer(node.after("=")) };
+                this.model.invariants.push(invariant);
+            }),
+            Kind::Hazard => self.array(node, |this| {
+                this.export_item(IdKind::Node, this.model.nodes.len());
+                let hazard = ir::Hazard { claim: this.claim(node), node: this.observer(node.after("=")) };
+                this.model.hazards.push(hazard);
+            }),
             Kind::Property => {
                 let property = ir::Property { claim: self.claim(node), formula: self.ltl(node.after("=")) };
                 self.model.properties.push(property);
             }
-            Kind::Response => self.response(node),
+            Kind::Response => self.array(node, |this| this.response(node)),
             Kind::Scenario => self.scenario(node),
             Kind::Common => self.group(node),
-            Kind::Tree => self.tree(node),
+            Kind::Tree => self.array(node, |this| this.tree(node)),
+            Kind::Component => self.component(node),
+            Kind::Part => {
+                self.domain(node);
+                self.part(node);
+            }
             Kind::Failures => self.table(node),
             Kind::Mitigation => self.mitigation(node),
             member => unreachable!("{} is not an item", member.described()),
@@ -158,7 +178,7 @@ impl<'db> Lowerer<'db, '_> {
         }
     }
 
-    fn array(&mut self, node: &SyntaxNode, instance: impl FnMut(&mut Self, usize)) {
+    fn array(&mut self, node: &SyntaxNode, instance: impl FnMut(&mut Self)) {
         self.domain(node);
         self.for_own_instances(instance);
     }
@@ -181,7 +201,9 @@ impl<'db> Lowerer<'db, '_> {
                 self.finding(
                     Code::Limit,
                     name_range(node),
-                    format!("`{name}` ends a chain of more than {MAX_CHAIN} constants, types and functions"),
+                    format!(
+                        "`{name}` ends a chain of more than {MAX_CHAIN} constants, types, functions and parts"
+                    ),
                 );
             }
             Flaw::Inherited => {}
@@ -208,7 +230,17 @@ impl<'db> Lowerer<'db, '_> {
 
     fn constant_item(&mut self, node: &SyntaxNode) -> (Ty, Option<Value>) {
         let declared = node.child().map(|it| self.ty(Some(it), Purpose::Constant));
-        let written = self.constant(node.after("="), declared.as_ref());
+        if let (Some(Argument::Constant(argument)), Some(ty)) = (self.item.argument(self.db), &declared) {
+            // The part reports an argument that does not fit.
+            let fits = |(own, value): &(Ty, Value)| {
+                own.join(ty).is_some_and(|it| !it.is_error()) && ty.lower().admits(value)
+            };
+            return (ty.clone(), argument.clone().filter(fits).map(|(_, value)| value));
+        }
+        let written = match &declared {
+            Some(ty) => self.constant(node.after("="), Some(ty)),
+            None => self.untyped_constant(node.after("=")),
+        };
         let ty = declared.or_else(|| written.as_ref().map(|(ty, _)| ty.widened())).unwrap_or_default();
         let Some(setting) = self.item.setting(self.db) else { return (ty, written.map(|(_, value)| value)) };
 
@@ -245,21 +277,25 @@ impl<'db> Lowerer<'db, '_> {
         ir::Function { name, params: lower_params(&params), ty: ty.lower(), body, span }
     }
 
-    pub(super) fn signal(&mut self, node: &SyntaxNode, machine: Option<Scope<'db>>) {
+    /// Adds one element of a signal, which is the item or a member of it.
+    pub(super) fn signal(&mut self, node: &SyntaxNode, (symbol, element): (&Symbol, usize), name: String) {
         let ty = self.ty(node.child(), Purpose::Computed);
-        let value = self.frame(|this| this.receive(node.after("="), &ty)).expr;
-        let symbol = if machine.is_some() {
-            self.member_symbol(Kind::Signal, node)
+        let value = if self.item.is_parameter(self.db) && node.clause("=").is_none() {
+            // Each part has an argument for it.
+            ir::Expr::truth(false)
         } else {
-            self.item.symbol(self.db).clone()
+            let value = self.frame(|this| this.receive(node.after("="), &ty)).expr;
+            let of = self.path(Entity { element, ..self.own() }, symbol);
+            self.define(of, &value, name_range(node));
+            value
         };
-        self.define((symbol, Some(machine.map_or(0, |it| it.instance))), &value, name_range(node));
-        let ((name, span), machine) = (self.named(node), machine.map(|it| self.machine_id(it)));
-        self.model.signals.push(ir::Signal { name, machine, ty: ty.lower(), value, span });
+        let (span, machine) = (self.named(node).1, symbol.owner.is_some().then(|| self.item_id(self.own())));
+        let position = self.model.signals.push(ir::Signal { name, machine, ty: ty.lower(), value, span });
+        self.export(IdKind::Signal, (symbol, element), position);
     }
 
-    /// Notes that `value`, which has just been lowered, defines a signal or function.
-    pub(super) fn define(&mut self, of: Instance, value: &ir::Expr, range: TextRange) {
+    /// Notes that `value`, which has just been checked, defines a signal or function.
+    pub(super) fn define(&mut self, of: Path, value: &ir::Expr, range: TextRange) {
         let (mut operations, mut stacks) = (0, false);
         value.walk(&mut |it| {
             operations += 1;
@@ -277,6 +313,10 @@ impl<'db> Lowerer<'db, '_> {
 
     fn event_item(&mut self, node: &SyntaxNode) {
         let params = self.params(node, Purpose::Stored);
+        if self.item.is_parameter(self.db) {
+            // It stands for an event that is declared elsewhere.
+            return;
+        }
         let kind = match self.item.kind(self.db) {
             Kind::Input => EventKind::Input {
                 possible: node.clause("while").map(|it| {
@@ -293,16 +333,16 @@ impl<'db> Lowerer<'db, '_> {
                 EventKind::Output { tolerance: node.clause("within").map(|it| self.duration(it.child())) }
             }
             _ => {
-                let via = node.clause("via").and_then(|it| it.child());
+                let via = node.clause("via").and_then(|it| it.references().next());
                 EventKind::Message {
-                    via: self
-                        .resolve_item(via, wanted("channel", &[Kind::Channel]), Usage::Write)
-                        .map(|it| self.item_id(it)),
+                    via: via
+                        .and_then(|it| self.one_id(&it, wanted("channel", &[Kind::Channel]), Usage::Write)),
                 }
             }
         };
         self.lint_unused(self.item.symbol(self.db), node);
         let (name, span) = self.named(node);
+        self.export_item(IdKind::Event, 0_usize);
         self.model.events.push(ir::Event { name, params: lower_params(&params), kind, span });
     }
 }

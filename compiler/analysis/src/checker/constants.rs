@@ -1,19 +1,19 @@
-//! Constant expressions: values, counts, durations and figures.
+//! Constant expressions: values, counts and durations.
 
 use std::ops::RangeInclusive;
 
 use faultweave_diagnostics::Code;
-use faultweave_model::ir::{self, Figure, Value};
+use faultweave_model::ir::{self, Value};
 use faultweave_syntax::ast::{AstNode, Expr};
-use faultweave_syntax::literal::{Number, spell_duration};
+use faultweave_syntax::literal::spell_duration;
 
-use super::{Context, Lowerer, Tick, quote, tick};
+use super::{Checker, Context, Tick, quote, tick};
 use crate::eval::{Evaluator, Failure};
 use crate::facts::Place;
 use crate::limits::MAX_CONSTANT_WORK;
 use crate::{Kind, Ty};
 
-impl Lowerer<'_, '_> {
+impl Checker<'_> {
     pub(super) fn constant_context(&self) -> Context {
         Context::Constant { outer_locals: self.locals.len() }
     }
@@ -33,7 +33,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn evaluate(&mut self, expr: &ir::Expr) -> Result<Value, Failure> {
-        Evaluator { db: self.db, system: self.system, work: &mut self.constant_work }.evaluate(expr)
+        Evaluator { db: self.db, callees: &self.callees, work: &mut self.constant_work }.evaluate(expr)
     }
 
     /// The value of a scalar expression without mistakes, if it happens to be constant.
@@ -44,6 +44,9 @@ impl Lowerer<'_, '_> {
     /// The type and value of a constant expression, which has the shape of `want` and lies within it.
     pub(super) fn constant(&mut self, expr: Option<Expr>, want: Option<&Ty>) -> Option<(Ty, Value)> {
         let expr = expr?;
+        if let Some(want) = want.filter(|it| it.is_figure()) {
+            return self.constant_figure(&expr, want);
+        }
         let mistakes = self.mistakes;
         let had_work = self.constant_work > 0;
         let typed = self.within(self.constant_context(), |this| match want {
@@ -89,6 +92,30 @@ impl Lowerer<'_, '_> {
             (Err(Failure::Reported | Failure::OutOfWork), _) => self.mistakes += 1,
         }
         None
+    }
+
+    fn constant_figure(&mut self, expr: &Expr, want: &Ty) -> Option<(Ty, Value)> {
+        match self.figures(expr, Some(want.scalar())) {
+            Some((ty, value)) if ty.join(want).is_some() => return Some((want.clone(), value)),
+            Some((ty, _)) => {
+                self.report(
+                    Code::TypeMismatch,
+                    expr,
+                    format!("expected {}, found {}", want.described(), ty.described()),
+                );
+            }
+            None => self.mistakes += 1,
+        }
+        None
+    }
+
+    /// The type and value of a constant expression for which none is stated.
+    pub(super) fn untyped_constant(&mut self, expr: Option<Expr>) -> Option<(Ty, Value)> {
+        let constant = match expr {
+            Some(expr) if self.is_figure(&expr) => self.figures(&expr, None),
+            _ => self.constant(expr, None),
+        };
+        constant.map(|(ty, value)| (ty.widened(), value))
     }
 
     pub(super) fn integer(&mut self, expr: Option<Expr>) -> Option<i64> {
@@ -174,79 +201,5 @@ impl Lowerer<'_, '_> {
             Tick::Broken => {}
         }
         None
-    }
-
-    /// A number that is not negative: a literal, or the name of an integer constant.
-    pub(super) fn real(&mut self, expr: Option<Expr>, what: &str) -> Option<f64> {
-        let expr = expr?.unbracketed();
-        let value = match &expr {
-            Expr::Error(_) => return None,
-            Expr::NameExpr(_) => Some(self.integer(Some(expr.clone()))? as f64),
-            Expr::Unary(it) if it.keyword() == "-" => Some(-1.0),
-            Expr::Literal(it) => match it.number() {
-                Some(Number::Int(value)) => Some(value as f64),
-                Some(Number::Real(value)) => Some(value),
-                _ => None,
-            },
-            _ => None,
-        };
-        match value {
-            Some(0.0..) => return value,
-            Some(_) => self.report(Code::BadFigure, &expr, format!("{what} cannot be negative")),
-            None => self.report(
-                Code::BadFigure,
-                &expr,
-                format!("{what} is a plain number, such as `0.4` or `2e-6`"),
-            ),
-        };
-        None
-    }
-
-    /// A number from 0 to 1.
-    pub(super) fn fraction(&mut self, expr: Option<Expr>, what: &str) -> Option<f64> {
-        let value = self.real(expr.clone(), what)?;
-        let expr = expr?;
-        if value <= 1.0 {
-            return Some(value);
-        }
-        let text = quote(&expr);
-        let error =
-            self.report(Code::BadFigure, &expr, format!("{what} lies between 0 and 1, but this is {text}"));
-        if text.contains('e') && matches!(expr, Expr::Literal(_)) {
-            error.suggest(expr.range().into(), &text.replace('+', "").replace('e', "e-"));
-        } else if value <= 100.0 {
-            error.suggest(expr.range().into(), &((value * 1e10).round() / 1e12).to_string());
-        }
-        None
-    }
-
-    /// `REAL/h`.
-    pub(super) fn rate(&mut self, expr: Option<Expr>) -> Option<f64> {
-        let expr = expr?;
-        match expr.operands() {
-            (amount, Some(unit)) if expr.keyword() == "/" && quote(&unit) == "h" => {
-                return self.real(amount, "a rate");
-            }
-            _ if matches!(expr, Expr::Error(_)) => return None,
-            _ => self.report(Code::BadFigure, &expr, "a rate is given per hour, as in `2e-6/h`"),
-        };
-        if matches!(&expr, Expr::Literal(it) if matches!(it.number(), Some(Number::Int(_) | Number::Real(_))))
-        {
-            self.last().suggest(expr.range().into(), &format!("{}/h", quote(&expr)));
-        }
-        None
-    }
-
-    /// The `probability` or `rate` of a fault or a tree's event.
-    pub(super) fn figure(&mut self, node: &impl AstNode) -> Option<Figure> {
-        let probability = self.fraction(node.after("probability"), "a probability").map(Figure::Probability);
-        let rate = self.rate(node.after("rate"));
-        let interval = self.milliseconds(node.after("tested"));
-        if let (Some(tested), None) = (node.clause("tested"), node.clause("rate")) {
-            self.report(Code::BadFigure, &tested, "a proof test needs a `rate` before it").help(
-                "only a rate says how likely the fault is between two tests: `rate 2e-6/h tested 720h`",
-            );
-        }
-        probability.or(rate.map(|rate| interval.map_or(Figure::Rate(rate), |ms| Figure::Tested(rate, ms))))
     }
 }

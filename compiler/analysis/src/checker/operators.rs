@@ -1,12 +1,13 @@
 //! Unary and binary operators.
 
 use faultweave_diagnostics::Code;
-use faultweave_model::ir::{BinaryOp, ExprKind, LogicOp, UnaryOp};
+use faultweave_model::interp::RunErrorKind;
+use faultweave_model::ir::{BinaryOp, ExprKind, LogicOp, SHIFTS, UnaryOp};
 use faultweave_syntax::ast::{AstNode, Expr};
 
 use super::expr::Typed;
 use super::names::Found;
-use super::{Context, Lowerer, quote};
+use super::{Checker, Context, quote};
 use crate::{Kind, Ty, members};
 
 pub(super) fn logic_op(expr: &Expr) -> Option<LogicOp> {
@@ -25,6 +26,11 @@ pub(super) fn binary_op(expr: &Expr) -> Option<BinaryOp> {
         "*" => BinaryOp::Mul,
         "/" => BinaryOp::Div,
         "%" => BinaryOp::Rem,
+        "&" => BinaryOp::BitAnd,
+        "|" => BinaryOp::BitOr,
+        "^" => BinaryOp::BitXor,
+        "<<" => BinaryOp::Shl,
+        ">>" => BinaryOp::Shr,
         "==" => BinaryOp::Eq,
         "!=" => BinaryOp::Ne,
         "<" => BinaryOp::Lt,
@@ -56,11 +62,11 @@ fn settled(op: BinaryOp, (a, b): (i64, i64), (c, d): (i64, i64)) -> Option<i64> 
 /// The range of the result, for an operator that has its extremes where its operands have theirs.
 fn spanned(op: BinaryOp, (a, b): (i64, i64), (c, d): (i64, i64)) -> Option<Ty> {
     let corners = [op.apply(a, c)?, op.apply(a, d)?, op.apply(b, c)?, op.apply(b, d)?];
-    let applies = !matches!(op, BinaryOp::Div | BinaryOp::Rem);
+    let applies = !matches!(op, BinaryOp::Div | BinaryOp::Rem) && !op.is_bitwise();
     applies.then_some(Ty::Int(*corners.iter().min()?, *corners.iter().max()?))
 }
 
-impl Lowerer<'_, '_> {
+impl Checker<'_> {
     pub(super) fn unary(&mut self, expr: &Expr) -> Option<Typed> {
         if expr.keyword() == "!" {
             let operand = self.expect(expr.child(), &Ty::Bool);
@@ -80,8 +86,8 @@ impl Lowerer<'_, '_> {
                     &expr,
                     format!("expected an integer, found {}", typed.ty.described()),
                 );
-                error.help =
-                    (typed.ty != Ty::Bool).then(|| "enums and arrays have only `==` and `!=`".into());
+                error.help = matches!(typed.ty, Ty::Enum(_) | Ty::Array(..))
+                    .then(|| "enums and arrays have only `==` and `!=`".into());
                 Typed::error()
             }
             _ => typed,
@@ -96,6 +102,12 @@ impl Lowerer<'_, '_> {
         }
         let error = self.report(Code::NeedsBrackets, expr, "comparisons do not chain");
         match (inner.operands().1, &last) {
+            // In `a < b & c < d`, the `&` binds tighter.
+            (Some(middle), _)
+                if let (Some(operator), "&" | "|") = (middle.tokens().next(), middle.keyword()) =>
+            {
+                error.suggest(operator.text_range().into(), &operator.text().repeat(2))
+            }
             (Some(middle), Some(last)) if !matches!(expr.keyword(), "==" | "!=") => {
                 let meant =
                     format!("{} && {} {} {}", inner.syntax(), middle.syntax(), expr.keyword(), last.syntax());
@@ -111,8 +123,8 @@ impl Lowerer<'_, '_> {
     fn compares_state(&mut self, op: BinaryOp, expr: &Expr) -> bool {
         let (Some(left), Some(right)) = expr.operands() else { return false };
         let Some((machine, state)) = left.as_name().zip(right.as_name()) else { return false };
-        let Some(Found::Item(item)) = self.find(machine.text(), |_| true) else { return false };
-        if members(self.db, item).get(state.text(), &[Kind::State]).is_none() {
+        let Some(Found::Item(found)) = self.find(machine.text(), |_| true) else { return false };
+        if members(self.db, found.item).get(state.text(), &[Kind::State]).is_none() {
             return false;
         }
         let test = format!("{} is {}", machine.syntax(), state.syntax());
@@ -134,7 +146,37 @@ impl Lowerer<'_, '_> {
         if op.is_comparison() && (self.chained(expr) || self.compares_state(op, expr)) {
             return None;
         }
-        self.operation(op, left, right, expr)
+        if op.is_bitwise() { self.bitwise(op, expr) } else { self.operation(op, left, right, expr) }
+    }
+
+    fn bitwise(&mut self, op: BinaryOp, expr: &Expr) -> Option<Typed> {
+        let (findings, (left, right)) = (self.facts.findings.len(), expr.operands());
+        let [a, b] = [&left, &right].map(|operand| self.expr(operand.clone()));
+        let logical = [("&", "&&"), ("|", "||"), ("^", "!=")].into_iter().find(|it| it.0 == expr.keyword());
+        if let Some((written, meant)) = logical.filter(|_| a.ty == Ty::Bool || b.ty == Ty::Bool) {
+            self.facts.findings.truncate(findings);
+            let (place, message) = (
+                expr.tokens().next()?.text_range(),
+                format!("`{written}` works on the bits of integers, and not on conditions"),
+            );
+            self.finding(Code::TypeMismatch, place, message).diagnostic.suggest(place.into(), meant);
+            return None;
+        }
+        for (operand, typed) in
+            [(left, &a), (right, &b)].into_iter().filter(|(_, it)| it.ty.join(&Ty::INT).is_none())
+        {
+            self.report(
+                Code::TypeMismatch,
+                &operand?,
+                format!("expected an integer, found {}", typed.ty.described()),
+            );
+        }
+        matches!((&a.ty, &b.ty), (Ty::Int(..), Ty::Int(..))).then_some(())?;
+        if let Some(by) = b.known.filter(|by| logical.is_none() && !SHIFTS.contains(by)) {
+            self.always_fails(expr, RunErrorKind::Shift(by).to_string());
+        }
+        let known = a.known.zip(b.known).and_then(|(a, b)| op.apply(a, b));
+        Some(Typed::new(ExprKind::Binary(op, a.boxed(), b.boxed()), Ty::INT).knowing(known))
     }
 
     fn logic(&mut self, op: LogicOp, left: Option<Expr>, right: Option<Expr>) -> Typed {

@@ -6,7 +6,7 @@ use faultweave_model::ir::{self, ExprKind, Value};
 use faultweave_syntax::ast::{self, AstNode, Expr};
 use faultweave_syntax::literal::{Number, spell_name};
 
-use super::{Lowerer, interface, quote};
+use super::{Checker, interface, quote};
 use crate::facts::Place;
 use crate::limits::with_stack;
 use crate::{Item, Ty};
@@ -20,7 +20,7 @@ pub(super) struct Typed {
 }
 
 impl Typed {
-    /// An expression whose span [`Lowerer::expr`] fills in.
+    /// An expression whose span [`Checker::expr`] fills in.
     pub fn new(kind: ExprKind, ty: Ty) -> Self {
         let known = if let ExprKind::Literal(Value::Scalar(value)) = kind { Some(value) } else { None };
         Self { expr: ir::Expr { kind, ty: ty.lower(), span: ir::Span::NONE }, ty, known }
@@ -43,8 +43,8 @@ impl Typed {
     }
 }
 
-impl<'db> Lowerer<'db, '_> {
-    /// Lowers an expression. One that is missing or has a mistake gets the error type.
+impl<'db> Checker<'db> {
+    /// Checks an expression. One that is missing or has a mistake gets the error type.
     pub(super) fn expr(&mut self, expr: Option<Expr>) -> Typed {
         let typed = expr.filter(|_| self.grow(1)).and_then(|expr| {
             let mut typed = with_stack(|| self.form(&expr))?;
@@ -66,7 +66,8 @@ impl<'db> Lowerer<'db, '_> {
     fn form(&mut self, expr: &Expr) -> Option<Typed> {
         match expr {
             Expr::Literal(literal) => self.literal(literal),
-            Expr::NameExpr(_) => self.name(&expr.child()?),
+            Expr::NameExpr(_) | Expr::Member(_) => self.value(expr.syntax()),
+            Expr::Index(_) if self.picks_instance(expr) => self.value(expr.syntax()),
             Expr::Paren(_) => Some(self.expr(expr.child())),
             Expr::Unary(_) => self.unary(expr),
             Expr::Binary(_) => self.binary(expr),
@@ -90,10 +91,17 @@ impl<'db> Lowerer<'db, '_> {
                 let (index, element) = self.index(&array.ty, index, expr);
                 Some(Typed::new(ExprKind::Index(array.boxed(), index.boxed()), element))
             }
-            Expr::Member(_) => self.member(expr),
             Expr::Call(_) => self.call(expr),
             Expr::Choose(_) => self.choose(expr),
             Expr::Quantifier(_) => self.quantifier(expr),
+            Expr::Unit(_) => {
+                self.report(
+                    Code::TypeMismatch,
+                    expr,
+                    "a rate stands only in a figure, or in a constant that is one",
+                );
+                None
+            }
             Expr::Range(_) => {
                 self.report(Code::Misplaced, expr, "a range is not a value")
                     .help("test for one with `LO <= x && x <= HI`");
@@ -142,6 +150,14 @@ impl<'db> Lowerer<'db, '_> {
             self.skim(index);
             return (Typed::error(), Ty::Error);
         };
+        if let Some(second) = whole.children::<Expr>().nth(2) {
+            self.report(
+                Code::BadIndex,
+                &second,
+                "an array of values takes one index in each pair of brackets",
+            )
+            .help("write `a[i][j]` for an array of arrays");
+        }
         let ty = by.clone().map_or(Ty::Int(0, i64::from(*len) - 1), Ty::Enum);
         (self.receive(index, &ty), Ty::clone(element))
     }

@@ -1,17 +1,16 @@
 //! Failure tables and mitigations.
 
-use std::ops::Range;
-
 use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::{listed, near_miss};
-use faultweave_model::ir::{self, Figure, Rule, Severity};
+use faultweave_model::ir::{self, Figure, IdKind, Rule, Severity};
 use faultweave_syntax::ast::{self, AstNode, Expr};
 use faultweave_syntax::{SyntaxNode, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{STATE, wanted};
-use super::paths::{FAULT, MACHINE};
-use super::{Lowerer, Scope, name_range, quote};
+use super::names::{REQUIREMENT, STATE, wanted};
+use super::paths::MACHINE;
+use super::selection::Access;
+use super::{Checker, Entity, name_range, quote};
 use crate::limits::MAX_RETRIES;
 use crate::system::reachability::reachable;
 use crate::{Kind, Member, Usage, members};
@@ -52,7 +51,7 @@ impl Row {
     }
 }
 
-impl Lowerer<'_, '_> {
+impl<'db> Checker<'db> {
     pub(super) fn table(&mut self, node: &SyntaxNode) {
         let (name, span) = self.named(node);
         let table = ir::Table {
@@ -61,24 +60,27 @@ impl Lowerer<'_, '_> {
             mission_ms: self.milliseconds(node.after("mission")),
             span,
         };
-        let table = self.model.tables.push(table);
-        // The shares of each item's rate that its modes have taken so far.
-        let mut shares = FxHashMap::<String, f64>::default();
+        let position = self.model.tables.push(table);
+        let table = self.own_id(position);
+        // The shares of each item's rate that its modes have taken so far. The rows of an array are of different items.
+        let mut shares = FxHashMap::<(String, usize), f64>::default();
         for row in node.items::<ast::Failure>() {
-            self.grow(1);
-            let failure = self.failure(&row, table);
-            if let Some((item, ratio)) = failure.item.clone().zip(failure.ratio) {
-                let share = shares.entry(item.clone()).or_default();
-                if *share <= 1.001 && *share + ratio > 1.001 {
-                    self.finding(
-                        Code::FiguresDisagree,
-                        name_range(&row),
-                        format!("with this one, the ratios of the item {item:?} add up to more than 1"),
-                    );
+            self.for_elements(row.syntax(), |this, element, name| {
+                this.grow(1);
+                let failure = this.failure(&row, name, table);
+                if let Some((item, ratio)) = failure.item.clone().zip(failure.ratio) {
+                    let share = shares.entry((item.clone(), element)).or_default();
+                    if *share <= 1.001 && *share + ratio > 1.001 {
+                        this.finding(
+                            Code::FiguresDisagree,
+                            name_range(&row),
+                            format!("with this one, the ratios of the item {item:?} add up to more than 1"),
+                        );
+                    }
+                    *share += ratio;
                 }
-                *share += ratio;
-            }
-            self.model.failures.push(failure);
+                this.model.failures.push(failure);
+            });
         }
     }
 
@@ -138,55 +140,44 @@ impl Lowerer<'_, '_> {
         Row(row)
     }
 
-    fn failure(&mut self, node: &ast::Failure, table: ir::TableId) -> ir::Failure {
-        let row = self.fields(node);
-        let (name, span) = self.named(node);
+    fn failure(&mut self, node: &ast::Failure, name: String, table: ir::TableId) -> ir::Failure {
+        let (row, span) = (self.fields(node), self.named(node).1);
         let list = |field| row.0.get(field).map(|it| it.children::<Expr>().collect::<Vec<_>>());
-        let mitigation =
-            self.named_item(row.value("mitigation"), wanted("mitigation", &[Kind::Mitigation]), Usage::Read);
-        let requirement = wanted("requirement", &[Kind::Requirement]);
-        let traces: Vec<_> = list("traces")
+        let mitigation = row
+            .value("mitigation")
+            .and_then(|it| self.one_id(it.syntax(), wanted("mitigation", &[Kind::Mitigation]), Usage::Read));
+        let traces = list("traces")
             .into_iter()
             .flatten()
-            .filter_map(|it| self.named_item(Some(it), requirement, Usage::Read))
+            .filter_map(|it| self.one_id(it.syntax(), REQUIREMENT, Usage::Read))
             .collect();
+        let faults = row.value("fault").and_then(|it| self.faults(it.syntax(), Usage::Read, Access::One));
+        let fault = faults.map(|(faults, symbol)| self.pick_fault(faults, symbol).options()[0]);
         let failure = ir::Failure {
             name,
             title: node.title(),
             table,
-            fault: row.value("fault").and_then(|it| self.one_fault(it)).unwrap_or(0.into()),
+            fault: fault.unwrap_or(0.into()),
             severity: row.value("severity").and_then(|it| self.severity(&it)),
             rate: self.rate(row.value("rate")),
             ratio: self.fraction(row.value("ratio"), "a ratio"),
             loss: self.fraction(row.value("loss"), "a probability of loss"),
             cost: row.value("cost").and_then(|it| self.cost(&it)),
             applies: list("applies").map(|paths| self.applies(&paths)),
-            mitigation: mitigation.map(|it| self.item_id(it)),
+            mitigation,
             detected: row.value("detected").map(|it| self.observer(Some(it))),
             safe: row.0.get("safe").map(|it| (self.observer(it.child()), self.duration(it.after("within")))),
             item: self.text(row.value("item")),
             effect: self.text(row.value("effect")),
             cause: self.text(row.value("cause")),
             note: self.text(row.value("note")),
-            traces: traces.into_iter().map(|it| self.item_id(it)).collect(),
+            traces,
             span,
         };
-        if let (Some(rate), Some(place), Some(fault)) = (failure.rate, row.value("rate"), row.value("fault"))
-        {
-            self.lint_figure(&place, Figure::Rate(rate * failure.ratio.unwrap_or(1.0)), &fault);
+        if let (Some(rate), Some(place), Some(fault)) = (failure.rate, row.value("rate"), fault) {
+            self.lint_figure(&place, Figure::Rate(rate * failure.ratio.unwrap_or(1.0)), fault);
         }
         failure
-    }
-
-    fn one_fault(&mut self, path: Expr) -> Option<ir::FaultId> {
-        if let Expr::Member(_) = path {
-            return self.external_event(&path);
-        }
-        let head = self.head(Some(path), FAULT)?;
-        let instances = self.instances(&head, FAULT, Usage::Read)?;
-        let fault = instances.0;
-        let instance = self.one_instance(&head, instances)?;
-        Some(self.id(fault.symbol(self.db), instance))
     }
 
     fn severity(&mut self, expr: &Expr) -> Option<Severity> {
@@ -230,38 +221,34 @@ impl Lowerer<'_, '_> {
     /// The states that `Machine.State` or `Machine.*` stands for.
     fn states(&mut self, path: &Expr) -> Option<Vec<ir::StateId>> {
         if !(matches!(path, Expr::Member(_)) && path.has("*")) {
-            let (_, (_, instances), state) = self.machine_member(path, STATE, Usage::Read)?;
-            return self.in_each_instance(&[state], instances);
+            let (state, machines) = self.machine_member(path.syntax(), (STATE, Usage::Read), Access::Each)?;
+            return self.in_each_instance(&[state], &machines);
         }
-        let head = self.head(path.child(), MACHINE)?;
-        let (machine, instances) = self.instances(&head, MACHINE, Usage::Read)?;
-        let states = || members(self.db, machine).of(STATE.kinds);
+        let machines = self.instances(&path.syntax().first_child()?, (MACHINE, Usage::Read), Access::Each)?;
+        let states = || members(self.db, machines[0].item).of(STATE.kinds);
         let parents: FxHashSet<_> = states().filter_map(|it| it.parent).collect();
         let leaves = Vec::from_iter(states().filter(|it| !parents.contains(&it.position)));
-        self.in_each_instance(&leaves, instances)
+        self.in_each_instance(&leaves, &machines)
     }
 
-    fn in_each_instance(&mut self, states: &[&Member], instances: Range<usize>) -> Option<Vec<ir::StateId>> {
-        self.grow(instances.len() * states.len() / 16).then_some(())?;
-        Some(
-            instances
-                .flat_map(|instance| states.iter().map(move |it| (it, instance)))
-                .map(|(it, instance)| self.id(&it.symbol, instance))
-                .collect(),
-        )
+    fn in_each_instance(&mut self, states: &[&Member], machines: &[Entity<'db>]) -> Option<Vec<ir::StateId>> {
+        self.grow(machines.len() * states.len() / 16).then_some(())?;
+        let each = machines.iter().flat_map(|&machine| states.iter().map(move |state| (machine, state)));
+        Some(each.map(|(machine, state)| self.id(machine, &state.symbol)).collect())
     }
 
     pub(super) fn mitigation(&mut self, node: &SyntaxNode) {
         let rule = node.child().and_then(|rule| self.rule(&rule)).unwrap_or(Rule::Stop);
         let machine = node.child::<ast::Body>().map(|_| {
-            self.scopes.push(Scope { item: self.item, instance: 0 });
-            self.machine(node, 0)
+            self.scopes.push(self.own());
+            self.machine(node)
         });
         if machine.is_some() && self.recording && self.mistakes == 0 && !self.damaged() {
             self.must_end(name_range(node));
         }
         self.lint_unused(self.item.symbol(self.db), node);
         let (name, span) = self.named(node);
+        self.export_item(IdKind::Mitigation, 0_usize);
         self.model.mitigations.push(ir::Mitigation {
             name,
             title: node.title(),
@@ -294,9 +281,9 @@ impl Lowerer<'_, '_> {
 
     fn rule(&mut self, rule: &ast::Rule) -> Option<Rule> {
         let mut state = || {
-            let (head, instances, state) = self.machine_member(&rule.child()?, STATE, Usage::Read)?;
-            let instance = self.one_instance(&head, instances)?;
-            Some(self.id(&state.symbol, instance))
+            let (state, machines) =
+                self.machine_member(&rule.syntax().first_child()?, (STATE, Usage::Read), Access::One)?;
+            Some(self.id(machines[0], &state.symbol))
         };
         Some(match rule.keyword() {
             "resume" => Rule::Resume,

@@ -1,22 +1,22 @@
 //! Transitions: a machine's own, and a fault's extra ones.
 
 use faultweave_diagnostics::Code;
-use faultweave_model::ir::{self, Stimulus, Trigger};
-use faultweave_syntax::TextRange;
+use faultweave_model::ir::{self, IdKind, Stimulus, Trigger};
 use faultweave_syntax::ast::{self, AstNode};
+use faultweave_syntax::{SyntaxNode, TextRange};
 
 use super::names::{Found, STATE, wanted};
-use super::{Lowerer, Scope, interface};
+use super::{Checker, Entity, interface};
 use crate::facts::{Move, Place};
-use crate::{Kind, Member, Symbol, Ty, Usage, members};
+use crate::{Item, Kind, Member, Symbol, Ty, Usage, members};
 
-impl<'db> Lowerer<'db, '_> {
-    /// Adds a transition of `machine`, which is the innermost scope.
+impl<'db> Checker<'db> {
+    /// Adds a transition of `machine`, which is the innermost scope. Gives its position in the item's own table.
     pub(super) fn transition(
         &mut self,
         node: &ast::Transition,
         id: String,
-        machine: Scope<'db>,
+        machine: Entity<'db>,
         source: Option<&Member>,
     ) -> Option<ir::TransitionId> {
         self.grow(2);
@@ -43,17 +43,16 @@ impl<'db> Lowerer<'db, '_> {
         let target_name = node.clause("->").and_then(|it| it.child::<ast::NameRef>());
         let target = target_name.as_ref().and_then(|name| self.target(name, node, machine));
         if let Some(target) = target.filter(|_| self.recording) {
-            let (machine, from) = (machine.item.name(self.db).clone(), source.map(|it| it.position));
+            let (machine, from) = (machine.item.symbol(self.db).clone(), source.map(|it| it.position));
             self.facts.moves.push(Move { machine, from, to: target.position });
         }
-        let state_id = |state: &Member| self.id(&state.symbol, machine.instance);
         let transition = ir::Transition {
             id,
-            machine: self.machine_id(machine),
-            source: source.map(state_id),
-            fault: is_extra.then(|| self.id(self.item.symbol(self.db), self.scopes[0].instance)),
+            machine: self.item_id(machine),
+            source: source.map(|state| self.id(machine, &state.symbol)),
+            fault: is_extra.then(|| self.item_id(self.own())),
             priority,
-            target: target.map(state_id),
+            target: target.map(|state| self.id(machine, &state.symbol)),
             guard,
             body,
             span: self.span(node),
@@ -62,20 +61,18 @@ impl<'db> Lowerer<'db, '_> {
             traces: self.traces(node),
             trigger: trigger?,
         };
-        Some(self.model.transitions.push(transition))
-    }
-
-    pub(super) fn machine_id(&self, machine: Scope<'db>) -> ir::MachineId {
-        let symbol = machine.item.symbol(self.db);
-        let body = self.layout.and_then(|layout| layout.bodies.get(symbol));
-        body.map_or_else(|| self.id(symbol, machine.instance), |&id| id.into())
+        let position = self.model.transitions.push(transition);
+        if node.name().is_some() && !is_extra {
+            self.export(IdKind::Transition, (&self.member_symbol(Kind::Label, node), 0), position);
+        }
+        Some(position)
     }
 
     fn target(
         &mut self,
         name: &ast::NameRef,
         transition: &ast::Transition,
-        machine: Scope<'db>,
+        machine: Entity<'db>,
     ) -> Option<&'db Member> {
         let target = self.resolve_member(machine.item, name, STATE, Usage::Read);
         if target.is_none() && machine.item == self.item {
@@ -96,11 +93,11 @@ impl<'db> Lowerer<'db, '_> {
         &mut self,
         head: &ast::Trigger,
         whole: &ast::Transition,
-        machine: Scope<'db>,
+        machine: Entity<'db>,
         in_state: bool,
     ) -> Option<Trigger> {
         Some(match head.keyword() {
-            "on" => Trigger::On(self.on(head, whole, machine)?),
+            "on" => Trigger::On(self.on(head, whole)?),
             "after" if !in_state => {
                 let is_extra = machine.item != self.item;
                 let help = if is_extra {
@@ -128,31 +125,29 @@ impl<'db> Lowerer<'db, '_> {
         })
     }
 
-    /// What an `on` or `ignore` names.
+    /// What an `on` or `ignore` names, with its declaration if it is an event.
     pub(super) fn stimulus(
         &mut self,
-        name: &ast::NameRef,
-        machine: Scope<'db>,
+        path: &SyntaxNode,
         usage: Usage,
-    ) -> Option<(Stimulus, Found<'db>)> {
-        let found = self.resolve(
-            name,
-            wanted("input, message or timer", &[Kind::Input, Kind::Message, Kind::Timer]),
-            usage,
-        )?;
-        let symbol = self.symbol(found);
-        Some(match found {
-            Found::Item(_) => (Stimulus::Event(self.id(symbol, 0)), found),
-            _ => (Stimulus::Timer(self.id(symbol, machine.instance)), found),
-        })
+    ) -> Option<(Stimulus, Option<Item<'db>>)> {
+        const KINDS: &[Kind] = &[Kind::Input, Kind::Message, Kind::Timer];
+        if let Some(name) = ast::NameRef::cast(path.clone())
+            && let Some(Found::Member(machine, timer)) = self.find(name.text(), |kind| KINDS.contains(&kind))
+        {
+            self.record(&name, &timer.symbol, usage);
+            return Some((Stimulus::Timer(self.id(machine, &timer.symbol)), None));
+        }
+        let event = self.one(path, wanted("input, message or timer", KINDS), usage)?;
+        Some((Stimulus::Event(self.item_id(event)), Some(event.item)))
     }
 
-    fn on(&mut self, head: &ast::Trigger, whole: &ast::Transition, machine: Scope<'db>) -> Option<Stimulus> {
-        let resolved = head.child().and_then(|name| self.stimulus(&name, machine, Usage::Receive));
+    fn on(&mut self, head: &ast::Trigger, whole: &ast::Transition) -> Option<Stimulus> {
+        let resolved = head.references().next().and_then(|path| self.stimulus(&path, Usage::Receive));
         let bound = head.params().collect::<Vec<_>>();
         let names_them = head.child::<ast::ParamList>().is_some();
         let params: &[(Symbol, Ty)] = match resolved {
-            Some((_, Found::Item(event))) if !names_them || self.arity(head, event, bound.len()) => {
+            Some((_, Some(event))) if !names_them || self.arity(head, event, bound.len()) => {
                 &interface(self.db, event).params
             }
             Some((Stimulus::Timer(_), _)) if !bound.is_empty() => {

@@ -9,19 +9,20 @@ use faultweave_model::ir;
 use faultweave_syntax::TextRange;
 use faultweave_syntax::ast::{self, AstNode};
 
-use super::{Local, Lowerer, Scope};
+use super::{Checker, Entity, Local, LocalValue};
 use crate::facts::{Binding, Guess, Place, Reference};
+use crate::fragment::Route;
 use crate::limits::MAX_LOCALS;
 use crate::member::{declared_name, member_nodes};
-use crate::{Item, Kind, Member, Symbol, Ty, Usage, lookup, members};
+use crate::{Item, Kind, Member, Symbol, Ty, Usage, lookup_in, members};
 
 /// What a name was found to be.
 #[derive(Clone, Copy)]
 pub(super) enum Found<'db> {
     /// A position in the locals.
     Local(usize),
-    Member(Scope<'db>, &'db Member),
-    Item(Item<'db>),
+    Member(Entity<'db>, &'db Member),
+    Item(Entity<'db>),
 }
 
 /// What may stand at a place.
@@ -38,15 +39,16 @@ pub(super) const fn wanted(noun: &'static str, kinds: &'static [Kind]) -> Wanted
 
 pub(super) const ANY_EVENT: Wanted =
     wanted("input, message or output", &[Kind::Input, Kind::Message, Kind::Output]);
+pub(super) const REQUIREMENT: Wanted = wanted("requirement", &[Kind::Requirement]);
 pub(super) const STATE: Wanted = wanted("state", &[Kind::State]);
 
 impl Wanted {
-    fn described(self) -> String {
+    pub fn described(self) -> String {
         format!("{} {}", if self.noun.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" }, self.noun)
     }
 }
 
-impl<'db> Lowerer<'db, '_> {
+impl<'db> Checker<'db> {
     pub(super) fn record(&mut self, name: &impl AstNode, symbol: &Symbol, usage: Usage) {
         if self.recording {
             self.facts.names.push(Reference { range: name.range(), symbol: symbol.clone(), usage });
@@ -58,7 +60,7 @@ impl<'db> Lowerer<'db, '_> {
         let (db, syntax) = (self.db, self.item.syntax(self.db));
         if let Some(name) = syntax.name() {
             self.record(&name, self.item.symbol(db), Usage::Declare);
-            let first = lookup(db, self.system, name.text())[0];
+            let first = lookup_in(db, self.system, self.item.variant(db), name.text())[0];
             if first != self.item {
                 self.duplicate(&name, first.symbol(db));
             }
@@ -93,16 +95,14 @@ impl<'db> Lowerer<'db, '_> {
         }
         let slot = self.slots.into();
         self.slots += 1;
-        self.locals.push(Local { symbol, ty, slot });
+        self.locals.push(Local { symbol, ty, value: LocalValue::Slot(slot) });
         slot
     }
 
     /// Declares the local that `node` names.
     pub(super) fn declare_local(&mut self, node: &impl AstNode, ty: Ty, visible: TextRange) -> ir::Local {
         let Some(name) = node.name() else { return 0.into() };
-        let owner = Some(self.item.name(self.db).clone());
-        let symbol =
-            Symbol { kind: Kind::Local, name: name.text().into(), owner, offset: Some(name.range().start()) };
+        let symbol = Symbol { offset: Some(name.range().start()), ..self.member_symbol(Kind::Local, node) };
         self.record(&name, &symbol, Usage::Declare);
         self.bind(symbol, ty, visible)
     }
@@ -118,7 +118,7 @@ impl<'db> Lowerer<'db, '_> {
         match found {
             Found::Local(position) => &self.locals[position].symbol,
             Found::Member(_, member) => &member.symbol,
-            Found::Item(item) => item.symbol(self.db),
+            Found::Item(entity) => entity.item.symbol(self.db),
         }
     }
 
@@ -126,12 +126,22 @@ impl<'db> Lowerer<'db, '_> {
     pub(super) fn find(&self, name: &str, fits: impl Fn(Kind) -> bool) -> Option<Found<'db>> {
         let db = self.db;
         let local = self.locals.iter().rposition(|it| *it.symbol.name == *name && fits(it.symbol.kind));
-        let member = |scope: &Scope<'db>| {
-            let member = members(db, scope.item).named(name).find(|it| fits(it.symbol.kind))?;
+        // A tree's nodes are named only in its formulas, where no value fits.
+        let is_shown = |kind| !matches!(kind, Kind::Gate | Kind::Event | Kind::Failure) || !fits(Kind::Const);
+        let member = |scope: &Entity<'db>| {
+            let member = members(db, scope.item)
+                .named(name)
+                .find(|it| fits(it.symbol.kind) && is_shown(it.symbol.kind))?;
             Some(Found::Member(*scope, member))
         };
-        let item =
-            || lookup(db, self.system, name).iter().find(|it| fits(it.kind(db))).copied().map(Found::Item);
+        let item = || {
+            let around = self.scopes.iter().skip(1).copied().chain([self.own()]);
+            let components = around.filter_map(|it| Some((it.route, Some(it.item.variant(db)?))));
+            components.chain([(Route::Top, None)]).find_map(|(route, variant)| {
+                let item = *lookup_in(db, self.system, variant, name).iter().find(|it| fits(it.kind(db)))?;
+                Some(Found::Item(Entity { route, item, instance: 0, element: 0 }))
+            })
+        };
         local.map(Found::Local).or_else(|| self.scopes.iter().rev().find_map(member)).or_else(item)
     }
 
@@ -163,19 +173,6 @@ impl<'db> Lowerer<'db, '_> {
         None
     }
 
-    /// The top-level declaration that a name stands for.
-    pub(super) fn resolve_item(
-        &mut self,
-        name: Option<ast::NameRef>,
-        wanted: Wanted,
-        usage: Usage,
-    ) -> Option<Item<'db>> {
-        match self.resolve(&name?, wanted, usage)? {
-            Found::Item(item) => Some(item),
-            _ => None,
-        }
-    }
-
     /// The member of `owner` that a name stands for. If it is nothing that is wanted, that is the last finding.
     pub(super) fn resolve_member(
         &mut self,
@@ -189,19 +186,34 @@ impl<'db> Lowerer<'db, '_> {
             self.record(name, &member.symbol, usage);
             return Some(member);
         }
-        let names = || members.of(wanted.kinds).map(|it| &*it.symbol.name);
+        self.not_among(members.all().iter().map(|it| &it.symbol), owner, name, wanted);
+        None
+    }
+
+    /// Reports that `name` is nothing that is wanted among the `symbols` that `owner` declares.
+    pub(super) fn not_among(
+        &mut self,
+        symbols: impl Iterator<Item = &'db Symbol> + Clone,
+        owner: Item<'db>,
+        name: &ast::NameRef,
+        wanted: Wanted,
+    ) {
+        let text = name.text();
+        let names = || symbols.clone().filter(|it| wanted.kinds.contains(&it.kind)).map(|it| &*it.name);
         let nearby = (self.guesses > 0).then(|| near_miss(text, names())).flatten().map(str::to_owned);
         // A label `open` beside a state `Open` is a misspelling rather than a confusion.
-        if let Some(other) = members.named(text).next().filter(|_| nearby.is_none()) {
-            self.wrong_kind(name, &other.symbol, wanted);
-            return None;
+        if let Some(other) = (self.guesses > 0 && nearby.is_none())
+            .then(|| symbols.clone().find(|it| *it.name == *text))
+            .flatten()
+        {
+            self.guesses -= 1;
+            return self.wrong_kind(name, other, wanted);
         }
         let choices = if self.guesses > 0 { listed(names(), "and") } else { String::new() };
         self.unknown(name, format!("`{}` has no {} `{text}`", owner.name(self.db), wanted.noun), &[], nearby);
         if !choices.is_empty() {
             self.last().help(format!("it has {choices}"));
         }
-        None
     }
 
     pub(super) fn unknown(
@@ -231,6 +243,9 @@ impl<'db> Lowerer<'db, '_> {
                 Some(format!("react to it with `on`, or observe it with `sent({symbol})`"))
             }
             Kind::Channel if as_value => Some(format!("`len({symbol})` counts its messages")),
+            Kind::Component => {
+                Some(format!("declare a part of it, as in `part p = {symbol}`, and name that"))
+            }
             Kind::Var if wanted.kinds == [Kind::Signal] => {
                 Some("a fault acts on a signal: declare one that reads this variable".into())
             }
@@ -254,14 +269,7 @@ impl<'db> Lowerer<'db, '_> {
 
     /// The requirements in the `traces` of `node`.
     pub(super) fn traces(&mut self, node: &impl AstNode) -> Vec<ir::RequirementId> {
-        let names = node.clause("traces").into_iter().flat_map(|it| it.children::<ast::NameRef>());
-        let requirement = wanted("requirement", &[Kind::Requirement]);
-        let items: Vec<_> =
-            names.filter_map(|it| self.resolve_item(Some(it), requirement, Usage::Read)).collect();
-        items.into_iter().map(|it| self.item_id(it)).collect()
-    }
-
-    pub(super) fn item_id<Id: From<usize>>(&self, item: Item<'db>) -> Id {
-        self.id(item.symbol(self.db), 0)
+        let paths = node.clause("traces").into_iter().flat_map(|it| it.references());
+        paths.filter_map(|it| self.one_id(&it, REQUIREMENT, Usage::Read)).collect()
     }
 }

@@ -3,15 +3,16 @@
 use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::{counted, near_miss};
 use faultweave_model::ir::{self, BinaryOp, ExprKind, Pick, Quantifier, UnaryOp, Value};
-use faultweave_syntax::TextRange;
 use faultweave_syntax::ast::{self, AstNode, Expr};
+use faultweave_syntax::{SyntaxNode, TextRange};
 
 use super::expr::Typed;
-use super::names::{ANY_EVENT, Wanted, wanted};
+use super::names::{ANY_EVENT, wanted};
 use super::operators::apply_unary;
-use super::paths::{FAULT, NODE};
-use super::{Context, Lowerer, interface, quote};
-use crate::{Item, Kind, Ty, Usage};
+use super::paths::{FAULT, NODE, TREE};
+use super::selection::{Access, Selection};
+use super::{Checker, Context, interface, quote};
+use crate::{Kind, Symbol, Ty, Usage};
 
 /// The built-in functions, each with its number of arguments. A function of the spec with the same name hides one.
 pub const BUILT_INS: [(&str, usize); 6] =
@@ -21,7 +22,7 @@ pub const BUILT_INS: [(&str, usize); 6] =
 pub const TEMPORAL_OPERATORS: [(&str, usize); 4] =
     [("always", 1), ("eventually", 1), ("next", 1), ("until", 2)];
 
-impl<'db> Lowerer<'db, '_> {
+impl<'db> Checker<'db> {
     /// The entry of `table` that `call` calls, unless a function of the spec hides it.
     pub(super) fn built_in(
         &self,
@@ -58,32 +59,42 @@ impl<'db> Lowerer<'db, '_> {
             return self.takes(call, built_in).then(|| self.call_built_in(built_in.0, call))?;
         }
         let callee = call.child::<Expr>()?;
-        let Some(name) = callee.as_name() else {
+        let bare = callee.as_name();
+        if bare.is_none() && (!matches!(callee, Expr::Member(_)) || self.names_member(callee.syntax())) {
             self.report(Code::WrongKind, &callee, format!("`{}` is not a function", quote(&callee)));
             return None;
-        };
-        if self.find(name.text(), |kind| kind == Kind::Function).is_none()
+        }
+        if let Some(name) = &bare
+            && self.find(name.text(), |kind| kind == Kind::Function).is_none()
             && let Some(advice) = foreign_call(name.text())
         {
-            self.report(Code::Misplaced, &name, format!("`{}` cannot be used like this", name.text()))
+            self.report(Code::Misplaced, name, format!("`{}` cannot be used like this", name.text()))
                 .help(advice);
             return None;
         }
-        let function =
-            self.resolve_item(Some(name.clone()), wanted("function", &[Kind::Function]), Usage::Read);
+        let head = self.head(callee.syntax(), wanted("function", &[Kind::Function]), Usage::Read);
         let known = BUILT_INS.iter().chain(&TEMPORAL_OPERATORS).map(|(name, _)| *name);
-        if function.is_none()
-            && let Some(meant) = near_miss(name.text(), known)
-        {
-            self.last().suggest(name.range().into(), meant);
+        if let Some(meant) = bare.filter(|_| head.is_none()).and_then(|name| near_miss(name.text(), known)) {
+            self.last().suggest(callee.range().into(), meant);
         }
-        let arguments = self.arguments(call, function);
-        let function = function?;
-        self.reads.push(((function.symbol(self.db).clone(), Some(0)), name.range()));
-        Some(Typed::new(
-            ExprKind::Call(function.ordinal(self.db).into(), arguments),
-            interface(self.db, function).ty.clone(),
-        ))
+        let functions = head.and_then(|head| self.select(&head, Access::Read));
+        let arguments = self.arguments(call, functions.as_ref().map(|it| it.options[0].item));
+        let (db, functions) = (self.db, functions?);
+        let first = interface(db, functions.options[0].item);
+        for (position, (_, ty)) in first.params.iter().enumerate().filter(|_| !functions.is_fixed()) {
+            let each = functions
+                .options
+                .iter()
+                .map(|it| interface(db, it.item).params.get(position).map_or(ty, |it| &it.1));
+            self.common_type(each, callee.syntax())?;
+        }
+        self.note_read(&functions, functions.options[0].item.symbol(db), callee.range());
+        let mut arguments = std::iter::repeat_n(arguments, functions.options.len());
+        self.either((&functions, callee.syntax()), |this, function| {
+            let id: ir::FunctionId = this.item_id(function);
+            this.callees.insert(id.index(), function.item);
+            Some(Typed::new(ExprKind::Call(id, arguments.next()?), interface(db, function.item).ty.clone()))
+        })
     }
 
     /// Reports the mark that `import` leaves for a guard or an action, unless `call` is none.
@@ -107,49 +118,51 @@ impl<'db> Lowerer<'db, '_> {
             "abs" => Some(apply_unary(UnaryOp::Abs, self.quantity(first))),
             _ if !self.may_vary(call) => None,
             "len" => {
-                let channel = self.named_item(first, wanted("channel", &[Kind::Channel]), Usage::Read)?;
-                Some(Typed::new(ExprKind::Len(self.item_id(channel)), Ty::INT))
+                let path = first?;
+                let head = self.head(path.syntax(), wanted("channel", &[Kind::Channel]), Usage::Read)?;
+                let channels = self.select(&head, Access::Read)?;
+                self.either((&channels, path.syntax()), |this, it| {
+                    Some(Typed::new(ExprKind::Len(this.item_id(it)), Ty::INT))
+                })
             }
-            "active" => self.active(first?),
+            "active" => {
+                let (faults, symbol) = self.faults(first?.syntax(), Usage::Read, Access::Read)?;
+                Some(Typed::new(ExprKind::Active(self.pick_fault(faults, symbol)), Ty::Bool))
+            }
             _ => self.sent(call, first),
         }
     }
 
-    /// The item that an expression names, which must be a bare name.
-    pub(super) fn named_item(
+    /// The faults that `path` names, with their symbol. An event of a tree that is not bound acts as one.
+    pub(super) fn faults(
         &mut self,
-        expr: Option<Expr>,
-        wanted: Wanted,
+        path: &SyntaxNode,
         usage: Usage,
-    ) -> Option<Item<'db>> {
-        let head = self.head(expr, wanted)?;
-        let item = self.head_item(&head, wanted, usage)?;
-        self.which(item, &head).map(|_| item)
-    }
-
-    fn active(&mut self, fault: Expr) -> Option<Typed> {
-        let pick = if matches!(fault, Expr::Member(_)) {
-            Pick::One(self.external_event(&fault)?)
-        } else {
-            let head = self.head(Some(fault), FAULT)?;
-            let fault = self.head_item(&head, FAULT, Usage::Read)?;
-            let which = self.which(fault, &head)?;
-            self.pick(fault, fault.symbol(self.db), which)
-        };
-        Some(Typed::new(ExprKind::Active(pick), Ty::Bool))
-    }
-
-    /// The fault that the external event `Tree.event` acts as.
-    pub(super) fn external_event(&mut self, path: &Expr) -> Option<ir::FaultId> {
-        let tree = self.named_item(path.child(), wanted("tree", &[Kind::Tree]), Usage::Read)?;
-        let name = self.member_name(path)?;
-        let event = self.resolve_member(tree, &name, NODE, Usage::Read)?;
-        if !event.acts_as_fault {
-            self.report(Code::WrongKind, path, format!("`{}` is not a fault", event.symbol))
+        access: Access,
+    ) -> Option<(Selection<'db>, &'db Symbol)> {
+        if !self.names_member(path) {
+            let head = self.head(path, FAULT, usage)?;
+            return Some((self.select(&head, access)?, head.item().symbol(self.db)));
+        }
+        let event = self.member_path(path, [TREE, NODE], Usage::Read)?;
+        if !event.member.acts_as_fault {
+            self.report(Code::WrongKind, path, format!("`{}` is not a fault", event.member.symbol))
                 .help("only an `external` event acts as one");
             return None;
         }
-        Some(self.id(&crate::link::fault_of(&event.symbol), 0))
+        Some((self.select_member(&event, access)?, &event.member.symbol))
+    }
+
+    /// The same as [`Checker::pick`], which also notes the figure of a single fault.
+    pub(super) fn pick_fault(&mut self, faults: Selection<'db>, symbol: &'db Symbol) -> Pick<ir::FaultId> {
+        let first = faults.options[0];
+        let pick = self.pick(faults, symbol);
+        if let (&Pick::One(id), Kind::Fault) = (&pick, symbol.kind)
+            && let Some(&Some(figure)) = interface(self.db, first.item).figures.get(first.instance)
+        {
+            self.fault_figures.insert(id, (symbol, figure));
+        }
+        pick
     }
 
     fn sent(&mut self, call: &Expr, event: Option<Expr>) -> Option<Typed> {
@@ -162,15 +175,24 @@ impl<'db> Lowerer<'db, '_> {
             .help("a machine reacts with `on`, and remembers in a variable");
             return None;
         }
-        let event = self.named_item(event, ANY_EVENT, Usage::Read)?;
-        let filter = call.child::<ast::ArgList>()?.clause("if").map(|filter| {
-            self.scoped(|this| {
-                let first = this.slots.into();
-                this.bind_params(&interface(this.db, event).params, &filter);
-                (first, this.condition(filter.child()).into())
-            })
+        let (path, filter) = (event?, call.child::<ast::ArgList>()?.clause("if"));
+        let head = self.head(path.syntax(), ANY_EVENT, Usage::Read)?;
+        let (events, recording) = (self.select(&head, Access::Read)?, self.recording);
+        let (findings, slots) = (self.facts.findings.len(), self.slots);
+        let sent = self.either((&events, path.syntax()), |this, event| {
+            (!this.has_errors(findings)).then_some(())?;
+            let filter = filter.as_ref().map(|filter| {
+                this.slots = slots;
+                this.scoped(|this| {
+                    this.bind_params(&interface(this.db, event.item).params, filter);
+                    (slots.into(), this.condition(filter.child()).into())
+                })
+            });
+            this.recording = false;
+            Some(Typed::new(ExprKind::Sent(this.item_id(event), filter), Ty::Bool))
         });
-        Some(Typed::new(ExprKind::Sent(self.item_id(event), filter), Ty::Bool))
+        self.recording = recording;
+        sent
     }
 
     pub(super) fn choose(&mut self, expr: &Expr) -> Option<Typed> {

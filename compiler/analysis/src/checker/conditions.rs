@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::lints::words;
 use super::names::Found;
 use super::operators::binary_op;
-use super::{Lowerer, interface, quote};
+use super::{Checker, interface, quote};
 use crate::{Kind, Member, Ty, members};
 
 /// The operands of a chain of `&&`.
@@ -25,7 +25,7 @@ fn conjuncts(expr: &Expr) -> Vec<Expr> {
     all
 }
 
-impl Lowerer<'_, '_> {
+impl Checker<'_> {
     /// Warns if a condition is never true. `within` is the state in which it is tested, if there is one.
     pub(super) fn lint_contradiction(&mut self, condition: &Expr, within: Option<&Member>) {
         let parts = conjuncts(condition);
@@ -44,11 +44,10 @@ impl Lowerer<'_, '_> {
         let mut first = FxHashMap::default();
         parts.iter().filter(|it| matches!(it, Expr::Is(_))).find_map(|test| {
             let subject = test.child::<Expr>()?;
-            let name = subject.syntax().descendants().find_map(ast::NameRef::cast)?;
-            let Found::Item(machine) = self.find(name.text(), |kind| kind == Kind::Machine)? else {
+            let Found::Item(machine) = self.peek(subject.syntax(), &|kind| kind == Kind::Machine)? else {
                 return None;
             };
-            let members = members(self.db, machine);
+            let members = members(self.db, machine.item);
             let state = members.get(test.child::<ast::NameRef>()?.text(), &[Kind::State])?;
             // By more than its owner's name, which two machines may wrongly share.
             let is_own = |it: &&Member| members.all().get(it.position) == Some(it);
@@ -92,7 +91,9 @@ impl Lowerer<'_, '_> {
         if let Expr::Literal(literal) = expr {
             return if let Number::Int(value) = literal.number()? { Some(value) } else { None };
         }
-        let Found::Item(item) = self.find(expr.as_name()?.text(), |_| true)? else { return None };
+        let Found::Item(super::Entity { item, .. }) = self.find(expr.as_name()?.text(), |_| true)? else {
+            return None;
+        };
         let constant = (item.kind(self.db) == Kind::Const).then(|| interface(self.db, item))?;
         matches!(constant.ty, Ty::Int(..)).then(|| constant.value.as_ref().map(|it| it.scalar()))?
     }

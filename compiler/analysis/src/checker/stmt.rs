@@ -8,8 +8,10 @@ use faultweave_syntax::ast::{self, AstNode, Expr, Stmt};
 
 use super::names::{Found, Wanted, wanted};
 use super::paths::MACHINE;
+use super::selection::Access;
 use super::types::Purpose;
-use super::{Context, Lowerer, interface, quote};
+use super::values::member_type;
+use super::{Checker, Context, quote};
 use crate::facts::Place;
 use crate::limits::with_stack;
 use crate::{Kind, Member, Ty, Usage};
@@ -17,7 +19,7 @@ use crate::{Kind, Member, Ty, Usage};
 const VARIABLE: Wanted = wanted("variable", &[Kind::Var]);
 const TIMER: Wanted = wanted("timer", &[Kind::Timer]);
 
-impl<'db> Lowerer<'db, '_> {
+impl<'db> Checker<'db> {
     pub(super) fn block(&mut self, body: Option<ast::Body>) -> Vec<ir::Stmt> {
         let Some(body) = body else { return Vec::new() };
         let lower = |this: &mut Self, stmt: Stmt| {
@@ -57,8 +59,8 @@ impl<'db> Lowerer<'db, '_> {
     }
 
     pub(super) fn send(&mut self, send: &ast::Send, wanted: Wanted) -> Option<(ir::EventId, Vec<ir::Expr>)> {
-        let event = self.resolve_item(send.child(), wanted, Usage::Send);
-        let arguments = self.arguments(send, event);
+        let event = send.references().next().and_then(|path| self.one(&path, wanted, Usage::Send));
+        let arguments = self.arguments(send, event.map(|it| it.item));
         Some((self.item_id(event?), arguments))
     }
 
@@ -84,8 +86,7 @@ impl<'db> Lowerer<'db, '_> {
             return None;
         };
         let scope = *self.scopes.last()?;
-        let types = interface(self.db, scope.item).members.get(&variable.symbol.name);
-        let mut ty = types.and_then(|it| it.get(scope.instance)).cloned().unwrap_or_default();
+        let mut ty = member_type(self.db, scope, &variable.symbol).clone();
         let mut indices = Vec::new();
         for step in steps.iter().rev() {
             let (index, element) = self.index(&ty, step.operands().1, step);
@@ -112,35 +113,32 @@ impl<'db> Lowerer<'db, '_> {
         } else {
             self.receive(value, &ty)
         };
-        Some(StmtKind::Assign {
-            var: self.id(&variable.symbol, scope.instance),
-            indices,
-            op,
-            value: value.expr,
-        })
+        Some(StmtKind::Assign { var: self.id(scope, &variable.symbol), indices, op, value: value.expr })
     }
 
     /// The variable or timer that a statement changes, which must be its own machine's.
     fn own_member(&mut self, path: &Expr, wanted: Wanted, usage: Usage) -> Option<&'db Member> {
         let noun = wanted.noun;
-        let own = self.scopes.last()?.item;
         if let Expr::Member(_) = path {
-            let head = self.head(path.child(), MACHINE)?;
-            let machine = self.head_item(&head, MACHINE, Usage::Read)?;
-            let name = self.member_name(path)?;
-            let member = self.resolve_member(machine, &name, wanted, usage)?;
-            let which = self.which(machine, &head)?;
-            if machine == own
-                && matches!(which, super::paths::Which::This(it) if it == self.scopes.last()?.instance)
-            {
-                return Some(member);
+            if !self.names_member(path.syntax()) {
+                self.report(
+                    Code::ReadOnly,
+                    path,
+                    format!("a machine changes only its own {noun}s, and `{}` is none", quote(path)),
+                );
+                return None;
+            }
+            let named = self.member_path(path.syntax(), [MACHINE, wanted], usage)?;
+            let machines = self.select(&named.head, Access::Read)?;
+            if machines.is_fixed() && machines.options.first() == self.scopes.last() {
+                return Some(named.member);
             }
             self.report(
                 Code::ReadOnly,
                 path,
                 format!("a machine changes only its own {noun}s, and `{}` is another's", quote(path)),
             )
-            .help(format!("send a message that `{}` receives", quote(&head.whole)));
+            .help(format!("send a message that `{}` receives", quote(&named.head.last().path)));
             return None;
         }
         let Some(name) = path.as_name() else {
@@ -190,7 +188,7 @@ impl<'db> Lowerer<'db, '_> {
         };
         let starts = method.text() == "start";
         let timer = self.own_member(&timer, TIMER, if starts { Usage::Write } else { Usage::Read })?;
-        let id = self.id(&timer.symbol, self.scopes.last()?.instance);
+        let id = self.id(*self.scopes.last()?, &timer.symbol);
         match method.text() {
             "start" => self
                 .takes(call, ("start", 1))

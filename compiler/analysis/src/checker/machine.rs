@@ -1,12 +1,12 @@
 //! Machines and the bodies of mitigations: their variables, signals, timers and states.
 
 use faultweave_diagnostics::Code;
-use faultweave_model::ir::{self, Overflow, Role, Stimulus, Value};
+use faultweave_model::ir::{self, IdKind, Overflow, Role, Stimulus, Value};
 use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::{SyntaxKind, SyntaxNode, TextRange};
 
 use super::types::Purpose;
-use super::{Lowerer, Scope, instance_name, name_range};
+use super::{Checker, Entity, name_range};
 use crate::facts::Place;
 use crate::limits::with_stack;
 use crate::{Kind, Member, Symbol, Ty, Usage};
@@ -29,24 +29,27 @@ pub(crate) fn role(node: &SyntaxNode) -> Option<Role> {
     }
 }
 
-/// The ids that a table has gained since it had `before` entries.
-fn added<Id: From<usize>>(before: usize, now: usize) -> Vec<Id> {
-    (before..now).map(Id::from).collect()
-}
+impl<'db> Checker<'db> {
+    /// The ids that a table has gained since it had `before` entries.
+    fn added<Id: From<usize> + Into<usize>>(&mut self, before: usize, now: usize) -> Vec<Id> {
+        (before..now).map(|position| self.own_id(position.into())).collect()
+    }
 
-impl<'db> Lowerer<'db, '_> {
-    /// Adds one instance of the item, which is the innermost scope.
-    pub(super) fn machine(&mut self, node: &SyntaxNode, instance: usize) -> ir::MachineId {
-        let scope = Scope { item: self.item, instance };
+    /// Adds the instance of the item that is being checked.
+    pub(super) fn machine(&mut self, node: &SyntaxNode) -> ir::MachineId {
+        let (scope, name) = (self.own(), self.own_name());
         let is_mitigation = node.kind() == SyntaxKind::Mitigation;
-        let name =
-            if is_mitigation { self.named(node).0 } else { instance_name(self.db, self.item, instance) };
-        let (id, model) = (self.machine_id(scope), &self.model);
+        let (id, model) = (self.item_id(scope), &self.model);
         let (states, vars, timers) = (model.states.len(), model.vars.len(), model.timers.len());
         for member in node.items::<SyntaxNode>() {
             match member.kind() {
                 SyntaxKind::Var => self.variable(&member, id),
-                SyntaxKind::Signal => self.signal(&member, Some(scope)),
+                SyntaxKind::Signal => {
+                    let symbol = self.member_symbol(Kind::Signal, &member);
+                    self.for_elements(&member, |this, element, name| {
+                        this.signal(&member, (&symbol, element), name)
+                    });
+                }
                 SyntaxKind::Timer => self.timer(&member, id),
                 _ => {}
             }
@@ -56,25 +59,22 @@ impl<'db> Lowerer<'db, '_> {
             name,
             title: node.title(),
             role: role(node),
-            mitigation: is_mitigation.then(|| self.item_id(self.item)),
+            mitigation: is_mitigation.then(|| self.item_id(scope)),
             initial: contents.initial.unwrap_or(0.into()),
-            states: added(states, self.model.states.len()),
-            vars: added(vars, self.model.vars.len()),
-            timers: added(timers, self.model.timers.len()),
+            states: self.added(states, self.model.states.len()),
+            vars: self.added(vars, self.model.vars.len()),
+            timers: self.added(timers, self.model.timers.len()),
             transitions: contents.transitions,
             ignores: contents.ignores,
             span: self.named(node).1,
         };
-        self.model.machines.push(machine)
+        let position = self.model.machines.push(machine);
+        self.export_item(IdKind::Machine, position);
+        id
     }
 
     pub(super) fn member_symbol(&self, kind: Kind, node: &impl AstNode) -> Symbol {
-        Symbol {
-            kind,
-            name: self.named(node).0.into(),
-            owner: Some(self.item.name(self.db).clone()),
-            offset: None,
-        }
+        self.item.symbol(self.db).member(kind, node.name().as_ref().map_or("", |name| name.text()))
     }
 
     fn variable(&mut self, node: &SyntaxNode, machine: ir::MachineId) {
@@ -98,7 +98,9 @@ impl<'db> Lowerer<'db, '_> {
             .frame(|this| this.constant(value.clone(), Some(&ty)))
             .map_or(Value::Scalar(0), |(_, value)| value);
         self.grow(ty.cells());
-        self.lint_unused(&self.member_symbol(Kind::Var, node), node);
+        let symbol = self.member_symbol(Kind::Var, node);
+        self.lint_unused(&symbol, node);
+        self.export(IdKind::Var, (&symbol, 0), self.model.vars.len());
         let (name, span) = self.named(node);
         let initial_span = value.map_or(span, |it| self.span(&it));
         self.model.vars.push(ir::Var {
@@ -114,17 +116,19 @@ impl<'db> Lowerer<'db, '_> {
 
     fn timer(&mut self, node: &SyntaxNode, machine: ir::MachineId) {
         self.grow(1);
-        self.lint_unused(&self.member_symbol(Kind::Timer, node), node);
+        let symbol = self.member_symbol(Kind::Timer, node);
+        self.lint_unused(&symbol, node);
+        self.export(IdKind::Timer, (&symbol, 0), self.model.timers.len());
         let (name, span) = self.named(node);
         self.model.timers.push(ir::Timer { name, machine, span });
     }
 
-    /// Lowers the transitions and states directly inside `node`, which is the machine or the state `within`.
+    /// Checks the transitions and states directly inside `node`, which is the machine or the state `within`.
     fn contents(
         &mut self,
         node: &SyntaxNode,
         machine: &str,
-        scope: Scope<'db>,
+        scope: Entity<'db>,
         within: Option<&Member>,
     ) -> Contents {
         let mut contents = Contents::default();
@@ -139,7 +143,7 @@ impl<'db> Lowerer<'db, '_> {
                     (None, None) => format!("{machine}#{number}"),
                 };
                 if let Some(id) = self.transition(&transition, id, scope, within) {
-                    contents.transitions.push(id);
+                    contents.transitions.push(self.own_id(id));
                     written.push((transition, id));
                 }
             } else if let Some(state) = ast::State::cast(member.clone()) {
@@ -147,19 +151,14 @@ impl<'db> Lowerer<'db, '_> {
                 contents.initial = contents.initial.or(id.filter(|_| state.has("initial")));
                 states.push(state);
             } else if member.kind() == SyntaxKind::Ignore {
-                let ignored = member
-                    .children()
-                    .filter_map(ast::NameRef::cast)
-                    .filter_map(|name| self.stimulus(&name, scope, Usage::Ignore));
+                let ignored = member.references().filter_map(|path| self.stimulus(&path, Usage::Ignore));
                 contents.ignores.extend(ignored.map(|(stimulus, _)| stimulus));
             }
         }
         if within.is_none() || !states.is_empty() {
             self.one_initial(node, &states);
         }
-        if self.layout.is_none() {
-            self.lint_block(node, &written);
-        }
+        self.lint_block(node, &written);
         contents
     }
 
@@ -167,7 +166,7 @@ impl<'db> Lowerer<'db, '_> {
         &mut self,
         node: &ast::State,
         machine: &str,
-        scope: Scope<'db>,
+        scope: Entity<'db>,
         parent: Option<&Member>,
     ) -> Option<ir::StateId> {
         self.grow(1);
@@ -176,8 +175,8 @@ impl<'db> Lowerer<'db, '_> {
         let state = ir::State {
             name,
             title: node.title(),
-            machine: self.machine_id(scope),
-            parent: parent.map(|it| self.id(&it.symbol, scope.instance)),
+            machine: self.item_id(scope),
+            parent: parent.map(|it| self.id(scope, &it.symbol)),
             initial: None,
             is_final: node.has("final"),
             entry: self.action(node, "entry"),
@@ -192,7 +191,8 @@ impl<'db> Lowerer<'db, '_> {
         let state = &mut self.model.states[id];
         (state.transitions, state.ignores, state.initial) = (transitions, ignores, initial);
         self.lint_missing_braces(node);
-        Some(id)
+        self.export(IdKind::State, (&member.symbol, 0), id);
+        Some(self.own_id(id))
     }
 
     fn action(&mut self, state: &ast::State, keyword: &str) -> Vec<ir::Stmt> {

@@ -1,14 +1,13 @@
 //! Warnings about what is dead or suspect within one item. None of them needs a search.
 
 use faultweave_diagnostics::Code;
-use faultweave_model::ir::{self, Figure, StmtKind, Trigger};
+use faultweave_model::ir::{self, ExprKind, Figure, Gate, Pick, StmtKind, Trigger};
 use faultweave_syntax::ast::{self, AstNode, Expr};
 use faultweave_syntax::literal::spell_duration;
 use faultweave_syntax::{SyntaxKind, SyntaxNode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::Found;
-use super::{Lowerer, interface, name_range, quote};
+use super::{Checker, name_range, quote};
 use crate::facts::Place;
 use crate::{Kind, Symbol, Ty, Usage};
 
@@ -29,6 +28,16 @@ pub(super) fn words(node: &impl AstNode) -> String {
     tokens.fold(String::new(), |all, token| all + token.text() + " ")
 }
 
+/// A path to an event, to compare with another.
+fn spelling(path: &SyntaxNode) -> String {
+    ast::NameRef::cast(path.clone()).map_or_else(|| words(path).replace(' ', ""), |name| name.text().into())
+}
+
+/// What a trigger waits for, if it is an `on`.
+fn event_of(trigger: &ast::Trigger) -> Option<String> {
+    trigger.references().next().filter(|_| trigger.keyword() == "on").as_ref().map(spelling)
+}
+
 /// Whether a transition does anything. Nothing is lost with one that does not.
 fn acts(transition: &SyntaxNode) -> bool {
     transition.clause("->").is_some() || transition.items::<SyntaxNode>().next().is_some()
@@ -37,8 +46,8 @@ fn acts(transition: &SyntaxNode) -> bool {
 /// Transitions without a guard, one of which takes `event` whichever state inside `block` the machine is in.
 fn takers_inside(block: &SyntaxNode, event: &str) -> Option<Vec<ast::Transition>> {
     let takes = |it: &ast::Transition| {
-        let name = it.child::<ast::Trigger>().and_then(|it| it.child::<ast::NameRef>());
-        name.is_some_and(|it| it.text() == event) && it.clause("if").is_none()
+        let name = it.child().and_then(|trigger| event_of(&trigger));
+        name.is_some_and(|it| it == event) && it.clause("if").is_none()
     };
     let of_state = |state: ast::State| {
         state.items().find(takes).map(|it| vec![it]).or_else(|| takers_inside(state.syntax(), event))
@@ -47,7 +56,7 @@ fn takers_inside(block: &SyntaxNode, event: &str) -> Option<Vec<ast::Transition>
     (!takers.is_empty()).then_some(takers)
 }
 
-impl Lowerer<'_, '_> {
+impl Checker<'_> {
     /// Asks the system to warn if nothing uses what `node` declares. See `system::unused`.
     pub(super) fn lint_unused(&mut self, symbol: &Symbol, node: &impl AstNode) {
         if self.recording {
@@ -79,9 +88,7 @@ impl Lowerer<'_, '_> {
             let Some(head) = node.child::<ast::Trigger>() else { continue };
             let transition = &self.model.transitions[*id];
             let trigger = match &transition.trigger {
-                Trigger::On(_) => {
-                    format!("on {}", head.child::<ast::NameRef>().as_ref().map_or("", |it| it.text()))
-                }
+                Trigger::On(_) => format!("on {}", event_of(&head).unwrap_or_default()),
                 Trigger::After(time) => format!("after {}", time.ticks),
                 Trigger::Every(time) => format!("every {}", time.ticks),
                 _ => words(&head),
@@ -105,9 +112,9 @@ impl Lowerer<'_, '_> {
             {
                 self.shadowed(&head, std::slice::from_ref(earlier), why);
             } else if let Some(event) =
-                head.child::<ast::NameRef>().filter(|_| !node.has("priority") && acts(node.syntax()))
-                && looked_for.insert(event.text().to_owned())
-                && let Some(inner) = takers_inside(block, event.text())
+                event_of(&head).filter(|_| !node.has("priority") && acts(node.syntax()))
+                && looked_for.insert(event.clone())
+                && let Some(inner) = takers_inside(block, &event)
             {
                 self.shadowed(
                     &head,
@@ -121,12 +128,12 @@ impl Lowerer<'_, '_> {
                 *taker = node;
             }
         }
-        for name in block.items::<ast::Ignore>().flat_map(|it| it.children::<ast::NameRef>()) {
-            if let Some(taker) = takers.get(&(format!("on {}", name.text()), None)) {
+        for name in block.items::<ast::Ignore>().flat_map(|it| it.references()) {
+            if let Some(taker) = takers.get(&(format!("on {}", spelling(&name)), None)) {
                 self.report(
                     Code::Unused,
                     &name,
-                    format!("`{}` is not ignored here, since a transition always takes it", name.text()),
+                    format!("`{}` is not ignored here, since a transition always takes it", spelling(&name)),
                 )
                 .label(taker.range().into(), "this one");
             }
@@ -148,10 +155,7 @@ impl Lowerer<'_, '_> {
             .flat_map(|it| it.syntax().descendants())
             .filter_map(ast::Trigger::cast)
         {
-            let taker = head
-                .child::<ast::NameRef>()
-                .and_then(|name| takers.get(&(format!("on {}", name.text()), None)));
-
+            let taker = event_of(&head).and_then(|name| takers.get(&(format!("on {name}"), None)));
             if let Some(taker) =
                 taker.filter(|it| it.has("priority") && head.syntax().parent().is_some_and(|it| acts(&it)))
             {
@@ -188,8 +192,8 @@ impl Lowerer<'_, '_> {
         ir::Stmt::walk(&transition.body, &mut |stmt| acts |= matches!(stmt.kind, StmtKind::Assign { .. }));
         let sends =
             || head.syntax().parent().into_iter().flat_map(|it| it.descendants()).filter_map(ast::Send::cast);
-        let is_message = |name: ast::NameRef| self.find(name.text(), |kind| kind == Kind::Message).is_some();
-        if !acts && !sends().filter_map(|it| it.child()).any(is_message) {
+        let is_message = |path: SyntaxNode| self.peek(&path, &|kind| kind == Kind::Message).is_some();
+        if !acts && !sends().flat_map(|it| it.references()).any(is_message) {
             self.report(
                 Code::AlwaysFails,
                 head,
@@ -258,27 +262,18 @@ impl Lowerer<'_, '_> {
     }
 
     /// Compares the figure of an event that is bound to `active(f)` with that of `f`.
-    pub(super) fn lint_event_figure(&mut self, event: &ast::TreeNode, figure: Option<Figure>) {
-        let call = figure
-            .and_then(|_| event.after("="))
-            .map(|it| it.unbracketed())
-            .filter(|it| self.built_in(it, &[("active", 1)]).is_some());
-        let stated = || event.clause("probability").or_else(|| event.clause("rate"));
-        if let (Some(figure), Some(fault)) = (figure, call.and_then(|it| it.arguments().next()))
-            && let Some(stated) = stated()
+    pub(super) fn lint_event_figure(&mut self, event: &ast::TreeNode, figure: Option<Figure>, gate: &Gate) {
+        if let (Some(figure), Gate::Condition(ir::Expr { kind: ExprKind::Active(Pick::One(fault)), .. })) =
+            (figure, gate)
+            && let Some(stated) = event.clause("probability").or_else(|| event.clause("rate"))
         {
-            self.lint_figure(&stated, figure, &fault);
+            self.lint_figure(&stated, figure, *fault);
         }
     }
 
-    /// Compares a figure with that of the fault that `path` names.
-    pub(super) fn lint_figure(&mut self, place: &impl AstNode, figure: Figure, path: &Expr) {
-        let name = path.syntax().descendants().find_map(ast::NameRef::cast);
-        let Some(Found::Item(fault)) = name.and_then(|it| self.find(it.text(), |kind| kind == Kind::Fault))
-        else {
-            return;
-        };
-        let Some(own) = interface(self.db, fault).figure else { return };
+    /// Compares a figure with that of a fault.
+    pub(super) fn lint_figure(&mut self, place: &impl AstNode, figure: Figure, fault: ir::FaultId) {
+        let Some(&(symbol, own)) = self.fault_figures.get(&fault) else { return };
         // A failure's row has no place for a proof test, so one that only one side states is no disagreement.
         let both_tested = matches!((figure, own), (Figure::Tested(..), Figure::Tested(..)));
         let show = |figure| match figure {
@@ -289,7 +284,6 @@ impl Lowerer<'_, '_> {
             Figure::Rate(it) | Figure::Tested(it, _) => format!("rate {it:.3e}/h"),
         };
         if show(figure) != show(own) {
-            let symbol = fault.symbol(self.db);
             self.report(
                 Code::FiguresDisagree,
                 place,

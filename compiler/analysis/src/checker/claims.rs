@@ -7,13 +7,13 @@ use faultweave_syntax::ast::{self, AstNode, Expr};
 
 use super::calls::TEMPORAL_OPERATORS;
 use super::operators::logic_op;
-use super::{Context, Lowerer, quote};
+use super::{Checker, Context, quote};
 use crate::limits::with_stack;
 use crate::{Kind, Ty};
 
-impl Lowerer<'_, '_> {
+impl Checker<'_> {
     pub(super) fn claim(&mut self, node: &SyntaxNode) -> ir::Claim {
-        let (name, span) = self.named(node);
+        let (name, span) = (self.own_name(), self.named(node).1);
         let tolerates = self.count(node.after("tolerates"), "the number of faults", 0..=u32::MAX as usize);
         ir::Claim { name, title: node.title(), tolerates, traces: self.traces(node), span }
     }
@@ -44,14 +44,15 @@ impl Lowerer<'_, '_> {
         let must_vary = matches!(self.item.kind(self.db), Kind::Hazard | Kind::Scenario);
         let condition = self.observed_condition(expr, Context::Claim, must_vary);
         let span = condition.span;
-        self.model.nodes.push(ir::Node {
+        let position = self.model.nodes.push(ir::Node {
             name: None,
             title: None,
             tree: None,
             gate: Gate::Condition(condition),
             figure: None,
             span,
-        })
+        });
+        self.own_id(position)
     }
 
     pub(super) fn response(&mut self, node: &SyntaxNode) {
@@ -88,7 +89,7 @@ impl Lowerer<'_, '_> {
         };
         let operator = self.built_in(&expr, &TEMPORAL_OPERATORS);
         if operator.is_some_and(|it| !self.takes(&expr, it)) {
-            return Ltl::Atom(0.into());
+            return Ltl::Atom(self.own_id(0.into()));
         }
         let mut operands = expr.children::<Expr>().filter(|_| operator.is_none()).chain(expr.arguments());
         let mut next = || Box::new(with_stack(|| self.ltl(operands.next())));

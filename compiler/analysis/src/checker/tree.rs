@@ -2,53 +2,45 @@
 
 use faultweave_diagnostics::Code;
 use faultweave_diagnostics::wording::{counted, listed, near_miss};
-use faultweave_model::ir::{self, Gate, NodeId};
+use faultweave_model::ir::{self, Gate, IdKind, NodeId};
 use faultweave_syntax::ast::{self, AstNode, Expr};
 use faultweave_syntax::{SyntaxNode, TextRange};
 
-use super::names::{Found, wanted};
-use super::paths::NODE;
-use super::{Context, Lowerer, Scope, name_range, quote};
-use crate::facts::{Definition, Guess};
+use super::names::{Found, Wanted, wanted};
+use super::paths::{Head, NODE, TREE};
+use super::selection::{Access, Selection};
+use super::{Checker, Context, Entity, name_range, quote};
+use crate::facts::{Definition, Guess, Read};
 use crate::graph::Cost;
 use crate::item::has_machines;
 use crate::limits::with_stack;
-use crate::link::top_of;
+use crate::path::Step;
 use crate::{Kind, Symbol, Usage};
+
+const INPUT: Wanted = wanted("gate, event or tree", &[Kind::Gate, Kind::Event, Kind::Tree]);
 
 /// The gates of a fault tree.
 pub const GATES: [&str; 11] =
     ["and", "or", "not", "xor", "atleast", "inhibit", "pand", "held", "within", "latched", "total"];
 
-impl Lowerer<'_, '_> {
+impl<'db> Checker<'db> {
+    /// Adds the instance of the item that is being checked. Its top has the symbol of the tree.
     pub(super) fn tree(&mut self, node: &SyntaxNode) {
-        let (top, mut first_top) = (top_of(self.item.symbol(self.db)), None);
+        let (top, mut first_top) = (self.item.symbol(self.db), None);
         for member in node.items::<ast::TreeNode>() {
-            self.grow(1);
             let symbol = match member.keyword() {
                 "event" => self.member_symbol(Kind::Event, &member),
                 "top" => top.clone(),
                 _ => self.member_symbol(Kind::Gate, &member),
             };
-            let gate = if member.keyword() == "event" {
-                self.event(&member)
-            } else {
-                self.gate(&member, symbol.clone())
-            };
-            let (name, span) =
-                if symbol == top { ("top".into(), self.span(&member)) } else { self.named(&member) };
-            if symbol != top {
+            self.for_elements(member.syntax(), |this, element, name| {
+                this.tree_node(&member, (&symbol, element), name)
+            });
+            if symbol != *top {
                 self.lint_unused(&symbol, &member);
             } else if let Some(first) = first_top.replace(member.range()) {
                 self.report(Code::DuplicateName, &member, "this tree already has a `top`")
                     .label(first.into(), "the first is here");
-            }
-            let figure = self.figure(&member);
-            self.lint_event_figure(&member, figure);
-            if let (Some(gate), Some(_)) = (gate, self.layout) {
-                let (id, tree): (NodeId, _) = (self.id(&symbol, 0), Some(self.item_id(self.item)));
-                self.model.nodes[id] =
-                    ir::Node { name: Some(name), title: member.title(), tree, gate, figure, span };
             }
         }
         if first_top.is_none() && !self.damaged() {
@@ -60,25 +52,65 @@ impl Lowerer<'_, '_> {
             .diagnostic
             .help("say what makes it true, as in `top = or(a, b)`");
         }
-        let explains = node.clause("explains").and_then(|it| it.child::<ast::NameRef>());
-        if self.resolve_item(explains.clone(), wanted("hazard", &[Kind::Hazard, Kind::Tree]), Usage::Read)
-            == Some(self.item)
-            && let Some(name) = explains
-        {
-            self.report(Code::Cycle, &name, "a tree cannot explain itself");
+        let path = node.clause("explains").and_then(|it| it.references().next());
+        let hazard = path
+            .as_ref()
+            .and_then(|it| self.one(it, wanted("hazard", &[Kind::Hazard, Kind::Tree]), Usage::Read));
+        if let Some(path) = path.filter(|_| hazard == Some(self.own())) {
+            self.report(Code::Cycle, &path, "a tree cannot explain itself");
         }
-        let tree = ir::Tree { claim: self.claim(node), top: self.id(&top, 0), explains: None };
-        self.model.trees.push(tree);
+        let explains = hazard.map(|it| self.item_id(it));
+        let tree = ir::Tree { claim: self.claim(node), top: self.item_id(self.own()), explains };
+        let position = self.model.trees.push(tree);
+        self.export_item(IdKind::Tree, position);
     }
 
-    fn event(&mut self, node: &ast::TreeNode) -> Option<Gate> {
-        if let Some(binding) = node.clause("=") {
-            return Some(Gate::Condition(self.observed_condition(binding.child(), Context::Event, true)));
-        }
+    /// Adds one element of a gate or an event, or the top.
+    fn tree_node(&mut self, node: &ast::TreeNode, element: (&Symbol, usize), name: String) {
+        self.grow(1);
+        let figure = self.figure(node);
+        let gate = match node.clause("=") {
+            _ if node.keyword() != "event" => self.gate(node, element),
+            Some(binding) => {
+                Some(Gate::Condition(self.observed_condition(binding.child(), Context::Event, true)))
+            }
+            None => Some(self.basic_event(node, (element, &name), figure)),
+        };
+        let Some(gate) = gate else { return self.mistakes += 1 };
+        self.lint_event_figure(node, figure, &gate);
+        let (name, span) = if node.keyword() == "top" {
+            ("top".into(), self.span(node))
+        } else {
+            (name, self.named(node).1)
+        };
+        let tree = Some(self.item_id(self.own()));
+        let position = self.model.nodes.push(ir::Node {
+            name: Some(name),
+            title: node.title(),
+            tree,
+            gate,
+            figure,
+            span,
+        });
+        self.export(IdKind::Node, element, position);
+    }
+
+    /// An event that is not bound, with the fault that it acts as.
+    fn basic_event(
+        &mut self,
+        node: &ast::TreeNode,
+        (element, id): ((&Symbol, usize), &str),
+        figure: Option<ir::Figure>,
+    ) -> Gate {
         let (name, span) = self.named(node);
         if !node.has("external") && !self.damaged() && has_machines(self.db, self.system) {
             let title = node.tokens().nth(1).map(|it| it.text_range());
-            let end = TextRange::empty(title.unwrap_or_else(|| name_range(node)).end());
+            let end = TextRange::empty(
+                title
+                    .or(node.child::<ast::ParamList>().map(|it| it.range()))
+                    .unwrap_or_else(|| name_range(node))
+                    .end(),
+            );
             let finding = self.finding(
                 Code::UnboundEvent,
                 name_range(node),
@@ -90,24 +122,27 @@ impl Lowerer<'_, '_> {
                 .fix("Mark it `external`", end.into(), " external");
         }
         let fault = ir::Fault {
-            name: format!("{}.{name}", self.item.name(self.db)),
+            name: format!("{}.{id}", self.own_name()),
             title: node.title(),
             transient: true,
             external: true,
             possible: None,
             effects: Vec::new(),
-            figure: self.layout.and_then(|_| self.figure(node)),
+            figure,
             span,
         };
-        Some(Gate::Basic(self.model.faults.push(fault)))
+        let position = self.model.faults.push(fault);
+        self.export(IdKind::Fault, element, position);
+        Gate::Basic(self.own_id(position))
     }
 
-    fn gate(&mut self, node: &ast::TreeNode, symbol: Symbol) -> Option<Gate> {
+    fn gate(&mut self, node: &ast::TreeNode, (symbol, element): (&Symbol, usize)) -> Option<Gate> {
         let formula = node.after("=")?.unbracketed();
         let gate = self.frame(|this| this.formula(&formula));
-        let reads = std::mem::take(&mut self.reads);
+        let (of, reads) =
+            (self.path(Entity { element, ..self.own() }, symbol), std::mem::take(&mut self.reads));
         self.facts.definitions.push(Definition {
-            of: (symbol, Some(0)),
+            of,
             reads,
             cost: Cost::default(),
             stacks: false,
@@ -116,31 +151,47 @@ impl Lowerer<'_, '_> {
         gate
     }
 
+    /// The nodes that a path names.
+    fn nodes(&mut self, path: &Expr, access: Access) -> Option<Vec<NodeId>> {
+        let db = self.db;
+        let (nodes, symbol) = match self.step(path.syntax(), INPUT)? {
+            Step { owner: Some(_), .. } if self.names_member(path.syntax()) => {
+                let node = self.member_path(path.syntax(), [TREE, NODE], Usage::Read)?;
+                (self.select_member(&node, access)?, &node.member.symbol)
+            }
+            Step { owner: Some(_), .. } => {
+                let tree = self.head(path.syntax(), TREE, Usage::Read)?;
+                (self.select(&tree, access)?, tree.item().symbol(db))
+            }
+            step => match self.resolve(&step.name, INPUT, Usage::Read) {
+                Some(Found::Item(tree)) => {
+                    (self.select(&Head::of(tree, step), access)?, tree.item.symbol(db))
+                }
+                Some(Found::Member(tree, node)) => {
+                    (self.select_elements(Selection::of(tree), node, &step, access)?, &node.symbol)
+                }
+                _ => {
+                    path.as_name().into_iter().for_each(|_| self.offer_event(path));
+                    return None;
+                }
+            },
+        };
+        self.grow(nodes.options.len());
+        let id = |node: Entity<'db>| {
+            let read = Read::One(self.path(node, symbol));
+            self.reads.push((read, path.range()));
+            self.id(node, symbol)
+        };
+        Some(nodes.options.into_iter().map(id).collect())
+    }
+
     fn formula(&mut self, formula: &Expr) -> Option<Gate> {
-        let symbol = match formula {
+        match formula {
             Expr::Call(_) => return with_stack(|| self.operator(formula)),
-            Expr::NameExpr(_) => {
-                self.scopes.push(Scope { item: self.item, instance: 0 });
-                let found = self.resolve(
-                    &formula.child()?,
-                    wanted("gate, event or tree", &[Kind::Gate, Kind::Event, Kind::Tree]),
-                    Usage::Read,
-                );
-                self.scopes.pop();
-                if found.is_none() {
-                    self.offer_event(formula);
-                }
-                match found? {
-                    Found::Item(tree) => top_of(tree.symbol(self.db)),
-                    member => self.symbol(member).clone(),
-                }
+            Expr::NameExpr(_) | Expr::Member(_) | Expr::Index(_) => {
+                return Some(Gate::Same(self.nodes(formula, Access::One)?[0]));
             }
-            Expr::Member(_) => {
-                let tree = self.named_item(formula.child(), wanted("tree", &[Kind::Tree]), Usage::Read)?;
-                let name = self.member_name(formula)?;
-                self.resolve_member(tree, &name, NODE, Usage::Read)?.symbol.clone()
-            }
-            Expr::Error(_) => return None,
+            Expr::Error(_) => {}
             _ => {
                 let help = match formula.keyword() {
                     "&&" | "||" | "!" => "gates are written `and(a, b)`, `or(a, b)` and `not(a)`",
@@ -152,12 +203,9 @@ impl Lowerer<'_, '_> {
                     format!("`{}` is neither a gate nor the name of a node", quote(formula)),
                 )
                 .help(help);
-                return None;
             }
-        };
-        let id = self.id(&symbol, 0);
-        self.reads.push(((symbol, Some(0)), formula.range()));
-        Some(Gate::Same(id))
+        }
+        None
     }
 
     /// Adds to the last diagnostic a fix that declares the event `name`.
@@ -172,17 +220,17 @@ impl Lowerer<'_, '_> {
         );
     }
 
-    /// The node of a gate's input.
-    fn input(&mut self, formula: &Expr) -> NodeId {
-        self.grow(1);
-        match self.formula(&formula.unbracketed()) {
-            Some(Gate::Same(id)) => id,
-            Some(gate) => {
-                let (tree, span) = (Some(self.item_id(self.item)), self.span(formula));
-                self.model.nodes.push(ir::Node { name: None, title: None, tree, gate, figure: None, span })
-            }
-            None => 0.into(),
+    /// The nodes of one of a gate's inputs. There are several only where the path to an array may lack its indices.
+    fn inputs(&mut self, input: &Expr, access: Access) -> Option<Vec<NodeId>> {
+        let formula = input.unbracketed();
+        if let Expr::NameExpr(_) | Expr::Member(_) | Expr::Index(_) = formula {
+            return self.nodes(&formula, access);
         }
+        self.grow(1);
+        let (gate, tree, span) = (self.formula(&formula)?, Some(self.item_id(self.own())), self.span(input));
+        let position =
+            self.model.nodes.push(ir::Node { name: None, title: None, tree, gate, figure: None, span });
+        Some(vec![self.own_id(position)])
     }
 
     fn operator(&mut self, call: &Expr) -> Option<Gate> {
@@ -209,7 +257,7 @@ impl Lowerer<'_, '_> {
         let is_node = |it: &Expr| {
             it.as_name().is_some_and(|name| {
                 crate::members(self.db, self.item).get(name.text(), NODE.kinds).is_some()
-                    && self.find(name.text(), |kind| kind == Kind::Const).is_none()
+                    && self.find(name.text(), |kind| matches!(kind, Kind::Const | Kind::Index)).is_none()
             })
         };
         if !allowed.contains(&arguments.len()) || has_parameter && is_node(&arguments[0]) {
@@ -218,8 +266,14 @@ impl Lowerer<'_, '_> {
         }
         let formulas = &arguments[usize::from(has_parameter)..];
         self.lint_repeated_inputs(formulas);
-        let inputs: Vec<_> = formulas.iter().map(|it| self.input(it)).collect();
+        let access =
+            if matches!(name.as_str(), "and" | "or" | "atleast") { Access::Each } else { Access::One };
+        let inputs = Vec::from_iter(formulas.iter().map(|it| self.inputs(it, access)));
         let parameter = arguments.first().cloned();
+        let Some(inputs) = inputs.into_iter().collect::<Option<Vec<_>>>().map(|it| it.concat()) else {
+            self.skim(parameter.filter(|_| has_parameter));
+            return None;
+        };
         Some(match name.as_str() {
             "and" => Gate::And(inputs),
             "or" => Gate::Or(inputs),

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use faultweave_diagnostics::wording::listed;
-use faultweave_model::ir::{Event, EventKind, FailureId, FaultId, Model, Role};
+use faultweave_model::ir::{Event, EventKind, FailureId, FaultId, Model, Role, without_indices};
 use faultweave_model::part::Part;
+use indexmap::IndexSet;
 
-use crate::names::{array_name, named};
+use crate::names::named;
 
 /// A spec, and the part of it that is under test.
 #[derive(Clone, Debug)]
@@ -18,7 +19,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// The machines with these names, or all for no names. An array's name stands for each of its instances.
+    /// The machines with these names, or all for no names. The name of an array or a part stands for all its machines.
     pub fn new(spec: &Arc<Model>, names: &[String]) -> Result<Self, String> {
         let machines = named(names, "machine", spec.behaviour().map(|(id, it)| (id, it.name.as_str())))?;
         let part = if names.is_empty() { None } else { Part::cut(spec, &machines) };
@@ -55,13 +56,12 @@ impl Subject {
     pub fn hint(&self) -> Option<String> {
         let machines = self.spec.behaviour().map(|(_, machine)| machine);
         let (plants, others): (Vec<_>, Vec<_>) = machines.partition(|it| it.role == Some(Role::Plant));
-        let mut arrays = Vec::from_iter(others.iter().map(|it| array_name(&it.name)));
-        arrays.dedup();
+        let arrays = IndexSet::<_>::from_iter(others.iter().map(|it| without_indices(&it.name)));
         (!plants.is_empty() && !others.is_empty()).then(|| {
             format!(
                 "the tests expect the implementation to play the plant {} too; to test it without, add --sut {}",
                 listed(plants.iter().map(|it| &it.name), "and"),
-                arrays.join(",")
+                Vec::from_iter(arrays).join(",")
             )
         })
     }

@@ -7,10 +7,16 @@ use std::path::PathBuf;
 
 use clap::builder::Styles;
 use faultweave::Context;
+use faultweave_model::ir::split_ids;
 pub use limits::{SearchArgs, seconds};
 pub use suite::{Filter, Generation, Source, Sut};
 
 use crate::listener;
+
+/// The ids in the values of an option that takes lists with commas between.
+pub fn ids(lists: &[String]) -> Vec<String> {
+    lists.iter().flat_map(|list| split_ids(list)).map(String::from).collect()
+}
 
 /// `FILE [--set NAME=VALUE]..`.
 #[derive(Clone, Debug, clap::Args)]

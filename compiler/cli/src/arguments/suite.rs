@@ -9,6 +9,7 @@ use faultweave::Spec;
 use faultweave::tests::{Criterion, FailureCriterion, Method, Options, Tests, Usage};
 use faultweave_rig::Subject;
 
+use super::ids;
 use super::limits::SearchArgs;
 use crate::output;
 
@@ -24,7 +25,7 @@ pub struct Generation {
     sut: Sut,
 
     /// The faults that the rig can inject, with commas between, or `none` [default: all]
-    #[arg(long, value_name = "FAULTS", value_delimiter = ',')]
+    #[arg(long, value_name = "FAULTS")]
     faults: Option<Vec<String>>,
 
     /// Where each failure strikes: C1 everywhere, C2 in each of its states, C3 the same but spread
@@ -83,8 +84,8 @@ impl Generation {
     pub fn options(&self) -> Options {
         Options {
             cover: self.cover.clone(),
-            sut: self.sut.sut.clone(),
-            faults: self.faults.clone(),
+            sut: self.sut.names(),
+            faults: self.faults.as_deref().map(ids),
             max_faults: self.search.max_faults,
             criterion: self.criterion,
             extra_states: self.extra_states,
@@ -101,15 +102,20 @@ impl Generation {
 /// `[--sut M,N]`.
 #[derive(Debug, clap::Args)]
 pub struct Sut {
-    /// The machines under test, with commas between; the others only shape the stimuli [default: all]
-    #[arg(long, value_name = "MACHINES", value_delimiter = ',')]
-    pub sut: Vec<String>,
+    /// The machines or parts under test, with commas between; the others only shape the stimuli [default: all]
+    #[arg(long, value_name = "MACHINES")]
+    sut: Vec<String>,
 }
 
 impl Sut {
+    /// The names that the flag lists.
+    pub fn names(&self) -> Vec<String> {
+        ids(&self.sut)
+    }
+
     /// What the flag names.
     pub fn subject(&self, spec: &Spec) -> anyhow::Result<Subject> {
-        Subject::new(spec.model(), &self.sut).map_err(|problem| anyhow!("--sut: {problem}"))
+        Subject::new(spec.model(), &self.names()).map_err(|problem| anyhow!("--sut: {problem}"))
     }
 }
 

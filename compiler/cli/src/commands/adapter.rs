@@ -45,7 +45,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let lang = args.lang.or(by_ending).context("say with --lang whether to write c, python or rust")?;
     let spec = args.spec.load()?;
     let subject = args.sut.subject(&spec)?;
-    spec.advise(&subject, &args.sut.sut);
+    spec.advise(&subject, &args.sut.names());
     let language = match lang {
         Lang::C => Language::C,
         Lang::Python => Language::Python,

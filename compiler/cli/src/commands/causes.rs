@@ -3,7 +3,7 @@
 use faultweave::Status;
 use faultweave::causes::Options;
 
-use crate::arguments::{Mission, SearchArgs, Spec, examples};
+use crate::arguments::{Mission, SearchArgs, Spec, examples, ids};
 use crate::output::Destination;
 
 /// The arguments of `causes`.
@@ -21,7 +21,7 @@ pub struct Args {
     hazard: Vec<String>,
 
     /// Faults that the system already has, with commas between; the causes are then the further faults
-    #[arg(long, value_name = "FAULTS", value_delimiter = ',')]
+    #[arg(long, value_name = "FAULTS")]
     given: Vec<String>,
 
     /// Show the run of each cause, however many there are
@@ -48,7 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let (mission, max_faults) = (args.mission.hours, args.search.max_faults);
     let options = Options {
         hazards: args.hazard,
-        given: args.given,
+        given: ids(&args.given),
         max_faults,
         mission,
         no_figures: args.tree,

@@ -346,21 +346,39 @@ fn picked<Id: Copy>(
     new: &IndexMap<String, Id>,
     name: impl Fn(Id) -> String,
 ) -> Carried<Pick<Id>> {
-    let name = name(pick.options()[0]);
-    let Some(index) = pick.index() else { return named(new, &name).map(Pick::One) };
-    let (family, number) = instance(&name).ok_or_else(|| lacks(&name))?;
-    let members = Vec::from_iter(new.iter().filter_map(|(name, &id)| {
-        instance(name).filter(|it| it.0 == family && it.1.is_some() == number.is_some()).map(|it| (it.1, id))
+    let names = Vec::from_iter(pick.options().iter().map(|&id| name(id)));
+    let Pick::Indexed { index, first: old_start, .. } = pick else {
+        return named(new, &names[0]).map(Pick::One);
+    };
+    let (first, last) = (pieces(&names[0]), pieces(&names[names.len() - 1]));
+    // The indices that the pick runs through. With one instance, that can only be told if there is one index.
+    let is_free =
+        |at: usize| if names.len() == 1 { first.len() == 3 && at == 1 } else { first[at] != last[at] };
+    let members = Vec::from_iter(new.iter().filter(|(name, _)| {
+        let own = pieces(name);
+        own.len() == first.len() && (0..own.len()).all(|at| is_free(at) || own[at] == first[at])
     }));
-    let first = members.first().ok_or_else(|| lacks(&name))?.0.unwrap_or(0);
-    Ok(Pick::Indexed { index: index.clone().into(), first, options: members.iter().map(|it| it.1).collect() })
+    let free = Vec::from_iter((0..first.len()).filter(|&at| is_free(at)));
+    let number = |name: &str, at: usize| pieces(name)[at].parse::<i64>().ok();
+    let start = match (&free[..], members.first()) {
+        (_, None) => return Err(lacks(&names[0])),
+        (&[at], Some((name, _))) if !matches!(index.kind, ExprKind::Position(_)) => {
+            let start = Some(number(name, at)).filter(|it| it.is_some() == number(&names[0], at).is_some());
+            start.ok_or_else(|| lacks(&names[0]))?.unwrap_or(0)
+        }
+        _ if members.iter().map(|it| it.0).eq(&names) => *old_start,
+        _ => return Err(format!("`{}` has other instances in the new spec", without_indices(&names[0]))),
+    };
+    Ok(Pick::Indexed {
+        index: index.clone(),
+        first: start,
+        options: members.iter().map(|it| *it.1).collect(),
+    })
 }
 
-/// Of a name such as `Car[1].speed`, what stands around the index; and the index, if it is a number.
-fn instance(name: &str) -> Option<([&str; 2], Option<i64>)> {
-    let (before, rest) = name.split_once('[')?;
-    let (index, after) = rest.split_once(']')?;
-    Some(([before, after], index.parse().ok()))
+/// The indices in a name such as `Car[1].speed`, and what stands around them.
+fn pieces(name: &str) -> Vec<&str> {
+    name.split(['[', ',', ']']).collect()
 }
 
 /// The signals that a machine, an input or a fault reads or falsifies.

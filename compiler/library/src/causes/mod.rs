@@ -1,6 +1,7 @@
 //! The minimal sets of faults that bring each hazard about.
 #![allow(missing_docs, reason = "a comment on a field is its description in the schema, and some need none")]
 
+mod family;
 mod text;
 
 use faultweave_formats::trees::{Trees, to_spec};

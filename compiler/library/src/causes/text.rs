@@ -6,11 +6,12 @@ use faultweave_diagnostics::wording::counted;
 use faultweave_safety::causes;
 use faultweave_safety::trees::significant;
 
+use super::family::{Family, families};
 use super::{Cause, Hazard, Hazards};
 use crate::text::show;
 use crate::text::style::{BAD, DOUBT, GOOD, STRONG};
 
-/// With more causes than this, the text shows their runs only on request.
+/// With more lines of causes than this, the text shows their runs only on request.
 const MAX_TOLD: usize = 12;
 
 /// A set of faults: `a + b`.
@@ -20,22 +21,26 @@ pub fn show_set(faults: &[String]) -> String {
 
 impl Display for Hazards {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let runs = self.hazards.iter().map(|it| it.causes.len()).sum::<usize>() <= MAX_TOLD;
-        show(f, |f| Listing { all: self, runs }.write(f))?;
-        f.write_str(if runs { "" } else { "\nFor the run of each cause, add --runs.\n" })
+        let lines = self.hazards.iter().map(|it| families(&it.causes).len()).sum::<usize>();
+        let runs = lines <= MAX_TOLD;
+        show(f, |f| Listing { all: self, runs, is_grouped: true }.write(f))?;
+        let is_whole = runs && lines == self.hazards.iter().map(|it| it.causes.len()).sum::<usize>();
+        f.write_str(if is_whole { "" } else { "\nFor the run of each cause, add --runs.\n" })
     }
 }
 
 impl Hazards {
     /// Its text with the run of each cause, however many there are.
     pub fn with_runs(&self) -> impl Display {
-        fmt::from_fn(|f| show(f, |f| Listing { all: self, runs: true }.write(f)))
+        fmt::from_fn(|f| show(f, |f| Listing { all: self, runs: true, is_grouped: false }.write(f)))
     }
 }
 
 struct Listing<'a> {
     all: &'a Hazards,
     runs: bool,
+    /// Whether causes that differ only in their indices share a line, and a run.
+    is_grouped: bool,
 }
 
 impl Listing<'_> {
@@ -59,7 +64,7 @@ impl Listing<'_> {
         }
         for cause in errors {
             let Some((error, place)) = cause.trace.error() else { continue };
-            self.write_cause(f, cause, &format!("  {error} ({place})"))?;
+            self.write_family(f, &Family(vec![cause]), &format!("  {error} ({place})"))?;
         }
         report.errors.unknown.iter().try_for_each(|why| {
             writeln!(
@@ -86,16 +91,18 @@ impl Listing<'_> {
             (None, Some(reason)) => writeln!(f, "  {DOUBT}no bound on its probability{DOUBT:#}: {reason}")?,
             (None, None) => {}
         }
-        for cause in causes {
+        for family in self.lines(causes) {
+            let (cause, each) = (family.0[0], if family.0.len() > 1 { " each" } else { "" });
             let figure = cause.probability.filter(|_| !cause.faults.is_empty());
-            let figure = figure.map_or(String::new(), |it| format!("  probability {}", significant(it)));
+            let figure =
+                figure.map_or(String::new(), |it| format!("  probability {}{each}", significant(it)));
             let remark = match (cause.faults.len(), self.all.given.is_empty()) {
                 (0, true) => format!("  {BAD}the design itself is unsafe{BAD:#}"),
                 (0, false) => format!("  {BAD}no further fault is needed{BAD:#}"),
                 (1, true) => format!("  {DOUBT}single point of failure{DOUBT:#}"),
                 _ => String::new(),
             };
-            self.write_cause(f, cause, &(figure + &remark))?;
+            self.write_family(f, &family, &(figure + &remark))?;
         }
         hazard.reason.iter().try_for_each(|why| writeln!(f, "  {DOUBT}incomplete{DOUBT:#}: {why}"))?;
         let missed = hazard.missed.as_deref().unwrap_or_default();
@@ -107,13 +114,18 @@ impl Listing<'_> {
                 "{STRONG}{name}{STRONG:#} {BAD}misses{BAD:#} {at_least}{count} of the hazard that it explains"
             )?;
         }
-        missed.iter().try_for_each(|cause| self.write_cause(f, cause, ""))?;
+        self.lines(missed).iter().try_for_each(|family| self.write_family(f, family, ""))?;
         let mut doubts = found.missed.iter().flat_map(|it| &it.unknown);
         doubts.try_for_each(|why| writeln!(f, "  {DOUBT}the tree may miss further causes{DOUBT:#}: {why}"))
     }
 
-    fn write_cause(&self, f: &mut Formatter<'_>, cause: &Cause, remark: &str) -> fmt::Result {
-        writeln!(f, "  {STRONG}{}{STRONG:#}{remark}", show_set(&cause.faults))?;
-        if self.runs { write!(f, "{:#}", cause.trace) } else { Ok(()) }
+    fn lines<'c>(&self, causes: &'c [Cause]) -> Vec<Family<'c>> {
+        if self.is_grouped { families(causes) } else { causes.iter().map(|it| Family(vec![it])).collect() }
+    }
+
+    fn write_family(&self, f: &mut Formatter<'_>, family: &Family<'_>, remark: &str) -> fmt::Result {
+        let (faults, count) = family.describe();
+        writeln!(f, "  {STRONG}{faults}{STRONG:#}{count}{remark}")?;
+        if self.runs { write!(f, "{:#}", family.0[0].trace) } else { Ok(()) }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use faultweave_fta::Gate;
 use faultweave_model::ir::{
-    BinaryOp, EffectKind, Expr, ExprKind, FaultId, LogicOp, Model, Pick, Quantifier, Span, UnaryOp, Value,
+    BinaryOp, EffectKind, Expr, ExprKind, FaultId, LogicOp, Model, Pick, Quantifier, UnaryOp, Value,
 };
 
 /// How many operators one condition may come to once its quantifiers and calls are written out.
@@ -16,8 +16,8 @@ pub enum Formula {
     Constant(bool),
     Active(FaultId),
     Gate(Gate, Vec<Formula>),
-    /// A part that is about more than faults, with those that it may read through `active`.
-    Other(Span, BTreeSet<FaultId>),
+    /// An operand that is about more than faults, with those that it may read through `active`.
+    Other(Box<Expr>, BTreeSet<FaultId>),
 }
 
 impl Formula {
@@ -30,7 +30,7 @@ impl Formula {
                 model.walk_deep(condition, &mut |it| {
                     faults.extend(if let ExprKind::Active(pick) = &it.kind { pick.options() } else { &[] });
                 });
-                Formula::Other(condition.span, faults)
+                Formula::Other(condition.clone().into(), faults)
             }),
         }
     }

@@ -1,6 +1,7 @@
 //! A model's fault trees and causes as input for [`faultweave_fta`].
 
 mod condition;
+mod identity;
 pub mod implied;
 mod translate;
 

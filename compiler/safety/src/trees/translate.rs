@@ -11,6 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::condition::Formula;
+use super::identity::{Identities, Identity};
 use super::{groups, law};
 
 /// Some trees of a model.
@@ -27,7 +28,7 @@ pub struct Translation {
 #[derive(PartialEq, Eq, Hash)]
 enum Source {
     Fault(FaultId),
-    Condition(String),
+    Condition(Identity),
 }
 
 /// A basic event.
@@ -39,8 +40,9 @@ struct Event {
     full_name: Option<String>,
 }
 
-struct Translator<'a> {
+struct Translator<'a, 'b> {
     model: &'a Model,
+    identities: &'b mut Identities<'a>,
     forest: Forest,
     events: IndexMap<Source, Event>,
     /// For each fault, those that name it in a `triggers`.
@@ -51,6 +53,10 @@ struct Translator<'a> {
 
 /// Translates `trees`. A node keeps its bare name unless another that they read has it too.
 pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
+    translate_with(model, trees, &mut Identities::new(model))
+}
+
+fn translate_with<'a>(model: &'a Model, trees: &[TreeId], identities: &mut Identities<'a>) -> Translation {
     let cone = model.cone(trees.iter().map(|&tree| model.trees[tree].top));
     let read = || cone.iter().map(|&id| (id, &model.nodes[id]));
     let mut bearers = FxHashMap::<_, usize>::default();
@@ -63,6 +69,7 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
 
     let mut it = Translator {
         model,
+        identities,
         forest: Forest::default(),
         events: IndexMap::new(),
         triggered_by: FxHashMap::default(),
@@ -110,8 +117,9 @@ pub fn translate(model: &Model, trees: &[TreeId]) -> Translation {
 /// An event that has one figure in one tree and another in a second, with the names of those trees.
 pub fn disputed(model: &Model) -> Option<(String, [&str; 2])> {
     let mut known = FxHashMap::<Source, (Law, &str)>::default();
+    let mut identities = Identities::new(model);
     for (id, tree) in model.trees.iter_enumerated() {
-        let Translation { forest, events, .. } = translate(model, &[id]);
+        let Translation { forest, events, .. } = translate_with(model, &[id], &mut identities);
         for (source, event) in events {
             let node = &forest.nodes[event];
             let Some(law) = node.law().filter(|it| !matches!(it, Law::Unknown(_))) else { continue };
@@ -149,7 +157,7 @@ fn down_to(
     seen
 }
 
-impl Translator<'_> {
+impl Translator<'_, '_> {
     /// Finds the conditions among `nodes` that are not one basic event.
     fn take_apart<'n>(&mut self, nodes: impl Iterator<Item = (NodeId, &'n Node)>) {
         let model = self.model;
@@ -158,22 +166,22 @@ impl Translator<'_> {
             model.groups.iter().flat_map(|group| group.members.iter().map(|&it| (it, group.members[0])));
         let first_members = FxHashMap::from_iter(members);
         // For each fault, the basic events that would read it; `None` stands for the fault's own.
-        let mut readers = FxHashMap::<FaultId, FxHashSet<Option<String>>>::default();
+        let mut readers = FxHashMap::<FaultId, FxHashSet<Option<Identity>>>::default();
         let mut whole = Vec::new();
         for (id, node) in nodes {
-            let (formula, text) = match (fault_of(node), &node.gate) {
+            let (formula, reader) = match (fault_of(node), &node.gate) {
                 (Some(fault), _) => (Formula::Active(fault), None),
                 (None, Gate::Condition(condition)) => {
                     let formula = Formula::of(model, condition);
                     let is_whole = node.figure.is_some() || !formula.is_about_faults();
-                    (formula, is_whole.then(|| model.quote(condition.span)))
+                    (formula, is_whole.then(|| self.identities.of(condition)))
                 }
                 _ => continue,
             };
             let faults = self.with_triggers(formula.faults()).into_iter();
             let faults = Vec::from_iter(faults.map(|it| first_members.get(&it).copied().unwrap_or(it)));
-            faults.iter().for_each(|&it| _ = readers.entry(it).or_default().insert(text.clone()));
-            if text.is_some() {
+            faults.iter().for_each(|&it| _ = readers.entry(it).or_default().insert(reader));
+            if reader.is_some() {
                 whole.push((id, formula, faults));
             } else if fault_of(node).is_none() {
                 self.formulas.insert(id, formula);
@@ -221,21 +229,25 @@ impl Translator<'_> {
         })
     }
 
+    /// `Tree.node`, if the node has a name.
+    fn full_name(&self, id: NodeId) -> Option<String> {
+        let node = &self.model.nodes[id];
+        Some(format!("{}.{}", self.model.trees[node.tree?].claim.name, node.name.as_ref()?))
+    }
+
     /// The basic event that `node` is, if it is one.
     fn event(&mut self, id: NodeId, node: &Node, name: &str) -> Option<fta::NodeId> {
         let source = match (fault_of(node), &node.gate) {
             (Some(fault), _) => Source::Fault(fault),
             (_, Gate::Condition(it)) if !self.formulas.contains_key(&id) => {
-                Source::Condition(self.model.quote(it.span))
+                Source::Condition(self.identities.of(it))
             }
             _ => return None,
         };
-        let tree = node.tree.map(|it| &self.model.trees[it].claim.name);
+        let own_name = self.full_name(id);
         let &mut Event { id, ref mut stated, ref mut full_name, .. } =
             self.basic(source, name, node.title.as_ref());
-        if full_name.is_none() {
-            *full_name = tree.zip(node.name.as_ref()).map(|(tree, own)| format!("{tree}.{own}"));
-        }
+        *full_name = full_name.take().or(own_name);
         if let Some(figure) = node.figure {
             let is_first = stated.is_none();
             if *stated.get_or_insert(figure) != figure {
@@ -300,7 +312,7 @@ impl Translator<'_> {
 
     fn gate(&mut self, id: NodeId, inputs: Vec<fta::NodeId>) -> Kind {
         let gate = match &self.model.nodes[id].gate {
-            Gate::Condition(_) => return self.formula(&self.formulas[&id].clone()),
+            Gate::Condition(_) => return self.formula(id, &self.formulas[&id].clone()),
             Gate::Same(_) | Gate::Or(_) => fta::Gate::Or,
             Gate::And(_) | Gate::Inhibit(..) => fta::Gate::And,
             Gate::Not(_) => fta::Gate::Not,
@@ -315,17 +327,21 @@ impl Translator<'_> {
         Kind::Gate(gate, inputs)
     }
 
-    fn formula(&mut self, formula: &Formula) -> Kind {
+    /// The gate for some of the condition of the node `id`.
+    fn formula(&mut self, id: NodeId, formula: &Formula) -> Kind {
         match formula {
             Formula::Constant(value) => Kind::Constant(*value),
             Formula::Active(fault) => Kind::Gate(fta::Gate::Or, vec![self.active(*fault)]),
-            Formula::Other(span, _) => {
-                let text = self.model.quote(*span);
-                Kind::Gate(fta::Gate::Or, vec![self.basic(Source::Condition(text.clone()), &text, None).id])
+            Formula::Other(operand, _) => {
+                let (text, owner) = (self.model.quote(operand.span), self.full_name(id));
+                let source = Source::Condition(self.identities.of(operand));
+                let event = self.basic(source, &text, None);
+                event.full_name = event.full_name.take().or(owner.map(|owner| format!("{text} in {owner}")));
+                Kind::Gate(fta::Gate::Or, vec![event.id])
             }
             Formula::Gate(gate, inputs) => {
                 let input = |it| {
-                    let kind = self.formula(it);
+                    let kind = self.formula(id, it);
                     self.forest.add("", kind)
                 };
                 Kind::Gate(*gate, inputs.iter().map(input).collect())

@@ -5,6 +5,7 @@ use faultweave_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
 use crate::item::top_level;
+pub use crate::path::OWNERS;
 use crate::path::follow;
 use crate::{
     Db, File, Item, Kind, Reference, Symbol, System, Usage, check, contents, inside, items, items_of_kind,
@@ -19,10 +20,15 @@ pub fn item_at<'db>(
     offset: TextSize,
 ) -> Option<(Item<'db>, TextSize)> {
     let item = *items(db, system).iter().rfind(|it| it.file(db) == file && it.offset(db) <= offset)?;
-    let is_past =
-        |component: &Item<'db>| offset >= component.offset(db) + component.syntax(db).text_range().len();
+    let is_past = |&component: &Item<'db>| !is_inside(db, component, offset - component.offset(db));
     let item = item.variant(db).map(|it| it.component(db)).filter(is_past).unwrap_or(item);
     Some((item, offset - item.offset(db)))
+}
+
+/// Whether an offset from the start of a component lies in it. One that is still being typed has no end.
+fn is_inside(db: &dyn Db, component: Item<'_>, offset: TextSize) -> bool {
+    let syntax = component.syntax(db);
+    offset < syntax.text_range().end() || !syntax.child::<ast::Body>().is_some_and(|it| it.has("}"))
 }
 
 /// The name that touches an offset in an item.
@@ -64,18 +70,40 @@ pub fn references<'db>(db: &'db dyn Db, system: System, symbol: &Symbol) -> Vec<
 
 /// Everything that can be named bare at an offset in an item, innermost first. Some may hide others.
 pub fn visible_symbols<'db>(db: &'db dyn Db, item: Item<'db>, offset: TextSize) -> Vec<&'db Symbol> {
-    let system = item.system(db);
     let locals = check(db, item).bindings.iter().rev().filter(|it| it.visible.contains_inclusive(offset));
     let machine = machine_at(db, item, offset).filter(|&it| it != item);
     let members = machine.into_iter().chain([item]).flat_map(|it| members(db, it).all()).map(|it| &it.symbol);
     let members = members.filter(|it| !matches!(it.kind, Kind::Param | Kind::Value | Kind::Failure));
-    let is_inside = item.kind(db) == Kind::Component && offset < item.syntax(db).text_range().end();
-    let own = if is_inside { inside(db, item) } else { item.variant(db) };
-    let components =
-        machine.and_then(|it| it.variant(db)).into_iter().chain(own).flat_map(|it| contents(db, it));
-    let declared =
-        components.chain(top_level(db, system)).map(|it| it.symbol(db)).filter(|it| !it.name.is_empty());
+    let declared = visible_items(db, item, offset).map(|it| it.symbol(db)).filter(|it| !it.name.is_empty());
     locals.map(|it| &it.symbol).chain(members).chain(declared).collect()
+}
+
+/// The declarations among the [`visible_symbols`].
+fn visible_items<'db>(db: &'db dyn Db, item: Item<'db>, offset: TextSize) -> impl Iterator<Item = Item<'db>> {
+    let is_open = item.kind(db) == Kind::Component && is_inside(db, item, offset);
+    let own = if is_open { inside(db, item) } else { item.variant(db) };
+    let borrowed = machine_at(db, item, offset).and_then(|it| it.variant(db)).filter(|&it| Some(it) != own);
+    let components = borrowed.into_iter().chain(own).flat_map(move |it| contents(db, it));
+    components.chain(top_level(db, item.system(db))).copied()
+}
+
+/// The declaration of some `kinds` that a path with these names would lead to, if it stood at an offset in an item.
+pub fn reach<'db>(
+    db: &'db dyn Db,
+    (item, offset): (Item<'db>, TextSize),
+    names: &[&str],
+    kinds: &[Kind],
+) -> Option<Item<'db>> {
+    let mut found = None;
+    for (position, &name) in names.iter().enumerate() {
+        let kinds = if position + 1 == names.len() { kinds } else { OWNERS };
+        let fits = |it: &Item<'db>| **it.name(db) == *name && kinds.contains(&it.kind(db));
+        found = Some(match found {
+            None => visible_items(db, item, offset).find(fits)?,
+            Some(part) => contents(db, inside(db, part)?).iter().copied().find(fits)?,
+        });
+    }
+    found
 }
 
 /// The machine whose members are in scope at an offset in an item: the item itself, or that of a fault's `in`.

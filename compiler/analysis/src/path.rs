@@ -6,7 +6,7 @@ use faultweave_syntax::{SyntaxKind, SyntaxNode};
 use crate::{Db, Item, Kind, inside, lookup, lookup_in};
 
 /// What a dot can follow.
-pub(crate) const OWNERS: &[Kind] =
+pub const OWNERS: &[Kind] =
     &[Kind::Machine, Kind::Enum, Kind::Type, Kind::Tree, Kind::Mitigation, Kind::Part, Kind::Component];
 
 /// The last name of a path, with the indices after it.

@@ -73,12 +73,15 @@ pub(crate) fn function(name: &str) -> Option<&'static Function> {
     FUNCTIONS.iter().find(|it| it.name == name)
 }
 
+/// The names of the built-in types.
+pub(crate) const TYPES: [&str; 5] = ["bool", "int", "duration", "rate", "real"];
+
 /// The meaning of a keyword.
 pub(crate) fn keyword(word: &str) -> Option<&'static str> {
     Some(match word {
         "import" => "Makes another file part of the system. The path counts from this file.",
         "tick" => "The resolution of time. Inputs and faults happen only between ticks.",
-        "const" => "A value that is fixed for a run; `--set NAME=VALUE` overrides it.",
+        "const" => "A value that is fixed for a run; `--set NAME=VALUE` overrides one at the top level.",
         "type" => "A name for a type.",
         "enum" => "A type with named values, which are written `Enum.Value`.",
         "fn" => "A function with no effects and no recursion.",
@@ -107,6 +110,20 @@ pub(crate) fn keyword(word: &str) -> Option<&'static str> {
         "property" => "A temporal formula about endless runs.",
         "scenario" => "Conditions that some run must meet one after the other.",
         "common" => "A common-cause group: faults that one cause can bring about all at once.",
+        "component" => {
+            "Declarations that are written once, and that each `part` made of them has for itself."
+        }
+        "part" => {
+            "One use of a component, with arguments by name. What it declares is reached as `part.name`."
+        }
+        "rate" => {
+            "How often something happens, as in `2e-6/h` or `2000 fit`. It is also a type for constants."
+        }
+        "real" => {
+            "The type of a constant such as `0.4`, for probabilities and factors. It never enters behaviour."
+        }
+        "fit" => "Failures in time, a unit for rates: `1 fit` is `1e-9/h`.",
+        "probability" => "How likely this is, as a number from 0 to 1.",
         "beta" => "The share of each member's rate or probability that is due to the common cause.",
         "tested" => "The time between the proof tests that find this fault and mend it.",
         "var" => "A variable of the machine.",

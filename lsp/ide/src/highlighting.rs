@@ -2,6 +2,7 @@
 
 use faultweave_analysis::navigation::reference_at;
 use faultweave_analysis::{Kind, SEVERITIES, Usage};
+use faultweave_syntax::ast::{AstNode, Declaration};
 use faultweave_syntax::{SyntaxKind as K, SyntaxToken, TextRange};
 
 use crate::{FileRange, Snapshot, glossary, tokens};
@@ -22,8 +23,15 @@ impl Snapshot {
     pub fn highlighting(&self, place: FileRange) -> Vec<(TextRange, Class)> {
         let (db, mut words) = (&self.db, Vec::new());
         for item in self.items_in(place) {
-            let all = item.syntax(db).descendants_with_tokens().filter_map(|it| it.into_token());
-            for token in all.filter(tokens::is_word) {
+            let root = item.syntax(db);
+            // The declarations in a component are items of their own.
+            let is_own = |token: &SyntaxToken| {
+                item.kind(db) != Kind::Component
+                    || token.parent_ancestors().find(|it| Declaration::cast(it.clone()).is_some()).as_ref()
+                        == Some(&root)
+            };
+            let all = root.descendants_with_tokens().filter_map(|it| it.into_token());
+            for token in all.filter(tokens::is_word).filter(is_own) {
                 let range = token.text_range();
                 let name = reference_at(db, item, range.start()).filter(|it| it.range == range);
                 let class = name.map(|it| Class::Name(it.symbol.kind, it.usage)).or_else(|| built_in(&token));
@@ -31,6 +39,7 @@ impl Snapshot {
             }
         }
         words.retain(|(range, _)| range.intersect(place.range).is_some());
+        words.sort_by_key(|(range, _)| range.start());
         words
     }
 }
@@ -39,7 +48,7 @@ fn built_in(token: &SyntaxToken) -> Option<Class> {
     let word = token.text();
     Some(Class::BuiltIn(match (token.parent()?.kind(), word) {
         (K::NameRef | K::Quantifier | K::Choose, _) if glossary::function(word).is_some() => Kind::Function,
-        (K::NameRef, "bool" | "int" | "duration") => Kind::Type,
+        (K::NameRef, _) if glossary::TYPES.contains(&word) => Kind::Type,
         (K::NameRef, "nominal") => Kind::Const,
         (K::NameRef, _) if SEVERITIES.iter().any(|(name, _)| *name == word) => Kind::Value,
         (K::NameRef | K::Name | K::Error | K::Literal, _) => return None,

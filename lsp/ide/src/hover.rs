@@ -1,12 +1,14 @@
 //! What a name or keyword is, and what the rest of the system does with it.
 
 use faultweave_analysis::navigation::{declaration, references};
-use faultweave_analysis::{File, Item, Kind, Symbol, System, Ty, Usage, check, interface};
+use faultweave_analysis::{File, Item, Kind, Symbol, System, Ty, Usage, check, inside, interface};
+use faultweave_model::ir::{Figure, Value};
 use faultweave_syntax::ast::AstNode;
 use faultweave_syntax::literal::spell_name;
 use faultweave_syntax::{SyntaxKind as K, SyntaxNode, TextRange, TextSize};
 use indexmap::IndexSet;
 
+use crate::findings::merged;
 use crate::{Snapshot, glossary, tokens};
 
 /// How many users of a name are listed for each kind of use.
@@ -38,11 +40,15 @@ impl Snapshot {
             Kind::Value => symbol.to_string(),
             _ => tokens::header(&node),
         };
-        let notes =
-            self.findings_of(system).into_iter().flat_map(|it| &it.notes).filter(|it| it.place == place);
+        let notes = self.findings_of(system).into_iter().flat_map(|it| &it.notes);
+        let notes = merged(notes.filter(|it| it.lens.place == place));
         let paragraphs = (self.summary(owner, symbol, &node).into_iter().chain(node.docs()))
+            .chain(
+                self.made_of(owner, symbol)
+                    .map(|it| format!("Made of `{}`", tokens::header(&it.syntax(&self.db)))),
+            )
             .chain(self.users(system, symbol))
-            .chain(notes.map(|it| it.text.clone()))
+            .chain(notes.into_iter().map(|it| it.title))
             .collect();
         Some(Hover { range: self.place(item, name.range).range, code, paragraphs })
     }
@@ -61,30 +67,62 @@ impl Snapshot {
         }
     }
 
+    /// The component of a part that `owner` declares.
+    fn made_of<'a>(&'a self, owner: Item<'a>, symbol: &Symbol) -> Option<Item<'a>> {
+        inside(&self.db, owner).filter(|_| symbol.kind == Kind::Part).map(|it| it.component(&self.db))
+    }
+
+    /// The type of a symbol that `owner` declares, or the component if it is a part.
+    pub(crate) fn sort_of(&self, owner: Item<'_>, symbol: &Symbol) -> Option<String> {
+        let component = self.made_of(owner, symbol).map(|it| it.name(&self.db).to_string());
+        component.or_else(|| self.type_of(owner, symbol).map(Ty::to_string))
+    }
+
+    /// Whether an item is in a component with constants, so that its values may differ from part to part.
+    pub(crate) fn may_vary(&self, item: Item<'_>) -> bool {
+        let db = &self.db;
+        item.variant(db)
+            .is_some_and(|it| self.parameters(it.component(db)).any(|it| it.kind(db) == Kind::Const))
+    }
+
     /// What the declaration itself does not say: whose it is, and what its constants come to.
     fn summary(&self, owner: Item<'_>, symbol: &Symbol, node: &SyntaxNode) -> Option<String> {
-        let mut parts = Vec::new();
-        if let Some(name) =
-            symbol.owner.as_ref().filter(|_| !matches!(symbol.kind, Kind::Local | Kind::Value))
-        {
+        let (db, mut parts) = (&self.db, Vec::new());
+        let holders = Vec::from_iter(symbol.component.iter().chain(&symbol.owner).map(|it| &**it));
+        if !holders.is_empty() && !matches!(symbol.kind, Kind::Local | Kind::Value) {
             let outer = node.ancestors().skip(1).filter(|it| it.kind() == K::State).find_map(|it| it.name());
             let state = outer.map(|it| format!(", in `{}`", it.text())).unwrap_or_default();
-            parts.push(format!("{} of `{name}`{state}", symbol.kind.noun()));
+            let kind = if owner.is_parameter(db) { Kind::Param } else { symbol.kind };
+            parts.push(format!("{} of `{}`{state}", kind.noun(), holders.join(".")));
         }
         let header = tokens::header(node);
-        if let Some(ty) = self.type_of(owner, symbol).filter(|_| symbol.kind != Kind::Local) {
-            let value = interface(&self.db, owner).value.as_ref().filter(|_| symbol.kind == Kind::Const);
-            match value.map(|it| ty.show(it)) {
-                Some(value) if !header.ends_with(&format!("= {value}")) => {
-                    parts.push(format!("value `{value}`"))
-                }
-                None if *ty != Ty::Error && !header.contains(&ty.to_string()) => {
-                    parts.push(format!("type `{ty}`"))
-                }
-                _ => {}
+        let proviso = if self.may_vary(owner) { " by default" } else { "" };
+        let ty = self.type_of(owner, symbol).filter(|it| symbol.kind != Kind::Local && **it != Ty::Error);
+        match (self.value_of(owner, symbol), ty) {
+            (Some((what, value)), _)
+                if !header.ends_with(&format!("= {value}"))
+                    && !header.ends_with(&format!("{what} {value}")) =>
+            {
+                parts.push(format!("{what} `{value}`{proviso}"))
             }
+            (None, Some(ty)) if !header.contains(&ty.to_string()) => parts.push(format!("type `{ty}`")),
+            _ => {}
         }
         (!parts.is_empty()).then(|| parts.join("; "))
+    }
+
+    /// The value of a constant, or the figure that all instances of a fault have, after the word for it.
+    fn value_of(&self, owner: Item<'_>, symbol: &Symbol) -> Option<(&'static str, String)> {
+        let interface = interface(&self.db, owner);
+        let show = |ty: Ty, figure: f64| ty.show(&Value::Scalar(figure.to_bits() as i64));
+        match (symbol.kind, &interface.figures[..]) {
+            (Kind::Const, _) => Some(("value", interface.ty.show(interface.value.as_ref()?))),
+            (Kind::Fault, [first, others @ ..]) if others.iter().all(|it| it == first) => match (*first)? {
+                Figure::Probability(it) => Some(("probability", show(Ty::Real, it))),
+                Figure::Rate(it) | Figure::Tested(it, _) => Some(("rate", show(Ty::Rate, it))),
+            },
+            _ => None,
+        }
     }
 
     /// Who sends, receives, writes or disturbs a symbol.
@@ -105,7 +143,8 @@ impl Snapshot {
             Kind::Fault => &[(Usage::Affect, "Triggered by"), (Usage::Read, "Named by")],
             Kind::Requirement => &[(Usage::Read, "Traced by")],
             Kind::Mitigation => &[(Usage::Read, "Mitigates")],
-            _ => return Vec::new(),
+            Kind::Component => &[(Usage::Read, "Used by")],
+            _ => &[],
         };
         let found = references(&self.db, system, symbol);
         let line = |&(usage, words): &(Usage, &str)| {
@@ -116,18 +155,22 @@ impl Snapshot {
             let shown: Vec<_> = users.into_iter().take(MAX_USERS).collect();
             (!shown.is_empty()).then(|| format!("{words} {}{more}", shown.join(", ")))
         };
-        relations.iter().filter_map(line).collect()
+        relations.iter().chain(&[(Usage::Pass, "Named in the arguments of")]).filter_map(line).collect()
     }
 
     /// The declaration that a range is in, with its state or failure if it has one.
     fn user(&self, item: Item<'_>, range: TextRange) -> String {
         let around = tokens::ending_at(&item.syntax(&self.db), range.end());
         let around = around.into_iter().flat_map(|it| it.parent_ancestors());
-        match around.filter(|it| matches!(it.kind(), K::State | K::Failure)).find_map(|it| it.name()) {
-            Some(part) => format!("`{}.{}`", item.name(&self.db), part.text()),
-            None => format!("`{}`", item.name(&self.db)),
-        }
+        let inner = around.filter(|it| matches!(it.kind(), K::State | K::Failure)).find_map(|it| it.name());
+        let inner = inner.map(|it| format!(".{}", it.text())).unwrap_or_default();
+        format!("`{}{inner}`", full_name(item.symbol(&self.db)))
     }
+}
+
+/// The name of a symbol behind those of its component and its owner.
+pub(crate) fn full_name(symbol: &Symbol) -> String {
+    symbol.component.as_ref().map_or_else(|| symbol.to_string(), |component| format!("{component}.{symbol}"))
 }
 
 /// Explains a keyword, a field or a built-in function.
@@ -138,7 +181,8 @@ fn explain_word(root: &SyntaxNode, offset: TextSize) -> Option<Hover> {
     let (code, meaning) = match glossary::function(word).filter(|_| is_call) {
         Some(it) => (format!("{word}({})", it.params.join(", ")), it.meaning),
         None if parent.kind() == K::Field => (format!("{word}:"), glossary::field(word)?),
-        None => (word.to_owned(), glossary::keyword(word).filter(|_| parent.kind() != K::NameRef)?),
+        None if parent.kind() == K::NameRef && !glossary::TYPES.contains(&word) => return None,
+        None => (word.to_owned(), glossary::keyword(word)?),
     };
     Some(Hover { range: token.text_range(), code, paragraphs: vec![meaning.to_owned()] })
 }

@@ -2,10 +2,10 @@
 
 use faultweave_analysis::navigation::{declarers, reference_at};
 use faultweave_analysis::{Item, Kind, Ty, check, interface};
+use faultweave_syntax::TextSize;
 use faultweave_syntax::ast::{self, AstNode};
-use faultweave_syntax::{SyntaxKind as K, TextSize};
 
-use crate::{FileRange, Snapshot};
+use crate::{FileRange, Snapshot, tokens};
 
 /// A value longer than this is left to hover.
 const LONGEST_VALUE: usize = 40;
@@ -68,15 +68,16 @@ impl Snapshot {
     }
 
     fn callee<'a>(&'a self, item: Item<'a>, list: &ast::ArgList) -> Option<Item<'a>> {
-        let name = list.syntax().parent()?.descendants().find(|it| it.kind() == K::NameRef)?;
+        let name = tokens::open_call(&list.syntax().first_token()?)?.callee;
         let symbol = &reference_at(&self.db, item, name.text_range().start())?.symbol;
         declarers(&self.db, item.system(&self.db), symbol).find(|it| it.symbol(&self.db) == symbol)
     }
 
-    /// The end of a constant's expression and its value, unless the one spells the other.
+    /// The end of a constant's expression and its value, unless the one spells the other or parts may differ in it.
     fn computed_value(&self, item: Item<'_>) -> Option<(TextSize, String)> {
         let db = &self.db;
-        let written = (item.kind(db) == Kind::Const).then(|| item.syntax(db).after("="))??;
+        let written =
+            (item.kind(db) == Kind::Const && !self.may_vary(item)).then(|| item.syntax(db).after("="))??;
         let value = interface(db, item).ty.show(interface(db, item).value.as_ref()?);
         let is_plain = matches!(written, ast::Expr::Literal(_) | ast::Expr::Member(_) | ast::Expr::Array(_));
         let is_news = !is_plain && value.len() <= LONGEST_VALUE && written.syntax().to_string() != value;

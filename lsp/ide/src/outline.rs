@@ -5,6 +5,7 @@ use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::{SyntaxKind as K, TextRange};
 use indexmap::IndexMap;
 
+use crate::hover::full_name;
 use crate::{FileRange, Snapshot, tokens};
 
 /// How many symbols a search of the workspace gives.
@@ -37,7 +38,7 @@ impl Snapshot {
                 let Some(node) = node.filter(|_| !name.symbol.name.trim().is_empty()) else { continue };
                 let trigger = node.child::<ast::Trigger>().filter(|_| node.kind() == K::Transition);
                 let detail = (node.title().or_else(|| trigger.map(|it| tokens::header(it.syntax()))))
-                    .or_else(|| self.type_of(item, &name.symbol).map(ToString::to_string));
+                    .or_else(|| self.sort_of(item, &name.symbol));
                 let [range, name_range] =
                     [node.text_range(), name.range].map(|it| self.place(item, it).range);
                 let symbol = name.symbol.clone();
@@ -53,7 +54,7 @@ impl Snapshot {
         let (db, query) = (&self.db, query.to_lowercase());
         let rank = |symbol: &Symbol| {
             let name =
-                if query.contains('.') { symbol.to_string() } else { symbol.name.to_string() }.to_lowercase();
+                if query.contains('.') { full_name(symbol) } else { symbol.name.to_string() }.to_lowercase();
             let mut letters = name.chars();
             let fits = !name.is_empty() && query.chars().all(|wanted| letters.any(|it| it == wanted));
             fits.then(|| (name.find(&query).unwrap_or(usize::MAX), symbol.owner.is_some(), name.len()))

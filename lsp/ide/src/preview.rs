@@ -38,16 +38,20 @@ impl Snapshot {
         let system = self.systems_of(file).next()?;
         let (model, files) = (model(&self.db, system)?, files(&self.db, system).to_vec());
         let item =
-            cursor.and_then(|at| self.items_in(FileRange { file, range: TextRange::empty(at) }).next());
+            cursor.and_then(|at| self.items_in(FileRange { file, range: TextRange::empty(at) }).last());
         let around = item.map(|it| self.place(it, it.syntax(&self.db).text_range()).range);
-        let subjects = subjects(&model);
-        let rank = |&at: &usize| {
-            let span = subjects[at].span(&model);
-            let is_here = subjects[at] != Subject::System
+        let is_here = |subject: Subject| {
+            let span = subject.span(&model);
+            subject != Subject::System
                 && files[span.file.index()] == file
-                && around.is_some_and(|it| it.contains(span.start.into()));
-            (!is_here, wanted != Some(&id(&model, subjects[at])))
+                && around.is_some_and(|it| it.contains(span.start.into()))
         };
+        let mut subjects = subjects(&model);
+        // A machine that is too small for the list is still drawn while it is being written.
+        if !subjects.iter().any(|&it| is_here(it)) {
+            subjects.extend(model.machines.indices().map(Subject::Machine).find(|&it| is_here(it)));
+        }
+        let rank = |&at: &usize| (!is_here(subjects[at]), wanted != Some(&id(&model, subjects[at])));
         let shown = (0..subjects.len()).min_by_key(rank).unwrap_or(0);
         Some(Preview { model, subjects, shown, files })
     }

@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use faultweave_analysis::navigation::{declaration, item_at, reference_at};
-use faultweave_analysis::{Database, File, Item, Reference, Symbol, System, files, items};
+use faultweave_analysis::navigation::{declaration, item_at, reach, reference_at};
+use faultweave_analysis::{Database, File, Item, Kind, Reference, Symbol, System, files, items};
 use faultweave_syntax::format::{Refusal, format};
-use faultweave_syntax::{SyntaxNode, TextRange, TextSize};
+use faultweave_syntax::literal::name;
+use faultweave_syntax::{SyntaxNode, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
 use crate::findings::Findings;
+use crate::tokens;
 
 /// A stretch of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,7 +85,7 @@ impl Snapshot {
         self.path(system.entry(&self.db)).file_name().unwrap_or_default().display().to_string()
     }
 
-    /// The declarations of a file that touch a range, as its first system has them.
+    /// The declarations of a file that touch a range, as its first system has them. A component precedes its own.
     pub(crate) fn items_in(&self, place: FileRange) -> impl Iterator<Item = Item<'_>> {
         let db = &self.db;
         let touches = move |it: &Item<'_>| {
@@ -109,6 +111,17 @@ impl Snapshot {
         offset: TextSize,
     ) -> impl Iterator<Item = (Item<'_>, &Reference)> {
         self.items_at(file, offset).filter_map(|(item, at)| Some((item, reference_at(&self.db, item, at)?)))
+    }
+
+    /// The declaration of some `kinds` that the path which ends with `last` leads to from a place in an item.
+    pub(crate) fn reach<'a>(
+        &'a self,
+        at: (Item<'a>, TextSize),
+        last: &SyntaxToken,
+        kinds: &[Kind],
+    ) -> Option<Item<'a>> {
+        let path = tokens::path(last);
+        reach(&self.db, at, &Vec::from_iter(path.iter().map(|it| name(it.text()))), kinds)
     }
 
     /// Where a range that counts from the start of `item` is.

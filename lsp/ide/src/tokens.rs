@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use faultweave_syntax::ast::{self, AstNode};
 use faultweave_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 
 /// The token before this one. Rowan's own stops at a node that recovery has left empty.
@@ -42,12 +43,44 @@ pub(crate) fn touching(root: &SyntaxNode, offset: TextSize, kinds: &[SyntaxKind]
     ends.into_iter().filter_map(|end| ending_at(root, end)).find(|it| kinds.contains(&it.kind()))
 }
 
+/// The names of the path that ends with `last`, without their indices; none if no path ends there.
+pub(crate) fn path(last: &SyntaxToken) -> Vec<SyntaxToken> {
+    let (mut names, mut tokens) = (Vec::new(), back_from(last));
+    loop {
+        let mut depth = 0;
+        let name = tokens.find(|it| {
+            let was_outside = depth == 0;
+            depth += i32::from(it.text() == "]") - i32::from(it.text() == "[");
+            was_outside && depth <= 0
+        });
+        let Some(name) = name.filter(is_word) else { return Vec::new() };
+        names.push(name);
+        if tokens.next().is_none_or(|it| it.text() != ".") {
+            names.reverse();
+            return names;
+        }
+    }
+}
+
+/// Whether one of `words` stands before the path that ends with `last`.
+pub(crate) fn path_follows(last: &SyntaxToken, words: &[&str]) -> bool {
+    path(last).first().and_then(before).is_some_and(|it| words.contains(&it.text()))
+}
+
+/// Whether a node is the component, or the component with its arguments, after the `=` of a part.
+pub(crate) fn is_instantiation(node: &SyntaxNode) -> bool {
+    node.ancestors().nth(2).is_some_and(|it| it.kind() == SyntaxKind::Part)
+        && node.parent().is_some_and(|it| it.kind() == SyntaxKind::Clause)
+}
+
 /// A call whose brackets are open.
 pub(crate) struct OpenCall {
     /// The name before the bracket.
     pub callee: SyntaxToken,
     /// How many arguments come before this one.
     pub argument: usize,
+    /// If it makes a part, the name that each of its arguments has, also those further on.
+    pub labels: Option<Vec<Option<ast::NameRef>>>,
 }
 
 /// The innermost call that is open just after `last`.
@@ -62,18 +95,22 @@ pub(crate) fn open_call(last: &SyntaxToken) -> Option<OpenCall> {
             "(" => {
                 let head = before(&token)?;
                 // `corrupt NAME = (..)` gives the arguments of NAME.
-                let corrupts = back_from(&head).nth(2).is_some_and(|it| it.text() == "corrupt");
-                let callee = if head.text() == "=" && corrupts { before(&head)? } else { head };
+                let corrupted =
+                    before(&head).filter(|it| head.text() == "=" && path_follows(it, &["corrupt"]));
+                let callee = corrupted.unwrap_or(head);
                 if callee.kind() == SyntaxKind::Ident || super::glossary::function(callee.text()).is_some() {
-                    return Some(OpenCall { callee, argument });
+                    let list =
+                        token.parent().filter(|it| it.parent().is_some_and(|it| is_instantiation(&it)));
+                    let arguments = list.map(|it| it.children().filter_map(ast::Argument::cast));
+                    let labels = arguments.map(|all| all.map(|it| it.child()).collect());
+                    return Some(OpenCall { callee, argument, labels });
                 }
                 argument = 0;
             }
             _ => {}
         }
         // A bracket that an earlier declaration has left open is not ours.
-        let is_inside = |it: SyntaxNode| it.parent().is_some_and(|it| it.kind() == SyntaxKind::SourceFile);
-        if token.kind() == SyntaxKind::Keyword && token.parent().is_some_and(is_inside) {
+        if token.kind() == SyntaxKind::Keyword && token.parent().and_then(ast::Declaration::cast).is_some() {
             break;
         }
     }
@@ -97,8 +134,10 @@ pub(crate) fn header(node: &SyntaxNode) -> String {
         for token in inner.chain([part.clone()]).filter_map(|it| it.into_token()) {
             match token.kind().is_trivia() {
                 _ if text.len() > LONGEST => return text + "…",
-                true if text.ends_with(' ') => {}
+                true if text.ends_with([' ', '(']) => {}
                 true => text.push(' '),
+                // A list that stood on several lines may end in a comma.
+                false if token.text() == ")" => text = format!("{})", text.trim_end_matches([' ', ','])),
                 false => text.push_str(token.text()),
             }
         }

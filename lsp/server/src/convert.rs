@@ -10,7 +10,7 @@ use tower_lsp::lsp_types::*;
 use crate::capabilities::{Agreement, SHOW_REPORT};
 
 /// Only standard types, so that every theme has colours for them.
-pub const TOKEN_TYPES: [&str; 13] = [
+pub const TOKEN_TYPES: [&str; 14] = [
     "keyword",
     "variable",
     "property",
@@ -24,6 +24,7 @@ pub const TOKEN_TYPES: [&str; 13] = [
     "struct",
     "macro",
     "decorator",
+    "namespace",
 ];
 pub const TOKEN_MODIFIERS: [&str; 4] = ["declaration", "modification", "readonly", "defaultLibrary"];
 
@@ -150,8 +151,12 @@ fn markdown(text: &str) -> String {
 pub fn completion(it: Completion, rank: usize, range: Range, agreement: &Agreement) -> CompletionItem {
     let escaped = |text: &str| text.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
     let snippet = it.arguments.filter(|_| agreement.snippets).map(|arguments| {
-        let stops: Vec<_> =
-            (1..).zip(arguments).map(|(stop, it)| format!("${{{stop}:{}}}", escaped(&it))).collect();
+        let is_named = it.category == Category::Name(Kind::Component);
+        let stop = |(stop, name): (usize, String)| {
+            let name = escaped(&name);
+            if is_named { format!("{name}: ${{{stop}:{name}}}") } else { format!("${{{stop}:{name}}}") }
+        };
+        let stops: Vec<_> = (1..).zip(arguments).map(stop).collect();
         format!("{}({})", escaped(&it.text), stops.join(", "))
     });
     CompletionItem {

@@ -132,7 +132,7 @@ impl View {
             tags: None,
             deprecated: None,
             location: self.location(place)?,
-            container_name: symbol.owner.map(|it| it.to_string()),
+            container_name: symbol.owner.or(symbol.component).map(|it| it.to_string()),
         })
     }
 

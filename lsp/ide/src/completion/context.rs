@@ -2,12 +2,12 @@
 
 use faultweave_analysis::{FIELDS, Kind};
 use faultweave_syntax::ast::{self, AstNode};
-use faultweave_syntax::{DECLARATION_KEYWORDS, SyntaxKind as K, SyntaxNode, SyntaxToken};
+use faultweave_syntax::{SyntaxKind as K, SyntaxNode, SyntaxToken};
 
-use crate::glossary::Habitat;
+use crate::glossary::{Habitat, TYPES};
 use crate::tokens::{self, OpenCall};
 
-const EVENTS: &[Kind] = &[Kind::Input, Kind::Message, Kind::Output];
+pub(super) const EVENTS: &[Kind] = &[Kind::Input, Kind::Message, Kind::Output];
 const STATEMENTS: &[&str] = &["send", "let", "if", "for"];
 const EFFECTS: &[&str] = &[
     "override",
@@ -26,19 +26,29 @@ const EFFECTS: &[&str] = &[
 /// One group of things that fit.
 pub(super) enum Wanted {
     Keywords(&'static [&'static str]),
-    /// What can be named bare here, of these kinds.
+    /// The keywords that start a declaration, with `true` only those that a component may hold.
+    Declarations(bool),
+    /// What can be named bare here, of these kinds, and the parts that lead to more.
     Names(&'static [Kind]),
     /// The same, each with its brackets: the arguments to give, or with `true` the names to bind.
     Calls(&'static [Kind], bool),
-    /// The members of the declaration with this name.
-    MembersOf(String, &'static [Kind]),
-    /// `Owner.member`, for all owners of one kind.
+    /// The members of what the path that ends with this token leads to.
+    MembersOf(SyntaxToken, &'static [Kind]),
+    /// The names of these groups in the part or component that the path which ends with this token leads to.
+    Within(SyntaxToken, Vec<Wanted>),
+    /// `Owner.member`, for all owners of one kind, and the parts that lead to more.
     Qualified(Kind, &'static [Kind]),
     /// The values of the type that is expected here.
     Expected,
     BuiltIns(Habitat),
     /// The name that an event gives the parameter that a trigger binds.
     Parameter(OpenCall),
+    /// The components that a part can be made of.
+    Components,
+    /// The parameters to which a part has given no argument yet.
+    Labels(OpenCall),
+    /// What a part can give the parameter that it has named: an event, a constant, or for a signal these groups.
+    Argument(OpenCall, Vec<Wanted>),
     /// The fields that a failure does not have yet.
     Fields(Vec<&'static str>),
     Severities,
@@ -48,7 +58,7 @@ use Wanted::*;
 
 /// What fits in place of `word`, the likeliest first.
 pub(super) fn wanted(word: &SyntaxToken) -> Vec<Wanted> {
-    let Some(previous) = tokens::before(word) else { return vec![Keywords(&DECLARATION_KEYWORDS)] };
+    let Some(previous) = tokens::before(word) else { return vec![Declarations(false)] };
     if matches!(previous.text(), "." | "is") {
         return members(&previous).unwrap_or_default();
     }
@@ -57,17 +67,25 @@ pub(super) fn wanted(word: &SyntaxToken) -> Vec<Wanted> {
     }
     let around: Vec<_> = word.parent_ancestors().collect();
     if matches!(previous.text(), "(" | ",")
+        && !is_in_index(&around)
         && let Some(call) = tokens::open_call(&previous)
     {
         match call.callee.text() {
-            _ if tokens::before(&call.callee).is_some_and(|it| it.text() == "on") => {
-                return vec![Parameter(call)];
+            _ if call.labels.is_some() && previous.parent().is_some_and(|it| it.kind() == K::ArgList) => {
+                return vec![Labels(call)];
             }
+            _ if tokens::path_follows(&call.callee, &["on"]) => return vec![Parameter(call)],
             "active" => return vec![Names(&[Kind::Fault])],
             "len" => return vec![Names(&[Kind::Channel])],
             "sent" => return vec![Names(EVENTS)],
             _ => {}
         }
+    }
+    if previous.text() == ":"
+        && previous.parent().is_some_and(|it| it.kind() == K::Argument)
+        && let Some(call) = tokens::open_call(&previous)
+    {
+        return vec![Argument(call, operand(&around))];
     }
     let start = word.text_range().start();
     let starts_item = |node: &SyntaxNode| {
@@ -77,6 +95,9 @@ pub(super) fn wanted(word: &SyntaxToken) -> Vec<Wanted> {
     let expects_operand =
         previous.kind() == K::Punct && !matches!(previous.text(), ")" | "]" | "{" | "}" | ";" | "*");
     match around[0].kind() {
+        K::Name if around[1].kind() == K::Signal && around[2].kind() == K::ParamList => {
+            vec![Keywords(&["const", "message"])]
+        }
         K::Name => Vec::new(),
         K::NameRef if !around.iter().any(starts_item) => operand(&around),
         _ if expects_operand => operand(&previous.parent_ancestors().collect::<Vec<_>>()),
@@ -92,12 +113,19 @@ pub(super) fn wanted(word: &SyntaxToken) -> Vec<Wanted> {
     }
 }
 
+/// Whether the innermost of the nodes `around` lies between the brackets of an index.
+fn is_in_index(around: &[SyntaxNode]) -> bool {
+    let path = around.windows(2).take_while(|pair| pair[0].kind() != K::ArgList);
+    path.into_iter().any(|pair| pair[1].kind() == K::Index && pair[0].prev_sibling().is_some())
+}
+
 /// The keyword or field that says what must follow `previous`, also further on in a list.
 fn introducer(previous: &SyntaxToken) -> Option<String> {
     let parent = previous.parent()?;
     match (parent.kind(), previous.text()) {
         (K::Field, ":" | ",") => Some(format!("{}:", parent.keyword())),
         (K::Clause | K::Ignore | K::Effect, ",") => Some(parent.keyword().to_owned()),
+        (K::Clause, "=") if parent.parent()?.kind() == K::Part => Some("part =".into()),
         (K::Common, "=" | ",") => Some("common members".into()),
         (K::Transition, ":") => Some("priority".into()),
         (K::Mitigation, "then") => Some("rule".into()),
@@ -122,8 +150,9 @@ fn introduced(keyword: &str) -> Option<Vec<Wanted>> {
         "triggers" | "fault:" => vec![Names(&[Kind::Fault])],
         "common members" => vec![Names(&[Kind::Fault]), Qualified(Kind::Tree, &[Kind::Event])],
         "mitigation:" => vec![Names(&[Kind::Mitigation])],
+        "part =" => vec![Components],
         "severity:" => vec![Severities],
-        "item:" | "effect:" | "cause:" | "note:" | "rate:" | "ratio:" | "loss:" | "import" => Vec::new(),
+        "item:" | "effect:" | "cause:" | "note:" | "import" => Vec::new(),
         "freeze" => vec![Names(&[Kind::Machine])],
         "block" => vec![machine_part(&[Kind::Label])],
         "override" | "hold" => vec![Names(&[Kind::Signal]), machine_part(&[Kind::Signal])],
@@ -132,6 +161,7 @@ fn introduced(keyword: &str) -> Option<Vec<Wanted>> {
         "after" | "every" | "tick" | "mission" | "tested" | "tolerates" | "weight" | "retry" | "cost:" => {
             vec![Names(&[Kind::Const])]
         }
+        "rate" | "probability" | "beta" | "rate:" | "ratio:" | "loss:" => vec![Names(&[Kind::Const])],
         "priority" => vec![Keywords(&["on", "after", "every", "when"])],
         "initial" => vec![Keywords(&["state", "final"])],
         "final" => vec![Keywords(&["state"])],
@@ -145,20 +175,16 @@ fn introduced(keyword: &str) -> Option<Vec<Wanted>> {
 
 /// What may follow a `.` or an `is`.
 fn members(mark: &SyntaxToken) -> Option<Vec<Wanted>> {
-    let mut depth = 0;
-    let owner = tokens::back_from(mark).skip(1).find(|it| {
-        let was_outside = depth == 0;
-        depth += i32::from(it.text() == "]") - i32::from(it.text() == "[");
-        was_outside && depth == 0
-    })?;
-    let kinds: &[_] = match tokens::before(&owner).and_then(|it| introducer(&it)).as_deref() {
-        _ if mark.text() == "is" => &[Kind::State],
-        Some("block") => &[Kind::Label],
-        Some("override" | "hold") => &[Kind::Signal],
-        Some("in" | "rollback" | "rollforward" | "deferred" | "applies:") => &[Kind::State],
-        _ => &[Kind::Var, Kind::Signal, Kind::Value, Kind::Gate, Kind::Event],
-    };
-    Some(vec![MembersOf(faultweave_syntax::literal::name(owner.text()).to_owned(), kinds)])
+    let last = tokens::before(mark)?;
+    let first = tokens::path(&last).into_iter().next()?;
+    if mark.text() == "is" {
+        return Some(vec![MembersOf(last, &[Kind::State])]);
+    }
+    // A path must end in what fits where it begins.
+    let groups = wanted(&first);
+    let kinds = groups.iter().find_map(|it| if let Qualified(_, kinds) = it { Some(*kinds) } else { None });
+    let kinds = kinds.unwrap_or(&[Kind::Var, Kind::Signal, Kind::Value, Kind::Gate, Kind::Event]);
+    Some(vec![MembersOf(last.clone(), kinds), Within(last, groups)])
 }
 
 /// What may stand in a type, a formula or an expression that lies in the nodes `around`.
@@ -168,13 +194,13 @@ fn operand(around: &[SyntaxNode]) -> Vec<Wanted> {
     let typed = [K::Var, K::Signal, K::Const, K::Function, K::Param, K::TypeAlias];
     if let Some(holder) = holder.filter(|it| typed.contains(&it.kind()) && !it.has("in")) {
         let plain: &[_] = match holder.kind() {
-            K::Const => &["bool", "int", "duration"],
+            K::Const => &TYPES,
             K::Signal | K::Function => &["bool", "int"],
             _ => &["bool"],
         };
         return vec![Names(&[Kind::Type, Kind::Enum]), Keywords(plain), Names(&[Kind::Const, Kind::Index])];
     }
-    if around.iter().any(|it| it.kind() == K::TreeNode && it.keyword() != "event") {
+    if around.iter().any(|it| it.kind() == K::TreeNode && it.keyword() != "event") && !is_in_index(around) {
         return vec![
             Names(&[Kind::Gate, Kind::Event]),
             BuiltIns(Habitat::Formula),
@@ -204,7 +230,7 @@ fn operand(around: &[SyntaxNode]) -> Vec<Wanted> {
 /// What may start an item of the innermost body.
 fn item(around: &[SyntaxNode]) -> Vec<Wanted> {
     let Some(owner) = around.iter().find(|it| it.kind() == K::Body).and_then(SyntaxNode::parent) else {
-        return vec![Keywords(&DECLARATION_KEYWORDS)];
+        return vec![Declarations(false)];
     };
     const STATES: Wanted = Keywords(&["state", "initial", "final", "ignore"]);
     const TRIGGERS: Wanted = Keywords(&["on", "after", "every", "when"]);
@@ -222,6 +248,7 @@ fn item(around: &[SyntaxNode]) -> Vec<Wanted> {
             vec![Fields(FIELDS.into_iter().filter(is_free).collect())]
         }
         K::Enum => Vec::new(),
+        K::Component => vec![Declarations(true)],
         _ => vec![Keywords(STATEMENTS), Names(&[Kind::Var, Kind::Timer])],
     }
 }
@@ -235,6 +262,9 @@ fn continuation(previous: &SyntaxToken) -> Vec<Wanted> {
         let has = |keyword| node.clause(keyword).is_some();
         let is_closed = node.child::<ast::Body>().is_some();
         Some(match (node.kind(), node.keyword()) {
+            _ if tokens::is_instantiation(&node) => return None,
+            (K::Event, _) if node.parent()?.kind() == K::ParamList => return None,
+            (K::Clause | K::Field, "rate") if previous.kind() == K::Number => &["fit"],
             (K::NameExpr | K::Index, _)
                 if node.parent().is_some_and(|it| !matches!(it.kind(), K::Effect | K::Var)) =>
             {

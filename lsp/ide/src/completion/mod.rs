@@ -2,15 +2,15 @@
 
 mod context;
 
-use faultweave_analysis::navigation::{declarers, visible_symbols};
+use faultweave_analysis::navigation::{OWNERS, declarers, visible_symbols};
 use faultweave_analysis::{
-    File, Item, Kind, SEVERITIES, Symbol, System, Ty, check, interface, items, items_of_kind, lookup_in,
-    members,
+    EnumTy, File, Item, Kind, SEVERITIES, Symbol, System, Ty, check, contents, domain, inside, interface,
+    items_of_kind, members,
 };
 use faultweave_syntax::ast::AstNode;
-use faultweave_syntax::literal::spell_name;
-use faultweave_syntax::{SyntaxKind as K, SyntaxToken, TextRange, TextSize};
-use indexmap::IndexMap;
+use faultweave_syntax::literal::{name, spell_name};
+use faultweave_syntax::{DECLARATION_KEYWORDS, SyntaxKind as K, SyntaxToken, TextRange, TextSize};
+use indexmap::{IndexMap, IndexSet};
 
 use self::context::Wanted;
 use crate::glossary::{self, FUNCTIONS, Habitat};
@@ -23,6 +23,9 @@ const STAND_IN: &str = "placeholder";
 /// The words and marks after which a blank asks for completions, since only a few names can follow.
 const INVITATIONS: &str = "-> is on send ignore via traces explains block override hold drop corrupt duplicate \
     delay freeze triggers rollback rollforward deferred fault: severity: applies: mitigation: traces:";
+
+/// The declarations that no component may hold.
+const ONLY_AT_THE_TOP: [&str; 4] = ["import", "tick", "cycle", "component"];
 
 /// What may be written at the cursor.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,7 +52,7 @@ pub enum Category {
 pub struct Completion {
     /// The text to write.
     pub text: String,
-    /// The arguments to write after it in brackets, for the user to fill in.
+    /// The arguments to write after it in brackets, for the user to fill in. A component's each need their name.
     pub arguments: Option<Vec<String>>,
     /// What it is.
     pub category: Category,
@@ -71,6 +74,10 @@ impl Snapshot {
         let before = &self.text(file)[..offset.into()];
         let last_word = before.rsplit(char::is_whitespace).nth(1);
         match typed {
+            " " if last_word == Some("=") => self.completions(file, offset).filter(|found| {
+                !found.items.is_empty()
+                    && found.items.iter().all(|it| it.category == Category::Name(Kind::Component))
+            }),
             " " if !INVITATIONS.split(' ').any(|it| Some(it) == last_word) => None,
             // The second dot of a range asks for nothing.
             "." if before.ends_with("..") => None,
@@ -106,7 +113,7 @@ impl Snapshot {
         // What is still being typed ends before the cursor, and so does the scope of the names that it binds.
         let unfinished = tokens::before(&word).filter(|it| !matches!(it.text(), "}" | ";"));
         let at = self.items_at(file, unfinished.map_or(range.start(), |it| it.text_range().end())).next();
-        let site = Site { snapshot: self, system, at, word: &word };
+        let site = Site { snapshot: self, system, at, word: &word, within: None };
         let has_brackets = tail.trim_start_matches(' ').starts_with('(');
         let mut items = IndexMap::new();
         for mut item in context::wanted(&word).into_iter().flat_map(|it| site.list(it)) {
@@ -134,12 +141,15 @@ impl Snapshot {
 }
 
 /// The place of a completion.
+#[derive(Clone, Copy)]
 struct Site<'a> {
     snapshot: &'a Snapshot,
     system: System,
     at: Option<(Item<'a>, TextSize)>,
     /// The stand-in, in its own tree.
     word: &'a SyntaxToken,
+    /// The part or component before the dot. Only its names can follow.
+    within: Option<Item<'a>>,
 }
 
 impl<'a> Site<'a> {
@@ -148,6 +158,38 @@ impl<'a> Site<'a> {
         let explained = |text, docs| Completion { docs, ..Completion::new(text, Category::Keyword) };
         let value = |text: String| Completion::new(text, Category::Name(Kind::Value));
         match wanted {
+            Wanted::Names(kinds) => {
+                let names = self.visible(kinds).into_iter().map(|it| self.name(it));
+                names.chain(self.ways_to(|it| kinds.contains(&it.kind(db)))).collect()
+            }
+            Wanted::Calls(kinds, binds) => {
+                let calls = self.visible(kinds).into_iter().map(|it| self.call(it, binds));
+                calls.chain(self.ways_to(|it| kinds.contains(&it.kind(db)))).collect()
+            }
+            Wanted::Qualified(owners, kinds) => {
+                let found = self.declarations(&[owners]).into_iter().flat_map(|it| members(db, it).of(kinds));
+                let qualified = |it: &Symbol| Completion {
+                    text: format!("{}.{}", spell_name(it.declaration()), spell_name(&it.name)),
+                    ..self.name(it)
+                };
+                let has_any =
+                    |it: Item<'a>| it.kind(db) == owners && members(db, it).of(kinds).next().is_some();
+                found.map(|it| qualified(&it.symbol)).chain(self.ways_to(has_any)).collect()
+            }
+            Wanted::Argument(call, values) => {
+                let parameter = self.callable(&call).and_then(|it| self.snapshot.meant(it, &call));
+                let groups = match parameter.map(|it| it.kind(db)) {
+                    Some(Kind::Message) => vec![Wanted::Names(context::EVENTS)],
+                    Some(Kind::Const) => vec![Wanted::Expected, Wanted::Names(&[Kind::Index, Kind::Const])],
+                    _ => values,
+                };
+                groups.into_iter().flat_map(|it| self.list(it)).collect()
+            }
+            _ if self.within.is_some() => Vec::new(),
+            Wanted::Declarations(is_inside) => (DECLARATION_KEYWORDS.into_iter())
+                .filter(|it| !is_inside || !ONLY_AT_THE_TOP.contains(it))
+                .map(|it| explained(it.into(), glossary::keyword(it)))
+                .collect(),
             Wanted::Keywords(words) => {
                 words.iter().map(|&it| explained(it.into(), glossary::keyword(it))).collect()
             }
@@ -155,40 +197,39 @@ impl<'a> Site<'a> {
                 names.iter().map(|it| explained(format!("{it}: "), glossary::field(it))).collect()
             }
             Wanted::Severities => SEVERITIES.iter().map(|(name, _)| value((*name).into())).collect(),
-            Wanted::Names(kinds) => self.visible(kinds).into_iter().map(|it| self.name(it)).collect(),
-            Wanted::Calls(kinds, binds) => {
-                self.visible(kinds).into_iter().map(|it| self.call(it, binds)).collect()
-            }
-            Wanted::MembersOf(owner, kinds) => {
-                match self.visible(&[Kind::Timer]).iter().any(|it| *it.name == owner) {
-                    true => self.list(Wanted::BuiltIns(Habitat::Timer)),
-                    false => {
-                        let found = lookup_in(db, self.system, None, &owner)
-                            .iter()
-                            .flat_map(|&it| members(db, it).of(kinds));
-                        found.map(|it| self.name(&it.symbol)).collect()
-                    }
+            Wanted::MembersOf(last, kinds) => {
+                let is_named = |it: &&Symbol| *it.name == *name(last.text());
+                if tokens::path(&last).len() == 1 && self.visible(&[Kind::Timer]).iter().any(is_named) {
+                    return self.list(Wanted::BuiltIns(Habitat::Timer));
                 }
+                let found = self.reach(&last, OWNERS).into_iter().flat_map(|it| members(db, it).of(kinds));
+                found.map(|it| self.name(&it.symbol)).collect()
             }
-            Wanted::Qualified(owners, kinds) => {
-                let found =
-                    items_of_kind(db, self.system, owners).iter().flat_map(|&it| members(db, it).of(kinds));
-                let qualified = |it: &Symbol| Completion {
-                    text: format!(
-                        "{}.{}",
-                        spell_name(it.owner.as_deref().unwrap_or_default()),
-                        spell_name(&it.name)
-                    ),
-                    ..self.name(it)
+            Wanted::Within(last, groups) => {
+                let Some(part) = self.reach(&last, OWNERS) else { return Vec::new() };
+                let site = Site { within: Some(part), ..*self };
+                groups.into_iter().flat_map(|it| site.list(it)).collect()
+            }
+            Wanted::Components => {
+                let own = self.at.and_then(|(item, _)| item.variant(db)).map(|it| it.component(db));
+                let others = self.declarations(&[Kind::Component]).into_iter().filter(|&it| Some(it) != own);
+                others.map(|it| self.component(it)).collect()
+            }
+            Wanted::Labels(call) => {
+                let has_colon = self.word.parent().and_then(|it| it.parent()).is_some_and(|it| it.has(":"));
+                let unnamed =
+                    self.callable(&call).into_iter().flat_map(|it| self.snapshot.unnamed(it, &call));
+                let label = |it: Item<'a>| {
+                    let name = self.name(it.symbol(db));
+                    Completion { text: name.text + if has_colon { "" } else { ": " }, ..name }
                 };
-                found.map(|it| qualified(&it.symbol)).collect()
+                unnamed.map(label).collect()
             }
             Wanted::Expected => match self.expected() {
-                Some(Ty::Enum(ty)) => ty
-                    .values
-                    .iter()
-                    .map(|it| value(format!("{}.{}", spell_name(&ty.name), spell_name(it))))
-                    .collect(),
+                Some(Ty::Enum(ty)) => {
+                    let path = self.path_to(ty);
+                    ty.values.iter().map(|it| value(format!("{path}.{}", spell_name(it)))).collect()
+                }
                 Some(Ty::Bool) => self.list(Wanted::Keywords(&["true", "false"])),
                 _ => Vec::new(),
             },
@@ -206,14 +247,66 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// What can be named here, of some kinds.
     fn visible(&self, kinds: &[Kind]) -> Vec<&'a Symbol> {
         let db = &self.snapshot.db;
-        let mut symbols = match self.at {
-            Some((item, offset)) => visible_symbols(db, item, offset),
-            None => items(db, self.system).iter().map(|it| it.symbol(db)).collect(),
+        let mut symbols = match (self.within, self.at) {
+            (Some(part), _) => self.reachable(part).map(|it| it.symbol(db)).collect(),
+            (None, Some((item, offset))) => visible_symbols(db, item, offset),
+            (None, None) => Vec::new(),
         };
-        symbols.retain(|it| kinds.contains(&it.kind));
+        symbols.retain(|it| kinds.contains(&it.kind) && !it.name.is_empty());
         symbols
+    }
+
+    /// The same as items, for kinds that are no members.
+    fn declarations(&self, kinds: &[Kind]) -> Vec<Item<'a>> {
+        self.visible(kinds).into_iter().filter_map(|it| self.owner(it)).collect()
+    }
+
+    /// The declarations that can be named after an item and a dot. A component has only its enums without a part.
+    fn reachable(&self, owner: Item<'a>) -> impl Iterator<Item = Item<'a>> + use<'a> {
+        let db = &self.snapshot.db;
+        let all = inside(db, owner).into_iter().flat_map(|it| contents(db, it)).copied();
+        all.filter(move |it| owner.kind(db) == Kind::Part || it.kind(db) == Kind::Enum)
+    }
+
+    /// The parts and components through which a path can go on to a declaration that `fits`.
+    fn ways_to(&self, fits: impl Fn(Item<'a>) -> bool) -> Vec<Completion> {
+        let db = &self.snapshot.db;
+        let leads_there = |&start: &Item<'a>| {
+            // A component may contain itself while it is being written.
+            let (mut seen, mut next) = (IndexSet::from([start]), 0);
+            while let Some(&item) = seen.get_index(next) {
+                seen.extend(self.reachable(item));
+                next += 1;
+            }
+            seen.into_iter().skip(1).any(&fits)
+        };
+        let ways = self.declarations(&[Kind::Part, Kind::Component]).into_iter().filter(leads_there);
+        ways.map(|it| self.name(it.symbol(db))).collect()
+    }
+
+    /// How an enum is named here.
+    fn path_to(&self, ty: &EnumTy) -> String {
+        let db = &self.snapshot.db;
+        let declares = |it: &&Item<'a>| matches!(&interface(db, **it).ty, Ty::Enum(own) if **own == *ty);
+        let symbol = items_of_kind(db, self.system, Kind::Enum).iter().find(declares).map(|it| it.symbol(db));
+        match symbol
+            .filter(|it| !self.visible(&[Kind::Enum]).contains(it))
+            .and_then(|it| it.component.as_ref())
+        {
+            Some(component) => format!("{}.{}", spell_name(component), spell_name(&ty.name)),
+            None => spell_name(&ty.name).into_owned(),
+        }
+    }
+
+    fn reach(&self, last: &SyntaxToken, kinds: &[Kind]) -> Option<Item<'a>> {
+        self.snapshot.reach(self.at?, last, kinds)
+    }
+
+    fn callable(&self, call: &tokens::OpenCall) -> Option<Item<'a>> {
+        self.snapshot.callable(self.at?, call)
     }
 
     /// The declaration that is, or holds, a symbol.
@@ -223,7 +316,7 @@ impl<'a> Site<'a> {
 
     fn name(&self, symbol: &Symbol) -> Completion {
         let owner = self.owner(symbol);
-        let ty = owner.and_then(|it| self.snapshot.type_of(it, symbol)).map(Ty::to_string);
+        let ty = owner.and_then(|it| self.snapshot.sort_of(it, symbol));
         let title = || owner.filter(|_| symbol.owner.is_none())?.syntax(&self.snapshot.db).title();
         let detail = Some(ty.or_else(title).unwrap_or_else(|| symbol.kind.noun().into()));
         Completion { detail, ..Completion::new(spell_name(&symbol.name), Category::Name(symbol.kind)) }
@@ -241,17 +334,34 @@ impl<'a> Site<'a> {
         Completion { arguments: Some(names), detail, ..self.name(symbol) }
     }
 
-    fn parameter(&self, call: &tokens::OpenCall) -> Option<&'a (Symbol, Ty)> {
-        interface(&self.snapshot.db, self.snapshot.callable(self.system, &call.callee)?)
-            .params
-            .get(call.argument)
+    /// A component, with the arguments that a part must give it.
+    fn component(&self, component: Item<'a>) -> Completion {
+        let db = &self.snapshot.db;
+        let needed = self.snapshot.parameters(component).filter(|it| it.syntax(db).clause("=").is_none());
+        let names = Vec::from_iter(needed.map(|it| spell_name(it.name(db)).into_owned()));
+        Completion { arguments: Some(names).filter(|it| !it.is_empty()), ..self.name(component.symbol(db)) }
     }
 
-    /// The type of the parameter that this is the argument for, or of what it is compared with or assigned to.
+    fn parameter(&self, call: &tokens::OpenCall) -> Option<&'a (Symbol, Ty)> {
+        interface(&self.snapshot.db, self.callable(call)?).params.get(call.argument)
+    }
+
+    /// The type of the parameter or index that this is the argument for, or of what it is compared with or assigned to.
     fn expected(&self) -> Option<&'a Ty> {
         let (db, (item, _)) = (&self.snapshot.db, self.at?);
         let previous = tokens::before(self.word)?;
+        let parent = previous.parent()?;
         match previous.text() {
+            "[" | "," if parent.kind() == K::Index => {
+                const ARRAYS: &[Kind] = &[Kind::Part, Kind::Machine, Kind::Fault, Kind::Signal, Kind::Tree];
+                let array = self.reach(&parent.first_child()?.last_token()?, ARRAYS)?;
+                let earlier = parent.children().skip(1).take_while(|it| it.index() < previous.index());
+                domain(db, array).0.get(earlier.count())
+            }
+            ":" if parent.kind() == K::Argument => {
+                let call = tokens::open_call(&previous)?;
+                Some(&interface(db, self.snapshot.meant(self.callable(&call)?, &call)?).ty)
+            }
             "(" | "," => self.parameter(&tokens::open_call(&previous)?).map(|(_, ty)| ty),
             "=" | "==" | "!=" => {
                 let left = tokens::before(&previous)?;

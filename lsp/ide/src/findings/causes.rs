@@ -30,8 +30,8 @@ pub(super) fn find(pass: &mut Pass<'_>) -> faultweave::Result<()> {
             text += "\n`faultweave causes` lists the rest.\n";
         }
         let report = (!found.is_empty() || caveat.is_some()).then(|| Report { name: name.clone(), text });
-        pass.lens(place.span, title(IN_LENS), report);
-        pass.note(place.span, title(IN_HOVER));
+        pass.lens((place.span, name), title(IN_LENS), report);
+        pass.note((place.span, name), title(IN_HOVER));
     }
     Ok(())
 }

@@ -10,11 +10,12 @@ use super::Pass;
 pub(super) fn find(pass: &mut Pass<'_>) -> faultweave::Result<()> {
     let model = pass.model;
     let notes = pass.spec.context.search(|limits| notes(model, limits))?;
-    notes.into_iter().for_each(|(span, text)| pass.note(span, text));
+    notes.into_iter().for_each(|(span, id, text)| pass.note((span, &id), text));
     Ok(())
 }
 
-fn notes(model: &Model, limits: &Limits) -> Vec<(Span, String)> {
+/// The place and id of each tree and named node, with what to say of it.
+fn notes(model: &Model, limits: &Limits) -> Vec<(Span, String, String)> {
     let mut notes = Vec::new();
     let question = Question { mission: Mission::of(Some(model), None).hours, ..Question::default() };
     for (tree_id, tree) in model.trees.iter_enumerated() {
@@ -31,8 +32,13 @@ fn notes(model: &Model, limits: &Limits) -> Vec<(Span, String)> {
                 return notes;
             }
             let analysis = analyse(&translation.forest, image, &question, limits);
-            let span = if id == tree.top { tree.claim.span } else { node.span };
-            notes.extend(text(&analysis, question.mission).map(|text| (span, text)));
+            let (outer, own) = (&tree.claim.name, node.name.clone().unwrap_or_default());
+            let (span, name) = match outer.contains(['.', '[']) {
+                _ if id == tree.top => (tree.claim.span, outer.clone()),
+                true => (node.span, format!("{outer}.{own}")),
+                false => (node.span, own),
+            };
+            notes.extend(text(&analysis, question.mission).map(|text| (span, name, text)));
         }
     }
     notes

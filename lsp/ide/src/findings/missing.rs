@@ -2,8 +2,8 @@
 
 use faultweave::verify::Pair;
 use faultweave_diagnostics::{Edit, Fix};
+use faultweave_model::ir::{Stimulus, Trigger};
 use faultweave_syntax::ast::{self, AstNode};
-use faultweave_syntax::literal::spell_name;
 use faultweave_syntax::{Parse, SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashSet;
 
@@ -14,8 +14,8 @@ use crate::{FileRange, tokens};
 pub(super) fn show(pass: &mut Pass<'_>, pairs: &[Pair]) {
     let mut shown = FxHashSet::default();
     for pair in pairs {
-        let (span, event) = (pair.place.span, spell_name(&pair.event));
-        // The instances of an array share their text.
+        let (span, Some(event)) = (pair.place.span, spelling(pass, pair)) else { continue };
+        // The instances of an array or a component share their text.
         if !shown.insert((span, event.clone())) {
             continue;
         }
@@ -33,6 +33,25 @@ pub(super) fn show(pass: &mut Pass<'_>, pairs: &[Pair]) {
             .fixes
             .extend(fixes.into_iter().flatten());
     }
+}
+
+/// How the machine names the event where it handles it. Parts and their parameters make that differ from its id.
+fn spelling(pass: &Pass<'_>, pair: &Pair) -> Option<String> {
+    let model = pass.model;
+    let is_the_event = |trigger: &Trigger| match *trigger {
+        Trigger::On(Stimulus::Event(id)) => model.events[id].name == pair.event,
+        Trigger::On(Stimulus::Timer(id)) => model.timers[id].name == pair.event,
+        _ => false,
+    };
+    let mut own = model
+        .transitions
+        .iter()
+        .filter(|it| it.fault.is_none() && model.machines[it.machine].name == pair.machine);
+    let transition = own.find(|it| is_the_event(&it.trigger))?;
+    let (_, parse) = &pass.findings.sources[transition.span.file.index()];
+    let first = tokens::ending_at(&parse.syntax(), (transition.span.start + 1).into())?;
+    let trigger: ast::Trigger = first.parent_ancestors().find_map(ast::Transition::cast)?.child()?;
+    trigger.references().next().map(|it| it.to_string())
 }
 
 /// The edits that make `member` the last of a state, on a line of its own unless it is the only one.

@@ -20,7 +20,9 @@ use faultweave_analysis::{File, Kind, System, Usage, check, files, items_of_kind
 use faultweave_model::Model;
 use faultweave_model::ir::Span;
 use faultweave_syntax::ast::{self, AstNode};
+use faultweave_syntax::literal::name;
 use faultweave_syntax::{Parse, TextRange};
+pub(crate) use lenses::{Answer, merged};
 pub use lenses::{Lens, Report};
 
 use crate::diagnostics::{Diagnostic, Level, Origin};
@@ -57,13 +59,6 @@ impl Default for Options {
     }
 }
 
-/// A paragraph for the hover of the name that is declared at `place`.
-#[derive(Clone, Debug)]
-pub(crate) struct Note {
-    pub place: FileRange,
-    pub text: String,
-}
-
 /// What the search of one system has found so far.
 #[derive(Clone, Debug)]
 pub struct Findings {
@@ -74,8 +69,9 @@ pub struct Findings {
     settings: Vec<(String, String)>,
     is_complete: bool,
     pub(crate) remarks: Vec<Diagnostic>,
-    lenses: Vec<Lens>,
-    pub(crate) notes: Vec<Note>,
+    lenses: Vec<Answer>,
+    /// Paragraphs for the hover of the names that are declared at their places.
+    pub(crate) notes: Vec<Answer>,
 }
 
 /// A system that is ready to be searched.
@@ -193,11 +189,18 @@ impl Pass<'_> {
         })
     }
 
-    fn lens(&mut self, span: Span, title: String, report: Option<Report>) {
-        self.findings.lenses.push(Lens { place: self.place(span), title, report });
+    /// An answer about what has this `id`, and its name at `span`.
+    fn answer(&self, (span, id): (Span, &str), title: String, report: Option<Report>) -> Answer {
+        let (place, (_, parse)) = (self.place(span), &self.findings.sources[span.file.index()]);
+        let is_instance = id.contains(['.', '[']) && id != name(&parse.text()[place.range]);
+        Answer { instance: is_instance.then(|| id.into()), lens: Lens { place, title, report } }
     }
 
-    fn note(&mut self, span: Span, text: String) {
-        self.findings.notes.push(Note { place: self.place(span), text });
+    fn lens(&mut self, subject: (Span, &str), title: String, report: Option<Report>) {
+        self.findings.lenses.push(self.answer(subject, title, report));
+    }
+
+    fn note(&mut self, subject: (Span, &str), text: String) {
+        self.findings.notes.push(self.answer(subject, text, None));
     }
 }

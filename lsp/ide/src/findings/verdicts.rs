@@ -66,6 +66,11 @@ fn show(pass: &mut Pass<'_>, check: &Check) {
         _ => "",
     };
     if let Some(span) = span {
-        pass.lens(span, format!("{subject}{title}"), text.map(|text| Report { name: id, text }));
+        let name = id.split_once(':').map_or("", |(_, name)| name);
+        pass.lens(
+            (span, name),
+            format!("{subject}{title}"),
+            text.map(|text| Report { name: id.clone(), text }),
+        );
     }
 }

@@ -24,7 +24,7 @@ tree Fire { top = spark  event spark external }
 "#;
 
 fn offered(text: &str) -> String {
-    let found = Fixture::new(&format!("{SYSTEM}{text}")).ask(|it, file, at| it.completions(file, at));
+    let found = Fixture::new(text).ask(|it, file, at| it.completions(file, at));
     found
         .into_iter()
         .flat_map(|it| it.items)
@@ -33,8 +33,12 @@ fn offered(text: &str) -> String {
         .join(" ")
 }
 
-/// Each line is `TEXT ==> OFFERS`, where a last `..` stands for further offers.
 fn cases(before: &str, after: &str, table: &str) {
+    cases_between(&format!("{SYSTEM}{before}"), after, table);
+}
+
+/// Each line is `TEXT ==> OFFERS`, where a last `..` stands for further offers.
+pub fn cases_between(before: &str, after: &str, table: &str) {
     let mut wrong = Vec::new();
     for (text, expected) in table.lines().filter_map(|it| it.split_once("==>")) {
         let (text, expected) = (text.trim().replace('¶', "\n"), expected.trim());

@@ -7,26 +7,26 @@ use faultweave_ide::findings::Options;
 use crate::{Fixture, show, whole};
 
 impl Fixture {
-    fn searched(mut self, options: Options) -> Self {
+    pub fn searched(mut self, options: Options) -> Self {
         for search in self.ask(|it, _, _| it.searches()) {
             search.run(&options, Arc::new(|| false), |it| self.workspace.record(it));
         }
         self
     }
 
-    fn lenses(&self) -> Vec<String> {
+    pub fn lenses(&self) -> Vec<String> {
         self.ask(|it, file, _| {
             it.lenses(file).iter().map(|at| format!("{}: {}", show(it, at.place), at.title)).collect()
         })
     }
 
-    fn greyed(&self) -> Vec<String> {
+    pub fn greyed(&self) -> Vec<String> {
         let all = self.ask(|it, file, _| it.diagnostics_at(whole(it, file)));
         self.ask(|it, _, _| all.iter().filter(|it| it.is_dead).map(|at| show(it, at.place)).collect())
     }
 }
 
-fn searched(text: &str) -> Fixture {
+pub fn searched(text: &str) -> Fixture {
     Fixture::new(text).searched(Options { missing_requirements: false, ..Options::default() })
 }
 

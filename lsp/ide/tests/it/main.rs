@@ -7,6 +7,7 @@
 )]
 
 mod completion;
+mod components;
 mod findings;
 mod reading;
 mod refactoring;

@@ -30,12 +30,29 @@ fn at(before: &str) -> Fixture {
     Fixture::new(&SPEC.replacen(before, &format!("{before}$0"), 1))
 }
 
+impl Fixture {
+    /// The hover at the cursor, on one line.
+    pub fn hover(&self) -> String {
+        let hover = self.ask(|it, file, at| it.hover(file, at)).unwrap();
+        format!("{} | {}", hover.code, hover.paragraphs.join(" | "))
+    }
+}
+
+/// The call at the cursor, and the parameter there.
+pub fn signature(fixture: Fixture) -> Option<String> {
+    let it = fixture.ask(|it, file, at| it.signature(file, at))?;
+    Some(format!("{} {}", it.name, it.params[it.active]))
+}
+
+/// An outline on one line.
+pub fn list(entries: &[Entry]) -> String {
+    let entry = |it: &Entry| format!("{}({})", it.symbol.name, list(&it.children)).replace("()", "");
+    entries.iter().map(entry).collect::<Vec<_>>().join(" ")
+}
+
 #[test]
 fn hover_tells_type_docs_and_users() {
-    let hover = |before| {
-        let hover = at(before).ask(|it, file, at| it.hover(file, at)).unwrap();
-        format!("{} | {}", hover.code, hover.paragraphs.join(" | "))
-    };
+    let hover = |before| at(before).hover();
     assert_eq!(
         hover("send sup"),
         "message supply(open: bool, rate: 0..MOST) | Asks for gas. | Sent by `Controller.Idle` \
@@ -54,10 +71,6 @@ fn hover_tells_type_docs_and_users() {
 
 #[test]
 fn signature_help_follows_the_innermost_call() {
-    let signature = |fixture: Fixture| {
-        let it = fixture.ask(|it, file, at| it.signature(file, at))?;
-        Some(format!("{} {}", it.name, it.params[it.active]))
-    };
     assert_eq!(signature(at("send supply(")).unwrap(), "supply open: bool");
     assert_eq!(signature(at("min(next, ")).unwrap(), "min b");
     assert_eq!(signature(at("min(next, 2)")).unwrap(), "supply rate: 0..8");
@@ -78,10 +91,6 @@ fn highlights_tell_writes_from_reads() {
 
 #[test]
 fn the_outline_nests() {
-    fn list(entries: &[Entry]) -> String {
-        let entry = |it: &Entry| format!("{}({})", it.symbol.name, list(&it.children)).replace("()", "");
-        entries.iter().map(entry).collect::<Vec<_>>().join(" ")
-    }
     let outline = at("").ask(|it, file, _| it.outline(file));
     assert_eq!(list(&outline), "MOST supply Controller(tries Idle(ask)) Valve(Shut(Tight)) lost");
     assert_eq!(outline[3].detail.as_deref(), Some("The gas valve"));

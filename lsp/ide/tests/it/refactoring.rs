@@ -2,7 +2,7 @@
 
 use crate::{Fixture, path};
 
-fn renamed(text: &str, name: &str) -> Result<String, String> {
+pub fn renamed(text: &str, name: &str) -> Result<String, String> {
     let mut fixture = Fixture::new(text);
     let edits = fixture.ask(|it, file, at| it.rename(file, at, name))?;
     Ok(fixture.apply(edits))

@@ -10,6 +10,11 @@ use faultweave_syntax::{TextRange, TextSize};
 
 use crate::{Fixture, whole};
 
+/// How many bytes lie between the places that are asked about.
+pub fn stride(usual: usize) -> usize {
+    std::env::var("FAULTWEAVE_STRIDE").map_or(usual, |it| it.parse().unwrap())
+}
+
 fn specs_under(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
     paths.sort();
@@ -18,7 +23,7 @@ fn specs_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Fixture {
-    fn ask_at(&self, offset: usize) {
+    pub fn ask_at(&self, offset: usize) {
         self.ask(|it, file, _| {
             let (at, all) = (TextSize::new(offset as u32), whole(it, file).range);
             assert!(
@@ -34,7 +39,7 @@ impl Fixture {
         });
     }
 
-    fn ask_about_the_file(&self, offset: usize) {
+    pub fn ask_about_the_file(&self, offset: usize) {
         self.ask(|it, file, _| {
             assert!(it.highlighting(whole(it, file)).is_sorted_by(|(a, _), (b, _)| a.end() <= b.start()));
             assert!(it.outline(file).iter().all(|it| it.range.contains_range(it.name_range)));
@@ -49,7 +54,7 @@ impl Fixture {
 
 #[test]
 fn every_question_has_an_answer() {
-    let stride = std::env::var("FAULTWEAVE_STRIDE").map_or(211, |it| it.parse().unwrap());
+    let stride = stride(211);
     let (root, mut dice) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), fastrand::Rng::with_seed(1));
     for path in ["examples", "tests/specs/additions"].into_iter().flat_map(|it| specs_under(&root.join(it))) {
         let text = fs::read_to_string(&path).unwrap();

@@ -131,6 +131,25 @@ fn a_client_that_lists_no_kinds_gets_only_the_oldest() {
 }
 
 #[test]
+fn a_part_has_a_colour_and_its_snippet_names_the_arguments() {
+    let text = "component C(open: bool, level: 0..3, const N: int = 1) {}\npart p = C";
+    let snippets =
+        json!({ "textDocument": { "completion": { "completionItem": { "snippetSupport": true } } } });
+    let mut client = Client::connect(&[]);
+    let offer = client.request("initialize", json!({ "capabilities": snippets }))["capabilities"].take();
+    client.open("a.weave", text);
+    let end = client.at("a.weave", &position(text, "utf-16"));
+    let offered = client.request("textDocument/completion", end.clone());
+    assert_eq!(offered[0]["textEdit"]["newText"], "C(open: ${1:open}, level: ${2:level})");
+
+    let colours = client.request("textDocument/semanticTokens/full", end);
+    let legend = &offer["semanticTokensProvider"]["legend"]["tokenTypes"];
+    let words = colours["data"].as_array().unwrap().chunks(5);
+    let types: Vec<_> = words.map(|it| legend[it[3].as_u64().unwrap() as usize].as_str().unwrap()).collect();
+    assert_eq!(types[types.len() - 3..], ["keyword", "namespace", "class"]);
+}
+
+#[test]
 fn code_actions_are_of_the_kinds_that_were_asked_for() {
     let mut client = able(json!({}));
     let cases = [

@@ -5,8 +5,7 @@ use serde_json::json;
 use crate::client::Client;
 use crate::{position, speaking};
 
-const MAIN: &str =
-    "import \"faults.weave\"\ninput go\nmachine M \"🔥\" { initial state Früh { run: on go -> Früh } }\n";
+const MAIN: &str = "import \"faults.weave\"\ninput go\nmachine M \"🔥\" { initial state Früh { run: on go -> Spät } final state Spät }\n";
 const FAULTS: &str = "fault stuck permanent { block M.run }\ntree T { top = e\n  event e = active(stuck) }\n";
 
 #[test]

@@ -17,8 +17,10 @@ fn a_search_follows_a_pause_and_its_findings_go_with_the_next_edit() {
         json!({ "capabilities": able, "initializationOptions": { "missingRequirements": false } }),
     );
     client.open("a.weave", BURNER);
-    let found =
-        client.diagnostics("a.weave", 0, |all| all.iter().any(|it| it["source"] == "faultweave verify"));
+    // Findings come bit by bit.
+    let found = client.diagnostics("a.weave", 0, |all| {
+        all.iter().filter(|it| it["source"] == "faultweave verify").count() >= 3
+    });
     let found: Vec<_> = found.iter().map(|it| json!([it["code"], it["tags"]])).collect();
     assert_eq!(
         found,

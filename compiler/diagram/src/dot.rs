@@ -41,7 +41,8 @@ fn nodes(graph: &Graph, children: &[Vec<usize>], parent: usize, indent: &str, ou
             Shape::Final => "shape=box, style=rounded, peripheries=2",
             Shape::Other => "shape=box, style=dashed",
             Shape::Event(Symbol::Basic) => "shape=ellipse",
-            Shape::Machine | Shape::Event(_) => "shape=box",
+            Shape::Machine | Shape::Part if graph.nodes[id].is_array => "shape=box3d",
+            Shape::Machine | Shape::Part | Shape::Frame | Shape::Event(_) => "shape=box",
         };
         let node = format!(
             "n{id} [label={}, {shape}]\n",
@@ -51,9 +52,10 @@ fn nodes(graph: &Graph, children: &[Vec<usize>], parent: usize, indent: &str, ou
             *out += &format!("{indent}{node}");
         } else {
             let name = quoted(&graph.nodes[id].label[..1]);
-            *out += &format!(
-                "{indent}subgraph cluster_{id} {{\n{indent}  label={name}\n{indent}  style=rounded\n{indent}  {node}"
-            );
+            *out += &format!("{indent}subgraph cluster_{id} {{\n{indent}  label={name}\n");
+            if graph.nodes[id].shape != Shape::Frame {
+                *out += &format!("{indent}  style=rounded\n{indent}  {node}");
+            }
             nodes(graph, children, id, &format!("{indent}  "), out);
             *out += &format!("{indent}}}\n");
         }

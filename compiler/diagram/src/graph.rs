@@ -21,6 +21,8 @@ pub struct Node {
     pub label: Vec<Line>,
     /// The node that it lies in.
     pub parent: Option<usize>,
+    /// Whether it stands for all the elements of an array.
+    pub is_array: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +32,9 @@ pub enum Shape {
     State,
     Final,
     Machine,
+    Part,
+    /// The border of the part whose inside is shown. No edge ends at it.
+    Frame,
     /// Something that is neither a state nor a machine, such as the environment.
     Other,
     /// A node of a fault tree.
@@ -73,7 +78,7 @@ pub enum Stroke {
 
 impl Graph {
     pub fn add(&mut self, shape: Shape, label: Vec<Line>, parent: Option<usize>) -> usize {
-        self.nodes.push(Node { shape, label, parent });
+        self.nodes.push(Node { shape, label, parent, is_array: false });
         self.nodes.len() - 1
     }
 

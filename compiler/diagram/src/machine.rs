@@ -57,6 +57,12 @@ pub fn graph(model: &Model, id: MachineId) -> Graph {
 fn members(model: &Model, id: MachineId) -> Vec<Line> {
     let machine = &model.machines[id];
     let mut lines = Vec::from_iter(machine.mitigation.map(|it| rule(model, &model.mitigations[it])));
+    let instances = model.machines.iter().filter(|it| it.span == machine.span).count();
+    if instances > 1 {
+        lines.push(Line::faint(format!(
+            "This is one of {instances} instances, with the faults that act on this one."
+        )));
+    }
     for var in machine.vars.iter().map(|&var| &model.vars[var]) {
         let overflow = match var.overflow {
             Overflow::Error => "",

@@ -58,13 +58,17 @@ fn nodes(graph: &Graph, children: &[Vec<usize>], parent: usize, indent: &str, ou
             Shape::Final => format!("n{id}(\"{label}<br>(final)\"):::final"),
             Shape::Other => format!("n{id}[\"{label}\"]:::other"),
             Shape::Event(Symbol::Basic) => format!("n{id}([\"{label}\"])"),
-            Shape::Machine | Shape::Event(_) => format!("n{id}[\"{label}\"]"),
+            Shape::Machine | Shape::Part if graph.nodes[id].is_array => format!("n{id}[[\"{label}\"]]"),
+            Shape::Machine | Shape::Part | Shape::Frame | Shape::Event(_) => format!("n{id}[\"{label}\"]"),
         };
         if children[id].is_empty() {
             *out += &format!("{indent}{node}\n");
         } else {
             let name = escaped(&graph.nodes[id].label[..1]);
-            *out += &format!("{indent}subgraph s{id} [\"{name}\"]\n{indent}  {node}\n");
+            *out += &format!("{indent}subgraph s{id} [\"{name}\"]\n");
+            if graph.nodes[id].shape != Shape::Frame {
+                *out += &format!("{indent}  {node}\n");
+            }
             nodes(graph, children, id, &format!("{indent}  "), out);
             *out += &format!("{indent}end\n");
         }

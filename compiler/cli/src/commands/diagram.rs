@@ -1,4 +1,4 @@
-//! `faultweave diagram`: a picture of the system, a machine, a fault tree or a run.
+//! `faultweave diagram`: a picture of the system, a component, a machine, a fault tree or a run.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use faultweave::Status;
 use faultweave_diagnostics::wording::listed;
-use faultweave_diagram::{Format, Subject, draw, draw_run, subjects};
+use faultweave_diagram::{Format, Subject, draw, draw_run, named, subjects};
 use faultweave_model::Model;
 use faultweave_model::interp::Interpreter;
 
@@ -26,7 +26,7 @@ pub struct Args {
     #[command(flatten)]
     spec: Spec,
 
-    /// The machine, mitigation or fault tree to draw [default: the machines and their messages]
+    /// The component, part, machine, mitigation or fault tree to draw [default: the top level]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["all", "load"])]
     of: Option<String>,
 
@@ -75,7 +75,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     let all = subjects(model);
     if all.is_empty() {
-        bail!("{} has no machine and no fault tree to draw", spec.name());
+        bail!("{} has no machine, part, signal or fault tree to draw", spec.name());
     }
     match &args.all {
         Some(folder) => write_all(model, &all, folder, format, ending)?,
@@ -87,8 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 fn choose(model: &Model, all: &[Subject], name: Option<&str>) -> anyhow::Result<Subject> {
     let names = || listed(all.iter().map(|subject| subject.name(model)), "and");
     match (name, all) {
-        // The system is the first, and a machine may have its name.
-        (Some(name), _) => (all.iter().rfind(|subject| subject.name(model) == name).copied())
+        (Some(name), _) => named(model, name)
             .with_context(|| format!("there is no diagram of `{name}`, only of {}", names())),
         (None, &[only] | &[only @ Subject::System, ..]) => Ok(only),
         (None, _) => bail!("there are several diagrams; name one of {} with --of, or use --all", names()),

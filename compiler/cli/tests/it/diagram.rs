@@ -25,6 +25,20 @@ fn the_pictures_of_the_manual_are_those_of_today() {
 }
 
 #[test]
+fn a_component_is_drawn_by_its_name_or_by_the_path_of_a_part() {
+    let spec = ("a.weave", &include_bytes!("../../../../examples/wheel_brakes/wheel_brakes.weave")[..]);
+    for (options, picture) in [
+        ("", include_str!("../../../../docs/images/system.svg")),
+        (" --of Axle", include_str!("../../../../docs/images/component.svg")),
+    ] {
+        let drawn = faultweave(&[spec], &format!("diagram a.weave{options}")).1;
+        assert!(drawn.lines().eq(picture.lines()), "draw it again: diagram wheel_brakes.weave{options}");
+    }
+    let drawn = faultweave(&[spec], "diagram a.weave --of axle[Right,Rear]").1;
+    assert!(check(&drawn).has("The frame is axle[Right,Rear], one of its 4 parts."));
+}
+
+#[test]
 fn the_command_picks_a_subject_a_format_and_a_run() {
     let spec = ("a.weave", WASHER.as_bytes());
     let (status, drawn, _) = faultweave(&[spec], "diagram a.weave");
@@ -34,7 +48,8 @@ fn the_command_picks_a_subject_a_format_and_a_run() {
     assert!(status == 2 && error.contains("`Washer`"), "{error}");
     assert_eq!(faultweave(&[spec], "diagram a.weave -o a.png").0, 2);
 
-    let twins = "machine `../M` { initial final state S }  machine m { initial final state S }";
+    let twins =
+        "machine `../M` { initial final state S  state T }  machine m { initial final state S  state T }";
     let (_, paths, _) = faultweave(&[("a.weave", twins.as_bytes())], "diagram a.weave --all out --to dot");
     assert_eq!(paths.replace('\\', "/"), "out/system.dot\nout/M.dot\nout/m_2.dot\n");
 

@@ -1,6 +1,7 @@
 //! Machines and systems in layers from top to bottom, placed by `dagre`.
 //!
 //! A state with states inside is a frame around them. Its first node is its heading, which its edges are laid out to.
+//! The frame of a part has no heading.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,7 @@ use dagre::{EdgeLabel, LayoutOptions, NodeLabel};
 use faultweave_model::ir::Span;
 
 use super::block::Block;
-use super::canvas::{Canvas, Point, Rect};
+use super::canvas::{Canvas, Path, Point, Rect};
 use super::listing::listing;
 use super::routes;
 use crate::Picture;
@@ -102,7 +103,10 @@ pub fn layered(graph: &Graph) -> Picture {
         canvas.path(route.path, classes, Span::NONE);
         canvas.arrowhead(route.tip, route.direction, edge.stroke == Stroke::Fault);
     }
-    for (id, node) in graph.nodes.iter().enumerate() {
+    for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| node.shape != Shape::Frame) {
+        if node.is_array {
+            stack(&mut canvas, layout.nodes[id]);
+        }
         match layout.frames[id] {
             Some(_) => canvas.rect(layout.nodes[id], 2.0, "gate rule", node.span()),
             None => outline(&mut canvas, &node.shape, layout.nodes[id], "box", node.span()),
@@ -123,8 +127,18 @@ pub fn outline(canvas: &mut Canvas, shape: &Shape, rect: Rect, fill: &str, span:
             canvas.rect(rect.grown(-3.0), 7.0, "", span);
         }
         Shape::Other => canvas.rect(rect, 0.0, "dashed", span),
+        Shape::Part => canvas.rect(rect, 0.0, "gate", span),
+        Shape::Frame => canvas.rect(rect, 0.0, "rule", span),
         Shape::Machine | Shape::Event(_) => canvas.rect(rect, 0.0, fill, span),
     }
+}
+
+/// Draws the edge of a second box behind `rect`.
+fn stack(canvas: &mut Canvas, rect: Rect) {
+    let [left, top, right, bottom] =
+        [rect.left(), rect.top(), rect.right(), rect.bottom()].map(|it| it + 4.0);
+    let path = Path::from((rect.right(), top)).line((right, top)).line((right, bottom)).line((left, bottom));
+    canvas.path(path.line((left, rect.bottom())), "", Span::NONE);
 }
 
 /// `None` if `dagre` leaves something without a place.
@@ -140,10 +154,15 @@ fn place(graph: &Graph, texts: &[Block], labels: &[Block]) -> Option<Layout> {
             Shape::Start => (12.0, 12.0),
             _ => ((text.width + 24.0).max(64.0).max(PORT * ports as f64), text.height + 18.0),
         };
-        layers.set_node(node_key(id), Some(NodeLabel { width, height, ..NodeLabel::default() }));
+        let has_box = node.shape != Shape::Frame;
+        if has_box {
+            layers.set_node(node_key(id), Some(NodeLabel { width, height, ..NodeLabel::default() }));
+        }
         if !children[id].is_empty() {
             layers.set_node(frame_key(id), Some(NodeLabel::default()));
-            layers.set_parent(&node_key(id), Some(&frame_key(id)));
+            if has_box {
+                layers.set_parent(&node_key(id), Some(&frame_key(id)));
+            }
         }
     }
     for (id, node) in graph.nodes.iter().enumerate() {
@@ -181,7 +200,8 @@ fn place(graph: &Graph, texts: &[Block], labels: &[Block]) -> Option<Layout> {
     let mut layout =
         Layout { nodes: Vec::new(), frames: Vec::new(), labels: Vec::new(), waypoints: Vec::new() };
     for (id, inside) in children[..graph.nodes.len()].iter().enumerate() {
-        layout.nodes.push(rect(node_key(id))?);
+        let has_box = graph.nodes[id].shape != Shape::Frame;
+        layout.nodes.push(if has_box { rect(node_key(id))? } else { Rect::default() });
         layout.frames.push(if inside.is_empty() { None } else { Some(rect(frame_key(id))?) });
     }
     for (id, edge) in graph.edges.iter().enumerate() {

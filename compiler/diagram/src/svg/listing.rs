@@ -29,7 +29,9 @@ pub fn listing(graph: &Graph) -> Picture {
         }
     }
 
-    let cards = Vec::from_iter(graph.nodes.iter().zip(cards).filter(|(node, _)| node.shape != Shape::Start));
+    let cards = Vec::from_iter(
+        graph.nodes.iter().zip(cards).filter(|(node, _)| !matches!(node.shape, Shape::Start | Shape::Frame)),
+    );
     let (mut canvas, mut top) = (Canvas::default(), 0.0);
     for row in cards[..cards.len().min(MAX_CARDS)].chunks(COLUMNS) {
         let texts = Vec::from_iter(row.iter().map(|(_, lines)| Block::new(lines, NODE_ROOM)));

@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "tests read files and run other tools")]
 
 mod geometry;
+mod levels;
 #[path = "../../../../tests/skip.rs"]
 mod skip;
 
@@ -47,6 +48,15 @@ fn run(moves: &[(Move, usize)]) -> Trace {
     trace
 }
 
+/// The machines, parts and events that a part declares itself, or else the top level.
+fn declared(model: &Model, part: Option<usize>) -> Vec<String> {
+    let all = (model.machines.iter().map(|it| (&it.name, it.span)))
+        .chain(model.parts.iter().map(|it| (&it.name, it.span)))
+        .chain(model.events.iter().map(|it| (&it.name, it.span)));
+    let own = all.filter(|(name, _)| model.part_of(name) == part);
+    own.map(|(_, span)| model.text(span).trim_matches('`').to_owned()).collect()
+}
+
 /// Checks each diagram of a model, and that of a run: the geometry, that nothing is missing, and that it is always the same.
 fn check_all(model: &Model) {
     for subject in subjects(model) {
@@ -54,13 +64,8 @@ fn check_all(model: &Model) {
         assert_eq!(drawn, svg(model, subject));
         let seen = check(&drawn);
         let expected: Vec<String> = match subject {
-            Subject::System => model
-                .machines
-                .iter()
-                .map(|it| &it.name)
-                .chain(model.events.iter().map(|it| &it.name))
-                .cloned()
-                .collect(),
+            Subject::System => declared(model, None),
+            Subject::Part(at) => declared(model, Some(at)),
             Subject::Machine(id) => {
                 let transitions = model.transitions.iter().filter(|it| it.machine == id);
                 let conditions = transitions.flat_map(|it| it.conditions()).map(|it| model.quote(it.span));
@@ -210,11 +215,18 @@ fn what_is_too_large_says_so() {
     let seen = check(&svg(&model(&format!("input go  machine M {{ initial state S0\n{states} }}")), MACHINE));
     assert!(seen.has("too large for arrows") && seen.has("S299 → S298: on go"));
 
+    let machine =
+        |n| format!("machine M{n} {{ var n: bool = false  initial state S {{ on go {{ n = f() }} }} }}\n");
+    let values = Vec::from_iter((0..150).map(|n| format!("M{n}.n"))).join(", ");
+    let machines: String = (0..150).map(machine).collect();
+    let tangle = model(&format!("input go  fn f(): bool = [{values}] == [true; 150]\n{machines}"));
+    assert!(svg(&tangle, Subject::System).contains("Only the first 20000 ways"));
+
     let crowd = model(
         "input go(k: 0..999)
          machine M[i: 0..999] { var n: bool = false  initial state S { on go(k) { n = !M[k].n } } }",
     );
-    assert!(svg(&crowd, Subject::System).contains("Only the first 20000 ways"));
+    assert!(check(&svg(&crowd, Subject::System)).has("M × 1000"));
     let press = (Move::Input(0.into(), vec![Value::Scalar(999)]), 1);
     let chart = run_svg(&Interpreter::new(&crowd), &run(&[press]), None);
     assert!(chart.contains("with 950 more transitions, is not drawn") && chart.contains("900 more changes"));
@@ -226,7 +238,9 @@ const NAME: &str = r#"</script>"'|\N&lt;#35;*a*"#;
 fn hostile() -> Model {
     let title = format!("\"`{}`\\n\u{1}\"", NAME.replace('\\', "\\\\").replace('"', "\\\""));
     let text = "input `@i`  output `@o`
-        machine `@M` TITLE { initial state `@S` TITLE { `@l`: on `@i` -> `@S` { send `@o` } } }
+        machine `@M` TITLE { initial state `@S` TITLE { `@l`: on `@i` -> `@S` { send `@o` } } state `@Z` }
+        component `@C` TITLE (`@p`: bool) { signal `@s`: bool = `@p`  fault `@f` permanent { hold `@s` } }
+        part `@P`[k: 0..1] TITLE = `@C`(`@p`: `@M` is `@S`)
         tree `@T` TITLE { top = `@e`  event `@e` TITLE external }";
     model(&text.replace('@', NAME).replace("TITLE", &title))
 }

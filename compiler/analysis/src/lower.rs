@@ -11,9 +11,9 @@ use petgraph::visit::DfsPostOrder;
 use rustc_hash::FxHashMap;
 
 use crate::checker::{name_range, tick};
-use crate::expansion::{Expansion, Located, Placed};
+use crate::expansion::{Expansion, Located, Placed, Site};
 use crate::fragment::{Fragment, Given, Target};
-use crate::{Db, File, Item, Kind, System, check, files, inside, items_of_kind, source};
+use crate::{Db, File, Item, Kind, System, check, contents, files, inside, items_of_kind, source};
 
 /// Where the copy of a fragment begins in each table of the model.
 type Starts = [usize; IdKind::COUNT];
@@ -97,20 +97,30 @@ impl<'db> Linker<'db> {
 
     fn parts(&self) -> Vec<ir::Part> {
         let db = self.db;
-        let part = |site: &crate::expansion::Site<'db>| {
+        let span = |item: Item<'db>| {
+            let range = name_range(&item.syntax(db)) + item.offset(db);
+            ir::Span {
+                file: self.files[&item.file(db)],
+                start: range.start().into(),
+                end: range.end().into(),
+            }
+        };
+        let part = |site: &Site<'db>| {
             let (outer, part, _) = site.part?;
-            let (component, range) =
-                (inside(db, part)?.component(db), name_range(&part.syntax(db)) + part.offset(db));
+            let written = inside(db, part)?;
+            let (component, component_title) =
+                (written.component(db), written.component(db).syntax(db).title());
+            let signals =
+                contents(db, written).iter().filter(|it| it.is_parameter(db) && it.kind(db) == Kind::Signal);
             Some(ir::Part {
                 name: site.name.clone(),
-                title: part.syntax(db).title().or_else(|| component.syntax(db).title()),
+                title: part.syntax(db).title().or_else(|| component_title.clone()),
                 component: component.name(db).to_string(),
+                component_title,
+                component_span: span(component),
+                parameters: signals.map(|it| it.name(db).to_string()).collect(),
                 parent: outer.checked_sub(1),
-                span: ir::Span {
-                    file: self.files[&part.file(db)],
-                    start: range.start().into(),
-                    end: range.end().into(),
-                },
+                span: span(part),
             })
         };
         self.expansion.sites.iter().filter_map(part).collect()

@@ -20,7 +20,7 @@ const SHORT: usize = 24;
 pub struct Declaration {
     /// What it declares: `const`, `state`, `transition`.
     pub kind: &'static str,
-    /// Its name, after that of its machine, tree or table.
+    /// Its name, after those of its component and of its machine, tree or table.
     pub name: String,
     /// What became of it.
     pub edit: Edit,
@@ -56,14 +56,17 @@ pub enum Edit {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     pub kind: &'static str,
-    /// The kind and the name of the outermost declaration around it.
+    /// The component that it is in.
+    pub component: Option<String>,
+    /// The kind and the name of the outermost other declaration around it.
     pub owner: Option<(&'static str, String)>,
     pub name: String,
 }
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.owner.iter().try_for_each(|(_, owner)| write!(f, "{owner}."))?;
+        let owner = self.owner.as_ref().map(|(_, name)| name);
+        self.component.iter().chain(owner).try_for_each(|outer| write!(f, "{outer}."))?;
         f.write_str(&self.name)
     }
 }
@@ -120,6 +123,8 @@ fn kind_of(node: &SyntaxNode) -> Option<&'static str> {
         Property => "property",
         Scenario => "scenario",
         Common => "common",
+        Component => "component",
+        Part => "part",
         Var => "var",
         Timer => "timer",
         State => "state",
@@ -154,8 +159,12 @@ fn collect(node: &SyntaxNode, file: FileId, parent: Option<&Key>, entries: &mut 
             continue;
         };
         let name = literal::name(name.as_deref().unwrap_or_default().trim());
-        let owner = parent.map(|it| it.owner.clone().unwrap_or_else(|| (it.kind, it.name.clone())));
-        let key = Key { kind, owner, name: name.into() };
+        let (component, owner) = match parent {
+            None => (None, None),
+            Some(it) if it.kind == "component" => (Some(it.name.clone()), None),
+            Some(it) => (it.component.clone(), it.owner.clone().or_else(|| Some((it.kind, it.name.clone())))),
+        };
+        let key = Key { kind, component, owner, name: name.into() };
         let start = child.text_range().start().into();
         let span = Span { file, start, end: start };
         entries.entry(key.clone()).or_insert(Entry {
@@ -187,8 +196,8 @@ impl<'a> Outline<'a> {
         let [before, after] = sides.each_ref().map(|side| {
             let mut last = IndexMap::new();
             let kept = side.iter().filter(|(key, _)| sides.iter().all(|side| side.contains_key(*key)));
-            let ordered =
-                kept.filter(|(key, _)| ["machine", "fault", "transition", "timer"].contains(&key.kind));
+            let ordered = kept
+                .filter(|(key, _)| ["machine", "part", "fault", "transition", "timer"].contains(&key.kind));
             IndexMap::<_, _>::from_iter(
                 ordered.map(|(key, entry)| (key, last.insert((key.kind, &entry.parent), key))),
             )
@@ -265,13 +274,19 @@ impl<'a> Outline<'a> {
         let mut touched =
             IndexSet::<&Key>::from_iter(self.entries.keys().filter(|key| self.edit(key).is_some()));
         let mut users = FxHashMap::<&String, Vec<&Key>>::default();
+        let mut contents = users.clone();
         for key in self.entries.keys().filter(|_| !touched.is_empty()) {
+            key.component.iter().for_each(|component| contents.entry(component).or_default().push(key));
             words(key).for_each(|word| users.entry(word).or_default().push(key));
         }
         let mut next = 0;
         while let Some(&key) = touched.get_index(next) {
             if ["const", "type", "enum", "fn", "signal", "fault", "mitigation"].contains(&key.kind) {
                 touched.extend(users.remove(&key.name).unwrap_or_default());
+            }
+            // The arguments of a part reach all that its component declares.
+            for word in words(key).filter(|_| key.kind == "part") {
+                touched.extend(contents.remove(word).unwrap_or_default());
             }
             next += 1;
         }

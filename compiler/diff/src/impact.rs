@@ -94,11 +94,15 @@ pub fn requirements(
             note(model, &transition.traces, format!("transition {}", transition.id));
         }
     }
+    let parts = Vec::from_iter(models.into_iter().flat_map(|model| &model.parts));
     for (key, words) in outline.touched() {
+        let own = Vec::from_iter(parts.iter().filter(|it| Some(&it.component) == key.component.as_ref()));
         let through =
             if key.kind == "requirement" { "its own text".into() } else { format!("{} {key}", key.kind) };
         for word in words {
-            affected.entry(word).and_modify(|all| all.extend([through.clone()]));
+            for name in own.iter().map(|part| format!("{}.{word}", part.name)).chain([word.clone()]) {
+                affected.get_mut(&*name).into_iter().for_each(|all| all.extend([through.clone()]));
+            }
         }
     }
     let affected = affected.into_iter().filter(|(_, through)| !through.is_empty());

@@ -30,18 +30,20 @@ impl Renames {
             words.for_each(|word| *uses.entry(word).or_default() += 1);
             uses
         });
-        // The members of a machine, tree or table are matched once it is known what became of it.
-        for are_members in [false, true] {
-            let is_meant = |key: &&&Key| key.owner.is_some() == are_members;
+        // What is in a component, machine, tree or table is matched once it is known what became of that.
+        for depth in 0..3 {
+            let is_meant = |key: &&&Key| key.component.iter().len() + key.owner.iter().len() == depth;
             let kept = FxHashSet::from_iter(lone[0].iter().map(|key| renames.key(key)));
             let mut alike = IndexMap::<_, [Vec<&Key>; 2]>::new();
             for &key in
                 lone[0].iter().filter(is_meant).filter(|key| !sides[1].contains_key(&renames.key(key)))
             {
-                alike.entry((key.kind, renames.key(key).owner, &texts[0][key])).or_default()[0].push(key);
+                let Key { kind, component, owner, .. } = renames.key(key);
+                alike.entry((kind, component, owner, &texts[0][key])).or_default()[0].push(key);
             }
             for &key in lone[1].iter().filter(is_meant).filter(|key| !kept.contains(**key)) {
-                alike.entry((key.kind, key.owner.clone(), &texts[1][key])).or_default()[1].push(key);
+                let Key { kind, component, owner, .. } = key.clone();
+                alike.entry((kind, component, owner, &texts[1][key])).or_default()[1].push(key);
             }
             // What is used less than before may be something else, that only looks the same.
             let is_used = |(old, new): &(&Key, &Key)| {
@@ -56,30 +58,71 @@ impl Renames {
 
     /// The key that a declaration of the old side has on the new.
     pub fn key(&self, old: &Key) -> Key {
-        let owner = old.owner.as_ref().map(|(kind, name)| {
-            let key = Key { kind, owner: None, name: name.clone() };
-            (*kind, self.0.get(&key).unwrap_or(name).clone())
-        });
-        Key { kind: old.kind, owner, name: self.0.get(old).unwrap_or(&old.name).clone() }
-    }
-
-    /// Renames a declaration, or one instance of it such as `flat[1]`.
-    fn rename(&self, kind: &'static str, owner: Option<(&'static str, &str)>, name: &mut String) {
-        let owner = owner.map(|(kind, name)| (kind, without_index(name).to_owned()));
-        let new = [name.as_str(), without_index(name)].into_iter().find_map(|own| {
-            let new = self.0.get(&Key { kind, owner: owner.clone(), name: own.into() })?;
-            Some(format!("{new}{}", &name[own.len()..]))
-        });
-        if let Some(new) = new {
-            *name = new;
+        let outer = |kind, component, name: &String| {
+            self.0.get(&Key { kind, component, owner: None, name: name.clone() }).unwrap_or(name).clone()
+        };
+        Key {
+            kind: old.kind,
+            component: old.component.as_ref().map(|name| outer("component", None, name)),
+            owner: old.owner.as_ref().map(|(kind, name)| (*kind, outer(kind, old.component.clone(), name))),
+            name: self.0.get(old).unwrap_or(&old.name).clone(),
         }
     }
 
     /// The old model with the new names.
     pub fn apply(&self, old: &Model) -> Model {
+        let mut paths = Paths { renames: self, parts: FxHashMap::default() };
+        for part in &old.parts {
+            let mut new = part.name.clone();
+            paths.rename("part", None, &mut new);
+            paths.parts.insert(&part.name, (&part.component, new));
+        }
+        paths.apply(old)
+    }
+}
+
+/// Renames what a model calls by its path.
+struct Paths<'a> {
+    renames: &'a Renames,
+    /// The component and the new path of each part, by its old path.
+    parts: FxHashMap<&'a str, (&'a str, String)>,
+}
+
+impl Paths<'_> {
+    /// The part that holds what has this `path`, and the rest of the path.
+    fn split<'p>(&self, path: &'p str) -> (Option<&(&str, String)>, &'p str) {
+        let mut cuts = path.rmatch_indices('.').map(|(at, _)| (self.parts.get(&path[..at]), &path[at + 1..]));
+        cuts.find(|(part, _)| part.is_some()).unwrap_or((None, path))
+    }
+
+    /// Renames a declaration, or one instance of it such as `leg[0].flat[1]`.
+    fn rename(&self, kind: &'static str, owner: Option<(&'static str, &str)>, path: &mut String) {
+        let (part, name) = self.split(path);
+        let (outer, owner) = match owner.map(|(kind, path)| (kind, self.split(path))) {
+            Some((kind, (part, name))) => (part, Some((kind, without_index(name).to_owned()))),
+            None => (part, None),
+        };
+        let component = outer.map(|(component, _)| component.to_string());
+        let new = [name, without_index(name)].into_iter().find_map(|own| {
+            let key = Key { kind, component: component.clone(), owner: owner.clone(), name: own.into() };
+            Some(format!("{}{}", self.renames.0.get(&key)?, &name[own.len()..]))
+        });
+        *path = part.map(|(_, new)| format!("{new}.")).unwrap_or_default() + new.as_deref().unwrap_or(name);
+    }
+
+    /// An enum has the name of its component before its own, and not that of a part.
+    fn rename_enum(&self, old: &Model, path: &mut String) {
+        let is_component = |(outer, _): &(&str, &str)| old.parts.iter().any(|it| it.component == *outer);
+        let (component, name) = path.split_once('.').filter(is_component).unzip();
+        let (component, name) = (component.map(String::from), name.unwrap_or(path).into());
+        *path = self.renames.key(&Key { kind: "enum", component, owner: None, name }).to_string();
+    }
+
+    fn apply(&self, old: &Model) -> Model {
         let mut model = old.clone();
         let machine = |id: MachineId| Some(("machine", old.machines[id].name.as_str()));
-        model.enums.iter_mut().for_each(|it| self.rename("enum", None, &mut it.name));
+        model.enums.iter_mut().for_each(|it| self.rename_enum(old, &mut it.name));
+        model.parts.iter_mut().for_each(|it| self.rename("part", None, &mut it.name));
         model.channels.iter_mut().for_each(|it| self.rename("channel", None, &mut it.name));
         model.functions.iter_mut().for_each(|it| self.rename("fn", None, &mut it.name));
         model.machines.iter_mut().for_each(|it| self.rename("machine", None, &mut it.name));

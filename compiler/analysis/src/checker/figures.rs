@@ -152,7 +152,10 @@ impl Checker<'_> {
                 self.combined(expr, (then?.is_rate == otherwise?.is_rate).then_some(taken))?
             }
             (Expr::Binary(_), "+" | "-" | "*" | "/") => {
-                let a = operand(self, first, expects_rate)?;
+                let Some(a) = operand(self, first, expects_rate) else {
+                    self.skim(second);
+                    return None;
+                };
                 self.arithmetic(expr, a, expects_rate)?
             }
             _ if let Some(call @ (name, _)) = self.built_in(expr, &[("min", 2), ("max", 2)]) => {
@@ -253,9 +256,11 @@ impl Checker<'_> {
             return Some(value);
         }
         let text = quote(&expr);
+        let is_literal = matches!(expr, Expr::Literal(_));
+        let shown = if is_literal { text.clone() } else { value.to_string() };
         let error =
-            self.report(Code::BadFigure, &expr, format!("{what} lies between 0 and 1, but this is {value}"));
-        if !matches!(expr, Expr::Literal(_)) {
+            self.report(Code::BadFigure, &expr, format!("{what} lies between 0 and 1, but this is {shown}"));
+        if !is_literal {
             return None;
         } else if text.contains('e') {
             error.suggest(expr.range().into(), &text.replace('+', "").replace('e', "e-"));

@@ -149,17 +149,21 @@ impl Checker<'_> {
         if op.is_bitwise() { self.bitwise(op, expr) } else { self.operation(op, left, right, expr) }
     }
 
+    /// Reports the `&`, `|` or `^` of `expr`, where the operator of logic is meant.
+    pub(super) fn refuse_bits_of_conditions(&mut self, expr: &Expr) {
+        let Some(operator) = expr.tokens().next() else { return };
+        let (written, place) = (operator.text(), operator.text_range());
+        let meant = if written == "^" { "!=".into() } else { written.repeat(2) };
+        let message = format!("`{written}` works on the bits of integers, and not on conditions");
+        self.finding(Code::TypeMismatch, place, message).diagnostic.suggest(place.into(), &meant);
+    }
+
     fn bitwise(&mut self, op: BinaryOp, expr: &Expr) -> Option<Typed> {
         let (findings, (left, right)) = (self.facts.findings.len(), expr.operands());
         let [a, b] = [&left, &right].map(|operand| self.expr(operand.clone()));
-        let logical = [("&", "&&"), ("|", "||"), ("^", "!=")].into_iter().find(|it| it.0 == expr.keyword());
-        if let Some((written, meant)) = logical.filter(|_| a.ty == Ty::Bool || b.ty == Ty::Bool) {
+        if !matches!(op, BinaryOp::Shl | BinaryOp::Shr) && (a.ty == Ty::Bool || b.ty == Ty::Bool) {
             self.facts.findings.truncate(findings);
-            let (place, message) = (
-                expr.tokens().next()?.text_range(),
-                format!("`{written}` works on the bits of integers, and not on conditions"),
-            );
-            self.finding(Code::TypeMismatch, place, message).diagnostic.suggest(place.into(), meant);
+            self.refuse_bits_of_conditions(expr);
             return None;
         }
         for (operand, typed) in
@@ -172,7 +176,9 @@ impl Checker<'_> {
             );
         }
         matches!((&a.ty, &b.ty), (Ty::Int(..), Ty::Int(..))).then_some(())?;
-        if let Some(by) = b.known.filter(|by| logical.is_none() && !SHIFTS.contains(by)) {
+        if let Some(by) =
+            b.known.filter(|by| matches!(op, BinaryOp::Shl | BinaryOp::Shr) && !SHIFTS.contains(by))
+        {
             self.always_fails(expr, RunErrorKind::Shift(by).to_string());
         }
         let known = a.known.zip(b.known).and_then(|(a, b)| op.apply(a, b));

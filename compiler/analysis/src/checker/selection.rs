@@ -106,7 +106,10 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn select_member(&mut self, path: &MemberPath<'db>, access: Access) -> Option<Selection<'db>> {
-        let owners = self.select(&path.head, access)?;
+        let Some(owners) = self.select(&path.head, access) else {
+            self.skim(path.step.indices.iter().cloned());
+            return None;
+        };
         self.select_elements(owners, path.member, &path.step, access)
     }
 

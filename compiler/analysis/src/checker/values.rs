@@ -246,6 +246,11 @@ impl<'db> Checker<'db> {
         if self.chained(expr) || !self.may_vary(expr) {
             return None;
         }
+        // In `a & M is S`, the `&` binds tighter.
+        if let (Expr::Binary(_), "&" | "|" | "^") = (&subject, subject.keyword()) {
+            self.refuse_bits_of_conditions(&subject);
+            return None;
+        }
         if let Some(machine) = subject.child::<Expr>().filter(|_| subject.keyword() == "!") {
             let meant = format!("!({} is {})", machine.syntax(), state.syntax());
             self.report(

@@ -7,6 +7,7 @@ mod formatting;
 mod limits;
 mod mistakes;
 mod pages;
+mod parts;
 mod valid;
 
 use std::fs;

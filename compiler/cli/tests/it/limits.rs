@@ -14,7 +14,7 @@ fn the_page_states_the_limits() {
     let limits = [
         ("a spec, with", mib(spec::MAX_FILE_BYTES)),
         ("its tokens", spec::MAX_TOKENS.to_string()),
-        ("its top-level", spec::MAX_DECLARATIONS.to_string()),
+        ("its declarations", spec::MAX_DECLARATIONS.to_string()),
         ("nesting in a declaration", spec::MAX_NESTING.to_string()),
         ("a chain of constants", spec::MAX_CHAIN.to_string()),
         ("the depth of a signal", spec::MAX_DEPTH.to_string()),
@@ -27,7 +27,8 @@ fn the_page_states_the_limits() {
         ("dimensions", spec::MAX_DIMENSIONS.to_string()),
         ("a duration", format!("2^{}", (Duration::MAX_TICKS as f64).log2())),
         ("retries", spec::MAX_RETRIES.to_string()),
-        ("expressions, statements", spec::MAX_PARTS.to_string()),
+        ("expressions, statements", spec::MAX_SIZE.to_string()),
+        ("levels of parts", spec::MAX_PART_DEPTH.to_string()),
         ("diagnostics", spec::MAX_DIAGNOSTICS.to_string()),
         ("another tool's file", mib(import::MAX_BYTES)),
         ("words and marks in DOT", import::MAX_ELEMENTS.to_string()),

@@ -82,3 +82,39 @@ fn a_machine_that_only_watches_is_no_change_however_hard_the_rest_is() {
     assert_eq!(report(spec, &watcher("peak = max(peak, p)")).1["equivalent"], true);
     assert_eq!(report(spec, &watcher("if p == 50000 { send leak_alarm }")).1["equivalent"], false);
 }
+
+const LAMPS: &str = "tick 1s  input press  output lamp(n: 0..1)
+    component Lamp(powered: bool, const N: 0..1) {
+      requirement R1 \"It lights.\"
+      machine Logic { initial final state Dark { go: on press if powered { send lamp(N) } traces R1 } }
+      fault dead permanent { override powered = false }
+      hazard Out = !powered
+    }
+    component Horn { fault dead permanent }
+    component Wing { part light[n: 0..1] = Lamp(powered: true, N: n)  part horn = Horn }
+    part wing = Wing";
+
+fn edits(json: &Value) -> Vec<String> {
+    let edit = |it: &Value| ["edit", "kind", "name"].map(|field| it[field].as_str().unwrap()).join(" ");
+    json["declarations"].as_array().unwrap().iter().map(edit).collect()
+}
+
+#[test]
+fn a_changed_argument_is_an_edit_of_its_part_and_touches_the_component() {
+    let (status, json) = report(LAMPS, &LAMPS.replace("N: n)", "N: 1 - n)"));
+    assert_eq!((status, edits(&json)), (Finding, vec!["changed part Wing.light".to_owned()]));
+    assert_eq!(json["requirements"][1]["name"], "wing.light[1].R1");
+}
+
+#[test]
+fn renaming_a_part_or_something_in_a_component_adds_no_cause() {
+    for (old, new, edit) in [
+        ("part wing", "part side", "renamed part side"),
+        ("part light", "part bulb", "renamed part Wing.bulb"),
+        ("dead permanent { override", "blown permanent { override", "renamed fault Lamp.blown"),
+        ("Lamp(", "Bulb(", "renamed component Bulb"),
+    ] {
+        let judged = diff(LAMPS, &LAMPS.replace(old, new), "new-cause");
+        assert_eq!((judged.status, edits(&judged.json())), (Ok, vec![edit.to_owned()]));
+    }
+}

@@ -11,6 +11,12 @@ pub struct Part {
     pub title: Option<String>,
     /// The name of its component.
     pub component: String,
+    /// The title of its component.
+    pub component_title: Option<String>,
+    /// The name of its component in the source.
+    pub component_span: Span,
+    /// The names of its signals that are parameters, without its path.
+    pub parameters: Vec<String>,
     /// The position of the part that it is declared in.
     pub parent: Option<usize>,
     /// Its name in the source, which all of an array share.

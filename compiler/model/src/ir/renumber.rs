@@ -131,7 +131,7 @@ structs! {
         enums, requirements, events, channels, functions, signals, machines, states, vars, timers, transitions, faults,
         groups, nodes, trees, hazards, invariants, responses, properties, scenarios, tables, failures, mitigations, parts
     } { tick_ms, declares_tick, files, ports, is_fenced }
-    Part { span } { name, title, component, parent }
+    Part { span, component_span } { name, title, component, component_title, parameters, parent }
     Enum { span } { name, values }
     Requirement { span } { name, text }
     Event { kind, span } { name, params }

@@ -390,3 +390,50 @@ fn errors_are_ruled_out_a_place_at_a_time_only_where_there_are_none() {
     }
     assert!(counts[0] >= 15 && counts[1] >= 5, "{counts:?}");
 }
+
+#[test]
+fn with_operators_on_bits() {
+    let mut tally = Tally::default();
+    for operation in
+        ["a & b", "a | b", "a ^ b", "a << b", "a >> b", "(a << 60 + b) >> 60", "a >> 59 + b ^ a & 6 | b"]
+    {
+        let cases =
+            String::from_iter((-9..9).map(|it| format!("on op(a, b) if ({operation}) == {it} && a != 1\n")));
+        let text = format!(
+            "input op(a: -5..6, b: -1..4)  machine M {{ initial final state S {{ {cases} }} }}
+            hazard Negative = sent(op if a == 1 && b >= 0 && b < 3 && ({operation}) < 0)"
+        );
+        compare(&text, compile(&text), &mut tally);
+    }
+    tally.require(7, 10);
+}
+
+#[test]
+fn where_indices_pick_among_parts() {
+    let text = "enum Side { Left, Right }
+        input aim(s: Side, n: 0..3)  input count
+        component Cell(chosen: bool, const TOP: int) {
+          machine Counter[k: 0..0] {
+            var seen: 0..TOP clamp = 0
+            initial final state S { on count if chosen { seen += 1 } }
+          }
+          signal lit[k: 0..1]: bool = Counter[0].seen > k
+          fault dark transient { override lit[0] = false }
+        }
+        component Row(const S: Side) { part cell[n: 1..2] = Cell(chosen: Aim.side == S && Aim.at == n, TOP: n) }
+        part row[s: Side] = Row(S: s)
+        machine Aim {
+          var side: Side = Side.Left
+          var at: 0..3 = 1
+          initial final state S {
+            on aim(s, n) if n == 1 || n == 2 { side = s; at = n }
+            on aim(s, n) if row[s].cell[n].lit[1]
+            on count if row[side].cell[at].Counter[at - 1].seen == 1
+          }
+        }
+        hazard Bright = row[Aim.side].cell[Aim.at].lit[1] && !row[Aim.side].cell[Aim.at].lit[0]
+        hazard Beyond = row[Aim.side].cell[1].lit[Aim.at - 1] && Aim.at == 2";
+    let mut tally = Tally::default();
+    compare(text, compile(text), &mut tally);
+    tally.require(1, 1);
+}

@@ -36,8 +36,14 @@ def undecided(goals: list[Json], prefix: str) -> str:
 
 def row(bench: Bench, name: str, *spec: str) -> list[object]:
     transitions, basic, default = (
-        bench.faultweave("tests", *spec, *options, f"--max-time={seconds}", "--max-memory=2000", allowed=(0, 3))
-        for options, seconds in [(["--cover=transitions"], SECONDS), (["--cover=basic"], SECONDS), ([], 2 * SECONDS)]
+        bench.faultweave(
+            "tests", *spec, *options, f"--max-time={seconds}", "--max-memory=2000", allowed=(0, 3)
+        )
+        for options, seconds in [
+            (["--cover=transitions"], SECONDS),
+            (["--cover=basic"], SECONDS),
+            ([], 2 * SECONDS),
+        ]
     )
     goals = basic.json()["goals"]
     others = sum(is_open(goal) for goal in goals if not goal["id"].startswith("mutant:"))
@@ -60,6 +66,7 @@ def suites(bench: Bench) -> str:
         label = "".join([name, *(f", {key} = {value}" for key, value in constants.items())])
         rows.append(row(bench, label, str(ROOT / f"bench/models/{name}.weave"), *settings(constants)))
     heading = (
-        "spec | `--cover transitions` | `--cover basic` | goals open | mutants undecided | default | its steps | bugs undecided"
+        "spec | `--cover transitions` | `--cover basic` | goals open | mutants undecided"
+        " | default | its steps | bugs undecided"
     )
     return table(heading, rows)

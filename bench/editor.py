@@ -9,7 +9,7 @@ from pathlib import Path
 import generated
 from measure import Bench, Json, table
 
-# What is typed, a character at a time, and before which words in the middle of the spec.
+# What is typed, a character at a time, and before which words in the middle of the spec, or in its component.
 TYPING = {
     "a transition": ("on reset1 if last > 50 && trips < 2 -> Idle { last = 0 }", "after 30s"),
     "a declaration": ("const SETTLING_TIME_OF_THE_PROBE = LIMIT1 * 2s", "invariant"),
@@ -61,7 +61,8 @@ class Editor:
 
 def time_typing(binary: Path, path: Path, typed: str, before: str, pause: float = 0) -> list[float]:
     text = path.read_text()
-    line = text.count("\n", 0, text.index(before, len(text) // 2))
+    start = text.index("component") if "component" in text else len(text) // 2
+    line = text.count("\n", 0, text.index(before, start))
     editor = Editor(binary, path)
     try:
         editor.insert(line, 0, "\n")
@@ -81,6 +82,16 @@ def typing(bench: Bench) -> str:
     # Each pause is long enough for a search to start, which the keystroke then cancels.
     times["a comment, during searches"] = time_typing(
         bench.program, path, "// Searched.", "after 30s", pause=0.8
+    )
+    path = bench.write("spec.weave", generated.heaters_and_parts(10_000))
+    typed = "on reset if last > 50 && trips < 2 -> Idle { last = 0 }"
+    times["a transition, in a component with 200 parts"] = time_typing(
+        bench.program, path, typed, "after 30s"
+    )
+    path = bench.write("spec.weave", generated.ring(5_000))
+    typed = "on go(v) if last > 5 && v < 2 -> S1 { last = 0 }"
+    times["a transition, in one machine of 5,000 lines"] = time_typing(
+        bench.program, path, typed, "after 30s"
     )
     rows = [
         [name, len(it), f"{1000 * statistics.median(it):.1f} ms", f"{1000 * max(it):.1f} ms"]

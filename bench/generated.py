@@ -75,6 +75,26 @@ def heaters(lines: int) -> str:
     return "tick 1s\n" + "".join(units)
 
 
+def heaters_and_parts(lines: int) -> str:
+    """The same, with a component of 200 parts in the middle."""
+    text = heaters(lines)
+    middle = text.index("const LIMIT", len(text) // 2)
+    body = HEATER.replace("#", "").replace("@", "")
+    return f"{text[:middle]}component Zone {{\n{body}}}\npart zone[n: 0..199] = Zone\n{text[middle:]}"
+
+
+def ring(lines: int) -> str:
+    """One machine, whose states form a ring."""
+    count = lines // 4
+    states = (
+        f"{'' if n else 'initial '}state S{n} {{\n"
+        f"on go(v) if v > {n % 9} -> S{(n + 1) % count} {{ last = v; send at({n}) }}\nafter 30s -> S0\n}}\n"
+        for n in range(count)
+    )
+    head = f"tick 1s\ninput go(v: 0..9)\noutput at(n: 0..{count})\nmachine Ring {{\nvar last: 0..9 = 0\n"
+    return f"{head}{''.join(states)}}}\n"
+
+
 def rings(failures: int) -> str:
     """Rings of states. Each failure blocks one transition, and applies in every state of its ring."""
     lines = [RESPONSES]

@@ -76,7 +76,13 @@ def beside_abc(bench: Bench) -> str:
     }
     totals = [sum(column) for column in zip(*rows.values(), strict=True)]
     cells = [
-        [label, theirs, f"{their_time:.2f} s", ours, f"{time:.2f} s" if time < their_time else f"**{time:.2f} s**"]
+        [
+            label,
+            theirs,
+            f"{their_time:.2f} s",
+            ours,
+            f"{time:.2f} s" if time < their_time else f"**{time:.2f} s**",
+        ]
         for label, (theirs, their_time, ours, time) in [*rows.items(), ("all", totals)]
     ]
     return table("spec | ABC decides | in | Faultweave decides | in", cells)
@@ -89,12 +95,18 @@ def brakes(bench: Bench) -> str:
     for order, options in [(1, []), (2, []), (3, ["--set=SKIDS=false"])]:
         run = bench.faultweave("causes", spec, f"--max-faults={order}", *options, allowed=(0, 1, 3))
         hazards = run.json()["hazards"]
-        expect(f"order {order}: complete up to", [it["complete_up_to"] for it in hazards], [order] * len(THIRD_ORDER))
+        expect(
+            f"order {order}: complete up to",
+            [it["complete_up_to"] for it in hazards],
+            [order] * len(THIRD_ORDER),
+        )
         found = [(it["name"], sorted(cause["faults"])) for it in hazards for cause in it["causes"]]
         if order < 3:
             expect(f"order {order}", sorted(found), sorted(it for it in known if len(it[1]) <= order))
         else:
             counts = {name: sum(it[0] == name and len(it[1]) == 3 for it in found) for name in THIRD_ORDER}
             expect("order 3", counts, THIRD_ORDER)
-        rows.append([" ".join([f"`--max-faults {order}`", *(f"`{it}`" for it in options)]), f"{len(found):,}", run])
+        rows.append(
+            [" ".join([f"`--max-faults {order}`", *(f"`{it}`" for it in options)]), f"{len(found):,}", run]
+        )
     return table("options | causes | time", rows)

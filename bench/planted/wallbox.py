@@ -11,15 +11,15 @@ BUGS = {
     "cooling_resumes": "a warm reading only pauses the time to cool",
     "cooling_restarts": "every cool reading restarts the time to cool",
     "refusal_restarts_wait": "an unknown card restarts the wait for a card",
-    "overload_kept": "the time that an overload has lasted is cleared only on leaving the state, so short ones add up",
+    "overload_kept": "an overload's time is cleared only on leaving the state, so short ones add up",
     "early_badge_remembered": "a card shown before the plug is in counts once it is",
     "leakage_counted_when_ready": "leakage with the contactor open counts as a trip",
     "service_card_finishes": "a service card ends a session as a user's does",
     "barred_times_out": "the bar is lifted after five minutes",
     "trips_survive_unplug": "unplugging does not clear the count of trips",
     "trips_survive_service": "service takes one trip off the count, instead of clearing it",
-    "second_shed_short": "the flag that ends a rest is not cleared, so a session's second rest ends in its first tick",
-    "retry_beats_unplug": "when the plug's debounce and the retry end in one tick, the contactor closes for that tick",
+    "second_shed_short": "the flag that ends a rest is not cleared, so a second rest ends at once",
+    "retry_beats_unplug": "if the plug's debounce and the retry end together, the contactor closes briefly",
     "demand_edge_only": "a car that began to ask while the bolt moved is missed",
     "derating_entry": "from 65 degrees 18 A are allowed, not 16",
     "cable_entry": "a 20 A cable is taken for one of 25 A",
@@ -55,7 +55,7 @@ LIGHTS = {
 
 
 class Wallbox:
-    """Handlers note what has changed, `settle` moves the session on, and `refresh` writes the registers that differ."""
+    """Handlers note changes, `settle` moves the session on, and `refresh` writes the registers."""
 
     def __init__(self, bugs: set[str], send: Send) -> None:
         self.bugs, self.send = bugs, send
@@ -122,7 +122,9 @@ class Wallbox:
                 self.enter("Waiting")
         elif self.state == "Waiting":
             self.enter("Locking")
-        elif self.state in LIVE and (card == "User" or ("service_card_finishes" in self.bugs and card == "Service")):
+        elif self.state in LIVE and (
+            card == "User" or ("service_card_finishes" in self.bugs and card == "Service")
+        ):
             self.enter("Finished")
         elif self.state == "Barred" and card == "Service":
             self.trips = self.trips - 1 if "trips_survive_service" in self.bugs else 0
@@ -144,7 +146,9 @@ class Wallbox:
 
     def advance(self, ms: int) -> None:
         for _ in range(ms // TICK_MS):
-            if not (self.timeout_ms or self.contact != self.seated or self.is_overloaded() or self.is_cooling()):
+            if not (
+                self.timeout_ms or self.contact != self.seated or self.is_overloaded() or self.is_cooling()
+            ):
                 return
             self.tick()
             self.settle()
@@ -177,7 +181,9 @@ class Wallbox:
         self.enter({"Waiting": "Finished", "Barred": "Idle"}.get(self.state, "Ready"))
 
     def heat(self) -> int:
-        readings = [{"ntc_open": 70, "ntc_short": 150}[fault] for fault in self.faults if fault.startswith("ntc")]
+        readings = [
+            {"ntc_open": 70, "ntc_short": 150}[fault] for fault in self.faults if fault.startswith("ntc")
+        ]
         if not readings:
             return self.celsius
         return readings[-1] if "later_ntc_fault_wins" in self.bugs else max(readings)
@@ -196,7 +202,9 @@ class Wallbox:
         return self.state == "Charging" and self.allowed() < MIN_AMPS
 
     def is_cooling(self) -> bool:
-        return self.state == "Cooling" and self.heat() <= (COOL - 1 if "cool_threshold" in self.bugs else COOL)
+        return self.state == "Cooling" and self.heat() <= (
+            COOL - 1 if "cool_threshold" in self.bugs else COOL
+        )
 
     def settle(self) -> None:
         if not self.seated and self.state not in ("Idle", "Barred"):

@@ -186,7 +186,12 @@ impl<'db> Checker<'db> {
         let path = effect.child::<Expr>()?.syntax().clone();
         let (head, state) = if self.names_member(&path) {
             let named = self.member_path(&path, [MACHINE, STATE], Usage::Read)?;
-            self.select_elements(Selection::of(named.head.first), named.member, &named.step, Access::One)?;
+            self.select_elements(
+                Some(Selection::of(named.head.first)),
+                named.member,
+                &named.step,
+                Access::One,
+            )?;
             (named.head, Some(named.member))
         } else {
             (self.head(&path, MACHINE, Usage::Read)?, None)

@@ -87,11 +87,15 @@ impl<'db> Checker<'db> {
     /// The same for the elements of a member of each of `owners`.
     pub(super) fn select_elements(
         &mut self,
-        owners: Selection<'db>,
+        owners: Option<Selection<'db>>,
         member: &Member,
         step: &Step,
         access: Access,
     ) -> Option<Selection<'db>> {
+        let Some(owners) = owners else {
+            self.skim(step.indices.iter().cloned());
+            return None;
+        };
         let db = self.db;
         let indices = |owner: Entity<'db>| {
             let elements = member
@@ -106,10 +110,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn select_member(&mut self, path: &MemberPath<'db>, access: Access) -> Option<Selection<'db>> {
-        let Some(owners) = self.select(&path.head, access) else {
-            self.skim(path.step.indices.iter().cloned());
-            return None;
-        };
+        let owners = self.select(&path.head, access);
         self.select_elements(owners, path.member, &path.step, access)
     }
 

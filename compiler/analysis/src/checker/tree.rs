@@ -168,7 +168,7 @@ impl<'db> Checker<'db> {
                     (self.select(&Head::of(tree, step), access)?, tree.item.symbol(db))
                 }
                 Some(Found::Member(tree, node)) => {
-                    (self.select_elements(Selection::of(tree), node, &step, access)?, &node.symbol)
+                    (self.select_elements(Some(Selection::of(tree)), node, &step, access)?, &node.symbol)
                 }
                 _ => {
                     path.as_name().into_iter().for_each(|_| self.offer_event(path));

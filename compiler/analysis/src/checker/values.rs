@@ -85,7 +85,7 @@ impl<'db> Checker<'db> {
                 Some(Typed::literal(domain.values(scope.instance).swap_remove(member.position), ty))
             }
             Found::Member(scope, member) => {
-                self.may_vary(name).then(|| self.read_member(Selection::of(scope), member, &step))?
+                self.may_vary(name).then(|| self.read_member(Some(Selection::of(scope)), member, &step))?
             }
             Found::Item(entity) => self.declared_value(&Head::of(entity, step)),
         }
@@ -156,7 +156,12 @@ impl<'db> Checker<'db> {
     }
 
     /// Reads a variable or signal of one of some machines.
-    fn read_member(&mut self, machines: Selection<'db>, member: &Member, step: &Step) -> Option<Typed> {
+    fn read_member(
+        &mut self,
+        machines: Option<Selection<'db>>,
+        member: &Member,
+        step: &Step,
+    ) -> Option<Typed> {
         let (db, symbol) = (self.db, &member.symbol);
         let selection = self.select_elements(machines, member, step, Access::Read)?;
         let types = selection.options.iter().map(|&it| member_type(db, it, symbol));
@@ -215,7 +220,7 @@ impl<'db> Checker<'db> {
             Kind::Tree => {
                 let node = self.resolve_member(owner, name, NODE, Usage::Read)?;
                 self.may_observe(&step.path).then_some(())?;
-                let trees = self.select(&head, Access::Read)?;
+                let trees = self.select(&head, Access::Read);
                 let nodes = self.select_elements(trees, node, step, Access::Read)?;
                 self.observed(&nodes, &node.symbol, &step.path)
             }
@@ -234,7 +239,7 @@ impl<'db> Checker<'db> {
                     }
                     return None;
                 };
-                self.read_member(machines?, member, step)
+                self.read_member(machines, member, step)
             }
         }
     }

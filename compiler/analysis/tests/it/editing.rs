@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
 use faultweave_analysis::navigation::{declaration, item_at, reference_at, references, visible_symbols};
-use faultweave_analysis::{Database, File, Kind, System, analyse_text, check, diagnostics, model};
+use faultweave_analysis::{Database, File, Kind, System, analyse_text, check, diagnostics, items, model};
 use faultweave_diagnostics::render;
 use faultweave_generator::{Options, spec};
 use faultweave_syntax::TextSize;
@@ -23,11 +23,8 @@ fn open(db: &mut Database, name: &str, text: &str) -> (File, System) {
     (file, System::new(db, file, Vec::new()))
 }
 
-#[test]
-fn editing_one_machine_does_not_recheck_another() {
-    let text = "const N = 3\ninput go\n\
-        machine A { var n: 0..N = 0  initial state S { on go { n = 1 } } }\n\
-        machine B { initial state S { on go if A.n < N && A is S -> S } }\n";
+/// Opens `text`, and gives a function that edits it and says how many declarations are then checked.
+fn counting_checks(text: &str) -> impl FnMut(&str) -> usize + use<> {
     let checks = Arc::new(AtomicUsize::new(0));
     let counter = checks.clone();
     let mut db = Database::observed(move |event| {
@@ -35,11 +32,30 @@ fn editing_one_machine_does_not_recheck_another() {
         counter.fetch_add(is_check.into(), Ordering::Relaxed);
     });
     let (file, system) = open(&mut db, "spec.weave", text);
-    let mut checks_after = |text: &str| {
+    move |text| {
         db.update(file, Ok(text), &no_files);
         diagnostics(&db, system);
         checks.swap(0, Ordering::Relaxed)
-    };
+    }
+}
+
+#[test]
+fn a_component_is_checked_once_however_many_parts_it_has() {
+    let text = "input go\n\
+        component C(lit: bool) { machine M { initial state S { on go if lit } }  signal s: bool = lit }\n\
+        part c[k: 0..199] = C(lit: k > 3)\n";
+    let mut checks_after = counting_checks(text);
+    assert_eq!(checks_after(text), 6);
+    // The machine, and the component around it.
+    assert_eq!(checks_after(&text.replace("if lit", "if !lit")), 2);
+}
+
+#[test]
+fn editing_one_machine_does_not_recheck_another() {
+    let text = "const N = 3\ninput go\n\
+        machine A { var n: 0..N = 0  initial state S { on go { n = 1 } } }\n\
+        machine B { initial state S { on go if A.n < N && A is S -> S } }\n";
+    let mut checks_after = counting_checks(text);
     assert_eq!(checks_after(text), 4);
     assert_eq!(checks_after(&text.replace("{ n = 1 }", "if n > 0 { n = 2 }\n on go -> S")), 1);
     assert_eq!(checks_after(&text.replace("{ n = 1 }", "{ n = ")), 1);
@@ -126,4 +142,21 @@ fn systems_share_files() {
     assert_eq!((diagnostics(&db, alone).len(), diagnostics(&db, whole).len()), (1, 0));
     db.update(part, Err(io::ErrorKind::NotFound.into()), &no_files);
     assert_eq!(diagnostics(&db, whole)[0].code.name(), "bad-import");
+}
+
+#[test]
+fn names_are_known_where_a_constant_of_a_component_has_no_value() {
+    let text = "component C(const N: 1..4, const P: real) {
+          const Q: real = P * P + P
+          machine M[k: 0..N] { signal e[u: 0..N]: bool = true  initial state A }
+          fault f permanent { override M[N].e[N] = true }
+          tree T[j: 0..N] { top = e[N]  event e[k: 0..N] = M[N].e[N] }
+          hazard H = T[N].e[N]
+        }";
+    let mut db = Database::default();
+    let (system, db) = (open(&mut db, "spec.weave", text).1, &db);
+    let names = Vec::from_iter(items(db, system).iter().flat_map(|&it| &check(db, it).names));
+    for name in ["N", "P"] {
+        assert_eq!(names.iter().filter(|it| &*it.symbol.name == name).count(), text.matches(name).count());
+    }
 }

@@ -9,6 +9,9 @@ use indexmap::IndexMap;
 
 use crate::causes;
 
+/// With more faults than this, the causes of a hazard are too many to list, so a worksheet stops at pairs unless asked.
+const MANY_FAULTS: usize = 100;
+
 /// The hazards and trees that one fault has a part in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Part {
@@ -34,7 +37,9 @@ pub struct Consequences {
 impl Consequences {
     /// Finds the causes of every hazard, and sorts them by fault.
     pub fn of(model: &Model, max_faults: Option<u32>, limits: &Limits) -> Consequences {
-        let options = causes::Options { max_faults, ..Default::default() };
+        let is_endless = max_faults.is_none() && model.faults.len() > MANY_FAULTS;
+        let options =
+            causes::Options { max_faults: max_faults.or(is_endless.then_some(2)), ..Default::default() };
         let report =
             model.all_hazards().next().map(|_| causes::causes(model, &options, limits, &mut |_, _| {}));
         Consequences::from_causes(model, &report.unwrap_or_default())

@@ -10,7 +10,7 @@ use faultweave_syntax::ast::{self, AstNode, Declaration, Expr};
 use rustc_hash::FxHashMap;
 
 use crate::graph::{Dependencies, Flaw};
-use crate::item::kind_of;
+use crate::item::{Tree, kind_of};
 use crate::limits::MAX_PART_DEPTH;
 use crate::{Db, Item, Kind, Symbol, System, Ty, items_of_kind, lookup_in};
 
@@ -69,8 +69,7 @@ pub fn contents<'db>(db: &'db dyn Db, variant: Variant<'db>) -> Vec<Item<'db>> {
         let name = declaration.name().map(|name| name.text().into()).unwrap_or_default();
         let symbol =
             Symbol { kind, name, owner: None, component: Some(outer.name(db).clone()), offset: None };
-        let (green, offset) =
-            (declaration.syntax().green().to_owned(), outer.offset(db) + declaration.range().start());
+        let (green, offset) = (Tree::of(&declaration), outer.offset(db) + declaration.range().start());
         let ordinal = if kind == Kind::Enum { enums.next()? } else { 0 };
         let (system, file, damaged) = (outer.system(db), outer.file(db), outer.damaged(db));
         Some(Item::new(

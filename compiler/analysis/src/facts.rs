@@ -18,6 +18,8 @@ pub struct Interface {
     pub ty: Ty,
     /// The value of a constant or of the tick, unless it has an error.
     pub value: Option<Value>,
+    /// Whether it is a constant that states no type, and comes of a division of integers.
+    pub divides: bool,
     /// The parameters of a function or event.
     pub params: Vec<(Symbol, Ty)>,
     /// For each instance, the type of a signal.

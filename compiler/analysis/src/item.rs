@@ -28,7 +28,7 @@ pub struct Item<'db> {
     #[returns(copy)]
     pub is_parameter: bool,
     #[tracked]
-    green: GreenNode,
+    green: Tree,
     /// Where it starts in its file.
     #[tracked]
     #[returns(copy)]
@@ -43,10 +43,26 @@ pub struct Item<'db> {
     pub(crate) ordinal: usize,
 }
 
+/// The tree of an item. After an edit most are the very same, which is quicker to tell than that they are equal.
+#[derive(Debug, Eq)]
+pub struct Tree(GreenNode);
+
+impl Tree {
+    pub(crate) fn of(declaration: &Declaration) -> Tree {
+        Tree(declaration.syntax().green().to_owned())
+    }
+}
+
+impl PartialEq for Tree {
+    fn eq(&self, other: &Tree) -> bool {
+        std::ptr::eq(&*self.0, &*other.0) || self.0 == other.0
+    }
+}
+
 impl<'db> Item<'db> {
     /// Its tree, as a root of its own.
     pub fn syntax(self, db: &'db dyn Db) -> SyntaxNode {
-        SyntaxNode::new_root(self.green(db).clone())
+        SyntaxNode::new_root(self.green(db).0.clone())
     }
 
     /// What it declares.
@@ -136,7 +152,7 @@ pub(crate) fn top_level<'db>(db: &'db dyn Db, system: System) -> Vec<Item<'db>> 
                 _ => 0,
             };
             let symbol = Symbol { kind, name, owner: None, component: None, offset: None };
-            let green = declaration.syntax().green().to_owned();
+            let green = Tree::of(&declaration);
             items.push(Item::new(db, system, file, None, symbol, false, green, offset, damaged, ordinal));
         }
     }

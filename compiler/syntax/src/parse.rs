@@ -32,6 +32,7 @@ pub struct Parse {
 /// The result for one section, with offsets from its start.
 #[derive(Clone, Debug)]
 struct Section {
+    tokens: usize,
     green: GreenNode,
     errors: Vec<SyntaxError>,
 }
@@ -82,9 +83,10 @@ impl Parse {
 }
 
 fn parse_reusing(text: &str, known: &FxHashMap<&str, &Section>) -> Parse {
-    let mut counted = lex(text).filter(|it| it.kind != SyntaxKind::Whitespace);
-    let tokens = counted.by_ref().take(MAX_TOKENS).count();
-    if let Some(first_too_many) = counted.next() {
+    // A token has at least one byte, so a short file need not be counted first.
+    if text.len() > MAX_TOKENS
+        && let Some(first_too_many) = lex(text).filter(is_counted).nth(MAX_TOKENS)
+    {
         return unparsed(text, first_too_many.range);
     }
     let grammar = Grammar::new();
@@ -105,7 +107,12 @@ fn parse_reusing(text: &str, known: &FxHashMap<&str, &Section>) -> Parse {
         .flat_map(|(range, section)| section.errors.iter().map(|error| error.map(|it| it + range.start())))
         .filter(|error| error.code != Code::ReservedWord || reserved.insert(&text[error.place]))
         .collect();
+    let tokens = sections.iter().map(|(_, section)| section.tokens).sum();
     Parse { text: text.into(), tokens, green, errors, sections }
+}
+
+fn is_counted(token: &Token<'_>) -> bool {
+    token.kind != SyntaxKind::Whitespace
 }
 
 /// A file that has too many tokens, as a single one.
@@ -128,7 +135,11 @@ fn parse_section<'a>(text: &'a str, grammar: &Grammar<'a>, cache: &mut NodeCache
         errors = vec![error];
         vec![Node { kind: SyntaxKind::Error, start: 0, end: seen.len() }]
     });
-    Section { green: tree::build(&all, &seen, &nodes, cache), errors: one_for_each_line(text, errors) }
+    Section {
+        green: tree::build(&all, &seen, &nodes, cache),
+        errors: one_for_each_line(text, errors),
+        tokens: all.iter().filter(|it| is_counted(it)).count(),
+    }
 }
 
 fn token_error(token: &Token<'_>) -> Option<SyntaxError> {

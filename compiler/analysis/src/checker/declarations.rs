@@ -40,7 +40,14 @@ impl<'db> Checker<'db> {
             Kind::Tick => {
                 interface.value = self.milliseconds(node.child()).map(|ms| Value::Scalar(ms as i64))
             }
-            Kind::Const => (interface.ty, interface.value) = self.constant_item(node),
+            Kind::Const => {
+                (interface.ty, interface.value) = self.constant_item(node);
+                let setting = self.item.setting(self.db).and_then(|it| parse_setting(it).ok());
+                let is_untyped =
+                    node.child::<ast::Expr>().is_none() && matches!(interface.ty.scalar(), Ty::Int(..));
+                interface.divides =
+                    is_untyped && setting.or(node.after("=")).is_some_and(|it| self.divides(&it));
+            }
             Kind::Type => interface.ty = self.ty(node.child(), Purpose::Constant),
             Kind::Enum => {
                 let values: Vec<_> =

@@ -2,14 +2,14 @@
 
 use faultweave_diagnostics::Code;
 use faultweave_model::ir::{Figure, Value};
-use faultweave_syntax::SyntaxKind;
 use faultweave_syntax::ast::{self, AstNode, Expr};
 use faultweave_syntax::literal::Number;
+use faultweave_syntax::{SyntaxKind, SyntaxNode};
 
 use super::names::Found;
 use super::{Checker, interface, quote};
 use crate::limits::with_stack;
-use crate::{Kind, Ty};
+use crate::{Interface, Kind, Ty};
 
 /// How many hours one failure in time (`fit`) is counted over.
 const HOURS_PER_FIT: f64 = 1e9;
@@ -44,14 +44,26 @@ impl Checker<'_> {
             SyntaxKind::Binary => {
                 Expr::cast(node).is_some_and(|it| self.unit_of(&it).is_some_and(|unit| unit == "h"))
             }
-            SyntaxKind::NameExpr | SyntaxKind::Member if !crate::statics::is_bound_name(&node) => {
-                let found = self.peek(&node, &|kind| matches!(kind, Kind::Local | Kind::Index | Kind::Const));
-                let is_value = node.parent().is_none_or(|it| it.kind() != SyntaxKind::Call);
-                is_value
-                    && matches!(found, Some(Found::Item(it)) if interface(self.db, it.item).ty.is_figure())
-            }
-            _ => false,
+            _ => self.names_constant(&node, |it| it.ty.is_figure()),
         })
+    }
+
+    /// Whether an integer comes of a division, which rounds, though a figure may have been meant.
+    pub(super) fn divides(&self, expr: &Expr) -> bool {
+        let is_division =
+            |node| Expr::cast(node).is_some_and(|it| matches!(it, Expr::Binary(_)) && it.keyword() == "/");
+        expr.syntax()
+            .descendants()
+            .any(|node| self.names_constant(&node, |it| it.divides) || is_division(node))
+    }
+
+    fn names_constant(&self, node: &SyntaxNode, is_meant: impl Fn(&Interface) -> bool) -> bool {
+        let is_value = matches!(node.kind(), SyntaxKind::NameExpr | SyntaxKind::Member)
+            && !crate::statics::is_bound_name(node)
+            && node.parent().is_none_or(|it| it.kind() != SyntaxKind::Call);
+        let found = is_value
+            .then(|| self.peek(node, &|kind| matches!(kind, Kind::Local | Kind::Index | Kind::Const)));
+        matches!(found, Some(Some(Found::Item(it))) if is_meant(interface(self.db, it.item)))
     }
 
     /// The divisor of a division, if it is a name that stands for nothing.
@@ -103,6 +115,15 @@ impl Checker<'_> {
 
     fn as_amount(&mut self, constant: (Ty, Value), expr: &Expr) -> Option<Amount> {
         match constant {
+            (Ty::Int(..), value) if self.divides(expr) => {
+                let message = format!(
+                    "`{}` comes of a division of integers, which rounds it to {}",
+                    quote(expr),
+                    value.scalar()
+                );
+                self.report(Code::BadFigure, expr, message)
+                    .help("state the type of the constant: with `real` the division is exact, and with `int` it rounds")
+            }
             (Ty::Int(..), value) => return Some(Amount::number(value.scalar() as f64)),
             (ty @ (Ty::Real | Ty::Rate), bits) => {
                 return Some(Amount { value: f64::from_bits(bits.scalar() as u64), is_rate: ty == Ty::Rate });

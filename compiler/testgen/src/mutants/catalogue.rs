@@ -8,6 +8,7 @@ use faultweave_syntax::fragment::one_line;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bugs::parts::varying_constants;
 use super::change::{Change, Rewrite};
 use super::mutant::{Kind, Mutant, MutatedPart};
 use super::text::Splice;
@@ -25,6 +26,8 @@ pub struct Catalogue<'m> {
     mutated_part: MutatedPart,
     numbers: FxHashMap<String, usize>,
     seen: FxHashSet<Vec<Splice>>,
+    /// The places of the constants whose values differ between the parts of a component.
+    pub varying: FxHashSet<Span>,
 }
 
 /// Every mutant of `model`, machine by machine.
@@ -36,6 +39,7 @@ pub fn mutants(model: &Model) -> Vec<Mutant> {
         mutated_part: MutatedPart::Start,
         numbers: Default::default(),
         seen: Default::default(),
+        varying: varying_constants(model).into_keys().collect(),
     };
     let mut written = FxHashSet::default();
     for (_, machine) in model.behaviour().filter(|(_, machine)| written.insert(machine.span)) {
@@ -256,16 +260,14 @@ impl<'m> Catalogue<'m> {
             std::mem::discriminant(&other.kind) == std::mem::discriminant(&own.kind)
                 && other.params.iter().map(|it| &it.ty).eq(own.params.iter().map(|it| &it.ty))
         };
-        let alike = Vec::from_iter(model.events.indices().filter(|&id| is_alike(&model.events[id])));
-        let named = Span { start: place.start + "send".len() as u32, ..place };
+        // The name of a part's event would mean another event in each part.
+        let is_shared = |id: EventId| id == sent || model.part_of(&model.events[id].name).is_none();
+        let alike =
+            Vec::from_iter(model.events.indices().filter(|&id| is_alike(&model.events[id]) && is_shared(id)));
+        let path = Span { start: place.start + "send".len() as u32, ..place };
         // Whichever wrong event is sent, the right one is missing, so a few are as good as all.
         for other in alternatives(alike.partition_point(|&id| id < sent), alike.len()).take(2) {
-            let edit = Splice::within(
-                model,
-                named,
-                model.text(own.span),
-                model.text(model.events[alike[other]].span),
-            );
+            let edit = Splice::of_path(model, path, model.text(model.events[alike[other]].span));
             self.add(Kind::WrongOutput, place, Change::Send(alike[other]), edit);
         }
     }
@@ -306,7 +308,7 @@ pub fn read_definitions<'m>(model: &'m Model) -> (BTreeSet<SignalId>, BTreeSet<F
 }
 
 /// The transitions of `machine`, without the extra ones of faults.
-fn own_transitions<'m>(model: &'m Model, machine: &'m Machine) -> impl Iterator<Item = &'m Transition> {
+pub fn own_transitions<'m>(model: &'m Model, machine: &'m Machine) -> impl Iterator<Item = &'m Transition> {
     let of_states = machine.states.iter().flat_map(|&state| &model.states[state].transitions);
     of_states.chain(&machine.transitions).map(|&id| &model.transitions[id])
 }

@@ -1,6 +1,6 @@
 //! A mutant's change to the model.
 //!
-//! A change names its place by a span. The instances of a machine array share their spans, so it acts on
+//! A change names its place by a span. The instances of a machine array, and the parts of a component, share their spans, so it acts on
 //! all of them, as the edit of the text would.
 
 use faultweave_model::ir::*;
@@ -41,7 +41,7 @@ pub enum Change {
 pub enum Rewrite {
     Set(i64),
     Shift(i64),
-    /// That entry of a table of numbers becomes this.
+    /// That cell of a table becomes this.
     Entry(usize, i64),
     Negate,
     /// Only that operand is left.
@@ -54,7 +54,7 @@ pub enum Rewrite {
 }
 
 impl Rewrite {
-    fn apply(self, expr: &mut Expr) {
+    pub fn apply(self, expr: &mut Expr) {
         let whole = |expr: &Expr| Box::new(expr.clone());
         match (self, &mut expr.kind) {
             (Rewrite::Binary(new), ExprKind::Binary(op, ..)) => *op = new,
@@ -65,8 +65,11 @@ impl Rewrite {
             (Rewrite::Logic(new), ExprKind::Logic(op, ..)) => *op = new,
             (Rewrite::Quantifier(new), ExprKind::Quantified(quantifier, ..)) => *quantifier = new,
             (Rewrite::Set(value), kind) => *kind = ExprKind::Literal(Value::Scalar(value)),
-            (Rewrite::Entry(at, value), ExprKind::Literal(Value::Array(entries))) => {
-                entries[at] = Value::Scalar(value)
+            (Rewrite::Entry(at, new), ExprKind::Literal(table)) => {
+                let mut cells = table.cells().into_iter().enumerate();
+                *table = expr
+                    .ty
+                    .assemble(&mut || cells.next().map_or(0, |(own, old)| if own == at { new } else { old }));
             }
             (Rewrite::Negate, _) => expr.kind = ExprKind::Unary(UnaryOp::Not, whole(expr)),
             (Rewrite::Keep(operand), _) => *expr = expr.operands()[operand].clone(),

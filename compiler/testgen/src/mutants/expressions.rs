@@ -143,6 +143,10 @@ impl<'m> Catalogue<'m> {
     /// Makes the entries of a constant table of numbers off by one, within its type.
     fn table(&mut self, table: &Expr, kind: Kind) {
         let ExprKind::Literal(Value::Array(entries)) = &table.kind else { return };
+        // No edit of the text changes one entry of a table that differs between the parts.
+        if self.varying.contains(&table.span) {
+            return;
+        }
         let (entries, (lo, hi)) = (Vec::from_iter(entries.iter().map(Value::scalar)), table.ty.bounds());
         for (at, by) in
             (0..entries.len()).step_by(entries.len().div_ceil(MAX_ENTRIES)).flat_map(|at| [(at, -1), (at, 1)])

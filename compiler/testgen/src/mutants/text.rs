@@ -60,6 +60,18 @@ impl Splice {
         Splice::new(Span { end: span.end + u32::from(is_ended), ..span }, "")
     }
 
+    /// Replaces the path that `span` begins with, up to its arguments.
+    pub(super) fn of_path(model: &Model, span: Span, new: &str) -> Option<Splice> {
+        let mut depth = 0;
+        let words = Vec::from_iter(tokens(model.text(span)).take_while(|&(.., word)| {
+            depth += i32::from(word == "[") - i32::from(word == "]");
+            depth > 0 || !matches!(word, "(" | ";")
+        }));
+        let (&(_, start, _), &(_, last, word)) = words.first().zip(words.last())?;
+        let [start, end] = [start, last + word.len()].map(|it| span.start + it as u32);
+        Some(Splice::new(Span { start, end, ..span }, new))
+    }
+
     /// Replaces the first `old` within `span`.
     pub(super) fn within(model: &Model, span: Span, old: &str, new: &str) -> Option<Splice> {
         let text = model.text(span);

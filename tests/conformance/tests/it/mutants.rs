@@ -372,3 +372,47 @@ fn lemmas_prove_a_mutant_equivalent_that_differs_only_where_nothing_shows() {
     });
     assert_eq!(Vec::from_iter(proved.map(|it| it.edits[0].text.clone())), ["499", "501", " -> S", " -> S"]);
 }
+
+const TRIPS: &str = "tick 1s  input temp(v: 0..120)  input amps(v: 0..120)  output hot(n: 0..9)  output too_much(n: 0..9)
+    component Trip(message i(v: 0..120), message o(n: 0..9), const LIMIT: int, const D: duration, const T: [0..9; 2]) {
+      machine M {
+        var n: 0..1 wrap = LIMIT / 100
+        initial state Ok { on i(v) if v > LIMIT -> Tripped }
+        state Tripped { after D -> Ok { send o(T[n]); n += 1 } }
+      }
+    }
+    part t = Trip(i: temp, o: hot, LIMIT: 60, D: 1s, T: [0, 1])
+    part c = Trip(i: amps, o: too_much, LIMIT: 100, D: 5s, T: [3, 4])";
+
+#[test]
+fn the_default_suite_shows_the_constants_of_each_part() {
+    let model = compile(TRIPS);
+    let suite = generate(&model, &Options::default(), &Limits::default());
+    for (right, wrong) in [
+        ("LIMIT: 60", "LIMIT: 59"),
+        ("LIMIT: 60", "LIMIT: 61"),
+        ("LIMIT: 100", "LIMIT: 101"),
+        ("D: 5s", "D: 4s"),
+        ("[3, 4]", "[3, 5]"),
+        ("v > LIMIT", "v > (LIMIT == 100 ? 99 : LIMIT)"),
+    ] {
+        let code = compile(&TRIPS.replace(right, wrong));
+        assert!(suite.tests.iter().any(|it| it.run.replay(&Interpreter::new(&code)).is_err()), "{wrong}");
+    }
+}
+
+#[test]
+fn a_mutant_of_a_component_is_its_edited_text() {
+    let (model, mut compared) = (compile(TRIPS), 0);
+    for mutant in mutants(&model) {
+        let (mut text, mut edits) = (TRIPS.to_owned(), mutant.edits.clone());
+        edits.sort_by_key(|it| std::cmp::Reverse(it.span.start));
+        edits
+            .iter()
+            .for_each(|it| text.replace_range(it.span.start as usize..it.span.end as usize, &it.text));
+        let (edited, changed) = (compile(&text), mutant.model(&model));
+        assert!(!differ(&edited, &changed, 100_000), "{text}");
+        compared += 1;
+    }
+    assert!(compared > 20);
+}

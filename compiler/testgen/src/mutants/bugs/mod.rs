@@ -10,6 +10,7 @@ mod inputs;
 mod levels;
 mod numbers;
 mod order;
+pub(super) mod parts;
 mod repetition;
 mod waits;
 
@@ -32,7 +33,7 @@ use super::mutant::{Kind, Mutant, MutatedPart};
 /// How many instances of an array of machines get bugs of their own. They share their code.
 const MAX_INSTANCES: usize = 3;
 
-/// Of how many instances the effect of each transition is shown.
+/// Of how many instances the effect of each transition is shown, and of how many parts each constant.
 const MAX_SHOWN: usize = 64;
 
 /// How many exits, transitions or variables are combined with one thing. It keeps the bugs linear in the spec's size.
@@ -144,6 +145,7 @@ pub fn bugs(model: &Model) -> Vec<Mutant> {
     }
     bugs.of_clocks();
     bugs.of_numbers();
+    bugs.of_parts();
     bugs.of_faults();
     bugs.found
 }

@@ -1,5 +1,6 @@
 //! Wrong entries of tables, values of enums that are mixed up, thresholds that are wrong for one element or one caller, and too few bits.
 
+use crate::mutants::change::Rewrite;
 use faultweave_model::ir::*;
 use indexmap::IndexMap;
 
@@ -139,12 +140,7 @@ impl<'m> Bugs<'m> {
         for (at, by) in spread(0..cells.len(), MAX_CELLS).into_iter().flat_map(|at| [(at, -1), (at, 1)]) {
             let Some(wrong) = cells[at].checked_add(by).filter(|it| (lo..=hi).contains(it)) else { continue };
             self.rewrite(format!("entry:{owner}:{at}:{}", side(by)), table.span, move |expr| {
-                if let ExprKind::Literal(value @ Value::Array(_)) = &mut expr.kind {
-                    let mut cells = value.cells().into_iter().enumerate();
-                    let next =
-                        &mut || cells.next().map_or(0, |(other, old)| if other == at { wrong } else { old });
-                    *value = expr.ty.assemble(next);
-                }
+                Rewrite::Entry(at, wrong).apply(expr);
             });
         }
     }
